@@ -1,0 +1,1 @@
+"""What every layer stands on: errors, array types, compiled kernels, sorting."""

@@ -1,0 +1,48 @@
+"""The error for faults that the user can mend, and the checks that raise it."""
+
+import math
+from collections.abc import Collection, Iterable
+from itertools import islice
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Bad data or settings. The message names the cause and the fix; commands print only that."""
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    """Quote the first few values for a message."""
+    shown = [repr(str(value)[:60]) for value in islice(values, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def one_line(error: BaseException) -> str:
+    """An error as a single line; foreign ones keep their type, which is often half the cause."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+
+
+def check_integer(name: str, value: object, minimum: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def check_number(name: str, value: object, *, zero: bool = False, below: float = math.inf) -> None:
+    """Require a positive number (or zero, if allowed) under `below`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if 0 < number < below or (zero and number == 0):
+            return
+    lower = "of at least 0" if zero else "above 0"
+    upper = f" and below {below:g}" if below < math.inf else ""
+    raise InputError(f"{name} must be a finite number {lower}{upper}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}.")
+
+
+def check_flag(name: str, value: object) -> None:
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}.")

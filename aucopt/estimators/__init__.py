@@ -1,0 +1,1 @@
+"""scikit-learn classifiers, each a loss joined to a solver."""

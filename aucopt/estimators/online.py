@@ -1,0 +1,154 @@
+"""The streaming estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.errors import (
+    InputError,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    listing,
+)
+from aucopt.estimators.base import LinearRanker, content_order, dense, generator, two_classes
+from aucopt.metrics.inputs import weight_vector
+from aucopt.solvers.online import LOSSES, Stream
+
+_MAX_POOL_CELLS = 250_000_000
+_BLOCK_CELLS = 1 << 20
+
+
+class OnlinePairs(LinearRanker):
+    """Scores each arriving row, then learns from it against `pairs_per_row` pooled rows.
+
+    Each class keeps a reservoir of `pool_size` rows, so memory is constant. `auc_curve_` holds
+    the rows seen and the AUC so far of the scores given before learning; it is exact while the
+    pools hold every row and an unbiased estimate after. `fit` makes `epochs` passes, shuffled
+    unless `shuffle` is false. `partial_fit` takes rows in the order given.
+    """
+
+    def __init__(
+        self,
+        l2: float = 1e-3,
+        *,
+        loss: str = "hinge",
+        pool_size: int = 1000,
+        pairs_per_row: int = 16,
+        learning_rate: float = 1.0,
+        epochs: int = 1,
+        shuffle: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.l2 = l2
+        self.loss = loss
+        self.pool_size = pool_size
+        self.pairs_per_row = pairs_per_row
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        check_number("l2", self.l2, zero=True)
+        check_choice("loss", self.loss, LOSSES)
+        check_number("learning_rate", self.learning_rate)
+        check_flag("shuffle", self.shuffle)
+        for name in ("pool_size", "pairs_per_row", "epochs"):
+            check_integer(name, getattr(self, name), 1)
+
+    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+        rng = self._start(X.shape[1])
+        rows = content_order(X, positive) if self.shuffle else np.arange(len(positive))
+        for _ in range(self.epochs):
+            self._feed(X, positive, weights, rows, rng if self.shuffle else None)
+        self.n_iter_ = self.epochs
+        return self._stream.coef
+
+    def partial_fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from more rows. A first batch of one class needs `classes`, unless it is 0 or 1."""
+        self._check_settings()
+        first = not hasattr(self, "_stream")
+        X, labels = self._checked_rows(X, y, reset=first)
+        if classes is not None:
+            known = two_classes(np.asarray(classes))
+            if not first and not np.array_equal(known, self.classes_):
+                raise InputError(f"classes must stay {listing(self.classes_)} between calls.")
+        else:
+            known = _first_classes(labels) if first else self.classes_
+        if not np.isin(labels, known).all():
+            raise InputError(
+                f"The labels {listing(np.unique(labels))} are not all among the classes "
+                f"{listing(known)}. Pass classes= with the first batch."
+            )
+        weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
+        if first:
+            self._start(X.shape[1])
+            self.classes_, self.n_iter_ = known, 1
+        rows = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
+        self._feed(X, labels == known[1], weights, rows, None)
+        pooled, positive, pooled_weights = self._stream.pooled()
+        if positive.any() and not positive.all():
+            self._set_model(self._stream.coef, pooled, positive, pooled_weights)
+        else:
+            self.coef_, self.intercept_ = np.zeros((1, X.shape[1])), np.zeros(1)
+        return self
+
+    def _start(self, width: int) -> np.random.Generator:
+        if 2 * self.pool_size * width > _MAX_POOL_CELLS:
+            raise InputError(
+                f"Two pools of {self.pool_size:,} rows by {width:,} columns exceed "
+                f"{_MAX_POOL_CELLS:,} cells. Lower pool_size, or use features=top_k."
+            )
+        rng = generator(self.random_state)
+        self._stream = Stream(width, self.pool_size, int(rng.integers(2**62)))
+        self.converged_, self.stop_reason_ = True, "end of the stream"
+        return rng
+
+    def _feed(
+        self,
+        X: Matrix,
+        positive: Flags,
+        weights: Floats | None,
+        rows: Indices,
+        shuffler: np.random.Generator | None,
+    ) -> None:
+        # A small whole weight arrives as that many rows; any other scales its row's pairs.
+        if weights is not None and (weights % 1 == 0).all() and weights.mean() <= 100:
+            rows, weights = np.repeat(rows, weights[rows].astype(int)), None
+        if shuffler is not None:
+            rows = shuffler.permutation(rows)
+        block_size = _BLOCK_CELLS // X.shape[1] + 1
+        for start in range(0, len(rows), block_size):
+            block = rows[start : start + block_size]
+            self._stream.learn(
+                dense(X[block], self, _MAX_POOL_CELLS),
+                positive[block],
+                np.ones(len(block)) if weights is None else weights[block],
+                loss=self.loss,
+                l2=float(self.l2),
+                rate=float(self.learning_rate),
+                partners=self.pairs_per_row,
+            )
+        self.auc_curve_ = self._stream.curve()
+
+    @property
+    def trace_(self) -> list[dict[str, float]]:
+        return [{"rows_seen": int(rows), "auc": auc} for rows, auc in self.auc_curve_.tolist()]
+
+
+def _first_classes(labels: Any) -> Any:
+    if labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
+        return np.array([0, 1], labels.dtype)
+    if len(np.unique(labels)) == 1:
+        raise InputError("The first batch holds only one class; name both with classes=.")
+    return two_classes(labels)

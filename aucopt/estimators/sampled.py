@@ -1,0 +1,112 @@
+"""Any linear classifier, trained on differences between positive and negative rows."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+from sklearn.utils.validation import has_fit_parameter
+
+from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.errors import InputError, check_integer, check_number
+from aucopt.estimators.base import LinearRanker, content_order, generator
+from aucopt.solvers.result import Result, Stop
+
+_MAX_CELLS = 500_000_000
+
+
+class SampledPairs(LinearRanker):
+    """Fits `estimator`, without an intercept, to `n_pairs` random positive-negative differences.
+
+    The default is liblinear's hinge SVM. An estimator with a `C` gets ``1/(l2·n_pairs)`` and one
+    with an `alpha` its equivalent, so that `l2` means what it does for the all-pairs objectives.
+    ``n_pairs="all"`` takes each pair once; otherwise rows are drawn, with replacement, in
+    proportion to their weights.
+    """
+
+    def __init__(
+        self,
+        n_pairs: int | str = 20_000,
+        l2: float = 1e-3,
+        *,
+        estimator: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_pairs = n_pairs
+        self.l2 = l2
+        self.estimator = estimator
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        if self.n_pairs != "all":
+            check_integer("n_pairs (unless it is 'all')", self.n_pairs, 2)
+        check_number("l2", self.l2)
+
+    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+        rng = generator(self.random_state)
+        pos, neg, pair_weights = self._pairs(X, positive, weights, rng)
+        # Solvers refuse a single class, and a negated pair with a negated label loses the same.
+        labels = np.arange(len(pos)) % 2 == 0
+        differences = X[np.where(labels, pos, neg)] - X[np.where(labels, neg, pos)]
+        if sparse.issparse(differences):  # liblinear takes 32-bit indices only.
+            differences.indices, differences.indptr = sparse.safely_cast_index_arrays(differences)
+        self.estimator_ = self._configured(len(pos), rng)
+        extra = {} if pair_weights is None else {"sample_weight": pair_weights}
+        if extra and not has_fit_parameter(self.estimator_, "sample_weight"):
+            raise InputError("n_pairs='all' with weights needs an estimator that takes weights.")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            self.estimator_.fit(differences, np.where(labels, 1, -1), **extra)
+        if not hasattr(self.estimator_, "coef_"):
+            name = type(self.estimator_).__name__
+            raise InputError(f"{name} has no coef_; SampledPairs needs a linear classifier.")
+        capped = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        coef = self.estimator_.coef_
+        coef = np.asarray(coef.toarray() if sparse.issparse(coef) else coef, float).ravel()
+        iterations = int(np.max(getattr(self.estimator_, "n_iter_", None) or 1))
+        stop = Stop.ITERATION_CAP if capped else Stop.TOLERANCE
+        self._keep(Result(coef, np.nan, iterations, iterations, stop, []))
+        return coef
+
+    def _pairs(
+        self, X: Matrix, positive: Flags, weights: Floats | None, rng: np.random.Generator
+    ) -> tuple[Indices, Indices, Floats | None]:
+        order = content_order(X, positive)
+        pos, neg = order[positive[order]], order[~positive[order]]
+        count = len(pos) * len(neg) if self.n_pairs == "all" else int(self.n_pairs)
+        row_cells = 2 * X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
+        if count * row_cells > _MAX_CELLS:
+            raise InputError(
+                f"{count:,} pair differences exceed {_MAX_CELLS:,} cells. Lower n_pairs, or use "
+                "pairwise_hinge, which takes every pair without storing any."
+            )
+        if self.n_pairs == "all":
+            pos, neg = np.repeat(pos, len(neg)), np.tile(neg, len(pos))
+            if count == 1:  # One pair must still give both labels.
+                return np.repeat(pos, 2), np.repeat(neg, 2), None
+            if weights is None:
+                return pos, neg, None
+            products = weights[pos] * weights[neg]
+            return pos, neg, products / products.mean()
+
+        def draw(rows: Indices) -> Indices:
+            cumulative = np.cumsum(np.ones(len(rows)) if weights is None else weights[rows])
+            return rows[np.searchsorted(cumulative, rng.random(count) * cumulative[-1])]
+
+        return draw(pos), draw(neg), None
+
+    def _configured(self, n_pairs: int, rng: np.random.Generator) -> Any:
+        estimator = self.estimator
+        if estimator is None:
+            estimator = LinearSVC(loss="hinge", tol=1e-3, max_iter=100_000)
+        estimator = clone(estimator)
+        current = estimator.get_params(deep=False)
+        # SGD's alpha weighs against a mean loss, and ridge's against a sum.
+        alpha = self.l2 if "learning_rate" in current else self.l2 * n_pairs / 2
+        wanted = {"fit_intercept": False, "C": 1 / (self.l2 * n_pairs), "alpha": alpha}
+        if current.get("random_state") is None:
+            wanted["random_state"] = int(rng.integers(2**31 - 1))
+        return estimator.set_params(**{key: wanted[key] for key in wanted if key in current})

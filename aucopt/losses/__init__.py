@@ -1,0 +1,1 @@
+"""Sums over all positive-negative pairs, as functions of two score vectors."""

@@ -1,0 +1,45 @@
+"""What a solver may ask of a pairwise loss."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from aucopt.core.arrays import Floats, Indices
+
+Item = TypeVar("Item")
+
+
+class Sides(NamedTuple, Generic[Item]):
+    """One thing for the positive rows and one for the negative rows."""
+
+    pos: Item
+    neg: Item
+
+
+class PairSum(Protocol):
+    """``Σ a_i b_j loss(s_i − t_j)`` at one pair of score vectors, with its derivatives.
+
+    The weights a and b each sum to one. With ``h_ij = a_i b_j loss''(s_i − t_j)``, the Hessian
+    in the scores has `curvature` on its diagonal and −h between the classes.
+    """
+
+    value: float
+    gradient: Sides[Floats]
+    curvature: Sides[Floats]
+
+    def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
+        """``h @ vector.neg`` and ``h.T @ vector.pos``."""
+
+    def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
+        """``X[rows.pos].T @ h @ X[rows.neg]``."""
+
+
+# Takes scores and weights.
+Loss: TypeAlias = Callable[[Sides[Floats], Sides[Floats]], PairSum]
+
+
+def hessian_product(total: PairSum, vector: Sides[Floats]) -> Sides[Floats]:
+    coupled = total.couple(vector)
+    return Sides(
+        total.curvature.pos * vector.pos - coupled.pos,
+        total.curvature.neg * vector.neg - coupled.neg,
+    )

@@ -1,0 +1,230 @@
+"""The logistic loss over all pairs, in time linear in the rows.
+
+The score axis is cut into boxes. Between two boxes the loss is a polynomial in the two rows'
+positions, accurate to about 1e-12, so a box acts on another only through its moments.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.core.compiled import both, kernel, vector_kernel
+from aucopt.losses.base import Sides
+
+BOX_WIDTH = 0.5
+TERMS = 8
+# Boxes further apart than this (a margin of 36) see a loss that is linear or zero to 2e-16.
+REACH = 72
+
+
+@cache
+def _polynomials() -> Floats:
+    """Coefficients of ``u^k v^l``, indexed [sign of the class, derivative, box offset, l, k].
+
+    u and v are the positions in [−1, 1] of a row and of its partner in their boxes; the
+    derivatives are those with respect to the row's own score.
+    """
+    nodes = np.cos(np.pi * (np.arange(TERMS) + 0.5) / TERMS)
+    to_powers = np.linalg.inv(np.vander(nodes, increasing=True))
+    offsets = np.arange(-REACH, REACH + 1)[:, None, None]
+    difference = BOX_WIDTH * (offsets + (nodes[None, :] - nodes[:, None]) / 2)
+    tables = []
+    for sign in (1, -1):
+        margin = sign * difference
+        wrong, right = 1 / (1 + np.exp(margin)), 1 / (1 + np.exp(-margin))
+        values = np.stack([np.logaddexp(0, -margin), -sign * wrong, wrong * right])
+        # Taking out the constant first keeps rounding out of the higher coefficients.
+        level = values.mean(axis=(2, 3), keepdims=True)
+        table = to_powers @ (values - level) @ to_powers.T
+        table[..., :1, :1] += level
+        tables.append(table)
+    return np.stack(tables)
+
+
+@kernel
+def _locate(scores: Floats, lowest: float, slot: Indices, position: Floats) -> None:
+    for i in range(len(scores)):
+        scaled = scores[i] / BOX_WIDTH
+        box = np.floor(scaled)
+        position[i] = 2 * (scaled - box) - 1
+        slot[i] = int(min(box - lowest, 2.0**62))
+
+
+@kernel
+def _keep_occupied(slot: Indices, span: int) -> Indices:
+    """Renumber `slot` over the occupied boxes, and return those."""
+    number = np.zeros(span, np.int64)
+    for box in slot:
+        number[box] = 1
+    occupied = np.flatnonzero(number)
+    for k in range(len(occupied)):
+        number[occupied[k]] = k
+    for i in range(len(slot)):
+        slot[i] = number[slot[i]]
+    return occupied
+
+
+@vector_kernel
+def _moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
+    moments = np.zeros((n_boxes, TERMS))
+    for i in range(len(slot)):
+        box, term = np.uint64(slot[i]), weight[i]
+        for k in range(TERMS):
+            moments[box, k] += term
+            term *= position[i]
+    return moments
+
+
+@vector_kernel
+def _row_moments(
+    X: Floats, rows: Indices, slot: Indices, position: Floats, weight: Floats, n_boxes: int
+) -> Floats:
+    moments = np.zeros((n_boxes, TERMS, X.shape[1]))
+    for i in range(len(slot)):
+        row, box, term = X[rows[i]], moments[slot[i]], weight[i]
+        for k in range(TERMS):
+            for j in range(len(row)):
+                box[k, j] += term * row[j]
+            term *= position[i]
+    return moments
+
+
+@vector_kernel
+def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
+    """The polynomial that the other class's boxes within reach induce in each box."""
+    field = np.zeros((len(boxes), TERMS))
+    first = 0
+    for a in range(len(boxes)):
+        while first < len(others) and boxes[a] - others[first] > REACH:
+            first += 1
+        for b in range(first, len(others)):
+            if others[b] - boxes[a] > REACH:
+                break
+            offset = np.uint64(boxes[a] - others[b] + REACH)
+            for power in range(TERMS):
+                moment = moments[b, power]
+                for k in range(TERMS):
+                    field[a, k] += table[offset, power, k] * moment
+    return field
+
+
+@vector_kernel
+def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
+    """`_near_field` for moments that are vectors."""
+    field = np.zeros((len(boxes), TERMS, moments.shape[2]))
+    first = 0
+    for a in range(len(boxes)):
+        while first < len(others) and boxes[a] - others[first] > REACH:
+            first += 1
+        for b in range(first, len(others)):
+            if others[b] - boxes[a] > REACH:
+                break
+            block = table[int(boxes[a] - others[b] + REACH)]
+            for k in range(TERMS):
+                for j in range(moments.shape[2]):
+                    total = 0.0
+                    for power in range(TERMS):
+                        total += block[power, k] * moments[b, power, j]
+                    field[a, k, j] += total
+    return field
+
+
+@vector_kernel
+def _evaluate(field: Floats, slot: Indices, position: Floats, weight: Floats) -> Floats:
+    values = np.empty(len(slot))
+    for i in range(len(slot)):
+        box, total = np.uint64(slot[i]), 0.0
+        for k in range(TERMS - 1, -1, -1):
+            total = total * position[i] + field[box, k]
+        values[i] = weight[i] * total
+    return values
+
+
+@dataclass
+class _Boxed:
+    """One class: the occupied boxes, and each row's slot among them and position in its box."""
+
+    boxes: Floats
+    slot: Indices
+    position: Floats
+    weights: Floats
+    moments: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats) -> "_Boxed":
+        lowest, highest = np.floor([scores.min() / BOX_WIDTH, scores.max() / BOX_WIDTH])
+        slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
+        _locate(scores, lowest, slot, position)
+        if highest - lowest < 4 * len(scores) + 1000:
+            boxes = lowest + _keep_occupied(slot, int(highest - lowest) + 1)
+        else:
+            boxes, slot = np.unique(np.floor(scores / BOX_WIDTH), return_inverse=True)
+        return cls(boxes, slot, position, weights, _moments(slot, position, weights, len(boxes)))
+
+    def field(self, other: "_Boxed", table: Floats, moments: Floats | None = None) -> Floats:
+        source = other.moments if moments is None else moments
+        return _near_field(self.boxes, other.boxes, source, table)
+
+    def at_rows(self, field: Floats) -> Floats:
+        return _evaluate(field, self.slot, self.position, self.weights)
+
+    def moments_of(self, vector: Floats) -> Floats:
+        return _moments(self.slot, self.position, self.weights * vector, len(self.boxes))
+
+    def row_moments(self, X: Floats, rows: Indices) -> Floats:
+        return _row_moments(X, rows, self.slot, self.position, self.weights, len(self.boxes))
+
+    def totals_below(self, boxes: Floats) -> tuple[Floats, Floats]:
+        """Weight and weighted score of this class's rows out of reach below each of `boxes`."""
+        mass = self.moments[:, 0]
+        score = BOX_WIDTH * ((self.boxes + 0.5) * mass + self.moments[:, 1] / 2)
+        count = np.searchsorted(self.boxes, boxes - REACH)
+        return np.append(0.0, np.cumsum(mass))[count], np.append(0.0, np.cumsum(score))[count]
+
+    def mass_above(self, boxes: Floats) -> Floats:
+        above = np.append(np.cumsum(self.moments[::-1, 0])[::-1], 0.0)
+        return above[np.searchsorted(self.boxes, boxes + REACH, "right")]
+
+
+class LogisticSum:
+    def __init__(self, scores: Sides[Floats], weights: Sides[Floats]) -> None:
+        self._size = size = len(scores.pos) + len(scores.neg)
+        self._pos, self._neg = pos, neg = both(
+            lambda: _Boxed.of(scores.pos, weights.pos),
+            lambda: _Boxed.of(scores.neg, weights.neg),
+            size,
+        )
+        (_, pos_slope, self._pos_bend), (neg_loss, neg_slope, self._neg_bend) = _polynomials()
+        loss = neg.field(pos, neg_loss)
+        pos_field, neg_field = pos.field(neg, pos_slope), neg.field(pos, neg_slope)
+        if neg.boxes[-1] - pos.boxes[0] > REACH:  # Some pairs are so wrong that the loss is −m.
+            mass, score = pos.totals_below(neg.boxes)
+            loss[:, 0] += BOX_WIDTH * (neg.boxes + 0.5) * mass - score
+            loss[:, 1] += BOX_WIDTH / 2 * mass
+            neg_field[:, 0] += mass
+            pos_field[:, 0] -= neg.mass_above(pos.boxes)
+        self.value = float(np.sum(loss * neg.moments))
+        on_pos, on_neg = both(
+            lambda: (pos.at_rows(pos_field), pos.at_rows(pos.field(neg, self._pos_bend))),
+            lambda: (neg.at_rows(neg_field), neg.at_rows(neg.field(pos, self._neg_bend))),
+            size,
+        )
+        self.gradient = Sides(on_pos[0], on_neg[0])
+        self.curvature = Sides(on_pos[1], on_neg[1])
+
+    def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
+        pos, neg = self._pos, self._neg
+        return Sides(
+            pos.at_rows(pos.field(neg, self._pos_bend, neg.moments_of(vector.neg))),
+            neg.at_rows(neg.field(pos, self._neg_bend, pos.moments_of(vector.pos))),
+        )
+
+    def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
+        pos, neg = self._pos, self._neg
+        pos_moments, neg_moments = both(
+            lambda: pos.row_moments(X, rows.pos), lambda: neg.row_moments(X, rows.neg), self._size
+        )
+        field = _near_cross(pos.boxes, neg.boxes, neg_moments, self._pos_bend)
+        return pos_moments.reshape(-1, X.shape[1]).T @ field.reshape(-1, X.shape[1])

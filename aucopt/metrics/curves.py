@@ -1,0 +1,82 @@
+"""The ROC curve and the summaries read from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aucopt.core.arrays import Floats
+from aucopt.core.errors import InputError
+from aucopt.core.ordering import sort_with_order
+from aucopt.metrics.inputs import checked
+
+
+@dataclass(frozen=True)
+class RocCurve:
+    """Weight of each class at or above each distinct score, from the top, after a leading 0."""
+
+    true_positives: Floats
+    false_positives: Floats
+    scores: Floats
+
+    @property
+    def tpr(self) -> Floats:
+        return self.true_positives / self.true_positives[-1]
+
+    @property
+    def fpr(self) -> Floats:
+        return self.false_positives / self.false_positives[-1]
+
+    def partial_area(self, max_fpr: float) -> float:
+        fpr, tpr = self.fpr, self.tpr
+        stop = int(np.searchsorted(fpr, max_fpr, side="left"))
+        last = np.interp(max_fpr, fpr[stop - 1 : stop + 1], tpr[stop - 1 : stop + 1])
+        return float(np.trapezoid(np.append(tpr[:stop], last), np.append(fpr[:stop], max_fpr)))
+
+    def standardized_area(self, max_fpr: float) -> float:
+        """McClish's rescaling of the partial area: 0.5 for chance, 1 for a perfect ranking."""
+        chance = max_fpr**2 / 2
+        return (1 + (self.partial_area(max_fpr) - chance) / (max_fpr - chance)) / 2
+
+    def average_precision(self) -> float:
+        precision = self.true_positives[1:] / (self.true_positives + self.false_positives)[1:]
+        return float(np.sum(np.diff(self.tpr) * precision))
+
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov distance between the classes' scores."""
+        return float(np.abs(self.tpr - self.fpr).max())
+
+    def best_threshold(self) -> float:
+        """The cut between two scores at which ``score > cut`` maximises TPR − FPR."""
+        if len(self.scores) == 1:
+            return float(self.scores[0])
+        gain = (self.tpr - self.fpr)[1:-1]
+        best = int(np.argmax(gain >= gain.max() - 1e-12))  # Rounding must not pick among equals.
+        return float(self.scores[best] / 2 + self.scores[best + 1] / 2)
+
+
+def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None = None) -> RocCurve:
+    positive, values, weights = checked(y, scores, sample_weight)
+    if not weights.all():
+        positive, values, weights = (array[weights > 0] for array in (positive, values, weights))
+    negated, order = sort_with_order(-values)
+    positive, weights = positive[order], weights[order]
+    last_of_ties = np.flatnonzero(np.append(negated[1:] != negated[:-1], True))
+    return RocCurve(
+        np.append(0.0, np.cumsum(weights * positive)[last_of_ties]),
+        np.append(0.0, np.cumsum(weights * ~positive)[last_of_ties]),
+        -negated[last_of_ties],
+    )
+
+
+def partial_auc(
+    y: ArrayLike, scores: ArrayLike, max_fpr: float, *, standardized: bool = False
+) -> float:
+    """Area under the ROC curve up to a false-positive rate of `max_fpr`.
+
+    With `standardized`, McClish's correction maps chance to 0.5 and a perfect ranking to 1.
+    """
+    if not 0 < max_fpr <= 1:
+        raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr!r}.")
+    curve = roc_curve(y, scores)
+    return curve.standardized_area(max_fpr) if standardized else curve.partial_area(max_fpr)

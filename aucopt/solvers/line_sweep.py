@@ -1,0 +1,83 @@
+"""The exact best AUC along a line through the coefficients.
+
+AUC changes only where two rows swap places. Insertion-sorting the rows from their order at the
+start of a step to their order at its end meets every swap once, and no other pair.
+"""
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.core.compiled import kernel
+from aucopt.core.ordering import sort_with_order
+
+
+@kernel
+def _swaps(
+    order: Indices, start: Floats, rate: Floats, pos: Floats, neg: Floats, reach: float,
+    times: Floats, gains: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """Fill in when each swap happens and what it gains. Returns their count and the moves made.
+
+    The count is −1 if there are more moves than the buffers hold.
+    """
+    rows = order.copy()
+    end = np.empty(len(rows))
+    count = moves = 0
+    for k in range(len(rows)):
+        row, j = rows[k], k
+        score = start[row] + reach * rate[row]
+        while j > 0 and end[j - 1] > score:
+            if moves == len(times):
+                return -1, moves
+            passed = rows[j - 1]
+            gain = pos[passed] * neg[row] - pos[row] * neg[passed]
+            times[count] = (start[row] - start[passed]) / max(rate[passed] - rate[row], 1e-300)
+            gains[count] = gain
+            count += gain != 0
+            moves += 1
+            end[j], rows[j] = end[j - 1], passed
+            j -= 1
+        end[j], rows[j] = score, row
+    return count, moves
+
+
+@kernel
+def _best_stretch(times: Floats, order: Indices, gains: Floats, reach: float) -> float:
+    """The middle of the best stretch between swaps; of equally good ones, the longest."""
+    total = previous = 0.0
+    best, best_length, middle = -np.inf, 0.0, reach / 2
+    for k in range(len(times) + 1):
+        time = times[k] if k < len(times) else reach
+        length = time - previous
+        if length > 1e-7 * reach and (
+            total > best + 1e-15 or (total > best - 1e-15 and length > best_length)
+        ):
+            best, best_length, middle = total, length, previous + length / 2
+        if k < len(times):
+            total += gains[order[k]]
+        previous = time
+    return middle
+
+
+class LineSweep:
+    def __init__(self, pos: Floats, neg: Floats, capacity: int) -> None:
+        self._pos, self._neg = pos, neg
+        self._times, self._gains = np.empty((2, capacity))
+
+    def best_step(self, scores: Floats, rate: Floats, reach: float) -> tuple[float, float]:
+        """The best t within ±`reach` for ``scores + t·rate``, and a reach to try next time.
+
+        The reach shrinks until its swaps fit the buffers.
+        """
+        while reach > 1e-12:
+            start = scores - reach * rate
+            count, moves = _swaps(
+                sort_with_order(start)[1], start, rate, self._pos, self._neg, 2 * reach,
+                self._times, self._gains,
+            )  # fmt: skip
+            if count >= 0:
+                times, order = sort_with_order(self._times[:count])
+                step = _best_stretch(times, order, self._gains, 2 * reach) - reach
+                return step, min(reach * min(len(self._times) / (2 * moves + 1), 2.0), 2.0)
+            reach /= 3
+        return 0.0, 1e-6

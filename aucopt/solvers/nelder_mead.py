@@ -1,0 +1,91 @@
+"""Nelder-Mead with Gao and Han's adaptive coefficients, following Optim.jl's rules."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from aucopt.core.arrays import Floats
+from aucopt.solvers.result import Result, Stop, Trace
+
+# On a step function the simplex can shrink onto a step while its values still differ.
+_COLLAPSED = 1e-10
+
+
+def nelder_mead(
+    function: Callable[[Floats], float],
+    start: Floats,
+    *,
+    max_iter: int = 1000,
+    tol: float = 1e-8,
+    restarts: int = 0,
+) -> Result:
+    """Minimise `function`. Each restart builds a new simplex around the best point so far."""
+    search = _Search(function)
+    point, value, stop = search.run(start, max_iter, tol)
+    for _ in range(restarts):
+        before = value
+        point, value, stop = search.run(point, max_iter, tol)
+        if value >= before:  # The next restart would retrace this one.
+            break
+    steps = search.trace.steps
+    return Result(point, value, len(steps), search.calls, stop, steps)
+
+
+class _Search:
+    def __init__(self, function: Callable[[Floats], float]) -> None:
+        self._function = function
+        self.calls = 0
+        self.trace = Trace()
+
+    def _call(self, point: Floats) -> float:
+        self.calls += 1
+        return self._function(point)
+
+    def run(self, start: Floats, max_iter: int, tol: float) -> tuple[Floats, float, Stop]:
+        simplex = np.tile(start, (len(start) + 1, 1))
+        np.fill_diagonal(simplex[1:], 1.5 * start + 0.025)
+        values = np.array([self._call(vertex) for vertex in simplex], dtype=float)
+        stop = Stop.ITERATION_CAP
+        for _ in range(max_iter):
+            self._iterate(simplex, values)
+            spread = values.std()
+            self.trace.add(value=values.min(), spread=spread, calls=self.calls)
+            if spread <= tol:
+                stop = Stop.TOLERANCE
+                break
+            if np.ptp(simplex, axis=0).max() < _COLLAPSED * np.abs(simplex).max():
+                stop = Stop.SIMPLEX_COLLAPSED
+                break
+        order = values.argsort(kind="stable")
+        centroid = _centroid(simplex, order[-1])
+        at_centroid = self._call(centroid)
+        if at_centroid < values[order[0]]:
+            return centroid, at_centroid, stop
+        return simplex[order[0]].copy(), float(values[order[0]]), stop
+
+    def _iterate(self, simplex: Floats, values: Floats) -> None:
+        n = simplex.shape[1]
+        order = values.argsort(kind="stable")
+        best, second_worst, worst = order[0], order[-2], order[-1]
+        centroid = _centroid(simplex, worst)
+        reflected = centroid + (centroid - simplex[worst])
+        at_reflected = self._call(reflected)
+        point, value = reflected, at_reflected
+        if at_reflected < values[best]:
+            expanded = centroid + (1 + 2 / n) * (reflected - centroid)
+            if (at_expanded := self._call(expanded)) < at_reflected:
+                point, value = expanded, at_expanded
+        elif at_reflected >= values[second_worst]:
+            side = 1 if at_reflected < values[worst] else -1
+            point = centroid + side * (0.75 - 1 / (2 * n)) * (reflected - centroid)
+            value = self._call(point)
+            if value >= min(at_reflected, values[worst]):
+                for slot in order[1:]:
+                    simplex[slot] = simplex[best] + (1 - 1 / n) * (simplex[slot] - simplex[best])
+                    values[slot] = self._call(simplex[slot])
+                return
+        simplex[worst], values[worst] = point, value
+
+
+def _centroid(simplex: Floats, worst: int) -> Floats:
+    return simplex[np.arange(len(simplex)) != worst].sum(axis=0) * (1 / simplex.shape[1])

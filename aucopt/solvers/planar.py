@@ -1,0 +1,68 @@
+"""The provably best direction for two features, by one sweep over the angle.
+
+A pair is won on an open half-circle of directions. At the angle where it ties it counts one
+half, the mean of the two sides, so some open arc between such angles is optimal.
+"""
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.core.compiled import kernel
+from aucopt.core.ordering import sort_with_order
+
+# Pairs of distinct points. The sweep keeps about 70 bytes for each.
+MAX_PAIRS = 10_000_000
+_EPSILON = 2.0**-52
+
+
+@kernel
+def _arcs(
+    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats, scale: Floats
+) -> tuple[Floats, Floats]:
+    """Where each pair starts and stops being won, with its weight at the start.
+
+    Each arc is shortened by the rounding error of its rows. Otherwise points that are collinear
+    but for rounding would open slivers in which no computed score can land.
+    """
+    angles = np.empty(2 * len(pos) * len(neg))
+    weights = np.empty(len(pos) * len(neg))
+    count = 0
+    for i in range(len(pos)):
+        for j in range(len(neg)):
+            x, y = (pos[i, 0] - neg[j, 0]) / scale[0], (pos[i, 1] - neg[j, 1]) / scale[1]
+            size = 1.0
+            for axis in range(2):
+                size += (abs(pos[i, axis]) + abs(neg[j, axis])) / scale[axis]
+            doubt = 4 * _EPSILON * (size / np.hypot(x, y) + 2)
+            if doubt < 1:
+                centre = np.arctan2(y, x)
+                angles[2 * count] = (centre - np.pi / 2 + doubt) % (2 * np.pi)
+                angles[2 * count + 1] = (centre + np.pi / 2 - doubt) % (2 * np.pi)
+                weights[count] = pos_weight[i] * neg_weight[j]
+                count += 1
+    return angles[: 2 * count], weights[:count]
+
+
+@kernel
+def _best_angle(angles: Floats, order: Indices, weights: Floats) -> float:
+    """The middle of the arc that wins most; of equally good arcs, the widest."""
+    slack = weights.min() / 4 if (weights == np.floor(weights)).all() else 1e-15 * weights.sum()
+    total, best, best_width, middle = 0.0, -np.inf, 0.0, 0.0
+    for k in range(len(angles)):
+        total += -weights[order[k] // 2] if order[k] % 2 else weights[order[k] // 2]
+        width = (angles[k + 1] if k + 1 < len(angles) else angles[0] + 2 * np.pi) - angles[k]
+        if width > 0 and (
+            total > best + min(slack, 0.25) or (total >= best and width > best_width)
+        ):
+            best, best_width, middle = total, width, angles[k] + width / 2
+    return middle
+
+
+def best_direction(X: Floats, pos: Floats, neg: Floats) -> Floats:
+    """For distinct rows X of two varying columns, with each row's weight in either class."""
+    scale = X.std(axis=0)
+    angles, weights = _arcs(X[pos > 0], X[neg > 0], pos[pos > 0], neg[neg > 0], scale)
+    if not len(weights):
+        return np.zeros(2)
+    angle = _best_angle(*sort_with_order(angles), weights)
+    return np.array([np.cos(angle), np.sin(angle)]) / scale
