@@ -1,0 +1,1 @@
+"""Bundled tables, file readers, features and splits."""

@@ -1,0 +1,181 @@
+"""Which rows train and which test. For one seed, every objective gets the same split."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Indices
+from aucopt.core.errors import InputError, check_integer, check_number
+from aucopt.data.table import Table
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Indices
+    test: Indices
+
+    def summary(self) -> dict[str, str | int]:
+        train_id, test_id = (
+            hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16]
+            for rows in (self.train, self.test)
+        )
+        sizes = {"n_train": len(self.train), "n_test": len(self.test)}
+        return {"train_id": train_id, "test_id": test_id, **sizes}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splitter:
+    """`positive_share` thins one class of the training rows until positives make up that share."""
+
+    positive_share: float | None = None
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        raise NotImplementedError
+
+    def __call__(self, table: Table, seed: int) -> Split:
+        if table.is_test is not None and not isinstance(self, Holdout):
+            raise InputError("dataset.test_path fixes the test rows; remove it or remove split=.")
+        is_test = self._test_rows(table, seed)
+        train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+        require_both_classes(table, train, "The training rows")
+        if not isinstance(self, NoSplit):
+            require_both_classes(table, test, "The test rows")
+        return Split(self._thinned(table, train, seed), test)
+
+    def _thinned(self, table: Table, train: Indices, seed: int) -> Indices:
+        if (share := self.positive_share) is None:
+            return train
+        check_number("split.positive_share", share, below=1)
+        shuffled = np.random.default_rng([seed, 1]).permutation(train)
+        pos, neg = shuffled[table.positive[shuffled]], shuffled[~table.positive[shuffled]]
+        odds = share / (1 - share)
+        kept = np.sort(np.append(pos[: round(len(neg) * odds)], neg[: round(len(pos) / odds)]))
+        require_both_classes(table, kept, f"At split.positive_share={share}, the training rows")
+        return kept
+
+
+def require_both_classes(table: Table, rows: Indices, part: str) -> None:
+    counted = rows if table.weights is None else rows[table.weights[rows] > 0]
+    positives = int(table.positive[counted].sum())
+    if not 0 < positives < len(counted):
+        weighted = "" if table.weights is None else " with any weight"
+        raise InputError(
+            f"{part} hold no {'negative' if positives else 'positive'} row{weighted}. "
+            "Choose another split or seed, or add rows of that class."
+        )
+
+
+def _require_rows(table: Table, least: int) -> None:
+    for kind, rows in (("positive", table.positive), ("negative", ~table.positive)):
+        if (count := int(rows.sum())) < least:
+            raise InputError(
+                f"Too few {kind} rows to split: the table has {count} and this split needs "
+                f"{least}. Add rows, or use split=none."
+            )
+
+
+def _marked(rows: Indices, table: Table) -> Flags:
+    return np.bincount(rows, minlength=len(table.positive)) > 0
+
+
+@dataclass(frozen=True)
+class NoSplit(Splitter):
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        return np.zeros(len(table.positive), bool)
+
+
+@dataclass(frozen=True)
+class Reference(Splitter):
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        return np.arange(len(table.positive)) % 10 >= 7
+
+
+@dataclass(frozen=True)
+class _BySize(Splitter):
+    test_size: float = 0.3
+
+    def __post_init__(self) -> None:
+        check_number("split.test_size", self.test_size, below=1)
+
+
+class Holdout(_BySize):
+    """A stratified random split, or the separate test file if there is one."""
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        if table.is_test is not None:
+            return table.is_test
+        _require_rows(table, 2)
+        rng = np.random.default_rng(seed)
+        chosen = []
+        for rows in (np.flatnonzero(table.positive), np.flatnonzero(~table.positive)):
+            count = min(max(round(self.test_size * len(rows)), 1), len(rows) - 1)
+            chosen.append(rng.permutation(rows)[:count])
+        return _marked(np.concatenate(chosen), table)
+
+
+class ByGroup(_BySize):
+    """A random `test_size` of the groups, drawn again if a side would lack a class."""
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        from sklearn.model_selection import GroupShuffleSplit
+
+        if table.groups is None or len(np.unique(table.groups)) < 2:
+            raise InputError("split=group needs two or more groups: set dataset.group=COLUMN.")
+        draws = GroupShuffleSplit(50, test_size=self.test_size, random_state=seed)
+        for train, test in draws.split(table.positive, groups=table.groups):
+            if all(0 < table.positive[rows].mean() < 1 for rows in (train, test)):
+                break
+        return _marked(test, table)
+
+
+class ByTime(_BySize):
+    """The latest rows test. Rows of one moment stay together."""
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        if table.times is None or np.ptp(table.times) == 0:
+            raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
+        moments, earlier = np.unique(np.sort(table.times), return_index=True)
+        distance = np.abs(earlier[1:] - (1 - self.test_size) * len(table.times))
+        return table.times >= moments[1:][distance.argmin()]
+
+
+@dataclass(frozen=True)
+class KFold(Splitter):
+    """One of `n_splits` stratified folds, which keep groups whole if the table has any."""
+
+    n_splits: int = 5
+    fold: int = 0
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        check_integer("split.fold", self.fold, 0)
+        if self.fold >= self.n_splits:
+            raise InputError(f"split.fold must be below split.n_splits, {self.n_splits}.")
+        _require_rows(table, self.n_splits)
+        rows = np.arange(len(table.positive))
+        return _marked(stratified_folds(table, rows, self.n_splits, seed)[self.fold].test, table)
+
+
+def stratified_folds(table: Table, rows: Indices, n_folds: int, seed: int) -> list[Split]:
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    groups = None if table.groups is None else table.groups[rows]
+    if groups is not None and len(np.unique(groups)) < n_folds:
+        raise InputError(f"There are too few groups for {n_folds} folds; use fewer folds.")
+    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+    folds = kind(n_folds, shuffle=True, random_state=seed).split(rows, table.positive[rows], groups)
+    return [Split(rows[train], rows[test]) for train, test in folds]
+
+
+def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
+    """Each fold validates on a later period than it trains on, and on unseen groups."""
+    assert table.times is not None
+    times = table.times[rows]
+    edges = np.quantile(times, np.arange(1, n_folds + 2) / (n_folds + 1), method="lower")
+    folds = []
+    for start, end in zip(edges[:-1], edges[1:], strict=True):
+        train, test = rows[times <= start], rows[(times > start) & (times <= end)]
+        if table.groups is not None:
+            test = test[~np.isin(table.groups[test], table.groups[train])]
+        folds.append(Split(train, test))
+    return folds

@@ -1,0 +1,1 @@
+"""What a run stores: its format, its identity and the atomic store."""

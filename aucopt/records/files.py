@@ -1,0 +1,68 @@
+"""Writing files whole, and keeping users' text inert in paths, JSON and CSV."""
+
+import hashlib
+import json
+import math
+import os
+import re
+import uuid
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+_UNSAFE_IN_PATHS = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^[. ]|[. ]$')
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace `path` in one step, so that no reader or crash ever sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def folder_name(text: str, most: int = 200) -> str:
+    """One path component of at most `most` bytes, different for different texts."""
+    name = _UNSAFE_IN_PATHS.sub(lambda found: quote(found[0], safe="").replace(".", "%2E"), text)
+    if len(name.encode()) <= most:
+        return name
+    start = name.encode()[: most - 9].decode(errors="ignore")
+    return f"{start}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def inert_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def plain(value: Any) -> Any:
+    """`value` in strict JSON's types: NaN becomes null, and infinity its YAML spelling."""
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, str | int | float | None) else repr(value)
+
+
+def json_bytes(value: Any) -> bytes:
+    return (json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def csv_bytes(frame: Any) -> bytes:
+    """A DataFrame as CSV, with its header and text cells made inert."""
+    safe = frame.rename(columns=inert_cell)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(lambda cell: inert_cell(str(cell)), na_action="ignore")
+    return safe.to_csv(index=False, lineterminator="\n").encode()
