@@ -9,7 +9,7 @@ from aucopt.data.frames import table_from_frame
 from aucopt.data.table import Table
 
 _FOLDER = Path(__file__).with_name("tables")
-_CREDIT_CODES = ["SEX", "EDUCATION", "MARRIAGE", "PAY_0", "PAY_2", "PAY_3", "PAY_4", "PAY_5", "PAY_6"]  # fmt: skip
+_CREDIT_CODES = ["SEX", "EDUCATION", "MARRIAGE", *(f"PAY_{month}" for month in (0, 2, 3, 4, 5, 6))]
 _POST_COLUMNS = [
     "PAY_2=2", "PAY_0=0", "PAY_0=2", "LIMIT_BAL", "PAY_AMT1",
     "PAY_AMT2", "PAY_3=2", "PAY_2=0", "PAY_AMT3", "PAY_4=2",

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,9 +34,13 @@ class Splitter:
     def _test_rows(self, table: Table, seed: int) -> Flags:
         raise NotImplementedError
 
-    def __call__(self, table: Table, seed: int) -> Split:
-        if table.is_test is not None and not isinstance(self, Holdout):
+    def check(self, table: Table) -> None:
+        """Raise if no seed could split this table."""
+        if table.is_test is not None:
             raise InputError("dataset.test_path fixes the test rows; remove it or remove split=.")
+
+    def __call__(self, table: Table, seed: int) -> Split:
+        self.check(table)
         is_test = self._test_rows(table, seed)
         train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
         require_both_classes(table, train, "The training rows")
@@ -55,13 +60,21 @@ class Splitter:
         return kept
 
 
+def _counted(table: Table, rows: Indices) -> Flags:
+    return table.positive[rows if table.weights is None else rows[table.weights[rows] > 0]]
+
+
+def has_both_classes(table: Table, rows: Indices) -> bool:
+    positive = _counted(table, rows)
+    return bool(positive.any() and not positive.all())
+
+
 def require_both_classes(table: Table, rows: Indices, part: str) -> None:
-    counted = rows if table.weights is None else rows[table.weights[rows] > 0]
-    positives = int(table.positive[counted].sum())
-    if not 0 < positives < len(counted):
+    if not has_both_classes(table, rows):
+        lacking = "negative" if _counted(table, rows).any() else "positive"
         weighted = "" if table.weights is None else " with any weight"
         raise InputError(
-            f"{part} hold no {'negative' if positives else 'positive'} row{weighted}. "
+            f"{part} hold no {lacking} row{weighted}. "
             "Choose another split or seed, or add rows of that class."
         )
 
@@ -102,10 +115,13 @@ class _BySize(Splitter):
 class Holdout(_BySize):
     """A stratified random split, or the separate test file if there is one."""
 
+    def check(self, table: Table) -> None:
+        if table.is_test is None:
+            _require_rows(table, 2)
+
     def _test_rows(self, table: Table, seed: int) -> Flags:
         if table.is_test is not None:
             return table.is_test
-        _require_rows(table, 2)
         rng = np.random.default_rng(seed)
         chosen = []
         for rows in (np.flatnonzero(table.positive), np.flatnonzero(~table.positive)):
@@ -117,11 +133,15 @@ class Holdout(_BySize):
 class ByGroup(_BySize):
     """A random `test_size` of the groups, drawn again if a side would lack a class."""
 
+    def check(self, table: Table) -> None:
+        super().check(table)
+        if table.groups is None or len(np.unique(table.groups)) < 2:
+            raise InputError("split=group needs two or more groups: set dataset.group=COLUMN.")
+        _require_rows(table, 2)
+
     def _test_rows(self, table: Table, seed: int) -> Flags:
         from sklearn.model_selection import GroupShuffleSplit
 
-        if table.groups is None or len(np.unique(table.groups)) < 2:
-            raise InputError("split=group needs two or more groups: set dataset.group=COLUMN.")
         draws = GroupShuffleSplit(50, test_size=self.test_size, random_state=seed)
         for train, test in draws.split(table.positive, groups=table.groups):
             if all(0 < table.positive[rows].mean() < 1 for rows in (train, test)):
@@ -132,9 +152,13 @@ class ByGroup(_BySize):
 class ByTime(_BySize):
     """The latest rows test. Rows of one moment stay together."""
 
-    def _test_rows(self, table: Table, seed: int) -> Flags:
+    def check(self, table: Table) -> None:
+        super().check(table)
         if table.times is None or np.ptp(table.times) == 0:
             raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        assert table.times is not None
         moments, earlier = np.unique(np.sort(table.times), return_index=True)
         distance = np.abs(earlier[1:] - (1 - self.test_size) * len(table.times))
         return table.times >= moments[1:][distance.argmin()]
@@ -147,11 +171,14 @@ class KFold(Splitter):
     n_splits: int = 5
     fold: int = 0
 
-    def _test_rows(self, table: Table, seed: int) -> Flags:
+    def check(self, table: Table) -> None:
+        super().check(table)
         check_integer("split.fold", self.fold, 0)
         if self.fold >= self.n_splits:
             raise InputError(f"split.fold must be below split.n_splits, {self.n_splits}.")
         _require_rows(table, self.n_splits)
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
         rows = np.arange(len(table.positive))
         return _marked(stratified_folds(table, rows, self.n_splits, seed)[self.fold].test, table)
 
@@ -173,7 +200,7 @@ def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
     times = table.times[rows]
     edges = np.quantile(times, np.arange(1, n_folds + 2) / (n_folds + 1), method="lower")
     folds = []
-    for start, end in zip(edges[:-1], edges[1:], strict=True):
+    for start, end in pairwise(edges):
         train, test = rows[times <= start], rows[(times > start) & (times <= end)]
         if table.groups is not None:
             test = test[~np.isin(table.groups[test], table.groups[train])]

@@ -49,7 +49,7 @@ class Table:
         return {
             "rows": len(self.positive),
             "positives": int(self.positive.sum()),
-            "positive_label": self.labels[1],
+            "labels": list(self.labels),
             "numeric_columns": self.features.shape[1] - categorical,
             "categorical_columns": categorical,
             "weighted": self.weights is not None,

@@ -43,6 +43,11 @@ def inert_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
+def original_cell(text: str) -> str:
+    """The text that `inert_cell` was given."""
+    return text[1:] if inert_cell(text[1:]) == text else text
+
+
 def plain(value: Any) -> Any:
     """`value` in strict JSON's types: NaN becomes null, and infinity its YAML spelling."""
     if isinstance(value, dict):

@@ -1,0 +1,69 @@
+"""``python -m aucopt.predict``: score a file with a run's stored model."""
+
+import argparse
+import sys
+import warnings
+from pathlib import Path
+
+from aucopt.core.errors import InputError
+from aucopt.core.terminal import run_command
+
+__all__: list[str] = []
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m aucopt.predict",
+        description="Write score, label and probability for each row of a file, in its order.",
+    )
+    add = parser.add_argument
+    add("run", type=Path, help="a run's folder, or its model.json")
+    add("file", type=Path, help="the rows to score: CSV, TSV, Parquet, Excel or LIBSVM")
+    add("-o", "--output", type=Path, help="the CSV file to write (default: standard output)")
+    add("--id", "--id-column", metavar="COLUMN", help="a column to carry through")
+    add("--format", help="csv, parquet, excel or libsvm (default: by the file's suffix)")
+    add("--sep", help="the field separator (default: found in the file)")
+    add("--encoding", help="the text encoding (default: UTF-8)")
+    add("--sheet", help="the Excel sheet (default: the first)")
+    add("--decimal", help="the decimal mark (default: as in training)")
+    add("--thousands", help="the thousands separator (default: as in training)")
+    add("--na-values", nargs="+", default=[], help="further markers of a missing value")
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = _arguments()
+    from aucopt.data.reader import Source
+    from aucopt.records.files import csv_bytes, write_whole
+    from aucopt.records.model import load_model
+    from aucopt.records.scoring import score_file
+
+    output = arguments.output
+    if output and output.exists() and arguments.file.exists() and output.samefile(arguments.file):
+        raise InputError("--output is the input file, which would be lost. Choose another name.")
+    if output and output.is_dir():
+        raise InputError(f"--output {str(output)!r} is a folder. Name a file.")
+    source = Source(
+        arguments.file, arguments.format, arguments.sep, arguments.encoding, arguments.sheet, "--"
+    )
+    with warnings.catch_warnings(record=True) as caught:
+        scored = score_file(
+            load_model(arguments.run),
+            source,
+            arguments.id,
+            decimal=arguments.decimal,
+            thousands=arguments.thousands,
+            na_values=arguments.na_values,
+        )
+    for warning in caught:
+        print(f"warning: {warning.message}", file=sys.stderr)
+    if output is None:
+        sys.stdout.buffer.write(csv_bytes(scored))
+    else:
+        write_whole(output, csv_bytes(scored))
+        print(f"Scored {len(scored):,} rows: {output}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_command(main)

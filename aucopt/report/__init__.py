@@ -1,0 +1,1 @@
+"""From stored records to statistics, figures and documents. Nothing here fits a model."""

@@ -1,0 +1,24 @@
+"""``python -m aucopt.report``: rebuild a study's report from its stored records."""
+
+import argparse
+from pathlib import Path
+
+from aucopt.core.terminal import run_command
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m aucopt.report",
+        description="Rebuild a study's report from its stored records.",
+    )
+    parser.add_argument("study", type=Path, help="the study's folder, such as results/credit")
+    parser.add_argument("--baseline", help="the objective to compare with (default: the runs' own)")
+    arguments = parser.parse_args()
+    from aucopt.report.build import build_report
+
+    print(build_report(arguments.study, arguments.baseline))
+    return 0
+
+
+if __name__ == "__main__":
+    run_command(main)

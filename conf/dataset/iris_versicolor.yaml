@@ -1,0 +1,5 @@
+defaults:
+  - iris
+  - _self_
+
+name: iris

@@ -1,0 +1,8 @@
+# @package _global_
+# The main objectives and the baselines on the same 10 splits.
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      objective: logistic,svm,pairwise_logistic,pairwise_hinge,pairwise_squared_hinge,nelder_mead,auc_search
+      seed: range(10)

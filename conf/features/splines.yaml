@@ -1,0 +1,3 @@
+n_knots: 5
+degree: 3
+max_categories: 200

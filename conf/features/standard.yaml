@@ -1,0 +1,1 @@
+max_categories: 200

@@ -1,0 +1,2 @@
+k: 10
+max_categories: 200

@@ -1,0 +1,2 @@
+_target_: aucopt.AUCSearch
+effort: 1.0

@@ -1,0 +1,5 @@
+defaults:
+  - logistic
+  - _self_
+
+class_weight: balanced

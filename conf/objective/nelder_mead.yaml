@@ -1,0 +1,5 @@
+_target_: aucopt.NelderMeadAUC
+max_iter: 1000
+restarts: 0
+ties: strict
+tol: 1.0e-8

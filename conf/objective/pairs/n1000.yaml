@@ -1,0 +1,6 @@
+defaults:
+  - /objective/sampled_pairs@_here_
+  - _self_
+
+name: sampled_pairs
+n_pairs: 1000

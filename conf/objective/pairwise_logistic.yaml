@@ -1,0 +1,6 @@
+_target_: aucopt.PairwiseLogistic
+l2: 1.0e-3
+tol: 1.0e-9
+max_iter: 200
+grid:
+  l2: [1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-5]

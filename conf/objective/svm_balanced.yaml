@@ -1,0 +1,5 @@
+defaults:
+  - svm
+  - _self_
+
+class_weight: balanced

@@ -1,0 +1,4 @@
+_target_: aucopt.data.splits.KFold
+n_splits: 5
+fold: all
+positive_share: null

@@ -1,0 +1,2 @@
+_target_: aucopt.data.splits.NoSplit
+positive_share: null

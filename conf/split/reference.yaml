@@ -1,0 +1,2 @@
+_target_: aucopt.data.splits.Reference
+positive_share: null
