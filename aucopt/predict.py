@@ -27,7 +27,13 @@ def _arguments() -> argparse.Namespace:
     add("--sheet", help="the Excel sheet (default: the first)")
     add("--decimal", help="the decimal mark (default: as in training)")
     add("--thousands", help="the thousands separator (default: as in training)")
-    add("--na-values", nargs="+", default=[], help="further markers of a missing value")
+    add(
+        "--na-values",
+        "--na_values",
+        nargs="+",
+        default=[],
+        help="further markers of a missing value",
+    )
     return parser.parse_args()
 
 
@@ -47,6 +53,7 @@ def main() -> int:
         arguments.file, arguments.format, arguments.sep, arguments.encoding, arguments.sheet, "--"
     )
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
         scored = score_file(
             load_model(arguments.run),
             source,

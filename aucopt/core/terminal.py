@@ -1,5 +1,6 @@
 """How a command ends on bad input: one line and an exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -15,6 +16,8 @@ def wants_tracebacks() -> bool:
 
 
 def run_command(command: Callable[[], int]) -> NoReturn:
+    # Imports create many objects that never die; scanning them costs a tenth of a short command.
+    gc.set_threshold(200_000)
     try:
         sys.exit(command())
     except KeyboardInterrupt:
@@ -24,3 +27,5 @@ def run_command(command: Callable[[], int]) -> NoReturn:
         if wants_tracebacks():
             raise
         sys.exit(f"error: {one_line(error)}")
+    finally:
+        gc.freeze()

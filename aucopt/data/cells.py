@@ -1,6 +1,7 @@
 """What raw cells mean: numbers, categories, times or nothing. Nothing ambiguous is guessed."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from aucopt.core.errors import InputError, check_choice
 
 MISSING = ("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-# Numbers in any local dress: 1.234,5  $1,200  12 %  (300)  1'000  36 kg is not one.
+# Numbers in any local dress: 1.234,5  $1,200  12 %  (300)  1'000
 _LIKE_NUMBER = (
     r"^[-+−('\p{Sc}\s\p{Zs}]*(?:[A-Z]{3}\s)?[.,]?\p{Nd}[\p{Nd}.,'’\s\p{Zs}]*"
     r"(?:[eE][+-]?\d+)?(?:\s[A-Z]{3})?[-)%\p{Sc}\s\p{Zs}]*$"
@@ -54,20 +55,26 @@ class Cells:
     def text(self, column: pd.Series) -> pa.Array:
         """Trimmed text, null where missing."""
         strings = pa.array(column.astype("string"), pa.large_string(), from_pandas=True)
+        if isinstance(strings, pa.ChunkedArray):
+            strings = strings.combine_chunks()
         trimmed = pc.utf8_trim_whitespace(strings)
         markers = [*MISSING, *(value.strip().lower() for value in self.na_values)]
         missing = pc.is_in(pc.utf8_lower(trimmed), pa.array(markers, pa.large_string()))
         return pc.if_else(missing, None, trimmed)
 
     def categories(self, column: pd.Series) -> pd.Categorical:
-        """Text in one spelling, whichever format stored it: 2.0 is 2, and TRUE is true."""
-        zeros = rf"^(-?\d+)[.{self.decimal or ''}]0+$"
-        text = pc.replace_substring_regex(self.text(column), zeros, r"\1")
-        text = pc.if_else(_matches(text, "(?i)^(true|false)$"), pc.utf8_lower(text), text)
-        return pd.Categorical(text.to_pandas())
+        """Text in one spelling, whichever program saved it: 2.0 is 2, and TRUE is true."""
+        zeros = re.compile(rf"^(-?\d+)[.{self.decimal or ''}]0+$")
+
+        def spelt(text: str) -> str:
+            text = " ".join(unicodedata.normalize("NFKC", text).split())
+            return text.lower() if text.lower() in ("true", "false") else zeros.sub(r"\1", text)
+
+        encoded = self.text(column).dictionary_encode()
+        spellings = pd.Categorical([spelt(text) for text in encoded.dictionary.to_pylist()])
+        return spellings.take(encoded.indices.fill_null(-1).to_numpy(), allow_fill=True)
 
     def holds_numbers(self, column: pd.Series) -> bool:
-        """Whether at least half of the filled cells look like numbers."""
         if _is_numeric(column):
             return True
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -78,9 +85,16 @@ class Cells:
         return not _is_numeric(column) and self._mostly(column, _LIKE_DATE)
 
     def _mostly(self, column: pd.Series, pattern: str) -> bool:
+        """Whether half of the filled cells match, or half of five or more distinct ones.
+
+        The second catches numbers outnumbered by one unlisted marker of a missing value.
+        """
         filled = self.text(column).drop_null()
         sample = filled.take(np.arange(0, len(filled), len(filled) // 5000 + 1))
-        return 2 * int(_matches(sample, pattern).sum()) >= len(sample) > 0
+        return any(
+            len(cells) >= least and _matches(cells, pattern).mean() >= 0.5
+            for cells, least in ((sample, 1), (sample.unique(), 5))
+        )
 
     def numbers(self, column: pd.Series, advice: str = "") -> Floats:
         """Finite numbers, NaN where missing. Any other cell is an error."""

@@ -119,7 +119,7 @@ class Encoding:
         X = expand(features, self.columns)
         if self.selected is not None:
             X = X.take(self.selected, axis=1)
-        X -= self.centre
+        X -= np.asarray(self.centre)
         X /= self.scale
         X[np.isnan(X)] = 0.0  # An unseen category counts as the training average.
         return X

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, listing
 from aucopt.data.cells import Cells
 from aucopt.data.labels import read_labels
 from aucopt.data.names import check_distinct, match_columns, name_list
@@ -122,7 +122,7 @@ def build_table(
         cell_options={key: getattr(cells, key) for key in ("decimal", "thousands", "na_values")},
         notes=notes,
         warnings=[
-            f"Column {name!r} {doubt}; if so, leave it out with {cells.prefix}drop."
+            f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
             for name, values in features.items()
             if (doubt := _doubt(name, values, labels.positive))
         ],
@@ -156,6 +156,11 @@ def _typed(column: pd.Series, cells: Cells, categorical: bool) -> Floats | pd.Ca
 def _doubt(name: str, values: Floats | pd.Categorical, positive: Flags) -> str | None:
     separates = "alone separates the classes, and may give the answer away"
     if isinstance(values, pd.Categorical):
+        levels = values.categories
+        if len(twins := levels[levels.str.casefold().duplicated(keep=False)]):
+            return (
+                f"has categories that differ only in letter case, kept apart: {listing(twins, 4)}"
+            )
         return None if np.isin(values.codes[positive], values.codes[~positive]).any() else separates
     known = ~np.isnan(values)
     pos, neg = values[known & positive], values[known & ~positive]

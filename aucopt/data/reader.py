@@ -195,7 +195,9 @@ def _read_delimited(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame
         table = pyarrow.csv.read_csv(
             io.BytesIO(body + ending),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-            pyarrow.csv.ParseOptions(sep, newlines_in_values=True, invalid_row_handler=on_ragged),
+            pyarrow.csv.ParseOptions(
+                delimiter=sep, newlines_in_values=True, invalid_row_handler=on_ragged
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:

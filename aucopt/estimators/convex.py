@@ -14,6 +14,8 @@ from aucopt.solvers.newton import newton
 from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem
 from aucopt.solvers.result import Result
 
+_TINY = 20_000
+
 
 class _AllPairs(LinearRanker):
     _loss: Loss
@@ -32,6 +34,8 @@ class _AllPairs(LinearRanker):
         return newton(problem, type(self)._loss, tol=self.tol, max_iter=self.max_iter)
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+        if not isinstance(X, np.ndarray) and X.shape[0] * X.shape[1] <= _TINY:
+            X = X.toarray()  # Exact Newton steps serve a tiny table better than iterative ones.
         basis = None
         if isinstance(X, np.ndarray) and len(X) < X.shape[1] and len(X) <= MAX_HESSIAN_WIDTH:
             # The minimiser lies in the span of the rows, where Newton's systems are small.
@@ -56,7 +60,7 @@ class PairwiseLogistic(_AllPairs):
 class PairwiseSquaredHinge(_AllPairs):
     """Like `PairwiseLogistic`, with the loss ``max(0, 1 − margin)²``."""
 
-    _loss = squared_hinge
+    _loss = staticmethod(squared_hinge)
 
 
 class PairwiseSquared(_AllPairs):

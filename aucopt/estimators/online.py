@@ -140,10 +140,9 @@ class OnlinePairs(LinearRanker):
                 partners=self.pairs_per_row,
             )
         self.auc_curve_ = self._stream.curve()
-
-    @property
-    def trace_(self) -> list[dict[str, float]]:
-        return [{"rows_seen": int(rows), "auc": auc} for rows, auc in self.auc_curve_.tolist()]
+        self.trace_ = [
+            {"rows_seen": int(rows), "auc": auc} for rows, auc in self.auc_curve_.tolist()
+        ]
 
 
 def _first_classes(labels: Any) -> Any:

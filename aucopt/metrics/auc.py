@@ -11,7 +11,7 @@ from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vect
 
 
 @kernel
-def count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
+def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
     """Pairs in which the first vector's value is greater, and tied pairs. Both are ascending."""
     n = np.uint64(len(many))
     one, stride = np.uint64(1), np.uint64(8)
@@ -39,15 +39,15 @@ def count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
     return int(np.int64(won)), int(np.int64(tied))
 
 
-def count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
+def _count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
     """Won and tied pairs. Sorts both score vectors in place."""
     for scores in (pos, neg):
         scores.sort()
         if len(scores) and not -np.inf < scores[0] <= scores[-1] < np.inf:
             raise InputError(NOT_FINITE)
     if len(pos) <= len(neg):
-        return count_sorted(pos, neg)
-    lost, tied = count_sorted(neg, pos)
+        return _count_sorted(pos, neg)
+    lost, tied = _count_sorted(neg, pos)
     return len(pos) * len(neg) - lost - tied, tied
 
 
@@ -100,7 +100,7 @@ def _count_side(positive: Flags, scores: Floats, pivot: float, low: bool) -> tup
     """Twice the pairs won within one side of the pivot, and that side's class sizes."""
     buffer = np.empty(len(scores) + 2)
     front, back = _gather_side(positive, scores, pivot, low, buffer)
-    won, tied = count_pairs(buffer[:front], buffer[back:])
+    won, tied = _count_pairs(buffer[:front], buffer[back:])
     return 2 * won + tied, front, len(buffer) - back
 
 

@@ -58,7 +58,8 @@ class RocCurve:
 def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None = None) -> RocCurve:
     positive, values, weights = checked(y, scores, sample_weight)
     if not weights.all():
-        positive, values, weights = (array[weights > 0] for array in (positive, values, weights))
+        kept = weights > 0
+        positive, values, weights = positive[kept], values[kept], weights[kept]
     negated, order = sort_with_order(-values)
     positive, weights = positive[order], weights[order]
     last_of_ties = np.flatnonzero(np.append(negated[1:] != negated[:-1], True))

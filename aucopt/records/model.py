@@ -92,9 +92,10 @@ class Model:
                 continue
             typed[column.name] = values = pd.Series(cells.categories(frame[name]))
             if len(unseen := values[column.slots(values) < 0]):
+                shown = unseen.astype(object).fillna("(missing)").unique()
                 warnings.warn(
                     f"Column {name!r} holds categories unseen in training in {len(unseen):,} "
-                    f"row(s), scored as the training average: {listing(unseen.unique(), 5)}.",
+                    f"row(s), scored as the training average: {listing(shown, 5)}.",
                     stacklevel=4,
                 )
         return pd.DataFrame(typed)

@@ -1,7 +1,6 @@
 """A report's sections, and their spelling in HTML and Markdown."""
 
 import base64
-import re
 from dataclasses import dataclass, field
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -16,8 +15,6 @@ from aucopt.report.tables import TextTable
 # Figures take most of a report's time, so a study of very many panels draws the first ones.
 _MOST_DETAILED, _MOST_CHARTED = 20, 60
 _OPEN_UP_TO = 3
-# An underscore inside a word is not markup, and is common in names.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
 
 
 @dataclass
@@ -77,11 +74,6 @@ def _panel(comparison: Comparison, index: int, count: int) -> Section:
     return section
 
 
-def markdown_text(text: str) -> str:
-    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
-
-
 def render(template: str, **values: object) -> bytes:
     environment = Environment(
         loader=PackageLoader("aucopt.report"),
@@ -90,7 +82,7 @@ def render(template: str, **values: object) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["md"] = markdown_text
+    environment.filters["md"] = tables.markdown_text
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
     environment.tests["table"] = lambda block: isinstance(block, TextTable)

@@ -1,4 +1,4 @@
-"""The report's tables, and their spelling in CSV, LaTeX and the terminal."""
+"""The report's tables, and their spelling in Markdown, CSV, LaTeX and the terminal."""
 
 import math
 import re
@@ -13,6 +13,8 @@ from aucopt.report.study import Study
 
 _METRICS = ("partial_auc", "average_precision", "gini", "ks")
 _NONE = "–"
+# An underscore inside a word is not markup, and is common in names.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
 _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}",
@@ -39,6 +41,11 @@ class TextTable:
              rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}", r"\end{table}", ""]
         )  # fmt: skip
 
+    def markdown(self) -> str:
+        lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in [self.header, *self.rows]]
+        rule = "|---|" + ("---|" if self.prose else "--:|") * (len(self.header) - 1)
+        return "\n".join([lines[0], rule, *lines[1:]])
+
     def terminal(self) -> str:
         lines = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -46,6 +53,11 @@ class TextTable:
             "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
             for first, *rest in lines
         )
+
+
+def markdown_text(text: str) -> str:
+    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
 
 
 def _latex(text: str) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.core.errors import InputError, one_line
 from aucopt.core.terminal import wants_tracebacks
-from aucopt.runs.settings import Settings, read_settings
+from aucopt.runs.settings import Settings, read_settings, typed_overrides
 from aucopt.runs.sweep import JobNote, Sweep
 
 # A wheel holds conf/ inside the package, and a checkout beside it.
@@ -39,7 +40,7 @@ def _sweep_job(config: DictConfig) -> None:
     from aucopt.runs.job import run
 
     node = HydraConfig.get()
-    overrides = list(node.overrides.task)
+    overrides = typed_overrides(node)
     with chdir(node.runtime.cwd):
         try:
             settings = read_settings(config, node)
@@ -55,14 +56,13 @@ def _sweep_job(config: DictConfig) -> None:
 
 def _single_job(settings: Settings) -> None:
     from aucopt.runs.job import load_table, run
-    from aucopt.runs.progress import fit_progress
     from aucopt.runs.summary import describe_data, describe_run
 
-    table = load_table(settings, "")
+    command = uuid.uuid4().hex
+    table = load_table(settings, command)
     print(describe_data(settings.dataset["name"], table.summary(), table.warnings), flush=True)
     for fold in settings.each_fold():
-        with fit_progress(settings.objective["name"]):
-            outcome = run(fold, "")
+        outcome = run(fold, command, show_progress=True)
         if outcome.record.error:
             raise InputError(outcome.record.error)
         for warning in outcome.record.warnings:
@@ -94,10 +94,11 @@ def launch() -> Finished:
             raise
         fault = _explained(error)
     finally:
-        notes = Sweep.current.end() if Sweep.current else []
+        sweep, Sweep.current = Sweep.current, None
+        notes = sweep.end() if sweep else []
     if fault and not notes:
         raise InputError(fault)
-    if Sweep.current:
+    if sweep:
         failed = sum(bool(note.errors) for note in notes)
         reused = sum(note.reused for note in notes)
         print(f"{len(notes) - failed - reused} fitted, {reused} reused, {failed} failed")

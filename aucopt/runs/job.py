@@ -1,6 +1,7 @@
 """One Hydra job: reuse each run that is finished, fit the others, and store what happened."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -25,13 +26,13 @@ class Outcome:
     reused: bool = False
 
 
-def load_table(settings: Settings, sweep: str) -> "Table":
-    """The dataset, read once in each worker for each sweep."""
-    return _cached_table(json.dumps(settings.dataset), sweep)
+def load_table(settings: Settings, command: str) -> "Table":
+    """The dataset, read once in each worker for each `command`, a unique token."""
+    return _cached_table(json.dumps(settings.dataset), command)
 
 
 @lru_cache(maxsize=32)
-def _cached_table(dataset: str, sweep: str) -> "Table":
+def _cached_table(dataset: str, command: str) -> "Table":
     from aucopt.data.table import Table
 
     table = build("dataset", json.loads(dataset))
@@ -40,7 +41,7 @@ def _cached_table(dataset: str, sweep: str) -> "Table":
     return table
 
 
-def run(settings: Settings, sweep: str) -> Outcome:
+def run(settings: Settings, command: str, *, show_progress: bool = False) -> Outcome:
     """Never raises for a fault in the data, the settings or the fit: that gives a failed record."""
     store = Store(settings.study_folder)
     fields: dict[str, Any] = {
@@ -55,7 +56,7 @@ def run(settings: Settings, sweep: str) -> Outcome:
     record = Record(id=digest([decisive, settings.dataset]), status="failed", **fields)
     files: dict[str, bytes] = {}
     try:
-        table = load_table(settings, sweep)
+        table = load_table(settings, command)
         code = code_hash(foreign_targets(decisive))
         record = replace(
             record,
@@ -66,9 +67,12 @@ def run(settings: Settings, sweep: str) -> Outcome:
         )
         if not settings.overwrite and (stored := store.finished(record)):
             return _reuse(stored, store, settings, table)
-        from aucopt.runs.execution import execute  # A resumed sweep never pays for this import.
+        # A resumed sweep never pays for these imports.
+        from aucopt.runs.execution import execute
+        from aucopt.runs.progress import fit_progress
 
-        record, files = execute(settings, table, record)
+        with fit_progress(record.objective) if show_progress else nullcontext():
+            record, files = execute(settings, table, record)
     except Exception as error:
         if wants_tracebacks():
             raise

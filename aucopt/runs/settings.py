@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
@@ -84,10 +84,15 @@ def escaped(value: Any) -> Any:
     return value.replace("${", "\\${") if isinstance(value, str) else value
 
 
+def typed_overrides(hydra: Any) -> list[str]:
+    """The overrides as typed; reading them from the node one by one would interpolate them."""
+    return cast(list[str], OmegaConf.to_container(hydra.overrides.task, resolve=False))
+
+
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
     """`hydra` is Hydra's own node, which knows the overrides and the chosen options."""
     try:
-        values = _resolved(config, hydra.overrides.task)
+        values = _resolved(config, typed_overrides(hydra))
     except OmegaConfBaseException as error:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
     _check_keys("", values, [item.name for item in fields(Settings)])

@@ -20,7 +20,7 @@ from omegaconf import DictConfig, read_write
 
 from aucopt.core.errors import one_line
 from aucopt.records.files import json_bytes, write_whole
-from aucopt.runs.settings import build, escaped, read_settings
+from aucopt.runs.settings import build, escaped, read_settings, typed_overrides
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _start(config: DictConfig) -> Sweep:
     hydra = config.hydra
     presets = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
     sizes, n_jobs = {}, 1
-    for override in OverridesParser.create().parse_overrides([*presets, *hydra.overrides.task]):
+    for override in OverridesParser.create().parse_overrides([*presets, *typed_overrides(hydra)]):
         size = 1
         if override.is_discrete_sweep():
             # A glob needs Hydra's loader; the bar then counts without a total.

@@ -69,7 +69,7 @@ def tune(settings: Settings, features: Features, table: Table, train: Indices) -
         "chosen": points[int(means.argmax())],
         "folds": len(folds),
         "candidates": [
-            {"settings": point, "validation_auc": float(auc), "converged": bool(everywhere)}
-            for point, auc, everywhere in zip(points, means, converged.all(axis=0), strict=True)
+            {"settings": point, "validation_auc": float(auc), "converged": bool(by_fold.all())}
+            for point, auc, by_fold in zip(points, means, converged.T, strict=True)
         ],
     }

@@ -42,8 +42,8 @@ class _Rows:
         as_bytes = X.view(f"V{X.shape[1] * X.itemsize}").ravel()
         _, first, index = np.unique(as_bytes, return_index=True, return_inverse=True)
         weights = np.ones(len(X)) if weights is None else weights
-        pos, neg = (near_one(np.bincount(index, weights * side)) for side in (positive, ~positive))
-        return cls(X[first], pos, neg)
+        pos, neg = (np.bincount(index, weights * side) for side in (positive, ~positive))
+        return cls(X[first], near_one(pos.astype(float)), near_one(neg.astype(float)))
 
     def auc(self, scores: Floats) -> float:
         pos, neg = self.pos > 0, self.neg > 0

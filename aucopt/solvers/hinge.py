@@ -83,7 +83,7 @@ def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
         if bounds.gap <= allowed or len(trace.steps) > max_iter:
             stop = Stop.TOLERANCE if bounds.gap <= allowed else Stop.ITERATION_CAP
             break
-        if bounds.upper * boost < 0.01 * lightest_pair:
+        if bounds.upper * boost < 0.001 * lightest_pair:
             # So small a J means a hard margin, whose minimiser stays the same under a larger
             # penalty. That lifts the slopes α out of the rounding error of the scores.
             factor = 0.4 * lightest_pair / (bounds.upper * boost)
@@ -96,7 +96,7 @@ def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
         direction = -solve(point.gradient)
         decrement = -float(point.gradient @ direction)
         if smoothing > 0.7 * allowed and decrement < care * smoothing and width > _NARROWEST:
-            shrink = float(np.clip(np.sqrt(0.4 * allowed / smoothing), 0.15, 0.5))
+            shrink = float(np.clip(np.sqrt(0.4 * allowed / smoothing), 0.2, 0.5))
             # While the same pairs stay on the parabola, the minimiser is linear in the width.
             direction += (1 - shrink) * solve(_narrowing_force(problem, point))
             width *= shrink

@@ -1,5 +1,6 @@
 """Nelder-Mead with Gao and Han's adaptive coefficients, following Optim.jl's rules."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -48,12 +49,15 @@ class _Search:
         stop = Stop.ITERATION_CAP
         for _ in range(max_iter):
             self._iterate(simplex, values)
-            spread = values.std()
+            deviations = values - values.sum() / len(values)
+            spread = math.sqrt(deviations @ deviations / len(values))
             self.trace.add(value=values.min(), spread=spread, calls=self.calls)
             if spread <= tol:
                 stop = Stop.TOLERANCE
                 break
-            if np.ptp(simplex, axis=0).max() < _COLLAPSED * np.abs(simplex).max():
+            if (simplex.max(axis=0) - simplex.min(axis=0)).max() < _COLLAPSED * np.abs(
+                simplex
+            ).max():
                 stop = Stop.SIMPLEX_COLLAPSED
                 break
         order = values.argsort(kind="stable")

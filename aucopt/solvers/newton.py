@@ -6,7 +6,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss
-from aucopt.solvers.problem import Point, Problem
+from aucopt.solvers.problem import Point, Problem, Solve
 from aucopt.solvers.result import Result, Stop, Trace
 
 # With no penalty, separable classes have no minimum; a loss this small ends the descent.
@@ -56,28 +56,49 @@ def newton(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Result
         del sample
     point = problem.evaluate(loss, coef)
     trace = Trace()
-    solve = None
+    # A Hessian costs several gradients, the more the wider the table, so each serves a few steps.
+    steps_per_hessian = 2 + len(coef) // 30 if problem.has_hessian else 1
+    solve: Solve | None = None
+    age = 0
     for iteration in range(max_iter + 1):
         trace.add(value=point.value, gradient_norm=float(np.linalg.norm(point.gradient)))
         result = Result(
             point.coef, point.value, iteration, problem.calls, Stop.TOLERANCE, trace.steps
         )
         allowed = 2 * tol * point.value
-        # The last Hessian can show convergence, with a margin, and spare building a new one.
+        # An older Hessian has to show convergence with a wide margin.
         if point.value < _NEGLIGIBLE or (
-            solve and point.gradient @ solve(point.gradient) <= allowed / 10
+            solve and point.gradient @ solve(point.gradient) <= allowed / 30
         ):
             return result
-        solve = problem.inverse_hessian(point.total)
+        if solve is None or age == steps_per_hessian:
+            solve, age = problem.inverse_hessian(point.total), 0
         direction = -solve(point.gradient)
-        if not problem.has_hessian:
-            solve = None
-        if -point.gradient @ direction <= allowed:
+        if age == 0 and -point.gradient @ direction <= allowed:
             return result
         if iteration == max_iter:
             break
+        if not problem.has_hessian:
+            solve = None
         moved = line_search(problem, loss, point, direction, flatness=0.9)
-        if moved is None:
+        if moved is None and age == 0:
             return replace(result, stop=Stop.STALLED)
-        point = moved
+        if moved is None:
+            solve, moved = None, problem.evaluate(loss, point.coef)
+        elif solve:
+            solve = _corrected(solve, moved.coef - point.coef, moved.gradient - point.gradient)
+        point, age = moved, age + 1
     return replace(result, stop=Stop.ITERATION_CAP)
+
+
+def _corrected(solve: Solve, step: Floats, change: Floats) -> Solve:
+    """The BFGS update: an inverse Hessian that also fits the last change in the gradient."""
+    if (bend := float(step @ change)) <= 0:
+        return solve
+
+    def corrected(target: Floats) -> Floats:
+        share = step @ target / bend
+        solution = solve(target - share * change)
+        return solution + (share - change @ solution / bend) * step
+
+    return corrected

@@ -4,7 +4,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
-from aucopt.metrics.auc import count_pairs, near_one, weigh_pairs
+from aucopt.metrics.auc import near_one, weigh_pairs
 
 _BLOCK = 1024
 
@@ -30,6 +30,61 @@ def _column_scores(columns: Floats, coef: Floats, scores: Floats) -> None:
                 out[i] += first[i] * a
 
 
+@kernel
+def _count_by_lookup(few: Floats, many: Floats) -> tuple[int, int]:
+    """Pairs in which `many`'s value is the greater, and tied pairs. Only `few` is sorted.
+
+    An even grid over the bulk of `few` says where each value's search starts, and three
+    steps of bisection nearly always end it.
+    """
+    distinct = np.full(len(few) + 9, np.inf)
+    below = np.empty(len(few) + 2, np.int64)
+    size = 0
+    for k in range(len(few)):
+        if k == 0 or few[k] != few[k - 1]:
+            distinct[size], below[size] = few[k], k
+            size += 1
+    below[size] = below[size + 1] = len(few)
+
+    last = 4.0 * size
+    low, high = distinct[size // 50], distinct[size - 1 - size // 50]
+    scale = last / (high - low) if 1e-290 < high - low < np.inf else 1.0
+    first = np.zeros(4 * size + 2, np.uint32)
+    for k in range(size):
+        first[int(min(max((distinct[k] - low) * scale, 0.0), last)) + 1] += 1
+    total = 0
+    for cell in range(len(first)):
+        total += first[cell]
+        first[cell] = total
+
+    # One loop for each stage keeps the searches independent, so the processor overlaps them.
+    cells = np.empty(len(many), np.uint32)
+    for i in range(len(many)):
+        cells[i] = np.int32(min(max((many[i] - low) * scale, 0.0), last))
+    places = np.empty(len(many), np.uint32)
+    for i in range(len(many)):
+        places[i] = first[cells[i]]
+    for stride in (4, 2, 1):
+        for i in range(len(many)):
+            ahead = distinct[np.uint64(places[i]) + np.uint64(stride - 1)]
+            places[i] += np.uint32(ahead < many[i]) * np.uint32(stride)
+
+    greater = tied = 0
+    one = np.uint64(1)
+    for i in range(len(many)):
+        at, value = np.uint64(places[i]), many[i]
+        if distinct[at] < value:
+            span = np.uint64(first[cells[i] + 1]) - at
+            while span > one:
+                half = span >> one
+                at += np.uint64(distinct[at + half] < value) * half
+                span -= half
+            at += one
+        greater += below[at]
+        tied += (distinct[at] == value) * (below[at + one] - below[at])
+    return greater, tied
+
+
 class PairCounter:
     """Counts the pairs that ``X @ coef`` wins, with `tie_credit` for each tied pair."""
 
@@ -48,9 +103,16 @@ class PairCounter:
 
     def __call__(self, coef: Floats) -> float:
         _column_scores(self._columns, coef, self._scores)
+        if not np.isfinite(self._scores).all():
+            return -1.0  # The point has overflowed, and is worse than any other.
         won, tied = (
-            count_pairs(*self._sides)
-            if self._weights is None
-            else weigh_pairs(*self._sides, *self._weights)
+            self._count() if self._weights is None else weigh_pairs(*self._sides, *self._weights)
         )
         return won + self._tie_credit * tied
+
+    def _count(self) -> tuple[float, float]:
+        pos, neg = self._sides
+        few, many = (neg, pos) if len(neg) < len(pos) else (pos, neg)
+        few.sort()
+        greater, tied = _count_by_lookup(few, many)
+        return (greater if many is pos else self.pairs - greater - tied), tied

@@ -17,6 +17,8 @@ SAMPLE_FROM = 80_000
 _BLOCK_CELLS = 1 << 16
 _RIDGE = 1e-13
 
+Solve = Callable[[Floats], Floats]
+
 
 @dataclass
 class Point:
@@ -40,7 +42,7 @@ def _scaled_rows(X: Floats, curvature: Floats, out: Floats) -> int:
 
 class Problem:
     def __init__(self, X: Matrix, positive: Flags, weights: Floats | None, l2: float) -> None:
-        self.X = _without_large_offsets(X) if isinstance(X, np.ndarray) else X
+        self.X: Matrix = _without_large_offsets(X) if isinstance(X, np.ndarray) else X
         self.l2 = l2
         self.calls = 0
         self.rows: Sides[Indices] = Sides(np.flatnonzero(positive), np.flatnonzero(~positive))
@@ -80,7 +82,7 @@ class Problem:
         value = total.value + self.l2 / 2 * float(coef @ coef)
         return Point(coef, value, self.to_features(total.gradient) + self.l2 * coef, total)
 
-    def inverse_hessian(self, total: PairSum) -> Callable[[Floats], Floats]:
+    def inverse_hessian(self, total: PairSum) -> Solve:
         """A function that solves the Newton system at `total` for any right-hand side."""
         if not self.has_hessian:
             return lambda target: self._conjugate_gradients(total, target)
@@ -90,7 +92,8 @@ class Problem:
         scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
         hessian = (gram - cross - cross.T) * scale * scale[:, None]
         hessian[np.diag_indices_from(hessian)] += self.l2 * scale**2 + _RIDGE
-        return lambda target: scale * _solve_descent(hessian, scale * target)
+        root = _inverse_root(hessian) * scale
+        return lambda target: root @ target @ root
 
     def _gram(self, curvature: Floats) -> Floats:
         n_rows, width = self.X.shape
@@ -132,14 +135,13 @@ class Problem:
         return solution
 
 
-def _solve_descent(hessian: Floats, target: Floats) -> Floats:
-    """Solve a system whose smallest eigenvalues rounding may have pushed below zero."""
+def _inverse_root(hessian: Floats) -> Floats:
+    """R with ``R.T @ R`` the inverse, even if rounding has pushed an eigenvalue below zero."""
     try:
-        np.linalg.cholesky(hessian)
+        return np.linalg.inv(np.linalg.cholesky(hessian))
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(hessian)
-        return vectors @ (target @ vectors / np.maximum(np.abs(values), _RIDGE))
-    return np.linalg.solve(hessian, target)
+        return (vectors / np.sqrt(np.maximum(np.abs(values), _RIDGE))).T
 
 
 def _normalised(weights: Floats | None, rows: Indices) -> Floats:

@@ -101,7 +101,7 @@ class SmoothAuc:
                 step = _quasi_newton(gradient, steps, changes, count)
             else:
                 step = gradient * (min(width, 0.1) / steepness)
-            step *= min(1.0, 0.5 / np.sqrt(step @ step))
+            step *= min(1.0, 0.5 / float(np.sqrt(step @ step)))
             for _ in range(6):
                 new_value, new_gradient = self(coef + step, width)
                 if new_value > value:

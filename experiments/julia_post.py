@@ -1,0 +1,142 @@
+"""Reproduce the four steps of the post "AUC as an objective function: with Julia and Optim.jl
+package", and write results/julia_post/.
+
+    python experiments/julia_post.py [FOLDER]
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from aucopt import NelderMeadAUC, Table, roc_auc
+from aucopt.data.bundled import load_bundled, load_credit
+from aucopt.data.features import Features
+from aucopt.data.splits import Holdout, NoSplit, Split
+from aucopt.figures.histogram import Scored, run_histogram
+from aucopt.figures.style import png
+from aucopt.report.statistics import corrected_t_test
+from aucopt.report.tables import TextTable, p_text, signed
+from aucopt.solvers.nelder_mead import nelder_mead
+
+N_SPLITS = 20
+HEADER = ["", "The post", "aucopt"]
+
+
+def rosenbrock(point: Any) -> float:
+    return (1 - point[0]) ** 2 + 100 * (point[1] - point[0] ** 2) ** 2
+
+
+def line_error(point: Any) -> float:
+    x = np.array([1.0, 2.0, 3.0])
+    return np.sum((3 * x + 10 - (point[0] * x + point[1])) ** 2)
+
+
+def point_text(point: Any) -> str:
+    return ", ".join(f"{value:.10f}" for value in point)
+
+
+def toy(function: Any, printed: list[str]) -> str:
+    found = nelder_mead(function, np.zeros(2))
+    ours = [point_text(found.point), f"{found.value:.6e}", str(found.iterations), str(found.calls)]
+    names = ["Minimizer", "Minimum", "Iterations", "Calls"]
+    return TextTable(
+        HEADER, [list(row) for row in zip(names, printed, ours, strict=True)]
+    ).markdown()
+
+
+def scored(model: Any, table: Table, split: Split) -> list[Scored]:
+    encoding = Features().fit(table, split.train)
+    model.fit(encoding.transform(table.features_of(split.train)), table.positive[split.train])
+    parts = []
+    for name, rows in (("train", split.train), ("test", split.test)):
+        if len(rows):
+            scores = model.decision_function(encoding.transform(table.features_of(rows)))
+            title = f"{name}: AUC {roc_auc(table.positive[rows], scores):.4f}"
+            parts.append(Scored(title, table.positive[rows], scores, None))
+    return parts
+
+
+def iris(folder: Path) -> str:
+    table, model = load_bundled("iris"), NelderMeadAUC()
+    # The post divides by the sample standard deviation.
+    X = ((table.features - table.features.mean()) / table.features.std()).to_numpy()
+    scores = model.fit(X, table.positive).decision_function(X)
+    won = (scores[table.positive, None] > scores[~table.positive]).sum()
+    rows = [
+        ["Minimizer (first two)", "0.0268828865, -0.0041074544", point_text(model.minimizer_[:2])],
+        ["Pairs won, of 5,000", "4156", str(won)],
+        ["AUC", "0.8312", f"{roc_auc(table.positive, scores):.4f}"],
+        ["Iterations", "94", str(model.n_iter_)],
+        ["Calls", "238", str(model.n_calls_)],
+    ]
+    parts = scored(model, table, NoSplit()(table, 0))
+    image = png(run_histogram, "Nelder-Mead on iris", parts, ("other", "versicolor"))
+    (folder / "iris.png").write_bytes(image)
+    return f"{TextTable(HEADER, rows).markdown()}\n\n![Scores on iris](iris.png)"
+
+
+def credit(folder: Path) -> str:
+    table = load_credit()
+    models = {
+        "logistic": LogisticRegression(C=np.inf, solver="newton-cholesky"),
+        "nelder_mead": NelderMeadAUC(),
+    }
+    aucs = np.empty((len(models), 2, N_SPLITS))
+    for seed in range(N_SPLITS):
+        split = Holdout()(table, seed)
+        for index, (name, model) in enumerate(models.items()):
+            parts = scored(model, table, split)
+            aucs[index, :, seed] = [roc_auc(part.positive, part.scores) for part in parts]
+            if seed == 0:
+                image = png(run_histogram, f"{name} on credit", parts, ("paid", "default"))
+                (folder / f"credit_{name}.png").write_bytes(image)
+
+    def cells(values: Any) -> list[str]:
+        return [f"{part.mean():.4f} ± {part.std(ddof=1):.4f}" for part in values]
+
+    gain = aucs[1] - aucs[0]
+    test = corrected_t_test(gain[1], len(split.test) / len(split.train))
+    rows = [
+        ["Logistic regression", "0.7540 (test)", *cells(aucs[0])],
+        ["Nelder-Mead", "0.7628 (train)", *cells(aucs[1])],
+        ["Paired difference", "not given", *cells(gain)],
+    ]
+    return f"""\
+The post sets Nelder-Mead's training AUC against logistic regression's test AUC, on one unseeded
+split. Here both get the same {N_SPLITS} stratified 70/30 splits, scaled on training rows only
+(mean ± standard deviation).
+
+{TextTable(["", "The post", "Train AUC", "Test AUC"], rows).markdown()}
+
+Like for like, Nelder-Mead's test AUC differs from logistic regression's by {signed(test.estimate)}
+(95% interval {signed(test.low)} to {signed(test.high)}, p {p_text(test.p_value)}, Nadeau-Bengio
+corrected t-test). The histograms show the first split.
+
+![Logistic regression's scores](credit_logistic.png)
+
+![Nelder-Mead's scores](credit_nelder_mead.png)"""
+
+
+def main() -> None:
+    default = Path(__file__).parents[1] / "results" / "julia_post"
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else default
+    folder.mkdir(parents=True, exist_ok=True)
+    steps = {
+        "Rosenbrock's function": toy(
+            rosenbrock, ["0.9999634355, 0.9999315506", "3.525527e-09", "60", "117"]
+        ),
+        "A line fit": toy(line_error, ["2.9999608124, 10.0000568624", "4.459737e-09", "61", "121"]),
+        "Iris, versicolor against the rest": iris(folder),
+        "Credit default": credit(folder),
+    }
+    text = "# The Julia post, reproduced\n\nWritten by `python experiments/julia_post.py`.\n"
+    text += "".join(f"\n## {title}\n\n{body}\n" for title, body in steps.items())
+    (folder / "report.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""How good auc_search's training AUC is, on the reference set-ups and in the suite's stored runs.
+
+    python experiments/search_quality.py
+
+Run experiment=suite first. Writes results/search_quality.md.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from aucopt import AUCSearch, roc_auc
+from aucopt.data.bundled import load_bundled, load_credit
+from aucopt.data.features import Features
+from aucopt.data.splits import NoSplit, Reference
+from aucopt.report.study import load_study
+from aucopt.report.tables import TextTable
+
+RESULTS = Path(__file__).parents[1] / "results"
+SEEDS = range(10)
+
+
+def reference_table() -> TextTable:
+    rows = []
+    for name, table, splitter, target in (
+        ("iris", load_bundled("iris"), NoSplit(), 0.8330),
+        ("credit", load_credit(), Reference(), 0.7643),
+        ("credit_full", load_credit(True), Reference(), 0.7811),
+    ):
+        train = splitter(table, 0).train
+        X = Features().fit(table, train).transform(table.features_of(train))
+        y = table.positive[train]
+        aucs = [roc_auc(y, AUCSearch(random_state=s).fit(X, y).decision_function(X)) for s in SEEDS]
+        figures = [f"{auc:.5f}" for auc in (aucs[0], min(aucs), max(aucs))]
+        reached = f"{sum(auc >= target for auc in aucs)} of {len(aucs)}"
+        rows.append([name, f"{target:.4f}", *figures, reached])
+    return TextTable(["Set-up", "Target", "Seed 0", "Worst", "Best", "Seeds on target"], rows)
+
+
+def suite_table() -> TextTable:
+    records = [
+        run.record
+        for panel in load_study(RESULTS / "suite", None).panels
+        for method in panel.methods
+        for run in method.runs
+    ]
+    aucs = pd.Series({(r.dataset, r.seed, r.objective): r.train_auc for r in records}).unstack()
+    rivals = aucs.drop(columns=["auc_search", "boosting"])
+    rivals["all of these at once"] = rivals.max(axis=1)
+    held = rivals.le(aucs["auc_search"] + 1e-12, axis=0).sum()
+    rows = [[str(name), f"{count} of {len(aucs)}"] for name, count in held.items()]
+    return TextTable(["Linear objective", "Splits on which auc_search is at least as high"], rows)
+
+
+def main() -> None:
+    text = (
+        "# Training AUC of auc_search\n\nWritten by `python experiments/search_quality.py`.\n\n"
+        f"{reference_table().markdown()}\n\nIn the suite:\n\n{suite_table().markdown()}\n"
+    )
+    (RESULTS / "search_quality.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+
+from aucopt import partial_auc, roc_auc
+from aucopt.metrics.curves import roc_curve
+
+SCORE = st.one_of(st.integers(-3, 3).map(float), st.floats(-1e4, 1e4))
+CLASS = st.lists(st.tuples(SCORE, st.integers(1, 4)), min_size=1, max_size=40)
+
+
+def columns(pos, neg):
+    scores, weights = np.array(pos + neg).T
+    return np.arange(len(scores)) < len(pos), scores, weights.astype(int)
+
+
+@given(CLASS, CLASS)
+def test_equals_the_pair_count_and_weights_equal_repeats(pos, neg):
+    y, scores, weights = columns(pos, neg)
+    assert roc_auc(y, scores) == pytest.approx(
+        (np.sign(scores[y, None] - scores[~y]) + 1).mean() / 2
+    )
+    repeated = roc_auc(y.repeat(weights), scores.repeat(weights))
+    assert roc_auc(y, scores, sample_weight=weights) == repeated
+
+
+@given(CLASS, CLASS, st.floats(0.01, 1))
+def test_curve_summaries_match_scikit_learn_and_scipy(pos, neg, max_fpr):
+    y, scores, weights = columns(pos, neg)
+    expected = metrics.roc_auc_score(y, scores, max_fpr=max_fpr)
+    assert partial_auc(y, scores, max_fpr, standardized=True) == pytest.approx(expected)
+    precision = metrics.average_precision_score(y, scores, sample_weight=weights)
+    assert roc_curve(y, scores, weights).average_precision() == pytest.approx(precision)
+    gaps = stats.ecdf(scores[y]).cdf.evaluate(scores) - stats.ecdf(scores[~y]).cdf.evaluate(scores)
+    assert roc_curve(y, scores).ks() == pytest.approx(np.abs(gaps).max())
+
+
+@pytest.mark.parametrize("share", [0.001, 0.22, 0.9])
+@pytest.mark.parametrize("decimals", [-2, 0, 12])
+def test_large_inputs_on_two_threads(share, decimals, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    rng = np.random.default_rng(0)
+    y = rng.random(100_000) < share
+    scores = (rng.normal(size=len(y)) + y).round(decimals)
+    assert roc_auc(y, scores) == pytest.approx(metrics.roc_auc_score(y, scores), abs=1e-14)
+
+
+@pytest.mark.parametrize("y", [[0, 1, 1], [-1, 1, 1], [1.0, 2.0, 2.0], ["no", "yes", "yes"]])
+def test_the_greater_label_is_positive_and_nothing_is_flipped(y):
+    assert roc_auc(y, [3, 1, 2]) == 0
+
+
+def test_extreme_integers_and_weights():
+    assert roc_auc([0, 1], [2**60, 2**60 + 1]) == 1
+    for size in (1e-300, 1e300):
+        assert roc_auc([0, 1, 1], [1, 2, 0], sample_weight=[size] * 3) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("y", "scores", "weights", "message"),
+    [
+        ([1, 1], [1, 2], None, "only one class"),
+        ([0, 1, 2], [1, 2, 3], None, "3 classes"),
+        ([0, np.nan], [1, 2], None, "Labels contain NaN"),
+        ([0, 1, 1], [1, np.nan, 0], None, "NaN"),
+        ([0, 1], [1, np.inf], [1, 1], "infinity"),
+        ([0, 1], [1], None, "one score for each"),
+        ([0, 1], [1, 2], [1, -1], "not negative"),
+        ([0, 1], [1, 2], [1, 0], "zero"),
+    ],
+)
+def test_bad_input(y, scores, weights, message):
+    with pytest.raises(ValueError, match=message):
+        roc_auc(y, scores, sample_weight=weights)

@@ -1,0 +1,103 @@
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
+
+import aucopt
+from aucopt.records.record import Record, read_scores
+
+LOANS = [
+    "dataset=file", "dataset.path=loans.csv", "dataset.target=status", "dataset.positive=default",
+    "histogram=false",
+]  # fmt: skip
+
+
+def own_scores(run):
+    return pd.read_csv(run / "scores.csv", engine="pyarrow").sort_values("row")["score"].to_numpy()
+
+
+def parsed(done):
+    assert done.code == 0, done.error
+    return pd.read_csv(io.StringIO(done.out), float_precision="round_trip", dtype={"id": str})
+
+
+@pytest.mark.parametrize("features", ["standard", "top_k features.k=3", "splines"])
+@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic"])
+def test_a_model_gives_the_runs_own_scores(objective, features, loans, cli, records):
+    loans.to_csv("loans.csv", index=False)
+    assert cli(*LOANS, f"objective={objective}", *f"features={features}".split()).code == 0
+    run = records()[0]["folder"]
+    expected = own_scores(run)
+    assert aucopt.load_model(run).decision_function(loans) == pytest.approx(expected, abs=1e-12)
+
+    new = loans.assign(id=[f"{i:04}" for i in range(120)]).drop(columns="status").iloc[::-1, ::-1]
+    new.rename(columns={"rate": " Rate"}).to_csv("new.csv", sep=";", index=False)
+    scored = parsed(cli(run, "new.csv", "--id", "id", command="predict"))
+    assert list(scored) == ["id", "score", "label", "probability"]
+    assert list(scored["id"]) == list(new["id"])
+    assert scored["score"].to_numpy() == pytest.approx(expected[::-1], abs=1e-12)
+
+
+def test_threshold_and_calibration_fit_the_training_rows(loans, cli, records):
+    loans.to_csv("loans.csv", index=False)
+    cli(*LOANS, "split=none")
+    model, y = (
+        aucopt.load_model(records()[0]["folder"] / "model.json"),
+        loans["status"] == "default",
+    )
+    assert model.predict_proba(loans)[:, 1].mean() == pytest.approx(y.mean(), abs=1e-6)
+    flagged = model.predict(loans) == "default"
+    assert flagged[y].mean() - flagged[~y].mean() == pytest.approx(records()[0]["metrics"]["ks"])
+
+
+def test_predicts_faults(loans, cli, records, tmp_path):
+    loans.to_csv("loans.csv", index=False)
+    cli(*LOANS, "objective=logistic")
+    run = records()[0]["folder"]
+
+    def predict(frame, *more):
+        frame.to_csv("new.csv", index=False)
+        return cli(run, "new.csv", *more, command="predict")
+
+    assert "no column 'income', 'city'" in predict(loans[["rate", "status"]]).error
+    assert "'high' in data row 1 of new.csv" in predict(loans.assign(rate="high")).error
+    assert "unseen in training" in predict(loans.assign(city="Lima")).err
+    assert "would be lost" in predict(loans, "--output", "new.csv").error
+    assert "no model at" in cli(tmp_path, "new.csv", command="predict").error
+    stored = json.loads((run / "model.json").read_text())
+    (run / "model.json").write_text(json.dumps({**stored, "format_version": 99}))
+    assert "Upgrade aucopt" in predict(loans).error
+    (run / "model.json").write_text("{")
+    assert "not a readable model" in predict(loans).error
+
+
+def test_a_non_linear_run_says_that_it_has_no_model(cli, records):
+    assert "No portable model" in cli("objective=boosting", "dataset=iris", "histogram=false").out
+    assert "No portable model" in cli(records()[0]["folder"], "x.csv", command="predict").error
+
+
+@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic", "svm", "sampled_pairs"])
+def test_a_wide_libsvm_file(objective, cli, records):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((300, 50_000), density=4e-4, format="csr", rng=rng)
+    y = rng.choice([-1, 1], 300)
+    dump_svmlight_file(X, y, "wide", zero_based=False)
+    dump_svmlight_file(X[:2], y[:2], "new", zero_based=False)
+    wide = ["dataset=file", "dataset.path=wide", "histogram=false"]
+    assert cli(*wide, f"objective={objective}").error == ""
+    run = records()[0]["folder"]
+    assert aucopt.load_model(run).encoding.centre is None
+    scores = parsed(cli(run, "new", command="predict"))["score"].to_numpy()
+    assert scores == pytest.approx(own_scores(run)[:2], abs=1e-12)
+
+
+def test_format_version_1_still_opens(root):
+    run = root / "tests/fixtures/format_1/runs/loans"
+    record, test = Record.read(run), read_scores(run)["test"]
+    assert record.test_auc == aucopt.roc_auc(test.positive, test.scores)
+    scores = aucopt.load_model(run).decision_function(pd.read_csv(run.parents[1] / "loans.csv"))
+    assert scores == pytest.approx(own_scores(run), abs=1e-12)
