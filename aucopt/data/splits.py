@@ -203,6 +203,9 @@ def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
     for start, end in pairwise(edges):
         train, test = rows[times <= start], rows[(times > start) & (times <= end)]
         if table.groups is not None:
-            test = test[~np.isin(table.groups[test], table.groups[train])]
+            # A group that spans both periods keeps its rows on one side, each side in turn.
+            spanning = np.intersect1d(table.groups[train], table.groups[test])
+            train = train[~np.isin(table.groups[train], spanning[::2])]
+            test = test[~np.isin(table.groups[test], spanning[1::2])]
         folds.append(Split(train, test))
     return folds

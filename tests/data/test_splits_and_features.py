@@ -63,7 +63,9 @@ def test_groups_and_time_are_respected_outside_and_inside(table):
     untimed = replace(table, times=None)
     for split in (by_group, splits.KFold()(table, 0), *inner_folds(untimed, by_group.train, 3, 0)):
         assert not set(table.groups[split.train]) & set(table.groups[split.test])
-    for split in (by_time, *inner_folds(replace(table, groups=None), by_time.train, 3, 0)):
+    for split in inner_folds(table, by_time.train, 3, 0):
+        assert not set(table.groups[split.train]) & set(table.groups[split.test])
+    for split in (by_time, *inner_folds(table, by_time.train, 3, 0)):
         assert table.times[split.train].max() < table.times[split.test].min()
 
 

@@ -115,9 +115,9 @@ def test_a_launcher_gives_the_serial_numbers(launcher, cli, python, records):
 RAY = """
 set -e
 ip link set lo up
-(cd "$HOME" && exec ray start --head --block --node-ip-address=127.0.0.1 --port=6390 --num-cpus=2 \
-    --include-dashboard=false --disable-usage-stats --object-store-memory=200000000) &
-for _ in $(seq 60); do ray health-check --address=127.0.0.1:6390 2>/dev/null && break; sleep 1; done
+ray get-auth-token --generate >/dev/null
+(cd "$HOME" && ray start --head --node-ip-address=127.0.0.1 --port=6390 --num-cpus=2 \
+    --include-dashboard=false --disable-usage-stats --object-store-memory=200000000)
 python -m aucopt.run "$@" hydra/launcher=ray hydra.launcher.ray.init.address=127.0.0.1:6390 \
     +hydra.launcher.ray.init.object_store_memory=null \
     +hydra.launcher.ray.init._node_ip_address=127.0.0.1
@@ -145,7 +145,7 @@ def test_a_ray_cluster_gives_the_serial_numbers(loans, cli, records, tmp_path):
         env={"HOME": str(home), "PATH": path, "RAY_USAGE_STATS_ENABLED": "0"},
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=120,
     )
     assert "4 fitted" in done.stdout, done.stderr
     cli(*sweep)
