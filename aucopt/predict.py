@@ -66,8 +66,10 @@ def main() -> int:
         print(f"warning: {warning.message}", file=sys.stderr)
     if output is None:
         sys.stdout.buffer.write(csv_bytes(scored))
+    elif output.exists() and not output.is_file():  # A pipe or a device must not be replaced.
+        output.write_bytes(csv_bytes(scored))
     else:
-        write_whole(output, csv_bytes(scored))
+        write_whole(output.resolve(), csv_bytes(scored))
         print(f"Scored {len(scored):,} rows: {output}")
     return 0
 

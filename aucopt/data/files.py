@@ -53,7 +53,12 @@ def load_file(
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
         if given := [key for key, value in options.items() if key != "target" and name_list(value)]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
-        return _sparse_table(sources, positive)
+        try:
+            return _sparse_table(sources, positive)
+        except InputError as error:
+            if source.kind() == "libsvm" or not isinstance(error.__context__, ValueError):
+                raise
+            raise InputError(f"{error} A table with a header needs dataset.target.") from None
 
     frame, found_sep = read_frame(source, [n for v in options.values() for n in name_list(v)])
     if target is None:

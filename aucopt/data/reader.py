@@ -110,9 +110,13 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
     return X, labels
 
 
+def _names_in(row: Sequence[object]) -> set[str]:
+    return {folded(cell) for cell in row} - {""}
+
+
 def _header_index(rows: Sequence[Sequence[object]], wanted: Sequence[str], source: Source) -> int:
     """The first row that names every wanted column, or else the likeliest, for the error."""
-    names = [{folded(cell) for cell in row} - {""} for row in rows]
+    names = [_names_in(row) for row in rows]
     if not any(names):
         raise InputError(f"{source.name} is empty.")
     keys = {folded(name) for name in wanted}
@@ -165,7 +169,7 @@ def _split_line(lines: Sequence[str], source: Source, wanted: set[str]) -> tuple
             with suppress(csv.Error):
                 separators.append(csv.Sniffer().sniff(sample[:50_000], ",;\t|").delimiter)
     splits = [(next(csv.reader(lines, delimiter=sep), []), sep) for sep in separators or [","]]
-    return max(splits, key=lambda split: len(wanted & {folded(cell) for cell in split[0]}))
+    return max(splits, key=lambda split: len(wanted & _names_in(split[0])))
 
 
 def _read_delimited(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame, str]:
@@ -176,7 +180,11 @@ def _read_delimited(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame
         top = list(islice(file, _HEADER_WITHIN))
         top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]
         keys = {folded(name) for name in wanted}
-        splits = [_split_line(top[i : i + 10], source, keys) for i in range(len(top))]
+        splits = []
+        for index in range(len(top)):
+            splits.append(_split_line(top[index : index + 10], source, keys))
+            if keys <= (names := _names_in(splits[-1][0])) and len(names) > 1:
+                break
         start = _header_index([cells for cells, _ in splits], wanted, source)
         body = "".join([*top[start:], file.read()]).encode()
     header, sep = splits[start]
@@ -188,17 +196,17 @@ def _read_delimited(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame
         ragged.append(row)
         return "error"
 
-    names = [str(position) for position in range(len(header))]
+    slots = [str(position) for position in range(len(header))]
     # A last row of our own shows whether an unclosed quote has swallowed the file's end.
     ending = ("\n" + sep.join(["end"] * len(header)) + "\n").encode()
     try:
         table = pyarrow.csv.read_csv(
             io.BytesIO(body + ending),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            pyarrow.csv.ReadOptions(column_names=slots, use_threads=False, block_size=1 << 24),
             pyarrow.csv.ParseOptions(
                 delimiter=sep, newlines_in_values=True, invalid_row_handler=on_ragged
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(slots, pa.string())),
         )
     except pa.ArrowInvalid:
         if not ragged:

@@ -68,7 +68,7 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
         if not self.converged_:
             warnings.warn(
                 f"{type(self).__name__} did not converge: it {result.stop}. "
-                "Raise max_iter or tol, or scale the features.",
+                "Allow it more iterations, or scale the features.",
                 ConvergenceWarning,
                 stacklevel=4,
             )

@@ -94,15 +94,19 @@ def against_setting(
     return figure
 
 
-def coefficients(features: Sequence[str], vectors: Mapping[str, Floats]) -> Figure:
+def coefficients(
+    features: Sequence[str], vectors: Mapping[str, Floats], all_labels: Sequence[str]
+) -> Figure:
+    """A vector's place in `all_labels` gives it the same colour as in the other figures."""
     figure = Figure((WIDTH, 1.2 + 0.3 * len(features) + 0.09 * len(vectors)), layout="constrained")
     axes = figure.subplots()
     axes.axvline(0, color="black", linewidth=0.8)
     rows = np.arange(len(features))
     handles = []
-    for index, vector in enumerate(vectors.values()):
+    for index, (label, vector) in enumerate(vectors.items()):
         offset = 0.6 * ((index + 0.5) / len(vectors) - 0.5)
-        handles += axes.plot(vector, rows + offset, **{**series_style(index), "linestyle": "none"})
+        style = {**series_style(all_labels.index(label)), "linestyle": "none"}
+        handles += axes.plot(vector, rows + offset, **style)
     for row in rows[::2]:
         axes.axhspan(row - 0.5, row + 0.5, color="#f0f0f0", zorder=0)
     axes.set_yticks(rows, [shortened(name, 30) for name in features])

@@ -20,11 +20,18 @@ class Scored(NamedTuple):
     weights: Floats | None
 
 
+def _bulk(scores: Floats) -> tuple[float, float]:
+    """The middle 98%, less of a heavy tail, but never less than the middle 80%."""
+    lowest, low, lower, upper, high, highest = np.percentile(scores, [1, 10, 25, 75, 90, 99])
+    fence = 3 * (upper - lower) or np.inf
+    return np.clip(lower - fence, lowest, low), np.clip(upper + fence, high, highest)
+
+
 def bin_edges(parts: Sequence[Scored]) -> Floats:
     """Bins over the bulk of both classes, leaving out tails that would squash it."""
     scores = np.concatenate([part.scores for part in parts])
     positive = np.concatenate([part.positive for part in parts])
-    bulk = np.array([np.quantile(scores[rows], [0.01, 0.99]) for rows in (positive, ~positive)])
+    bulk = np.array([_bulk(scores[rows]) for rows in (positive, ~positive)])
     margin = 0.15 * np.ptp(bulk) or np.inf
     low, high = max(scores.min(), bulk.min() - margin), min(scores.max(), bulk.max() + margin)
     if high - low <= 1e-12 * abs(high):

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 import platform
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -19,13 +20,11 @@ _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
 def digest(value: Any) -> str:
-    """A hash of nested settings that ignores the order of keys and takes 1 and 1.0 as equal."""
-    canonical = json.loads(json.dumps(plain(value)), parse_float=_whole_as_integer)
-    return hashlib.sha256(json.dumps(canonical, sort_keys=True).encode()).hexdigest()[:16]
+    """A hash of nested settings that ignores the order of keys.
 
-
-def _whole_as_integer(text: str) -> float | int:
-    return int(number) if (number := float(text)).is_integer() else number
+    1 and 1.0 differ, as they do in scikit-learn's `max_features`.
+    """
+    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
 
 
 @cache
@@ -34,8 +33,7 @@ def library_versions() -> dict[str, str]:
     return {"aucopt": __version__, "python": platform.python_version(), **libraries}
 
 
-@cache
-def _files_hash(paths: tuple[Path, ...]) -> str:
+def _files_hash(paths: Iterable[Path]) -> str:
     return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in paths])
 
 
@@ -43,7 +41,7 @@ def _files_hash(paths: tuple[Path, ...]) -> str:
 def _own_code_hash() -> str:
     paths = [path for layer in _FITTING_LAYERS for path in sorted((_PACKAGE / layer).glob("*.py"))]
     versions = [library_versions()[name] for name in _FITTING_LIBRARIES]
-    return digest([_files_hash(tuple(paths)), versions])
+    return digest([_files_hash(paths), versions])
 
 
 @cache
@@ -58,10 +56,10 @@ def _foreign_code_hash(target: Any) -> str:
             local = {found for found in used if not _is_installed(found)}
             modules |= local
             pending += local
-    by_name = {m.__name__: Path(m.__file__) for m in modules if m and getattr(m, "__file__", None)}  # type: ignore[arg-type]
-    package = inspect.getmodule(target).__name__.split(".")[0]  # type: ignore[union-attr]
-    version = getattr(__import__(package), "__version__", None)
-    return digest([_files_hash(tuple(by_name[name] for name in sorted(by_name))), version])
+    files = {m.__name__: Path(file) for m in modules if m and (file := getattr(m, "__file__", ""))}
+    package = sys.modules[target.__module__.split(".")[0]]
+    source = _files_hash(files[name] for name in sorted(files))
+    return digest([source, getattr(package, "__version__", None)])
 
 
 def _is_installed(module: Any) -> bool:

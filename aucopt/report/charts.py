@@ -83,7 +83,8 @@ def detail_charts(comparison: Comparison) -> Iterator[Chart]:
             f"to length 1, then averaged over splits.{remark}"
         )
         columns = {str(label): column.to_numpy() for label, column in frame.items()}
-        yield Chart("coefficients", caption, png(draw.coefficients, list(frame.index), columns))
+        image = png(draw.coefficients, list(frame.index), columns, list(curves))
+        yield Chart("coefficients", caption, image)
 
 
 def _histograms(rows: list[Row], part: str) -> list[Scored]:

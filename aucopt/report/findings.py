@@ -26,7 +26,8 @@ def _verdicts(groups: dict[str, list[str]], baseline: str, measure: str) -> str:
     if worse:
         clauses.append(f"{joined(worse)} {'are' if len(worse) > 1 else 'is'} worse")
     if same := groups.get("not detectable"):
-        clauses.append(f"{joined(same)} cannot be told apart from it")
+        names = joined(same) if len(same) <= 7 else f"{len(same)} objectives"
+        clauses.append(f"{names} cannot be told apart from it")
     if untested := groups.get("not tested"):
         clauses.append(f"{joined(untested)} could not be tested")
     return "; ".join(clauses) + "."
@@ -90,24 +91,24 @@ def headline(comparisons: list[Comparison], ranking: Ranking | None) -> str:
         return "No run of this study has succeeded, so there is nothing to compare."
     if len(comparisons) == 1:
         return finding(comparisons[0])
-    if ranking and ranking.baseline is not None and len(ranking.aucs) >= ranking.datasets_needed:
-        return ranking_finding(ranking)
+    tally = _tally(comparisons)
+    return f"{ranking_finding(ranking)} {tally}" if ranking else tally
+
+
+def _tally(comparisons: list[Comparison]) -> str:
     rows = [row for comparison in comparisons for row in comparison.rows]
     baseline = comparisons[0].wanted_baseline
     if all(math.isnan(row.adjusted_p) for row in rows):
-        tally = f"No difference from the baseline, {baseline}, could be tested."
-    else:
-        wins, losses = (
-            joined([f"{label} in {n}" for label, n in counts.most_common()]) or "none"
-            for counts in (
-                Counter(r.label for r in rows if r.verdict == v) for v in ("better", "worse")
-            )
-        )
-        tally = (
-            f"Of the {len(comparisons)} comparisons below, objectives detectably better than "
-            f"{baseline} in test AUC: {wins}; detectably worse: {losses}."
-        )
-    return f"{tally} {ranking_finding(ranking)}" if ranking else tally
+        return f"No difference from the baseline, {baseline}, could be tested."
+
+    def counted(verdict: str) -> str:
+        counts = Counter(row.label for row in rows if row.verdict == verdict)
+        return joined([f"{label} (in {n})" for label, n in counts.most_common()]) or "no objective"
+
+    return (
+        f"In the {len(comparisons)} separate comparisons, test AUC is detectably above that of "
+        f"{baseline} for {counted('better')}, and below it for {counted('worse')}."
+    )
 
 
 def method_note(comparison: Comparison) -> str:

@@ -97,7 +97,7 @@ def labels_for(settings: list[Flat], group: str) -> list[str]:
             rivals = [f for f in distinct if key == owner or f.get(owner) == flat.get(owner)]
             if key.startswith("tuning."):
                 rivals = [other for other in rivals if key in other]
-            if key != name_key and any(other.get(key) != value for other in rivals):
+            if key != name_key and any(repr(other.get(key)) != repr(value) for other in rivals):
                 short = key.removesuffix(".name").removeprefix(f"{group}.").removeprefix("split.")
                 shown.append(f"{short}={value if isinstance(value, str) else json.dumps(value)}")
         return f"{flat[name_key]} ({', '.join(shown)})" if shown else str(flat[name_key])

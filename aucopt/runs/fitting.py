@@ -59,7 +59,7 @@ def fit_estimator(estimator: Any, X: Matrix, positive: Flags, weights: Floats | 
         # Compiling or loading kernels happens once in a process and is no part of a fit's time.
         event.install_timer("numba:compiler_lock", compiling.append),
     ):
-        warnings.simplefilter("always")
+        warnings.simplefilter("always", UserWarning)
         start = time.perf_counter()
         estimator.fit(X, positive.astype(int), **extra)
         seconds = time.perf_counter() - start

@@ -110,6 +110,9 @@ def read_settings(config: DictConfig, hydra: Any) -> Settings:
         if values[key] in (None, "") or isinstance(values[key], list | dict):
             raise InputError(f"{key} must be a name, not {values[key]!r}.")
         values[key] = str(values[key])
+    for penalty in ("l2", "C"):  # So that l2=1 and l2=1.0 are the same run.
+        if type(values["objective"].get(penalty)) is int:
+            values["objective"][penalty] = float(values["objective"][penalty])
     for group in _GROUPS:
         name = values[group].get("name")
         if name is None and hydra.runtime.choices[group] == "file":

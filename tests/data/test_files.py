@@ -98,6 +98,7 @@ ROWS = "1,default\n2,paid\n3,paid\n"
         ("x,status\n1,default\n2,Default\n", {}, "only one class"),
         (f"x,status\n{ROWS}", {"drop": "x"}, "no usable feature"),
         (f"x,status\n{ROWS}", {"target": None}, "dataset.target"),
+        (f"x,status\n{ROWS}", {"target": None, "name": "a.txt"}, "needs dataset.target"),
         ("text", {"name": "a.parquet"}, "Cannot read a.parquet as parquet"),
         ("1 1:nan\n0 1:2\n", {"name": "a.svm"}, "Row 1 .* NaN"),
     ],

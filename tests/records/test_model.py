@@ -75,6 +75,13 @@ def test_predicts_faults(loans, cli, records, tmp_path):
     assert "not a readable model" in predict(loans).error
 
 
+def test_an_output_link_is_followed(root, cli, tmp_path):
+    old = root / "tests/fixtures/format_1"
+    (tmp_path / "link.csv").symlink_to("real.csv")
+    cli(old / "runs/loans", old / "loans.csv", "--output", "link.csv", command="predict")
+    assert len(pd.read_csv("real.csv")) == 30
+
+
 def test_a_non_linear_run_says_that_it_has_no_model(cli, records):
     assert "No portable model" in cli("objective=boosting", "dataset=iris", "histogram=false").out
     assert "No portable model" in cli(records()[0]["folder"], "x.csv", command="predict").error

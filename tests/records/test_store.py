@@ -62,5 +62,5 @@ def test_formulas_are_inert_and_numbers_are_not_touched():
     assert list(map(inert_cell, cells)) == ["'=1+1", "'@x", "'-2+3", "' +a", "-1", "+1.5e3", "a=b"]
 
 
-def test_identity_ignores_spelling_but_not_values():
-    assert digest({"a": 1, "b": 0.5}) == digest({"b": 5e-1, "a": 1.0}) != digest({"a": 1, "b": 0.6})
+def test_identity_ignores_order_but_not_types():
+    assert digest({"a": 1, "b": 0.5}) == digest({"b": 5e-1, "a": 1}) != digest({"a": 1.0, "b": 0.5})

@@ -29,7 +29,7 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, tmp_path):
     assert ",'=2+2," in cli(run, f"{FILE}.csv", command="predict").out
     markdown = (study / "report.md").read_text()
     assert "<script>" not in markdown
-    assert r"\=a\|b \$x_1\$ \${x} 贷款" in markdown
+    assert r"=a\|b \$x_1\$ \${x} 贷款" in markdown
     assert r"=a\textbar{}b \$x\_1\$ \$\{x\}" in (study / "table.tex").read_text()
 
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
