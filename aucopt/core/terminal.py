@@ -23,6 +23,8 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     except KeyboardInterrupt:
         print("\nInterrupted. Finished work is kept; repeat the command.", file=sys.stderr)
         sys.exit(130)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os._exit(1)
     except (InputError, OSError, MemoryError) as error:
         if wants_tracebacks():
             raise

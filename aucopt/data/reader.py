@@ -139,7 +139,9 @@ def _without_blank_rows(frame: pd.DataFrame) -> pd.DataFrame:
     for position in range(frame.shape[1]):
         cells = frame.iloc[:, position].loc[blank]
         blank = blank[cells.fillna("").astype(str).str.strip() == ""]
-    return frame.drop(index=blank) if len(blank) else frame
+        if not len(blank):
+            return frame
+    return frame.drop(index=blank)
 
 
 def _read_excel(source: Source, wanted: Sequence[str]) -> pd.DataFrame:

@@ -91,17 +91,23 @@ def _row_moments(
     return moments
 
 
+@kernel
+def _within_reach(box: float, others: Floats) -> tuple[int, int]:
+    first = stop = int(np.searchsorted(others, box - REACH))
+    while stop < len(others) and others[stop] - box <= REACH:
+        stop += 1
+    while first < stop and box - others[first] > REACH:  # Huge scores round the subtraction.
+        first += 1
+    return first, stop
+
+
 @vector_kernel
 def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
     """The polynomial that the other class's boxes within reach induce in each box."""
     field = np.zeros((len(boxes), TERMS))
-    first = 0
     for a in range(len(boxes)):
-        while first < len(others) and boxes[a] - others[first] > REACH:
-            first += 1
-        for b in range(first, len(others)):
-            if others[b] - boxes[a] > REACH:
-                break
+        first, stop = _within_reach(boxes[a], others)
+        for b in range(first, stop):
             offset = np.uint64(boxes[a] - others[b] + REACH)
             for power in range(TERMS):
                 moment = moments[b, power]
@@ -114,13 +120,9 @@ def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -
 def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
     """`_near_field` for moments that are vectors."""
     field = np.zeros((len(boxes), TERMS, moments.shape[2]))
-    first = 0
     for a in range(len(boxes)):
-        while first < len(others) and boxes[a] - others[first] > REACH:
-            first += 1
-        for b in range(first, len(others)):
-            if others[b] - boxes[a] > REACH:
-                break
+        first, stop = _within_reach(boxes[a], others)
+        for b in range(first, stop):
             block = table[int(boxes[a] - others[b] + REACH)]
             for k in range(TERMS):
                 for j in range(moments.shape[2]):

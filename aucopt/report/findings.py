@@ -101,14 +101,14 @@ def _tally(comparisons: list[Comparison]) -> str:
     if all(math.isnan(row.adjusted_p) for row in rows):
         return f"No difference from the baseline, {baseline}, could be tested."
 
-    def counted(verdict: str) -> str:
+    clauses = []
+    for verdict, side in (("better", "above"), ("worse", "below")):
         counts = Counter(row.label for row in rows if row.verdict == verdict)
-        return joined([f"{label} (in {n})" for label, n in counts.most_common()]) or "no objective"
-
-    return (
-        f"In the {len(comparisons)} separate comparisons, test AUC is detectably above that of "
-        f"{baseline} for {counted('better')}, and below it for {counted('worse')}."
-    )
+        names = joined([f"{label} (in {n})" for label, n in counts.most_common()])
+        if names:
+            clauses.append(f"detectably {side} that of {baseline} for {names}")
+    found = ", and ".join(clauses) or f"never detectably different from that of {baseline}"
+    return f"In the {len(comparisons)} separate comparisons, test AUC is {found}."
 
 
 def method_note(comparison: Comparison) -> str:

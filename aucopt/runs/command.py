@@ -74,21 +74,30 @@ def _single_job(settings: Settings) -> None:
 def launch() -> Finished:
     """Run the command line. Faults before the first job raise `InputError`."""
     finished = Finished()
+    faults: list[Exception] = []
 
     def task(config: DictConfig) -> None:
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             return _sweep_job(config)
-        settings = read_settings(config, HydraConfig.get())
-        _single_job(settings)
+        try:
+            settings = read_settings(config, HydraConfig.get())
+            _single_job(settings)
+        except Exception as error:  # Hydra would print a line of its own before ours.
+            faults.append(error)
+            return None
         if len(settings.each_fold()) > 1:
             finished.studies[settings.study_folder] = settings.baseline
         return None
 
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
+    # Hydra's parser refuses -m between two settings.
+    sys.argv[1:] = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
     fault = None
     try:
         with _lazy_help_allowed():
             hydra.main(str(CONF), "config", version_base="1.3")(task)()
+        if faults:
+            raise faults[0]
     except Exception as error:
         if wants_tracebacks():
             raise

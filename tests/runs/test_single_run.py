@@ -43,8 +43,9 @@ def test_help_shows_groups_and_imports_no_numerical_library(python):
     assert not imported & {"numpy", "scipy", "pandas", "sklearn", "numba", "matplotlib", "pyarrow"}
 
 
-def test_an_error_is_one_line_without_a_traceback(python):
-    done = python("-m", "aucopt.run", "experiment=compare", *FILE)
+@pytest.mark.parametrize("mode", ["seed=0", "-m", "experiment=compare"])
+def test_an_error_is_one_line_without_a_traceback(mode, python):
+    done = python("-m", "aucopt.run", *FILE[:2], mode, *FILE[2:])
     assert done.returncode == 1
     assert done.stderr.startswith("error: There is no file")
     assert done.stderr.count("\n") == 1
