@@ -1,4 +1,4 @@
-"""Time aucopt beside its peers, and write results/performance/.
+"""Time aucopt beside its peers, and rewrite the tables in docs/performance.md.
 
     pip install ".[bench]"
     python experiments/benchmark.py [peers] [scale] [cliffs] [command]
@@ -35,7 +35,8 @@ from aucopt.figures.style import WIDTH, legend_below, plain_log_ticks, png, seri
 from aucopt.losses.ramp import smoothed_hinge, squared_hinge
 from aucopt.solvers.problem import Problem
 
-OUTPUT = Path(__file__).parents[1] / "results" / "performance"
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+FIGURE = Path(__file__).parents[1] / "results" / "scaling.png"
 L2 = 1e-3
 CONVEX: dict[str, Any] = {
     "pairwise_hinge": aucopt.PairwiseHinge,
@@ -242,7 +243,7 @@ def scale() -> Iterator[Line]:
     for name in CONVEX:
         work = f"`{name}`, peak memory beyond 10 million rows"
         yield Line(work, "the input", peaks[name] / 1e6, X.nbytes / 1e6, None, 1.5, "MB")
-    (OUTPUT / "scaling.png").write_bytes(png(scaling_figure, times))
+    FIGURE.write_bytes(png(scaling_figure, times))
 
 
 def scaling_figure(times: pd.DataFrame) -> Figure:
@@ -325,11 +326,16 @@ def machine() -> str:
     return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {versions}."
 
 
+def publish(name: str, text: str) -> None:
+    """Replace what stands between the page's two markers of that name."""
+    before, _, after = PAGE.read_text(encoding="utf-8").split(marker := f"<!-- {name} -->")
+    PAGE.write_text(f"{before}{marker}\n{text}\n\n{marker}{after}", encoding="utf-8")
+
+
 def main() -> None:
     parts = {part.__name__: part for part in (peers, scale, cliffs, command)}
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
-    OUTPUT.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or parts:
         rows = []
         for line in parts[name]():
@@ -338,7 +344,8 @@ def main() -> None:
         header = [key for key in rows[0] if any(row[key] for row in rows)]
         table = [header, ["---"] * len(header), *([row[key] for key in header] for row in rows)]
         text = "\n".join(f"| {' | '.join(cells)} |" for cells in table)
-        (OUTPUT / f"{name}.md").write_text(f"{text}\n\n{machine()}\n", encoding="utf-8")
+        publish(name, text)
+    publish("machine", machine())
 
 
 if __name__ == "__main__":

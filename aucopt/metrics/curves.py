@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats
+from aucopt.core.compiled import both, kernel
 from aucopt.core.errors import InputError
 from aucopt.core.ordering import sort_with_order
 from aucopt.metrics.inputs import checked
@@ -55,8 +56,33 @@ class RocCurve:
         return float(self.scores[best] / 2 + self.scores[best + 1] / 2)
 
 
+@kernel
+def _merge_from_the_top(pos: Floats, neg: Floats) -> tuple[Floats, Floats, Floats]:
+    """An unweighted curve from ascending scores, which spares tracking each row's index."""
+    most = len(pos) + len(neg)
+    true, false, scores = np.zeros(most + 1), np.zeros(most + 1), np.empty(most)
+    i, j, size = len(pos), len(neg), 0
+    while i or j:
+        score = max(pos[i - 1] if i else -np.inf, neg[j - 1] if j else -np.inf)
+        while i and pos[i - 1] == score:
+            i -= 1
+        while j and neg[j - 1] == score:
+            j -= 1
+        scores[size] = score
+        size += 1
+        true[size], false[size] = len(pos) - i, len(neg) - j
+    return true[: size + 1], false[: size + 1], scores[:size]
+
+
 def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None = None) -> RocCurve:
     positive, values, weights = checked(y, scores, sample_weight)
+    if sample_weight is None:
+        pos, neg = both(
+            lambda: np.sort(values.compress(positive)),
+            lambda: np.sort(values.compress(~positive)),
+            len(values),
+        )
+        return RocCurve(*_merge_from_the_top(pos, neg))
     if not weights.all():
         kept = weights > 0
         positive, values, weights = positive[kept], values[kept], weights[kept]

@@ -149,7 +149,7 @@ def _curves(
     series = grouped(entries, lambda entry: digest(others(entry[0])))
     labels = labels_for([others(group[0][0]) for group in series], "objective")
     curves, levels = {}, {}
-    for label, group in zip(labels, series, strict=True):
+    for label, group in sorted(zip(labels, series, strict=True), key=lambda item: item[0]):
         points = [point(x, row) for flat, row in group if (x := _number(flat.get(key))) is not None]
         if len(points) > 1:
             curves[label] = np.array(sorted(points))
