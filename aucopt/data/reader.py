@@ -156,7 +156,7 @@ def _read_excel(source: Source, wanted: Sequence[str]) -> pd.DataFrame:
                 f"{source.name} has no sheet {sheet!r}. Set {source.prefix}sheet to one of "
                 f"{listing(book.sheet_names)}."
             )
-        cells = book.parse(sheet, header=None, dtype=object, na_filter=False)
+        cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     header = _header_index(cells.head(_HEADER_WITHIN).to_numpy().tolist(), wanted, source)
     frame = _without_blank_rows(cells.iloc[header + 1 :])
     return frame.set_axis(list(cells.iloc[header]), axis=1).infer_objects()

@@ -22,7 +22,7 @@ def own_scores(run):
 
 def parsed(done):
     assert done.code == 0, done.error
-    return pd.read_csv(io.StringIO(done.out), float_precision="round_trip", dtype={"id": str})
+    return pd.read_csv(io.StringIO(done.out), dtype={"id": str})
 
 
 @pytest.mark.parametrize("features", ["standard", "top_k features.k=3", "splines"])
