@@ -153,6 +153,8 @@ def load_study(folder: Path, baseline: str | None) -> Study:
 
 
 def _failures(runs: list[StoredRun]) -> list[tuple[str, Record]]:
+    if all(run.record.ok for run in runs):
+        return []
     methods = labels_for([method_settings(run.record) for run in runs], "objective")
     panels = labels_for([panel_settings(run.record) for run in runs], "dataset")
     return [

@@ -85,7 +85,7 @@ def execute(settings: Settings, table: Table, planned: Record) -> tuple[Record, 
         name = type(estimator).__name__
         record.no_model_reason = f"{name} is not linear, and model.json holds linear models only."
     if settings.histogram:
-        files["histogram.png"] = histogram(record, parts, table.labels)
+        files["histogram.png"] = histogram(record, parts)
     return record, files
 
 
@@ -163,7 +163,7 @@ def _model(record: Record, fit: Fit, encoding: Encoding, table: Table, train: Sc
     )
 
 
-def histogram(record: Record, parts: dict[str, Scores], labels: tuple[str, str]) -> bytes:
+def histogram(record: Record, parts: dict[str, Scores]) -> bytes:
     from aucopt.figures.histogram import Scored, run_histogram
     from aucopt.figures.style import png
 
@@ -174,4 +174,6 @@ def histogram(record: Record, parts: dict[str, Scores], labels: tuple[str, str])
         )
         for name, p in parts.items()
     ]
-    return png(run_histogram, f"{record.objective} on {record.dataset}", drawn, labels)
+    return png(
+        run_histogram, f"{record.objective} on {record.dataset}", drawn, record.data["labels"]
+    )

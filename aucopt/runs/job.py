@@ -66,7 +66,7 @@ def run(settings: Settings, command: str, *, show_progress: bool = False) -> Out
             code_hash=code,
         )
         if not settings.overwrite and (stored := store.finished(record)):
-            return _reuse(stored, store, settings, table)
+            return _reuse(stored, store, settings)
         # A resumed sweep never pays for these imports.
         from aucopt.runs.execution import execute
         from aucopt.runs.progress import fit_progress
@@ -81,11 +81,11 @@ def run(settings: Settings, command: str, *, show_progress: bool = False) -> Out
     return Outcome(record, store.folder(record))
 
 
-def _reuse(record: Record, store: Store, settings: Settings, table: "Table") -> Outcome:
+def _reuse(record: Record, store: Store, settings: Settings) -> Outcome:
     folder = store.folder(record)
     store.mark_reused(record)
     if settings.histogram and not (folder / "histogram.png").exists():
         from aucopt.runs.execution import histogram
 
-        write_whole(folder / "histogram.png", histogram(record, read_scores(folder), table.labels))
+        write_whole(folder / "histogram.png", histogram(record, read_scores(folder)))
     return Outcome(record, folder, reused=True)

@@ -1,6 +1,7 @@
 """From Hydra's config to checked, plain settings, and from those to objects."""
 
 import inspect
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
@@ -58,12 +59,6 @@ class Settings:
         }
 
 
-def _literal(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_literal(item) for item in value]
-    return value.replace("\\${", "${") if isinstance(value, str) else value
-
-
 def _resolved(config: DictConfig, overrides: Iterable[str]) -> Any:
     """The config's values. Names and paths typed on the command line stay text, even `${x}`."""
     raw: Any = OmegaConf.to_container(config, resolve=False)
@@ -73,15 +68,15 @@ def _resolved(config: DictConfig, overrides: Iterable[str]) -> Any:
         if group == ["dataset"] or (not group and key in ("study", "results_dir", "baseline")):
             holder = raw["dataset"] if group else raw
             if key in holder:
-                holder[key] = escaped(_literal(holder[key]))
+                holder[key] = escaped(holder[key])
     return OmegaConf.to_container(OmegaConf.create(raw), resolve=True, throw_on_missing=True)
 
 
 def escaped(value: Any) -> Any:
-    """Text that OmegaConf will not interpolate."""
+    """Text that OmegaConf will not interpolate; text that is escaped already stays so."""
     if isinstance(value, list):
         return [escaped(item) for item in value]
-    return value.replace("${", "\\${") if isinstance(value, str) else value
+    return re.sub(r"\\?\$\{", r"\\${", value) if isinstance(value, str) else value
 
 
 def typed_overrides(hydra: Any) -> list[str]:

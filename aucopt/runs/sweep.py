@@ -5,6 +5,7 @@ same for every launcher, on one machine or many.
 """
 
 import json
+import math
 import shutil
 import sys
 import threading
@@ -91,15 +92,13 @@ class SweepStarter(Callback):
 def _start(config: DictConfig) -> Sweep:
     hydra = config.hydra
     presets = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-    sizes, n_jobs = {}, 1
+    sizes = {}
     for override in OverridesParser.create().parse_overrides([*presets, *typed_overrides(hydra)]):
         size = 1
         if override.is_discrete_sweep():
             # A glob needs Hydra's loader; the bar then counts without a total.
             size = 0 if "glob(" in str(override.input_line) else len([*override.sweep_iterator()])
         sizes[override.get_key_element()] = size
-    for size in sizes.values():
-        n_jobs *= size
     swept = [key for key, size in sizes.items() if size != 1]
 
     settings = read_settings(config, hydra)
@@ -122,4 +121,4 @@ def _start(config: DictConfig) -> Sweep:
             build("split", settings.each_fold()[0].split).check(table)
         print(describe_data(settings.dataset["name"], table.summary(), table.warnings), flush=True)
     folder.mkdir(parents=True)
-    return Sweep(folder, n_jobs, swept)
+    return Sweep(folder, math.prod(sizes.values()), swept)
