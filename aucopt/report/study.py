@@ -127,7 +127,7 @@ def _current(runs: list[StoredRun]) -> list[StoredRun]:
     runs = [r for g in grouped(runs, source) for r in newest(g, lambda r: r.data_fingerprint)]
     runs = [r for g in grouped(runs, method) for r in newest(g, lambda r: r.code_hash)]
     slots = grouped(runs, lambda run: (method(run), run.record.seed, run.record.fold))
-    return [max(slot, key=lambda run: (run.record.ok, run.requested)) for slot in slots]
+    return [max(slot, key=lambda run: run.requested) for slot in slots]
 
 
 def load_study(folder: Path, baseline: str | None) -> Study:

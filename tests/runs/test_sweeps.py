@@ -82,6 +82,15 @@ def test_a_failing_job_is_shown_listed_and_retried(loans, cli, records):
     assert "Failed" not in report
     assert list(summary()["dataset"]) == ["a", "b"]
 
+    # A file that breaks hides its old result, until it is whole again.
+    Path("b.csv").write_text("")
+    assert cli(*arguments).code == 1
+    assert "Failed: b.csv is empty" in Path("results/default/report.md").read_text()
+    assert list(summary()["dataset"]) == ["a"]
+    loans[:100].to_csv("b.csv", index=False)
+    assert "2 reused" in cli(*arguments).out
+    assert list(summary()["dataset"]) == ["a", "b"]
+
 
 def test_a_sweep_covers_the_folds(cli, records):
     assert cli(*SWEEP, "split=kfold", "split.n_splits=3").code == 0
