@@ -46,3 +46,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 def check_flag(name: str, value: object) -> None:
     if value not in (True, False):
         raise InputError(f"{name} must be true or false, not {value!r}.")
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f'{what} needs an extra: pip install ".[{extra}]"')

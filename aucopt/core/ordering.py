@@ -43,7 +43,7 @@ def sort_with_order(values: Floats) -> tuple[Floats, Indices]:
 
     Each index rides in the last bits of its value through one plain sort.
     """
-    values = np.ascontiguousarray(values)
+    values = np.ascontiguousarray(values, np.float64)
     mask = (1 << len(values).bit_length()) - 1
     order = _pack(values.view(np.int64), mask)
     order.view(np.float64).sort()

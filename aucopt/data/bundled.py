@@ -16,13 +16,22 @@ _POST_COLUMNS = [
 ]  # fmt: skip
 
 
+_UNSOUND = {
+    "australian": "this copy, KEEL's, has lost the decimal points of columns A2, A3 and A7.",
+    "bupa": "its target is the donors' train/test selector, not a diagnosis.",
+}
+
+
 def _read(table: str) -> pd.DataFrame:
     return pd.read_csv(_FOLDER / f"{table}.csv.gz", engine="pyarrow")
 
 
 def load_bundled(table: str) -> Table:
     check_choice("dataset.table", table, sorted(p.name.split(".")[0] for p in _FOLDER.glob("*.gz")))
-    return table_from_frame(_read(table), "target")
+    loaded = table_from_frame(_read(table), "target")
+    if table in _UNSOUND:
+        loaded.warnings.append(f"{table} is unfit for conclusions: {_UNSOUND[table]}")
+    return loaded
 
 
 def load_credit(all_columns: bool = False) -> Table:

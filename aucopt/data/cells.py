@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from decimal import Decimal
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,28 +14,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.errors import InputError, check_choice
+from aucopt.core.errors import InputError, check_choice, check_flag
+from aucopt.data.dates import LIKE_DATE, fitting_formats, read_dates
+from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
 
-MISSING = ("", "?", "na", "n/a", "#n/a", "<na>", "nan", "null")
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-# Numbers in any local dress: 1.234,5  $1,200  12 %  (300)  1'000
-_LIKE_NUMBER = (
-    r"^[-+−('\p{Sc}\s\p{Zs}]*(?:[A-Z]{3}\s)?[.,]?\p{Nd}[\p{Nd}.,'’\s\p{Zs}]*"
-    r"(?:[eE][+-]?\d+)?(?:\s[A-Z]{3})?[-)%\p{Sc}\s\p{Zs}]*$"
-)
-_LIKE_DATE = (
-    r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
-    r"|[A-Za-z]{3,9} \d{1,2}, \d{4})([ T].*)?$"
-)
-_POINT_OR_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+MISSING = ("?", "na", "n/a", "#n/a", "<na>", "nan", "null")
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+_POINT_OR_THOUSANDS = r"^[+-]?\p{Sc}? ?[1-9]\d{0,2}\.\d{3}[\s\p{Zs}]?\p{Sc}?$"
 
 
-def _matches(text: pa.Array, pattern: str) -> Flags:
-    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+def number_cells(column: pd.Series) -> Flags:
+    """The cells that are numbers already, and must never be read again as text."""
+    if column.dtype.kind in "iuf":
+        return np.ones(len(column), bool)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.append(number_cells(column.cat.categories.to_series()), False)[column.cat.codes]
+    if column.dtype != object:
+        is_decimal = pa.types.is_decimal(getattr(column.dtype, "pyarrow_dtype", pa.null()))
+        return np.full(len(column), is_decimal)
+    kinds = [type(cell) for cell in column.to_numpy()]
+    numeric = {kind for kind in set(kinds) if issubclass(kind, Real | Decimal)} - {bool}
+    return np.array([kind in numeric for kind in kinds], bool)
 
 
-def _is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf"
+def _strings(column: pd.Series) -> Any:
+    if column.dtype != pd.ArrowDtype(pa.string()):
+        column = column.astype("string")
+    return pa.array(column, from_pandas=True)
 
 
 @dataclass(frozen=True)
@@ -44,66 +52,114 @@ class Cells:
     na_values: list[str] = field(default_factory=list)
     prefix: str = "dataset."
     where: Callable[[int], str] = lambda row: f"row {row + 1}"
+    keep_default_na: bool = True
 
     def __post_init__(self) -> None:
+        check_flag(f"{self.prefix}keep_default_na", self.keep_default_na)
         if self.decimal is not None:
             check_choice(f"{self.prefix}decimal", self.decimal, (".", ","))
         if self.thousands is not None:
             others = [mark for mark in ".,' " if mark != (self.decimal or ".")]
             check_choice(f"With this decimal mark, {self.prefix}thousands", self.thousands, others)
 
+    def options(self) -> dict[str, Any]:
+        """What a model stores, so that new rows are read as the training rows were."""
+        names = ("decimal", "thousands", "na_values", "keep_default_na")
+        return {name: getattr(self, name) for name in names}
+
     def text(self, column: pd.Series) -> pa.Array:
         """Trimmed text, null where missing."""
-        strings = pa.array(column.astype("string"), pa.large_string(), from_pandas=True)
+        return self._trimmed(_strings(column))
+
+    def _trimmed(self, strings: Any) -> pa.Array:
+        strings = strings.cast(pa.large_string())
         if isinstance(strings, pa.ChunkedArray):
             strings = strings.combine_chunks()
         trimmed = pc.utf8_trim_whitespace(strings)
-        markers = [*MISSING, *(value.strip().lower() for value in self.na_values)]
+        markers = [
+            "",
+            *MISSING * self.keep_default_na,
+            *(v.strip().lower() for v in self.na_values),
+        ]
         missing = pc.is_in(pc.utf8_lower(trimmed), pa.array(markers, pa.large_string()))
         return pc.if_else(missing, None, trimmed)
 
     def categories(self, column: pd.Series) -> pd.Categorical:
         """Text in one spelling, whichever program saved it: 2.0 is 2, and TRUE is true."""
-        zeros = re.compile(rf"^(-?\d+)[.{self.decimal or ''}]0+$")
+        # Beside decimal commas, 2.000 is two thousand.
+        zeros = r"(,0+|\.(?!000$)0+)" if self.decimal == "," else r"\.0+"
+        whole = re.compile(rf"^(-?\d+){zeros}$")
 
         def spelt(text: str) -> str:
             text = " ".join(unicodedata.normalize("NFKC", text).split())
-            return text.lower() if text.lower() in ("true", "false") else zeros.sub(r"\1", text)
+            return text.lower() if text.lower() in ("true", "false") else whole.sub(r"\1", text)
 
-        encoded = self.text(column).dictionary_encode()
-        spellings = pd.Categorical([spelt(text) for text in encoded.dictionary.to_pylist()])
-        return spellings.take(encoded.indices.fill_null(-1).to_numpy(), allow_fill=True)
+        if column.dtype.kind in "biu":  # Spelling each distinct value once is far quicker.
+            codes, distinct = pd.factorize(column)
+            texts = self.text(distinct.to_series())
+        else:
+            encoded = _strings(column).dictionary_encode()
+            if isinstance(encoded, pa.ChunkedArray):
+                encoded = encoded.combine_chunks()
+            codes, texts = (
+                encoded.indices.fill_null(-1).to_numpy(),
+                self._trimmed(encoded.dictionary),
+            )
+        spellings = pd.Categorical([text and spelt(text) for text in texts.to_pylist()])
+        return spellings.take(codes, allow_fill=True)
+
+    def refuse_errors(self, column: pd.Series, values: pd.Categorical) -> None:
+        """A spreadsheet's failed formula is no category."""
+        if len(errors := values.categories.intersection(_SPREADSHEET_ERRORS)):
+            raise InputError(
+                f"{self.describe(column, values.isin(errors))}, a spreadsheet's error. Mend the "
+                f"formula, or list it in {self.prefix}na_values if it means missing."
+            )
+
+    def plain_numbers(self, column: pd.Series) -> Floats | None:
+        """The usual case, quickly: every cell is a number, or plain digits that read as one."""
+        if column.dtype.kind in "iuf":
+            return column.to_numpy(float, na_value=np.nan)
+        if column.dtype != pd.ArrowDtype(pa.string()) or self.decimal == ",":
+            return None
+        strings = _strings(column)
+        try:
+            strings[:50].cast(pa.float64())  # A failing cast still goes through every cell.
+            return strings.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return None
 
     def holds_numbers(self, column: pd.Series) -> bool:
-        if _is_numeric(column):
-            return True
         if isinstance(column.dtype, pd.CategoricalDtype):
             return False
-        return self._mostly(column, f"{_LIKE_NUMBER}|{_NUMBER}")
+        return column.dtype.kind in "iuf" or self._mostly(column, f"{LIKE_NUMBER}|{NUMBER}")
 
     def holds_dates(self, column: pd.Series) -> bool:
-        return not _is_numeric(column) and self._mostly(column, _LIKE_DATE)
+        return column.dtype.kind not in "iuf" and self._mostly(column, LIKE_DATE)
 
     def _mostly(self, column: pd.Series, pattern: str) -> bool:
         """Whether half of the filled cells match, or half of five or more distinct ones.
 
         The second catches numbers outnumbered by one unlisted marker of a missing value.
         """
-        filled = self.text(column).drop_null()
-        sample = filled.take(np.arange(0, len(filled), len(filled) // 5000 + 1))
-        return any(
-            len(cells) >= least and _matches(cells, pattern).mean() >= 0.5
-            for cells, least in ((sample, 1), (sample.unique(), 5))
-        )
+        filled = self.text(column.iloc[:: len(column) // 20_000 + 1]).drop_null()
+        if len(filled) < 100 and len(column) >= 20_000:
+            filled = self.text(column).drop_null()
+        counted = filled.value_counts()
+        found = matches(counted.field("values"), pattern)
+        by_cell = found @ counted.field("counts").to_numpy() >= max(len(filled), 1) / 2
+        return bool(by_cell or (len(found) >= 5 and found.mean() >= 0.5))
 
-    def numbers(self, column: pd.Series, advice: str = "") -> Floats:
+    def numbers(self, column: pd.Series, advice: str = "", plain: Floats | None = None) -> Floats:
         """Finite numbers, NaN where missing. Any other cell is an error."""
-        if _is_numeric(column):
-            values = column.to_numpy(float, na_value=np.nan)
-        else:
-            values = self._parse(column, advice)
+        values = self.plain_numbers(column) if plain is None else plain
+        if values is None:
+            stored = number_cells(column)
+            values = np.empty(len(column))
+            values[stored] = column[stored].astype(object).fillna(np.nan).to_numpy(float)
+            values[~stored] = self._parse(column[~stored] if stored.any() else column, advice)
         for marker in self.na_values:
-            if re.match(_NUMBER, marker):
+            if re.match(NUMBER, marker):
                 values = np.where(values == float(marker), np.nan, values)
         if (infinite := np.isinf(values)).any():
             cell = self.describe(column, infinite)
@@ -113,24 +169,39 @@ class Cells:
         return values
 
     def _parse(self, column: pd.Series, advice: str) -> Floats:
-        text = original = self.text(column)
-        if self.thousands:
-            mark = r"[\s\p{Zs}]" if self.thousands == " " else f"[{self.thousands}]"
-            grouped = _matches(text, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([^\d]\d*)?$")
-            text = pc.if_else(grouped, pc.replace_substring_regex(text, mark, ""), text)
-        if self.decimal == ",":
-            text = pc.replace_substring(pc.replace_substring(text, ".", "!"), ",", ".")
-        try:
-            return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            stray = text.is_valid().to_numpy(zero_copy_only=False) & ~_matches(text, _NUMBER)
+        text = self.text(column)
+        if self.decimal != ",":
+            try:
+                text[:50].cast(pa.float64())
+                return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                pass
+        bare, unit = without_unit(text)
+        digits = in_plain_digits(bare, unit, self.decimal, self.thousands)
+        filled = text.is_valid().to_numpy(zero_copy_only=False)
+        if (stray := filled & ~matches(digits, NUMBER)).any():
+            raise self._not_a_number(column, stray, bare[int(stray.argmax())].as_py(), advice)
+        if unit != "%":
+            return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if (unmarked := filled & ~matches(text, r"%$|^[0.,]+$")).any():
+            raise InputError(
+                f"{self.describe(column, unmarked)}, which is not a number in per cent as other "
+                "cells are, so its scale is unknown. Write the whole column in one way."
+            )
+        values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        # Rounding gives 12.7% the very float that 0.127 has.
+        return np.where(np.abs(values) > 1e-3, np.round(values / 100, 15), values / 100)
+
+    def _not_a_number(self, column: pd.Series, stray: Flags, cell: str, advice: str) -> InputError:
         fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing{advice}."
-        if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", original[int(stray.argmax())].as_py()):
+        if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", cell):
             fix = (
                 f"Say how numbers are written with {self.prefix}decimal and "
                 f"{self.prefix}thousands, as in \"{self.prefix}decimal=','\"{advice}."
             )
-        raise InputError(f"{self.describe(column, stray)}, which is not a number. {fix}")
+        elif self.prefix and stray.argmax() >= len(stray) - 3:
+            fix += f" {self.prefix}skipfooter leaves out lines below the table."
+        return InputError(f"{self.describe(column, stray)}, which is not a number. {fix}")
 
     def refuse_doubtful_points(self, frame: pd.DataFrame, sep: str | None) -> None:
         """Semicolons come from locales in which 1.234 is a thousand, unless a cell says not."""
@@ -138,12 +209,12 @@ class Cells:
             return
         doubt = None
         for _, column in frame.items():
-            text = self.text(column)
-            doubtful = _matches(text, _POINT_OR_THOUSANDS)
-            if (_matches(text, r"^[+-]?\d*\.\d+$") & ~doubtful).any():
+            text = self.text(column[~number_cells(column)])
+            doubtful = matches(text, _POINT_OR_THOUSANDS)
+            if (matches(text, r"^[+-]?\d*\.\d+$") & ~doubtful).any():
                 return
             if doubt is None and doubtful.any():
-                doubt = self.describe(column, doubtful)
+                doubt = self.describe(column[~number_cells(column)], doubtful)
         if doubt:
             raise InputError(
                 f"{doubt}, whose point may mark decimals or thousands. Set {self.prefix}decimal=. "
@@ -151,23 +222,35 @@ class Cells:
             )
 
     def times(self, column: pd.Series, time_format: str | None) -> Floats:
-        """Numbers that order the rows in time, NaN where missing."""
+        """Numbers that order the rows in time, NaN where missing. Dates count in seconds."""
         if column.dtype.kind == "M":
             moments = pd.to_datetime(column, utc=True)
         elif not time_format and not self.holds_dates(column) and self.holds_numbers(column):
             return self.numbers(column, f", or set {self.prefix}time_format")
         else:
-            text = self.text(column).to_pandas()
-            moments = pd.to_datetime(
-                text, format=time_format or "ISO8601", errors="coerce", utc=True
-            )
-            if (unread := (moments.isna() & text.notna()).to_numpy()).any():
-                raise InputError(
-                    f"{self.describe(column, unread)}, which is not a date in the form "
-                    f"{time_format or 'year-month-day'}. Give the order of day and month, as in "
-                    f"{self.prefix}time_format=%d/%m/%Y."
-                )
+            moments = self._dates(column, time_format)
         return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+
+    def _dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
+        text = self.text(column).to_pandas()
+        formats = [time_format] if time_format else fitting_formats(text)
+        if len(formats) > 1:
+            raise InputError(
+                f"The dates in column {column.name!r}, such as {text.dropna().iloc[0]!r}, can be "
+                f"read in several ways. Set {self.prefix}time_format to {' or '.join(formats)}."
+            )
+        time_format = (formats or fitting_formats(text.dropna().head(1)) or ["ISO8601"])[0]
+        moments = read_dates(text, time_format)
+        stored = column.map(lambda cell: hasattr(cell, "year")) if column.dtype == object else []
+        if any(stored):  # Cells that are dates already follow no format of the user's.
+            moments = moments.mask(stored.to_numpy(), read_dates(text, "ISO8601"))
+        if (unread := (moments.isna() & text.notna()).to_numpy()).any():
+            raise InputError(
+                f"{self.describe(column, unread)}, which is not a date in the form "
+                f"{time_format.replace('ISO8601', 'year-month-day')}. Mend it, or give the form, "
+                f"as in {self.prefix}time_format=%d/%m/%Y."
+            )
+        return moments
 
     def describe(self, column: pd.Series, faulty: Flags) -> str:
         """The start of a sentence about the first faulty cell."""
@@ -176,3 +259,10 @@ class Cells:
         shown = "nothing" if pd.isna(cell) or not str(cell).strip() else repr(str(cell)[:40])
         more = f" (and {others:,} more like it)" if others else ""
         return f"Column {column.name!r} holds {shown} in {self.where(column.index[first])}{more}"
+
+    def marker_advice(self, column: pd.Series, missing: Flags) -> str:
+        """A sentence on how to keep a word such as NA, if that is what made cells missing."""
+        words = {str(cell).strip() for cell in column[missing].dropna().unique()}
+        if not (found := sorted(word for word in words if word.lower() in MISSING and word != "?")):
+            return ""
+        return f" If {found[0]!r} is a real value, set {self.prefix}keep_default_na=false."

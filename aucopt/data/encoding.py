@@ -31,7 +31,7 @@ class Spline:
 
 @dataclass(frozen=True)
 class NumericColumn:
-    """Missing cells become `fill`, with an indicator if training had any."""
+    """Missing cells become `fill`, with an indicator if training had enough."""
 
     name: str
     fill: float

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Matrix
 from aucopt.core.errors import InputError, listing
 from aucopt.data.cells import Cells
 from aucopt.data.frames import Names, build_table
 from aucopt.data.labels import read_labels
+from aucopt.data.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
 from aucopt.data.names import folded, match_columns, name_list
-from aucopt.data.reader import Source, read_frame, read_libsvm
+from aucopt.data.reader import read_frame
+from aucopt.data.source import Source
 from aucopt.data.table import Table
-
-MAX_SPARSE_WIDTH = 10_000_000
 
 
 def load_file(
@@ -39,10 +38,15 @@ def load_file(
     encoding: str | None = None,
     na_values: Names = None,
     sheet: str | int | None = None,
+    header: bool | None = None,
+    skipfooter: int = 0,
+    quoting: bool | None = None,
+    keep_default_na: bool = True,
 ) -> Table:
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
-    source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet)
+    layout: dict[str, Any] = {"header": header, "skipfooter": skipfooter, "quoting": quoting}
+    source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet, **layout)
     sources = [source]
     if test_path is not None:
         sources.append(replace(source, path=Path(str(test_path)).expanduser()))
@@ -66,7 +70,7 @@ def load_file(
             f"Name the column to predict with dataset.target. The columns of {source.name} are "
             f"{listing(frame.columns, 30)}."
         )
-    n_first = len(frame)
+    n_first, width = frame.shape
     if test_path is not None:
         frame = _with_test_rows(frame, sources[1], roles, lists)
 
@@ -74,9 +78,11 @@ def load_file(
         part, number = (0, row) if row < n_first else (1, row - n_first)
         return f"data row {number + 1} of {sources[part].name}"
 
-    return build_table(
+    table = build_table(
         frame,
-        Cells(decimal, thousands, name_list(na_values), where=where),
+        Cells(
+            decimal, thousands, name_list(na_values), where=where, keep_default_na=keep_default_na
+        ),
         source.name,
         roles=roles,
         lists=lists,
@@ -85,6 +91,9 @@ def load_file(
         sep=found_sep,
         first_test_row=None if test_path is None else n_first,
     )
+    if header is False:  # Position is all that names a column, so new files must line up.
+        table.cell_options["widths"] = [width, width - (str(target) == str(width - 1))]
+    return table
 
 
 def _with_test_rows(
@@ -97,13 +106,11 @@ def _with_test_rows(
     needed = [name for name in frame.columns if folded(name) in used]
     test, _ = read_frame(source, needed)
     test = test[match_columns(test.columns, needed, source.name)].set_axis(needed, axis=1)
-    return pd.concat([frame, test], ignore_index=True)
-
-
-def check_finite(X: Matrix, source: str) -> None:
-    if (faulty := ~np.isfinite(X.data)).any():
-        row = int(np.searchsorted(X.indptr, faulty.argmax(), "right"))
-        raise InputError(f"Row {row} of {source} holds NaN or infinity; mend or remove it.")
+    # One common type would turn long integers into floats, or numbers into text.
+    mixed = {name: object for name in needed if frame[name].dtype != test[name].dtype}
+    both = pd.concat([frame.astype(mixed), test.astype(mixed)], ignore_index=True)
+    nominal = [name for name in needed if frame[name].dtype == "category"]
+    return both.astype(dict.fromkeys(nominal, "category"))
 
 
 def _sparse_table(sources: list[Source], positive: object) -> Table:
@@ -116,12 +123,12 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
             f"{sources[0].name} has {width:,} columns; the limit is {MAX_SPARSE_WIDTH:,}. "
             "Renumber or hash its features."
         )
-    for matrix, source in zip(matrices, sources, strict=True):
-        check_finite(matrix, source.name)
+    first = first_index(matrices[0])
+    for matrix, source in zip(matrices[1:], sources[1:], strict=True):
+        check_same_base(matrix, range(first, width), source.name)
         matrix.resize(matrix.shape[0], width)  # Columns that training never saw have no weight.
-    first_index = int(width > 1 and not (matrices[0].indices == 0).any())
     labels = read_labels(pd.Series(np.concatenate(targets), name="label"), positive, Cells())
-    X = sparse.vstack(matrices, format="csr")[labels.labelled][:, first_index:]
+    X = sparse.vstack(matrices, format="csr")[labels.labelled][:, first:]
     X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
     rows = np.concatenate([np.arange(len(part)) for part in targets])
     is_test = np.arange(len(rows)) >= len(targets[0])
@@ -131,6 +138,7 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
         rows[labels.labelled],
         labels.names,
         is_test=is_test[labels.labelled] if len(sources) > 1 else None,
-        first_index=first_index,
+        first_index=first,
+        classes=labels.classes,
         notes=labels.notes,
     )

@@ -1,20 +1,19 @@
 """From a frame of raw cells to a `Table`: each column's role and type, and what looks wrong."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError
 from aucopt.data.cells import Cells
+from aucopt.data.doubts import doubt_about
 from aucopt.data.labels import read_labels
 from aucopt.data.names import check_distinct, match_columns, name_list
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row))$|[a-z]I[dD]$")
 
 
 def table_from_frame(
@@ -29,11 +28,12 @@ def table_from_frame(
     group: str | None = None,
     time: str | None = None,
     time_format: str | None = None,
+    keep_default_na: bool = True,
 ) -> Table:
     """A DataFrame as a dataset. The options are those of ``dataset=file``."""
     return build_table(
         frame.reset_index(drop=True).rename(columns=str),
-        Cells(prefix=""),
+        Cells(prefix="", keep_default_na=keep_default_na),
         "The table",
         roles={"target": target, "weight": weight, "group": group, "time": time},
         lists={"drop": drop, "keep": keep, "categorical": categorical},
@@ -68,7 +68,8 @@ def build_table(
     )
     labels = read_labels(frame[named["target"]], positive, cells)
     frame = frame if labels.labelled.all() else frame[labels.labelled]
-    cells.refuse_doubtful_points(frame.drop(columns=drop + categorical), sep)
+    if sep == ";":
+        cells.refuse_doubtful_points(frame.drop(columns=drop + categorical), sep)
 
     features: dict[str, Floats | pd.Categorical] = {}
     left_out: dict[str, list[str]] = {}
@@ -100,7 +101,8 @@ def build_table(
         _require(cells, column, weights >= 0, "a weight of zero or more")
     if "group" in named:
         column = frame[named["group"]]
-        groups = cells.categories(column).codes.astype(np.int64)
+        cells.refuse_errors(column, levels := cells.categories(column))
+        groups = levels.codes.astype(np.int64)
         _require(cells, column, groups >= 0, "a group")
     if "time" in named:
         column = frame[named["time"]]
@@ -119,30 +121,33 @@ def build_table(
         groups,
         times,
         is_test,
-        cell_options={key: getattr(cells, key) for key in ("decimal", "thousands", "na_values")},
+        cell_options=cells.options(),
+        classes=labels.classes,
         notes=notes,
         warnings=[
             f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
             for name, values in features.items()
-            if (doubt := _doubt(name, values, labels.positive))
+            if (doubt := doubt_about(name, values, labels.positive))
         ],
     )
 
 
 def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
     if not valid.all():
-        raise InputError(f"{cells.describe(column, ~valid)}, but every row needs {need}.")
+        advice = cells.marker_advice(column, ~valid)
+        raise InputError(f"{cells.describe(column, ~valid)}, but every row needs {need}.{advice}")
 
 
 def _typed(column: pd.Series, cells: Cells, categorical: bool) -> Floats | pd.Categorical | str:
     """The column's values, or the reason for leaving it out."""
     if not column.name:
         return "no name in the header"
-    if not categorical and cells.holds_dates(column):
+    plain = None if categorical else cells.plain_numbers(column)
+    if not categorical and plain is None and cells.holds_dates(column):
         return "dates, which are not features"
-    if not categorical and cells.holds_numbers(column):
+    if not categorical and (plain is not None or cells.holds_numbers(column)):
         advice = f"; a column of codes belongs in {cells.prefix}categorical"
-        numbers = cells.numbers(column, advice)
+        numbers = cells.numbers(column, advice, plain)
         return "no values" if np.isnan(numbers).all() else numbers
     values = cells.categories(column)
     distinct, filled = len(values.categories), int((values.codes >= 0).sum())
@@ -150,27 +155,5 @@ def _typed(column: pd.Series, cells: Cells, categorical: bool) -> Floats | pd.Ca
         return "no values"
     if not categorical and distinct > max(20, filled / 2):
         return f"mostly unique text, like an ID or a comment ({cells.prefix}categorical keeps it)"
+    cells.refuse_errors(column, values)
     return values
-
-
-def _doubt(name: str, values: Floats | pd.Categorical, positive: Flags) -> str | None:
-    separates = "alone separates the classes, and may give the answer away"
-    if isinstance(values, pd.Categorical):
-        levels = values.categories
-        if len(twins := levels[levels.str.casefold().duplicated(keep=False)]):
-            return (
-                f"has categories that differ only in letter case, kept apart: {listing(twins, 4)}"
-            )
-        return None if np.isin(values.codes[positive], values.codes[~positive]).any() else separates
-    known = ~np.isnan(values)
-    pos, neg = values[known & positive], values[known & ~positive]
-    if not len(pos) or not len(neg):
-        return separates if known[positive].all() or known[~positive].all() else None
-    if known.mean() > 0.5 and (pos.min() > neg.max() or pos.max() < neg.min()):
-        return separates
-    if len(values) >= 10 and (values % 1 == 0).all() and len(np.unique(values)) == len(values):
-        steps = np.diff(values)
-        ordered = (steps > 0).all() or (steps < 0).all()
-        if ordered or np.ptp(values) < 2 * len(values) or _ID_NAME.search(name):
-            return "looks like a row ID"
-    return None

@@ -1,63 +1,123 @@
 """From a target column to positive and negative rows."""
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from aucopt.core.arrays import Flags
 from aucopt.core.errors import InputError, listing
-from aucopt.data.cells import Cells
+from aucopt.data.cells import Cells, number_cells
 from aucopt.data.names import folded
+from aucopt.data.numerals import NUMBER
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 
 
 @dataclass(frozen=True)
 class Labels:
-    """`positive` covers the `labelled` rows only; `names` are the negative's and the positive's."""
+    """`positive` covers the `labelled` rows only; `names` are the negative's and the positive's.
+
+    `classes` are the names in the target's own type.
+    """
 
     labelled: Flags
     positive: Flags
     names: tuple[str, str]
     notes: list[str]
+    classes: list[Any]
 
 
 def _key(label: object) -> str:
     return folded(label).removeprefix("+")
 
 
+def _letters(key: str) -> str:
+    return key.rstrip(".,;:!?*'\"_ ") or key
+
+
 def read_labels(column: pd.Series, positive: object, cells: Cells) -> Labels:
-    values = pd.Series(cells.categories(column))
-    labelled = values.notna().to_numpy()
+    categories = cells.categories(column)
+    cells.refuse_errors(column, categories)
+    labelled = categories.codes >= 0
     spelling: dict[str, str] = {}
-    for label in values.value_counts().index:
+    for label in pd.Series(categories).value_counts().index:
         spelling.setdefault(_key(label), label)
-    found = listing(spelling.values())
+    advice = cells.marker_advice(column, ~labelled)
     if len(spelling) < 2:
-        held = f"only one class, {found}" if spelling else "no labels"
-        raise InputError(f"The target {column.name!r} holds {held}; AUC needs two classes.")
-    if positive is not None:
-        wanted = _key(cells.categories(pd.Series([str(positive)]))[0])
-    elif set(spelling) in _SELF_EXPLAINING:
-        wanted = max(spelling)
-    else:
+        held = f"only one class, {listing(spelling.values())}" if spelling else "no labels"
+        raise InputError(f"The target {column.name!r} holds {held}; AUC needs two classes.{advice}")
+    wanted = _positive_keys(column, positive, spelling, cells, advice)
+    is_wanted = np.array([_key(label) in wanted for label in categories.categories])
+    name, *twins = (spelling.pop(key) for key in wanted)
+    rest = list(spelling.values())
+    if not rest:
+        raise InputError(f"The target {column.name!r} holds only one class, {name!r}.")
+    notes = []
+    if twins:
+        notes.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
+    if len(rest) > 1:
+        notes.append(f"{name!r} is set against the rest: {listing(rest)}.")
+    if unlabelled := int((~labelled).sum()):
+        notes.append(f"Left out {unlabelled:,} row{'s' * (unlabelled > 1)} with no label.{advice}")
+    names = (rest[0] if len(rest) == 1 else f"not {name}", name)
+    return Labels(
+        labelled, is_wanted[categories.codes[labelled]], names, notes, _typed(names, column)
+    )
+
+
+def _positive_keys(
+    column: pd.Series, positive: object, spelling: dict[str, str], cells: Cells, advice: str
+) -> list[str]:
+    """The positive label, then those that only add or lack a closing mark, as adult's test file."""
+    found = listing(spelling.values())
+    if positive is None:
+        if set(spelling) in _SELF_EXPLAINING:
+            return [max(spelling)]
         raise InputError(
             f"Say which value of {column.name!r} is the positive class with "
             f"{cells.prefix}positive. The values are {found}."
         )
-    if wanted not in spelling:
+    spelt = cells.categories(pd.Series([str(positive)]))[0]
+    wanted = _key(spelt)
+    equal = [key for key in spelling if _number(key) == _number(wanted) is not None]
+    if len(equal) > 1 and not isinstance(positive, str):
+        raise InputError(
+            f"{cells.prefix}positive is the number {positive}, which could mean any of "
+            f"{listing(spelling[key] for key in equal)}. Give it as text, in quotes."
+        )
+    if wanted not in spelling and equal and (number_cells(column).any() or spelt != positive):
+        wanted = equal[0]
+    same = [key for key in spelling if _letters(key) == _letters(wanted)]
+    if not same or pd.isna(spelt):
         raise InputError(
             f"The target {column.name!r} never holds {str(positive)!r}. Set "
-            f"{cells.prefix}positive to one of {found}."
+            f"{cells.prefix}positive to one of {found}.{advice}"
         )
-    is_wanted = np.array([_key(label) == wanted for label in values.cat.categories])
-    name = spelling.pop(wanted)
-    rest = list(spelling.values())
-    notes = []
-    if len(rest) > 1:
-        notes.append(f"{name!r} is set against the rest: {listing(rest)}.")
-    if unlabelled := int((~labelled).sum()):
-        notes.append(f"Left out {unlabelled:,} row{'s' * (unlabelled > 1)} with no label.")
-    names = (rest[0] if len(rest) == 1 else f"not {name}", name)
-    return Labels(labelled, is_wanted[values.cat.codes.to_numpy()[labelled]], names, notes)
+    if doubtful := [key for key in same if key.rstrip(".,;") != wanted.rstrip(".,;")]:
+        raise InputError(
+            f"The target {column.name!r} holds {listing(spelling[key] for key in doubtful)}, which "
+            f"differs from {str(positive)!r} only by punctuation. Spell them alike if they are one "
+            "class, or rename one."
+        )
+    return sorted(same, key=lambda key: key != wanted)
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.match(NUMBER, text) else None
+
+
+def _typed(names: tuple[str, str], column: pd.Series) -> list[Any]:
+    """The names as the numbers or booleans that pandas would give for this target."""
+    if {name.lower() for name in names} == {"false", "true"}:
+        return [name.lower() == "true" for name in names]
+    from_file = column.dtype == pd.ArrowDtype(pa.string())
+    if not (from_file or number_cells(column).any()):
+        return list(names)
+    values = [_number(name) for name in names]
+    if None in values or values[0] == values[1] or not np.isfinite(values).all():  # type: ignore[arg-type]
+        return list(names)
+    return [int(n) if n.lstrip("+-").isdigit() else float(n) for n in names]

@@ -184,14 +184,36 @@ class KFold(Splitter):
 
 
 def stratified_folds(table: Table, rows: Indices, n_folds: int, seed: int) -> list[Split]:
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+    if table.groups is None:
+        from sklearn.model_selection import StratifiedKFold
 
-    groups = None if table.groups is None else table.groups[rows]
-    if groups is not None and len(np.unique(groups)) < n_folds:
+        folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        return [Split(rows[a], rows[b]) for a, b in folds.split(rows, table.positive[rows])]
+    fold = _fold_by_group(table.groups[rows], table.positive[rows], n_folds, seed)
+    return [Split(rows[fold != k], rows[fold == k]) for k in range(n_folds)]
+
+
+def _fold_by_group(groups: Indices, positive: Flags, n_folds: int, seed: int) -> Indices:
+    """Deal out the groups, large ones roughly first, each to the fold that most lacks its rows.
+
+    scikit-learn's StratifiedGroupKFold takes 11 s for 30,000 groups, and its seed only breaks ties.
+    """
+    index = np.unique(groups, return_inverse=True)[1]
+    if index.max() + 1 < n_folds:
         raise InputError(f"There are too few groups for {n_folds} folds; use fewer folds.")
-    kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-    folds = kind(n_folds, shuffle=True, random_state=seed).split(rows, table.positive[rows], groups)
-    return [Split(rows[train], rows[test]) for train, test in folds]
+    pos, neg = (np.bincount(index, side) / max(side.sum(), 1) for side in (positive, ~positive))
+    rng = np.random.default_rng(seed)
+    order = np.argsort(-(pos + neg) * rng.lognormal(0, 1, len(pos)))
+    held = [[0.0, 0.0] for _ in range(n_folds)]
+    fold = np.empty(len(pos), np.int64)
+    for turn, (group, p, n) in enumerate(
+        zip(order, pos[order].tolist(), neg[order].tolist(), strict=True)
+    ):
+        crowding = [p * has_pos + n * has_neg for has_pos, has_neg in held]
+        fold[group] = chosen = turn if turn < n_folds else crowding.index(min(crowding))
+        held[chosen][0] += p
+        held[chosen][1] += n
+    return fold[index]
 
 
 def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.data import repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Table:
     cell_options: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    classes: list[Any] | None = None
 
     @property
     def is_sparse(self) -> bool:
@@ -56,6 +58,14 @@ class Table:
             "grouped": self.groups is not None,
             "notes": self.notes,
         }
+
+    @cached_property
+    def row_copies(self) -> Indices:
+        return repeats.row_copies(self.features)
+
+    @cached_property
+    def row_chances(self) -> Floats:
+        return repeats.row_chances(self.features)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,6 +1,7 @@
 """What the estimators share: input checks, scoring and the choice of an intercept."""
 
 import warnings
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +13,13 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.clock import working_seconds
 from aucopt.core.errors import InputError, listing
 from aucopt.core.linear import linear_scores
+from aucopt.core.offsets import without_large_offsets
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
+from aucopt.solvers.problem import MAX_HESSIAN_WIDTH
 from aucopt.solvers.result import Result
 
 _LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -36,6 +40,7 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to two classes, of which the greater label is the positive one."""
+        self._began = working_seconds()
         self._check_settings()
         X, labels = self._checked_rows(X, y, reset=True)
         self.classes_ = two_classes(labels)
@@ -59,12 +64,14 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
         curve = roc_curve(positive, linear_scores(X, coef), weights)
         self.intercept_ = np.array([-curve.best_threshold()])
 
-    def _keep(self, result: Result) -> None:
+    def _keep(self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        """Note how the solver fared. `to_coef` turns its points into coefficients."""
         self.n_iter_ = result.iterations
         self.n_calls_ = result.calls
         self.converged_ = result.stop.converged
         self.stop_reason_ = str(result.stop)
-        self.trace_ = result.trace
+        self.trace_ = [{**s, "seconds": s["seconds"] - self._began} for s in result.trace.steps]
+        self._path = [to_coef(point) for point in result.trace.path]
         if not self.converged_:
             warnings.warn(
                 f"{type(self).__name__} did not converge: it {result.stop}. "
@@ -72,6 +79,11 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=4,
             )
+        return to_coef(result.point).copy()
+
+    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+        """The scores after each step of `trace_`, for a fit made while `keeping_paths`."""
+        return (linear_scores(X, coef) for coef in self._path)
 
     def decision_function(self, X: Matrix) -> Floats:
         """Raw margins: higher means more likely positive, and above zero is predicted so."""
@@ -128,4 +140,13 @@ def content_order(X: Matrix, positive: Flags) -> Indices:
     Seeded draws made in this order treat an integer weight exactly as repeated rows.
     """
     projection = np.random.default_rng(0).standard_normal(X.shape[1])
-    return np.lexsort((linear_scores(X, projection), positive))
+    return np.lexsort((linear_scores(without_large_offsets(X), projection), positive))
+
+
+def dense_if_narrow(X: Matrix) -> Matrix:
+    """A sparse table as an array, where that is cheap and allows exact Newton steps."""
+    if isinstance(X, np.ndarray):
+        return X
+    cells = X.shape[0] * X.shape[1]
+    narrow = X.shape[1] <= MAX_HESSIAN_WIDTH and cells <= max(20_000_000, 4 * X.nnz)
+    return X.toarray() if narrow or cells <= 20_000 else X

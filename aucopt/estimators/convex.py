@@ -4,7 +4,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
-from aucopt.estimators.base import LinearRanker
+from aucopt.estimators.base import LinearRanker, dense_if_narrow
 from aucopt.losses.base import Loss
 from aucopt.losses.logistic import LogisticSum
 from aucopt.losses.ramp import squared_hinge
@@ -13,8 +13,6 @@ from aucopt.solvers.hinge import minimise_hinge
 from aucopt.solvers.newton import newton
 from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem
 from aucopt.solvers.result import Result
-
-_TINY = 20_000
 
 
 class _AllPairs(LinearRanker):
@@ -34,17 +32,15 @@ class _AllPairs(LinearRanker):
         return newton(problem, type(self)._loss, tol=self.tol, max_iter=self.max_iter)
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        if not isinstance(X, np.ndarray) and X.shape[0] * X.shape[1] <= _TINY:
-            X = X.toarray()  # Exact Newton steps serve a tiny table better than iterative ones.
+        X = dense_if_narrow(X)
         basis = None
         if isinstance(X, np.ndarray) and len(X) < X.shape[1] and len(X) <= MAX_HESSIAN_WIDTH:
             # The minimiser lies in the span of the rows, where Newton's systems are small.
             basis, triangle = np.linalg.qr((X - X[0]).T)
             X = np.ascontiguousarray(triangle.T)
         result = self._solve(Problem(X, positive, weights, float(self.l2)))
-        self._keep(result)
         self.objective_value_ = result.value
-        return result.point if basis is None else basis @ result.point
+        return self._keep(result, lambda point: point if basis is None else basis @ point)
 
 
 class PairwiseLogistic(_AllPairs):

@@ -1,16 +1,20 @@
 """Estimators that maximise the exact 0-1 AUC."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.blas import one_blas_thread
 from aucopt.core.errors import check_choice, check_integer, check_number
+from aucopt.core.linear import linear_scores
 from aucopt.estimators.base import LinearRanker, dense, generator
+from aucopt.metrics.auc import roc_auc
 from aucopt.solvers.auc_search import auc_search
 from aucopt.solvers.nelder_mead import nelder_mead
 from aucopt.solvers.pair_count import PairCounter
+from aucopt.solvers.pointwise import logistic_regression
 from aucopt.solvers.result import Stop
 
 MAX_WIDTH = 1000
@@ -40,17 +44,29 @@ class NelderMeadAUC(LinearRanker):
         check_number("tol", self.tol, zero=True)
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        count = PairCounter(dense(X, self, MAX_WIDTH), positive, weights, _TIE_CREDIT[self.ties])
+        X = dense(X, self, MAX_WIDTH)
+        X = X - X.min(axis=0)  # An offset would round small differences of scores into ties.
+        count = PairCounter(X, positive, weights, _TIE_CREDIT[self.ties])
         result = nelder_mead(
             lambda point: -count(point[1:]),
             np.zeros(X.shape[1] + 1),
             max_iter=self.max_iter,
             tol=self.tol,
             restarts=self.restarts,
+            better_point=partial(_logistic_if_better, X, positive, weights),
         )
-        self._keep(result)
         self.minimizer_ = result.point
-        return result.point[1:].copy()
+        return self._keep(result, lambda point: point[1:])
+
+
+def _logistic_if_better(
+    X: Floats, positive: Flags, weights: Floats | None, point: Floats
+) -> Floats | None:
+    """Logistic regression's coefficients, or the reverse of `point`, if either outranks it."""
+    fitted = np.append(0.0, logistic_regression(X, positive, weights, l2=1e-10)[0])
+    rivals = [point, fitted, -point]
+    aucs = [roc_auc(positive, linear_scores(X, p[1:]), sample_weight=weights) for p in rivals]
+    return rivals[int(np.argmax(aucs))] if max(aucs) > aucs[0] + 1e-12 else None
 
 
 class AUCSearch(LinearRanker):
@@ -61,18 +77,19 @@ class AUCSearch(LinearRanker):
     or at an AUC of 1.
     """
 
-    def __init__(self, *, effort: float = 1.0, random_state: Any = 0) -> None:
+    def __init__(self, *, effort: float = 1.0, l2: float = 0.0, random_state: Any = 0) -> None:
+        self.l2 = l2
         self.effort = effort
         self.random_state = random_state
 
     def _check_settings(self) -> None:
         check_number("effort", self.effort)
+        check_number("l2", self.l2, zero=True)
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         X, rng = dense(X, self, MAX_WIDTH), generator(self.random_state)
         # The search amplifies rounding, and BLAS rounds differently on each thread count.
-        with threadpool_limits(1, "blas"):
-            result = auc_search(X, positive, weights, effort=self.effort, rng=rng)
-        self._keep(result)
+        with one_blas_thread():
+            result = auc_search(X, positive, weights, l2=self.l2, effort=self.effort, rng=rng)
         self.proven_optimal_ = result.stop is Stop.PROVEN_OPTIMAL
-        return result.point
+        return self._keep(result)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.clock import working_seconds
 from aucopt.core.errors import (
     InputError,
     check_choice,
@@ -17,9 +18,11 @@ from aucopt.core.errors import (
 from aucopt.estimators.base import LinearRanker, content_order, dense, generator, two_classes
 from aucopt.metrics.inputs import weight_vector
 from aucopt.solvers.online import LOSSES, Stream
+from aucopt.solvers.result import paths_wanted
 
 _MAX_POOL_CELLS = 250_000_000
 _BLOCK_CELLS = 1 << 20
+_MOST_STOPS = 200
 
 
 class OnlinePairs(LinearRanker):
@@ -111,6 +114,8 @@ class OnlinePairs(LinearRanker):
             )
         rng = generator(self.random_state)
         self._stream = Stream(width, self.pool_size, int(rng.integers(2**62)))
+        self._stops: list[tuple[int, float, Any]] = [(0, 0.0, None)]
+        self._path = []
         self.converged_, self.stop_reason_ = True, "end of the stream"
         return rng
 
@@ -128,6 +133,9 @@ class OnlinePairs(LinearRanker):
         if shuffler is not None:
             rows = shuffler.permutation(rows)
         block_size = _BLOCK_CELLS // X.shape[1] + 1
+        if paths_wanted.get():
+            block_size = min(block_size, len(rows) // 50 + 1)
+        began, spent = working_seconds(), self._stops[-1][1]
         for start in range(0, len(rows), block_size):
             block = rows[start : start + block_size]
             self._stream.learn(
@@ -139,9 +147,24 @@ class OnlinePairs(LinearRanker):
                 rate=float(self.learning_rate),
                 partners=self.pairs_per_row,
             )
+            coef = self._stream.coef if paths_wanted.get() else None
+            self._stops.append((self._stream.rows_seen, spent + working_seconds() - began, coef))
+        if len(self._stops) > _MOST_STOPS:
+            self._stops = self._stops[::-2][::-1]
         self.auc_curve_ = self._stream.curve()
+        self._write_trace()
+
+    def _write_trace(self) -> None:
+        """The curve's points, timed between the stops at which a block of rows ended."""
+        seen, seconds, coefs = zip(*self._stops, strict=True)
+        rows, aucs = self.auc_curve_.T
+        if coefs[-1] is not None and len(rows):
+            self._path = list(coefs[1:])
+            rows, aucs = np.array(seen[1:]), np.interp(seen[1:], rows, aucs)
+        times = np.interp(rows, seen, seconds)
         self.trace_ = [
-            {"rows_seen": int(rows), "auc": auc} for rows, auc in self.auc_curve_.tolist()
+            {"rows_seen": int(count), "auc": auc, "seconds": time}
+            for count, auc, time in zip(rows.tolist(), aucs.tolist(), times.tolist(), strict=True)
         ]
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
 from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.estimators.base import LinearRanker, content_order, generator
-from aucopt.solvers.result import Result, Stop
+from aucopt.estimators.convex import PairwiseHinge
+from aucopt.solvers.result import Result, Stop, Trace
 
 _MAX_CELLS = 500_000_000
 
@@ -21,7 +21,7 @@ _MAX_CELLS = 500_000_000
 class SampledPairs(LinearRanker):
     """Fits `estimator`, without an intercept, to `n_pairs` random positive-negative differences.
 
-    The default is liblinear's hinge SVM. An estimator with a `C` gets ``1/(l2·n_pairs)`` and one
+    The default is our own hinge solver. An estimator with a `C` gets ``1/(l2·n_pairs)`` and one
     with an `alpha` its equivalent, so that `l2` means what it does for the all-pairs objectives.
     ``n_pairs="all"`` takes each pair once; otherwise rows are drawn, with replacement, in
     proportion to their weights.
@@ -48,6 +48,8 @@ class SampledPairs(LinearRanker):
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         rng = generator(self.random_state)
         pos, neg, pair_weights = self._pairs(X, positive, weights, rng)
+        if self.estimator is None:
+            return self._fit_hinge(X[pos] - X[neg], pair_weights)
         # Solvers refuse a single class, and a negated pair with a negated label loses the same.
         labels = np.arange(len(pos)) % 2 == 0
         differences = X[np.where(labels, pos, neg)] - X[np.where(labels, neg, pos)]
@@ -68,8 +70,22 @@ class SampledPairs(LinearRanker):
         coef = np.asarray(coef.toarray() if sparse.issparse(coef) else coef, float).ravel()
         iterations = int(np.max(getattr(self.estimator_, "n_iter_", None) or 1))
         stop = Stop.ITERATION_CAP if capped else Stop.TOLERANCE
-        self._keep(Result(coef, np.nan, iterations, iterations, stop, []))
-        return coef
+        return self._keep(Result(coef, np.nan, iterations, iterations, stop, Trace()))
+
+    def _fit_hinge(self, differences: Matrix, weights: Floats | None) -> Floats:
+        """As positives against one negative row of zeros, the differences are all the pairs."""
+        count = differences.shape[0]
+        stack = sparse.vstack if sparse.issparse(differences) else np.vstack
+        self.estimator_ = hinge = PairwiseHinge(self.l2).fit(
+            stack([differences, 0 * differences[:1]]),
+            np.arange(count + 1) < count,
+            None if weights is None else np.append(weights, 1.0),
+        )
+        for name in ("n_iter_", "n_calls_", "converged_", "stop_reason_", "_path"):
+            setattr(self, name, getattr(hinge, name))
+        offset = hinge._began - self._began
+        self.trace_ = [{**step, "seconds": step["seconds"] + offset} for step in hinge.trace_]
+        return hinge.coef_[0]
 
     def _pairs(
         self, X: Matrix, positive: Flags, weights: Floats | None, rng: np.random.Generator
@@ -99,10 +115,7 @@ class SampledPairs(LinearRanker):
         return draw(pos), draw(neg), None
 
     def _configured(self, n_pairs: int, rng: np.random.Generator) -> Any:
-        estimator = self.estimator
-        if estimator is None:
-            estimator = LinearSVC(loss="hinge", tol=1e-3, max_iter=100_000)
-        estimator = clone(estimator)
+        estimator = clone(self.estimator)
         current = estimator.get_params(deep=False)
         # SGD's alpha weighs against a mean loss, and ridge's against a sum.
         alpha = self.l2 if "learning_rate" in current else self.l2 * n_pairs / 2

@@ -37,9 +37,9 @@ class PairSum(Protocol):
 Loss: TypeAlias = Callable[[Sides[Floats], Sides[Floats]], PairSum]
 
 
-def hessian_product(total: PairSum, vector: Sides[Floats]) -> Sides[Floats]:
-    coupled = total.couple(vector)
+def hessian_product(pairs: PairSum, vector: Sides[Floats]) -> Sides[Floats]:
+    coupled = pairs.couple(vector)
     return Sides(
-        total.curvature.pos * vector.pos - coupled.pos,
-        total.curvature.neg * vector.neg - coupled.neg,
+        pairs.curvature.pos * vector.pos - coupled.pos,
+        pairs.curvature.neg * vector.neg - coupled.neg,
     )

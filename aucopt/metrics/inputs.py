@@ -7,6 +7,7 @@ from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, listing
 
 NOT_FINITE = "Scores contain NaN or infinity; drop those rows or mend the model."
+_NO_LABEL = "Labels contain NaN, None or NA; drop the rows that have no label."
 
 
 def positive_rows(y: ArrayLike) -> Flags:
@@ -14,15 +15,20 @@ def positive_rows(y: ArrayLike) -> Flags:
     labels = np.asarray(y)
     if labels.ndim != 1 or not len(labels):
         raise InputError(f"Labels must be a non-empty vector, not of shape {labels.shape}.")
+    if np.ma.is_masked(y):
+        raise InputError(_NO_LABEL)
     if labels.dtype.kind in "biu":
         # The usual 0/1 labels, in two quick passes.
         if np.bitwise_or.reduce(labels) == 1:
             positive = labels.astype(bool, copy=False)
             if not positive.all():
                 return positive
-    elif (labels != labels).any() or (labels.dtype == object and None in labels):
-        raise InputError("Labels contain NaN or None; drop the rows that have no label.")
-    classes = np.unique(labels)
+    elif _has_missing(labels):
+        raise InputError(_NO_LABEL)
+    try:
+        classes = np.unique(labels)
+    except TypeError:
+        raise InputError("Labels mix text and numbers; give them one type.") from None
     if len(classes) != 2:
         found = "only one class" if len(classes) == 1 else f"{len(classes)} classes"
         raise InputError(f"AUC needs two classes, but the labels hold {found}: {listing(classes)}.")
@@ -33,13 +39,35 @@ def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
     values = np.asarray(scores)
     if values.shape != (n_rows,):
         raise InputError(f"Expected one score for each of {n_rows} labels, got {values.shape}.")
-    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) > 2**53:
-        values = np.unique(values, return_inverse=True)[1]  # Floats would merge neighbours.
-    return np.ascontiguousarray(values, dtype=np.float64)
+    if values.dtype == np.float64 and not np.ma.is_masked(scores):
+        return np.ascontiguousarray(values)
+    if values.dtype.kind in "cSUV" or (
+        values.dtype == object and any(isinstance(v, str) for v in values)
+    ):
+        raise InputError("Scores must be real numbers or times, not text or complex numbers.")
+    if np.ma.is_masked(scores) or _has_missing(values):
+        raise InputError(NOT_FINITE)
+    if values.dtype.kind in "Of" and any((values == end).any() for end in (np.inf, -np.inf)):
+        raise InputError(NOT_FINITE)
+    exact = values.itemsize <= 4 or (
+        values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53
+    )
+    # Floats would merge neighbours among the others, and ranks order them the same.
+    return (values if exact else np.unique(values, return_inverse=True)[1]).astype(np.float64)
+
+
+def _has_missing(values: np.ndarray) -> bool:
+    try:
+        return bool((values != values).any()) or (values.dtype == object and None in values)
+    except TypeError:  # pandas' NA is neither equal nor unequal to itself.
+        return True
 
 
 def weight_vector(sample_weight: ArrayLike, n_rows: int) -> Floats:
-    weights = np.ascontiguousarray(sample_weight, dtype=np.float64)
+    try:
+        weights = np.ascontiguousarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold numbers, with none missing.") from None
     if weights.shape != (n_rows,):
         raise InputError(f"Expected one sample_weight for each of {n_rows} rows: {weights.shape}.")
     if not np.isfinite(weights).all() or weights.min() < 0:

@@ -14,7 +14,7 @@ from aucopt.core.errors import InputError, listing, one_line
 from aucopt.core.linear import linear_scores
 from aucopt.data.cells import Cells
 from aucopt.data.encoding import CategoricalColumn, Encoding
-from aucopt.data.files import check_finite
+from aucopt.data.libsvm import check_finite
 from aucopt.data.names import check_distinct, match_columns
 from aucopt.records.files import json_bytes
 from aucopt.records.record import Record, read_versioned

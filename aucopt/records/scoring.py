@@ -6,8 +6,10 @@ import pandas as pd
 
 from aucopt.core.errors import InputError
 from aucopt.data.cells import Cells
+from aucopt.data.libsvm import read_libsvm
 from aucopt.data.names import match_columns, name_list
-from aucopt.data.reader import Source, read_frame, read_libsvm
+from aucopt.data.reader import read_frame
+from aucopt.data.source import Source
 from aucopt.records.model import Model
 
 

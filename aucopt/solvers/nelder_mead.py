@@ -19,17 +19,23 @@ def nelder_mead(
     max_iter: int = 1000,
     tol: float = 1e-8,
     restarts: int = 0,
+    better_point: Callable[[Floats], Floats | None] = lambda point: None,
 ) -> Result:
-    """Minimise `function`. Each restart builds a new simplex around the best point so far."""
+    """Minimise `function`. Each restart builds a new simplex around the best point so far.
+
+    Equal values at all vertices may be a plateau and no minimum. So a point that has converged
+    goes to `better_point`, and the search starts again from whatever that returns.
+    """
     search = _Search(function)
     point, value, stop = search.run(start, max_iter, tol)
+    if stop.converged and (better := better_point(point)) is not None:
+        point, value, stop = search.run(better, max_iter, tol)
     for _ in range(restarts):
         before = value
         point, value, stop = search.run(point, max_iter, tol)
         if value >= before:  # The next restart would retrace this one.
             break
-    steps = search.trace.steps
-    return Result(point, value, len(steps), search.calls, stop, steps)
+    return Result(point, value, len(search.trace.steps), search.calls, stop, search.trace)
 
 
 class _Search:
@@ -51,7 +57,8 @@ class _Search:
             self._iterate(simplex, values)
             deviations = values - values.sum() / len(values)
             spread = math.sqrt(deviations @ deviations / len(values))
-            self.trace.add(value=values.min(), spread=spread, calls=self.calls)
+            best = values.argmin()
+            self.trace.add(simplex[best], value=values[best], spread=spread, calls=self.calls)
             if spread <= tol:
                 stop = Stop.TOLERANCE
                 break

@@ -21,7 +21,7 @@ def line_search(
 
     `start` gives up its row-sized arrays, so that only one evaluation is in memory at a time.
     """
-    del start.total
+    del start.pairs
     first_slope = float(start.gradient @ direction)
     low, low_value, low_slope = 0.0, start.value, first_slope
     step = 1.0
@@ -61,10 +61,10 @@ def newton(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Result
     solve: Solve | None = None
     age = 0
     for iteration in range(max_iter + 1):
-        trace.add(value=point.value, gradient_norm=float(np.linalg.norm(point.gradient)))
-        result = Result(
-            point.coef, point.value, iteration, problem.calls, Stop.TOLERANCE, trace.steps
+        trace.add(
+            point.coef, value=point.value, gradient_norm=float(np.linalg.norm(point.gradient))
         )
+        result = Result(point.coef, point.value, iteration, problem.calls, Stop.TOLERANCE, trace)
         allowed = 2 * tol * point.value
         # An older Hessian has to show convergence with a wide margin.
         if point.value < _NEGLIGIBLE or (
@@ -72,8 +72,11 @@ def newton(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Result
         ):
             return result
         if solve is None or age == steps_per_hessian:
-            solve, age = problem.inverse_hessian(point.total), 0
+            solve, age = problem.inverse_hessian(point.pairs), 0
         direction = -solve(point.gradient)
+        if not problem.has_hessian and -point.gradient @ direction <= allowed:
+            # A rough solution understates the decrement, so a claim is checked by a close one.
+            direction = -problem.inverse_hessian(point.pairs, allowed)(point.gradient)
         if age == 0 and -point.gradient @ direction <= allowed:
             return result
         if iteration == max_iter:

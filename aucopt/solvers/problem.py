@@ -1,13 +1,17 @@
 """J(w) = pairwise loss of X·w + (l2/2)·|w|², with its gradient and its Newton systems."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.compiled import vector_kernel
+from aucopt.core.offsets import without_large_offsets
 from aucopt.losses.base import Loss, PairSum, Sides, hessian_product
 
 # Wider tables are solved by conjugate gradients, without a d×d matrix.
@@ -16,6 +20,9 @@ MAX_HESSIAN_WIDTH = 500
 SAMPLE_FROM = 80_000
 _BLOCK_CELLS = 1 << 16
 _RIDGE = 1e-13
+_MOST_EXACT_COLUMNS = 16
+# An entry of the inverse root this large means an eigenvalue near the ridge.
+_ILL_CONDITIONED = 3e5
 
 Solve = Callable[[Floats], Floats]
 
@@ -25,7 +32,7 @@ class Point:
     coef: Floats
     value: float
     gradient: Floats
-    total: PairSum
+    pairs: PairSum
 
 
 @vector_kernel
@@ -42,7 +49,7 @@ def _scaled_rows(X: Floats, curvature: Floats, out: Floats) -> int:
 
 class Problem:
     def __init__(self, X: Matrix, positive: Flags, weights: Floats | None, l2: float) -> None:
-        self.X: Matrix = _without_large_offsets(X) if isinstance(X, np.ndarray) else X
+        self.X: Matrix = without_large_offsets(X)
         self.l2 = l2
         self.calls = 0
         self.rows: Sides[Indices] = Sides(np.flatnonzero(positive), np.flatnonzero(~positive))
@@ -76,23 +83,50 @@ class Problem:
         """``X.T @ vector``."""
         return self._by_row(vector) @ self.X
 
+    def with_l2(self, l2: float) -> "Problem":
+        """The same rows, not copied, under another penalty."""
+        changed = copy(self)
+        changed.l2 = l2
+        return changed
+
     def evaluate(self, loss: Loss, coef: Floats) -> Point:
         self.calls += 1
-        total = loss(self.scores(coef), self.weights)
-        value = total.value + self.l2 / 2 * float(coef @ coef)
-        return Point(coef, value, self.to_features(total.gradient) + self.l2 * coef, total)
+        pairs = loss(self.scores(coef), self.weights)
+        value = pairs.value + self.l2 / 2 * float(coef @ coef)
+        return Point(coef, value, self.to_features(pairs.gradient) + self.l2 * coef, pairs)
 
-    def inverse_hessian(self, total: PairSum) -> Solve:
-        """A function that solves the Newton system at `total` for any right-hand side."""
-        if not self.has_hessian:
-            return lambda target: self._conjugate_gradients(total, target)
-        gram = self._gram(self._by_row(total.curvature))
-        cross = total.cross(self.X, self.rows)
+    def times_hessian(self, pairs: PairSum, vector: Floats) -> Floats:
+        return self.to_features(hessian_product(pairs, self.scores(vector))) + self.l2 * vector
+
+    def scaled_hessian(self, pairs: PairSum) -> tuple[Floats, Floats]:
+        """``scale · H · scale``, whose diagonal is near one, and `scale`."""
+        gram = self._gram(self._by_row(pairs.curvature))
+        cross = pairs.cross(self.X, self.rows)
         diagonal = gram.diagonal() + self.l2
         scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
         hessian = (gram - cross - cross.T) * scale * scale[:, None]
         hessian[np.diag_indices_from(hessian)] += self.l2 * scale**2 + _RIDGE
-        root = _inverse_root(hessian) * scale
+        return hessian, scale
+
+    def inverse_hessian(self, pairs: PairSum, within: float | None = None) -> Solve:
+        """A function that solves the Newton system at `pairs` for any right-hand side.
+
+        Without a Hessian the solution is rough, unless the decrement is needed `within` a bound.
+        """
+        if not self.has_hessian:
+            scale = self.diagonal_scale(pairs)
+            rtol, atol = 0.03, 0.0
+            if within is not None:  # A residual r hides a decrement of at most |r|²/l2.
+                rtol, atol = 1e-7, np.sqrt(within * self.l2) * scale.min()
+            return partial(
+                self._conjugate_gradients, pairs, self._rough_root(pairs, scale), rtol, atol
+            )
+        hessian, scale = self.scaled_hessian(pairs)
+        root = _inverse_root(hessian)
+        blurred = np.abs(root).max() > _ILL_CONDITIONED and self.l2 > 0
+        root *= scale
+        if blurred:  # Forming the matrix rounded away a difference of nearly equal columns.
+            return partial(self._conjugate_gradients, pairs, root, 1e-3, 0.0)
         return lambda target: root @ target @ root
 
     def _gram(self, curvature: Floats) -> Floats:
@@ -110,29 +144,49 @@ class Problem:
     def _squares(self) -> Matrix:
         return self.X.power(2)
 
-    def _conjugate_gradients(self, total: PairSum, target: Floats) -> Floats:
-        curvature = self._by_row(total.curvature)
+    def diagonal_scale(self, pairs: PairSum) -> Floats:
+        """One over the root of the Hessian's diagonal, roughly."""
+        curvature = self._by_row(pairs.curvature)
         if isinstance(self.X, np.ndarray):
-            diagonal = np.einsum("i,ij,ij->j", curvature, self.X, self.X) + self.l2
+            squares = np.einsum("i,ij,ij->j", curvature, self.X, self.X)
         else:
-            diagonal = curvature @ self._squares + self.l2
-        diagonal[diagonal <= 0] = 1.0
-        solution, residual = np.zeros(len(target)), target.copy()
-        direction = residual / diagonal
-        size = start_size = residual @ direction
-        for _ in range(1000):
-            if size <= 1e-3 * start_size:
-                break
-            image = self.to_features(hessian_product(total, self.scores(direction)))
-            image += self.l2 * direction
-            if (bend := direction @ image) <= 0:
-                return solution if solution.any() else direction
-            solution += size / bend * direction
-            residual -= size / bend * image
-            preconditioned = residual / diagonal
-            size, previous = residual @ preconditioned, size
-            direction = preconditioned + size / previous * direction
-        return solution
+            squares = curvature @ self._squares
+        # Only differences between rows bend the loss, so a column counts by its variance.
+        centred = squares - (curvature @ self.X) ** 2 / (curvature.sum() or 1.0)
+        diagonal = np.maximum(centred, 1e-10 * squares) + self.l2
+        return 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+
+    def _rough_root(self, pairs: PairSum, scale: Floats) -> Matrix:
+        """A preconditioner: the diagonal, but exact among the few columns of far larger scale.
+
+        Those are often nearly equal, as two timestamps are, which no diagonal can express.
+        """
+        large = np.flatnonzero(scale < np.median(scale) / 100)
+        if len(large) < 2:
+            return sparse.diags_array(scale)
+        large = large[np.argsort(scale[large])[:_MOST_EXACT_COLUMNS]]
+        part = copy(self)
+        columns = self.X[:, large]
+        part.X = np.ascontiguousarray(columns.toarray() if sparse.issparse(columns) else columns)
+        hessian, block_scale = part.scaled_hessian(pairs)
+        block = _inverse_root(hessian) * block_scale - np.diag(scale[large])
+        cells = (block.ravel(), (large.repeat(len(large)), np.tile(large, len(large))))
+        return sparse.diags_array(scale) + sparse.csr_array(cells, (len(scale), len(scale)))
+
+    def _conjugate_gradients(
+        self, pairs: PairSum, root: Matrix, rtol: float, atol: float, target: Floats
+    ) -> Floats:
+        """Solve in the coordinates of `root`, in which the residual's length means something."""
+        back = root.T
+        system = LinearOperator(
+            root.shape, lambda vector: root @ self.times_hessian(pairs, back @ vector), dtype=float
+        )
+        most = 1000 if not self.has_hessian else 20
+        with np.errstate(all="ignore"):
+            solution = back @ cg(system, root @ target, rtol=rtol, atol=atol, maxiter=most)[0]
+        # With no penalty the system can be singular, and the solution then points nowhere.
+        usable = np.isfinite(solution).all() and solution @ target >= 0
+        return solution if usable else back @ (root @ target)
 
 
 def _inverse_root(hessian: Floats) -> Floats:
@@ -149,14 +203,3 @@ def _normalised(weights: Floats | None, rows: Indices) -> Floats:
         return np.full(len(rows), 1 / len(rows))
     relative = weights[rows] / weights[rows].max()
     return relative / relative.sum()
-
-
-def _without_large_offsets(X: Floats) -> Floats:
-    """Centre X, which changes no margin, if a column's offset would swamp its variation."""
-    sample = X[:: max(1, len(X) // 200)]
-    centre = sample[0]
-    suspect = np.flatnonzero(np.abs(centre) > 1000 * np.ptp(sample, axis=0))
-    # A rare indicator looks constant in the sample.
-    if any(abs(centre[j]) > 1000 * np.ptp(X[:, j]) for j in suspect):
-        return X - centre
-    return X

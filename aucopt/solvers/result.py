@@ -1,16 +1,19 @@
 """What every solver returns, and how it reports progress on the way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 
 from aucopt.core.arrays import Floats
+from aucopt.core.clock import working_seconds
 
 Step = dict[str, float]
 
 # Set by whoever wants to show a fit's progress.
 listener: ContextVar[Callable[[Step], None] | None] = ContextVar("listener", default=None)
+paths_wanted = ContextVar("paths_wanted", default=False)
 
 
 class Stop(StrEnum):
@@ -27,14 +30,29 @@ class Stop(StrEnum):
 
 
 class Trace:
+    """`path` holds each step's coefficients, but only while `keeping_paths`."""
+
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self.path: list[Floats] = []
 
-    def add(self, **values: float) -> None:
+    def add(self, coef: Floats, **values: float) -> None:
         step = {"iteration": len(self.steps), **{k: float(v) for k, v in values.items()}}
+        step["seconds"] = working_seconds()
         self.steps.append(step)
+        if paths_wanted.get():
+            self.path.append(coef.copy())
         if notify := listener.get():
             notify(step)
+
+
+@contextmanager
+def keeping_paths() -> Iterator[None]:
+    token = paths_wanted.set(True)
+    try:
+        yield
+    finally:
+        paths_wanted.reset(token)
 
 
 @dataclass(frozen=True)
@@ -44,5 +62,5 @@ class Result:
     iterations: int
     calls: int
     stop: Stop
-    trace: list[Step]
+    trace: Trace
     duality_gap: float | None = None

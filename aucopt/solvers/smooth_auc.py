@@ -4,6 +4,8 @@ Each pair counts with the Laplace distribution function of its margin. That kern
 exponential on either side of zero, so two passes over the sorted scores sum it exactly.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
@@ -11,6 +13,8 @@ from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.ordering import sort_with_order
 
 _MEMORY = 20
+# From coefficients to a value and its gradient.
+Penalty = Callable[[Floats], tuple[float, Floats]]
 
 
 @kernel
@@ -70,8 +74,8 @@ def _dot(first: Floats, second: Floats) -> float:
 class SmoothAuc:
     """`pos` and `neg` hold each row's share of its class's weight."""
 
-    def __init__(self, X: Floats, pos: Floats, neg: Floats) -> None:
-        self._X, self._pos, self._neg = X, pos, neg
+    def __init__(self, X: Floats, pos: Floats, neg: Floats, penalty: Penalty | None = None) -> None:
+        self._X, self._pos, self._neg, self._penalty = X, pos, neg, penalty
         self.calls = 0
 
     def __call__(self, coef: Floats, width: float) -> tuple[float, Floats]:
@@ -86,6 +90,9 @@ class SmoothAuc:
         slope = np.empty(len(scores))
         value = _laplace_sum(order, decay, self._pos, self._neg, slope)
         gradient = slope @ self._X / (2 * width * length)
+        if self._penalty:
+            cost, push = self._penalty(coef)
+            value, gradient = value - cost, gradient - push
         return value, gradient - (gradient @ unit) * unit
 
     def ascend(self, coef: Floats, width: float, max_steps: int, tol: float) -> Floats:

@@ -17,4 +17,8 @@ decimal: null
 thousands: null
 encoding: null
 na_values: []
+keep_default_na: true
 sheet: null
+header: null
+skipfooter: 0
+quoting: null

@@ -1,1 +1,2 @@
 max_categories: 200
+min_count: 6

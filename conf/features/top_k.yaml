@@ -1,2 +1,3 @@
 k: 10
 max_categories: 200
+min_count: 6

@@ -1,2 +1,5 @@
 _target_: aucopt.AUCSearch
 effort: 1.0
+l2: 0.0
+grid:
+  l2: [0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-6]

@@ -2,6 +2,5 @@ _target_: aucopt.SampledPairs
 n_pairs: 20000
 l2: 1.0e-3
 estimator: null
-# liblinear needs minutes at smaller penalties.
 grid:
-  l2: [1.0, 0.3, 0.1, 1.0e-2, 1.0e-3]
+  l2: [1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-5]

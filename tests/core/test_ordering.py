@@ -25,3 +25,8 @@ def test_values_that_differ_only_in_their_last_bits():
 def test_equal_rows_get_equal_scores():
     rng = np.random.default_rng(0)
     assert np.ptp(linear_scores(np.tile(rng.normal(size=37), (1003, 1)), rng.normal(size=37))) == 0
+
+
+def test_single_precision_values():
+    ordered, order = sort_with_order(np.array([3, 1, 2, 0], np.float32))
+    assert (ordered.tolist(), order.tolist()) == ([0, 1, 2, 3], [3, 1, 2, 0])

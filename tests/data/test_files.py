@@ -8,16 +8,6 @@ import pytest
 from aucopt.core.errors import InputError
 from aucopt.data.files import load_file
 
-
-@pytest.fixture
-def load(tmp_path):
-    def call(content, name="loans.csv", target="status", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_file(tmp_path / name, target, **{"positive": "default", **options})
-
-    return call
-
-
 SAVED = {
     "semicolons": (lambda f: f.to_csv(index=False, sep=";"), {}),
     "tabs": (lambda f: f.to_csv(index=False, sep="\t"), {}),

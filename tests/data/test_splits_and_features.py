@@ -83,7 +83,7 @@ def test_the_encoding_equals_scikit_learns_pipeline(table):
         (OneHotEncoder(), ["city"]),
     )
     pipeline = make_pipeline(columns, StandardScaler()).fit(table.features_of(train))
-    encoding = Features().fit(table, train)
+    encoding = Features(min_count=1).fit(table, train)
     found = encoding.transform(table.features_of(test))
     assert found == pytest.approx(pipeline.transform(table.features_of(test)))
     assert encoding.feature_names()[:4] == ["income", "income missing", "rate", "city=Köln"]

@@ -1,7 +1,5 @@
 """What holds for every estimator."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,21 +13,6 @@ from sklearn.utils.estimator_checks import check_estimator
 import aucopt
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-MAKERS = {
-    "nelder_mead": aucopt.NelderMeadAUC,
-    "hinge": aucopt.PairwiseHinge,
-    "logistic": aucopt.PairwiseLogistic,
-    "squared_hinge": aucopt.PairwiseSquaredHinge,
-    "squared": aucopt.PairwiseSquared,
-    "search": partial(aucopt.AUCSearch, effort=0.02),
-    "sampled": partial(aucopt.SampledPairs, 300),
-    "online": aucopt.OnlinePairs,
-}
-
-
-@pytest.fixture(params=MAKERS)
-def make(request):
-    return MAKERS[request.param]
 
 
 def table(n=200, width=4):
@@ -39,14 +22,14 @@ def table(n=200, width=4):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_scikit_learns_checks(make):
-    results = check_estimator(make(), on_fail=None)
+def test_scikit_learns_checks(estimator):
+    results = check_estimator(estimator(), on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
-def test_inside_scikit_learns_tools(make):
+def test_inside_scikit_learns_tools(estimator):
     X, y = table()
-    pipeline = make_pipeline(StandardScaler(), make())
+    pipeline = make_pipeline(StandardScaler(), estimator())
     search = GridSearchCV(
         pipeline, {"standardscaler__with_std": [True, False]}, scoring="roc_auc", cv=2
     )
@@ -55,20 +38,20 @@ def test_inside_scikit_learns_tools(make):
     assert probabilities.mean() == pytest.approx(y.mean(), abs=0.05)
 
 
-def test_integer_weights_equal_repeated_rows(make):
+def test_integer_weights_equal_repeated_rows(estimator):
     X, y = table(60)
     weights = np.random.default_rng(1).integers(0, 4, 60)
     weighted, repeated = (
-        make().fit(X, y, weights),
-        make().fit(X.repeat(weights, 0), y.repeat(weights)),
+        estimator().fit(X, y, weights),
+        estimator().fit(X.repeat(weights, 0), y.repeat(weights)),
     )
     assert weighted.decision_function(X) == pytest.approx(repeated.decision_function(X), abs=1e-7)
 
 
-def test_keeps_column_names_and_labels(make):
+def test_keeps_column_names_and_labels(estimator):
     X, y = table()
     frame, labels = pd.DataFrame(X, columns=list("abcd")), np.where(y, "yes", "no")
-    model = make().fit(frame, labels)
+    model = estimator().fit(frame, labels)
     assert list(model.feature_names_in_) == list("abcd")
     assert model.coef_.shape == (1, 4)
     assert np.mean(model.predict(frame) == labels) > 0.8
@@ -90,19 +73,19 @@ def awkward(case):
     "case",
     ["separable", "constant and duplicate", "all constant", "wide", "unscaled", "one positive"],
 )
-def test_awkward_tables_give_a_sensible_fit(make, case):
+def test_awkward_tables_give_a_sensible_fit(estimator, case):
     X, y, least = awkward(case)
-    scores = make().fit(X, y).decision_function(X)
+    scores = estimator().fit(X, y).decision_function(X)
     assert aucopt.roc_auc(y, scores) >= least
 
 
-def test_nan_and_one_class_are_clear_errors(make):
+def test_nan_and_one_class_are_clear_errors(estimator):
     X, y = table()
     with pytest.raises(ValueError, match="only one class"):
-        make().fit(X, np.ones(len(y)))
+        estimator().fit(X, np.ones(len(y)))
     X[3, 1] = np.nan
     with pytest.raises(ValueError, match="NaN"):
-        make().fit(X, y)
+        estimator().fit(X, y)
 
 
 @pytest.mark.parametrize("kind", [aucopt.NelderMeadAUC, aucopt.AUCSearch])

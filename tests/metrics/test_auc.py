@@ -1,11 +1,14 @@
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from aucopt import partial_auc, roc_auc
+from aucopt import delong_interval, partial_auc, roc_auc
 from aucopt.metrics.curves import roc_curve
 
 SCORE = st.one_of(st.integers(-3, 3).map(float), st.floats(-1e4, 1e4))
@@ -75,3 +78,23 @@ def test_extreme_integers_and_weights():
 def test_bad_input(y, scores, weights, message):
     with pytest.raises(ValueError, match=message):
         roc_auc(y, scores, sample_weight=weights)
+
+
+@pytest.mark.parametrize("metric", [roc_auc, delong_interval, partial(partial_auc, max_fpr=0.5)])
+def test_unusual_types_are_ranked_exactly_or_refused(metric):
+    y, ranks = [0, 1, 0, 1, 1, 0], np.array([0, 1, 2, 3, 5, 4])
+    expected = metric(y, ranks)
+    nanoseconds = np.datetime64("2024-01-01", "ns") + ranks
+    tiny_steps = 1 + ranks * np.finfo(np.longdouble).eps
+    for scores in (nanoseconds, pd.Series(nanoseconds).dt.tz_localize("UTC"), tiny_steps):
+        assert metric(y, scores) == expected
+    assert metric(pd.array(y, "boolean"), pd.array(ranks, "Int64")) == expected
+    for dtype in ("boolean", "Int64", "string"):
+        with pytest.raises(ValueError, match="Labels contain"):
+            metric(pd.Series([*y[1:], None], dtype="Int64").astype(dtype), ranks)
+    gaps = (np.append(nanoseconds[1:], np.datetime64("NaT")), np.array([*ranks[1:], pd.NA]))
+    for scores in (*gaps, np.ma.masked_equal(ranks, 2.0)):
+        with pytest.raises(ValueError, match="Scores contain"):
+            metric(y, scores)
+    with pytest.raises(ValueError, match="not text"):
+        metric(y, ranks.astype(str))

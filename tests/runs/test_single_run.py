@@ -133,7 +133,7 @@ def test_a_long_fit_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0.2)
     shown = ""
     with progress.fit_progress("slow"):
-        Trace().add(value=0.25)
+        Trace().add(np.zeros(1), value=0.25)
         while not shown:
             time.sleep(0.05)
             shown = capsys.readouterr().err

@@ -1,0 +1,13 @@
+"""The clock that fits are timed by."""
+
+import time
+
+from numba.core import event
+
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
+
+
+def working_seconds() -> float:
+    """Stands still while kernels compile or load, which happens once and is no part of a fit."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)

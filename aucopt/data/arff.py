@@ -1,0 +1,56 @@
+"""ARFF, as Weka, OpenML and KEEL write it.
+
+SciPy's reader refuses string attributes, sparse rows, non-ASCII text and KEEL's headers.
+"""
+
+import re
+
+import pandas as pd
+
+from aucopt.core.errors import InputError
+from aucopt.data.source import Source
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
+_CELL = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})\s*(?=,|$)|[^,]*)")
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if re.fullmatch(_QUOTED, text) else text
+
+
+def _cells(line: str) -> list[str]:
+    return _CELL.findall(line) if "'" in line or '"' in line else line.split(",")
+
+
+def read_arff(source: Source) -> pd.DataFrame:
+    """Nominal attributes stay categories, even if their values are digits."""
+    names, nominal, absent, rows = [], [], [], []
+    for number, line in enumerate(source.utf8().decode().split("\n"), 1):
+        line = line.strip()
+        if not rows and (found := _ATTRIBUTE.match(line)):
+            names.append(_unquoted(found[1]))
+            nominal.append(found[2].startswith("{"))
+            # A sparse row leaves out zeros, and each nominal attribute's first value.
+            absent.append(_unquoted(_cells(found[2].strip("{} "))[0]) if nominal[-1] else "0")
+        elif line and line[0] != "%" and (rows or line[0] != "@"):
+            row = _sparse_row(line, absent) if line[0] == "{" else [*map(_unquoted, _cells(line))]
+            if len(row) != len(names):
+                raise InputError(
+                    f"Line {number} of {source.name} has {len(row)} fields, but the header "
+                    f"declares {len(names)} attributes. Mend the line."
+                )
+            rows.append(row)
+    frame = pd.DataFrame(rows, columns=range(len(names)), dtype="string")
+    frame = frame.mask(frame == "?")
+    frame = frame.astype({k: "category" for k in range(len(names)) if nominal[k]})
+    return frame.set_axis(names, axis=1)
+
+
+def _sparse_row(line: str, absent: list[str]) -> list[str]:
+    row = absent.copy()
+    for cell in filter(str.strip, _cells(line[1:-1])):
+        position, value = cell.split(None, 1)
+        row[int(position)] = _unquoted(value)
+    return row

@@ -1,0 +1,50 @@
+"""Dates that can be read in only one way."""
+
+import warnings
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+LIKE_DATE = (
+    r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
+    rf"|[A-Za-z]{{3,9}} \d{{1,2}}, \d{{4}}|\d{{1,2}}[./]? ?{_MONTH}[ /]?\d{{2,4}}"
+    rf"|{_MONTH}([- /]\d{{1,2}})?[- /](\d\d|\d{{4}})|\d{{4}}[- ]{_MONTH}(-\d\d?)?"
+    r"|(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d)([ T].*)?$"
+)
+# pandas guesses no format with a two-digit year, nor every one without a day.
+_UNGUESSED = [
+    mark.join(order) + time
+    for order in (
+        ("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%y", "%m", "%d"),
+        ("%d", "%b", "%y"), ("%b", "%y"), ("%b", "%Y"), ("%B", "%Y"),
+        ("%m", "%Y"),
+    )
+    for mark in "/-. "
+    for time in ("", " %H:%M", " %H:%M:%S")
+]  # fmt: skip
+
+
+def read_dates(text: pd.Series, time_format: str) -> pd.Series:
+    return pd.to_datetime(text, format=time_format, errors="coerce", utc=True)
+
+
+def fitting_formats(text: pd.Series) -> list[str]:
+    """One format for each distinct way in which all of the cells can be read."""
+    distinct = text.dropna().drop_duplicates()
+    if read_dates(distinct, "ISO8601").notna().all():
+        return ["ISO8601"]
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [
+            guess_datetime_format(cell, dayfirst=dayfirst)
+            for cell in distinct.iloc[:: len(distinct) // 20 + 1]
+            for dayfirst in (False, True)
+        ]
+    readings: dict[bytes, str] = {}
+    for candidate in dict.fromkeys([*filter(None, guesses), *_UNGUESSED]):
+        year_day_month = candidate.startswith("%Y") and candidate[3:5] == "%d"
+        if year_day_month or read_dates(distinct.head(1), candidate).isna().all():
+            continue
+        if (moments := read_dates(distinct, candidate)).notna().all():
+            readings.setdefault(moments.to_numpy("datetime64[us]").tobytes(), candidate)
+    return list(readings.values())

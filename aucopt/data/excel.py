@@ -1,0 +1,56 @@
+"""One sheet of an Excel workbook, with each cell as the type that Excel stored."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from aucopt.core.errors import InputError, listing
+from aucopt.data.header import HEADER_WITHIN, header_index, numbered_columns, without_blank_rows
+from aucopt.data.source import Source
+
+
+def read_excel(source: Source, wanted: Sequence[str]) -> pd.DataFrame:
+    with pd.ExcelFile(io.BytesIO(source.content())) as book:
+        names = [str(name) for name in book.sheet_names]
+        sheet = _sheet_name(source, names)
+        cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
+        _restore_errors(cells, book, sheet)
+    others = f"{source.prefix}sheet to one of {listing(names)}"
+    if cells.empty and len(names) > 1:
+        raise InputError(f"Sheet {sheet!r} of {source.name} is empty. Set {others}.")
+    cells = cells.iloc[: len(cells) - source.skipfooter]
+    first = header_index(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted, source, others)
+    if source.header is False:
+        return without_blank_rows(cells).set_axis(numbered_columns(cells.shape[1]), axis=1)
+    return without_blank_rows(cells.iloc[first + 1 :]).set_axis(list(cells.iloc[first]), axis=1)
+
+
+def _sheet_name(source: Source, names: list[str]) -> str:
+    sheet = "0" if source.sheet is None else str(source.sheet)
+    if source.sheet is not None and sheet in names:
+        return sheet
+    if sheet.isdigit() and int(sheet) < len(names):
+        return names[int(sheet)]
+    raise InputError(
+        f"{source.name} has no sheet {sheet!r}. Set {source.prefix}sheet to one of "
+        f"{listing(names)}."
+    )
+
+
+def _restore_errors(cells: pd.DataFrame, book: pd.ExcelFile, sheet: str) -> None:
+    """pandas reads an error such as #DIV/0! as NaN, and an empty cell as empty text."""
+    places = np.argwhere(cells.isna().to_numpy()).tolist()
+    if not places:
+        return
+    if book.engine == "xlrd":
+        from xlrd import error_text_from_code
+
+        stored = book.book.sheet_by_name(sheet)
+        texts = [error_text_from_code[stored.cell_value(row, column)] for row, column in places]
+    else:
+        rows = list(book.book[sheet].iter_rows(values_only=True))
+        texts = [rows[row][column] for row, column in places]
+    for (row, column), text in zip(places, texts, strict=True):
+        cells.iat[row, column] = text

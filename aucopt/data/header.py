@@ -1,0 +1,83 @@
+"""Finding a table's header among its top rows, and noticing when there is none."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from aucopt.core.errors import InputError, listing
+from aucopt.data.names import folded, match_columns
+from aucopt.data.numerals import NUMBER
+from aucopt.data.source import Source
+
+HEADER_WITHIN = 100
+
+
+def names_in(row: Sequence[object]) -> set[str]:
+    return {folded(cell) for cell in row} - {""}
+
+
+def header_index(
+    rows: Sequence[Sequence[object]], wanted: Sequence[str], source: Source, advice: str
+) -> int:
+    """The first row that names every wanted column; with no header, the first filled row."""
+    names = [names_in(row) for row in rows]
+    if not any(names):
+        raise InputError(f"{source.name} is empty.")
+    if source.header is False:
+        return next(index for index, row in enumerate(names) if row)
+    keys = {folded(name) for name in wanted}
+    widest = max(len(row) for row in names)
+    for index, row in enumerate(names):
+        if keys <= row and len(row) >= min(2, widest):
+            return index
+    filled = [sum(bool(folded(cell)) for cell in row) for row in rows]
+    likeliest = max(range(len(rows)), key=lambda i: (len(keys & names[i]), filled[i]))
+    try:
+        match_columns([str(cell).strip() for cell in rows[likeliest]], wanted, source.name)
+    except InputError as error:
+        raise InputError(
+            f"{error} Check the name, or set {advice}; for a file with no header, "
+            f"{source.prefix}header=false numbers the columns from 0."
+        ) from None
+    return likeliest
+
+
+def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: Source) -> None:
+    """A row of data gives itself away: its cells are numbers, or recur in their own columns."""
+    names = [folded(name) for name in frame.columns]
+    numbered = [name for name in names if name]
+    if any(numbered == [str(first + k) for k in range(len(numbered))] for first in (0, 1)):
+        return
+    top = frame.head(2000)
+
+    def is_number(name: str) -> bool:
+        return bool(re.match(NUMBER, name))
+
+    def recurs(position: int) -> bool:
+        return names[position] in map(folded, top.iloc[:, position].unique())
+
+    keys = {folded(name) for name in wanted}
+    if all(name in ("", "?") or is_number(name) or recurs(k) for k, name in enumerate(names)) or (
+        any(map(is_number, names)) and any(recurs(k) for k, n in enumerate(names) if n in keys)
+    ):
+        raise InputError(
+            f"The header of {source.name} looks like a row of data: {listing(frame.columns, 6)}. "
+            f"If the file has no header, set {source.prefix}header=false and name columns by "
+            f"their number, from 0. If it is one, set {source.prefix}header=true."
+        )
+
+
+def numbered_columns(count: int) -> list[str]:
+    return [str(position) for position in range(count)]
+
+
+def without_blank_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    blank = frame.index
+    for position in range(frame.shape[1]):
+        cells = frame.iloc[:, position]
+        cells = cells if position == 0 else cells.loc[blank]
+        blank = blank[cells.fillna("").astype(str).str.strip() == ""]
+        if not len(blank):
+            return frame
+    return frame.drop(index=blank)

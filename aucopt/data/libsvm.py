@@ -1,0 +1,49 @@
+"""LIBSVM files. Column j of a matrix here is the file's index j."""
+
+import io
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError
+from aucopt.data.source import Source
+
+MAX_SPARSE_WIDTH = 10_000_000
+
+
+def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
+    from sklearn.datasets import load_svmlight_file
+
+    with source.reading("libsvm"):
+        X, labels = load_svmlight_file(io.BytesIO(source.content()), zero_based=True)
+    if not len(labels):
+        raise InputError(f"{source.name} is empty.")
+    check_finite(X, source.name)
+    return X, labels
+
+
+def check_finite(X: Matrix, source: str) -> None:
+    if (faulty := ~np.isfinite(X.data)).any():
+        row = int(np.searchsorted(X.indptr, faulty.argmax(), "right"))
+        raise InputError(f"Row {row} of {source} holds NaN or infinity; mend or remove it.")
+
+
+def first_index(X: Matrix) -> int:
+    return int(X.shape[1] > 1 and not (X.indices == 0).any())
+
+
+def check_same_base(X: Matrix, trained: range, name: str) -> None:
+    """Refuse a file that is numbered from 0 where training's was from 1, or the reverse.
+
+    A file that merely lacks index 0 proves nothing, unless it also runs one past the last.
+    """
+    if trained.start == 1 and not first_index(X) and X.nnz:
+        found, fix = 0, "Save both alike; if both start at 0, add 0:0 to a row of training's."
+    elif trained.start == 0 and first_index(X) and X.shape[1] == trained.stop + 1:
+        found, fix = 1, f"Save both alike; if both start at 0, add 0:0 to a row of {name}."
+    else:
+        return
+    raise InputError(
+        f"{name} numbers its columns from {found}, but the training file does from "
+        f"{trained.start}, so every column would be off by one. {fix}"
+    )

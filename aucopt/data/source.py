@@ -1,0 +1,124 @@
+"""A file, the options that say how to open it, and its bytes."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZipFile
+
+from aucopt.core.errors import (
+    InputError,
+    check_choice,
+    check_flag,
+    check_integer,
+    listing,
+    missing_extra,
+    one_line,
+)
+
+FORMATS = {
+    "csv": (".csv", ".tsv", ".tab"),
+    "parquet": (".parquet", ".pq"),
+    "excel": (".xlsx", ".xlsm", ".xls"),
+    "arff": (".arff",),
+    "libsvm": (".libsvm", ".svm", ".svmlight"),
+}
+_UNPACK: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+}
+
+
+def plain_path(path: Path) -> Path:
+    """The path without a compression suffix."""
+    return path.with_suffix("") if path.suffix.lower() in (*_UNPACK, ".zip") else path
+
+
+@dataclass(frozen=True)
+class Source:
+    """`prefix` is how messages spell an option: dataset.sep, --sep.
+
+    `header` and `quoting` are taken to be true when None, but doubted if the file suggests so.
+    """
+
+    path: Path
+    format: str | None = None
+    sep: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    prefix: str = "dataset."
+    header: bool | None = None
+    skipfooter: int = 0
+    quoting: bool | None = None
+
+    def __post_init__(self) -> None:
+        check_integer(f"{self.prefix}skipfooter", self.skipfooter, 0)
+        for name in ("header", "quoting"):
+            if getattr(self, name) is not None:
+                check_flag(f"{self.prefix}{name}", getattr(self, name))
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def kind(self, default: str = "csv") -> str:
+        if self.format is not None:
+            check_choice(f"{self.prefix}format", self.format, FORMATS)
+            return self.format
+        if self.path.is_dir():
+            return "parquet"
+        inner = plain_path(self.path)
+        if self.path.suffix.lower() == ".zip":
+            with self.reading("zip"):
+                inner = Path(self._member())
+        suffix = inner.suffix.lower()
+        return next((kind for kind, known in FORMATS.items() if suffix in known), default)
+
+    def _member(self) -> str:
+        with ZipFile(self.path) as archive:
+            # macOS adds a hidden twin of each file.
+            names = [n for n in archive.namelist() if n[-1] != "/" and Path(n).name[0] != "."]
+        if len(names) != 1:
+            raise InputError(
+                f"{self.name} holds {len(names)} files ({listing(names)}). Unpack it and name one."
+            )
+        return names[0]
+
+    def content(self) -> bytes:
+        suffix = self.path.suffix.lower()
+        if suffix == ".zip":
+            with ZipFile(self.path) as archive:
+                return archive.read(self._member())
+        return _UNPACK.get(suffix, bytes)(self.path.read_bytes())
+
+    def utf8(self) -> bytes:
+        content = self.content()
+        if self.encoding is None and content.isascii():  # Spares two copies of a large file.
+            return content
+        return content.decode(self.encoding or "utf-8").removeprefix("\ufeff").encode()
+
+    @contextmanager
+    def reading(self, kind: str) -> Iterator[None]:
+        """Turn whatever a format's library raises into one line."""
+        if not (self.path.is_file() or (self.path.is_dir() and kind == "parquet")):
+            raise InputError(f"There is no file {str(self.path.absolute())!r}. Check the path.")
+        try:
+            yield
+        except InputError:
+            raise
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {self.encoding or 'UTF-8'} text. Name its encoding, such as "
+                f"{self.prefix}encoding=cp1252 or {self.prefix}encoding=utf-16."
+            ) from None
+        except ImportError:
+            raise missing_extra("Reading Excel files", "excel") from None
+        except Exception as error:  # Each format's library has its own family of errors.
+            raise InputError(
+                f"Cannot read {self.name} as {kind} ({one_line(error)[:200]}). Check the file and "
+                f"its options; {self.prefix}format is one of {listing(FORMATS)}."
+            ) from None
