@@ -1,0 +1,6 @@
+defaults:
+  - /objective/study/logistic@_here_
+  - _self_
+
+name: logistic_balanced
+class_weight: balanced
