@@ -1,15 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 PY := $(VENV)/bin/python
-SWEEP := $(PY) -m aucopt.run hydra/launcher=joblib
+SWEEP := $(PY) -m aucopt.run n_jobs=2
+# The release that is tested. Unlike a range, it has a small build for the CPU where one is offered.
+TORCH ?= torch==2.13.0
 
-.PHONY: run test test-ray lint results studies bench
+.PHONY: run test test-torch test-ray lint results studies bench
 
 run: $(VENV)/.core
 	$(PY) -m aucopt.run objective=nelder_mead dataset=credit
 
 test: $(VENV)/.test
 	$(PY) -m pytest -n 2 -m "not ray"
+
+test-torch: $(VENV)/.test $(VENV)/.pinned-torch
+	$(PY) -m pytest tests/torch
 
 test-ray: $(VENV)/.test $(VENV)/.ray
 	$(PY) -m pytest -m ray
@@ -18,22 +23,28 @@ lint: $(VENV)/.lint
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	$(VENV)/bin/lint-imports --no-cache
 
-results: $(VENV)/.joblib
-	$(SWEEP) experiment=compare dataset=credit study=credit
+results: $(VENV)/.core
+	$(PY) -m aucopt.run experiment=compare dataset=credit study=credit
 	$(SWEEP) experiment=compare dataset=iris study=iris
 	$(SWEEP) -m objective=logistic dataset=credit_full seed='range(10)' study=regularisation
 	$(SWEEP) experiment=regularisation
 	$(PY) experiments/julia_post.py
 	$(PY) experiments/false_alarms.py
 
-studies: $(VENV)/.joblib
+studies: $(VENV)/.lightgbm
+	$(SWEEP) experiment=contest
+	$(SWEEP) experiment=contest_partial
+	$(PY) experiments/contest_answers.py
+	$(PY) experiments/synthetic_study.py
 	$(SWEEP) experiment=suite
 	$(SWEEP) experiment=imbalance
 	$(SWEEP) experiment=pairs
 	$(PY) experiments/search_quality.py
 
-bench: $(VENV)/.bench
+bench: $(VENV)/.bench $(VENV)/.pinned-torch
+	$(PY) -m pip install --quiet --no-deps libauc
 	$(PY) experiments/benchmark.py
 
 $(PY):
@@ -41,6 +52,10 @@ $(PY):
 
 $(VENV)/.core: pyproject.toml | $(PY)
 	$(PY) -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.pinned-torch: | $(PY)
+	$(PY) -m pip install --quiet "$(TORCH)"
 	touch $@
 
 # Each other marker file stands for the extra of its name.

@@ -8,8 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from aucopt.api import Study, compare, load_study
     from aucopt.data.frames import table_from_frame
     from aucopt.data.table import Table
+    from aucopt.estimators.boosting import PairwiseBoosting
+    from aucopt.estimators.bounded import PairwiseSigmoid, PartialAUC
     from aucopt.estimators.convex import (
         PairwiseHinge,
         PairwiseLogistic,
@@ -18,27 +21,41 @@ if TYPE_CHECKING:
     )
     from aucopt.estimators.direct import AUCSearch, NelderMeadAUC
     from aucopt.estimators.online import OnlinePairs
+    from aucopt.estimators.pairwise import PairwiseRanker
     from aucopt.estimators.sampled import SampledPairs
+    from aucopt.losses.boosting import boosting_objective
+    from aucopt.losses.by_row import pairwise_loss
+    from aucopt.losses.margin import MarginLoss
     from aucopt.metrics.auc import roc_auc
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.records.model import load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AUCSearch",
+    "MarginLoss",
     "NelderMeadAUC",
     "OnlinePairs",
+    "PairwiseBoosting",
     "PairwiseHinge",
     "PairwiseLogistic",
+    "PairwiseRanker",
+    "PairwiseSigmoid",
     "PairwiseSquared",
     "PairwiseSquaredHinge",
+    "PartialAUC",
     "SampledPairs",
+    "Study",
     "Table",
+    "boosting_objective",
+    "compare",
     "delong_interval",
     "delong_test",
     "load_model",
+    "load_study",
+    "pairwise_loss",
     "partial_auc",
     "roc_auc",
     "table_from_frame",
@@ -46,17 +63,27 @@ __all__ = [
 
 _HOME = {
     "AUCSearch": "estimators.direct",
+    "MarginLoss": "losses.margin",
     "NelderMeadAUC": "estimators.direct",
     "OnlinePairs": "estimators.online",
+    "PairwiseBoosting": "estimators.boosting",
     "PairwiseHinge": "estimators.convex",
     "PairwiseLogistic": "estimators.convex",
+    "PairwiseRanker": "estimators.pairwise",
+    "PairwiseSigmoid": "estimators.bounded",
     "PairwiseSquared": "estimators.convex",
     "PairwiseSquaredHinge": "estimators.convex",
+    "PartialAUC": "estimators.bounded",
     "SampledPairs": "estimators.sampled",
+    "Study": "api",
     "Table": "data.table",
+    "boosting_objective": "losses.boosting",
+    "compare": "api",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",
     "load_model": "records.model",
+    "load_study": "api",
+    "pairwise_loss": "losses.by_row",
     "partial_auc": "metrics.curves",
     "roc_auc": "metrics.auc",
     "table_from_frame": "data.frames",
@@ -64,6 +91,8 @@ _HOME = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "nn":
+        return import_module("aucopt.nn")
     if name not in _HOME:
         raise AttributeError(f"module 'aucopt' has no attribute {name!r}")
     return getattr(import_module(f"aucopt.{_HOME[name]}"), name)

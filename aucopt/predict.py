@@ -11,6 +11,10 @@ from aucopt.core.terminal import run_command
 __all__: list[str] = []
 
 
+def _flag(text: str) -> bool | str:
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m aucopt.predict",
@@ -18,13 +22,23 @@ def _arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("run", type=Path, help="a run's folder, or its model.json")
-    add("file", type=Path, help="the rows to score: CSV, TSV, Parquet, Excel or LIBSVM")
+    add("file", type=Path, help="the rows to score: CSV, TSV, Parquet, Excel, ARFF or LIBSVM")
     add("-o", "--output", type=Path, help="the CSV file to write (default: standard output)")
-    add("--id", "--id-column", metavar="COLUMN", help="a column to carry through")
-    add("--format", help="csv, parquet, excel or libsvm (default: by the file's suffix)")
+    add(
+        "--id",
+        "--id-column",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="a column to carry through; may be repeated",
+    )
+    add("--format", help="csv, parquet, excel, arff or libsvm (default: by the file's suffix)")
     add("--sep", help="the field separator (default: found in the file)")
     add("--encoding", help="the text encoding (default: UTF-8)")
     add("--sheet", help="the Excel sheet (default: the first)")
+    add("--header", type=_flag, metavar="true|false", help="whether a line names the columns")
+    add("--skipfooter", type=int, default=0, help="lines to leave out at the end")
+    add("--quoting", type=_flag, metavar="true|false", help="false reads quotes as ordinary text")
     add("--decimal", help="the decimal mark (default: as in training)")
     add("--thousands", help="the thousands separator (default: as in training)")
     add(
@@ -49,8 +63,9 @@ def main() -> int:
         raise InputError("--output is the input file, which would be lost. Choose another name.")
     if output and output.is_dir():
         raise InputError(f"--output {str(output)!r} is a folder. Name a file.")
+    options = ("format", "sep", "encoding", "sheet", "header", "skipfooter", "quoting")
     source = Source(
-        arguments.file, arguments.format, arguments.sep, arguments.encoding, arguments.sheet, "--"
+        arguments.file, prefix="--", **{key: getattr(arguments, key) for key in options}
     )
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)

@@ -1,17 +1,17 @@
 """``python -m aucopt.run``: one fit, or a sweep and its report."""
 
+from aucopt.cli.command import launch
 from aucopt.core.terminal import run_command
-from aucopt.runs.command import launch
 
 __all__: list[str] = []
 
 
 def main() -> int:
     finished = launch()
-    for folder, baseline in finished.studies.items():
+    for folder in finished.studies:
         from aucopt.report.build import build_report
 
-        print(build_report(folder, baseline, reuse=True))
+        print(build_report(folder, reuse=True))
     return int(finished.failed)
 
 

@@ -4,6 +4,7 @@ defaults:
   - dataset: credit
   - split: holdout
   - features: standard
+  - metric: auc
   - experiment: null
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
@@ -12,12 +13,26 @@ seed: 0
 study: default
 results_dir: results
 baseline: logistic
+margin: 0.005
 overwrite: false
+n_jobs: 1
 histogram: true
+review: null
+trace_auc: false
+scores_format: csv
+scores_rows: all
 tune: false
 tuning:
   candidates: 5
   folds: 3
+# Column options that every dataset of aucopt's takes.
+dataset:
+  scores: null
+  increasing: null
+  decreasing: null
+  special: null
+  segment: null
+  period: null
 
 hydra:
   job:
@@ -31,7 +46,7 @@ hydra:
   output_subdir: null
   callbacks:
     sweep:
-      _target_: aucopt.runs.sweep.SweepStarter
+      _target_: aucopt.cli.command.SweepStarter
   help:
     template: |
       aucopt: fit AUC objectives to a table, and compare them.
@@ -42,6 +57,7 @@ hydra:
       python -m aucopt.run -m objective=pairwise_hinge objective.l2=1e-4,1e-2 seed='range(10)' study=l2
       python -m aucopt.run dataset=file dataset.path=loans.csv dataset.target=status dataset.positive=default
       python -m aucopt.report results/credit
+      python -m aucopt.refit results/credit pairwise_logistic
       python -m aucopt.predict RUN_DIR new.csv --output scores.csv
 
       == Groups (choose with group=option) ==

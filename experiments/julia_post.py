@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pages import table_text
 from sklearn.linear_model import LogisticRegression
 
 from aucopt import NelderMeadAUC, Table, roc_auc
@@ -17,9 +18,9 @@ from aucopt.data.features import Features
 from aucopt.data.splits import Holdout, NoSplit, Split
 from aucopt.figures.histogram import Scored, run_histogram
 from aucopt.figures.style import png
-from aucopt.report.statistics import corrected_t_test
-from aucopt.report.tables import TextTable, p_text, signed
+from aucopt.report.numbers import p_text, signed
 from aucopt.solvers.nelder_mead import nelder_mead
+from aucopt.statistics.estimate import corrected_t_test
 
 N_SPLITS = 20
 HEADER = ["", "The post", "aucopt"]
@@ -42,9 +43,7 @@ def toy(function: Any, printed: list[str]) -> str:
     found = nelder_mead(function, np.zeros(2))
     ours = [point_text(found.point), f"{found.value:.6e}", str(found.iterations), str(found.calls)]
     names = ["Minimizer", "Minimum", "Iterations", "Calls"]
-    return TextTable(
-        HEADER, [list(row) for row in zip(names, printed, ours, strict=True)]
-    ).markdown()
+    return table_text(HEADER, [list(row) for row in zip(names, printed, ours, strict=True)])
 
 
 def scored(model: Any, table: Table, split: Split) -> list[Scored]:
@@ -74,8 +73,8 @@ def iris(folder: Path) -> str:
     ]
     parts = scored(model, table, NoSplit()(table, 0))
     image = png(run_histogram, "Nelder-Mead on iris", parts, ("other", "versicolor"))
-    (folder / "iris.png").write_bytes(image)
-    return f"{TextTable(HEADER, rows).markdown()}\n\n![Scores on iris](iris.png)"
+    (folder / "iris.png").write_bytes(image.content)
+    return f"{table_text(HEADER, rows)}\n\n![Scores on iris](iris.png)"
 
 
 def credit(folder: Path) -> str:
@@ -92,7 +91,7 @@ def credit(folder: Path) -> str:
             aucs[index, :, seed] = [roc_auc(part.positive, part.scores) for part in parts]
             if seed == 0:
                 image = png(run_histogram, f"{name} on credit", parts, ("paid", "default"))
-                (folder / f"credit_{name}.png").write_bytes(image)
+                (folder / f"credit_{name}.png").write_bytes(image.content)
 
     def cells(values: Any) -> list[str]:
         return [f"{part.mean():.4f} ± {part.std(ddof=1):.4f}" for part in values]
@@ -109,7 +108,7 @@ The post sets Nelder-Mead's training AUC against logistic regression's test AUC,
 split. Here both get the same {N_SPLITS} stratified 70/30 splits, scaled on training rows only
 (mean ± standard deviation).
 
-{TextTable(["", "The post", "Train AUC", "Test AUC"], rows).markdown()}
+{table_text(["", "The post", "Train AUC", "Test AUC"], rows)}
 
 Like for like, Nelder-Mead's test AUC differs from logistic regression's by {signed(test.estimate)}
 (95% interval {signed(test.low)} to {signed(test.high)}, p {p_text(test.p_value)}, Nadeau-Bengio

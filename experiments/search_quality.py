@@ -5,22 +5,17 @@
 Run experiment=suite first. Writes results/search_quality.md.
 """
 
-from pathlib import Path
+from pages import RESULTS, table_text, write_page
 
-import pandas as pd
-
-from aucopt import AUCSearch, roc_auc
+from aucopt import AUCSearch, load_study, roc_auc
 from aucopt.data.bundled import load_bundled, load_credit
 from aucopt.data.features import Features
 from aucopt.data.splits import NoSplit, Reference
-from aucopt.report.study import load_study
-from aucopt.report.tables import TextTable
 
-RESULTS = Path(__file__).parents[1] / "results"
 SEEDS = range(10)
 
 
-def reference_table() -> TextTable:
+def reference_table() -> str:
     rows = []
     for name, table, splitter, target in (
         ("iris", load_bundled("iris"), NoSplit(), 0.8330),
@@ -34,31 +29,22 @@ def reference_table() -> TextTable:
         figures = [f"{auc:.5f}" for auc in (aucs[0], min(aucs), max(aucs))]
         reached = f"{sum(auc >= target for auc in aucs)} of {len(aucs)}"
         rows.append([name, f"{target:.4f}", *figures, reached])
-    return TextTable(["Set-up", "Target", "Seed 0", "Worst", "Best", "Seeds on target"], rows)
+    return table_text(["Set-up", "Target", "Seed 0", "Worst", "Best", "Seeds on target"], rows)
 
 
-def suite_table() -> TextTable:
-    records = [
-        run.record
-        for panel in load_study(RESULTS / "suite", None).panels
-        for method in panel.methods
-        for run in method.runs
-    ]
-    aucs = pd.Series({(r.dataset, r.seed, r.objective): r.train_auc for r in records}).unstack()
+def suite_table() -> str:
+    runs = load_study(RESULTS / "suite").runs()
+    aucs = runs.pivot(index=["dataset", "seed"], columns="objective", values="train_auc")
     rivals = aucs.drop(columns=["auc_search", "boosting"])
     rivals["all of these at once"] = rivals.max(axis=1)
     held = rivals.le(aucs["auc_search"] + 1e-12, axis=0).sum()
     rows = [[str(name), f"{count} of {len(aucs)}"] for name, count in held.items()]
-    return TextTable(["Linear objective", "Splits on which auc_search is at least as high"], rows)
+    return table_text(["Linear objective", "Splits on which auc_search is at least as high"], rows)
 
 
 def main() -> None:
-    text = (
-        "# Training AUC of auc_search\n\nWritten by `python experiments/search_quality.py`.\n\n"
-        f"{reference_table().markdown()}\n\nIn the suite:\n\n{suite_table().markdown()}\n"
-    )
-    (RESULTS / "search_quality.md").write_text(text, encoding="utf-8")
-    print(text)
+    parts = [reference_table(), "In the suite:", suite_table()]
+    write_page("search_quality.md", "Training AUC of auc_search", parts)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write the tutorial's two files of invented loans, untidy on purpose.
+"""Write the tutorial's files of invented loans.
 
 python experiments/tutorial_data.py
 """
@@ -11,7 +11,32 @@ import pandas as pd
 FOLDER = Path(__file__).parents[1] / "docs" / "examples"
 
 
-def main() -> None:
+def dated_book() -> None:
+    """Three years of loans, with a bureau's score that knows less than the columns do."""
+    rng = np.random.default_rng(1)
+    n = 4000
+    days = np.sort(rng.integers(0, 3 * 365, n))
+    utilisation = rng.beta(2, 3, n).round(2)
+    income = rng.lognormal(10.5 + days / 8000, 0.5).round(-2)
+    months = np.where(rng.random(n) < 0.3, -9, rng.integers(0, 60, n))
+    channel = rng.choice(["branch", "broker", "online"], n, p=[0.4, 0.2, 0.4])
+    history = np.where(months < 0, -0.6, 1.3 * np.exp(-months / 12))
+    known = 3 * utilisation**2 + history
+    risk = -2.8 + known - 0.9 * (np.log(income) - 10.5) + 0.5 * (channel == "broker")
+    bureau = (700 - 50 * (known + rng.normal(0, 0.6, n))).round()
+    book = {
+        "issued": pd.Timestamp("2021-01-01") + pd.to_timedelta(days, "D"),
+        "channel": channel,
+        "income": income.astype(int),
+        "utilisation": utilisation,
+        "months_since_late": months,
+        "bureau": pd.Series(bureau, dtype="Int64").mask(rng.random(n) < 0.03),
+        "bad": (rng.logistic(size=n) < risk).astype(int),
+    }
+    pd.DataFrame(book).to_csv(FOLDER / "book.csv", index=False)
+
+
+def untidy_loans() -> None:
     rng = np.random.default_rng(0)
     n = 608
     income = rng.lognormal(10.5, 0.4, n).round()
@@ -42,4 +67,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    untidy_loans()
+    dated_book()

@@ -29,11 +29,13 @@ def root():
 def cli(tmp_path, monkeypatch, capsys):
     """Run a command's main function in a scratch folder, without starting a process."""
     import aucopt.predict
+    import aucopt.refit
     import aucopt.report.__main__
     import aucopt.run
 
     monkeypatch.chdir(tmp_path)
-    modules = {"run": aucopt.run, "predict": aucopt.predict, "report": aucopt.report.__main__}
+    modules = {name: getattr(aucopt, name) for name in ("run", "predict", "refit")}
+    modules["report"] = aucopt.report.__main__
 
     def call(*arguments, command="run"):
         monkeypatch.setattr(sys, "argv", ["aucopt", *map(str, arguments)])

@@ -1,5 +1,7 @@
 """The commands and files in the docs, run as written."""
 
+import doctest
+import inspect
 import os
 import re
 import shutil
@@ -8,7 +10,12 @@ import sys
 from pathlib import Path
 
 import julia_post
+import numpy as np
 import pandas as pd
+import pytest
+
+import aucopt
+from aucopt.records.model import Model
 
 
 def blocks(page, language):
@@ -27,11 +34,47 @@ def follow(page, folder):
 def test_the_tutorial(root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
     follow(root / "docs/tutorial.md", tmp_path)
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [10] * 7
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [10] * 8
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
-    done = python("-c", *blocks(root / "docs/tutorial.md", "python"))
+    done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))
     assert f"{scores['score'][0]:.8f}"[:6] in done.stdout, done.stderr
+
+    report = (tmp_path / "results/book/report.md").read_text()
+    for title in ("By segment", "By period", "Stability", "Probabilities", "What the models"):
+        assert f"## {title}" in report
+        assert f"## {title}" not in (tmp_path / "results/loans/report.md").read_text()
+    book = pd.read_csv(tmp_path / "docs/examples/book.csv")
+    from_python = aucopt.load_model(tmp_path / "challenger.json").decision_function(book)
+    assert from_python == pytest.approx(
+        pd.read_csv(tmp_path / "book_scores.csv")["score"], abs=1e-9
+    )
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples(page, root, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks(root / page, "python")), {})
+    assert "not detectable" in capsys.readouterr().out
+    assert list(tmp_path.glob("**/report.html"))
+
+
+def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner, names = (
+        doctest.DocTestRunner(),
+        {name: getattr(aucopt, name) for name in aucopt.__all__},
+    )
+    for name, item in {**names, "Model": Model}.items():
+        assert "Examples\n" in item.__doc__, name
+        if name not in ("Study", "Table", "Model"):
+            arguments = set(inspect.signature(item).parameters)
+            assert arguments <= set(re.findall(r"\w+", item.__doc__.partition("Parameters")[2])), (
+                name
+            )
+        scope = {"np": np, "pd": pd, "aucopt": aucopt, **names}
+        runner.run(doctest.DocTestParser().get_doctest(item.__doc__, scope, name, None, 0))
+    assert runner.failures == 0
 
 
 def test_extending(root, tmp_path):
@@ -41,7 +84,7 @@ def test_extending(root, tmp_path):
         (tmp_path / name).write_text(content)
     follow(page, tmp_path)
     summary = pd.read_csv(tmp_path / "results/wine/summary.csv", index_col="objective")
-    assert summary.test_auc["forest"] > 0.95
+    assert summary.test_auc[["forest", "exponential", "pca_svc"]].min() > 0.95
 
 
 def test_the_post_script(tmp_path, monkeypatch):
@@ -53,6 +96,6 @@ def test_the_post_script(tmp_path, monkeypatch):
 
 
 def test_links_lead_somewhere(root):
-    for page in (root / "README.md", *root.glob("docs/*.md")):
+    for page in (root / "README.md", *root.glob("docs/*.md"), *root.glob("results/**/*.md")):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -1,9 +1,12 @@
 """The error for faults that the user can mend, and the checks that raise it."""
 
+import inspect
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -50,3 +53,30 @@ def check_flag(name: str, value: object) -> None:
 
 def missing_extra(what: str, extra: str) -> InputError:
     return InputError(f'{what} needs an extra: pip install ".[{extra}]"')
+
+
+def nearest(word: str, known: Collection[str]) -> str | None:
+    close = (
+        get_close_matches(word, known, 1) or get_close_matches(word, known, 1, 0.5)[: len(word) < 4]
+    )
+    return close[0] if close else None
+
+
+def unknown_key(prefix: str, key: str, known: Collection[str]) -> InputError:
+    close = nearest(key, known)
+    fix = f"Did you mean {prefix}{close}?" if close else f"Known: {listing(known, 40)}."
+    return InputError(f"There is no setting {prefix}{key}. {fix}")
+
+
+def check_keys(prefix: str, given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise unknown_key(prefix, str(key), known)
+
+
+def call_checked(where: str, target: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """Call `target`, answering an option that it lacks with the nearest that it has."""
+    parameters = inspect.signature(target).parameters
+    if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
+        check_keys(where and f"{where}.", options, list(parameters)[len(arguments) :])
+    return target(*arguments, **options)

@@ -1,6 +1,7 @@
-"""How a command ends on bad input: one line and an exit code."""
+"""What every command shares: text for any console, and one line on bad input."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -15,7 +16,14 @@ def wants_tracebacks() -> bool:
     return bool(os.environ.get(DEBUG_VARIABLE))
 
 
+def plain_signs(text: str) -> str:
+    """Our own typography, for consoles that lack it."""
+    return text.translate({ord("−"): "-", ord("–"): "-", ord("≤"): "<=", ord("×"): "x"})
+
+
 def run_command(command: Callable[[], int]) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Imports create many objects that never die; scanning them costs a tenth of a short command.
     gc.set_threshold(200_000)
     try:

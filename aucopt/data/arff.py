@@ -4,6 +4,7 @@ SciPy's reader refuses string attributes, sparse rows, non-ASCII text and KEEL's
 """
 
 import re
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +27,8 @@ def _cells(line: str) -> list[str]:
 
 def read_arff(source: Source) -> pd.DataFrame:
     """Nominal attributes stay categories, even if their values are digits."""
-    names, nominal, absent, rows = [], [], [], []
+    names, nominal, absent = [], [], []
+    rows: list[Any] = []
     for number, line in enumerate(source.utf8().decode().split("\n"), 1):
         line = line.strip()
         if not rows and (found := _ATTRIBUTE.match(line)):

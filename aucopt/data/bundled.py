@@ -1,10 +1,12 @@
 """The tables that ship with the package. tables/README.md gives their origins and licences."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from aucopt.core.errors import check_choice
+from aucopt.core.errors import call_checked, check_choice, check_flag, check_integer
 from aucopt.data.frames import table_from_frame
 from aucopt.data.table import Table
 
@@ -14,8 +16,13 @@ _POST_COLUMNS = [
     "PAY_2=2", "PAY_0=0", "PAY_0=2", "LIMIT_BAL", "PAY_AMT1",
     "PAY_AMT2", "PAY_3=2", "PAY_2=0", "PAY_AMT3", "PAY_4=2",
 ]  # fmt: skip
-
-
+_UCI = "the UCI Machine Learning Repository"
+_SOURCES = {
+    "the R package modeldata": (
+        "cells credit_data lending_club mlc_churn stackoverflow taxi wa_churn"
+    ),
+    "the R package nycflights13": "flights",
+}
 _UNSOUND = {
     "australian": "this copy, KEEL's, has lost the decimal points of columns A2, A3 and A7.",
     "bupa": "its target is the donors' train/test selector, not a diagnosis.",
@@ -26,17 +33,48 @@ def _read(table: str) -> pd.DataFrame:
     return pd.read_csv(_FOLDER / f"{table}.csv.gz", engine="pyarrow")
 
 
-def load_bundled(table: str) -> Table:
+def _table(
+    frame: pd.DataFrame,
+    name: str,
+    *,
+    max_rows: int | None = None,
+    distinct: bool = False,
+    **options: Any,
+) -> Table:
+    """`distinct` drops repeated rows; `max_rows` then keeps a random sample, always the same."""
+    check_flag("dataset.distinct", distinct)
+    notes = []
+    if distinct and (repeats := frame.duplicated()).any():
+        frame = frame[~repeats]
+        notes.append(
+            f"Left out {repeats.sum():,} rows that repeat an earlier one (dataset.distinct)."
+        )
+    if max_rows is not None:
+        check_integer("dataset.max_rows", max_rows, 2)
+        if len(frame) > max_rows:
+            notes.append(
+                f"A random {max_rows:,} of {len(frame):,} rows are used (dataset.max_rows)."
+            )
+            frame = frame.sample(max_rows, random_state=0).sort_index()
+    table = call_checked("dataset", table_from_frame, frame, "target", **options)
+    source = next((source for source, names in _SOURCES.items() if name in names.split()), _UCI)
+    rows = frame.index.to_numpy("int64")
+    return replace(
+        table, rows=rows, notes=notes + table.notes, origin=f"{source}, bundled with aucopt"
+    )
+
+
+def load_bundled(table: str, **options: Any) -> Table:
     check_choice("dataset.table", table, sorted(p.name.split(".")[0] for p in _FOLDER.glob("*.gz")))
-    loaded = table_from_frame(_read(table), "target")
+    loaded = _table(_read(table), table, **options)
     if table in _UNSOUND:
         loaded.warnings.append(f"{table} is unfit for conclusions: {_UNSOUND[table]}")
     return loaded
 
 
-def load_credit(all_columns: bool = False) -> Table:
+def load_credit(all_columns: bool = False, **options: Any) -> Table:
     """The credit table, one-hot encoded: all 91 columns, or the ten that the post chose."""
     frame = pd.get_dummies(
         _read("credit").drop(columns="ID"), columns=_CREDIT_CODES, prefix_sep="=", dtype=float
     )
-    return table_from_frame(frame if all_columns else frame[[*_POST_COLUMNS, "target"]], "target")
+    return _table(frame if all_columns else frame[[*_POST_COLUMNS, "target"]], "credit", **options)

@@ -221,15 +221,15 @@ class Cells:
                 f"or else \"{self.prefix}decimal=','\" {self.prefix}thousands=."
             )
 
-    def times(self, column: pd.Series, time_format: str | None) -> Floats:
-        """Numbers that order the rows in time, NaN where missing. Dates count in seconds."""
+    def times(self, column: pd.Series, time_format: str | None) -> tuple[Floats, bool]:
+        """Numbers that order the rows in time, NaN where missing, and whether they were dates."""
         if column.dtype.kind == "M":
             moments = pd.to_datetime(column, utc=True)
         elif not time_format and not self.holds_dates(column) and self.holds_numbers(column):
-            return self.numbers(column, f", or set {self.prefix}time_format")
+            return self.numbers(column, f", or set {self.prefix}time_format"), False
         else:
             moments = self._dates(column, time_format)
-        return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+        return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(), True
 
     def _dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
         text = self.text(column).to_pandas()
@@ -241,7 +241,9 @@ class Cells:
             )
         time_format = (formats or fitting_formats(text.dropna().head(1)) or ["ISO8601"])[0]
         moments = read_dates(text, time_format)
-        stored = column.map(lambda cell: hasattr(cell, "year")) if column.dtype == object else []
+        stored: Any = (
+            column.map(lambda cell: hasattr(cell, "year")) if column.dtype == object else []
+        )
         if any(stored):  # Cells that are dates already follow no format of the user's.
             moments = moments.mask(stored.to_numpy(), read_dates(text, "ISO8601"))
         if (unread := (moments.isna() & text.notna()).to_numpy()).any():

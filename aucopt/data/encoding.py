@@ -4,99 +4,30 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.compiled import kernel
+from aucopt.core.versions import since, unstored
+from aucopt.data.columns import Column, expand
+from aucopt.data.nystroem import Nystroem
 
 
-@dataclass(frozen=True)
-class Spline:
-    """Maps `values` to `ranks`, linearly in between, and expands the rank in B-splines."""
-
-    values: list[float]
-    ranks: list[float]
-    knots: list[float]
-    degree: int
-
-    @property
-    def width(self) -> int:
-        return len(self.knots) - self.degree - 1
-
-    def basis(self, x: Floats) -> Floats:
-        from scipy.interpolate import BSpline
-
-        ranks = np.interp(x, self.values, self.ranks)
-        return BSpline(self.knots, np.eye(self.width), self.degree)(ranks)
-
-
-@dataclass(frozen=True)
-class NumericColumn:
-    """Missing cells become `fill`, with an indicator if training had enough."""
-
-    name: str
-    fill: float
-    flag_missing: bool
-    spline: Spline | None = None
-
-    def feature_names(self) -> list[str]:
-        names = [self.name]
-        if self.spline:
-            names = [f"{self.name} spline {k + 1}" for k in range(self.spline.width)]
-        return names + [f"{self.name} missing"] * self.flag_missing
-
-    def write(self, column: pd.Series, out: Floats) -> None:
-        missing = column.isna().to_numpy()
-        filled = np.where(missing, self.fill, column.to_numpy())
-        if self.spline:
-            out[:, : self.spline.width] = self.spline.basis(filled)
-        else:
-            out[:, 0] = filled
-        if self.flag_missing:
-            out[:, -1] = missing
-
-
-@dataclass(frozen=True)
-class CategoricalColumn:
-    """An indicator for each of `levels` (None is missing), and one that `pooled` levels share."""
-
-    name: str
-    levels: list[str | None]
-    pooled: list[str | None]
-
-    def feature_names(self) -> list[str]:
-        shown = ["(missing)" if level is None else level for level in self.levels]
-        return [f"{self.name}={level}" for level in shown + ["(rare)"] * bool(self.pooled)]
-
-    def slots(self, column: pd.Series) -> Any:
-        """Each row's indicator, or −1 for a category that training never saw."""
-        slot = dict.fromkeys(self.pooled, len(self.levels))
-        slot.update((level, k) for k, level in enumerate(self.levels))
-        by_code = np.array([slot.get(level, -1) for level in [*column.cat.categories, None]])
-        return by_code[column.cat.codes.to_numpy()]
-
-    def write(self, column: pd.Series, out: Floats) -> None:
-        slots = self.slots(column)
-        out[:] = slots[:, None] == np.arange(out.shape[1])
-        out[slots < 0] = np.nan
-
-
-Column = NumericColumn | CategoricalColumn
-
-
-def expand(frame: pd.DataFrame, columns: list[Column]) -> Floats:
-    """The frame as numbers, before scaling. An unseen category's indicators are NaN."""
-    edges = np.cumsum([0] + [len(column.feature_names()) for column in columns])
-    X = np.empty((len(frame), edges[-1]))
-    for column, start, stop in zip(columns, edges, edges[1:], strict=False):
-        column.write(frame[column.name], X[:, start:stop])
-    return X
+@kernel
+def _scaled(X: Floats, centre: Floats, scale: Floats, average: Floats) -> Floats:
+    out = np.empty(X.shape)
+    for i in range(len(X)):
+        for j in range(len(centre)):
+            out[i, j] = average[j] if np.isnan(X[i, j]) else (X[i, j] - centre[j]) / scale[j]
+    return out
 
 
 @dataclass(frozen=True)
 class Encoding:
     """Expand the columns, keep the `selected` features, subtract `centre`, divide by `scale`.
 
-    Sparse input has no `columns` and no `centre`; `sparse_indices` is the range of its indices.
+    An unknown category then counts as the training `average`, which is zero unless given. A
+    `kernel`, or a user's `transformer`, comes last. Sparse input has no `columns`;
+    `sparse_indices` is the range of its indices. With `by_name`, the frame is passed on as it is.
     """
 
     columns: list[Column]
@@ -104,33 +35,62 @@ class Encoding:
     selected: list[int] | None
     centre: list[float] | None
     scale: list[float]
+    average: list[float] | None = since(2, None)
+    kernel: Nystroem | None = since(2, None)
+    transformer: Any = unstored()
+    by_name: bool | None = unstored()
+
+    @property
+    def is_portable(self) -> bool:
+        return self.transformer is None and not self.by_name
+
+    @property
+    def is_additive(self) -> bool:
+        return self.is_portable and not self.kernel and not self.sparse_indices
+
+    def _kept(self, items: list[Any]) -> list[Any]:
+        return items if self.selected is None else [items[k] for k in self.selected]
+
+    def input_names(self) -> list[str]:
+        if self.sparse_indices:
+            return self._kept([str(index) for index in range(*self.sparse_indices)])
+        return self._kept([name for column in self.columns for name in column.feature_names()])
 
     def feature_names(self) -> list[str]:
-        names = [name for column in self.columns for name in column.feature_names()]
+        if self.kernel:
+            return [f"kernel {k + 1}" for k in range(len(self.kernel.landmarks))]
+        return self.input_names()
+
+    def signs(self) -> Floats:
+        """The sign that each feature's coefficient must have, or 0."""
         if self.sparse_indices:
-            names = [str(index) for index in range(*self.sparse_indices)]
-        return names if self.selected is None else [names[k] for k in self.selected]
+            return np.zeros(0)
+        return np.array(self._kept([s for column in self.columns for s in column.signs()]), float)
 
     def transform(self, features: Any) -> Matrix:
-        if self.sparse_indices:
-            X = features.copy() if self.selected is None else features[:, self.selected]
-            X.data /= np.asarray(self.scale)[X.indices]
-            return X
-        X = expand(features, self.columns)
-        if self.selected is not None:
-            X = X.take(self.selected, axis=1)
-        X -= np.asarray(self.centre)
-        X /= self.scale
-        X[np.isnan(X)] = 0.0  # An unseen category counts as the training average.
+        if self.by_name:
+            return self.finish(features.copy())
+        X = features if self.sparse_indices else expand(features, self.columns)
+        return self.finish(self.scaled(X if self.selected is None else X[:, self.selected]))
+
+    def scaled(self, X: Matrix) -> Matrix:
+        scale = np.array(self.scale, float)
+        if isinstance(X, np.ndarray):
+            average = np.array(self.average or np.zeros(len(scale)), float)
+            return _scaled(np.asfortranarray(X), np.array(self.centre, float), scale, average)
+        from scipy import sparse
+
+        if self.centre is None:
+            X = X.copy()
+        else:
+            X = X - sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix([self.centre])
+        X.data /= scale[X.indices]
         return X
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Encoding":
-        columns: list[Column] = []
-        for column in stored["columns"]:
-            if "levels" in column:
-                columns.append(CategoricalColumn(**column))
-            else:
-                spline = column["spline"] and Spline(**column["spline"])
-                columns.append(NumericColumn(**{**column, "spline": spline}))
-        return cls(**{**stored, "columns": columns})
+    def finish(self, X: Matrix) -> Matrix:
+        if self.kernel:
+            return self.kernel(X if isinstance(X, np.ndarray) else X.toarray())
+        if self.transformer is None:
+            return X
+        X = self.transformer.transform(X)
+        return X.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X, float)

@@ -1,132 +1,237 @@
-"""``features=``: learning an `Encoding` from training rows, with scikit-learn's transformers."""
+"""``features=``: learning an `Encoding` from training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import (
-    QuantileTransformer,
-    SplineTransformer,
-)
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
-from aucopt.core.compiled import kernel
-from aucopt.core.errors import InputError, check_integer
-from aucopt.data.encoding import CategoricalColumn, Column, Encoding, NumericColumn, Spline, expand
+from aucopt.core.compiled import vector_kernel
+from aucopt.core.errors import InputError, check_flag, check_integer, check_number
+from aucopt.data.columns import (
+    CategoricalColumn,
+    Column,
+    NumericColumn,
+    Ranks,
+    Seen,
+    Spline,
+    expand,
+)
+from aucopt.data.encoding import Encoding
+from aucopt.data.nystroem import Nystroem
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
 
 MAX_DENSE_WIDTH = 50_000
 MAX_DENSE_CELLS = 1_000_000_000
+_LEAST = {
+    "max_categories": 2, "k": 1, "n_knots": 2, "degree": 1, "min_count": 1, "n_quantiles": 2,
+    "n_bins": 2, "n_components": 1,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Features:
-    """Standardised features; `k` keeps the best single ones, and `n_knots` adds splines."""
+    """Filled, one-hot and standardised features; docs/configuration.md explains the variations."""
 
     max_categories: int = 200
     k: int | None = None
     n_knots: int | None = None
     degree: int = 3
     min_count: int = 6
+    scale: bool = True
+    n_quantiles: int | None = None
+    n_bins: int | None = None
+    n_components: int | None = None
+    gamma: float | None = None
+    transformer: Any = None
+    by_name: bool = False
 
     def __post_init__(self) -> None:
-        lowest = {"max_categories": 2, "k": 1, "n_knots": 2, "degree": 1, "min_count": 1}
-        for name, least in lowest.items():
+        for name, least in _LEAST.items():
             if getattr(self, name) is not None:
                 check_integer(f"features.{name}", getattr(self, name), least)
+        check_flag("features.scale", self.scale)
+        if self.gamma is not None:
+            check_number("features.gamma", self.gamma)
+        if sum(map(bool, (self.n_knots, self.n_quantiles, self.n_bins))) > 1:
+            raise InputError("Set only one of features.n_knots, n_quantiles and n_bins.")
+
+    @property
+    def bends_columns(self) -> bool:
+        return bool(self.n_knots or self.n_quantiles or self.n_bins)
 
     def fit(self, table: Table, rows: Indices) -> Encoding:
+        return self.fit_transform(table, rows)[0]
+
+    def fit_transform(self, table: Table, rows: Indices) -> tuple[Encoding, Matrix]:
+        self._check_suits(table)
         X, weights = table.features_of(rows), table.weights_of(rows)
-        columns, sparse_indices = [], None
-        if table.is_sparse:
-            if self.n_knots:
-                raise InputError("features=splines would make a sparse table dense; use standard.")
-            sparse_indices = [table.first_index, table.first_index + X.shape[1]]
+        columns = [] if table.is_sparse else self._columns(table, X, weights)
+        indices = [table.first_index, table.first_index + X.shape[1]] if table.is_sparse else None
+        if self.by_name:
+            encoding = Encoding(columns, indices, None, None, [], by_name=True)
         else:
-            columns = self._columns(X, weights)
-            _check_size(columns, len(table.positive))
-            X = expand(X, columns)
-        selected = None
-        if self.k is not None and self.k < X.shape[1]:
-            distance = np.abs(column_aucs(X, table.positive[rows], weights) - 0.5)
-            selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
-            X = X[:, selected]
-        centre, scale = _centre_and_scale(X, weights)
-        return Encoding(columns, sparse_indices, selected, centre, scale)
+            if columns:
+                _check_size(columns, len(table.positive))
+                X = expand(X, columns)
+            selected = None
+            if self.k is not None and self.k < X.shape[1]:
+                distance = np.abs(column_aucs(X, table.positive[rows], weights) - 0.5)
+                selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
+                X = X[:, selected]
+            encoding = Encoding(columns, indices, selected, *self._scaling(X, weights))
+            X = encoding.scaled(X)
+        if self.n_components:
+            dense = X if isinstance(X, np.ndarray) else X.toarray()
+            encoding = replace(encoding, kernel=Nystroem.fit(dense, self.n_components, self.gamma))
+        elif self.transformer is not None:
+            from aucopt.estimators.foreign import fitted_transformer
 
-    def _columns(self, frame: pd.DataFrame, weights: Floats | None) -> list[Column]:
-        if weights is not None and not weights.all():
-            frame = frame[weights > 0]
-        return [
-            self._categorical(name, column)
-            if column.dtype == "category"
-            else self._numeric(name, column)
-            for name, column in frame.items()
-        ]
+            fitted, X = fitted_transformer(self.transformer, X, table.positive[rows], weights)
+            return replace(encoding, transformer=fitted), X
+        return encoding, encoding.finish(X)
 
-    def _numeric(self, name: str, column: pd.Series) -> NumericColumn:
-        values = column.to_numpy()
-        known = values[~np.isnan(values)]
-        flagged = min(len(known), len(values) - len(known)) >= self.min_count
-        fill = float(np.median(known)) if len(known) else 0.0
-        return NumericColumn(name, fill, flagged, self._spline(column))
+    def _check_suits(self, table: Table) -> None:
+        if table.is_sparse and self.bends_columns:
+            raise InputError(
+                "Splines, quantiles and bins make a sparse table dense; use features=standard."
+            )
+        if (
+            self.n_components
+            and table.features.shape[1] * len(table.positive) > MAX_DENSE_CELLS // 10
+        ):
+            raise InputError("This table is too large for features=kernel; use fewer columns.")
+        if table.directions and (self.n_components or self.transformer is not None or self.by_name):
+            raise InputError(
+                "A kernel or a transformer mixes the columns, so dataset.increasing and decreasing "
+                "cannot hold. Use features=standard, none, quantile, splines or binned."
+            )
 
-    def _spline(self, column: pd.Series) -> Spline | None:
-        if self.n_knots is None or column.nunique() < 3:
-            return None
-        known = column.dropna().to_numpy()[:, None]
-        quantiles = QuantileTransformer(n_quantiles=min(200, len(known)), subsample=None).fit(known)
-        values = np.unique(quantiles.quantiles_)
-        ranks = quantiles.transform(values[:, None]).ravel()
-        splines = SplineTransformer(n_knots=self.n_knots, degree=self.degree).fit([[0.0], [1.0]])
-        return Spline(values.tolist(), ranks.tolist(), splines.bsplines_[0].t.tolist(), self.degree)
-
-    def _categorical(self, name: str, column: pd.Series) -> CategoricalColumn:
-        """Rare levels share an indicator, or count as average if they are rare even together."""
-        levels = [None, *column.cat.categories]
-        counts = np.bincount(column.cat.codes.to_numpy() + np.int64(1), minlength=len(levels))
-        common = counts >= self.min_count
-        if common.sum() + (counts[~common].sum() > 0) > self.max_categories:
-            common[np.argsort(counts, kind="stable")[: 1 - self.max_categories]] = False
-        rare = (counts > 0) & ~common & (counts[~common].sum() >= self.min_count)
-        return CategoricalColumn(
-            name, *([levels[k] for k in np.flatnonzero(f)] for f in (common, rare))
-        )
-
-
-def _centre_and_scale(X: Matrix, weights: Floats | None) -> tuple[list[float] | None, list[float]]:
-    """NaN is left out. A sparse table is not centred, and a constant column is not scaled."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        if isinstance(X, np.ndarray):
-            mean, variance = _moments(X, np.ones(len(X)) if weights is None else weights)
+    def _scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:
+        """Centre, scale and average. A constant column is not scaled."""
+        is_dense = isinstance(X, np.ndarray)
+        if is_dense:
+            mean, variance = _moments(X.T, np.ones(len(X)) if weights is None else weights)
         else:
             from sklearn.utils.sparsefuncs import mean_variance_axis
 
             mean, variance = mean_variance_axis(X, 0, weights)
-    if not np.isfinite(variance).all():
-        raise InputError("A column holds numbers beyond 1e150; rescale it or mend the cells.")
-    scale = np.sqrt(variance)
-    scale[scale <= 1e-15 * np.abs(mean)] = 1.0
-    return mean.tolist() if isinstance(X, np.ndarray) else None, scale.tolist()
+        if not np.isfinite(variance).all():
+            raise InputError("A column holds numbers beyond 1e150; rescale it or mend the cells.")
+        if not self.scale or self.transformer is not None:
+            zeros, ones = [0.0] * len(mean), [1.0] * len(mean)
+            return (zeros, ones, mean.tolist()) if is_dense else (None, ones, None)
+        scale = np.sqrt(variance)
+        scale[scale <= 1e-15 * np.abs(mean)] = 1.0
+        if not is_dense:  # Centring a column that is mostly filled costs little sparsity.
+            mean *= np.bincount(X.indices, minlength=len(mean)) > X.shape[0] / 2
+        return mean.tolist() if is_dense or mean.any() else None, scale.tolist(), None
+
+    def _columns(self, table: Table, frame: pd.DataFrame, weights: Floats | None) -> list[Column]:
+        if weights is not None and not weights.all():
+            frame = frame[weights > 0]
+        return [
+            self._categorical(name, column.array)
+            if isinstance(column.dtype, pd.CategoricalDtype)
+            else self._numeric(name, column.to_numpy(), table)
+            for name, column in frame.items()
+        ]
+
+    def _numeric(self, name: str, values: Floats, table: Table) -> NumericColumn:
+        def common(count: Any) -> bool:
+            return bool(min(count, len(values) - count) >= self.min_count)
+
+        ordered = np.sort(values)
+        known = ordered[: np.searchsorted(ordered, np.nan)]
+        n_missing, codes = len(values) - len(known), table.special.get(name, [])
+        flagged = [code for code in codes if common((known == code).sum())]
+        known = known[~np.isin(known, codes)] if codes else known
+        known = known if len(known) else np.zeros(1)
+        *span, median = _quantiles(known, np.array([0, 0.01, 0.99, 1, 0.5])).tolist()
+        low, bulk_low, bulk_high, high = span
+        return NumericColumn(
+            name,
+            median,
+            common(n_missing),
+            **self._curve(known),
+            codes=codes,
+            flagged_codes=flagged,
+            direction=table.directions.get(name, 0),
+            seen=Seen(low, bulk_low, bulk_high, high, n_missing / len(values)),
+        )
+
+    def _curve(self, ordered: Floats) -> dict[str, Any]:
+        if (
+            not self.bends_columns
+            or len(distinct := ordered[np.append(True, np.diff(ordered) > 0)]) < 3
+        ):
+            return {}
+        if self.n_bins:
+            edges = distinct
+            if len(distinct) > self.n_bins:
+                cuts = ordered[len(ordered) * np.arange(1, self.n_bins) // self.n_bins]
+                edges = np.unique(np.minimum(cuts, distinct[-2]))
+            return {"edges": _with_full_bins(edges, ordered, self.min_count)}
+        values, ranks = _ranks(ordered, self.n_quantiles or 200)
+        if self.n_knots is None:
+            return {"ranks": Ranks(values, ranks)}
+        knots = np.arange(-self.degree, self.n_knots + self.degree) / (self.n_knots - 1)
+        return {"spline": Spline(values, ranks, knots.tolist(), self.degree)}
+
+    def _categorical(self, name: str, values: pd.Categorical) -> CategoricalColumn:
+        """Rare levels share an indicator, or count as average if they are rare even together."""
+        levels = [None, *values.categories]
+        counts = np.bincount(values.codes + np.int64(1), minlength=len(levels))
+        common = counts >= self.min_count
+        if common.sum() + (counts[~common].sum() > 0) > self.max_categories:
+            common[np.argsort(counts, kind="stable")[: 1 - self.max_categories]] = False
+        rare = (counts > 0) & ~common & (counts[~common].sum() >= self.min_count)
+        own, pooled = ([levels[k] for k in np.flatnonzero(kept)] for kept in (common, rare))
+        return CategoricalColumn(name, own, pooled, float(counts[0] / len(values)))
 
 
-@kernel
-def _moments(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Two passes: the second, about the first's mean, is exact for a column with an offset."""
-    mean, variance = np.zeros(X.shape[1]), np.zeros(X.shape[1])
-    for _ in range(2):
-        mass, first, second = np.zeros((3, X.shape[1]))
-        for i in range(len(X)):
-            for j in range(X.shape[1]):
-                known = X[i, j] == X[i, j]
-                weight, offset = weights[i] * known, X[i, j] - mean[j] if known else 0.0
-                mass[j] += weight
-                first[j] += weight * offset
-                second[j] += weight * offset * offset
-        mass[mass == 0] = 1.0
-        mean += first / mass
-        variance = np.maximum(second / mass - (first / mass) ** 2, 0.0)
+def _quantiles(ordered: Floats, shares: Floats) -> Floats:
+    place = shares * (len(ordered) - 1)
+    below, above = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
+    return below + (above - below) * (place % 1)
+
+
+def _ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
+    """As scikit-learn's QuantileTransformer: ties take their middle rank, and the ends 0 and 1."""
+    shares = np.linspace(0, 1, min(count, len(ordered)))
+    values, level = np.unique(_quantiles(ordered, shares), return_inverse=True)
+    ranks = np.bincount(level, shares) / np.bincount(level)
+    ranks[[0, -1]] = 0, 1
+    return values.tolist(), ranks.tolist()
+
+
+def _with_full_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:
+    kept, start = [], 0
+    for edge, stop in zip(edges.tolist(), ordered.searchsorted(edges, "right"), strict=True):
+        if min(stop - start, len(ordered) - stop) >= least:
+            kept.append(edge)
+            start = stop
+    return kept
+
+
+@vector_kernel
+def _moments(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """NaN is left out. The second pass, about the first's mean, is exact despite an offset."""
+    mean, variance = np.zeros(len(columns)), np.zeros(len(columns))
+    for j in range(len(columns)):
+        for _ in range(2):
+            mass = first = second = 0.0
+            centre = mean[j]
+            for i in range(len(weights)):
+                known = not np.isnan(columns[j, i])
+                weight, offset = weights[i] * known, columns[j, i] - centre if known else 0.0
+                mass, first = mass + weight, first + weight * offset
+                second += weight * offset * offset
+            mass = mass or 1.0
+            mean[j] += first / mass
+            variance[j] = abs(second / mass - (first / mass) ** 2)
     return mean, variance
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aucopt.core.errors import InputError, listing
 from aucopt.data.cells import Cells
-from aucopt.data.frames import Names, build_table
+from aucopt.data.frames import ColumnOptions, Names, build_table
 from aucopt.data.labels import read_labels
 from aucopt.data.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
 from aucopt.data.names import folded, match_columns, name_list
@@ -42,6 +42,12 @@ def load_file(
     skipfooter: int = 0,
     quoting: bool | None = None,
     keep_default_na: bool = True,
+    scores: Names = None,
+    increasing: Names = None,
+    decreasing: Names = None,
+    special: Any = None,
+    segment: str | None = None,
+    period: str | None = None,
 ) -> Table:
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
@@ -50,12 +56,16 @@ def load_file(
     sources = [source]
     if test_path is not None:
         sources.append(replace(source, path=Path(str(test_path)).expanduser()))
-    roles = {"target": target, "weight": weight, "group": group, "time": time}
-    lists = {"drop": drop, "keep": keep, "categorical": categorical}
-    options: dict[str, Any] = {**roles, **lists}
+    options = ColumnOptions(
+        target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
+        increasing, decreasing, special, segment, period,
+    )  # fmt: skip
+    named = options.named()
     # LIBSVM files often have no suffix, and never a named target.
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
-        if given := [key for key, value in options.items() if key != "target" and name_list(value)]:
+        if given := [
+            key for key, v in (named | {"special": special}).items() if key != "target" and v
+        ]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
         try:
             return _sparse_table(sources, positive)
@@ -64,7 +74,7 @@ def load_file(
                 raise
             raise InputError(f"{error} A table with a header needs dataset.target.") from None
 
-    frame, found_sep = read_frame(source, [n for v in options.values() for n in name_list(v)])
+    frame, found_sep = read_frame(source, [name for names in named.values() for name in names])
     if target is None:
         raise InputError(
             f"Name the column to predict with dataset.target. The columns of {source.name} are "
@@ -72,7 +82,7 @@ def load_file(
         )
     n_first, width = frame.shape
     if test_path is not None:
-        frame = _with_test_rows(frame, sources[1], roles, lists)
+        frame = _with_test_rows(frame, sources[1], named)
 
     def where(row: int) -> str:
         part, number = (0, row) if row < n_first else (1, row - n_first)
@@ -84,10 +94,8 @@ def load_file(
             decimal, thousands, name_list(na_values), where=where, keep_default_na=keep_default_na
         ),
         source.name,
-        roles=roles,
-        lists=lists,
-        positive=positive,
-        time_format=time_format,
+        options,
+        origin=_origin(sources),
         sep=found_sep,
         first_test_row=None if test_path is None else n_first,
     )
@@ -96,13 +104,18 @@ def load_file(
     return table
 
 
+def _origin(sources: list[Source]) -> str:
+    return "the file " + ", tested on ".join(source.name for source in sources)
+
+
 def _with_test_rows(
-    frame: pd.DataFrame, source: Source, roles: dict[str, str | None], lists: dict[str, Names]
+    frame: pd.DataFrame, source: Source, named: dict[str, list[str]]
 ) -> pd.DataFrame:
     frame = frame.drop(columns="", errors="ignore")
-    dropped, kept = ({folded(name) for name in name_list(lists[key])} for key in ("drop", "keep"))
-    with_role = {folded(name) for name in roles.values() if name is not None}
-    used = with_role | ((kept or set(map(folded, frame.columns))) - dropped)
+    dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
+    roles = ("target", "weight", "group", "time", "scores", "segment")
+    used = {folded(name) for key in roles for name in named[key]}
+    used |= (kept or set(map(folded, frame.columns))) - dropped
     needed = [name for name in frame.columns if folded(name) in used]
     test, _ = read_frame(source, needed)
     test = test[match_columns(test.columns, needed, source.name)].set_axis(needed, axis=1)
@@ -140,5 +153,6 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
         is_test=is_test[labels.labelled] if len(sources) > 1 else None,
         first_index=first,
         classes=labels.classes,
+        origin=_origin(sources),
         notes=labels.notes,
     )

@@ -1,12 +1,15 @@
-"""From a frame of raw cells to a `Table`: each column's role and type, and what looks wrong."""
+"""From a frame of raw cells to a `Table`: each column's role and type."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError
+from aucopt.data import roles
 from aucopt.data.cells import Cells
 from aucopt.data.doubts import doubt_about
 from aucopt.data.labels import read_labels
@@ -14,6 +17,33 @@ from aucopt.data.names import check_distinct, match_columns, name_list
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None
+_ROLES = ("target", "weight", "group", "time")
+_LISTS = ("drop", "keep", "categorical", "scores", "increasing", "decreasing", "segment")
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """What the user says about the columns; `table_from_frame` describes each."""
+
+    target: Any
+    positive: object = None
+    drop: Names = None
+    keep: Names = None
+    categorical: Names = None
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    time_format: str | None = None
+    scores: Names = None
+    increasing: Names = None
+    decreasing: Names = None
+    special: Any = None
+    segment: str | None = None
+    period: str | None = None
+
+    def named(self) -> dict[str, list[str]]:
+        """The columns that each option names."""
+        return {option: name_list(getattr(self, option)) for option in _ROLES + _LISTS}
 
 
 def table_from_frame(
@@ -28,17 +58,64 @@ def table_from_frame(
     group: str | None = None,
     time: str | None = None,
     time_format: str | None = None,
+    scores: Names = None,
+    increasing: Names = None,
+    decreasing: Names = None,
+    special: Any = None,
+    segment: str | None = None,
+    period: str | None = None,
     keep_default_na: bool = True,
 ) -> Table:
-    """A DataFrame as a dataset. The options are those of ``dataset=file``."""
+    """A DataFrame as a dataset. The options are those of ``dataset=file``.
+
+    Parameters
+    ----------
+    frame : DataFrame
+    target : str
+        The column to predict.
+    positive : optional
+        Its positive value. 0/1, −1/1 and true/false need none.
+    drop, keep : str or list of str, optional
+        Columns to leave out, or the only ones to use as features.
+    categorical : str or list of str, optional
+        Columns that are categories, whatever they look like.
+    weight, group, time : str, optional
+        Columns with those roles. They are not features.
+    time_format : str, optional
+        Such as ``"%d/%m/%Y"``, for dates that could be read in two ways.
+    scores : str or list of str, optional
+        Columns that already hold scores. Each joins the comparison, and is not a feature.
+    increasing, decreasing : str or list of str, optional
+        Columns with which the risk may only rise, or only fall. An existing score for which lower
+        is riskier belongs in `decreasing`.
+    special : dict or list, optional
+        Codes, such as ``{"age": [-9]}``, that get a level of their own and stay out of the curve.
+    segment : str, optional
+        A column by whose values the report breaks the results down.
+    period : {"day", "month", "quarter", "year"}, optional
+        The same for `time`; by default the shortest that gives few.
+    keep_default_na : bool, default True
+        False makes ``NA``, ``?`` and the like ordinary text.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"rate": [3.5, 9.0, 4.0], "status": ["paid", "late", "paid"]})
+    >>> table_from_frame(frame, "status", positive="late").positive.tolist()
+    [False, True, False]
+    """
+    options = ColumnOptions(
+        target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
+        increasing, decreasing, special, segment, period,
+    )  # fmt: skip
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    cells = Cells(prefix="", keep_default_na=keep_default_na)
     return build_table(
-        frame.reset_index(drop=True).rename(columns=str),
-        Cells(prefix="", keep_default_na=keep_default_na),
-        "The table",
-        roles={"target": target, "weight": weight, "group": group, "time": time},
-        lists={"drop": drop, "keep": keep, "categorical": categorical},
-        positive=positive,
-        time_format=time_format,
+        frame.reset_index(drop=True).rename(columns=str), cells, "The table", options
     )
 
 
@@ -46,90 +123,129 @@ def build_table(
     frame: pd.DataFrame,
     cells: Cells,
     source: str,
+    options: ColumnOptions,
     *,
-    roles: dict[str, str | None],
-    lists: dict[str, Names],
-    positive: object,
-    time_format: str | None,
+    origin: str = "a DataFrame",
     sep: str | None = None,
     first_test_row: int | None = None,
 ) -> Table:
-    check_distinct(list(frame.columns), source)
+    header = list(frame.columns)
+    check_distinct(header, source)
     if not len(frame):
         raise InputError(f"{source} has no rows.")
     named = {
-        role: match_columns(frame.columns, [str(name)], source)[0]
-        for role, name in roles.items()
-        if name is not None
+        key: names and match_columns(header, names, source)
+        for key, names in options.named().items()
     }
-    drop, keep, categorical = (
-        match_columns(frame.columns, name_list(lists[option]), source)
-        for option in ("drop", "keep", "categorical")
-    )
-    labels = read_labels(frame[named["target"]], positive, cells)
+    if crowded := [key for key in (*_ROLES, "segment") if len(named[key]) > 1]:
+        raise InputError(f"{cells.prefix}{crowded[0]} names one column, not several.")
+    labels = read_labels(frame[named["target"][0]], options.positive, cells)
     frame = frame if labels.labelled.all() else frame[labels.labelled]
     if sep == ";":
-        cells.refuse_doubtful_points(frame.drop(columns=drop + categorical), sep)
-
-    features: dict[str, Floats | pd.Categorical] = {}
-    left_out: dict[str, list[str]] = {}
-    role_of = {name: f"the {role} column" for role, name in named.items()}
-    for name, column in frame.items():
-        if name == named["target"] or (not name and not len(cells.text(column).drop_null())):
-            continue
-        values: Floats | pd.Categorical | str
-        if name in role_of:
-            values = role_of[name]
-        elif name in drop or (keep and name not in keep):
-            values = "as asked"
-        else:
-            values = _typed(column, cells, name in categorical)
-        if isinstance(values, str):
-            left_out.setdefault(values, []).append(name)
-        else:
-            features[name] = values
-    notes = labels.notes + [
-        f"Left out {', '.join(map(repr, names))}: {reason}." for reason, names in left_out.items()
-    ]
-    if not features:
+        cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
+    features, left_out = _features(frame, cells, named)
+    notes = labels.notes + left_out
+    if not features and not named["scores"]:
         raise InputError(" ".join([f"{source} has no usable feature column.", *notes]))
-
-    weights = groups = times = None
-    if "weight" in named:
-        column = frame[named["weight"]]
-        weights = cells.numbers(column)
-        _require(cells, column, weights >= 0, "a weight of zero or more")
-    if "group" in named:
-        column = frame[named["group"]]
-        cells.refuse_errors(column, levels := cells.categories(column))
-        groups = levels.codes.astype(np.int64)
-        _require(cells, column, groups >= 0, "a group")
-    if "time" in named:
-        column = frame[named["time"]]
-        times = cells.times(column, time_format)
-        _require(cells, column, ~np.isnan(times), "a time")
     rows = frame.index.to_numpy(np.int64)
     is_test = None if first_test_row is None else rows >= first_test_row
+    numeric = [name for name, values in features.items() if isinstance(values, np.ndarray)]
+    meanings = _meanings(frame, cells, named, options, numeric, source)
     return Table(
-        pd.DataFrame(features),
+        pd.DataFrame(features, pd.RangeIndex(len(rows)), copy=False),
         labels.positive,
-        rows
-        if first_test_row is None
-        else np.where(rows < first_test_row, rows, rows - first_test_row),
+        rows if is_test is None else rows - is_test * (first_test_row or 0),
         labels.names,
-        weights,
-        groups,
-        times,
-        is_test,
+        is_test=is_test,
         cell_options=cells.options(),
         classes=labels.classes,
-        notes=notes,
+        origin=origin,
+        notes=notes + _missing_scores(meanings["scores"]),
         warnings=[
             f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
             for name, values in features.items()
             if (doubt := doubt_about(name, values, labels.positive))
         ],
+        **meanings,
+        **_row_facts(frame, cells, named, options),
     )
+
+
+def _features(
+    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]]
+) -> tuple[dict[str, Floats | pd.Categorical], list[str]]:
+    """The typed columns, and notes on those left out."""
+    features: dict[str, Floats | pd.Categorical] = {}
+    left_out: dict[str, list[str]] = {}
+    role_of = {name: f"the {role} column" for role in _ROLES for name in named[role]}
+    role_of |= dict.fromkeys(named["scores"], "compared as an existing score")
+    for name, column in frame.items():
+        if name == named["target"][0] or (not name and not len(cells.text(column).drop_null())):
+            continue
+        values: Floats | pd.Categorical | str
+        if name in role_of:
+            values = role_of[name]
+        elif name in named["drop"] or (named["keep"] and name not in named["keep"]):
+            values = "as asked"
+        else:
+            values = _typed(column, cells, name in named["categorical"])
+        if isinstance(values, str):
+            left_out.setdefault(values, []).append(name)
+        else:
+            features[name] = values
+    notes = [f"Left out {', '.join(map(repr, names))}: {why}." for why, names in left_out.items()]
+    return features, notes
+
+
+def _meanings(
+    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], options: ColumnOptions,
+    numeric: list[str], source: str,
+) -> dict[str, Any]:  # fmt: skip
+    if named["target"][0] in named["scores"]:
+        raise InputError(f"The target cannot be one of {cells.prefix}scores.")
+    usable = numeric + named["scores"]
+    directions = roles.directions_of(named["increasing"], named["decreasing"], usable, cells)
+    special = roles.special_codes(options.special, usable, cells, f"{source}, among its numbers,")
+    scores = {
+        name: roles.existing_score(
+            frame[name], cells, special.pop(name, []), directions.pop(name, 1)
+        )
+        for name in dict.fromkeys(named["scores"])
+    }
+    return {"scores": scores, "directions": directions, "special": special}
+
+
+def _missing_scores(scores: dict[str, Floats]) -> list[str]:
+    return [
+        f"{name!r} is missing in {count:,} of {len(values):,} rows. Those rows can train, but are "
+        "tested under no method, so that all are compared on the same rows."
+        for name, values in scores.items()
+        if (count := int(np.isnan(values).sum()))
+    ]
+
+
+def _row_facts(
+    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], options: ColumnOptions
+) -> dict[str, Any]:
+    facts: dict[str, Any] = {"segments": {}}
+    for name in named["weight"]:
+        facts["weights"] = cells.numbers(frame[name])
+        _require(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
+    for name in named["group"]:
+        cells.refuse_errors(frame[name], levels := cells.categories(frame[name]))
+        facts["groups"] = levels.codes.astype(np.int64)
+        _require(cells, frame[name], levels.codes >= 0, "a group")
+    for name in named["segment"]:
+        facts["segments"]["segment"] = (name, roles.segments_of(frame[name], cells))
+    for name in named["time"]:
+        facts["times"], facts["dated"] = times, dated = cells.times(
+            frame[name], options.time_format
+        )
+        _require(cells, frame[name], ~np.isnan(times), "a time")
+        facts["segments"]["period"] = (name, roles.periods_of(times, dated, options.period, cells))
+    if options.period and not named["time"]:
+        raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")
+    return facts
 
 
 def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:

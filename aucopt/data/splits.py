@@ -3,8 +3,10 @@
 import hashlib
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from aucopt.core.arrays import Flags, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
@@ -16,12 +18,14 @@ class Split:
     train: Indices
     test: Indices
 
-    def summary(self) -> dict[str, str | int]:
+    def summary(self, table: Table) -> dict[str, Any]:
         train_id, test_id = (
             hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16]
             for rows in (self.train, self.test)
         )
         sizes = {"n_train": len(self.train), "n_test": len(self.test)}
+        sizes["positives_train"] = int(table.positive[self.train].sum())
+        sizes["positives_test"] = int(table.positive[self.test].sum())
         return {"train_id": train_id, "test_id": test_id, **sizes}
 
 
@@ -43,7 +47,10 @@ class Splitter:
         self.check(table)
         is_test = self._test_rows(table, seed)
         train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
-        require_both_classes(table, train, "The training rows")
+        for scores in table.scores.values():  # Every method is tested on the same rows.
+            test = test[~np.isnan(scores[test])]
+        if not isinstance(self, AllTest):
+            require_both_classes(table, train, "The training rows")
         if not isinstance(self, NoSplit):
             require_both_classes(table, test, "The test rows")
         return Split(self._thinned(table, train, seed), test)
@@ -98,6 +105,24 @@ class NoSplit(Splitter):
         return np.zeros(len(table.positive), bool)
 
 
+class AllTrain(NoSplit):
+    """For a final model: the rows of a separate test file train too."""
+
+    def check(self, table: Table) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class AllTest(Splitter):
+    """For existing scores alone: with nothing to fit, every row can test."""
+
+    def check(self, table: Table) -> None:
+        pass
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        return np.ones(len(table.positive), bool) if table.is_test is None else table.is_test
+
+
 @dataclass(frozen=True)
 class Reference(Splitter):
     def _test_rows(self, table: Table, seed: int) -> Flags:
@@ -149,19 +174,45 @@ class ByGroup(_BySize):
         return _marked(test, table)
 
 
+@dataclass(frozen=True)
 class ByTime(_BySize):
-    """The latest rows test. Rows of one moment stay together."""
+    """The latest rows test, or those from `at` on. Rows of one moment stay together."""
+
+    at: Any = None
 
     def check(self, table: Table) -> None:
         super().check(table)
         if table.times is None or np.ptp(table.times) == 0:
             raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
+        if self.at is not None:
+            self._moment(table)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         assert table.times is not None
+        if self.at is not None:
+            return table.times >= self._moment(table)
         moments, earlier = np.unique(np.sort(table.times), return_index=True)
         distance = np.abs(earlier[1:] - (1 - self.test_size) * len(table.times))
         return table.times >= moments[1:][distance.argmin()]
+
+    def _moment(self, table: Table) -> float:
+        assert table.times is not None
+        ends = [table.times.min(), table.times.max()]
+        form = "a date written year-month-day" if table.dated else "a number, as the times are"
+        try:
+            read = pd.to_datetime(str(self.at), format="ISO8601", utc=True) if table.dated else None
+            moment = float(self.at) if read is None else read.timestamp()
+        except ValueError:
+            raise InputError(f"split.at must be {form}, not {self.at!r}.") from None
+        if not ends[0] < moment <= ends[1]:
+            first, last = (
+                f"{pd.Timestamp(t, unit='s'):%Y-%m-%d}" if table.dated else f"{t:.15g}"
+                for t in ends
+            )
+            raise InputError(
+                f"split.at={self.at} leaves one side empty: the times run from {first} to {last}."
+            )
+        return moment
 
 
 @dataclass(frozen=True)

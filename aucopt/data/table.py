@@ -15,11 +15,38 @@ from aucopt.data import repeats
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Build one with `table_from_frame`.
+    """A labelled table. Build one with `table_from_frame`.
 
-    `features` is a frame of float and categorical columns, or a CSR matrix whose columns are
-    numbered from `first_index`. `rows` gives each row's position in its source, and `is_test`
-    marks those of a separate test file.
+    Attributes
+    ----------
+    features : DataFrame or CSR matrix
+        Float and categorical columns, or sparse ones numbered from `first_index`.
+    positive : ndarray of bool
+    rows : ndarray of int
+        Each row's position in its source.
+    labels : tuple of str
+        The negative class's name and the positive's; `classes` has them in the target's type.
+    weights, groups, times : ndarray or None
+        Times are seconds since 1970 if `dated`.
+    is_test : ndarray of bool or None
+        Marks the rows of a separate test file.
+    scores : dict of str to ndarray
+        Existing scores, turned so that higher is riskier, and NaN where missing.
+    directions : dict of str to int
+        1 or −1 for each feature in which the score must be monotone.
+    special : dict of str to list of float
+        Each feature's special codes.
+    segments : dict
+        Under "segment" and "period", a column's name and each row's category.
+    origin : str
+    notes, warnings : list of str
+        What was left out, and what looks wrong.
+
+    Examples
+    --------
+    >>> table = aucopt.table_from_frame(pd.DataFrame({"x": [2.5, 1.5], "y": [0, 1]}), "y")
+    >>> table.labels, table.features.shape
+    (('0', '1'), (2, 1))
     """
 
     features: Any
@@ -35,18 +62,32 @@ class Table:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     classes: list[Any] | None = None
+    dated: bool = False
+    scores: dict[str, Floats] = field(default_factory=dict)
+    directions: dict[str, int] = field(default_factory=dict)
+    special: dict[str, list[float]] = field(default_factory=dict)
+    segments: dict[str, tuple[str, pd.Categorical]] = field(default_factory=dict)
+    origin: str = "a DataFrame"
 
     @property
     def is_sparse(self) -> bool:
         return not isinstance(self.features, pd.DataFrame)
 
+    @property
+    def asks_for_review(self) -> bool:
+        """Whether it was described as for a sign-off, which the report then serves."""
+        return bool(self.scores or self.directions or self.special or "segment" in self.segments)
+
     def features_of(self, rows: Indices) -> Any:
-        return self.features[rows] if self.is_sparse else self.features.iloc[rows]
+        """The features of some rows."""
+        return self.features[rows] if self.is_sparse else self.features.take(rows)
 
     def weights_of(self, rows: Indices) -> Floats | None:
+        """The weights of some rows, if the table has any."""
         return None if self.weights is None else self.weights[rows]
 
     def summary(self) -> dict[str, Any]:
+        """The table's size and roles, as a record stores them."""
         categorical = 0 if self.is_sparse else int((self.features.dtypes == "category").sum())
         return {
             "rows": len(self.positive),
@@ -57,6 +98,12 @@ class Table:
             "weighted": self.weights is not None,
             "grouped": self.groups is not None,
             "notes": self.notes,
+            "origin": self.origin,
+            "directions": self.directions,
+            "segments": {
+                kind: {"column": name, "levels": list(values.categories)}
+                for kind, (name, values) in self.segments.items()
+            },
         }
 
     @cached_property
@@ -69,7 +116,7 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of everything that a fit or its stored files depend on."""
+        """A hash of the cells that a fit or its stored files depend on."""
         digest = hashlib.sha256()
 
         def add(item: Any) -> None:
@@ -89,4 +136,11 @@ class Table:
                 is_category = column.dtype == "category"
                 add([name, list(column.cat.categories) if is_category else None])
                 add((column.cat.codes if is_category else column).to_numpy())
+        for name, values in self.scores.items():
+            add(name)
+            add(values)
+        if "segment" in self.segments:
+            add(self.segments["segment"][1].codes)
+        if self.directions or self.special:
+            add([self.directions, self.special])
         return digest.hexdigest()

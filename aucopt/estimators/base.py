@@ -19,45 +19,82 @@ from aucopt.core.linear import linear_scores
 from aucopt.core.offsets import without_large_offsets
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
-from aucopt.solvers.problem import MAX_HESSIAN_WIDTH
-from aucopt.solvers.result import Result
+from aucopt.solvers.result import Result, Step, Trace
 
 _LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 
-class LinearRanker(ClassifierMixin, BaseEstimator):
-    """A linear scorer fitted to rank positives above negatives.
+_ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
+    intercept_ : ndarray of shape (1,)
+        Set after the fit, so that `predict` cuts where TPR − FPR is greatest in training.
+    classes_ : ndarray of shape (2,)
+        The negative label, then the positive one.
+    converged_ : bool
+    stop_reason_ : str
+    n_iter_ : int
+    trace_ : list of dict
+        The solver's figures at each step, with the seconds elapsed."""
 
-    AUC does not fix an intercept. It is set after the fit, so that ``predict`` cuts the training
-    scores where TPR − FPR is greatest.
-    """
+
+class Ranker(ClassifierMixin, BaseEstimator):
+    """A scorer fitted to rank positives above negatives."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{attributes}", _ATTRIBUTES)
 
     def _check_settings(self) -> None:
         raise NotImplementedError
+
+    def _training_rows(
+        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Matrix, Flags, Floats | None]:
+        """Begin a fit: the checked rows that have any weight, and None for equal weights of 1."""
+        self._began = working_seconds()
+        self._check_settings()
+        X, labels = self._checked_rows(X, y, reset=True)
+        self.classes_ = two_classes(labels)
+        positive = labels == self.classes_[1]
+        if sample_weight is None:
+            return X, positive, None
+        weights = weight_vector(sample_weight, len(positive))
+        require_weight_in_both_classes(positive, weights)
+        if not (kept := weights > 0).all():
+            X, positive, weights = X[kept], positive[kept], weights[kept]
+        return X, positive, None if (weights == 1).all() else weights
+
+    def _checked_rows(self, X: Matrix, y: ArrayLike, *, reset: bool) -> tuple[Matrix, Any]:
+        return validate_data(self, X, y, reset=reset, **_LAYOUT)
+
+    def _new_rows(self, X: Matrix) -> Matrix:
+        return validate_data(self, X, reset=False, **_LAYOUT)
+
+    def _timed(self, trace: Trace) -> list[Step]:
+        return [{**step, "seconds": step["seconds"] - self._began} for step in trace.steps]
+
+    def predict(self, X: Matrix) -> Any:
+        """The positive label where `decision_function` is above zero."""
+        above = self.decision_function(X) > 0
+        return self.classes_[above.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.sparse = True
+        return tags
+
+
+class LinearRanker(Ranker):
+    """AUC does not fix an intercept, so it is chosen after the coefficients."""
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         raise NotImplementedError
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to two classes, of which the greater label is the positive one."""
-        self._began = working_seconds()
-        self._check_settings()
-        X, labels = self._checked_rows(X, y, reset=True)
-        self.classes_ = two_classes(labels)
-        positive = labels == self.classes_[1]
-        weights = None
-        if sample_weight is not None:
-            weights = weight_vector(sample_weight, len(positive))
-            require_weight_in_both_classes(positive, weights)
-            if not (kept := weights > 0).all():
-                X, positive, weights = X[kept], positive[kept], weights[kept]
-            if (weights == 1).all():
-                weights = None
+        X, positive, weights = self._training_rows(X, y, sample_weight)
         self._set_model(self._fit_coef(X, positive, weights), X, positive, weights)
         return self
-
-    def _checked_rows(self, X: Matrix, y: ArrayLike, *, reset: bool) -> tuple[Matrix, Any]:
-        return validate_data(self, X, y, reset=reset, **_LAYOUT)
 
     def _set_model(self, coef: Floats, X: Matrix, positive: Flags, weights: Floats | None) -> None:
         self.coef_ = coef.reshape(1, -1)
@@ -70,7 +107,7 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
         self.n_calls_ = result.calls
         self.converged_ = result.stop.converged
         self.stop_reason_ = str(result.stop)
-        self.trace_ = [{**s, "seconds": s["seconds"] - self._began} for s in result.trace.steps]
+        self.trace_ = self._timed(result.trace)
         self._path = [to_coef(point) for point in result.trace.path]
         if not self.converged_:
             warnings.warn(
@@ -88,18 +125,7 @@ class LinearRanker(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Matrix) -> Floats:
         """Raw margins: higher means more likely positive, and above zero is predicted so."""
         check_is_fitted(self, "coef_")
-        X = validate_data(self, X, reset=False, **_LAYOUT)
-        return linear_scores(X, self.coef_[0]) + self.intercept_[0]
-
-    def predict(self, X: Matrix) -> Any:
-        above = self.decision_function(X) > 0
-        return self.classes_[above.astype(int)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.input_tags.sparse = True
-        return tags
+        return linear_scores(self._new_rows(X), self.coef_[0]) + self.intercept_[0]
 
 
 def two_classes(labels: Any) -> Any:
@@ -143,10 +169,19 @@ def content_order(X: Matrix, positive: Flags) -> Indices:
     return np.lexsort((linear_scores(without_large_offsets(X), projection), positive))
 
 
-def dense_if_narrow(X: Matrix) -> Matrix:
-    """A sparse table as an array, where that is cheap and allows exact Newton steps."""
-    if isinstance(X, np.ndarray):
-        return X
-    cells = X.shape[0] * X.shape[1]
-    narrow = X.shape[1] <= MAX_HESSIAN_WIDTH and cells <= max(20_000_000, 4 * X.nnz)
-    return X.toarray() if narrow or cells <= 20_000 else X
+def merged_rows(X: Matrix, positive: Flags, weights: Floats | None) -> tuple[Matrix, Flags, Floats]:
+    """Each distinct row once, in `content_order`, so a local search sees weights as repeats."""
+    order = content_order(X, positive)
+    X, positive = X[order], positive[order]
+    differs = np.ravel(abs(X[1:] - X[:-1]).sum(axis=1)) > 0
+    first = np.append(True, differs | (positive[1:] != positive[:-1]))
+    merged = np.bincount(np.cumsum(first) - 1, None if weights is None else weights[order])
+    return X[first], positive[first], merged.astype(float)
+
+
+def sign_vector(signs: Any, width: int, name: str = "signs") -> Floats:
+    if signs is None:
+        return np.zeros(width)
+    if np.shape(signs) != (width,) or not np.isin(signs, (-1, 0, 1)).all():
+        raise InputError(f"{name} must hold -1, 0 or 1 for each of the {width:,} columns.")
+    return np.asarray(signs, float)

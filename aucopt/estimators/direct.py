@@ -24,9 +24,32 @@ _TIE_CREDIT = {"strict": 0.0, "half": 0.5}
 class NelderMeadAUC(LinearRanker):
     """Maximises the count of won pairs by Nelder-Mead, starting from zero.
 
-    With ``ties="strict"`` a tied pair counts nothing, and with ``"half"`` one half. `max_iter`
-    caps each of the ``1 + restarts`` searches. `minimizer_` is the raw simplex point, whose first
-    entry is an intercept that cannot change the ranking but shapes the path.
+    A search that converges below ordinary logistic regression, or below its own reverse, has
+    stopped on a plateau, and starts again from there.
+
+    Parameters
+    ----------
+    max_iter : int, default 1000
+        Caps each search.
+    restarts : int, default 0
+        Further searches, each from a new simplex around the best point.
+    ties : {"strict", "half"}, default "strict"
+        Whether a tied pair counts nothing or one half.
+    tol : float, default 1e-8
+        The standard deviation of the vertices' values at which to stop.
+
+    Attributes
+    ----------
+    minimizer_ : ndarray of shape (n_features + 1,)
+        The raw simplex point. Its first entry is an intercept, which cannot change the ranking
+        but shapes the path.
+    n_calls_ : int
+    {attributes}
+
+    Examples
+    --------
+    >>> NelderMeadAUC().fit([[3], [2], [1], [0]], [0, 0, 1, 1]).predict([[0], [3]]).tolist()
+    [1, 0]
     """
 
     def __init__(
@@ -72,9 +95,25 @@ def _logistic_if_better(
 class AUCSearch(LinearRanker):
     """Maximises the exact training AUC by annealing and exact line searches.
 
-    `effort` scales the search's budget. `proven_optimal_` is true if no linear score can do
-    better: with one feature, with two features and at most 10 million pairs of distinct rows,
-    or at an AUC of 1.
+    Parameters
+    ----------
+    effort : float, default 1
+        Scales the search's budget, which is counted in evaluations.
+    l2 : float, default 0
+        Subtracts ``(l2/2)·|w|²`` from the AUC, with w scaled to a mean margin of 1.
+    random_state : int, RandomState or None, default 0
+
+    Attributes
+    ----------
+    proven_optimal_ : bool
+        True if no linear score has a higher AUC: with one feature, with two features, no penalty
+        and at most 10 million pairs of distinct rows, or at an AUC of 1.
+    {attributes}
+
+    Examples
+    --------
+    >>> AUCSearch().fit([[0, 1], [1, 1], [1, 0], [2, 1]], [0, 1, 0, 1]).proven_optimal_
+    True
     """
 
     def __init__(self, *, effort: float = 1.0, l2: float = 0.0, random_state: Any = 0) -> None:

@@ -28,10 +28,33 @@ _MOST_STOPS = 200
 class OnlinePairs(LinearRanker):
     """Scores each arriving row, then learns from it against `pairs_per_row` pooled rows.
 
-    Each class keeps a reservoir of `pool_size` rows, so memory is constant. `auc_curve_` holds
-    the rows seen and the AUC so far of the scores given before learning; it is exact while the
-    pools hold every row and an unbiased estimate after. `fit` makes `epochs` passes, shuffled
-    unless `shuffle` is false. `partial_fit` takes rows in the order given.
+    Parameters
+    ----------
+    l2 : float, default 1e-3
+    loss : {"hinge", "logistic"}, default "hinge"
+    pool_size : int, default 1000
+        Each class keeps a reservoir of this many rows, so memory is constant.
+    pairs_per_row : int, default 16
+    learning_rate : float, default 1
+        Of AdaGrad, in units of each column's spread.
+    epochs : int, default 1
+        Passes that `fit` makes.
+    shuffle : bool, default True
+        Whether `fit` shuffles them. `partial_fit` takes rows in the order given.
+    random_state : int, RandomState or None, default 0
+
+    Attributes
+    ----------
+    auc_curve_ : ndarray of shape (n_points, 2)
+        Rows seen, and the AUC so far of the scores given before learning. It is exact while the
+        pools hold every row, and an unbiased estimate after.
+    {attributes}
+
+    Examples
+    --------
+    >>> model = OnlinePairs().partial_fit([[0], [2]], [0, 1]).partial_fit([[1], [3]], [0, 1])
+    >>> model.predict([[0], [3]]).tolist()
+    [0, 1]
     """
 
     def __init__(

@@ -21,10 +21,27 @@ _MAX_CELLS = 500_000_000
 class SampledPairs(LinearRanker):
     """Fits `estimator`, without an intercept, to `n_pairs` random positive-negative differences.
 
-    The default is our own hinge solver. An estimator with a `C` gets ``1/(l2·n_pairs)`` and one
-    with an `alpha` its equivalent, so that `l2` means what it does for the all-pairs objectives.
-    ``n_pairs="all"`` takes each pair once; otherwise rows are drawn, with replacement, in
-    proportion to their weights.
+    Parameters
+    ----------
+    n_pairs : int or "all", default 20000
+        Rows are drawn with replacement, in proportion to their weights; "all" takes each pair once.
+    l2 : float, default 1e-3
+        Means what it does for the all-pairs objectives: an estimator with a `C` gets
+        ``1/(l2·n_pairs)``, and one with an `alpha` its equivalent.
+    estimator : linear classifier, optional
+        By default the hinge loss, under the solver of `PairwiseHinge`.
+    random_state : int, RandomState or None, default 0
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The fit to the differences.
+    {attributes}
+
+    Examples
+    --------
+    >>> SampledPairs(50).fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict([[0], [3]]).tolist()
+    [0, 1]
     """
 
     def __init__(

@@ -1,16 +1,19 @@
 """Positive and negative scores, overlaid."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.figures.style import BLUE, GREY, ORANGE, WIDTH, shortened
+from aucopt.figures.rows import labelled_rows
+from aucopt.figures.style import BLUE, GREY, ORANGE, shortened
 
 
 class Scored(NamedTuple):
@@ -39,58 +42,66 @@ def bin_edges(parts: Sequence[Scored]) -> Floats:
     return np.linspace(low, high, int(np.clip(1.5 * np.sqrt(len(scores)), 10, 60)) + 1)
 
 
-def _draw(axes: Axes, part: Scored, edges: Floats, labels: Sequence[str]) -> str:
-    """Returns a remark on what was clipped."""
-    weights = np.ones(len(part.scores)) if part.weights is None else part.weights
-    clipped = part.scores.clip(edges[0], edges[-1])
-    for rows, colour, label, line in (
-        (~part.positive, BLUE, f"negative ({shortened(labels[0], 16)})", "-"),
-        (part.positive, ORANGE, f"positive ({shortened(labels[1], 16)})", "--"),
-    ):
-        counts, _ = np.histogram(clipped[rows], edges, weights=weights[rows])
-        axes.stairs(
-            100 * counts / counts.sum(), edges, fill=True, label=label, linestyle=line,
-            facecolor=to_rgba(colour, 0.35), edgecolor=colour, linewidth=1.1,
-        )  # fmt: skip
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.yaxis.set_major_locator(MaxNLocator(4))
-    if outside := int((clipped != part.scores).sum()):
-        reach = f"{part.scores.min():.3g} to {part.scores.max():.3g}"
-        return f"{outside:,} clipped to the end bins; range {reach}"
-    return ""
+def _classes(labels: Sequence[str]) -> list[tuple[str, dict[str, Any]]]:
+    return [
+        (f"negative ({shortened(labels[0], 12)})", {"color": BLUE, "linestyle": "-"}),
+        (f"positive ({shortened(labels[1], 12)})", {"color": ORANGE, "linestyle": "--"}),
+    ]
+
+
+def _shares(part: Scored, edges: Floats) -> Floats:
+    """Each class's percentage in each bin; the end bins take what lies beyond."""
+    width = len(edges) - 1
+    place = ((part.scores - edges[0]) * (width / np.ptp(edges))).clip(0, width - 1).astype(int)
+    counts = np.bincount(place + width * part.positive, part.weights, 2 * width).reshape(2, -1)
+    return 100 * counts / counts.sum(axis=1, keepdims=True)
+
+
+def _steps(axes: Axes, edges: Floats, heights: Floats, floor: float, style: dict[str, Any]) -> None:
+    """Not `Axes.stairs`, which takes longer to find its own extent than to be drawn."""
+    outline = np.column_stack([edges.repeat(2), [floor, *heights.repeat(2), floor]])
+    paint = {"facecolor": to_rgba(style["color"], 0.35), "edgecolor": style["color"]}
+    axes.add_artist(Polygon(outline, closed=False, linestyle=style["linestyle"], lw=1.1, **paint))
 
 
 def run_histogram(title: str, parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
     """One run's parts side by side. The layout is fixed, which halves the drawing time."""
-    figure = Figure((9, 3.9))
-    grid = {"left": 0.07, "right": 0.98, "top": 0.8, "bottom": 0.19, "wspace": 0.08}
-    row = figure.subplots(1, len(parts), sharey=True, squeeze=False, gridspec_kw=grid)[0]
-    edges = bin_edges(parts)
-    for axes, part in zip(row, parts, strict=True):
-        remark = _draw(axes, part, edges, labels)
+    figure = Figure((9, 3.9), dpi=110)
+    edges, classes = bin_edges(parts), _classes(labels)
+    shares = [_shares(part, edges) for part in parts]
+    top, width = 1.05 * np.max(shares), 0.94 / len(parts)
+    limits = edges[0] - 0.02 * np.ptp(edges), edges[-1] + 0.02 * np.ptp(edges)
+    for index, (part, both) in enumerate(zip(parts, shares, strict=True)):
+        left = 0.07 + index * width
+        axes = figure.add_axes((left, 0.19, width - 0.03, 0.61), xlim=limits, ylim=(0, top))
+        for heights, (_, style) in zip(both, classes, strict=True):
+            _steps(axes, edges, heights, 0, style)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.yaxis.set_major_locator(NullLocator() if index else MaxNLocator(4))
+        for axis in (axes.xaxis, axes.yaxis):  # Otherwise each measures its ticks to place a label.
+            axis.set_label_coords(0, 0)
+        middle = left + width / 2 - 0.015
         axes.set_title(part.title, y=1.0)
-        axes.set_xlabel("score")
-        axes.text(0.5, -0.27, remark, ha="center", size=9, color=GREY, transform=axes.transAxes)
-    row[0].set_ylabel("% of the class")
+        figure.text(middle, 0.075, "score", ha="center")
+        if outside := int(((part.scores < edges[0]) | (part.scores > edges[-1])).sum()):
+            reach = f"{part.scores.min():.3g} to {part.scores.max():.3g}"
+            remark = f"{outside:,} clipped to the end bins; range {reach}"
+            axes.text(0.5, -0.27, remark, ha="center", size=9, color=GREY, transform=axes.transAxes)
+    figure.text(0.012, 0.5, "% of the class", rotation=90, va="center")
     figure.text(0.07, 0.93, shortened(title, 48), weight="bold")
-    figure.legend(*row[0].get_legend_handles_labels(), loc="upper right", ncols=2)
+    for y, (label, style) in zip((0.95, 0.895), classes, strict=True):
+        figure.add_artist(Line2D([0.755, 0.785], [y, y], **style))
+        figure.text(0.795, y, label, va="center")
     return figure
 
 
-def histogram_grid(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
-    """Several models' scores, each on its own axis."""
-    n_columns = min(len(parts), 2)
-    n_rows = -(-len(parts) // n_columns)
-    height = 1.75 * n_rows + 0.4
-    figure = Figure((WIDTH, height))
-    grid = {"left": 0.09, "right": 0.98, "top": 1 - 0.65 / height, "bottom": 0.5 / height}
-    cells = figure.add_gridspec(n_rows, n_columns, hspace=0.8, wspace=0.18, **grid)
-    for index, part in enumerate(parts):
-        axes = figure.add_subplot(cells[index])
-        remark = _draw(axes, part, bin_edges([part]), labels)
-        axes.set_title(shortened(part.title, 38), y=1.0)
-        axes.set_xlabel(remark or "score", size=8, color=GREY)
-        if index % n_columns == 0:
-            axes.set_ylabel("% of class")
-    figure.legend(*axes.get_legend_handles_labels(), loc="upper center", ncols=2)
+def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
+    """Several models' scores, one below another, each stretched over its own range."""
+    classes = _classes(labels)
+    figure, axes = labelled_rows([p.title for p in parts], 0.62, "each model's scores", classes)
+    for y, part in enumerate(parts, 1):
+        both = _shares(part, edges := bin_edges([part]))
+        for heights, (_, style) in zip(both, classes, strict=True):
+            _steps(axes, np.linspace(0, 1, len(edges)), y - 0.66 * heights / both.max(), y, style)
+    axes.set_xticks([0, 1], ["low", "high"])
     return figure

@@ -1,25 +1,41 @@
 """One look for every figure. Labels are plain text: `$x_1$` is never typeset."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
+import PIL.Image
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
-from PIL import Image
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-WIDTH = 7.0
-# Okabe and Ito's palette, which stays distinct under colour blindness.
+# In inches. At this width, text of 10 points is still 10 pixels high on a phone.
+WIDTH = 4.5
+# Okabe and Ito's palette, which stays distinct under colour blindness, and two of Tol's.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
-_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_MARKERS = "osD^vPX<>*hp"
-_CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
+_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
+N_COLOURS = len(_COLOURS)
+_MARKERS = "sD^vPX<>*hp"
+_DASHES = ("-", "--", "-.")
+_CJK_FONTS = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC",
+    "Hiragino Sans GB", "Microsoft YaHei", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei",
+    "Droid Sans Fallback", "Arial Unicode MS",
+)  # fmt: skip
+_LINE = 0.19
+
+
+class Image(NamedTuple):
+    content: bytes
+    warnings: list[str]
 
 
 @cache
@@ -29,9 +45,10 @@ def _fonts() -> list[str]:
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     settings: Any = {
         "text.parse_math": False,
+        "text.usetex": False,
         "font.family": _fonts(),
         "font.size": 10,
         "axes.titlesize": 10,
@@ -39,56 +56,77 @@ def _styled() -> Iterator[None]:
         "axes.spines.right": False,
         "axes.axisbelow": True,
         "axes.formatter.useoffset": False,
+        "axes.formatter.use_mathtext": False,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "grid.color": "#e4e4e4",
         "legend.frameon": False,
-        "legend.fontsize": 9,
-        "figure.dpi": 130,
+        "figure.dpi": 160,
     }
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with matplotlib.rc_context(settings):
         yield
 
 
-def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> bytes:
+def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
     """Draw a figure in the house style and encode it, with a palette to keep reports small."""
-    with _styled():
+    with styled(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         canvas = FigureCanvasAgg(draw(*arguments, **options))
         canvas.draw()
-    pixels = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
-    image = pixels.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    pixels = PIL.Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
+    image = pixels.convert("RGB").quantize(method=PIL.Image.Quantize.FASTOCTREE)
     palette = image.getpalette() or []
     white = 3 * int(image.getpixel((0, 0)))  # type: ignore[arg-type]
     palette[white : white + 3] = [255, 255, 255]  # Quantising greys the background.
     image.putpalette(palette)
     buffer = io.BytesIO()
     image.save(buffer, "png")
-    return buffer.getvalue()
+    lacking = any(re.match("Glyph .* missing from", str(found.message)) for found in caught)
+    advice = (
+        "No installed font has some characters of the labels, so figures show them as boxes. "
+        "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
+    )
+    return Image(buffer.getvalue(), [advice] * lacking)
 
 
-def series_style(index: int) -> dict[str, Any]:
+def look(index: int) -> dict[str, Any]:
+    """How a method is drawn, the baseline's being −1. The first 88 differ in colour or marker."""
+    if index < 0:
+        return {"color": "black", "marker": "o", "linestyle": "-"}
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
-        "linestyle": "-" if index < len(_COLOURS) else "--",
-        "markersize": 5,
-        "linewidth": 1.3,
+        "linestyle": _DASHES[index % len(_DASHES)],
     }
 
 
-def shortened(text: str, most: int = 42) -> str:
+def shortened(text: str, most: int = 52) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
 
 
-def legend_below(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    columns = 3 if max(map(len, labels)) <= 24 else 2
-    names = [shortened(label) for label in labels]
-    figure.legend(handles, names, loc="outside lower center", ncols=columns)
+def sheet(
+    height: float, keys: Sequence[tuple[str, dict[str, Any]]] = (), left: float = 0.8
+) -> tuple[Figure, Axes]:
+    """Axes of that height above a legend of `keys`. Fixed margins halve the drawing time."""
+    columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
+    below = 0.55 + (0.1 + _LINE * -(-len(keys) // columns)) * bool(keys)
+    total = height + below + 0.12
+    figure = Figure((WIDTH, total))
+    axes = figure.add_axes((left / WIDTH, below / total, 1 - (left + 0.25) / WIDTH, height / total))
+    if keys:
+        handles = [Line2D([], [], markersize=5, linewidth=1.3, **style) for _, style in keys]
+        figure.legend(
+            handles, [shortened(label, 50) for label, _ in keys], loc="lower left", ncols=columns,
+            labelspacing=0.36, columnspacing=1, handletextpad=0.5, borderaxespad=0.2,
+        )  # fmt: skip
+    return figure, axes
 
 
-def plain_log_ticks(axis: Any) -> None:
+def log_ticks(axis: Any) -> None:
     """Matplotlib's own log labels are maths, which is switched off here."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     low, high = axis.get_view_interval()
-    few_decades = FuncFormatter(lambda v, _: f"{v:g}" if f"{v:e}"[0] in "235" else "")
-    axis.set_minor_formatter(few_decades if high < 30 * low else NullFormatter())
+    steps = (1, 2, 5) if high < 60 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7 if len(steps) == 1 else 20))
+    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if 1 <= v < 1e6 else f"{v:g}"))
+    axis.set_minor_locator(NullLocator())

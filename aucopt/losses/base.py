@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
+import numpy as np
+
 from aucopt.core.arrays import Floats, Indices
 
 Item = TypeVar("Item")
@@ -43,3 +45,17 @@ def hessian_product(pairs: PairSum, vector: Sides[Floats]) -> Sides[Floats]:
         pairs.curvature.pos * vector.pos - coupled.pos,
         pairs.curvature.neg * vector.neg - coupled.neg,
     )
+
+
+def cross_by_columns(couple: Callable[[Floats], Floats], X: Floats, rows: Sides[Indices]) -> Floats:
+    """`PairSum.cross` from a function that gives ``h @ vector``."""
+    coupled = np.array([couple(column.take(rows.neg)) for column in X.T])
+    return (coupled @ X.take(rows.pos, axis=0)).T
+
+
+def class_shares(weights: Floats | None, rows: Indices) -> Floats:
+    """The weights of one class's rows, summing to one."""
+    if weights is None:
+        return np.full(len(rows), 1 / len(rows))
+    relative = weights[rows] / weights[rows].max()
+    return relative / relative.sum()

@@ -12,6 +12,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import both, kernel, vector_kernel
 from aucopt.losses.base import Sides
+from aucopt.losses.boxes import locate
 
 BOX_WIDTH = 0.5
 TERMS = 8
@@ -41,29 +42,6 @@ def _polynomials() -> Floats:
         table[..., :1, :1] += level
         tables.append(table)
     return np.stack(tables)
-
-
-@kernel
-def _locate(scores: Floats, lowest: float, slot: Indices, position: Floats) -> None:
-    for i in range(len(scores)):
-        scaled = scores[i] / BOX_WIDTH
-        box = np.floor(scaled)
-        position[i] = 2 * (scaled - box) - 1
-        slot[i] = int(min(box - lowest, 2.0**62))
-
-
-@kernel
-def _keep_occupied(slot: Indices, span: int) -> Indices:
-    """Renumber `slot` over the occupied boxes, and return those."""
-    number = np.zeros(span, np.int64)
-    for box in slot:
-        number[box] = 1
-    occupied = np.flatnonzero(number)
-    for k in range(len(occupied)):
-        number[occupied[k]] = k
-    for i in range(len(slot)):
-        slot[i] = number[slot[i]]
-    return occupied
 
 
 @vector_kernel
@@ -156,13 +134,7 @@ class _Boxed:
 
     @classmethod
     def of(cls, scores: Floats, weights: Floats) -> "_Boxed":
-        lowest, highest = np.floor([scores.min() / BOX_WIDTH, scores.max() / BOX_WIDTH])
-        slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
-        _locate(scores, lowest, slot, position)
-        if highest - lowest < 4 * len(scores) + 1000:
-            boxes = lowest + _keep_occupied(slot, int(highest - lowest) + 1)
-        else:
-            boxes, slot = np.unique(np.floor(scores / BOX_WIDTH), return_inverse=True)
+        boxes, slot, position = locate(scores, BOX_WIDTH)
         return cls(boxes, slot, position, weights, _moments(slot, position, weights, len(boxes)))
 
     def field(self, other: "_Boxed", table: Floats, moments: Floats | None = None) -> Floats:
@@ -218,10 +190,12 @@ class LogisticSum:
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
         pos, neg = self._pos, self._neg
-        return Sides(
-            pos.at_rows(pos.field(neg, self._pos_bend, neg.moments_of(vector.neg))),
-            neg.at_rows(neg.field(pos, self._neg_bend, pos.moments_of(vector.pos))),
-        )
+        on_pos = pos.at_rows(pos.field(neg, self._pos_bend, neg.moments_of(vector.neg)))
+        return Sides(on_pos, self.couple_to_negatives(vector.pos))
+
+    def couple_to_negatives(self, vector: Floats) -> Floats:
+        pos, neg = self._pos, self._neg
+        return neg.at_rows(neg.field(pos, self._neg_bend, pos.moments_of(vector)))
 
     def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
         pos, neg = self._pos, self._neg

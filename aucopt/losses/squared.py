@@ -9,6 +9,7 @@ from aucopt.losses.base import Sides
 class SquaredSum:
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats]) -> None:
         self._weights = weights
+        scores = Sides(scores.pos - scores.pos[0], scores.neg - scores.pos[0])
         pos_mean, neg_mean = weights.pos @ scores.pos, weights.neg @ scores.neg
         pos, neg = scores.pos - pos_mean, scores.neg - neg_mean
         shortfall = 1 - pos_mean + neg_mean

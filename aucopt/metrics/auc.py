@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import PARALLEL_FROM, both, kernel
 from aucopt.core.errors import InputError
-from aucopt.core.ordering import sort_with_order
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
+from aucopt.metrics.weighted import rough_quantile, weighted_auc
 
 
 @kernel
@@ -39,44 +39,20 @@ def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
     return int(np.int64(won)), int(np.int64(tied))
 
 
+def _sort_finite(scores: Floats) -> None:
+    scores.sort()
+    if len(scores) and not -np.inf < scores[0] <= scores[-1] < np.inf:
+        raise InputError(NOT_FINITE)
+
+
 def _count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
     """Won and tied pairs. Sorts both score vectors in place."""
-    for scores in (pos, neg):
-        scores.sort()
-        if len(scores) and not -np.inf < scores[0] <= scores[-1] < np.inf:
-            raise InputError(NOT_FINITE)
+    _sort_finite(pos)
+    _sort_finite(neg)
     if len(pos) <= len(neg):
         return _count_sorted(pos, neg)
     lost, tied = _count_sorted(neg, pos)
     return len(pos) * len(neg) - lost - tied, tied
-
-
-@kernel
-def _weigh_sorted(
-    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats
-) -> tuple[float, float]:
-    below = not_above = 0
-    weight_below = weight_not_above = won = tied = 0.0
-    for i in range(len(pos)):
-        while below < len(neg) and neg[below] < pos[i]:
-            weight_below += neg_weight[below]
-            below += 1
-        while not_above < len(neg) and neg[not_above] <= pos[i]:
-            weight_not_above += neg_weight[not_above]
-            not_above += 1
-        won += pos_weight[i] * weight_below
-        tied += pos_weight[i] * (weight_not_above - weight_below)
-    return won, tied
-
-
-def weigh_pairs(
-    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats
-) -> tuple[float, float]:
-    """Total weight of the won pairs and of the tied pairs."""
-    (pos, pos_order), (neg, neg_order) = both(
-        lambda: sort_with_order(pos), lambda: sort_with_order(neg), len(pos) + len(neg)
-    )
-    return _weigh_sorted(pos, neg, pos_weight[pos_order], neg_weight[neg_order])
 
 
 @kernel
@@ -108,8 +84,7 @@ def _unweighted_auc(positive: Flags, scores: Floats) -> float:
     if len(scores) < PARALLEL_FROM:
         doubled, n_pos, n_neg = _count_side(positive, scores, -np.inf, False)
         return doubled / (2 * n_pos * n_neg)
-    sample = np.sort(scores[:: len(scores) // 1000])
-    pivot = float(sample[len(sample) // 2])
+    pivot = rough_quantile(scores, 0.5)
     (low, low_pos, low_neg), (high, high_pos, high_neg) = both(
         lambda: _count_side(positive, scores, pivot, True),
         lambda: _count_side(positive, scores, pivot, False),
@@ -119,21 +94,56 @@ def _unweighted_auc(positive: Flags, scores: Floats) -> float:
     return doubled / (2 * (low_pos + high_pos) * (low_neg + high_neg))
 
 
+def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
+    """The partial area, for which only the scores above the last negative counted are sorted."""
+    if scores.min() == -np.inf:
+        raise InputError(NOT_FINITE)
+    n_pos = np.count_nonzero(positive)
+    reach = max_fpr * (n_neg := len(scores) - n_pos)
+    step = len(scores) // 8000 + 1
+    sample = scores[::step][~positive[::step]]
+    guess = -np.inf
+    if len(sample) > 500 and max_fpr < 0.95:
+        guess = rough_quantile(sample, 1 - max_fpr - 0.04 * np.sqrt(max_fpr) - 0.002)
+    buffer = np.empty(len(scores) + 2)
+    front, back = _gather_side(positive, scores, guess, False, buffer)
+    if len(buffer) - back < reach:
+        front, back = _gather_side(positive, scores, -np.inf, False, buffer)
+    pos, neg = buffer[:front], buffer[back:]
+    both(lambda: _sort_finite(pos), lambda: _sort_finite(neg), len(pos) + len(neg))
+    last = neg[-int(np.ceil(reach))]
+    (pos_from, pos_above), (neg_from, neg_above) = (
+        (int(side.searchsorted(last)), int(side.searchsorted(last, "right"))) for side in (pos, neg)
+    )
+    won, tied = _count_sorted(pos[pos_above:], neg[neg_above:])
+    # The limit cuts the diagonal step that the ties at `last` make.
+    left = reach - (len(neg) - neg_above)
+    rise = (pos_above - pos_from) * left / (neg_above - neg_from)
+    return float((won + tied / 2 + left * (len(pos) - pos_above + rise / 2)) / (n_pos * n_neg))
+
+
 def roc_auc(y: ArrayLike, scores: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
     """The share of positive-negative pairs that `scores` orders correctly; ties count one half.
 
-    The greater of the two labels is the positive one. A pair weighs the product of its rows'
-    weights.
+    Parameters
+    ----------
+    y : array-like of shape (n,)
+        Two labels, of which the greater is the positive one.
+    scores : array-like of shape (n,)
+        Finite numbers or times; higher means more likely positive.
+    sample_weight : array-like of shape (n,), optional
+        A pair weighs the product of its rows' weights.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    0.75
     """
     if sample_weight is None:
-        positive = np.ascontiguousarray(positive_rows(y))
-        return _unweighted_auc(positive, score_vector(scores, len(positive)))
-    positive, values, weights = checked(y, scores, sample_weight)
-    pos_weight, neg_weight = (near_one(weights[rows]) for rows in (positive, ~positive))
-    won, tied = weigh_pairs(values[positive], values[~positive], pos_weight, neg_weight)
-    return min(1.0, float((won + tied / 2) / (pos_weight.sum() * neg_weight.sum())))
-
-
-def near_one(weights: Floats) -> Floats:
-    """Scale by a power of two, which is exact, so that the largest weight is in [1, 2)."""
-    return np.ldexp(weights, 1 - np.frexp(weights.max())[1])
+        positive = positive_rows(y)
+        return float(_unweighted_auc(positive, score_vector(scores, len(positive))))
+    return weighted_auc(*checked(y, scores, sample_weight))

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats
 from aucopt.core.compiled import both, kernel
-from aucopt.core.errors import InputError
 from aucopt.core.ordering import sort_with_order
-from aucopt.metrics.inputs import checked
+from aucopt.metrics.auc import area_up_to
+from aucopt.metrics.inputs import checked, positive_rows, score_vector
+from aucopt.metrics.metric import check_max_fpr
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,7 @@ class RocCurve:
 
     def standardized_area(self, max_fpr: float) -> float:
         """McClish's rescaling of the partial area: 0.5 for chance, 1 for a perfect ranking."""
-        chance = max_fpr**2 / 2
-        return (1 + (self.partial_area(max_fpr) - chance) / (max_fpr - chance)) / 2
+        return _standardized(self.partial_area(max_fpr), max_fpr)
 
     def average_precision(self) -> float:
         precision = self.true_positives[1:] / (self.true_positives + self.false_positives)[1:]
@@ -101,9 +101,30 @@ def partial_auc(
 ) -> float:
     """Area under the ROC curve up to a false-positive rate of `max_fpr`.
 
-    With `standardized`, McClish's correction maps chance to 0.5 and a perfect ranking to 1.
+    Parameters
+    ----------
+    y, scores : array-like of shape (n,)
+        As for `roc_auc`.
+    max_fpr : float
+        Above 0 and at most 1.
+    standardized : bool, default False
+        Apply McClish's correction, which maps chance to 0.5 and a perfect ranking to 1.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> partial_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], 0.5)
+    0.25
     """
-    if not 0 < max_fpr <= 1:
-        raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr!r}.")
-    curve = roc_curve(y, scores)
-    return curve.standardized_area(max_fpr) if standardized else curve.partial_area(max_fpr)
+    check_max_fpr(max_fpr)
+    positive = positive_rows(y)
+    area = area_up_to(positive, score_vector(scores, len(positive)), float(max_fpr))
+    return _standardized(area, max_fpr) if standardized else area
+
+
+def _standardized(area: float, max_fpr: float) -> float:
+    chance = max_fpr**2 / 2
+    return (1 + (area - chance) / (max_fpr - chance)) / 2

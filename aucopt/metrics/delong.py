@@ -8,10 +8,12 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aucopt.core.arrays import Floats, Indices
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.compiled import both, kernel
 from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
-from aucopt.metrics.inputs import checked
+from aucopt.metrics.inputs import checked, positive_rows
+from aucopt.metrics.metric import FEWEST_UNITS
 
 
 @dataclass(frozen=True)
@@ -32,63 +34,114 @@ class AucTest:
     variance: float
 
 
-def _doubled_wins(ordered: Floats, order: Indices, others: Floats) -> Indices:
+@kernel
+def _doubled_wins(ordered: Floats, order: Indices, positive: Flags) -> Indices:
+    """For each row, twice the rows of the other class that it beats, and once those it ties."""
     wins = np.empty(len(order), np.int64)
-    wins[order] = others.searchsorted(ordered, "left") + others.searchsorted(ordered, "right")
+    pos = neg = start = 0
+    while start < len(order):
+        stop, tied_pos = start, 0
+        while stop < len(order) and ordered[stop] == ordered[start]:
+            tied_pos += positive[order[stop]]
+            stop += 1
+        tied_neg = stop - start - tied_pos
+        for k in range(start, stop):
+            wins[order[k]] = 2 * neg + tied_neg if positive[order[k]] else 2 * pos + tied_pos
+        pos, neg, start = pos + tied_pos, neg + tied_neg, stop
     return wins
 
 
-def _placements(y: ArrayLike, scores: ArrayLike) -> tuple[Indices, Indices]:
-    """For each positive, then each negative: twice the rows of the other class that it beats."""
-    positive, values, _ = checked(y, scores)
-    pos, pos_order = sort_with_order(values[positive])
-    neg, neg_order = sort_with_order(values[~positive])
-    return _doubled_wins(pos, pos_order, neg), _doubled_wins(neg, neg_order, pos)
+def delong_variance(
+    y: ArrayLike, scores: ArrayLike, subtract: ArrayLike | None = None
+) -> tuple[float, float]:
+    """The AUC of `scores`, less that of `subtract`, and its variance."""
+    positive = positive_rows(y)
 
+    def wins_of(vector: ArrayLike | None) -> Indices | int:
+        if vector is None:
+            return 0
+        return _doubled_wins(*sort_with_order(checked(positive, vector)[1]), positive)
 
-def _mean_and_variance(pos: Indices, neg: Indices) -> tuple[float, float]:
+    wins = np.subtract(*both(lambda: wins_of(scores), lambda: wins_of(subtract), len(positive)))
+    pos, neg = wins.compress(positive), wins.compress(~positive)
     n_pos, n_neg = len(pos), len(neg)
     mean = int(pos.sum()) / (2 * n_pos * n_neg)
     if min(n_pos, n_neg) < 2:
-        warnings.warn("DeLong's variance needs two rows of each class; it is NaN.", stacklevel=3)
         return mean, math.nan
     variance = pos.var(ddof=1) / (4 * n_neg**2 * n_pos) + neg.var(ddof=1) / (4 * n_pos**2 * n_neg)
     return mean, float(variance)
 
 
-def normal_margin(variance: float, level: float = 0.95) -> float:
-    """Half the width of a two-sided normal interval."""
-    return NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(variance)
-
-
-def normal_interval(auc: float, variance: float, level: float = 0.95) -> AucInterval:
-    margin = normal_margin(variance, level)
-    low, high = np.clip([auc - margin, auc + margin], 0, 1).tolist()
-    return AucInterval(auc, low, high, variance)
-
-
-def normal_test(difference: float, variance: float) -> AucTest:
-    if variance == 0:
-        z = math.copysign(math.inf, difference) if difference else 0.0
-    else:
-        z = difference / math.sqrt(variance)
-    return AucTest(difference, z, math.erfc(abs(z) / math.sqrt(2)), variance)
+def _warn_of_few_rows(positive: Flags) -> None:
+    fewer = min(count := np.count_nonzero(positive), len(positive) - count)
+    if fewer < 2:
+        warnings.warn("DeLong's variance needs two rows of each class; it is NaN.", stacklevel=3)
+    elif fewer < FEWEST_UNITS:
+        warnings.warn(
+            f"One class has only {fewer} rows. Below {FEWEST_UNITS}, DeLong's intervals are too "
+            "narrow and his p-values too small.",
+            stacklevel=3,
+        )
 
 
 def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> AucInterval:
-    """The AUC with its DeLong confidence interval, clipped to [0, 1]."""
+    """The AUC with its DeLong confidence interval.
+
+    Parameters
+    ----------
+    y, scores : array-like of shape (n,)
+        As for `roc_auc`.
+    level : float, default 0.95
+        The interval's coverage.
+
+    Returns
+    -------
+    AucInterval
+        With `auc`, `variance`, and `low` and `high`, which are clipped to [0, 1].
+
+    Examples
+    --------
+    >>> found = delong_interval([0, 1] * 20, range(40))
+    >>> round(found.low, 3), found.auc, round(found.high, 3)
+    (0.342, 0.525, 0.708)
+    """
     check_number("level", level, below=1)
-    auc, variance = _mean_and_variance(*_placements(y, scores))
+    auc, variance = delong_variance(positive := positive_rows(y), scores)
+    _warn_of_few_rows(positive)
     if variance == 0:
         warnings.warn(
             "The scores separate the classes or are all equal, so DeLong's interval has no "
             "width and understates the uncertainty.",
             stacklevel=2,
         )
-    return normal_interval(auc, variance, level)
+    margin = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(variance)
+    low, high = np.clip([auc - margin, auc + margin], 0, 1).tolist()
+    return AucInterval(auc, low, high, variance)
 
 
 def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTest:
-    """Test whether two fixed scorers have the same AUC, from their scores on the same rows."""
-    (pos_a, neg_a), (pos_b, neg_b) = _placements(y, scores_a), _placements(y, scores_b)
-    return normal_test(*_mean_and_variance(pos_a - pos_b, neg_a - neg_b))
+    """Test whether two fixed scorers have the same AUC, from their scores on the same rows.
+
+    Parameters
+    ----------
+    y, scores_a, scores_b : array-like of shape (n,)
+        As for `roc_auc`.
+
+    Returns
+    -------
+    AucTest
+        With `difference` (a minus b), its `variance`, `z` and the two-sided `p_value`.
+
+    Examples
+    --------
+    >>> y = [0, 1] * 20
+    >>> delong_test(y, y, range(40)).p_value < 0.001
+    True
+    """
+    difference, variance = delong_variance(positive := positive_rows(y), scores_a, scores_b)
+    _warn_of_few_rows(positive)
+    if variance == 0:
+        z = math.copysign(math.inf, difference) if difference else 0.0
+    else:
+        z = difference / math.sqrt(variance)
+    return AucTest(difference, z, math.erfc(abs(z) / math.sqrt(2)), variance)

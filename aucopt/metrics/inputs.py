@@ -22,7 +22,7 @@ def positive_rows(y: ArrayLike) -> Flags:
         if np.bitwise_or.reduce(labels) == 1:
             positive = labels.astype(bool, copy=False)
             if not positive.all():
-                return positive
+                return np.ascontiguousarray(positive)
     elif _has_missing(labels):
         raise InputError(_NO_LABEL)
     try:
@@ -76,7 +76,8 @@ def weight_vector(sample_weight: ArrayLike, n_rows: int) -> Floats:
 
 
 def require_weight_in_both_classes(positive: Flags, weights: Floats) -> None:
-    if not (weights[positive].any() and weights[~positive].any()):
+    weighted = weights > 0
+    if not ((weighted & positive).any() and (weighted & ~positive).any()):
         raise InputError(
             "Every sample_weight of one class is zero; both classes need a non-zero weight."
         )

@@ -50,9 +50,13 @@ def original_cell(text: str) -> str:
 
 def plain(value: Any) -> Any:
     """`value` in strict JSON's types: NaN becomes null, and infinity its YAML spelling."""
+    if type(value) in (str, int, bool):
+        return value
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        if set(map(type, value)) == {float} and math.isfinite(sum(value)):
+            return list(value)
         return [plain(item) for item in value]
     if hasattr(value, "tolist"):
         return plain(value.tolist())

@@ -1,133 +1,219 @@
-"""``model.json``: a linear model with its preprocessing, threshold and calibration."""
+"""``model.json``: a linear or boosted model with its preprocessing, threshold and calibration."""
 
 import os
-import warnings
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError, listing, one_line
+from aucopt.core.errors import InputError
 from aucopt.core.linear import linear_scores
+from aucopt.core.versions import since, unstored
 from aucopt.data.cells import Cells
-from aucopt.data.encoding import CategoricalColumn, Encoding
-from aucopt.data.libsvm import check_finite
-from aucopt.data.names import check_distinct, match_columns
-from aucopt.records.files import json_bytes
-from aucopt.records.record import Record, read_versioned
-from aucopt.records.store import DAMAGED
+from aucopt.data.columns import NumericColumn
+from aucopt.data.encoding import Encoding
+from aucopt.records.files import json_bytes, write_whole
+from aucopt.records.new_rows import typed_rows
+from aucopt.records.schema import DamagedError, Migrations, as_stored, read_versioned
+from aucopt.records.store import read_record
+from aucopt.records.trees import Tree, tree_scores
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MIGRATIONS: Migrations = {}
+
+
+class Calibration(TypedDict):
+    slope: float
+    offset: float
+    fitted_on: NotRequired[str]
+
+
+class CellOptions(TypedDict, total=False):
+    decimal: str | None
+    thousands: str | None
+    na_values: list[str]
+    keep_default_na: bool
+    widths: list[int]
 
 
 @dataclass(frozen=True)
 class Model:
-    """Scores a DataFrame, by column name, or a sparse matrix if it was trained on one.
+    """A fitted method with its preprocessing. It scores a DataFrame by column name.
 
-    ``score = encoded row · coef + intercept``. The label is positive above `threshold`, and the
-    probability is the logistic function of ``slope · score + offset``.
+    Attributes
+    ----------
+    objective : str
+    columns : list of str
+        The columns that it needs. A model trained on a LIBSVM file takes a sparse matrix instead.
+    labels : list of str
+        The negative class and the positive; `classes` has them in the target's own type.
+    coef : list of float
+    intercept : float
+    trees : list or None
+        The score is ``encoded row · coef + intercept``, or the trees' sum plus the intercept.
+    threshold : float
+        The label is positive above it.
+    calibration : dict
+        The probability is the logistic function of ``slope · score + offset``.
+    origin : dict
+        The data's fingerprint, the settings, the versions and the measured AUC.
+    estimator : estimator or None
+        The fitted scikit-learn object, in the process that fitted it.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"x": np.arange(40) % 7, "y": np.arange(40) % 7 > 3})
+    >>> study = aucopt.compare(frame, ["pairwise_hinge"], target="y", seeds=[0], progress=False)
+    >>> study.model().predict(pd.DataFrame({"x": [1, 6]})).tolist()
+    [False, True]
     """
 
     objective: str
     labels: list[str]
     threshold: float
-    calibration: dict[str, float]
+    calibration: Calibration
     intercept: float
     coef: list[float]
-    cell_options: dict[str, Any]
+    cell_options: CellOptions
     encoding: Encoding
+    classes: list[Any] | None = since(2, None)
+    trees: list[Tree] | None = since(2, None)
+    origin: dict[str, Any] = since(2, dict)
+    estimator: Any = unstored()
+    scorer: Callable[[Matrix], Floats] | None = unstored()
 
     @property
     def columns(self) -> list[str]:
-        """The columns that a table needs to be scored."""
         return [column.name for column in self.encoding.columns]
 
+    def cells(self, **changes: Any) -> Cells:
+        options: dict[str, Any] = {k: v for k, v in self.cell_options.items() if k != "widths"}
+        return Cells(**{**options, "prefix": "", **changes})
+
     def decision_function(self, rows: Any) -> Floats:
-        return self.score_cells(rows, Cells(**self.cell_options, prefix=""))
+        """The scores: higher means more likely positive."""
+        return self.score_cells(rows, self.cells())
 
     def predict(self, rows: Any) -> Any:
-        return self.outcomes(self.decision_function(rows))["label"].to_numpy()
+        """The labels, cut where TPR − FPR was greatest in training."""
+        classes = np.array(self.classes or self.labels)
+        classes = classes.astype(object) if classes.dtype.kind == "U" else classes
+        return classes[(self.decision_function(rows) > self.threshold).astype(int)]
 
     def predict_proba(self, rows: Any) -> Floats:
-        probability = self.outcomes(self.decision_function(rows))["probability"].to_numpy()
+        """The calibrated probability of each class, in two columns."""
+        probability = self.probability(self.decision_function(rows))
         return np.column_stack([1 - probability, probability])
+
+    def probability(self, scores: Floats) -> Floats:
+        if getattr(self.scorer, "gives_probabilities", False):
+            scores = log_odds(scores)
+        return np.exp(
+            -np.logaddexp(0, -self.calibration["slope"] * scores - self.calibration["offset"])
+        )
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
         """The columns score, label and probability."""
-        log_odds = self.calibration["slope"] * scores + self.calibration["offset"]
+        label = np.where(scores > self.threshold, self.labels[1], self.labels[0])
         return pd.DataFrame(
-            {
-                "score": scores,
-                "label": np.where(scores > self.threshold, self.labels[1], self.labels[0]),
-                "probability": np.exp(-np.logaddexp(0, -log_odds)),
-            }
+            {"score": scores, "label": label, "probability": self.probability(scores)}
         )
 
     def score_cells(self, rows: Any, cells: Cells) -> Floats:
-        typed = self._sparse(rows) if self.encoding.sparse_indices else self._typed(rows, cells)
-        return linear_scores(self.encoding.transform(typed), np.array(self.coef)) + self.intercept
+        X = self.encoding.transform(typed_rows(rows, self.encoding, cells))
+        if self.scorer is not None:
+            return self.scorer(X)
+        if self.trees is not None:
+            return tree_scores(X, self.trees) + self.intercept
+        return linear_scores(X, np.array(self.coef)) + self.intercept
 
-    def _sparse(self, rows: Any) -> Matrix:
-        from scipy import sparse
-
-        X = sparse.csr_matrix(rows, dtype=float)
-        if X.shape[1] != (width := len(range(*self.encoding.sparse_indices or [0]))):
-            raise InputError(f"The model takes {width:,} columns, not {X.shape[1]:,}.")
-        check_finite(X, "the table")
-        return X
-
-    def _typed(self, frame: Any, cells: Cells) -> pd.DataFrame:
-        if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"The model takes a DataFrame with columns {listing(self.columns)}.")
-        frame = frame.reset_index(drop=True).rename(columns=str)
-        check_distinct(list(frame.columns), "The table")
-        names = match_columns(frame.columns, self.columns, "The table")
-        typed: dict[str, Any] = {}
-        for column, name in zip(self.encoding.columns, names, strict=True):
-            if not isinstance(column, CategoricalColumn):
-                typed[column.name] = cells.numbers(frame[name])
-                continue
-            typed[column.name] = values = pd.Series(cells.categories(frame[name]))
-            if len(unseen := values[column.slots(values) < 0]):
-                shown = unseen.astype(object).fillna("(missing)").unique()
-                warnings.warn(
-                    f"Column {name!r} holds categories unseen in training in {len(unseen):,} "
-                    f"row(s), scored as the training average: {listing(shown, 5)}.",
-                    stacklevel=4,
-                )
-        return pd.DataFrame(typed)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``."""
+        if not self.encoding.is_portable or not (self.coef or self.trees is not None):
+            raise InputError(
+                "Only linear and LightGBM models on aucopt's own features can be saved."
+            )
+        write_whole(Path(path), self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return json_bytes({"format_version": FORMAT_VERSION, **asdict(self)})
+        return json_bytes({"format_version": FORMAT_VERSION, **as_stored(self)})
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Model":
+        return read_versioned(cls, "model.json", content, FORMAT_VERSION, MIGRATIONS)
+
+    def check(self, checked: Any) -> None:
+        """What the fields' own types cannot say."""
+        encoding = self.encoding
+        if encoding.sparse_indices is not None and len(encoding.sparse_indices) != 2:
+            raise ValueError("encoding.sparse_indices should be a range")
+        try:
+            inputs, width = len(encoding.input_names()), len(encoding.feature_names())
+        except IndexError:
+            raise ValueError("encoding.selected does not match the features") from None
+        centre = (
+            encoding.scale if encoding.sparse_indices and not encoding.centre else encoding.centre
+        )
+        vectors = [encoding.scale, centre or [], encoding.average or encoding.scale]
+        vectors += encoding.kernel.landmarks if encoding.kernel else []
+        curves = [c.spline or c.ranks for c in encoding.columns if isinstance(c, NumericColumn)]
+        mixing = encoding.kernel.normalisation if encoding.kernel else []
+        sound = {
+            "labels": len(self.labels) == len(self.classes or self.labels) == 2,
+            "encoding": {*map(len, vectors)} == {inputs}
+            and min(encoding.scale, default=0) > 0
+            and all(len(curve.values) == len(curve.ranks) > 0 for curve in curves if curve)
+            and (not encoding.kernel or np.shape(mixing) == (width, width)),
+            "coef": len(self.coef) == (width if self.trees is None else 0),
+            "trees": all(tree.is_sound(width) for tree in self.trees or []),
+        }
+        for name, holds in sound.items():
+            if not holds:
+                raise ValueError(f"the field {name} does not match the rest")
+
+
+def log_odds(probability: Floats) -> Floats:
+    kept = probability.clip(1e-4, 1 - 1e-4)  # Forests answer exactly 0 and 1.
+    return np.log(kept / (1 - kept))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a run's folder or its ``model.json``."""
+    """Open a stored model.
+
+    Parameters
+    ----------
+    path : path
+        A run's folder, or a ``model.json``.
+
+    Returns
+    -------
+    Model
+        With `decision_function`, `predict` and `predict_proba`, which take a DataFrame.
+
+    Examples
+    --------
+    >>> study = aucopt.compare("iris", ["logistic"], seeds=[0], folder="demo", progress=False)
+    >>> load_model(study.runs()["folder"][0]).columns
+    ['sepal_length', 'sepal_width', 'petal_length', 'petal_width']
+    """
     path = Path(path)
     file = path / "model.json" if path.is_dir() else path
-    try:
-        if not file.exists():
-            if (path / "run.json").exists():
-                record = Record.read(path)
-                reason = record.no_model_reason or record.error or "model.json was removed."
-                raise InputError(f"No portable model was stored for this run: {reason}")
-            raise InputError(
-                f"There is no model at {str(path)!r}. Give a run's folder, which is below "
-                "<study>/runs/, or its model.json."
-            )
-        stored = read_versioned(file, FORMAT_VERSION)
-        del stored["format_version"]
-        model = Model(**{**stored, "encoding": Encoding.from_json(stored["encoding"])})
-        if not len(model.coef) == len(model.encoding.scale) == len(model.encoding.feature_names()):
-            raise ValueError("its coefficients do not match its features")
-    except InputError:
-        raise
-    except DAMAGED as error:
+    if not file.exists():
+        if (path / "run.json").exists():
+            record = read_record(path)
+            reason = record.no_model_reason or record.error or "model.json was removed."
+            raise InputError(f"No portable model was stored for this run: {reason}")
         raise InputError(
-            f"{str(file)!r} is not a readable model ({one_line(error)}). Fit it again with "
-            "overwrite=true."
+            f"There is no model at {str(path)!r}. Give a run's folder, which is below "
+            "<study>/runs/, or its model.json."
+        )
+    try:
+        return Model.from_bytes(file.read_bytes())
+    except DamagedError as error:
+        raise DamagedError(
+            f"{str(file)!r} is not a readable model ({error}). Repeat its run with overwrite=true."
         ) from None
-    return model

@@ -1,35 +1,118 @@
-"""The format of ``run.json`` and ``scores.csv``; docs/formats.md describes each field."""
+"""The format of ``run.json``; docs/formats.md describes each field."""
 
-import io
-import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.errors import InputError
+from aucopt.core.versions import since
+from aucopt.records.files import json_bytes
+from aucopt.records.schema import Migrations, as_stored, read_versioned
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The false-positive rates at which a record keeps its ROC curve, and ends its partial AUC.
 ROC_GRID = np.linspace(0, 1, 101)
 PARTIAL_FPR = 0.2
+METRICS = ("partial_auc", "average_precision", "gini", "ks")
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def read_versioned(path: Path, newest: int) -> dict[str, Any]:
-    stored = json.loads(path.read_bytes())
-    if stored["format_version"] > newest:
-        raise InputError(
-            f"{path.name} has format version {stored['format_version']}, which is newer than "
-            "this aucopt reads. Upgrade aucopt."
-        )
-    return stored
+class Named(TypedDict):
+    name: str
+
+
+class Config(TypedDict):
+    objective: Named
+    dataset: Named
+    split: Named
+    features: Named
+    study: str
+    baseline: str
+    tune: bool
+    tuning: dict[str, int]
+    metric: NotRequired[Named]
+    margin: NotRequired[float]
+
+
+class Interval(TypedDict):
+    low: float
+    high: float
+    method: str
+
+
+class Segments(TypedDict):
+    column: str
+    levels: list[str]
+
+
+class Data(TypedDict):
+    rows: int
+    positives: int
+    labels: list[str]
+    notes: list[str]
+    weighted: bool
+    grouped: bool
+    origin: NotRequired[str]
+    units: NotRequired[float]
+    directions: NotRequired[dict[str, int]]
+    segments: NotRequired[dict[str, Segments]]
+
+
+class SplitFacts(TypedDict):
+    train_id: str
+    test_id: str
+    n_train: int
+    n_test: int
+    n_train_scored: NotRequired[int]
+    positives_train: NotRequired[int]
+    positives_test: NotRequired[int]
+
+
+class Tuning(TypedDict):
+    chosen: dict[str, Any]
+    candidates: list[dict[str, Any]]
+    grid_size: NotRequired[int]
+    at_edge: NotRequired[list[str]]
+
+
+class Review(TypedDict):
+    calibration: str
+    brier: float
+    bands: dict[str, list[float]]
+
+
+@dataclass(kw_only=True)
+class _Result:
+    """The parts of a record whose form is fixed once the run has succeeded."""
+
+    data: Data
+    split: SplitFacts
+    config: Config
+    test_interval: Interval | None
+    tuning: Tuning | None
+    review: Review | None = since(2, None)
+    fit_seconds: float
+    converged: bool
+    data_fingerprint: str
+    code_hash: str
+
+
+@dataclass(kw_only=True)
+class _Failure:
+    config: Config
+    error: str
+
+
+def _from_version_1(stored: dict[str, Any]) -> None:
+    if stored["config"]["objective"].get("_target_") == "aucopt.AUCSearch":
+        stored["config"]["objective"].setdefault("l2", 0.0)
+
+
+MIGRATIONS: Migrations = {1: _from_version_1}
 
 
 @dataclass(kw_only=True)
@@ -48,6 +131,9 @@ class Record:
     converged: bool | None = None
     error: str | None = None
     metrics: dict[str, float] = field(default_factory=dict)
+    measures: dict[str, dict[str, float]] = since(2, dict)
+    stability: float | None = since(2, None)
+    review: dict[str, Any] | None = since(2, None)
     solver: dict[str, Any] = field(default_factory=dict)
     tuning: dict[str, Any] | None = None
     no_model_reason: str | None = None
@@ -55,76 +141,41 @@ class Record:
     data: dict[str, Any] = field(default_factory=dict)
     split: dict[str, Any] = field(default_factory=dict)
     config: dict[str, Any]
+    command: str | None = since(2, None)
     data_fingerprint: str | None = None
     code_hash: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     created: str = field(default_factory=now)
+    files: dict[str, int] = since(2, dict)
     roc: list[float] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
         return self.status == "ok"
 
+    def scored_rows(self, part: str) -> int:
+        """An existing score may be missing in some training rows."""
+        return self.split.get(f"n_{part}_scored", self.split[f"n_{part}"])
+
+    def to_bytes(self) -> bytes:
+        return json_bytes(as_stored(self))
+
     @classmethod
-    def read(cls, folder: Path) -> "Record":
-        """Raises ValueError, KeyError, TypeError or OSError if the record is damaged."""
-        stored = read_versioned(folder / "run.json", FORMAT_VERSION)
-        record = cls(**{item.name: stored[item.name] for item in fields(cls)})
-        groups = [record.config[key] for key in ("objective", "dataset", "split", "features")]
-        numbers = [record.train_auc, record.fit_seconds]
-        if record.ok and record.split["n_test"]:
-            numbers.append(record.test_auc)
-        if not all(isinstance(group, dict) for group in groups) or (
-            record.ok and not all(isinstance(number, int | float) for number in numbers)
-        ):
-            raise ValueError("a field has the wrong type")
-        return record
+    def from_bytes(cls, content: bytes) -> "Record":
+        return read_versioned(cls, "run.json", content, FORMAT_VERSION, MIGRATIONS)
 
-
-@dataclass(frozen=True)
-class Scores:
-    """The scored rows of one part, train or test. `rows` are their positions in the source."""
-
-    rows: Indices
-    positive: Flags
-    scores: Floats
-    weights: Floats | None
-    groups: Indices | None
-
-
-def scores_bytes(parts: dict[str, Scores]) -> bytes:
-    import pyarrow as pa
-    import pyarrow.csv
-
-    tables = []
-    for part, scored in parts.items():
-        columns = {
-            "row": scored.rows,
-            "part": pa.repeat(part, len(scored.rows)),
-            "label": scored.positive.astype(np.int8),
-            "score": scored.scores,
-            "weight": scored.weights,
-            "group": scored.groups,
-        }
-        tables.append(pa.table({name: v for name, v in columns.items() if v is not None}))
-    buffer = io.BytesIO()
-    buffer.write((",".join(tables[0].column_names) + "\n").encode())
-    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    pyarrow.csv.write_csv(pa.concat_tables(tables), buffer, options)
-    return buffer.getvalue()
-
-
-def read_scores(folder: Path) -> dict[str, Scores]:
-    import pandas as pd
-
-    frame = pd.read_csv(folder / "scores.csv", engine="pyarrow")
-    return {
-        str(part): Scores(
-            rows["row"].to_numpy(),
-            rows["label"].to_numpy() == 1,
-            rows["score"].to_numpy(float),
-            rows["weight"].to_numpy(float) if "weight" in rows else None,
-            rows["group"].to_numpy() if "group" in rows else None,
-        )
-        for part, rows in frame.groupby("part", sort=False)
-    }
+    def check(self, checked: Any) -> None:
+        """What the fields' own types cannot say. `checked` holds a value to a type."""
+        if self.status not in ("ok", "failed"):
+            raise ValueError(f"status should be ok or failed, not {self.status!r}")
+        checked(_Result if self.ok else _Failure, vars(self))
+        if not self.ok:
+            return
+        for part in ("train", "test"):
+            auc = getattr(self, f"{part}_auc")
+            if self.scored_rows(part) and not (auc is not None and 0 <= auc <= 1):
+                raise ValueError(f"{part}_auc should be a number from 0 to 1, not {auc!r}")
+        if lacking := [name for name in METRICS if name not in self.metrics]:
+            raise ValueError(f"the field metrics.{lacking[0]} is missing")
+        if len(self.roc) != len(ROC_GRID) or len(self.data["labels"]) != 2:
+            raise ValueError("roc or data.labels has the wrong length")

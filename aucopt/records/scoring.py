@@ -1,13 +1,14 @@
 """Scoring a file with a stored model."""
 
 import warnings
+from dataclasses import replace
 
 import pandas as pd
 
+from aucopt.core.arrays import Matrix
 from aucopt.core.errors import InputError
-from aucopt.data.cells import Cells
-from aucopt.data.libsvm import read_libsvm
-from aucopt.data.names import match_columns, name_list
+from aucopt.data.libsvm import check_same_base, read_libsvm
+from aucopt.data.names import match_columns
 from aucopt.data.reader import read_frame
 from aucopt.data.source import Source
 from aucopt.records.model import Model
@@ -16,40 +17,49 @@ from aucopt.records.model import Model
 def score_file(
     model: Model,
     source: Source,
-    id_column: str | None,
+    id_columns: list[str],
     *,
     decimal: str | None,
     thousands: str | None,
     na_values: list[str],
 ) -> pd.DataFrame:
-    """Score, label and probability for each row, after the ID column if one is named."""
-    trained = model.cell_options
-    if decimal is None and thousands is None:
-        decimal, thousands = trained.get("decimal"), trained.get("thousands")
-    cells = Cells(
-        decimal,
-        thousands,
-        [*trained.get("na_values", []), *na_values],
-        source.prefix,
-        lambda row: f"data row {row + 1} of {source.name}",
+    """Score, label and probability for each row, after any ID columns."""
+    marks = {"decimal": decimal, "thousands": thousands} if decimal or thousands else {}
+    cells = model.cells(
+        **marks,
+        na_values=[*model.cell_options.get("na_values", []), *na_values],
+        prefix=source.prefix,
+        where=lambda row: f"data row {row + 1} of {source.name}",
     )
     if indices := model.encoding.sparse_indices:
-        if id_column is not None:
+        if id_columns:
             raise InputError("LIBSVM files have no named columns; remove --id.")
-        X, _ = read_libsvm(source)
-        stored = X.nnz
-        X.resize(X.shape[0], indices[1])
-        X = X[:, indices[0] :]
-        if ignored := stored - X.nnz:
-            warnings.warn(
-                f"Ignored {ignored:,} values in columns unseen in training.", stacklevel=2
-            )
-        return model.outcomes(model.score_cells(X, cells))
+        return model.outcomes(model.score_cells(_sparse_rows(source, range(*indices)), cells))
 
-    frame, sep = read_frame(source, model.columns + name_list(id_column))
+    widths = model.cell_options.get("widths")
+    if widths and source.header is None:
+        source = replace(source, header=False)
+    frame, sep = read_frame(source, model.columns + id_columns)
+    if widths and source.header is False and frame.shape[1] not in widths:
+        raise InputError(
+            f"{source.name} has {frame.shape[1]} columns, but the training file had {widths[0]}. "
+            "With no header they must line up; the target's cells may be empty."
+        )
     cells.refuse_doubtful_points(frame[match_columns(frame.columns, model.columns, "")], sep)
     scored = model.outcomes(model.score_cells(frame, cells))
-    if id_column is not None:
-        (name,) = match_columns(frame.columns, [id_column], source.name)
-        scored.insert(0, f"input_{name}" if name in scored else name, frame[name])
+    for place, name in enumerate(
+        dict.fromkeys(match_columns(frame.columns, id_columns, source.name))
+    ):
+        scored.insert(place, f"input_{name}" if name in scored else name, frame[name])
     return scored
+
+
+def _sparse_rows(source: Source, trained: range) -> Matrix:
+    X, _ = read_libsvm(source)
+    check_same_base(X, trained, source.name)
+    stored = X.nnz
+    X.resize(X.shape[0], trained.stop)
+    X = X[:, trained.start :]
+    if ignored := stored - X.nnz:
+        warnings.warn(f"Ignored {ignored:,} values in columns unseen in training.", stacklevel=3)
+    return X

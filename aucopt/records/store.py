@@ -3,24 +3,15 @@
 import glob
 import shutil
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from aucopt.core.errors import one_line
-from aucopt.records.files import folder_name, json_bytes, write_whole
+from aucopt.core.errors import InputError
+from aucopt.records.files import folder_name, write_whole
 from aucopt.records.record import Record, now
+from aucopt.records.run import Run
 
-DAMAGED = (ValueError, KeyError, TypeError, OSError)
 _ASKED_AGAIN = ".requested"
-
-
-@dataclass(frozen=True)
-class StoredRun:
-    """`requested` is when the run was last asked for, whether it was then fitted or reused."""
-
-    record: Record
-    folder: Path
-    requested: str
 
 
 class Store:
@@ -31,25 +22,29 @@ class Store:
     def folder(self, record: Record) -> Path:
         return self._runs / f"{_label(record)}-{record.id}"
 
-    def finished(self, planned: Record) -> Record | None:
-        """The stored result of this very run, if it succeeded."""
-        folder = self.folder(planned)
+    def finished(self, planned: Record) -> Run | None:
+        """The stored result of this very run, if it succeeded and is whole."""
         try:
-            stored = Record.read(folder)
-        except DAMAGED:
+            run = open_run(self.folder(planned))
+            if run.record.ok and "model.json" in _changed(run):
+                run.model()
+        except InputError:
             return None
-        return stored if stored.ok and (folder / "scores.csv").is_file() else None
+        return run if run.record.ok else None
 
     def mark_reused(self, record: Record) -> None:
         """Let a reused run count as newer than its versions from other data or code."""
         if len(list(self._runs.glob(f"{glob.escape(_label(record))}-*"))) > 1:
             write_whole(self.folder(record) / _ASKED_AGAIN, now().encode())
 
-    def save(self, record: Record, files: dict[str, bytes]) -> None:
-        if not record.ok and self.finished(record):
-            return
-        folder = self.folder(record)
-        files = {**files, "run.json": json_bytes(asdict(record))}
+    def save(self, run: Run) -> Run:
+        """Write a run that is in memory, and return it as stored."""
+        folder = self.folder(run.record)
+        if run.record.ok or not self.finished(run.record):
+            self._write(folder, {**run.files, "run.json": run.record.to_bytes()})
+        return replace(run, folder=folder, files={})
+
+    def _write(self, folder: Path, files: dict[str, bytes]) -> None:
         staging = self.study_folder / f".staging-{uuid.uuid4().hex}"
         self._runs.mkdir(parents=True, exist_ok=True)
         try:
@@ -61,22 +56,47 @@ class Store:
                 # The run is there already. Replace its files one by one, the record last.
                 for name in files:
                     (staging / name).replace(folder / name)
+                for name in {"scores.csv", "scores.parquet"} - files.keys():
+                    (folder / name).unlink(missing_ok=True)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    def load(self) -> tuple[list[StoredRun], list[tuple[str, str]]]:
+    def load(self) -> tuple[list[Run], list[tuple[str, str]]]:
         """Every readable run, and the name and fault of each other."""
         runs, unreadable = [], []
         for folder in sorted(path for path in self._runs.glob("*") if path.is_dir()):
             try:
-                record = Record.read(folder)
-                marker = folder / _ASKED_AGAIN
-                asked = marker.read_text() if marker.exists() else ""
-                runs.append(StoredRun(record, folder, max(record.created, asked)))
-            except DAMAGED as error:
-                fault = error.strerror if isinstance(error, OSError) else one_line(error)
-                unreadable.append((folder.name, str(fault)))
+                runs.append(open_run(folder))
+            except InputError as error:
+                unreadable.append((folder.name, str(error)))
         return runs, unreadable
+
+
+def read_record(folder: Path) -> Record:
+    try:
+        return Record.from_bytes((folder / "run.json").read_bytes())
+    except OSError as error:
+        raise InputError(f"run.json cannot be read: {error.strerror}") from None
+
+
+def open_run(folder: Path) -> Run:
+    """Reading every file of scores would be slow, so only one of an unexpected size is."""
+    record, marker = read_record(folder), folder / _ASKED_AGAIN
+    run = Run(record, max(record.created, marker.read_text() if marker.exists() else ""), folder)
+    if record.ok and not record.files:  # Version 1 noted no sizes.
+        content = run.read("scores.csv")
+        if content.count(b"\n") != 1 + sum(run.stored_sizes.values()):
+            run.scores()
+    elif record.ok and run.scores_name in _changed(run):
+        run.scores()
+    return run
+
+
+def _changed(run: Run) -> list[str]:
+    paths = {name: Path(run.folder or "", name) for name in run.record.files}
+    return [
+        n for n, p in paths.items() if not p.is_file() or p.stat().st_size != run.record.files[n]
+    ]
 
 
 def _label(record: Record) -> str:

@@ -1,169 +1,187 @@
-"""Which figures a report shows, and the arrays behind each."""
+"""The figures that compare methods, and the arrays behind each."""
 
-import math
+import csv
+import io
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
-from aucopt.core.arrays import Floats
-from aucopt.figures import comparison as draw
-from aucopt.figures.histogram import Scored, histogram_grid
-from aucopt.figures.style import png
+from aucopt.core.errors import InputError
+from aucopt.figures.curves import Series, curves
+from aucopt.figures.histogram import Scored, ridges
+from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
 from aucopt.records.files import original_cell
-from aucopt.records.identity import digest
-from aucopt.records.record import ROC_GRID, read_scores
-from aucopt.records.store import DAMAGED
-from aucopt.report.comparison import Comparison, Row
-from aucopt.report.ranking import Ranking
-from aucopt.report.study import Flat, grouped, labels_for
+from aucopt.records.record import ROC_GRID
+from aucopt.records.run import Run
+from aucopt.report.document import Chart
+from aucopt.report.looks import Looks
+from aucopt.report.verdicts import DETECTED
+from aucopt.statistics.estimate import Estimate
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.ranking import Ranking
 
-MOST_SERIES = 12
-_MOST_DIFFERENCES = 40
-_MOST_FEATURES = 12
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    caption: str
-    image: bytes
+MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
+# A file beside a sound record may still be damaged; its method is then left out of the figure.
+_UNREADABLE = (InputError, KeyError, ValueError, TypeError, csv.Error)
 
 
-def _leading(comparison: Comparison, most: int) -> tuple[list[Row], str]:
+def leading(comparison: Comparison, most: int) -> tuple[list[Row], str]:
     """The best rows and the baseline, and a remark if that is not all of them."""
-    others = [row for row in comparison.rows if not row.is_baseline]
-    kept = {id(row) for row in others[: most - (comparison.baseline is not None)]}
-    rows = [row for row in comparison.rows if row.is_baseline or id(row) in kept]
+    kept = [row for row in comparison.rows if not row.is_baseline]
+    kept = kept[: most - (comparison.baseline is not None)]
+    rows = [row for row in comparison.rows if row.is_baseline or row in kept]
     total = len(comparison.rows)
-    return rows, f" Only the leading {len(rows)} of {total} are drawn." * (len(rows) < total)
+    return rows, f" Only the leading {len(rows)} of {total} are shown." * (len(rows) < total)
 
 
-def difference_chart(comparison: Comparison) -> Iterator[Chart]:
-    rows, remark = _leading(comparison, _MOST_DIFFERENCES)
-    tested = {
-        row.label: (found.estimate, found.low, found.high, row.verdict in ("better", "worse"))
+def mark(label: str, look: int, gain: Estimate, verdict: str) -> Mark:
+    return Mark(label, look, gain.estimate, gain.low, gain.high, verdict in DETECTED)
+
+
+def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: float) -> Chart:
+    caption = (
+        f"{what}, with 95% intervals. A filled point is significant after Holm's adjustment; the "
+        f"grey band is ±{margin:g}."
+    )
+    return Chart(name, caption, intervals, (marks, axis, margin))
+
+
+def difference_chart(comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+    rows, remark = leading(comparison, _MOST_ROWS)
+    marks = [mark(r.label, looks[r.label], r.difference, r.verdict) for r in rows if r.difference]
+    if marks and comparison.baseline:
+        axis = f"test {comparison.metric.short_title} minus {comparison.baseline.label}'s"
+        what = f"{remark} Paired differences from the baseline".strip()
+        yield interval_chart("differences", what, marks, axis, comparison.margin)
+
+
+def ranking_charts(ranking: Ranking, comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+    labels, measure = ranking.labels[:_MOST_ROWS], f"{ranking.part} {comparison.metric.short_title}"
+    marks = [
+        mark(label, looks[label], gain, ranking.verdict(k))
+        for k, label in enumerate(labels)
+        if (gain := ranking.gains[k])
+    ]
+    if ranking.baseline is not None and ranking.part == "test":
+        axis = f"{measure} minus {ranking.labels[ranking.baseline]}'s"
+        what = "Typical differences from the baseline across datasets"
+        yield interval_chart("gains", what, marks, axis, comparison.margin)
+    ranks = [Mark(label, looks[label], ranking.mean_ranks[k]) for k, label in enumerate(labels)]
+    last = len(labels) - 1
+    cliques = [(a, min(b, last)) for a, b in ranking.cliques() if a < last]
+    caption = (
+        f"Critical-difference diagram of {measure}. A bar joins methods of which no two can be "
+        "told apart, with Holm's adjustment over all pairs, which is stricter than the table's."
+    )
+    yield Chart(f"ranks-{ranking.part}", caption, critical_difference, (ranks, cliques))
+
+
+def detail_charts(comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+    rows, remark = leading(comparison, MOST_SERIES)
+    part, metric = comparison.part, comparison.metric
+    yield from _roc_charts(rows, comparison, looks, remark)
+    if drawn := _histograms(rows, part):
+        caption = f"Scores of the {part} rows in each method's first split.{remark}"
+        yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data["labels"]))
+    if timed := [row for row in rows if row.seconds]:
+        points = [
+            Series(r.label, looks[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
+        ]
+        caption = f"Mean {part} {metric.title} against the time of one fit, without tuning.{remark}"
+        axes = ("seconds for one fit", f"{part} {metric.short_title}")
+        yield Chart("time", caption, curves, (points, *axes), {"log": "x"})
+    for side in dict.fromkeys(("train", part)):
+        if traces := [t for row in rows if (t := _trace(row, side, looks[row.label]))]:
+            caption = f"The {side} AUC at each step of the solvers, on the first split.{remark}"
+            axes = ("seconds", f"{side} AUC")
+            yield Chart(f"trace-{side}", caption, curves, (traces, *axes), {"log": "x"})
+    yield from _coefficient_chart(rows, looks, remark)
+
+
+def _roc_charts(
+    rows: list[Row], comparison: Comparison, looks: Looks, remark: str
+) -> Iterator[Chart]:
+    def roc(runs: list[Run]) -> np.ndarray:
+        return np.mean([run.record.roc for run in runs], axis=0)
+
+    lines = [Series(row.label, looks[row.label], ROC_GRID, roc(row.runs)) for row in rows]
+    caption = f"ROC curves of the {comparison.part} rows, averaged over splits.{remark}"
+    axes = ("false-positive rate", "true-positive rate")
+    yield Chart("roc", caption, curves, (lines, *axes), {"guide": "diagonal"})
+    if (baseline := comparison.baseline) is None:
+        return
+    gaps = [
+        Series(
+            row.label,
+            looks[row.label],
+            ROC_GRID,
+            roc([a for a, _ in pairs]) - roc([b for _, b in pairs]),
+        )
         for row in rows
-        if (found := row.difference)
-    }
-    if tested and comparison.baseline:
-        caption = (
-            "Paired differences from the baseline, with 95% intervals. A filled point is "
-            f"significant after Holm's adjustment.{remark}"
-        )
-        yield Chart(
-            "differences", caption, png(draw.differences, tested, comparison.baseline.label)
-        )
-
-
-def detail_charts(comparison: Comparison) -> Iterator[Chart]:
-    rows, remark = _leading(comparison, MOST_SERIES)
-    rows.sort(key=lambda row: comparison.panel.methods.index(row.method))  # Steady colours.
-    part = comparison.part
-    if histograms := _histograms(rows, part):
-        labels = comparison.panel.first.data["labels"]
-        caption = f"Scores of the {part} rows in each objective's first split.{remark}"
-        yield Chart("histograms", caption, png(histogram_grid, histograms, labels))
-    curves = {
-        row.label: np.mean([run.record.roc for run in row.by_split.values()], axis=0)
-        for row in rows
-    }
-    caption = f"ROC curves of the {part} rows, averaged over splits at each false-positive rate."
-    yield Chart("roc", caption + remark, png(draw.roc_curves, ROC_GRID, curves))
-    points = {row.label: (row.seconds, row.mean(f"{part}_auc")) for row in rows}
-    caption = f"Mean {part} AUC against the time of one fit, without tuning.{remark}"
-    yield Chart("time", caption, png(draw.auc_against_time, points, part))
-    vectors = {row.label: v for row in rows if (v := _unit_coefficients(row)) is not None}
-    if vectors:
-        frame = pd.DataFrame(vectors)
-        frame = frame.loc[frame.abs().max(axis=1).nlargest(_MOST_FEATURES).index]
-        caption = (
-            "The largest coefficients of the standardised features. Each model's vector is scaled "
-            f"to length 1, then averaged over splits.{remark}"
-        )
-        columns = {str(label): column.to_numpy() for label, column in frame.items()}
-        image = png(draw.coefficients, list(frame.index), columns, list(curves))
-        yield Chart("coefficients", caption, image)
+        if row is not baseline and (pairs := row.pairs_with(baseline))
+    ]
+    if gaps:
+        caption = f"The same curves, less that of {baseline.label}: where each gains and loses."
+        axes = ("false-positive rate", "gain in true-positive rate")
+        yield Chart("roc-differences", caption, curves, (gaps, *axes), {"guide": "zero"})
 
 
 def _histograms(rows: list[Row], part: str) -> list[Scored]:
     drawn = []
     for row in rows:
-        try:
-            scored = read_scores(row.method.runs[0].folder)[part]
-        except DAMAGED:
-            continue
-        if scored.positive.any() and not scored.positive.all() and np.isfinite(scored.scores).all():
+        with suppress(*_UNREADABLE):
+            scored = row.runs[0].scores()[part]
             drawn.append(Scored(row.label, scored.positive, scored.scores, scored.weights))
     return drawn
 
 
-def _unit_coefficients(row: Row) -> pd.Series | None:
+def _lines(run: Run, name: str) -> list[dict[str, str]]:
+    """pandas takes ten times as long over a file this small, and there may be thousands."""
+    return list(csv.DictReader(io.StringIO(run.read(name).decode(), newline="")))
+
+
+def _trace(row: Row, part: str, look: int) -> Series | None:
+    if row.runs[0].record.config.get("trace_auc"):
+        with suppress(*_UNREADABLE):
+            steps = [step for step in _lines(row.runs[0], "trace.csv") if step[f"{part}_auc"]]
+            seconds, aucs = np.array([[s["seconds"], s[f"{part}_auc"]] for s in steps], float).T
+            return Series(row.label, look, seconds.clip(1e-5), aucs)
+    return None
+
+
+def _unit_coefficients(row: Row) -> dict[str, float]:
     vectors = []
-    for run in row.by_split.values():
-        try:
-            table = pd.read_csv(
-                run.folder / "coefficients.csv", dtype={"feature": str}, na_filter=False
-            )
-            vector = table.groupby("feature", sort=False)["coefficient"].sum().astype(float)
-        except DAMAGED:
-            continue
-        vectors.append(vector / (np.linalg.norm(vector) or 1.0))
-    if not vectors:
-        return None
-    return pd.concat(vectors, axis=1).fillna(0).mean(axis=1).rename(index=original_cell)
+    for run in row.runs:
+        with suppress(*_UNREADABLE):
+            lines = _lines(run, "coefficients.csv")
+            values = np.array([line["coefficient"] for line in lines], float)
+            names = [line["feature"] for line in lines]
+            vectors.append(zip(names, values / (np.linalg.norm(values) or 1.0), strict=True))
+    mean: dict[str, float] = {}
+    for name, value in (entry for vector in vectors for entry in vector):
+        mean[name] = mean.get(name, 0.0) + value / len(vectors)
+    return mean
 
 
-def _number(value: object) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number else None  # type: ignore[arg-type]
+def _coefficient_chart(rows: list[Row], looks: Looks, remark: str) -> Iterator[Chart]:
+    """Only methods on the same kind of features have coefficients that can be set side by side."""
 
+    def features(row: Row) -> str:
+        get = row.method.settings.get
+        return str(get("objective._features_.name", get("features.name")))
 
-def setting_charts(comparisons: list[Comparison]) -> Iterator[Chart]:
-    """AUC against each numeric setting that was swept, for each dataset."""
-    for same in grouped(comparisons, lambda c: c.panel.first.data_fingerprint):
-        entries = [(c.panel.settings | r.method.settings, r) for c in same for r in c.rows]
-        for key in dict.fromkeys(key for flat, _ in entries for key in flat):
-            curves, levels = _curves(entries, key)
-            if curves:
-                dataset = same[0].panel.first.dataset
-                caption = f"Mean AUC and median fit time against {key}, on {dataset}."
-                if levels:
-                    caption += " Dotted lines are objectives without that setting."
-                yield Chart("setting", caption, png(draw.against_setting, key, curves, levels))
-
-
-def _curves(
-    entries: list[tuple[Flat, Row]], key: str
-) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    if len({_number(flat.get(key)) for flat, _ in entries} - {None}) < 2:
-        return {}, {}
-
-    def others(flat: Flat) -> Flat:
-        return {name: value for name, value in flat.items() if name != key}
-
-    def point(setting: float, row: Row) -> list[float]:
-        return [setting, row.mean("test_auc"), row.mean("train_auc"), max(row.seconds, 1e-6)]
-
-    series = grouped(entries, lambda entry: digest(others(entry[0])))
-    labels = labels_for([others(group[0][0]) for group in series], "objective")
-    curves, levels = {}, {}
-    for label, group in sorted(zip(labels, series, strict=True), key=lambda item: item[0]):
-        points = [point(x, row) for flat, row in group if (x := _number(flat.get(key))) is not None]
-        if len(points) > 1:
-            curves[label] = np.array(sorted(points))
-        elif key not in group[0][0]:
-            levels[label] = np.array(point(math.nan, group[0][1]))
-    return dict(list(curves.items())[:MOST_SERIES]), dict(list(levels.items())[:4])
-
-
-def rank_chart(ranking: Ranking) -> Chart:
-    shown = min(len(ranking.labels), _MOST_DIFFERENCES)
-    ranks = dict(zip(ranking.labels[:shown], ranking.mean_ranks.tolist(), strict=False))
-    cliques = [(a, min(b, shown - 1)) for a, b in ranking.cliques() if a < shown - 1]
-    caption = (
-        f"Critical-difference diagram of {ranking.part} AUC. A bar joins objectives of which no "
-        "two can be told apart."
-    )
-    return Chart(f"ranks-{ranking.part}", caption, png(draw.critical_difference, ranks, cliques))
+    kinds = Counter(features(row) for row in rows if not row.runs[0].record.no_model_reason)
+    kind = "standard" if "standard" in kinds else max(kinds, key=kinds.__getitem__, default="")
+    vectors = {r.label: v for r in rows if features(r) == kind and (v := _unit_coefficients(r))}
+    sizes: dict[str, float] = {}
+    for name, value in (entry for vector in vectors.values() for entry in vector.items()):
+        sizes[name] = max(sizes.get(name, 0.0), abs(value))
+    if names := sorted(sizes, key=lambda name: -sizes[name])[:_MOST_FEATURES]:
+        shown = {k: (looks[k], [v.get(name, 0.0) for name in names]) for k, v in vectors.items()}
+        caption = (
+            f"The largest coefficients of the linear models on {kind} features. Each model's "
+            f"vector is scaled to length 1, then averaged over splits.{remark}"
+        )
+        yield Chart("coefficients", caption, coefficients, ([*map(original_cell, names)], shown))

@@ -1,185 +1,139 @@
-"""The report's tables, and their spelling in Markdown, CSV, LaTeX and the terminal."""
+"""The tables that compare methods."""
 
 import math
-import re
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections import defaultdict
 
-from aucopt.records.record import PARTIAL_FPR
-from aucopt.report.comparison import Comparison, Row
-from aucopt.report.ranking import Ranking
-from aucopt.report.statistics import Difference
-from aucopt.report.study import Study
+import numpy as np
 
-_METRICS = ("partial_auc", "average_precision", "gini", "ks")
-_NONE = "–"
-# An underscore inside a word is not markup, and is common in names.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+](?= )")
-_LATEX = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}",
-    "±": r"$\pm$", "−": "$-$", _NONE: "--", "\n": " ", **{c: f"\\{c}" for c in "&%$#_{}"},
-}  # fmt: skip
+from aucopt.report import verdicts
+from aucopt.report.document import Cell, Table
+from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
+from aucopt.statistics.estimate import Estimate
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.frames import row_means, shown_partial_auc
+from aucopt.studies.grouping import natural
+from aucopt.studies.ranking import Ranking
+from aucopt.studies.results import Results
+from aucopt.studies.scorers import Contrast
+
+TESTED = ["Difference", "95% interval", "Holm p"]
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """`prose` tables hold sentences, which wrap; the others hold figures, set to the right."""
-
-    header: list[str]
-    rows: list[list[str]]
-    prose: bool = False
-
-    def latex(self, caption: str) -> str:
-        def line(cells: list[str]) -> str:
-            return " & ".join(map(_latex, cells)) + r" \\"
-
-        columns = "l" + "r" * (len(self.header) - 1)
-        body = [r"\toprule", line(self.header), r"\midrule", *map(line, self.rows), r"\bottomrule"]
-        return "\n".join(
-            [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_latex(caption)}}}",
-             rf"\begin{{tabular}}{{{columns}}}", *body, r"\end{tabular}", r"\end{table}", ""]
-        )  # fmt: skip
-
-    def markdown(self) -> str:
-        lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in [self.header, *self.rows]]
-        rule = "|---|" + ("---|" if self.prose else "--:|") * (len(self.header) - 1)
-        return "\n".join([lines[0], rule, *lines[1:]])
-
-    def terminal(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join(
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-            for first, *rest in lines
-        )
+def tested_cells(gain: Estimate | None, adjusted_p: float) -> list[str]:
+    return [signed(gain.estimate) if gain else NONE, gain_interval(gain), p_text(adjusted_p)]
 
 
-def markdown_text(text: str) -> str:
-    text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return _MARKUP.sub(lambda found: f"\\{found[0]}", text)
+def main_table(comparison: Comparison) -> Table:
+    metric, margin = comparison.metric, comparison.margin
 
+    def cells(row: Row) -> list[str | Cell]:
+        test = fixed(row.mean(metric, "test"))
+        if not math.isnan(spread := row.spread(metric)):
+            test += f" ± {spread:.4f}"
+        return [
+            row.label,
+            fixed(row.mean(metric, "train")),
+            test,
+            *tested_cells(row.difference, row.adjusted_p),
+            verdicts.verdict_cell(row.verdict, verdicts.unconverged(row)),
+            verdicts.within(row.equivalence(margin)),
+        ]
 
-def _latex(text: str) -> str:
-    return re.sub(".", lambda found: _LATEX.get(found[0], found[0]), text, flags=re.S)
-
-
-def fixed(value: float) -> str:
-    return _NONE if math.isnan(value) else f"{value:.4f}"
-
-
-def signed(value: float) -> str:
-    if math.isnan(value):
-        return _NONE
-    return f"{value:+.{5 if 0 < abs(value) < 1e-4 else 4}f}".replace("-", "−")
-
-
-def p_text(value: float) -> str:
-    return _NONE if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def main_table(comparison: Comparison) -> TextTable:
-    def cells(row: Row) -> list[str]:
-        test = fixed(row.mean("test_auc"))
-        if not math.isnan(row.spread):
-            test += f" ± {row.spread:.4f}"
-        found = row.difference or Difference(math.nan)
-        interval = (
-            _NONE if math.isnan(found.low) else f"{signed(found.low)} to {signed(found.high)}"
-        )
-        tested = [signed(found.estimate), interval, p_text(row.adjusted_p), row.verdict]
-        return [row.label, fixed(row.mean("train_auc")), test, *tested]
-
-    header = [
-        "Objective",
-        "Train AUC",
-        "Test AUC",
-        "Difference",
-        "95% interval",
-        "Holm p",
-        "Verdict",
-    ]
+    header = ["Objective", f"Train {metric.short_title}", f"Test {metric.short_title}", *TESTED]
+    header += ["Verdict", f"Within ±{margin:g}"]
     shown = len(header) if any(row.difference for row in comparison.rows) else 3
-    return TextTable(header[:shown], [cells(row)[:shown] for row in comparison.rows])
+    return Table(header[:shown], [cells(row)[:shown] for row in comparison.rows])
 
 
-def detail_table(comparison: Comparison) -> TextTable:
-    header = ["Objective", f"Partial AUC (FPR ≤ {PARTIAL_FPR})", "Average precision", "Gini", "KS"]
-    return TextTable(
-        [*header, "Fit time (s)", "Converged", "Splits"],
+def detail_table(comparison: Comparison) -> Table:
+    partial = capitalised(shown_partial_auc(comparison.metric).title)
+    names = {f"{comparison.part}_auc": "AUC"} if comparison.metric.name != "auc" else {}
+    names |= {"partial_auc": partial, "average_precision": "Average precision"}
+    names |= {"gini": "Gini", "ks": "KS"}
+    rows = []
+    for row in comparison.rows:
+        means, runs = row_means(row, comparison), len(row.method.runs)
+        figures = [*(fixed(means[name]) for name in names), f"{row.seconds:.3f}"]
+        rows.append([row.label, *figures, f"{runs - row.n_unconverged} of {runs}"])
+        rows[-1].append(str(len(row.by_split)))
+    header = ["Objective", *names.values(), "Fit time (s)", "Converged", "Splits"]
+    return Table(header, rows, f"Other measures of the {comparison.part} rows.")
+
+
+def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
+    """Datasets by methods. A panel with no baseline shows its methods' own figures."""
+    metric, base = comparisons[0].metric, comparisons[0].wanted_baseline
+    labels = {row.label for c in comparisons for row in c.rows if not row.is_baseline}
+    ordered = sorted(labels, key=natural)
+
+    def cell(row: Row | None, comparison: Comparison, anchor: str) -> Cell:
+        if row is None:
+            return Cell(NONE)
+        if row.is_baseline or not comparison.baseline or comparison.part != "test":
+            return verdicts.level_cell(fixed(row.mean(metric, comparison.part)), row, anchor)
+        return verdicts.difference_cell(row, comparison, anchor)
+
+    has_baseline = any(comparison.baseline for comparison in comparisons)
+    rows = [
         [
-            [
-                row.label,
-                *(fixed(row.mean(name)) for name in _METRICS),
-                f"{row.seconds:.3f}",
-                f"{row.n_converged} of {len(row.method.runs)}",
-                str(len(row.by_split)),
-            ]
-            for row in comparison.rows
-        ],
-    )
-
-
-def ranking_table(ranking: Ranking) -> TextTable:
-    header = ["Objective", "Mean rank", f"Mean {ranking.part} AUC"]
-    rows = [
-        [label, f"{rank:.2f}", fixed(auc)]
-        for label, rank, auc in zip(
-            ranking.labels, ranking.mean_ranks, ranking.aucs.mean(axis=0), strict=True
+            Cell(c.panel.label, link=anchor),
+            *(cell(row, c, anchor) for row in [c.baseline] * has_baseline + [*map(c.row, ordered)]),
+        ]
+        for c, anchor in zip(comparisons, anchors, strict=True)
+    ]
+    parts = " or ".join(sorted({comparison.part for comparison in comparisons}))
+    caption = f"Mean {parts} {metric.title}."
+    if has_baseline:
+        caption = (
+            f"The {parts} {metric.title} of {base}, and each method's signed difference from it: "
+            f"{verdicts.legend(comparisons[0].margin)} Holm's adjustment is within each row."
         )
+    return Table(["Dataset", *[base] * has_baseline, *ordered], rows, caption)
+
+
+def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
+    metric, margin = comparisons[0].metric, comparisons[0].margin
+    header = ["Objective", "Mean rank", f"Mean {ranking.part} {metric.short_title}"]
+    means = np.mean(ranking.figures, axis=0)
+    rows: list[list[str | Cell]] = [
+        [label, f"{rank:.2f}", fixed(mean)]
+        for label, rank, mean in zip(ranking.labels, ranking.mean_ranks, means, strict=True)
     ]
-    if (base := ranking.baseline) is not None:
-        header += ["Median difference", "Datasets ahead", "Holm p", "Verdict"]
-        for index, row in enumerate(rows):
-            ahead = int((ranking.aucs[:, index] > ranking.aucs[:, base] + 1e-12).sum())
-            tested = [
-                signed(ranking.median_gain(index)),
-                f"{ahead} of {len(ranking.aucs)}",
-                p_text(ranking.p_values[index, base]),
+    if ranking.baseline is not None:
+        header += ["Ahead on", "Typical difference", *TESTED[1:], "Verdict", f"Within ±{margin:g}"]
+        for index, (row, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
+            doubt = verdicts.doubts_across(comparisons, ranking.labels[index])
+            row += [
+                f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE,
+                *tested_cells(gain, ranking.adjusted_p[index]),
+                verdicts.verdict_cell(ranking.verdict(index), doubt),
+                verdicts.within(gain.equivalence(margin)) if gain else NONE,
             ]
-            row += [*([_NONE] * 3 if index == base else tested), ranking.verdict(index)]
-    return TextTable(header, rows)
+    return Table(header, rows)
 
 
-def problem_table(study: Study) -> TextTable:
-    seeds: dict[tuple[str, str], list[str]] = {}
-    for label, record in study.failures:
-        fold = "" if record.fold is None else f" (fold {record.fold})"
-        seeds.setdefault((label, str(record.error)), []).append(f"{record.seed}{fold}")
-    rows = [
-        [label, ", ".join(found), f"Failed: {error}"] for (label, error), found in seeds.items()
-    ]
-    rows += [[name, _NONE, f"Unreadable record: {fault}"] for name, fault in study.unreadable]
-    return TextTable(["Run", "Seeds", "Cause"], rows, prose=True)
+def scorer_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
+    rows: list[list[str | Cell]] = [
+        [
+            c.label, c.scorer, c.reference, *tested_cells(c.gain, c.adjusted_p),
+            verdicts.verdict_cell(c.verdict, verdicts.doubts_across(comparisons, c.label)),
+        ]
+        for c in contrasts
+        if c.of_loss == of_loss
+    ]  # fmt: skip
+    caption = (
+        "What the loss adds: each method against log loss with the same scorer."
+        if of_loss
+        else "What the scorer adds, with log loss on both sides."
+    )
+    return Table(["Method", "Scorer", "Against", *TESTED, "Verdict"], rows, caption, 3)
 
 
-SUMMARY_COLUMNS = (
-    "dataset", "objective", "runs", "splits", "train_auc", "test_auc", "test_auc_sd", "baseline",
-    "paired_splits", "train_difference", "difference", "low", "high", "p_value", "p_holm", "test",
-    "verdict", *_METRICS, "fit_seconds", "converged_runs",
-)  # fmt: skip
-
-
-def summary_rows(comparison: Comparison) -> list[dict[str, Any]]:
-    def summary(row: Row) -> dict[str, Any]:
-        found = asdict(row.difference or Difference(math.nan))
-        return {
-            "dataset": comparison.panel.label,
-            "objective": row.label,
-            "runs": len(row.method.runs),
-            "splits": len(row.by_split),
-            **{name: row.mean(name) for name in ("train_auc", "test_auc", *_METRICS)},
-            "test_auc_sd": row.spread,
-            "baseline": comparison.baseline.label if comparison.baseline else "",
-            "paired_splits": row.n_paired,
-            "train_difference": row.train_difference,
-            "difference": found.pop("estimate"),
-            **found,
-            "p_holm": row.adjusted_p,
-            "test": row.test_name,
-            "verdict": row.verdict,
-            "fit_seconds": row.seconds,
-            "converged_runs": row.n_converged,
-        }
-
-    return [summary(row) for row in comparison.rows]
+def problem_table(results: Results) -> Table:
+    seeds = defaultdict(list)
+    for method, panel, run in results.failures:
+        fold = "" if run.record.fold is None else f" (fold {run.record.fold})"
+        seeds[f"{method} on {panel}", run.record.error].append(f"{run.record.seed}{fold}")
+    rows = [[run, ", ".join(found), f"Failed: {error}"] for (run, error), found in seeds.items()]
+    rows += [[name, NONE, f"Unreadable record: {fault}"] for name, fault in results.unreadable]
+    return Table(["Run", "Seeds", "Cause"], rows, text_columns=3)

@@ -14,7 +14,7 @@ import numpy as np
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.linear import linear_scores
 from aucopt.losses.logistic import LogisticSum
-from aucopt.metrics.auc import near_one, weigh_pairs
+from aucopt.metrics.weighted import near_one, weigh_pairs
 from aucopt.solvers import planar
 from aucopt.solvers.line_sweep import LineSweep
 from aucopt.solvers.newton import newton
@@ -84,7 +84,7 @@ def auc_search(
         search = _Search(rows, l2, rng, trace)
         coef[varying] = search.run(effort)
         calls, proven = search.calls, False
-        trace.path = [np.bincount(varying, step, len(coef)) for step in trace.path]
+        trace.path = [np.bincount(varying, step, len(coef)).astype(float) for step in trace.path]
     auc = rows.auc(linear_scores(rows.X, coef[varying]))
     if proven:
         trace.add(coef, value=auc)

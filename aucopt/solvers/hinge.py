@@ -95,7 +95,7 @@ class _Descent:
             return True
         self._move_to(coef)
         self._narrow_below = 0.001  # The forecast failed, so solve each width more fully.
-        return self.point.gradient @ forecast >= 0 or self._search(forecast)
+        return bool(self.point.gradient @ forecast >= 0) or self._search(forecast)
 
     def _search(self, direction: Floats) -> bool:
         moved = line_search(self.problem, self._loss, self.point, direction, flatness=0.5)

@@ -29,7 +29,7 @@ def line_search(
     for attempt in range(60):
         point = problem.evaluate(loss, start.coef + step * direction)
         slope = float(point.gradient @ direction)
-        lower = point.value <= start.value * (1 + _ROUNDING)
+        lower = point.value <= start.value + _ROUNDING * abs(start.value)
         if lower and (abs(slope) <= -flatness * first_slope or (slope < 0 and high == np.inf)):
             return point
         if slope < 0 and lower:

@@ -4,7 +4,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
-from aucopt.metrics.auc import near_one, weigh_pairs
+from aucopt.metrics.weighted import near_one, weigh_pairs
 
 _BLOCK = 1024
 

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.offsets import without_large_offsets
-from aucopt.losses.base import Loss, PairSum, Sides, hessian_product
+from aucopt.losses.base import Loss, PairSum, Sides, class_shares, hessian_product
 
 # Wider tables are solved by conjugate gradients, without a d×d matrix.
 MAX_HESSIAN_WIDTH = 500
@@ -53,7 +53,7 @@ class Problem:
         self.l2 = l2
         self.calls = 0
         self.rows: Sides[Indices] = Sides(np.flatnonzero(positive), np.flatnonzero(~positive))
-        self.weights = Sides(*(_normalised(weights, rows) for rows in self.rows))
+        self.weights = Sides(*(class_shares(weights, rows) for rows in self.rows))
         self.has_hessian = isinstance(X, np.ndarray) and X.shape[1] <= MAX_HESSIAN_WIDTH
 
     def sample(self) -> "Problem | None":
@@ -74,6 +74,11 @@ class Problem:
         scores = self.X @ coef
         return Sides(scores.take(self.rows.pos), scores.take(self.rows.neg))
 
+    def spread(self, coef: Floats) -> float:
+        """The standard deviation of the scores, with the two classes weighing the same."""
+        scores, weights = np.concatenate(self.scores(coef)), np.concatenate(self.weights) / 2
+        return float(np.sqrt(weights @ (scores - weights @ scores) ** 2))
+
     def _by_row(self, vector: Sides[Floats]) -> Floats:
         merged = np.empty(self.X.shape[0])
         merged[self.rows.pos], merged[self.rows.neg] = vector
@@ -88,6 +93,22 @@ class Problem:
         changed = copy(self)
         changed.l2 = l2
         return changed
+
+    def of_columns(self, columns: Indices) -> "Problem":
+        """The problem in some of the coefficients, for a Newton system."""
+        if len(columns) == self.X.shape[1] > _MOST_EXACT_COLUMNS:
+            return self
+        part = copy(self)
+        vars(part).pop("_squares", None)
+        X = self.X[:, columns]
+        X = (
+            X.toarray()
+            if sparse.issparse(X) and len(columns) <= _MOST_EXACT_COLUMNS
+            else dense_if_narrow(X)
+        )
+        part.X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
+        part.has_hessian = isinstance(X, np.ndarray) and len(columns) <= MAX_HESSIAN_WIDTH
+        return part
 
     def evaluate(self, loss: Loss, coef: Floats) -> Point:
         self.calls += 1
@@ -122,7 +143,7 @@ class Problem:
                 self._conjugate_gradients, pairs, self._rough_root(pairs, scale), rtol, atol
             )
         hessian, scale = self.scaled_hessian(pairs)
-        root = _inverse_root(hessian)
+        root = inverse_root(hessian)
         blurred = np.abs(root).max() > _ILL_CONDITIONED and self.l2 > 0
         root *= scale
         if blurred:  # Forming the matrix rounded away a difference of nearly equal columns.
@@ -165,11 +186,8 @@ class Problem:
         if len(large) < 2:
             return sparse.diags_array(scale)
         large = large[np.argsort(scale[large])[:_MOST_EXACT_COLUMNS]]
-        part = copy(self)
-        columns = self.X[:, large]
-        part.X = np.ascontiguousarray(columns.toarray() if sparse.issparse(columns) else columns)
-        hessian, block_scale = part.scaled_hessian(pairs)
-        block = _inverse_root(hessian) * block_scale - np.diag(scale[large])
+        hessian, block_scale = self.of_columns(large).scaled_hessian(pairs)
+        block = inverse_root(hessian) * block_scale - np.diag(scale[large])
         cells = (block.ravel(), (large.repeat(len(large)), np.tile(large, len(large))))
         return sparse.diags_array(scale) + sparse.csr_array(cells, (len(scale), len(scale)))
 
@@ -189,7 +207,7 @@ class Problem:
         return solution if usable else back @ (root @ target)
 
 
-def _inverse_root(hessian: Floats) -> Floats:
+def inverse_root(hessian: Floats) -> Floats:
     """R with ``R.T @ R`` the inverse, even if rounding has pushed an eigenvalue below zero."""
     try:
         return np.linalg.inv(np.linalg.cholesky(hessian))
@@ -198,8 +216,10 @@ def _inverse_root(hessian: Floats) -> Floats:
         return (vectors / np.sqrt(np.maximum(np.abs(values), _RIDGE))).T
 
 
-def _normalised(weights: Floats | None, rows: Indices) -> Floats:
-    if weights is None:
-        return np.full(len(rows), 1 / len(rows))
-    relative = weights[rows] / weights[rows].max()
-    return relative / relative.sum()
+def dense_if_narrow(X: Matrix) -> Matrix:
+    """A sparse table as an array, where that is cheap and allows exact Newton steps."""
+    if isinstance(X, np.ndarray):
+        return X
+    cells = X.shape[0] * X.shape[1]
+    narrow = X.shape[1] <= MAX_HESSIAN_WIDTH and cells <= max(20_000_000, 4 * X.nnz)
+    return X.toarray() if narrow or cells <= 20_000 else X

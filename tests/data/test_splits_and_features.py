@@ -16,7 +16,7 @@ from aucopt.core.errors import InputError
 from aucopt.data import features, splits
 from aucopt.data.bundled import load_bundled, load_credit
 from aucopt.data.features import Features, column_aucs
-from aucopt.runs.tuning import inner_folds
+from aucopt.studies.running.tuning import inner_folds
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_holdout_is_stratified_and_seeded():
     credit = load_credit()
     first, again, other = (splits.Holdout()(credit, seed) for seed in (0, 0, 1))
     assert (len(first.test), credit.positive[first.test].sum()) == (9000, 1991)
-    assert first.summary() == again.summary() != other.summary()
+    assert first.summary(credit) == again.summary(credit) != other.summary(credit)
     for share in (0.5, 0.005):
         thinned = splits.Holdout(positive_share=share)(credit, 0)
         assert credit.positive[thinned.train].mean() == pytest.approx(share, rel=0.01)

@@ -100,7 +100,7 @@ def test_dates_that_read_one_way(cells, days, load):
 
 def test_a_date_cell_among_text_dates():
     cells = pd.Series([datetime(2024, 1, 2), "03/01/2024"], dtype=object)
-    assert np.diff(Cells().times(cells, "%d/%m/%Y")) == 86400
+    assert np.diff(Cells().times(cells, "%d/%m/%Y")[0]) == 86400
 
 
 def test_na_as_a_real_value(load):

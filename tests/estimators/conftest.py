@@ -1,8 +1,14 @@
 from functools import partial
 
+import numpy as np
 import pytest
 
 import aucopt
+
+
+def soft_exponential(margins):
+    return np.sqrt(1 + margins**2) - margins
+
 
 LINEAR = {
     "nelder_mead": aucopt.NelderMeadAUC,
@@ -13,6 +19,10 @@ LINEAR = {
     "search": partial(aucopt.AUCSearch, effort=0.02),
     "penalised_search": partial(aucopt.AUCSearch, effort=0.2, l2=1e-5),
     "sampled": partial(aucopt.SampledPairs, 300),
+    "formula": partial(aucopt.PairwiseRanker, soft_exponential),
+    "lasso_hinge": partial(aucopt.PairwiseRanker, "hinge", l1=1e-3),
+    "sigmoid": aucopt.PairwiseSigmoid,
+    "partial_auc": aucopt.PartialAUC,
     "online": aucopt.OnlinePairs,
 }
 

@@ -13,7 +13,7 @@ def test_outliers_are_clipped_and_counted():
     (axes,) = figure.axes
     assert axes.get_xlim()[0] > -1
     assert axes.texts[0].get_text().startswith("2 clipped")
-    assert [patch.get_data().values.sum() for patch in axes.patches] == pytest.approx([100, 100])
+    assert [patch.xy[:, 1].sum() / 2 for patch in axes.patches] == pytest.approx([100, 100])
 
 
 @pytest.mark.parametrize("value", [0.0, 1e20])

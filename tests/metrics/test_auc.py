@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
+from sklearn.metrics import roc_auc_score
 
 from aucopt import delong_interval, partial_auc, roc_auc
 from aucopt.metrics.curves import roc_curve
@@ -98,3 +99,19 @@ def test_unusual_types_are_ranked_exactly_or_refused(metric):
             metric(y, scores)
     with pytest.raises(ValueError, match="not text"):
         metric(y, ranks.astype(str))
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 12])
+@pytest.mark.parametrize("max_fpr", [0.001, 0.1, 0.94, 1])
+def test_the_quick_routes_of_long_vectors(decimals, max_fpr):
+    rng = np.random.default_rng(0)
+    y = rng.random(70_000) < 0.3
+    scores, weights = (rng.normal(size=len(y)) + y).round(decimals), rng.integers(0, 5, len(y)) / 3
+    scores[::9] += 5  # The rows that are sampled for a threshold are unlike the others.
+    for ordered in (scores, scores[rng.permutation(len(y))]):
+        expected = roc_auc_score(y, ordered, max_fpr=max_fpr)
+        assert partial_auc(y, ordered, max_fpr, standardized=True) == pytest.approx(
+            expected, abs=1e-12
+        )
+    expected = roc_auc_score(y, scores, sample_weight=weights)
+    assert roc_auc(y, scores, sample_weight=weights) == pytest.approx(expected, abs=1e-12)

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from aucopt import delong_interval, delong_test, partial_auc
-from aucopt.metrics.bootstrap import bootstrap_variance
+from aucopt.metrics.metric import Metric
+from aucopt.statistics.bootstrap import bootstrap_variance
 
 
 @pytest.fixture
@@ -57,6 +58,8 @@ def test_degenerate_cases_are_named(sample):
         assert delong_interval(y, y).low == 1
     with pytest.warns(UserWarning, match="two rows of each class"):
         assert np.isnan(delong_interval([1, 0, 0], [2, 1, 3]).variance)
+    with pytest.warns(UserWarning, match="only 3 rows"):
+        delong_test(np.arange(len(a)) < 3, a, -a)
 
 
 def test_copies_within_a_group_add_no_certainty():
@@ -64,8 +67,8 @@ def test_copies_within_a_group_add_no_certainty():
     y = rng.random(300) < 0.4
     scores = rng.normal(size=300) + y
     expected = pytest.approx(delong_interval(y, scores).variance, rel=0.15)
-    assert bootstrap_variance(y, scores, np.full(300, 7.0), None) == expected
+    assert bootstrap_variance(Metric(), y, scores, np.full(300, 7.0), None) == expected
     assert (
-        bootstrap_variance(y.repeat(5), scores.repeat(5), None, np.arange(300).repeat(5))
+        bootstrap_variance(Metric(), y.repeat(5), scores.repeat(5), None, np.arange(300).repeat(5))
         == expected
     )

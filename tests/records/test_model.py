@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 import aucopt
-from aucopt.records.record import Record, read_scores
 
 LOANS = [
     "dataset=file", "dataset.path=loans.csv", "dataset.target=status", "dataset.positive=default",
@@ -25,8 +24,11 @@ def parsed(done):
     return pd.read_csv(io.StringIO(done.out), dtype={"id": str})
 
 
-@pytest.mark.parametrize("features", ["standard", "top_k features.k=3", "splines"])
-@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic"])
+@pytest.mark.parametrize(
+    "features",
+    ["standard", "top_k features.k=3", "splines", "none", "quantile", "kernel", "binned"],
+)
+@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic", "pairwise_boosting"])
 def test_a_model_gives_the_runs_own_scores(objective, features, loans, cli, records):
     loans.to_csv("loans.csv", index=False)
     assert cli(*LOANS, f"objective={objective}", *f"features={features}".split()).code == 0
@@ -87,7 +89,9 @@ def test_a_non_linear_run_says_that_it_has_no_model(cli, records):
     assert "No portable model" in cli(records()[0]["folder"], "x.csv", command="predict").error
 
 
-@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic", "svm", "sampled_pairs"])
+@pytest.mark.parametrize(
+    "objective", ["pairwise_hinge", "logistic", "svm", "sampled_pairs", "partial_auc"]
+)
 def test_a_wide_libsvm_file(objective, cli, records):
     rng = np.random.default_rng(0)
     X = sparse.random_array((300, 50_000), density=4e-4, format="csr", rng=rng)
@@ -102,9 +106,25 @@ def test_a_wide_libsvm_file(objective, cli, records):
     assert scores == pytest.approx(own_scores(run)[:2], abs=1e-12)
 
 
-def test_format_version_1_still_opens(root):
-    run = root / "tests/fixtures/format_1/runs/loans"
-    record, test = Record.read(run), read_scores(run)["test"]
-    assert record.test_auc == aucopt.roc_auc(test.positive, test.scores)
-    scores = aucopt.load_model(run).decision_function(pd.read_csv(run.parents[1] / "loans.csv"))
-    assert scores == pytest.approx(own_scores(run), abs=1e-12)
+def test_predict_keeps_the_targets_type_and_every_id(loans, cli, records):
+    loans = loans.assign(status=(loans["status"] == "default").astype(int), a=1, b=2)
+    loans.to_csv("loans.csv", index=False)
+    cli(*LOANS[:3], "histogram=false", "objective=logistic", "dataset.drop=[a,b]")
+    run = records()[0]["folder"]
+    assert (aucopt.load_model(run).predict(loans) == loans["status"]).mean() > 0.6
+    assert list(parsed(cli(run, "loans.csv", "--id", "a", "--id", "b", command="predict")))[:2] == [
+        "a",
+        "b",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [({"rate": 600.0}, "far outside the training range"), ({"rate": np.nan}, "mostly empty")],
+)
+def test_new_rows_unlike_the_training_rows(change, warning, loans):
+    model = aucopt.compare(
+        loans, ["logistic"], target="status", positive="default", seeds=[0]
+    ).model()
+    with pytest.warns(UserWarning, match=warning):
+        model.decision_function(loans.assign(**change))

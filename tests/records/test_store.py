@@ -1,3 +1,4 @@
+import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,46 +8,62 @@ from hypothesis import strategies as st
 
 from aucopt.records.files import folder_name, inert_cell
 from aucopt.records.identity import digest
-from aucopt.records.record import Record
-from aucopt.records.store import Store
+from aucopt.records.store import Store, open_run
 
 
 @pytest.fixture
-def record(root):
-    return Record.read(root / "tests/fixtures/format_1/runs/loans")
+def run(root):
+    stored = open_run(next(root.glob("tests/fixtures/format_2/runs/*-pairwise_hinge-*")))
+    return replace(stored, folder=None, files={n: stored.read(n) for n in stored.record.files})
+
+
+def survives_crashes(save, run, existing, tmp_path, monkeypatch):
+    """Whether readers see whole records at every moment of a save, halfway through writes too."""
+    views, real_open = [], Path.open
+
+    def look():
+        runs, unreadable = store.load()
+        whole = all(r.read(name) == content for r in runs for name, content in run.files.items())
+        views.append(whole and not unreadable and len(runs) >= existing)
+
+    class Watched(io.FileIO):
+        def write(self, content):
+            super().write(content[:10])
+            look()
+            return 10 + super().write(content[10:])
+
+    store = Store(tmp_path)
+    if existing:
+        store.save(run)
+
+    def watched_open(path, mode="r", *more, **options):
+        return Watched(path, mode) if "w" in mode else real_open(path, mode, *more, **options)
+
+    monkeypatch.setattr(Path, "open", watched_open)
+    save(store, run)
+    look()
+    return len(views) > len(run.files) and all(views)
+
+
+def save_in_place(store, run):
+    store.folder(run.record).mkdir(parents=True, exist_ok=True)
+    for name, content in {**run.files, "run.json": run.record.to_bytes()}.items():
+        (store.folder(run.record) / name).write_bytes(content)
 
 
 @pytest.mark.parametrize("existing", [False, True])
-@pytest.mark.parametrize("moves_allowed", range(4))
+@pytest.mark.parametrize(("save", "is_atomic"), [(Store.save, True), (save_in_place, False)])
 def test_a_crash_at_any_step_leaves_whole_records(
-    existing, moves_allowed, record, tmp_path, monkeypatch
+    save, is_atomic, existing, run, tmp_path, monkeypatch
 ):
-    store, files = Store(tmp_path), {"scores.csv": b"all", "model.json": b"all"}
-    if existing:
-        store.save(record, files)
-    real, moves = Path.replace, iter(range(moves_allowed + 2 * existing))
-
-    def crashing(path, target):
-        if next(moves, None) is None:
-            raise KeyboardInterrupt
-        return real(path, target)
-
-    monkeypatch.setattr(Path, "replace", crashing)
-    try:
-        store.save(record, files)
-        saved = True
-    except KeyboardInterrupt:
-        saved = existing
-    runs, unreadable = store.load()
-    assert (len(runs), unreadable) == (saved, [])
-    assert all((run.folder / name).read_bytes() == b"all" for run in runs for name in files)
+    assert survives_crashes(save, run, existing, tmp_path, monkeypatch) == is_atomic
 
 
-def test_a_failure_never_replaces_a_finished_run(record, tmp_path):
+def test_a_failure_never_replaces_a_finished_run(run, tmp_path):
     store = Store(tmp_path)
-    store.save(record, {"scores.csv": b""})
-    store.save(replace(record, status="failed"), {})
-    assert store.finished(record) == record
+    store.save(run)
+    store.save(replace(run, record=replace(run.record, status="failed", error="no"), files={}))
+    assert store.finished(run.record).record == run.record
 
 
 @given(st.text(min_size=1) | st.sampled_from(["..", ".", "../x", "a/b", "长" * 200]))

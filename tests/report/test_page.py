@@ -1,18 +1,69 @@
-"""A report full of awkward names, in Chromium."""
+"""Reports in Chromium and in LaTeX."""
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+import aucopt
+
 STUDY = "../<script>alert(1)<\\script>${x}"
 FILE = "=a|b $x_1$ ${x} 贷款"
+PAPER = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
+STICKING_OUT = """[...document.querySelectorAll('body *')].filter(e =>
+    e.getBoundingClientRect().right > innerWidth + 1 || getComputedStyle(e).overflow != 'visible'
+    && e.tagName != 'IMG').map(e => e.outerHTML.slice(0, 80))"""
 
 
-def test_users_text_stays_text_and_the_page_fits(loans, cli, tmp_path):
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found and not os.environ.get("CI"):
+        pytest.skip(f"This is checked only where {names[0]} is on the PATH.")
+    return found
+
+
+@pytest.fixture
+def page():
+    path = program("chromium", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path).new_page()
+
+
+def assert_reads_anywhere(page):
+    # 718 pixels are a sheet of A4 within its margins.
+    for media, width in (
+        ("screen", 1280),
+        ("screen", 900),
+        ("screen", 390),
+        ("screen", 360),
+        ("print", 718),
+    ):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(STICKING_OUT) == [], (media, width)
+        assert page.evaluate("[...document.images].every(i => i.width > 200)")
+    assert page.evaluate("[...document.querySelectorAll('td')].every(td => td.offsetWidth)")
+    assert page.evaluate("[...document.links].every(a => document.querySelector(a.hash))")
+    assert page.pdf().count(b"/Subtype /Image") >= len(
+        set(page.eval_on_selector_all("img", "all => all.map(i => i.src)"))
+    )
+
+
+def assert_compiles_within_the_text_width(table):
+    table.with_name("paper.tex").write_text(PAPER)
+    command = [program("pdflatex"), "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(
+        command, cwd=table.parent, capture_output=True, text=True, errors="replace", timeout=60
+    )
+    assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout
+
+
+def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     names = {"income": "$x_1^$", "rate": "=1+1", "city": "<b>城市", "status": "${x}"}
     loans["status"] = loans["status"].map({"default": "=2+2", "paid": "$\\oops$"})
     loans.rename(columns=names).to_csv(f"{FILE}.csv", index=False)
@@ -28,24 +79,53 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, tmp_path):
     assert "'=1+1" in set(pd.read_csv(run / "coefficients.csv")["feature"])
     assert ",'=2+2," in cli(run, f"{FILE}.csv", command="predict").out
     markdown = (study / "report.md").read_text()
-    assert "<script>" not in markdown
+    assert "<script>" not in "".join(markdown.split("```")[::2])
     assert r"=a\|b \$x_1\$ \${x} 贷款" in markdown
-    assert r"=a\textbar{}b \$x\_1\$ \$\{x\}" in (study / "table.tex").read_text()
+    assert r"=a\textbar{}b \$x\_\allowbreak{}1\$ \$\{x\}" in (study / "table.tex").read_text()
 
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("The page itself is checked only where Chromium is on the PATH.")
     alone = Path(shutil.copy(study / "report.html", tmp_path))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(alone.as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-        assert page.inner_text("h1") == f"AUC comparison: {STUDY}"
-        assert page.inner_text(".finding").startswith(f"On {FILE}, ")
-        assert page.locator("script, b").count() == 0
-        assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 5
-        for width in (1280, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(alone.as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+    assert page.inner_text("h1") == f"AUC comparison: {STUDY}"
+    assert page.inner_text(".finding").startswith(f"On {FILE}, ")
+    assert page.locator("script, b").count() == 0
+    assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 6
+    assert_reads_anywhere(page)
+    assert_compiles_within_the_text_width(study / "table.tex")
+
+
+def test_many_tables(study, page):
+    for dataset in ("a", "a_table_with_a_rather_long_name", "W" * 40):
+        study.add("logistic", 1, [0], dataset=dataset)
+        for k in range(14):
+            name = f"pairwise_squared_hinge_{k}" if k else "RandomForestClassifier"
+            study.add(name, 0.6 + k / 10, [0], dataset=dataset, record={"converged": bool(k)})
+    page.goto(aucopt.load_study(study.folder).report().as_uri())
+    assert page.locator("table").first.locator("tbody tr").count() == 3
+    page.locator("table").first.locator("td a").last.click()
+    assert page.inner_text(":target h2") == "a_table_with_a_rather_long_name"
+    assert_reads_anywhere(page)
+    assert_compiles_within_the_text_width(study.folder / "table.tex")
+
+
+def test_a_swept_setting(cli, page, tmp_path):
+    cli(
+        "experiment=imbalance",
+        "dataset=haberman",
+        "split.positive_share=0.5,0.2,0.1",
+        "tune=false",
+        "objective=svm,logistic",
+        "seed=0,1",
+    )
+    page.goto((tmp_path / "results/imbalance/report.html").as_uri())
+    assert "svm does best at positive_share=" in page.inner_text(".finding")
+    assert page.locator("section").first.locator("figure, table").first.locator("img").count() == 1
+    assert page.locator("td[data-label='Training positives']").all_inner_texts() == [
+        "17",
+        "39",
+        "57",
+    ]
+    assert_reads_anywhere(page)
+    assert_compiles_within_the_text_width(tmp_path / "results/imbalance/table.tex")

@@ -1,54 +1,9 @@
-import copy
-import shutil
-from dataclasses import replace
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import aucopt
-from aucopt.records.record import Record, Scores, scores_bytes
-from aucopt.records.store import Store
-from aucopt.report import charts
-from aucopt.report.build import build_report
-
-Y = np.arange(400) < 150
-
-
-@pytest.fixture
-def study(root, tmp_path, monkeypatch):
-    """Stores made-up runs whose scores separate the classes by `strength`. Draws no figures."""
-    monkeypatch.setattr(charts, "png", lambda *_: b"")
-    template = Record.read(root / "tests/fixtures/format_1/runs/loans")
-
-    class Study:
-        folder = tmp_path / "study"
-
-        def add(self, name, strength, seeds, *, dataset="d", split=None, groups=None, **settings):
-            for seed in seeds:
-                part = seed if split is None else split
-                noise = np.random.default_rng([part, *dataset.encode()]).normal(size=400)
-                scores = noise + strength * Y
-                auc = aucopt.roc_auc(Y, scores)
-                config = copy.deepcopy(template.config)
-                config["objective"] = {"name": name, **settings}
-                config["dataset"] = {"name": dataset}
-                record = replace(
-                    template, id=str(settings), objective=name, dataset=dataset, seed=seed,
-                    config=config, train_auc=auc, test_auc=auc, data_fingerprint=dataset,
-                    split={"train_id": part, "test_id": part, "n_train": 800, "n_test": 400},
-                )  # fmt: skip
-                test = Scores(np.arange(400), Y, scores, None, groups)
-                Store(self.folder).save(record, {"scores.csv": scores_bytes({"test": test})})
-            return scores
-
-        def report(self, baseline=None):
-            build_report(self.folder, baseline)
-            table = pd.read_csv(self.folder / "summary.csv", index_col="objective")
-            return (self.folder / "report.md").read_text(), table
-
-    return Study()
+from aucopt.report.looks import looks_of
 
 
 def test_the_finding_follows_the_statistics(study):
@@ -61,7 +16,8 @@ def test_the_finding_follows_the_statistics(study):
     assert "Identical test AUC" in text
     assert table.p_holm[["good", "bad"]].min() == pytest.approx(3 * table.p_value.min())
     assert study.report("good")[1].verdict["logistic"] == "worse"
-    assert r"good & " in (study.folder / "table.tex").read_text()
+    assert "Within ±0.005, twin is equivalent to it" in finding
+    assert list(table.equivalence[["twin", "good"]]) == ["equivalent", "not equivalent"]
 
 
 def test_a_single_run_then_a_missing_baseline(study):
@@ -77,7 +33,7 @@ def test_seeds_that_share_a_split_count_once(study):
     base, other = (study.add(n, s, range(4), split=0) for n, s in (("logistic", 1), ("a", 1.02)))
     text, table = study.report()
     assert "counts once" in text
-    assert table.p_value["a"] == pytest.approx(aucopt.delong_test(Y, other, base).p_value)
+    assert table.p_value["a"] == pytest.approx(aucopt.delong_test(study.y, other, base).p_value)
 
 
 def test_grouped_test_rows_get_a_group_bootstrap(study):
@@ -106,6 +62,8 @@ def test_settings_are_never_averaged(study):
     assert table.runs.to_dict() == {"a (l2=1)": 3, "a (l2=0.1)": 3}
     assert "Settings were swept" in text
     assert "against objective.l2" in text
+    assert "a does best at l2=1, with a test AUC of" in text.splitlines()[2]
+    assert "that is detectably better than 0.1." in text.splitlines()[2]
 
 
 def test_perfect_scores_and_unreadable_records(study):
@@ -126,13 +84,87 @@ def test_ranks_across_datasets(study):
         if dataset == "c":
             assert "3 methods need at least 7" in study.report()[0]
     text, _ = study.report()
-    assert "Across 8 datasets, good (median +" in text.splitlines()[2]
+    assert "Across 8 datasets, good (+" in text.splitlines()[2]
     assert "| twin | 2.50 |" in text
     assert "Critical-difference diagram" in text
+    assert "| Dataset | logistic | good | twin |" in text
+    assert text.count("▲ | +0.0000 ≈ |") == 8
+    # Two comparisons with the baseline, not three pairs: 2 × 2/2⁸.
+    assert "| 0.016 | better |" in text
 
 
-def test_format_version_1_still_reports(root, cli):
-    shutil.copytree(root / "tests/fixtures/format_1", "old")
-    assert "a single run" in " ".join(cli("old", command="report").out.split())
-    assert len(list(Path("old/figures").iterdir())) == 4
-    assert "no runs below" in cli("nowhere", command="report").error
+def test_variants_of_one_table_count_once(study):
+    for dataset in "abcdefgh":
+        for name, strength in (("logistic", 1), ("good", 1.5)):
+            same = {"data_fingerprint": "a" if dataset < "f" else dataset}
+            study.add(name, strength, [0], dataset=dataset, record=same)
+    assert "Across 4 datasets" in study.report()[0]
+
+
+@pytest.mark.parametrize("n_groups", [2, 5, 9])
+def test_a_few_test_groups_get_no_verdict(n_groups, study):
+    for name, strength in (("logistic", 1), ("a", 2)):
+        study.add(name, strength, [0], groups=np.arange(400) % n_groups)
+    text, table = study.report()
+    assert table.verdict["a"] == "not tested"
+    assert "too many false alarms" in text.splitlines()[2]
+
+
+def test_scores_are_paired_by_row(study):
+    for name, strength in (("logistic", 1), ("a", 1.1)):
+        study.add(name, strength, [0])
+    before = study.report()[1].p_value["a"]
+    path = next(study.folder.glob("runs/d-a-*/scores.csv"))
+    pd.read_csv(path, dtype=str).sample(frac=1, random_state=0).to_csv(path, index=False)
+    assert study.report()[1].p_value["a"] == before
+
+
+def test_non_convergence_stands_by_the_verdict(study):
+    study.add("logistic", 1, range(4))
+    study.add("a", 2, range(4), record={"converged": False})
+    text, _ = study.report()
+    assert "4 of 4 runs did not converge) beats logistic" in text.splitlines()[2]
+    assert "| better (4 of 4 runs did not converge) |" in text
+
+
+def test_a_method_keeps_a_look_of_its_own(study):
+    for dataset, names in (("d", "abc"), ("e", "c")):
+        for name in ["logistic", *names]:
+            study.add(name, 1, [0], dataset=dataset)
+    loaded = aucopt.load_study(study.folder)
+    assert len(set(looks_of(loaded._comparisons).values())) == 4
+
+    def look(dataset):
+        legend = loaded.figures(dataset)["roc"].legends[0]
+        line = legend.get_lines()[[text.get_text() for text in legend.get_texts()].index("c")]
+        return line.get_color(), line.get_marker()
+
+    assert look("d") == look("e")
+
+
+def test_loss_by_scorer_and_how_it_was_made(tmp_path):
+    study = aucopt.compare(
+        "haberman",
+        ["logistic", "pairwise_hinge"],
+        features=["standard", "quantile"],
+        seeds=[0, 1],
+        tune=True,
+    )
+    text = study.report(tmp_path).with_suffix(".md").read_text()
+    aucs = study.summary().set_index("objective")["test_auc"]
+    gain = aucs["pairwise_hinge (features=quantile)"] - aucs["logistic (features=quantile)"]
+    assert (
+        f"| quantile features | logistic (features=quantile) | {gain:+.4f} |".replace("-", "−")
+        in text
+    )
+    for fact in (
+        "aucopt.compare('haberman'",
+        "tune=True",
+        f"aucopt {aucopt.__version__}",
+        "scikit-learn 1.",
+        "UCI Machine",
+        "306 (81)",
+        "seeds 0, 1",
+        "l2: 1.0, 0.1",
+    ):
+        assert fact in text

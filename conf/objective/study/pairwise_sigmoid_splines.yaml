@@ -7,3 +7,5 @@ _features_:
   name: splines
   n_knots: 5
   degree: 3
+grid:
+  l2: [100.0, 1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-5]

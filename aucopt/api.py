@@ -1,0 +1,171 @@
+"""Studies from Python: `compare`, `load_study` and the `Study` that they return."""
+
+import os
+import uuid
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aucopt.core.errors import InputError, listing
+from aucopt.records.run import Run
+from aucopt.studies.arguments import call_text, jobs_of
+from aucopt.studies.results import Results, load_results, results_of
+from aucopt.studies.running.workbench import Request
+from aucopt.studies.settings import Settings, check_n_jobs
+from aucopt.studies.sweep import check_shared, each_run, run_all
+from aucopt.study import Study
+
+__all__ = ["Study", "compare", "load_study"]
+
+
+def compare(
+    data: Any,
+    methods: Any = None,
+    *,
+    target: str | None = None,
+    split: str | Mapping[str, Any] | None = None,
+    features: Any = None,
+    seeds: Iterable[int] = range(10),
+    tune: bool | None = None,
+    tuning: Mapping[str, int] | None = None,
+    grids: Mapping[str, Mapping[str, Any]] | None = None,
+    baseline: str | None = None,
+    metric: str | None = None,
+    max_fpr: float | None = None,
+    margin: float | None = None,
+    n_jobs: int | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Study:
+    """Fit methods to the same splits of one or more tables, and test each against a baseline.
+
+    Whatever is left out has the command line's default, from ``conf/``.
+
+    Parameters
+    ----------
+    data : DataFrame, Table, bundled name or path; or a list, or a dict by label, of these
+    methods : list, or dict by label, optional
+        Each is an objective's name, a dict such as ``{"name": "pairwise_hinge", "l2": 0.1}``, or a
+        scikit-learn classifier or pipeline. The default is that of ``experiment=compare``. An empty
+        list compares existing `scores` alone.
+    target : str, optional
+        The column to predict, for a DataFrame or a file.
+    split : str or dict, default "holdout"
+        Such as ``"kfold"`` or ``{"name": "time", "at": "2024-01-01"}``.
+    features : str, dict or transformer, or a list of these, default "standard"
+    seeds : iterable of int, default range(10)
+    tune : bool, default False
+        Choose each method's settings from its grid, on the training rows.
+    tuning : dict, optional
+        The budget: `candidates` and `folds`.
+    grids : dict, optional
+        A grid for each label. Keys may be nested, as in ``"svc__C"``.
+    baseline : str, optional
+        A label or an existing score. By default "logistic" if it is there, or else the first.
+    metric : {"auc", "partial_auc", "average_precision"}, default "auc"
+    max_fpr : float, default 0.1
+        Where partial AUC ends.
+    margin : float, default 0.005
+        A method whose interval lies this close to the baseline is equivalent to it.
+    n_jobs : int, optional
+        Processes, through joblib; −1 uses every core.
+    folder : path, optional
+        Store the runs there, and reuse those that are there. Otherwise nothing is written.
+    progress : bool, default True
+    **options
+        Those of `table_from_frame`, such as `positive` and `scores`; and the settings `overwrite`,
+        `review`, `trace_auc`, `histogram`, `scores_format` and `scores_rows`.
+
+    Returns
+    -------
+    Study
+        A run that fails gives a warning and a row in `Study.runs`. If all fail, that raises.
+
+    Examples
+    --------
+    >>> study = compare("iris", ["logistic", "pairwise_hinge"], seeds=range(3), progress=False)
+    >>> study.summary().set_index("objective").loc["pairwise_hinge", "verdict"]
+    'not detectable'
+    """
+    from tqdm import tqdm
+
+    check_n_jobs(n_jobs)
+    named = {
+        "target": target, "split": split, "features": features, "seeds": seeds, "tune": tune,
+        "tuning": tuning, "grids": grids, "baseline": baseline, "metric": metric,
+        "max_fpr": max_fpr, "margin": margin,
+    }  # fmt: skip
+    if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
+        named["seeds"] = list(seeds)
+    given = {key: value for key, value in (named | options).items() if value is not None}
+    place = None if folder is None else Path(folder).expanduser()
+    command = call_text(data, methods, given | ({} if folder is None else {"folder": folder}))
+    request = Request(command, uuid.uuid4().hex, stores=place is not None, keeps_models=True)
+    planned = each_run(jobs_of(data, methods, given, place))
+    table = check_shared(planned, request)
+    names = [run.objective["name"] for run in planned if not run.fits_nothing]
+    names += table.scores if table else []
+    if baseline is None and names and planned[0].baseline not in names and not _holds_runs(place):
+        planned = [replace(run, baseline=names[0]) for run in planned]
+
+    settings: dict[str, Settings] = {}
+    runs: list[Run] = []
+    finished = run_all(planned, request, n_jobs)
+    for run, outcomes in tqdm(
+        finished, total=len(planned), unit="run", disable=not progress, leave=False
+    ):
+        runs += [outcome.run for outcome in outcomes]
+        settings |= {outcome.run.record.id: run for outcome in outcomes[:1] if not run.fits_nothing}
+    _tell_of_faults(runs)
+    if place is None:
+        return Study(results_of(runs, planned[0].study, planned[0].judging), None, settings)
+    return Study(_with_live_models(load_results(place), runs), place, settings)
+
+
+def _holds_runs(folder: Path | None) -> bool:
+    return folder is not None and any(folder.glob("runs/*-logistic-seed*"))
+
+
+def _tell_of_faults(runs: list[Run]) -> None:
+    failed = [run.record for run in runs if not run.record.ok]
+    if len(failed) == len(runs):
+        raise InputError(f"{failed[0].objective}: {failed[0].error}")
+    for error in dict.fromkeys(record.error for record in failed):
+        names = [record.objective for record in failed if record.error == error]
+        warnings.warn(
+            f"{len(names)} run(s) of {listing(dict.fromkeys(names))} failed: {error}", stacklevel=3
+        )
+
+
+def _with_live_models(results: Results, fitted: list[Run]) -> Results:
+    live = {run.folder: run.live for run in fitted}
+    for run in results.runs:
+        run.live = live.get(run.folder)
+    return results
+
+
+def load_study(folder: str | os.PathLike[str], **judging: Any) -> Study:
+    """Open a stored study, from Python or from the command line.
+
+    Parameters
+    ----------
+    folder : path
+        Such as ``results/credit``.
+    **judging
+        As for `Study.judged_by`; nothing is fitted again.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> _ = compare("iris", ["logistic"], seeds=[0, 1], folder="stored", progress=False)
+    >>> load_study("stored", metric="partial_auc").summary()["metric"].tolist()
+    ['partial_auc']
+    """
+    place = Path(folder).expanduser()
+    return Study(load_results(place), place).judged_by(**judging)

@@ -1,0 +1,1 @@
+"""Hydra, arguments, progress and printing."""

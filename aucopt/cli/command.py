@@ -1,0 +1,124 @@
+"""Running Hydra: its start-up, and the task that it launches."""
+
+import argparse
+import os
+import shlex
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from aucopt.cli.overrides import explained, with_names_kept
+from aucopt.core.errors import InputError
+from aucopt.core.terminal import wants_tracebacks
+from aucopt.studies.defaults import CONF
+
+if TYPE_CHECKING:
+    from aucopt.cli.sweeps import Sweep
+
+
+@dataclass
+class Finished:
+    """`studies` are the folders that need a report."""
+
+    studies: list[Path] = field(default_factory=list)
+    failed: bool = False
+
+
+class _Leave(BaseException):
+    """Leaves Hydra, which would turn a callback's error into a warning and go on."""
+
+
+class SweepStarter(Callback):
+    # Hydra gives a callback no way to take anything from, or hand it to, the caller.
+    typed: ClassVar[tuple[str, str]] = ("", "")
+    sweep: ClassVar["Sweep | None"] = None
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        from aucopt.cli.sweeps import Sweep
+        from aucopt.studies.running.workbench import Request
+
+        try:
+            SweepStarter.sweep = sweep = Sweep(config, Request(*self.typed))
+            if not sweep.is_ours:
+                return
+            sweep.run()
+        except Exception as error:
+            raise _Leave(error) from None
+        raise _Leave
+
+
+def launch() -> Finished:
+    """Run the command line. Faults before the first job raise `InputError`."""
+    finished = Finished()
+    typed = f"python -m aucopt.run {shlex.join(sys.argv[1:])}".strip(), uuid.uuid4().hex
+
+    def task(config: DictConfig) -> None:
+        from aucopt.studies.running.workbench import Request
+
+        if HydraConfig.get().mode is RunMode.MULTIRUN:
+            from aucopt.cli.launchers import launched_job
+
+            return launched_job(config, Request(*typed))
+        from aucopt.cli.single import single_job
+
+        try:
+            finished.studies = single_job(config, Request(*typed))
+        except Exception as error:  # Hydra would print a line of its own before ours.
+            raise _Leave(error) from None
+
+    SweepStarter.typed, SweepStarter.sweep, fault, stopped = typed, None, None, True
+    try:
+        fault = _through_hydra(task)
+        stopped = fault is not None
+    finally:
+        if sweep := SweepStarter.sweep:
+            sweep.end(stopped)
+            counts = sweep.tally.close()
+    if fault and not (sweep and sweep.tally.notes):
+        raise InputError(fault)
+    if not sweep:
+        return finished
+    print(counts)
+    if fault:
+        print(f"error: the sweep stopped early; repeat it to go on. {fault}", file=sys.stderr)
+    return Finished(sweep.studies, bool(sweep.tally.failed or fault))
+
+
+def _through_hydra(task: Any) -> str | None:
+    """The fault that ended it, if any."""
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
+    # Hydra's parser refuses -m between two settings.
+    ordered = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
+    sys.argv[1:] = map(with_names_kept, ordered)
+    try:
+        with _lazy_help_allowed():
+            hydra.main(str(CONF), "config", version_base="1.3")(task)()
+    except (Exception, _Leave) as stop:
+        for error in stop.args if isinstance(stop, _Leave) else [stop]:
+            if wants_tracebacks():
+                raise error from None
+            return explained(error)
+    return None
+
+
+@contextmanager
+def _lazy_help_allowed() -> Iterator[None]:
+    """Python 3.14's argparse rejects the lazy help text in Hydra's parser."""
+    check = getattr(argparse.ArgumentParser, "_check_help", None)
+    if check:
+        setattr(argparse.ArgumentParser, "_check_help", lambda *_: None)  # noqa: B010
+    try:
+        yield
+    finally:
+        if check:
+            setattr(argparse.ArgumentParser, "_check_help", check)  # noqa: B010

@@ -1,0 +1,38 @@
+"""One job from the command line: a single fit, or one for each fold."""
+
+from pathlib import Path
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from aucopt.cli.configs import read_settings
+from aucopt.cli.progress import fit_progress
+from aucopt.cli.summary import describe_data, describe_run
+from aucopt.core.errors import InputError
+from aucopt.studies.running.workbench import Request
+from aucopt.studies.sweep import check_shared, each_run, run_all
+
+
+def single_job(config: DictConfig, request: Request) -> list[Path]:
+    """Returns the study's folder, if there is enough in this job to report on."""
+    settings = read_settings(config, HydraConfig.get())
+    runs = each_run([settings])
+    table = check_shared(runs, request)
+    assert table is not None
+    print(describe_data(settings.dataset["name"], table.summary(), table.warnings), flush=True)
+    errors, said = [], set(table.warnings)
+    with fit_progress(settings.objective["name"]):
+        for _, outcomes in run_all(runs, request, config.get("n_jobs") if runs[1:] else None):
+            for outcome in outcomes:
+                record = outcome.run.record
+                if record.error:
+                    errors.append(record.error)
+                    continue
+                for warning in (warning for warning in record.warnings if warning not in said):
+                    print(f"  warning: {warning}")
+                    said.add(warning)
+                print(describe_run(outcome))
+    if errors:
+        raise InputError(errors[0])
+    reviewed = table.asks_for_review if settings.review is None else settings.review
+    return [settings.study_folder] * bool(runs[1:] or table.scores or reviewed)

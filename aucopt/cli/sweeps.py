@@ -1,0 +1,69 @@
+"""A sweep from the command line: planned at once, then run here or by one of Hydra's launchers."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from aucopt.cli.configs import Job, read_settings, sweep_jobs
+from aucopt.cli.summary import describe_data
+from aucopt.cli.tally import Note, Tally
+from aucopt.core.errors import InputError
+from aucopt.studies.running.workbench import Request
+from aucopt.studies.settings import Settings
+from aucopt.studies.sweep import check_shared, each_run, planned, run_all, run_key
+
+
+def _is_basic(plugin: Any) -> bool:
+    return str(plugin._target_).startswith("hydra._internal.core_plugins.basic_")
+
+
+class Sweep:
+    """`is_ours` unless the user set up a part of Hydra that only its own way of sweeping serves."""
+
+    def __init__(self, config: DictConfig, request: Request) -> None:
+        hydra = config.hydra
+        HydraConfig.instance().set_config(config)
+        self._config, self._request, self._stack = config, request, ExitStack()
+        customised = len(hydra.callbacks) > 1 or hydra.job.env_set or hydra.job.chdir
+        self.is_ours = _is_basic(hydra.sweeper) and _is_basic(hydra.launcher) and not customised
+        is_planned = _is_basic(hydra.sweeper)
+        self._jobs = sweep_jobs(config) if is_planned else [Job("", read_settings(config, hydra))]
+        sound = [job.settings for job in self._jobs if isinstance(job.settings, Settings)]
+        if not sound:
+            raise InputError(str(self._jobs[0].settings))
+        self._runs = each_run(sound)
+        if table := check_shared(self._runs, request):
+            name = self._runs[0].dataset["name"]
+            print(describe_data(name, table.summary(), table.warnings), flush=True)
+        self.tally = Tally(len(self._runs) + len(self._jobs) - len(sound) if is_planned else None)
+        self._watcher = None
+        if not self.is_ours:
+            from aucopt.cli.launchers import Watcher
+
+            self._stack.enter_context(planned(self._runs if is_planned else [], request))
+            swept = {word for job in self._jobs for word in job.name.split()}
+            self._watcher = Watcher(hydra, sound[0].results_dir, self.tally, swept)
+
+    def run(self) -> None:
+        names: dict[str, str] = {}
+        for name, settings in self._jobs:
+            if isinstance(settings, Settings):
+                names |= {run_key(fold): name for fold in settings.each_fold()}
+            else:
+                self.tally.add(Note(name, errors=[str(settings)]))
+        for run, outcomes in run_all(self._runs, self._request, self._config.get("n_jobs")):
+            self.tally.add(Note(names[run_key(run)], str(run.study_folder)).count(outcomes))
+
+    def end(self, stopped_early: bool) -> None:
+        if self._watcher:
+            self._watcher.end(stopped_early)
+        if stopped_early:  # The plan stays, to tell the report what is missing.
+            self._stack.pop_all()
+        self._stack.close()
+
+    @property
+    def studies(self) -> list[Path]:
+        return [*dict.fromkeys(Path(n.study_folder) for n in self.tally.notes if n.study_folder)]

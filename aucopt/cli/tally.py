@@ -1,0 +1,60 @@
+"""Counting a sweep's runs as they finish, and showing those that fail."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aucopt.studies.running.job import Outcome
+
+
+@dataclass
+class Note:
+    """What became of one job or fold. `steps` are the planned runs that it stands for."""
+
+    name: str
+    study_folder: str | None = None
+    steps: int = 1
+    errors: list[str] = field(default_factory=list)
+    fitted: int = 0
+    reused: int = 0
+
+    def count(self, outcomes: Iterable["Outcome"]) -> "Note":
+        for outcome in outcomes:
+            if error := outcome.run.record.error:
+                self.errors.append(error)
+            else:
+                self.reused += outcome.reused
+                self.fitted += not outcome.reused
+        return self
+
+
+class Tally:
+    def __init__(self, total: int | None) -> None:
+        from tqdm import tqdm
+
+        self.notes: list[Note] = []
+        self._shown: Counter[str] = Counter()
+        pause = 0.2 if sys.stderr.isatty() else 10
+        self._bar = tqdm(total=total, unit="run", mininterval=pause, miniters=1, smoothing=0.05)
+
+    def add(self, note: Note) -> None:
+        self.notes.append(note)
+        for error in dict.fromkeys(note.errors):
+            cause = "as above" if self._shown[error] else error
+            self._bar.write(f"failed: {note.name}: {cause}", sys.stderr)
+            self._shown[error] += 1
+        self._bar.update(note.steps)
+
+    @property
+    def failed(self) -> int:
+        return sum(len(note.errors) for note in self.notes)
+
+    def close(self) -> str:
+        self._bar.close()
+        fitted, reused = (
+            sum(getattr(n, kind) for n in self.notes) for kind in ("fitted", "reused")
+        )
+        return f"{fitted} fitted, {reused} reused, {self.failed} failed"

@@ -1,0 +1,56 @@
+"""Nyström features, whose inner products approximate a Gaussian kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.core.arrays import Floats
+from aucopt.core.compiled import both, vector_kernel
+
+
+@vector_kernel
+def _project(X: Floats, landmarks: Floats, gamma: float, mixing: Floats, out: Floats) -> None:
+    """Row by row, since BLAS rounds a row according to its position, and equal rows must tie."""
+    distance = np.empty(landmarks.shape[1])
+    for i in range(len(X)):
+        distance[:] = 0.0
+        for j in range(X.shape[1]):
+            for k in range(len(distance)):
+                distance[k] += (X[i, j] - landmarks[j, k]) ** 2
+        row = out[i]
+        for k in range(len(distance)):
+            nearness = np.exp(-min(gamma * distance[k], 300.0))
+            for m in range(len(row)):
+                row[m] += nearness * mixing[k, m]
+
+
+@dataclass(frozen=True)
+class Nystroem:
+    """``exp(−gamma·|x − landmark|²)`` for each landmark, times the transposed `normalisation`."""
+
+    landmarks: list[list[float]]
+    gamma: float
+    normalisation: list[list[float]]
+
+    @classmethod
+    def fit(cls, X: Floats, n_components: int, gamma: float | None) -> "Nystroem":
+        from sklearn import kernel_approximation
+
+        gamma = 1 / X.shape[1] if gamma is None else float(gamma)
+        # Equal landmarks would make the normalisation singular.
+        drawn = np.random.default_rng(0).permutation(len(X))[: 5 * n_components]
+        distinct = np.unique(X[drawn], axis=0)
+        count = min(n_components, len(distinct))
+        fitted = kernel_approximation.Nystroem(gamma=gamma, n_components=count, random_state=0)
+        fitted.fit(distinct)
+        return cls(fitted.components_.tolist(), gamma, fitted.normalization_.tolist())
+
+    def __call__(self, X: Floats) -> Floats:
+        landmarks, mixing = (np.array(m).T.copy() for m in (self.landmarks, self.normalisation))
+        out, half = np.zeros((len(X), len(mixing))), len(X) // 2
+        both(
+            lambda: _project(X[:half], landmarks, self.gamma, mixing, out[:half]),
+            lambda: _project(X[half:], landmarks, self.gamma, mixing, out[half:]),
+            out.size,
+        )
+        return out

@@ -1,0 +1,121 @@
+"""Gradient-boosted trees on a loss over all pairs."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import check_integer, check_number
+from aucopt.core.importing import locate
+from aucopt.estimators.base import Ranker, generator, sign_vector
+from aucopt.losses.boosting import BoostingObjective
+from aucopt.metrics.curves import roc_curve
+from aucopt.solvers.result import Trace
+
+
+class PairwiseBoosting(Ranker):
+    """LightGBM's trees, fitted to a loss over all pairs. Needs the `lightgbm` extra.
+
+    Parameters
+    ----------
+    loss : str, callable or MarginLoss, default "logistic"
+        As for `pairwise_loss`.
+    n_estimators : int, default 150
+    learning_rate : float, default 0.05
+    num_leaves : int, default 16
+    min_child_samples : int, default 20
+    reg_lambda : float, default 1
+        These five mean what they do in `lightgbm.LGBMClassifier`.
+    monotone_constraints : array-like of shape (n_features,), optional
+        1, −1 or 0: the score may only rise with a column, only fall, or do either.
+    n_jobs : int, default 0
+        LightGBM's threads; 0 leaves their number to OpenMP.
+    random_state : int, RandomState or None, default 0
+        Seeds the rows from which a very large table's bins are found.
+
+    Attributes
+    ----------
+    booster_ : lightgbm.Booster
+    intercept_ : ndarray of shape (1,)
+        Added to the trees' sum, so that `predict` cuts where TPR − FPR is greatest in training.
+    classes_ : ndarray of shape (2,)
+    n_iter_ : int
+    trace_ : list of dict
+        The loss and the seconds elapsed at each round.
+
+    Examples
+    --------
+    >>> X = np.arange(100).reshape(-1, 1)
+    >>> PairwiseBoosting().fit(X, abs(X[:, 0] - 50) < 20).predict([[5], [50], [95]]).tolist()
+    [False, True, False]
+    """
+
+    def __init__(
+        self,
+        loss: Any = "logistic",
+        *,
+        n_estimators: int = 150,
+        learning_rate: float = 0.05,
+        num_leaves: int = 16,
+        min_child_samples: int = 20,
+        reg_lambda: float = 1.0,
+        monotone_constraints: Any = None,
+        n_jobs: int = 0,
+        random_state: Any = 0,
+    ) -> None:
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.reg_lambda = reg_lambda
+        self.monotone_constraints = monotone_constraints
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _check_settings(self) -> None:
+        for name, least in (("n_estimators", 1), ("num_leaves", 2), ("min_child_samples", 0)):
+            check_integer(name, getattr(self, name), least)
+        check_number("learning_rate", self.learning_rate)
+        check_number("reg_lambda", self.reg_lambda, zero=True)
+
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to two classes, of which the greater label is the positive one."""
+        lightgbm = locate("lightgbm")
+        X, positive, weights = self._training_rows(X, y, sample_weight)
+        objective, trace = BoostingObjective(self.loss), Trace()
+        shared = ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "n_jobs")
+        settings = {name: getattr(self, name) for name in shared}
+        settings |= {"seed": int(generator(self.random_state).integers(2**31)), "verbose": -1}
+        settings |= {"deterministic": True, "force_col_wise": True, "feature_pre_filter": False}
+        if (
+            signs := sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
+        ).any():
+            settings["monotone_constraints"] = signs.astype(int).tolist()
+        data = lightgbm.Dataset(X, positive, weight=weights, params=settings).construct()
+        self.booster_ = lightgbm.Booster({**settings, "objective": "none"}, data)
+        splittable = any(data.feature_num_bin(j) > 1 for j in range(X.shape[1]))
+        for _ in range(self.n_estimators * splittable):
+            if self.booster_.update(fobj=objective):  # No split is left that gains anything.
+                break
+            trace.add(np.empty(0), value=objective.value)
+        self.booster_.free_dataset()
+        self.n_iter_, self.converged_ = len(trace.steps), True
+        self.trace_ = self._timed(trace)
+        scores = self.booster_.predict(X, raw_score=True)
+        self.intercept_ = np.array([-roc_curve(positive, scores, weights).best_threshold()])
+        return self
+
+    def decision_function(self, X: Matrix) -> Floats:
+        """Raw margins: higher means more likely positive, and above zero is predicted so."""
+        check_is_fitted(self, "booster_")
+        return self.booster_.predict(self._new_rows(X), raw_score=True) + self.intercept_[0]
+
+    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+        scores = np.zeros(X.shape[0])
+        for tree in range(self.n_iter_):
+            scores = scores + self.booster_.predict(X, tree, 1, raw_score=True)
+            yield scores

@@ -1,0 +1,116 @@
+"""Linear scorers under bounded losses, which give up on hopeless rows as AUC itself does."""
+
+from functools import partial
+from typing import Any
+
+from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.errors import check_integer, check_number
+from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
+from aucopt.estimators.pairwise import PairwiseRanker, logistic_start
+from aucopt.losses.partial import PartialAucSum
+from aucopt.metrics.metric import check_max_fpr
+from aucopt.solvers.problem import Problem, dense_if_narrow
+from aucopt.solvers.quasi_newton import descend, falling_penalties
+
+_START_SPREAD = 3.0
+
+
+class PairwiseSigmoid(PairwiseRanker):
+    """Minimises the mean of ``1/(1 + exp(margin))`` over all pairs, plus ``(l2/2)·|w|²``.
+
+    The loss is the smooth stand-in for 1 − AUC. The smaller `l2`, the larger the margins and the
+    closer the sigmoid comes to a step, so `l2` is worth tuning.
+
+    Parameters
+    ----------
+    l2 : float, default 1e-3
+    signs : array-like of shape (n_features,), optional
+        As for `PairwiseRanker`.
+    tol : float, default 1e-9
+        The relative gain of a step at which to stop.
+    max_iter : int, default 1000
+        For each penalty on the way down to `l2`.
+
+    Attributes
+    ----------
+    objective_value_ : float
+        The penalised loss at `coef_`, a local minimum.
+    {attributes}
+
+    Examples
+    --------
+    >>> PairwiseSigmoid().fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict([[0], [3]]).tolist()
+    [0, 1]
+    """
+
+    loss, l1 = "sigmoid", 0
+
+    def __init__(
+        self, l2: float = 1e-3, *, signs: Any = None, tol: float = 1e-9, max_iter: int = 1000
+    ) -> None:
+        self.l2 = l2
+        self.signs = signs
+        self.tol = tol
+        self.max_iter = max_iter
+
+
+class PartialAUC(LinearRanker):
+    """Maximises a smoothed area under the ROC curve up to a false-positive rate.
+
+    Parameters
+    ----------
+    max_fpr : float, default 0.1
+    l2 : float, default 1e-4
+        The weight of ``|w|²/2``.
+    signs : array-like of shape (n_features,), optional
+        As for `PairwiseRanker`.
+    tol : float, default 1e-9
+        The relative gain of a step at which to stop.
+    max_iter : int, default 1000
+        For each penalty on the way down to `l2`.
+
+    Attributes
+    ----------
+    objective_value_ : float
+        The penalised loss at `coef_`, a local minimum.
+    {attributes}
+
+    Examples
+    --------
+    >>> PartialAUC(0.2).fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict([[0], [3]]).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        max_fpr: float = 0.1,
+        l2: float = 1e-4,
+        *,
+        signs: Any = None,
+        tol: float = 1e-9,
+        max_iter: int = 1000,
+    ) -> None:
+        self.max_fpr = max_fpr
+        self.l2 = l2
+        self.signs = signs
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _check_settings(self) -> None:
+        check_max_fpr(self.max_fpr)
+        check_number("l2", self.l2, zero=True)
+        check_number("tol", self.tol)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+        signs = sign_vector(self.signs, X.shape[1])
+        problem = Problem(*merged_rows(dense_if_narrow(X), positive, weights), l2=1e-3)
+        start = logistic_start(problem, 0.0, signs)
+        start *= _START_SPREAD / (problem.spread(start) or 1.0)
+        loss: Any = partial(PartialAucSum, max_fpr=float(self.max_fpr))
+        stages = [(loss, l2) for l2 in falling_penalties(float(self.l2))]
+        result = descend(
+            problem, stages, start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
+        )
+        self.objective_value_ = result.value
+        return self._keep(result)

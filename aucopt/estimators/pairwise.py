@@ -1,0 +1,151 @@
+"""A linear scorer under any loss over all pairs, with penalties and sign constraints."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.errors import check_integer, check_number
+from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
+from aucopt.losses.margin import (
+    NAMED,
+    MarginLoss,
+    as_loss,
+    has_corners,
+    has_own_kernel,
+    is_convex,
+    summed,
+)
+from aucopt.solvers.hinge import minimise_hinge
+from aucopt.solvers.newton import newton
+from aucopt.solvers.orthant_newton import minimise_convex
+from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, dense_if_narrow
+from aucopt.solvers.quasi_newton import descend, falling_penalties
+from aucopt.solvers.result import Result
+
+_CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
+
+
+class PairwiseRanker(LinearRanker):
+    """Minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``.
+
+    A convex loss is solved to its minimum. Any other starts from the pairwise logistic fit and
+    reaches a local minimum. No pair is sampled or stored.
+
+    Parameters
+    ----------
+    loss : str, callable or MarginLoss, default "logistic"
+        As for `pairwise_loss`.
+    l2 : float, default 1e-3
+    l1 : float, default 0
+        Sets coefficients to exactly zero.
+    signs : array-like of shape (n_features,), optional
+        1 keeps a coefficient at or above zero, −1 at or below, and 0 leaves it free.
+    tol : float, optional
+        The relative distance from the minimum at which to stop: by default 1e-9, or 1e-6 for
+        the hinge, whose bound is proven.
+    max_iter : int, default 1000
+
+    Attributes
+    ----------
+    objective_value_ : float
+        The penalised loss at `coef_`.
+    {attributes}
+
+    Examples
+    --------
+    >>> X, y = [[0, 1], [1, 0], [2, 1], [3, 0]], [0, 0, 1, 1]
+    >>> model = PairwiseRanker(lambda m: np.exp(-m), l1=0.1, signs=[1, -1]).fit(X, y)
+    >>> model.coef_.round(2).tolist()
+    [[1.42, 0.0]]
+    """
+
+    def __init__(
+        self,
+        loss: Any = "logistic",
+        l2: float = 1e-3,
+        l1: float = 0,
+        signs: Any = None,
+        *,
+        tol: float | None = None,
+        max_iter: int = 1000,
+    ) -> None:
+        self.loss = loss
+        self.l2 = l2
+        self.l1 = l1
+        self.signs = signs
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _check_settings(self) -> None:
+        check_number("l2", self.l2, zero=True)
+        check_number("l1", self.l1, zero=True)
+        if self.tol is not None:
+            check_number("tol", self.tol)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+        X, loss, signs = dense_if_narrow(X), as_loss(self.loss), sign_vector(self.signs, X.shape[1])
+        if loss not in NAMED.values() and loss is self.loss:
+            loss = MarginLoss(loss.function, loss.kinks)  # A fit must not change its settings.
+        convex, basis = has_own_kernel(loss) or is_convex(loss), None
+        if not convex:
+            X, positive, weights = merged_rows(X, positive, weights)
+        few_rows = isinstance(X, np.ndarray) and len(X) < X.shape[1] and len(X) <= MAX_HESSIAN_WIDTH
+        if few_rows and not self.l1 and not signs.any():
+            # The minimiser lies in the span of the rows, where Newton's systems are small.
+            basis, triangle = np.linalg.qr((X - X[0]).T)
+            X, signs = np.ascontiguousarray(triangle.T), signs[: len(X)]
+        problem = Problem(X, positive, weights, float(self.l2))
+        if convex:
+            result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
+        else:
+            result = self._local_fit(problem, loss, signs)
+        self.objective_value_ = result.value
+        if result.duality_gap is not None:
+            self.duality_gap_ = result.duality_gap
+        return self._keep(result, lambda point: point if basis is None else basis @ point)
+
+    def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
+        penalties = falling_penalties(problem.l2)
+        widths = _CORNER_WIDTHS if has_corners(loss) else (0.0,)
+        stages = [(summed(loss, widths[0]), l2) for l2 in penalties]
+        stages += [(summed(loss, width), problem.l2) for width in widths[1:]]
+        start = logistic_start(problem.with_l2(penalties[0]), self.l1, signs)
+        result = descend(
+            problem,
+            stages,
+            start,
+            l1=self.l1,
+            signs=signs,
+            tol=self.tol or 1e-9,
+            max_iter=self.max_iter,
+        )
+        value = problem.evaluate(summed(loss), result.point).value
+        return replace(result, value=value + self.l1 * float(np.abs(result.point).sum()))
+
+
+def convex_fit(
+    problem: Problem, loss: MarginLoss, l1: float, signs: Floats, tol: float | None, max_iter: int
+) -> Result:
+    """By the quickest solver that serves this loss, penalty and constraints."""
+    if not l1 and not signs.any():
+        if has_own_kernel(loss):
+            return newton(problem, summed(loss), tol=tol or 1e-9, max_iter=max_iter)
+        if loss is NAMED["hinge"] and problem.l2:
+            return minimise_hinge(problem, tol=tol or 1e-6, max_iter=max_iter)
+    return minimise_convex(
+        problem,
+        partial(summed, loss),
+        corners=has_corners(loss),
+        l1=l1,
+        signs=signs,
+        tol=tol or 1e-9,
+        max_iter=max_iter,
+    )
+
+
+def logistic_start(problem: Problem, l1: float, signs: Floats) -> Floats:
+    return convex_fit(problem, NAMED["logistic"], l1, signs, 1e-6, 100).point

@@ -1,0 +1,80 @@
+"""Figures with a line or a point for each method."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from aucopt.figures.style import GREY, log_ticks, look, sheet, shortened
+
+
+class Series(NamedTuple):
+    """`low` and `high` are the ends of intervals. With no `x`, the one `y` is a level line."""
+
+    label: str
+    look: int
+    x: Any
+    y: Any
+    low: Any = None
+    high: Any = None
+
+
+def curves(
+    series: Sequence[Series],
+    xlabel: str,
+    ylabel: str,
+    *,
+    log: str = "",
+    guide: str | None = None,
+    ticks: Sequence[str] = (),
+    joined: bool = True,
+) -> Figure:
+    """`log` names the logarithmic axes, and `ticks` the places 0, 1, ….
+
+    `guide` is "zero" or "diagonal". Points that are not `joined` stand side by side.
+    """
+    styles = [_style(one, joined) for one in series]
+    figure, axes = sheet(2.5, [(one.label, s) for one, s in zip(series, styles, strict=True)])
+    axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
+    if guide:
+        axes.axline((0, 0), slope=float(guide == "diagonal"), color=GREY, linewidth=0.7, ls=":")
+    for index, (one, style) in enumerate(zip(series, styles, strict=True)):
+        if one.x is None:
+            axes.axhline(one.y, **style, linewidth=1.3, markersize=5, clip_on=False)
+            continue
+        if ticks and not joined:
+            one = one._replace(x=np.add(one.x, 0.6 * ((index + 0.5) / len(series) - 0.5)))
+        every = (3 * index % 25, len(one.x) // 4) if len(one.x) > 30 else 1
+        axes.plot(
+            one.x,
+            one.y,
+            **style,
+            linewidth=1.3,
+            markersize=5 if len(one.x) > 1 else 7,
+            markevery=every,
+        )
+        if one.low is not None:
+            shade = {"color": style["color"], "alpha": 0.08 * joined, "lw": 0}
+            axes.fill_between(one.x, one.low, one.high, **shade)
+            axes.vlines(one.x, one.low, one.high, style["color"], linewidth=0.8, alpha=0.6)
+    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        if name in log:
+            log_ticks(axis)
+        else:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if ticks:
+        step = -(-len(ticks) * (2 + min(max(map(len, ticks)), 14)) // 44)
+        axes.set_xticks(np.arange(len(ticks))[::step], [shortened(t, 14) for t in ticks[::step]])
+    axes.set_xlabel(shortened(xlabel, 46))
+    box = axes.get_position()
+    figure.text(0.008, (box.y0 + box.y1) / 2, shortened(ylabel, 34), rotation=90, va="center")
+    axes.grid()
+    return figure
+
+
+def _style(one: Series, joined: bool) -> dict[str, Any]:
+    if one.x is None:
+        return look(one.look) | {"linestyle": ":"}
+    return look(one.look) | ({"linestyle": "none"} if len(one.x) == 1 or not joined else {})

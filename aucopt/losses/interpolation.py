@@ -1,0 +1,158 @@
+"""A smooth margin loss as polynomials, each checked against the function itself.
+
+At each level the score axis is cut into boxes of width 2**level. Two boxes that lie `offset` apart
+hold margins within one width of ``offset · width``. If a polynomial serves that stretch, the two
+boxes are settled at this level; otherwise their halves meet at the next. So a loss costs narrow
+boxes only where it bends quickly, however far the scores spread.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.errors import InputError
+
+TERMS = 12
+_NODES = np.cos(np.pi * np.arange(65) / 64)
+_TOLERANCE = 2e-10
+# A narrow feature near zero must not slip between the nodes of a wide box.
+_WIDEST_AT_ZERO, _NARROWEST = 0, -16
+_MOST_OFFSETS = 20_000
+
+Function = Callable[[Floats], Floats]
+
+
+class NotFiniteError(InputError):
+    """The loss overflows or is NaN at a margin that occurs."""
+
+
+@dataclass(frozen=True)
+class Level:
+    """The box pairs settled at one width.
+
+    `applies` says whether an offset is settled here when the negatives' box is even, and when odd;
+    otherwise a wider pair has settled it. `tables` hold the coefficients of ``v^l u^k`` for a
+    positive at u and a negative at v, each in [−1, 1] within its box.
+    """
+
+    width: float
+    offsets: Floats
+    applies: Flags
+    tables: Floats
+
+
+def values_at(function: Function, margins: Floats) -> Floats:
+    try:
+        with np.errstate(all="ignore"):
+            values = np.asarray(function(margins.flatten()), float)
+    except (TypeError, ValueError, ArithmeticError) as error:
+        raise InputError(
+            "A loss must take a NumPy array of margins and return the loss of each; use np.exp and "
+            f"np.maximum, not math.exp, max or if. This one raised {type(error).__name__}: {error}"
+        ) from error
+    if values.shape != (margins.size,):
+        raise InputError(f"A loss must return one value for each margin, not shape {values.shape}.")
+    return values.reshape(margins.shape)
+
+
+def require_finite(function: Function, margins: Floats) -> Floats:
+    values = values_at(function, margins)
+    if not (finite := np.isfinite(values)).all():
+        at = np.flatnonzero(~finite)[np.abs(margins[~finite]).argmin()]
+        fault = "is NaN" if np.isnan(values.flat[at]) else "overflows"
+        raise NotFiniteError(
+            f"The loss {fault} at a margin of {margins.flat[at]:.6g}. Write it in a form that "
+            "stays finite, such as np.logaddexp(0, -m), or scale the scores down."
+        )
+    return values
+
+
+@cache
+def _matrices() -> tuple[Floats, Floats, Floats]:
+    """From values to Chebyshev coefficients, from those to tables, and to derivatives' bounds."""
+    order = np.arange(len(_NODES))
+    ends = np.where(order % order[-1], 1.0, 0.5)
+    turns = np.outer(order, order) % (2 * order[-1])
+    to_series = np.cos(np.pi * turns / order[-1]) * np.outer(ends, ends) * 2 / order[-1]
+    to_table = np.zeros((TERMS, TERMS, TERMS))
+    for degree in range(TERMS):
+        for power, factor in enumerate(chebyshev.cheb2poly(np.eye(TERMS)[degree])):
+            for own in range(power + 1):
+                other = power - own
+                to_table[degree, other, own] = (
+                    factor * math.comb(power, own) * (-1) ** other / 2**power
+                )
+    squares = order**2.0
+    return to_series, to_table, np.stack([order**0, squares, squares * (squares - 1) / 3], axis=1)
+
+
+def interpolate(function: Function, low: float, high: float) -> list[Level]:
+    """The levels, widest first, that serve every margin from `low` to `high`."""
+    to_series, to_table, peaks = _matrices()
+    require_finite(function, np.linspace(low, high, 33))
+    near_zero = values_at(function, _NODES)
+    scale = float(np.ptp(near_zero)) if np.isfinite(near_zero).all() else 0.0
+    level = max(math.frexp(max(-low, high))[1], 0)
+    offsets, applies = np.arange(-1, 2), np.ones((3, 2), bool)
+    levels, roundings, sizes = [], [], []
+    while len(offsets):
+        width = 2.0**level
+        needed = (width * (offsets + 1) > low) & (width * (offsets - 1) < high)
+        offsets, applies = offsets[needed], applies[needed]
+        margins: Any = width * (offsets[:, None] + _NODES)
+        values = values_at(function, margins)
+        with np.errstate(all="ignore"):
+            series = (values - values[:, 32, None]) @ to_series
+            series[:, 0] += values[:, 32]
+            # Rounding comes from the value, the margin, and terms that the formula cancels.
+            reach = (np.abs(offsets) + 1) * np.ptp(values, axis=1) / 2
+            reach += scale * np.minimum((np.abs(offsets) + 1) * width, 1000)
+            rounding = 3 * np.finfo(float).eps * (np.abs(values).max(axis=1) + reach)
+            series[:, 1:] *= np.abs(series[:, 1:]) > rounding[:, None]
+            per_width = width ** -np.arange(3.0)
+            size = np.abs(series[:, :TERMS]) @ peaks[:TERMS] * per_width
+            error = np.abs(series[:, TERMS:]) @ peaks[TERMS:] * per_width
+            served = (error <= _TOLERANCE * np.maximum(size, scale)).all(axis=1)
+        served &= np.isfinite(size).all(axis=1) & (
+            (np.abs(offsets) > 1) | (level <= _WIDEST_AT_ZERO)
+        )
+        tables = np.tensordot(series[served, :TERMS], to_table, 1)
+        levels.append(Level(width, offsets[served].astype(float), applies[served], tables))
+        roundings.append(
+            np.c_[rounding * peaks[TERMS - 1, 2] / width**2, size[:, 2], margins[:, 32]][served]
+        )
+        sizes.append(size[served, 2][np.abs(margins[served, 32]) < 8].max(initial=scale))
+        if not served.all() and (level == _NARROWEST or (~served).sum() > _MOST_OFFSETS):
+            require_finite(function, margins[~served].clip(low, high))
+            raise _not_smooth(margins[~served, 32], level == _NARROWEST)
+        offsets, applies = _halves(offsets[~served])
+        level -= 1
+    noise, curvature, where = np.vstack(roundings).T
+    if (drowned := noise > 1e-8 * np.maximum(curvature, max(sizes))).any() and max(sizes) > 0:
+        raise _not_smooth(where[drowned], True)
+    return levels
+
+
+def _halves(open_offsets: Indices) -> tuple[Indices, Flags]:
+    offsets = np.unique(2 * open_offsets[:, None] + np.arange(-1, 2))
+    return offsets, np.isin((offsets[:, None] + np.arange(2)) // 2, open_offsets)
+
+
+def _not_smooth(margins: Floats, narrow: bool) -> InputError:
+    places = list(dict.fromkeys(np.round(margins, 3) + 0.0))
+    if narrow and len(places) <= 8:
+        listed = ", ".join(f"{place:g}" for place in places)
+        return InputError(
+            f"The loss has a kink or a jump near a margin of {listed}. If it is quadratic between "
+            f"its kinks, declare their exact places: MarginLoss(function, kinks=[{listed}])."
+        )
+    return InputError(
+        f"The loss is too rough between margins of {margins.min():.3g} and {margins.max():.3g} to "
+        "be summed to 1e-8: it has undeclared kinks, oscillates, or loses digits to rounding."
+    )

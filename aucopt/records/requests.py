@@ -1,0 +1,53 @@
+"""What a study's folder remembers besides its runs: how it is judged, and unfinished sweeps."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from aucopt.core.errors import InputError
+from aucopt.records.files import json_bytes, write_whole
+from aucopt.records.identity import digest
+from aucopt.records.schema import as_stored, read_versioned
+
+
+@dataclass(frozen=True)
+class Judging:
+    baseline: str = "logistic"
+    metric: str = "auc"
+    max_fpr: float = 0.1
+    margin: float = 0.005
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`slots` name the runs that `command` asked for."""
+
+    command: str
+    slots: list[str]
+
+
+def save_judging(folder: Path, judging: Judging) -> None:
+    """A reused run keeps its old settings, so the latest request is noted for the study."""
+    if judging != stored_judging(folder):
+        write_whole(folder / "study.json", json_bytes({"format_version": 1, **as_stored(judging)}))
+
+
+def stored_judging(folder: Path) -> Judging | None:
+    with suppress(OSError, InputError):
+        return read_versioned(Judging, "study.json", (folder / "study.json").read_bytes(), 1, {})
+    return None
+
+
+def save_plan(folder: Path, plan: Plan) -> Path:
+    """Whoever finishes the plan removes the file; one that stays marks a stopped sweep."""
+    path = folder / f".plan-{digest(sorted(plan.slots))}.json"
+    write_whole(path, json_bytes({"format_version": 1, **as_stored(plan)}))
+    return path
+
+
+def open_plans(folder: Path) -> list[Plan]:
+    plans = []
+    for path in sorted(folder.glob(".plan-*.json")):
+        with suppress(OSError, InputError):
+            plans.append(read_versioned(Plan, path.name, path.read_bytes(), 1, {}))
+    return plans

@@ -1,0 +1,77 @@
+"""A run with its files, whether those are in a folder or in memory."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aucopt.core.errors import InputError
+from aucopt.metrics.metric import Metric
+from aucopt.records.record import PARTIAL_FPR, Record
+from aucopt.records.schema import DamagedError
+from aucopt.records.scores import Scores, read_scores
+
+if TYPE_CHECKING:
+    from aucopt.records.model import Model
+
+
+@dataclass(eq=False)
+class Run:
+    """`requested` is when it was last asked for. `live` is its model, if fitted in this process."""
+
+    record: Record
+    requested: str
+    folder: Path | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    live: "Model | None" = None
+
+    @property
+    def name(self) -> str:
+        return (
+            self.folder.name if self.folder else f"{self.record.objective}, seed {self.record.seed}"
+        )
+
+    def read(self, name: str) -> bytes:
+        try:
+            return self.files[name] if self.folder is None else (self.folder / name).read_bytes()
+        except (KeyError, OSError):
+            raise DamagedError(f"{name} is missing") from None
+
+    @property
+    def scores_name(self) -> str:
+        return "scores.parquet" if "scores.parquet" in self.record.files else "scores.csv"
+
+    @property
+    def stored_sizes(self) -> dict[str, int]:
+        """The number of rows in each part that the file of scores holds."""
+        sizes = {part: n for part in ("train", "test") if (n := self.record.scored_rows(part))}
+        if self.record.config.get("scores_rows") == "test" and "test" in sizes:
+            return {"test": sizes["test"]}
+        return sizes
+
+    def scores(self) -> dict[str, Scores]:
+        return read_scores(self.scores_name, self.read(self.scores_name), self.stored_sizes)
+
+    def measure(self, metric: Metric, part: str) -> float:
+        """From the record if it has the figure, and otherwise from the scores; NaN if neither."""
+        record = self.record
+        if metric.name == "auc" or not record.scored_rows(part):
+            found = getattr(record, f"{part}_auc")
+            return float("nan") if found is None else found
+        known = record.measures.setdefault(part, {})
+        if part == "test" and metric.key in ("average_precision", f"partial_auc@{PARTIAL_FPR}"):
+            return record.metrics[metric.name]
+        if metric.key not in known and part in self.stored_sizes:
+            for name, s in self.scores().items():
+                record.measures.setdefault(name, {})[metric.key] = metric(
+                    s.positive, s.scores, s.weights
+                )
+        return known.get(metric.key, float("nan"))
+
+    def model(self) -> "Model":
+        from aucopt.records.model import Model
+
+        if self.live is not None:
+            return self.live
+        if reason := self.record.no_model_reason or self.record.error:
+            raise InputError(f"No portable model was stored for this run: {reason}")
+        return Model.from_bytes(self.read("model.json"))

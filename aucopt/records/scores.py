@@ -1,0 +1,101 @@
+"""The scored rows of a run, as ``scores.csv`` or ``scores.parquet``."""
+
+import io
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.errors import one_line
+from aucopt.records.schema import DamagedError
+
+_TYPES = {
+    "row": pa.int64(), "part": pa.string(), "label": pa.int8(), "score": pa.float64(),
+    "weight": pa.float64(), "group": pa.int64(), "segment": pa.int64(), "period": pa.int64(),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The scored rows of one part, train or test. `rows` are their positions in the source."""
+
+    rows: Indices
+    positive: Flags
+    scores: Floats
+    weights: Floats | None = None
+    groups: Indices | None = None
+    segment: Indices | None = None
+    period: Indices | None = None
+
+    def take(self, chosen: Indices | Flags) -> "Scores":
+        present = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
+        return replace(self, **{name: values[chosen] for name, values in present.items()})
+
+    @property
+    def has_both_classes(self) -> bool:
+        counted = self.positive if self.weights is None else self.positive[self.weights > 0]
+        return bool(counted.any() and not counted.all())
+
+
+def scores_table(parts: dict[str, Scores]) -> pa.Table:
+    tables = []
+    for part, s in parts.items():
+        values = (s.rows, pa.repeat(part, len(s.rows)), s.positive.astype(np.int8), s.scores)
+        columns = zip(_TYPES, (*values, s.weights, s.groups, s.segment, s.period), strict=True)
+        tables.append(pa.table({name: column for name, column in columns if column is not None}))
+    return pa.concat_tables(tables)
+
+
+def scores_bytes(parts: dict[str, Scores], format: str) -> bytes:
+    table, buffer = scores_table(parts), io.BytesIO()
+    if format == "parquet":
+        from pyarrow import parquet
+
+        encodings = {"row": "DELTA_BINARY_PACKED", "score": "BYTE_STREAM_SPLIT"}
+        coded = [name for name in table.column_names if name not in encodings]
+        parquet.write_table(table, buffer, use_dictionary=coded, column_encoding=encodings)
+    else:
+        buffer.write((",".join(table.column_names) + "\n").encode())
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+        pyarrow.csv.write_csv(table, buffer, options)
+    return buffer.getvalue()
+
+
+def read_scores(name: str, content: bytes, sizes: dict[str, int]) -> dict[str, Scores]:
+    """The parts, each in the order of `row`. `sizes` are those that the record gives."""
+    try:
+        if name.endswith(".parquet"):
+            from pyarrow import parquet
+
+            table = parquet.ParquetFile(pa.BufferReader(content)).read()
+        elif not content.endswith(b"\n"):
+            raise ValueError("its last line is cut off")
+        else:
+            options = pyarrow.csv.ConvertOptions(column_types=_TYPES)
+            table = pyarrow.csv.read_csv(pa.BufferReader(content), convert_options=options)
+        if lacking := set(list(_TYPES)[:4]) - set(table.column_names):
+            raise ValueError(f"it lacks the column {min(lacking)}")
+        return {part: _part(table, part, size) for part, size in sizes.items()}
+    except (ValueError, OSError, pa.ArrowException) as error:
+        cause = one_line(error).partition(": ")[2][:150]
+        raise DamagedError(f"{name} is damaged: {cause}") from None
+
+
+def _part(table: pa.Table, part: str, size: int) -> Scores:
+    table = table.filter(pc.field("part") == part)
+    if table.num_rows != size:
+        raise ValueError(f"it has {table.num_rows:,} {part} rows, where run.json says {size:,}")
+    names = [name for name in _TYPES if name != "part"]
+    found = {name: table[name].to_numpy() for name in names if name in table.column_names}
+    for name, values in found.items():
+        if not np.isfinite(values).all() or (name == "label" and not np.isin(values, (0, 1)).all()):
+            raise ValueError(f"the column {name} has an empty or impossible value")
+    extras = (found.get(name) for name in names[3:])
+    scored = Scores(found["row"], found["label"] == 1, found["score"], *extras)
+    scored = scored.take(np.argsort(scored.rows, kind="stable"))
+    if not np.diff(scored.rows).all() or not scored.has_both_classes:
+        raise ValueError(f"its {part} rows repeat, or lack a class")
+    return scored

@@ -1,0 +1,76 @@
+"""What a reader must know to read one panel's figures rightly."""
+
+import math
+
+from aucopt.metrics.metric import Metric
+from aucopt.report.numbers import joined
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.grids import edges_of
+from aucopt.studies.grouping import grouped
+
+
+def method_note(comparison: Comparison) -> str:
+    record = comparison.panel.first
+    data, split = record.data, record.split
+    splits = len({key for row in comparison.rows for key in row.by_split})
+    text = (
+        f"{data['rows']:,} rows, {data['positives']:,} positive. Split: "
+        f"{record.config['split']['name']}, {splits} distinct, with {split['n_train']:,} training "
+        f"and {split['n_test']:,} test rows{' in the first' * (splits > 1)}."
+    )
+    if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):
+        text += f" Test: {joined(tests)}."
+    return text
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    rows, baseline, metric = comparison.rows, comparison.baseline, comparison.metric
+    notes = []
+
+    def note(affected: list[Row], text: str) -> None:
+        if affected:
+            notes.append(text.replace("{}", joined([row.label for row in affected])))
+
+    if any(len(row.by_split) < len(row.method.runs) for row in rows):
+        notes.append(
+            "Several seeds share one split. It counts once, through the lowest seed's run."
+        )
+    if not comparison.is_even:
+        notes.append(
+            "The seeds are uneven: objectives ran on different splits, so their means are not "
+            "comparable. Each difference uses only the splits shared with the baseline."
+        )
+    if baseline and baseline.label != comparison.wanted_baseline:
+        notes.append(f"The baseline is {baseline.label}.")
+    tested = [(row, row.difference) for row in rows if row.difference]
+    note(
+        [row for row, gain in tested if gain.low == gain.high == 0],
+        f"Identical test {metric.short_title} to the baseline's on every split: {{}}.",
+    )
+    note(
+        [row for row, gain in tested if math.isnan(gain.p_value) and gain.units is None],
+        "No test for {}: the differences have no spread, or the stored scores are unreadable.",
+    )
+    note(
+        [row for row in rows if 1.0 in row.values(Metric(), comparison.part)],
+        "AUC = 1 on some split for {}. Intervals understate the uncertainty there; check that no "
+        "column gives the label away.",
+    )
+    tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
+    note(
+        [row for row in rows if any(map(edges_of, tunings[row]))],
+        "On some split, tuning chose the edge of the grid for {}; a wider grid may do better.",
+    )
+    if len(grouped(rows, lambda row: row.method.name)) < len(rows):
+        notes.append(
+            "Settings were swept, so the best test figure here is optimistic: it was picked by "
+            "looking at the test rows. tune=true picks without them."
+        )
+    if directions := comparison.panel.first.data.get("directions"):
+        ways = [f"{'rise' if way > 0 else 'fall'}s with {name}" for name, way in directions.items()]
+        notes.append(f"By constraint, every fitted score only {joined(ways, 30)}.")
+    records = [run.record for row in rows for run in row.method.runs]
+    warnings = list(dict.fromkeys(warning for record in records for warning in record.warnings))
+    if len(warnings) > 12:
+        warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
+    return notes + comparison.panel.first.data["notes"] + warnings

@@ -1,0 +1,20 @@
+"""Which colour and marker each method has, throughout a report."""
+
+from aucopt.figures.style import N_COLOURS
+from aucopt.studies.comparison import Comparison
+from aucopt.studies.grouping import natural
+
+Looks = dict[str, int]
+
+
+def looks_of(comparisons: list[Comparison]) -> Looks:
+    """The baseline is black. The variants of one objective share a colour, and differ in marker."""
+    rows = [row for comparison in comparisons for row in comparison.rows]
+    looks = {row.label: -1 for row in rows if row.is_baseline}
+    name_of = {row.label: row.method.name for row in rows if row.label not in looks}
+    names = sorted(set(name_of.values()), key=natural)
+    stride = N_COLOURS * -(-len(names) // N_COLOURS)
+    for place, name in enumerate(names):
+        variants = sorted((label for label in name_of if name_of[label] == name), key=natural)
+        looks |= {label: place + stride * k for k, label in enumerate(variants)}
+    return looks

@@ -1,0 +1,151 @@
+"""From a study's results to its document: the answer first, whatever the study's shape."""
+
+from collections.abc import Iterator
+
+from aucopt.report import charts, tables, verdicts
+from aucopt.report.caveats import caveats, method_note
+from aucopt.report.document import Block, Bullets, Document, Section, Table
+from aucopt.report.looks import Looks, looks_of
+from aucopt.report.numbers import p_text
+from aucopt.report.provenance import provenance
+from aucopt.report.review import review_sections
+from aucopt.report.swept import sweep_section, sweep_table
+from aucopt.studies.comparison import Comparison
+from aucopt.studies.ranking import Ranking, families, rank_across
+from aucopt.studies.results import Results
+from aucopt.studies.scorers import contrasts
+from aucopt.studies.swept import Sweep, sweeps
+
+# With more sweeps than this, the study is about its tables, and they lead.
+_MOST_LEADING_SWEEPS = 4
+
+
+def opening(results: Results, comparisons: list[Comparison]) -> Document:
+    """The answer alone, with no sections."""
+    return _opening(results, comparisons, sweeps(comparisons), rank_across(comparisons, "test"))
+
+
+def _opening(
+    results: Results, comparisons: list[Comparison], swept: list[Sweep], ranking: Ranking | None
+) -> Document:
+    notes, leading = list(results.notes), {}
+    if results.failures or results.unreadable:
+        notes.append(
+            f"{len(results.failures)} run(s) failed and {len(results.unreadable)} record(s) are "
+            "unreadable; the report lists them."
+        )
+    if not comparisons:
+        finding = "No run of this study has succeeded, so there is nothing to compare."
+    elif len(comparisons) == 1:
+        finding = verdicts.panel_finding(comparisons[0])
+        leading[comparisons[0].panel.label] = tables.main_table(comparisons[0])
+    else:
+        finding = verdicts.tally(comparisons)
+        leading["Datasets by methods"] = _grid(comparisons)
+        if ranking:
+            is_decided = len(ranking.figures) >= ranking.datasets_needed
+            across = verdicts.ranking_finding(ranking, comparisons)
+            finding = across if is_decided else f"{across} {finding}"
+            leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
+    if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
+        finding = " ".join(map(verdicts.sweep_finding, swept))
+        leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
+    return Document(f"AUC comparison: {results.name}", finding, notes, [], leading)
+
+
+def _anchor(index: int) -> str:
+    return f"dataset-{index + 1}"
+
+
+def _grid(comparisons: list[Comparison]) -> Table:
+    return tables.grid(comparisons, [*map(_anchor, range(len(comparisons)))])
+
+
+def outline(results: Results, comparisons: list[Comparison]) -> Document:
+    swept, ranking = sweeps(comparisons), rank_across(comparisons, "test")
+    document = _opening(results, comparisons, swept, ranking)
+    looks, many = looks_of(comparisons), len(comparisons) > 1
+    sweeps_lead = len(swept) <= _MOST_LEADING_SWEEPS
+    curves = [sweep_section(s, looks, len(swept) > 1) for s in swept]
+    overview = []
+    if many:
+        overview.append(
+            Section("Datasets by methods", [_grid(comparisons), verdicts.tally(comparisons)])
+        )
+    if ranking:
+        overview.append(_across(ranking, comparisons, looks, bool(swept) and sweeps_lead))
+    details = [
+        section
+        for index, comparison in enumerate(comparisons)
+        for section in _panel(comparison, index, looks, many, bool(swept))
+    ]
+    if not many:
+        overview, details = details[:1], details[1:]
+    sections = curves + overview if sweeps_lead else overview + curves
+    sections += _loss_by_scorer(comparisons, looks)
+    if ranking and (trained := rank_across(comparisons, "train")):
+        sections.append(_across(trained, comparisons, looks, True))
+    closing = [provenance(results, comparisons), Section("How to read this", [verdicts.READING])]
+    if results.failures or results.unreadable:
+        closing.insert(0, Section("Failed and unreadable runs", [tables.problem_table(results)]))
+    document.sections = sections + (closing + details if many else details + closing)
+    for number, section in enumerate(document.sections, 1):
+        section.anchor = section.anchor or f"section-{number}"
+    return document
+
+
+def _across(
+    ranking: Ranking, comparisons: list[Comparison], looks: Looks, with_finding: bool
+) -> Section:
+    method = (
+        "Each dataset is one observation. The typical difference is Hodges and Lehmann's estimate, "
+        "tested by Wilcoxon's signed-rank test, with Holm's adjustment over the comparisons with "
+        "the baseline. Only methods that ran on every dataset are ranked. Friedman's test of all "
+        f"ranks: p {'= ' * (ranking.friedman_p >= 0.001)}{p_text(ranking.friedman_p)}."
+    )
+    for family in families(comparisons):
+        if len(family) > 1:
+            names = "; ".join(comparison.panel.label for comparison in family)
+            method += f" These are variants of one table, and count as one: {names}."
+    blocks: list[Block] = [verdicts.ranking_finding(ranking, comparisons)] * with_finding
+    blocks += [tables.ranking_table(ranking, comparisons), method]
+    blocks += charts.ranking_charts(ranking, comparisons[0], looks)
+    return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
+
+
+def _loss_by_scorer(comparisons: list[Comparison], looks: Looks) -> Iterator[Section]:
+    if not (found := contrasts(comparisons)):
+        return
+    measure = f"test {comparisons[0].metric.short_title}"
+    marks = [
+        charts.mark(
+            f"{'loss' if c.of_loss else 'scorer'}: {c.label}", looks[c.label], c.gain, c.verdict
+        )
+        for c in found
+        if c.gain
+    ]
+    what = "What each loss adds to log loss with the same scorer, and what each scorer adds"
+    blocks: list[Block] = [verdicts.scorer_finding(found, measure)]
+    blocks += [tables.scorer_table(found, comparisons, of_loss) for of_loss in (True, False)]
+    if marks:
+        margin = comparisons[0].margin
+        blocks.append(charts.interval_chart("scorers", what, marks, f"gain in {measure}", margin))
+    yield Section("Loss by scorer", blocks)
+
+
+def _panel(
+    comparison: Comparison, index: int, looks: Looks, many: bool, is_swept: bool
+) -> Iterator[Section]:
+    label = comparison.panel.label
+    owner = label if many else None
+    blocks: list[Block] = [verdicts.panel_finding(comparison)] * (many or is_swept)
+    blocks += [tables.main_table(comparison), method_note(comparison)]
+    if notes := caveats(comparison):
+        blocks.append(Bullets(notes))
+    blocks += charts.difference_chart(comparison, looks)
+    rest: list[Block] = [tables.detail_table(comparison), *charts.detail_charts(comparison, looks)]
+    yield Section(label, blocks + rest * many, _anchor(index), owner)
+    for section in review_sections(comparison, looks):
+        yield Section(f"{label}: " * many + section.title, section.blocks, detail_of=owner)
+    if not many:
+        yield Section("Curves, scores and fits", rest)

@@ -1,0 +1,156 @@
+"""How a study was made: its commands, versions, tables, splits and tuning."""
+
+import json
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.errors import InputError
+from aucopt.records.record import Record
+from aucopt.records.run import Run
+from aucopt.report.document import Block, Code, Section, Table
+from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.studies import defaults
+from aucopt.studies.comparison import Comparison
+from aucopt.studies.grids import edges_of
+from aucopt.studies.grouping import grouped, natural
+from aucopt.studies.results import Results
+
+
+def provenance(results: Results, comparisons: list[Comparison]) -> Section:
+    runs = sorted(results.runs + [f.run for f in results.failures], key=lambda r: r.record.created)
+    records = [run.record for run in runs]
+    commands = [*dict.fromkeys(record.command for record in records if record.command)]
+    commands += _rebuilt_commands([record for record in records if not record.command])
+    versions = defaultdict(set)
+    for record in records:
+        for name, version in record.versions.items():
+            versions[name].add(version)
+    judging = results.judging
+    blocks: list[Block] = [
+        f"Judged by {results.metric.title}, against {judging.baseline}, with a margin of "
+        f"{judging.margin:g}. The runs came from:",
+        Code(commands),
+        f"Versions: {', '.join(f'{k} {joined(sorted(v))}' for k, v in versions.items())}.",
+    ]
+    if comparisons:
+        blocks += [_data_table(comparisons), *_tuning(comparisons)]
+    return Section("How this was made", blocks)
+
+
+def _rebuilt_commands(records: list[Record]) -> Iterator[str]:
+    """Records of format 1 hold no command, so their settings are spelt out."""
+
+    def words(record: Record) -> tuple[str, ...]:
+        config, found = record.config, []
+        for group in ("objective", "dataset", "split", "features"):
+            name, option = config[group]["name"], {}
+            if "path" in config[group]:
+                found.append(f"{group}=file")
+                option = defaults.option(group, "file")
+            else:
+                found.append(f"{group}={name}")
+                with suppress(InputError):
+                    option = defaults.option(group, name) | {"name": name}
+            found += [
+                f"++{group}.{key}={_typed(value)}"
+                for key, value in config[group].items()
+                if key != "fold" and str(option.get(key)) != str(value)
+            ]
+        if config["tune"]:
+            found += ["tune=true", *(f"tuning.{k}={v}" for k, v in config["tuning"].items())]
+        return (*found, f"study={_typed(config['study'])}")
+
+    for same in grouped(records, words):
+        seeds = ",".join(map(str, sorted({record.seed for record in same})))
+        yield f"python -m aucopt.run -m {shlex.join(words(same[0]))} seed={seeds}"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_typed, value))}]"
+    return value if value == "inf" else json.dumps(value, ensure_ascii=False)
+
+
+def mean_positives(runs: list[Run], part: str) -> float:
+    """Format 1 did not note them, so there the first run's scores are counted."""
+    if counts := [
+        n for run in runs if (n := run.record.split.get(f"positives_{part}")) is not None
+    ]:
+        return float(np.mean(counts))
+    with suppress(InputError, KeyError):
+        return float(runs[0].scores()[part].positive.sum())
+    return np.nan
+
+
+def _seeds(runs: list[Run]) -> str:
+    seeds = sorted({run.record.seed for run in runs})
+    if len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1:
+        return f"seeds {seeds[0]} to {seeds[-1]}"
+    return f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+
+
+def _data_table(comparisons: list[Comparison]) -> Table:
+    rows = []
+    for comparison in comparisons:
+        record, settings = comparison.panel.first, comparison.panel.settings
+        runs = list({k: run for row in comparison.rows for k, run in row.by_split.items()}.values())
+        unused = ("name", "_target_", *["test_size"] * ("split.at" in settings))
+        options = [
+            f"{key.removeprefix('split.')}={value}"
+            for key, value in settings.items()
+            if key.startswith("split.") and key[6:] not in unused and value is not None
+        ]
+        seeds = _seeds([run for row in comparison.rows for run in row.method.runs])
+        sizes = [(record.data["rows"], record.data["positives"])] + [
+            (np.mean([run.record.split[f"n_{part}"] for run in runs]), mean_positives(runs, part))
+            for part in ("train", "test")
+        ]
+        origin = record.data.get("origin") or settings.get("dataset.path") or NONE
+        rows.append(
+            [
+                comparison.panel.label,
+                str(origin),
+                str(record.data_fingerprint)[:16],
+                ", ".join([settings["split.name"], *options, seeds]),
+                *(f"{fixed(count, 0)} ({fixed(positives, 0)})" for count, positives in sizes),
+            ]
+        )
+    header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
+    return Table(header, rows, "Positives are in brackets. Sizes are means over splits.", 4)
+
+
+def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
+    searches: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in (row for comparison in comparisons for row in comparison.rows):
+        searches[row.label] += [run.record.tuning for run in row.method.runs if run.record.tuning]
+    labels = sorted(searches, key=natural)
+    if tuned := [label for label in labels if searches[label]]:
+        yield Table(
+            ["Objective", "Tuned over", "For", "Most often chosen", "At the grid's edge"],
+            [[label, *_search_cells(searches[label])] for label in tuned],
+            "Tuning, by cross-validation on each split's training rows.",
+            4,
+        )
+    if untuned := [label for label in labels if not searches[label]]:
+        yield f"Not tuned: {joined(untuned, 40)}." if tuned else "No method was tuned."
+
+
+def _search_cells(searches: list[dict[str, Any]]) -> list[str]:
+    first, tried = searches[0], defaultdict(list)
+    for candidate in first["candidates"]:
+        for key, value in candidate["settings"].items():
+            tried[key].append(str(value))
+    grid = "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
+    if len(first["candidates"]) < first.get("grid_size", 0):
+        grid += f" (thinned from {first['grid_size']} points to {len(first['candidates'])})"
+    choices = Counter(", ".join(f"{k}={v}" for k, v in s["chosen"].items()) for s in searches)
+    edges = sum(bool(edges_of(search)) for search in searches)
+    chosen = choices.most_common(1)[0][0]
+    return [grid, first.get("metric", "auc"), chosen, f"{edges} of {len(searches)} runs"]

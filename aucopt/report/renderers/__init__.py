@@ -1,0 +1,1 @@
+"""A document spelt in one format each. All escaping happens here."""

@@ -1,0 +1,107 @@
+"""The leading tables for a paper. They need booktabs alone, and never outgrow the text width."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+from aucopt.report.document import Cell, Document, Table
+
+_SPELLINGS = {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}",
+    "*": "{*}", "±": r"$\pm$", "−": "$-$", "–": "--", "≤": r"$\leq$", "▲": r"$\uparrow$",
+    "▼": r"$\downarrow$", "≈": r"$\approx$", "·": r"$\cdot$", "†": r"$^\dagger$",
+    **{c: f"\\{c}" for c in "&%$#_{}"},
+}  # fmt: skip
+# What pdfLaTeX sets with no further package: ASCII, most accents and a few letters.
+_PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
+# A line of 345 points holds this many small characters, with the gaps between columns.
+_CAPACITY, _GAP = 84, 1
+_MOST_ROWS = 36
+
+
+def _pieces(text: str) -> Iterator[str]:
+    for character in " ".join(unicodedata.normalize("NFC", text).split()):
+        if character in _SPELLINGS:
+            yield _SPELLINGS[character]
+        elif _PRINTABLE.fullmatch(unicodedata.normalize("NFD", character)):
+            yield character
+        else:
+            yield from f" U+{ord(character):04X}"
+
+
+def _text(text: str, most: int = 40) -> str:
+    """A word may break after an underscore, and wherever it would outgrow `most` characters."""
+    spelt, run = [], 0.0
+    for piece in _pieces(text):
+        size = (
+            1.0
+            if piece.isdigit() or piece in "iltfrjs.,-()"
+            else 1.8
+            if piece in "mwMW"
+            else 1.4
+            if piece.isupper()
+            else 1.0
+        )
+        if piece != " " and run + size > most:
+            spelt.append(r"\allowbreak{}")
+            run = 0
+        run = 0 if piece in (" ", r"\_") else run + size
+        spelt.append(piece + r"\allowbreak{}" * (piece == r"\_"))
+    return "".join(spelt)
+
+
+def _needs(table: Table) -> list[int]:
+    """Characters for each column. Text wraps, but a figure stays whole with its marks."""
+    needs = []
+    for index, column in enumerate(zip(*table.cells, strict=True)):
+        words = [word for cell in column for word in cell.text.split()]
+        marks = max(len(cell.mark) for cell in column)
+        longest = max(map(len, words), default=1) + 1 + 2 * marks
+        needs.append(15 if index < table.text_columns else min(max(longest, 8), 13))
+    return needs
+
+
+def _float(title: str, table: Table) -> str:
+    needs = _needs(table)
+    total = sum(needs) + _GAP * len(needs)
+    needs[0] += min(max(_CAPACITY - total, 0), 15)
+
+    def box(cell: Cell, index: int, anchor: str) -> str:
+        side = "raggedright" if index < table.text_columns else "raggedleft"
+        content = _text(cell.text, needs[index]) + (rf"\,{_text(cell.mark)}" if cell.mark else "")
+        width = needs[index] / max(total, _CAPACITY)
+        return rf"\parbox[{anchor}]{{{width:.3f}\linewidth}}{{\{side}\strut {content}\strut}}"
+
+    def line(cells: list[Cell], anchor: str = "t") -> str:
+        return " & ".join(box(cell, k, anchor) for k, cell in enumerate(cells)) + r" \\"
+
+    gap = 0.9 * _GAP / max(total, _CAPACITY)
+    columns = rf"@{{\hspace{{{gap:.3f}\linewidth}}}}".join("l" * len(needs))
+    caption = _text(f"{title}. {table.caption}".strip())
+    return "\n".join(
+        [r"\begin{table}", r"\centering\scriptsize", rf"\caption{{{caption}}}",
+         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule",
+         line([*map(Cell, table.header)], "b"), r"\midrule", *map(line, table.cells),
+         r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    )  # fmt: skip
+
+
+def _fitting_parts(table: Table) -> list[Table]:
+    for most in range(len(table.header), 0, -1):
+        parts = table.in_parts(most)
+        if all(sum(_needs(part)) + _GAP * len(part.header) <= _CAPACITY + 6 for part in parts):
+            break
+    return [
+        replace(part, rows=part.rows[start : start + _MOST_ROWS])
+        for part in parts
+        for start in range(0, len(part.rows), _MOST_ROWS)
+    ]
+
+
+def latex(document: Document) -> str:
+    floats = [
+        _float(k, part) for k, table in document.leading.items() for part in _fitting_parts(table)
+    ]
+    return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])

@@ -1,0 +1,272 @@
+"""The one place where statistics become a verdict's words and signs."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from aucopt.report.document import Cell
+from aucopt.report.numbers import NONE, gain_interval, joined, setting_text, signed
+from aucopt.statistics.estimate import Estimate
+from aucopt.studies import segments
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.ranking import Ranking
+from aucopt.studies.scorers import Contrast
+from aucopt.studies.swept import Curve, Sweep
+
+DETECTED = ("better", "worse")
+_MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
+_EQUIVALENT, _UNCONVERGED = "≈", "†"
+_WITHIN = {"equivalent": "yes", "not equivalent": "no", "inconclusive": "unclear"}
+
+READING = (
+    "Figures are means over splits; ± is their standard deviation. A difference is a method's test "
+    "figure minus the baseline's, on the same splits. Each interval stands alone, while p-values "
+    "are adjusted by Holm's method for all the comparisons in a table, and a verdict needs an "
+    'adjusted p below 0.05. "Not detectable" does not mean equal. A method is equivalent to the '
+    "baseline if its whole interval lies within the margin, so a tiny gain can be both detectable "
+    "and equivalent. The highest test figure of several is optimistic as an estimate for new data. "
+    "Partial AUC is standardised so that chance is 0.5."
+)
+
+
+def legend(margin: float) -> str:
+    return (
+        f"▲ better, ▼ worse, {_EQUIVALENT} not detectable and equivalent within ±{margin:g}, · not "
+        f"detectable, ? not tested, {_UNCONVERGED} some runs did not converge."
+    )
+
+
+def within(equivalence: str) -> str:
+    return _WITHIN.get(equivalence, NONE)
+
+
+def unconverged(*rows: Row | None) -> str:
+    runs = [run for row in rows if row for run in row.method.runs]
+    count = sum(not run.record.converged for run in runs)
+    return f"{count} of {len(runs)} runs did not converge" * bool(count)
+
+
+def verdict_cell(verdict: str, doubt: str = "") -> Cell:
+    return Cell(verdict + f" ({doubt})" * bool(doubt), verdict)
+
+
+def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
+    """A difference and its verdict, in the space of one figure."""
+    if row.difference is None:
+        return Cell(NONE, "not tested", "?", "not tested", link)
+    mark, words = _MARKS[row.verdict], row.verdict
+    if row.equivalence(comparison.margin) == "equivalent":
+        mark = mark if row.verdict in DETECTED else _EQUIVALENT
+        words += ", equivalent"
+    if doubt := unconverged(row):
+        mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
+    return Cell(signed(row.difference.estimate), row.verdict, mark, words, link)
+
+
+def level_cell(text: str, row: Row, link: str = "") -> Cell:
+    doubt = unconverged(row)
+    return Cell(text, "", _UNCONVERGED * bool(doubt), doubt, link)
+
+
+def named(label: str, verdict: str, gain: Estimate | None, doubt: str = "") -> str:
+    """A name, with as much of its difference as its verdict calls for."""
+    details = [signed(gain.estimate)] if gain and verdict != "not detectable" else []
+    if verdict == "better":
+        details[0] += f", 95% interval {gain_interval(gain)}"
+    if not (said := "; ".join(details + [doubt] * bool(doubt))):
+        return label
+    return f"{label} [{said}]" if label.endswith(")") else f"{label} ({said})"
+
+
+def _verb(names: list[str], one: str, many: str) -> str:
+    return f"{joined(names)} {many if len(names) > 1 else one}"
+
+
+def sentence(entries: Iterable[tuple[str, str]], baseline: str, measure: str) -> str:
+    """From pairs of a verdict and a name."""
+    groups = defaultdict(list)
+    for verdict, name in entries:
+        groups[verdict].append(name)
+    clauses = []
+    if better := groups["better"]:
+        clauses.append(f"{_verb(better, 'beats', 'beat')} {baseline} in {measure}")
+    elif groups["worse"] or groups["not detectable"]:
+        clauses.append(f"no objective detectably beats {baseline} in {measure}")
+    if worse := groups["worse"]:
+        clauses.append(f"{_verb(worse, 'is', 'are')} worse")
+    if same := groups["not detectable"]:
+        clauses.append(f"{joined(same)} cannot be told apart from it")
+    if untested := groups["not tested"]:
+        against = "" if clauses else f" against {baseline} in {measure}"
+        clauses.append(f"{joined(untested)} could not be tested{against}")
+    return "; ".join(clauses) + "."
+
+
+def _equivalence(entries: list[tuple[str, str, str]], margin: float) -> str:
+    """From triples of a label, a verdict and an equivalence."""
+    equal = [label for label, _, equivalence in entries if equivalence == "equivalent"]
+    open_ = [label for label, *found in entries if found == ["not detectable", "inconclusive"]]
+    clauses = [f"{_verb(equal, 'is', 'are')} equivalent to it"] if equal else []
+    if open_:
+        undetected = sum(verdict == "not detectable" for _, verdict, _ in entries)
+        names = "any of those" if 1 < len(open_) == undetected else joined(open_)
+        clauses.append(f"there is too little data to call {names} equivalent")
+    return f" Within ±{margin:g}, {'; '.join(clauses)}." * bool(clauses)
+
+
+def panel_finding(comparison: Comparison) -> str:
+    best, part, metric = comparison.rows[0], comparison.part, comparison.metric
+    opening, figure = f"On {comparison.panel.label}, ", f"{best.mean(metric, part):.4f}"
+    leader = named(best.label, "", None, unconverged(best))
+    if len(comparison.rows) == 1:
+        runs = "a single run" if len(best.method.runs) == 1 else "the only objective"
+        return (
+            f"{opening}{leader} has a {part} {metric.title} of {figure}. It is {runs}, so there "
+            "is nothing to compare it with."
+        )
+    highest = f"{opening}{leader} has the highest {part} {metric.title}, {figure}."
+    if part == "train":
+        return f"{highest} With no test rows, no difference can be tested."
+    if (baseline := comparison.baseline) is None:
+        return (
+            f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference "
+            "is tested: run it, or name another with baseline= (--baseline for a rebuild)."
+        )
+    rows, margin = [row for row in comparison.rows if row is not baseline], comparison.margin
+    entries = [(r.verdict, named(r.label, r.verdict, r.difference, unconverged(r))) for r in rows]
+    base = named(baseline.label, "", None, unconverged(baseline))
+    return (
+        opening
+        + sentence(entries, base, f"test {metric.title}")
+        + _equivalence([(r.label, r.verdict, r.equivalence(margin)) for r in rows], margin)
+        + too_few_units([row.difference for row in rows], comparison)
+    )
+
+
+def too_few_units(gains: Iterable[Estimate | None], comparison: Comparison) -> str:
+    if not (counts := [gain.units for gain in gains if gain and gain.units is not None]):
+        return ""
+    kind = "groups" if comparison.panel.first.data["grouped"] else "rows"
+    return (
+        f" One class has only {math.floor(min(counts))} independent test {kind}; with so few, "
+        "a test would raise too many false alarms."
+    )
+
+
+def doubts_across(comparisons: list[Comparison], label: str) -> str:
+    return unconverged(*(comparison.row(label) for comparison in comparisons))
+
+
+def ranking_finding(ranking: Ranking, comparisons: list[Comparison]) -> str:
+    count, base, first = len(ranking.figures), ranking.baseline, comparisons[0]
+    opening, measure = f"Across {count} datasets, ", f"{ranking.part} {first.metric.title}"
+    if count < ranking.datasets_needed or base is None:
+        leader = f"{opening}{ranking.labels[0]} has the best mean rank in {measure}"
+        if count >= ranking.datasets_needed:
+            return f"{leader}. The baseline did not run on every dataset."
+        return (
+            f"{leader}, but that is too few datasets for any difference to be significant: "
+            f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
+        )
+    entries, equivalences = [], []
+    for index, (label, gain) in enumerate(zip(ranking.labels, ranking.gains, strict=True)):
+        if gain:
+            verdict = ranking.verdict(index)
+            entries.append(
+                (verdict, named(label, verdict, gain, doubts_across(comparisons, label)))
+            )
+            equivalences.append((label, verdict, gain.equivalence(first.margin)))
+    said = opening + sentence(entries, ranking.labels[base], measure)
+    return said + _equivalence(equivalences, first.margin)
+
+
+def tally(comparisons: list[Comparison]) -> str:
+    rows = [row for comparison in comparisons for row in comparison.rows]
+    baseline = comparisons[0].wanted_baseline
+    if all(math.isnan(row.adjusted_p) for row in rows):
+        return f"No difference from the baseline, {baseline}, could be tested."
+    clauses = []
+    for verdict, side in (("better", "above"), ("worse", "below")):
+        counts = Counter(row.label for row in rows if row.verdict == verdict)
+        if names := joined([f"{label} (in {n})" for label, n in counts.most_common()], 20):
+            clauses.append(f"detectably {side} that of {baseline} for {names}")
+    found = ", and ".join(clauses) or f"never detectably different from that of {baseline}"
+    measure = comparisons[0].metric.title
+    return f"In the {len(comparisons)} separate comparisons, test {measure} is {found}."
+
+
+def _settings(values: list[float]) -> str:
+    return joined([setting_text(value) for value in values])
+
+
+def best_setting(curve: Curve, sweep: Sweep) -> str:
+    best, found = curve.best, curve.against_best
+    phrases = {
+        "worse": "is detectably better than",
+        "better": "is, on the splits that they share, worse than",
+        "not detectable": "cannot be told apart from",
+        "not tested": "could not be tested against",
+    }
+    clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
+    return (
+        f"{named(curve.label, '', None, unconverged(*(p.row for p in curve.points)))} does best "
+        f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
+        f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
+    )
+
+
+def sweep_finding(sweep: Sweep) -> str:
+    """The best setting, and the settings at which a method differs from the baseline."""
+    plain = [c for c in sweep.curves if all(point.row.is_baseline for point in c.points)]
+    leader = max(plain or sweep.curves, key=lambda curve: curve.best.level.estimate)
+    said = f"On {sweep.dataset}, {best_setting(leader, sweep)}"
+    points = [point for curve in sweep.curves for point in curve.points]
+    tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
+    if not tested or not (baseline := tested[0].comparison.baseline):
+        return said
+    clauses = []
+    for verdict, verb in (("better", "beats it"), ("worse", "is worse")):
+        alike = defaultdict(list)
+        for curve in sweep.curves:
+            if places := [point.setting for point in curve.points if point.row.verdict == verdict]:
+                alike[_settings(places)].append(curve.label)
+        plural = "beat it" if verdict == "better" else "are worse"
+        clauses += [f"{_verb(names, verb, plural)} at {where}" for where, names in alike.items()]
+        if verdict == "better" and not alike:
+            clauses.append(f"no objective detectably beats it at any {sweep.name}")
+    return f"{said} Against {baseline.label}: {'; '.join(clauses)}."
+
+
+def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
+    said = []
+    for of_loss, opening in (
+        (True, "Changing the loss alone"),
+        (False, "Changing the scorer alone"),
+    ):
+        family = [contrast for contrast in contrasts if contrast.of_loss == of_loss]
+        clauses = [
+            f"{verb} {measure} for {joined(names, 20)}"
+            for verdict, verb in (("better", "gains"), ("worse", "loses"))
+            if (names := [named(c.label, verdict, c.gain) for c in family if c.verdict == verdict])
+        ]
+        tested = any(contrast.verdict != "not tested" for contrast in family)
+        nothing = (
+            f"makes no detectable difference to {measure}" if tested else "could not be tested"
+        )
+        said.append(f"{opening} {', and '.join(clauses) or nothing}.")
+    return " ".join(said)
+
+
+def segment_finding(cells: list[segments.Cell], baseline: str) -> str:
+    clauses = []
+    for verdict, words in (("better", f"beats {baseline}"), ("worse", f"is worse than {baseline}")):
+        places = defaultdict(list)
+        for cell in cells:
+            if cell.verdict == verdict:
+                places[cell.label].append(cell.segment)
+        clauses += [f"{label} {words} in {joined(names)}" for label, names in places.items()]
+    if clauses:
+        return f"Taken one at a time: {'; '.join(clauses)}."
+    if any(cell.verdict == "not detectable" for cell in cells):
+        return f"No method differs detectably from {baseline} in any one of these."
+    return f"No difference from {baseline} could be tested in any one of these."

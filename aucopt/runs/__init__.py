@@ -1,1 +1,0 @@
-"""From one config to one fit to one record."""

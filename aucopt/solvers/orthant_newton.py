@@ -1,0 +1,170 @@
+"""Newton's method for any convex loss, with an L1 penalty and sign constraints.
+
+Within one orthant the penalty is linear, so each step is a Newton step on the coefficients that
+are free to move. One that reaches zero is set to exactly zero, and stays until the gradient
+frees it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.arrays import Floats
+from aucopt.losses.base import Loss
+from aucopt.losses.interpolation import NotFiniteError
+from aucopt.solvers.newton import line_search
+from aucopt.solvers.problem import Point, Problem
+from aucopt.solvers.result import Result, Stop, Trace
+
+_FIRST_WIDTH, _NARROWEST = 2.0, 1e-9
+
+
+@dataclass
+class _Orthant:
+    """The problem as `line_search` sees it: smooth, with each coefficient held to one side."""
+
+    problem: Problem
+    l1: float
+    sides: Floats
+    start: Floats
+
+    def evaluate(self, loss: Loss, coef: Floats) -> Point:
+        crossed = (self.sides != 0) & (coef * self.sides <= 1e-14 * np.abs(self.start))
+        point = self.problem.evaluate(loss, np.where(crossed, 0.0, coef))
+        point.value += self.l1 * float(np.abs(point.coef).sum())
+        point.gradient += self.l1 * self.sides
+        return point
+
+
+def minimise_convex(
+    problem: Problem,
+    rounded: Callable[[float], Loss],
+    *,
+    corners: bool,
+    l1: float,
+    signs: Floats,
+    tol: float,
+    max_iter: int,
+) -> Result:
+    """`rounded` gives the loss with its `corners` rounded over a width that shrinks to zero."""
+    descent = _Descent(problem, l1, signs, max_iter)
+    coef, width, previous = np.zeros(len(signs)), _FIRST_WIDTH * corners, None
+    # Narrow parabolas lose digits, so a loss with corners is solved less closely.
+    tol = max(tol, 1e-7) if corners else tol
+    while True:
+        point, stop = descent.run(rounded(width), coef, tol / 10 if corners else tol)
+        exact = descent.value(rounded(0.0), point.coef) if corners else point.value
+        if stop is Stop.ITERATION_CAP or 2 * (point.value - exact) <= tol * descent.size(exact):
+            break
+        if width < _NARROWEST:
+            stop = Stop.STALLED
+            break
+        width, coef = width / 4, point.coef
+        if previous is not None:  # While the same pairs stay on a parabola, the path is straight.
+            ahead = coef + (coef - previous) / 4
+            ahead *= ahead * coef > 0
+            coef = min(ahead, coef, key=lambda c: descent.value(rounded(width), c))
+        previous = point.coef
+    # Where a corner and a zero coincide, the rounding leaves a coefficient of its own size.
+    coef = point.coef * (np.abs(point.coef) > 10 * width * np.abs(point.coef).max(initial=1))
+    if not (corners and (value := descent.value(rounded(0.0), coef)) <= exact):
+        coef, value = point.coef, exact
+    return Result(coef, value, descent.iterations, problem.calls, stop, descent.trace)
+
+
+class _Descent:
+    def __init__(self, problem: Problem, l1: float, signs: Floats, max_iter: int) -> None:
+        self._problem, self._l1, self._signs, self._max_iter = problem, l1, signs, max_iter
+        self.trace, self.iterations = Trace(), 0
+
+    def _at(self, loss: Loss, coef: Floats) -> Point:
+        return _Orthant(self._problem, self._l1, np.zeros(len(coef)), coef).evaluate(loss, coef)
+
+    def value(self, loss: Loss, coef: Floats) -> float:
+        return self._at(loss, coef).value
+
+    def size(self, value: float) -> float:
+        """What a tolerance is relative to. A loss may be negative, or fall to zero."""
+        return abs(value) + 1e-6 * abs(self.trace.steps[0]["value"] - value)
+
+    def run(self, loss: Loss, coef: Floats, tol: float) -> tuple[Point, Stop]:
+        point = self._at(loss, coef)
+        while True:
+            sides, slope = self._steepest(point)
+            self.trace.add(
+                point.coef, value=point.value, gradient_norm=float(np.linalg.norm(slope))
+            )
+            allowed = 2 * tol * self.size(point.value)
+            direction, decrement = self._direction(point, sides, slope, None)
+            if decrement <= allowed:  # The quick direction is damped and rough, so look again.
+                direction, decrement = self._direction(point, sides, slope, allowed)
+            if decrement <= allowed:
+                return point, Stop.TOLERANCE
+            if self.iterations == self._max_iter:
+                return point, Stop.ITERATION_CAP
+            self.iterations += 1
+            moved = self._move(loss, replace(point, gradient=slope), sides, direction)
+            if moved is None or np.array_equal(moved.coef, point.coef):
+                return point, Stop.STALLED
+            moved.gradient -= self._l1 * sides
+            point = moved
+
+    def _steepest(self, point: Point) -> tuple[Floats, Floats]:
+        """The orthant to search (0 where no side binds), and the slope of J within it."""
+        coef, gradient = point.coef, point.gradient
+        sides = np.where(coef != 0, np.sign(coef), -np.sign(gradient))
+        slope = gradient + self._l1 * sides
+        held = (coef == 0) & ((slope * sides >= 0) | (sides * self._signs < 0))
+        bound = (self._signs != 0) | (self._l1 > 0)
+        return sides * bound, np.where(held, 0.0, slope)
+
+    def _direction(
+        self, point: Point, sides: Floats, slope: Floats, within: float | None
+    ) -> tuple[Floats, float]:
+        """A Newton direction that leaves no zero on the wrong side, and the Newton decrement."""
+        direction = np.zeros(len(slope))
+        if not slope.any():
+            return direction, 0.0
+        entering = (point.coef == 0) & (sides != 0) & (slope != 0)
+        free = (point.coef != 0) | (sides == 0) | entering
+        problem = self._problem
+        if within is None:
+            # Few enter at a time, which keeps the system small while the answer is sparse.
+            most = max(np.count_nonzero(point.coef), 20)
+            free[np.flatnonzero(entering)[np.argsort(-np.abs(slope[entering]))[most:]]] = False
+            damping = 1e-3 * np.linalg.norm(slope) / (np.linalg.norm(point.coef) + 1)
+            problem = problem.with_l2(max(problem.l2, float(damping)))
+        decrement = None
+        for _ in range(4):
+            columns = np.flatnonzero(free)
+            direction[:] = 0.0
+            solve = problem.of_columns(columns).inverse_hessian(point.pairs, within)
+            direction[columns] = -solve(slope[columns])
+            decrement = -float(slope @ direction) if decrement is None else decrement
+            wrong = entering & (direction * sides < 0)
+            direction[wrong], free = 0.0, free & ~wrong
+            if not wrong.any() or not slope[free].any():
+                break
+        return direction, float(decrement or 0.0)
+
+    def _move(self, loss: Loss, start: Point, sides: Floats, direction: Floats) -> Point | None:
+        orthant: Any = _Orthant(self._problem, self._l1, sides, start.coef)
+        closing = direction * sides < 0
+        first_zero = float(np.min(-start.coef[closing] / direction[closing], initial=1.0))
+        for _ in range(100):
+            try:
+                for step in (1.0, 0.3, 0.05):  # Many coefficients may reach zero in one step.
+                    if step > first_zero:
+                        point = orthant.evaluate(loss, start.coef + step * direction)
+                        if (
+                            point.value
+                            < start.value + 0.1 * start.gradient @ (point.coef - start.coef)
+                            < start.value
+                        ):
+                            return point
+                return line_search(orthant, loss, replace(start), first_zero * direction, 0.5)
+            except NotFiniteError:
+                direction, first_zero = direction / 8, min(8 * first_zero, 1.0)
+        return None

@@ -1,0 +1,151 @@
+"""The methods of one panel, summarised and tested against the baseline."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.metrics.metric import Metric
+from aucopt.records.run import Run
+from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.studies.grouping import grouped
+from aucopt.studies.pairing import paired
+from aucopt.studies.results import Method, Panel, Results
+
+
+@dataclass(eq=False)
+class Row:
+    """A method with one run for each distinct test set."""
+
+    method: Method
+    by_split: dict[tuple[str, str], Run]
+    is_baseline: bool = False
+    n_paired: int = 0
+    test_name: str = ""
+    difference: Estimate | None = None
+    train_difference: float = math.nan
+    adjusted_p: float = math.nan
+
+    @property
+    def label(self) -> str:
+        return self.method.label
+
+    @property
+    def runs(self) -> list[Run]:
+        return list(self.by_split.values())
+
+    def values(self, metric: Metric, part: str) -> list[float]:
+        return [run.measure(metric, part) for run in self.runs]
+
+    def mean(self, metric: Metric, part: str) -> float:
+        return float(np.mean(self.values(metric, part)))
+
+    def stored_mean(self, name: str) -> float:
+        return float(np.mean([run.record.metrics[name] for run in self.runs]))
+
+    def spread(self, metric: Metric) -> float:
+        values = self.values(metric, "test")
+        return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+
+    def pairs_with(self, other: "Row") -> list[tuple[Run, Run]]:
+        return [(run, other.by_split[k]) for k, run in self.by_split.items() if k in other.by_split]
+
+    @property
+    def seconds(self) -> float:
+        return float(np.median([run.record.fit_seconds or 0.0 for run in self.method.runs]))
+
+    @property
+    def n_unconverged(self) -> int:
+        return sum(not run.record.converged for run in self.method.runs)
+
+    @property
+    def verdict(self) -> str:
+        return "baseline" if self.is_baseline else verdict(self.difference, self.adjusted_p)
+
+    def equivalence(self, margin: float) -> str:
+        if self.is_baseline:
+            return "baseline"
+        return self.difference.equivalence(margin) if self.difference else "not tested"
+
+
+@dataclass(eq=False)
+class Comparison:
+    """`rows` are ranked, best first."""
+
+    panel: Panel
+    rows: list[Row]
+    baseline: Row | None
+    wanted_baseline: str
+    metric: Metric
+    margin: float
+
+    @property
+    def part(self) -> str:
+        return "test" if self.panel.first.split["n_test"] else "train"
+
+    @property
+    def is_even(self) -> bool:
+        return all(row.by_split.keys() == self.rows[0].by_split.keys() for row in self.rows)
+
+    def row(self, label: str) -> Row | None:
+        return next((row for row in self.rows if row.label == label), None)
+
+
+def _row(method: Method) -> Row:
+    # Runs that share their test rows are no new evidence; the lowest seed stands for them.
+    firsts = [same[0] for same in grouped(method.runs, lambda run: run.record.split["test_id"])]
+    return Row(method, {(r.record.split["train_id"], r.record.split["test_id"]): r for r in firsts})
+
+
+def named_method(methods: list[Method], name: str, metric: Metric) -> Method | None:
+    """The method with that label, or else that objective's plainest variant; never the best."""
+    named = [m for m in methods if name in (m.label, m.name)]
+    named = named or [m for m in methods if name.casefold() == m.name.casefold()]
+
+    def fancy(method: Method) -> tuple[bool, ...]:
+        get = method.settings.get
+        other_metric = get("tuning.metric", metric.key) != metric.key
+        return (
+            method.label != name,
+            get("features.name") != "standard",
+            bool(get("tune")),
+            other_metric,
+        )
+
+    return min(named, key=fancy, default=None)
+
+
+def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
+    pairs = row.pairs_with(baseline)
+    row.n_paired = len(pairs)
+    if pairs:
+        gains = [a.measure(metric, "train") - b.measure(metric, "train") for a, b in pairs]
+        row.train_difference = float(np.mean(gains))
+        if pairs[0][0].record.split["n_test"]:
+            row.test_name, row.difference = paired(pairs, metric)
+
+
+def compare_panel(panel: Panel, results: Results) -> Comparison:
+    judging, metric = results.judging, results.metric
+    rows = [_row(method) for method in panel.methods]
+    chosen = named_method(panel.methods, judging.baseline, metric)
+    baseline = next((row for row in rows if row.method is chosen), None)
+    comparison = Comparison(panel, rows, baseline, judging.baseline, metric, judging.margin)
+    others = [row for row in rows if row is not baseline]
+    if baseline:
+        baseline.is_baseline = True
+        for row in others:
+            _test_against(row, baseline, metric)
+        raw = np.array([row.difference.p_value if row.difference else np.nan for row in others])
+        for row, adjusted in zip(others, holm(raw), strict=True):
+            row.adjusted_p = float(adjusted)
+    if baseline and all(row.difference for row in others):
+        # Unlike means, paired differences stay fair when methods ran on different splits.
+        rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)
+    else:
+        rows.sort(key=lambda row: -row.mean(metric, comparison.part))
+    return comparison
+
+
+def compare_all(results: Results) -> list[Comparison]:
+    return [compare_panel(panel, results) for panel in results.panels]

@@ -1,0 +1,153 @@
+"""A study's results as tidy DataFrames. docs/formats.md describes the columns."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aucopt.metrics.metric import Metric
+from aucopt.records.record import METRICS, PARTIAL_FPR
+from aucopt.records.run import Run
+from aucopt.statistics.estimate import Estimate
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.grids import edges_of
+from aucopt.studies.results import Results
+from aucopt.studies.segments import KINDS, breakdown
+
+SUMMARY_COLUMNS = (
+    "dataset", "objective", "runs", "splits", "train_auc", "test_auc", "test_auc_sd", "baseline",
+    "paired_splits", "train_difference", "difference", "low", "high", "p_value", "p_holm", "test",
+    "verdict", *METRICS, "fit_seconds", "converged_runs", "equivalence", "margin", "metric",
+    "max_fpr", "train_metric", "test_metric", "test_metric_sd", "train_positives", "tuned_runs",
+    "runs_at_grid_edge", "stability", "brier",
+)  # fmt: skip
+_NOTHING = Estimate(math.nan)
+
+
+def shown_partial_auc(metric: Metric) -> Metric:
+    """The partial AUC of tables and frames: the study's own if it is judged by one."""
+    return metric if metric.name == "partial_auc" else Metric("partial_auc", PARTIAL_FPR)
+
+
+def _mean(values: list[Any]) -> float:
+    return math.nan if None in values else float(np.mean(values))
+
+
+def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
+    record = run.record
+    own = {"partial_auc": run.measure(metric, part)} if metric.name == "partial_auc" else {}
+    return {
+        **{f"{p}_auc": run.measure(Metric(), p) for p in ("train", "test")},
+        **{f"{p}_metric": run.measure(metric, p) for p in ("train", "test")},
+        **{name: record.metrics[name] for name in METRICS} | own,
+        "train_positives": record.split.get("positives_train"),
+        "stability": record.stability,
+        "brier": record.review and record.review["brier"],
+    }
+
+
+def row_means(row: Row, comparison: Comparison) -> dict[str, float]:
+    facts = [_run_facts(run, comparison.metric, comparison.part) for run in row.runs]
+    return {name: _mean([f[name] for f in facts]) for name in facts[0]}
+
+
+def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
+    found, metric = row.difference or _NOTHING, comparison.metric
+    tunings = [run.record.tuning for run in row.method.runs if run.record.tuning]
+    return {
+        "dataset": comparison.panel.label,
+        "objective": row.label,
+        "runs": len(row.method.runs),
+        "splits": len(row.by_split),
+        **row_means(row, comparison),
+        "test_auc_sd": row.spread(Metric()),
+        "test_metric_sd": row.spread(metric),
+        "baseline": comparison.baseline.label if comparison.baseline else None,
+        "paired_splits": row.n_paired,
+        "train_difference": row.train_difference,
+        "difference": found.estimate,
+        "low": found.low,
+        "high": found.high,
+        "p_value": found.p_value,
+        "p_holm": row.adjusted_p,
+        "test": row.test_name or None,
+        "verdict": row.verdict,
+        "fit_seconds": row.seconds,
+        "converged_runs": len(row.method.runs) - row.n_unconverged,
+        "equivalence": row.equivalence(comparison.margin),
+        "margin": comparison.margin,
+        "metric": metric.name,
+        "max_fpr": shown_partial_auc(metric).max_fpr,
+        "tuned_runs": len(tunings),
+        "runs_at_grid_edge": sum(bool(edges_of(tuning)) for tuning in tunings),
+    }
+
+
+def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    rows = [_summary(row, comparison) for comparison in comparisons for row in comparison.rows]
+    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+
+def runs_frame(results: Results) -> pd.DataFrame:
+    named = [(m.label, p.label, run) for p in results.panels for m in p.methods for run in m.runs]
+    rows = []
+    for method, panel, run in named + results.failures:
+        record = run.record
+        row = {"dataset": panel, "objective": method, "seed": record.seed, "fold": record.fold}
+        row["status"] = record.status
+        if record.ok:
+            row |= _run_facts(run, results.metric, "test" if record.split["n_test"] else "train")
+            row |= {key: record.split[key] for key in ("n_train", "n_test")}
+        rows.append(
+            row
+            | {
+                "fit_seconds": record.fit_seconds,
+                "converged": record.converged,
+                "chosen": record.tuning and record.tuning["chosen"],
+                "at_grid_edge": bool(record.tuning and edges_of(record.tuning)),
+                "warnings": record.warnings,
+                "error": record.error,
+                "id": record.id,
+                "folder": run.folder and str(run.folder),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _ends(found: Estimate | None) -> tuple[float, float, float]:
+    found = found or _NOTHING
+    return found.estimate, found.low, found.high
+
+
+def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    columns = "dataset by segment objective rows positives test_metric test_low test_high"
+    columns += " difference low high p_holm verdict"
+    rows = [
+        [
+            comparison.panel.label, kind, cell.segment, cell.label, cell.rows, cell.positives,
+            *_ends(cell.level), *_ends(cell.difference), cell.adjusted_p, cell.verdict,
+        ]
+        for comparison in comparisons
+        for kind in KINDS
+        for cell in breakdown(comparison, kind)
+    ]  # fmt: skip
+    return pd.DataFrame(rows, columns=columns.split())
+
+
+def bands_frame(row: Row) -> pd.DataFrame:
+    """Deciles of the test scores from the top, pooled over splits; `rows` is for one split."""
+    reviews = [run.record.review for run in row.runs if run.record.review]
+    if not reviews:
+        return pd.DataFrame(columns=["band", "rows", "bad_rate", "predicted", "captured"])
+    totals: Any = sum(pd.DataFrame(review["bands"]) for review in reviews)
+    frame = pd.DataFrame(
+        {
+            "band": totals.index + 1,
+            "rows": totals["rows"] / len(reviews),
+            "bad_rate": totals["positives"] / totals["weight"],
+            "predicted": totals["expected"] / totals["weight"],
+            "captured": totals["positives"].cumsum() / totals["positives"].sum(),
+        }
+    )
+    return frame.dropna().reset_index(drop=True)

@@ -1,0 +1,78 @@
+"""The difference between two methods on the same test rows, by the test that applies."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from aucopt.metrics.metric import FEWEST_UNITS, Metric
+from aucopt.records.run import Run
+from aucopt.records.schema import DamagedError
+from aucopt.records.scores import Scores
+from aucopt.statistics.estimate import Estimate, corrected_t_test
+
+NADEAU_BENGIO = "Nadeau-Bengio corrected t-test"
+
+
+class Paired(NamedTuple):
+    test_name: str
+    difference: Estimate
+
+
+def overlap_ratio(runs: Sequence[Run]) -> float:
+    n_test, n_train = (sum(r.record.split[key] for r in runs) for key in ("n_test", "n_train"))
+    return n_test / max(n_train, 1)
+
+
+def scores_on_test(run: Run) -> Scores:
+    try:
+        return run.scores()["test"]
+    except DamagedError as error:
+        raise DamagedError(f"{run.name}/{error}") from None
+
+
+def aligned(run: Run, other: Run) -> tuple[Scores, Scores]:
+    """Both runs' test scores, row for row."""
+    ours, theirs = scores_on_test(run), scores_on_test(other)
+    if not (
+        np.array_equal(ours.rows, theirs.rows) and np.array_equal(ours.positive, theirs.positive)
+    ):
+        raise DamagedError(f"{run.name}/{run.scores_name} holds other test rows than {other.name}")
+    return ours, theirs
+
+
+def on_rows(metric: Metric, ours: Scores, theirs: Scores | None) -> Paired:
+    from aucopt.statistics.one_split import method_name, on_one_split
+
+    name = method_name(metric, ours.weights is not None, ours.groups is not None)
+    subtract = None if theirs is None else theirs.scores
+    found = on_one_split(metric, ours.positive, ours.scores, ours.weights, ours.groups, subtract)
+    return Paired(f"paired {name}{' test' * (name == 'DeLong')}", found)
+
+
+def paired(pairs: Sequence[tuple[Run, Run]], metric: Metric) -> Paired:
+    """The first of each pair minus the second."""
+    gains = np.array([a.measure(metric, "test") - b.measure(metric, "test") for a, b in pairs])
+    if len(pairs) > 1:
+        units = min(run.record.data.get("units", np.inf) for run in pairs[0])
+        if units < FEWEST_UNITS:  # Splits of so few rows are all the same evidence.
+            return Paired(NADEAU_BENGIO, Estimate(float(gains.mean()), units=units))
+        ratio = max(overlap_ratio([pair[side] for pair in pairs]) for side in (0, 1))
+        return Paired(NADEAU_BENGIO, corrected_t_test(gains, ratio))
+    try:
+        return on_rows(metric, *aligned(*pairs[0]))
+    except DamagedError as error:
+        return Paired(f"none: {error}", Estimate(float(gains[0])))
+
+
+def level(runs: Sequence[Run], metric: Metric) -> Estimate:
+    """One method's own test figure, with its interval."""
+    values = np.array([run.measure(metric, "test") for run in runs])
+    if len(runs) > 1:
+        return (
+            corrected_t_test(values, overlap_ratio(runs)) if np.ptp(values) else Estimate(values[0])
+        )
+    if metric.name == "auc" or not runs[0].record.scored_rows("test"):
+        interval = runs[0].record.test_interval or {"low": np.nan, "high": np.nan}
+        return Estimate(values[0], interval["low"], interval["high"])
+    return on_rows(metric, scores_on_test(runs[0]), None).difference

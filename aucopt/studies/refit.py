@@ -1,0 +1,78 @@
+"""Fitting a study's chosen method again, on every row."""
+
+import math
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aucopt.core.errors import InputError
+from aucopt.metrics.metric import Metric
+from aucopt.records.run import Run
+from aucopt.records.store import Store
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.pairing import level
+from aucopt.studies.running.job import runs_of
+from aucopt.studies.running.workbench import Request, workbench
+from aucopt.studies.settings import KEYS, Settings
+
+_ALL_ROWS = {"_target_": "aucopt.data.splits.AllTrain", "name": "all rows"}
+
+
+def stored_settings(run: Run) -> Settings:
+    if "_target_" not in run.record.config["dataset"]:
+        raise InputError(
+            "This study's table came from Python and is not stored. Repeat its aucopt.compare "
+            "call, which reuses the runs, and call refit() on the result."
+        )
+    return Settings.checked(_revived({k: v for k, v in run.record.config.items() if k in KEYS}))
+
+
+def _revived(value: Any, key: str = "") -> Any:
+    """JSON has no infinity, so a record spells it out."""
+    if isinstance(value, dict):
+        return {k: item if k == "dataset" else _revived(item, k) for k, item in value.items()}
+    if isinstance(value, list):
+        return [_revived(item, key) for item in value]
+    return (
+        float(value)
+        if value in ("inf", "-inf") and key not in ("name", "study", "baseline")
+        else value
+    )
+
+
+def refit(
+    row: Row, comparison: Comparison, settings: Settings, command: str, folder: Path | None
+) -> Run:
+    """The model's origin gains the test AUC that the study measured. `folder` is a study's."""
+    if settings.objective.get("existing_score"):
+        raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
+    share = {"positive_share": settings.split.get("positive_share")}
+    settings = replace(settings, split=_ALL_ROWS | share, scores_rows="all", trace_auc=False)
+    request = Request(command, uuid.uuid4().hex, stores=False, keeps_models=True)
+    try:
+        table = workbench(request.token).table(settings)
+        if table.fingerprint != row.runs[0].record.data_fingerprint:
+            raise InputError(
+                f"The table {settings.dataset['name']} has changed since the comparison, whose "
+                "figures would not describe this model. Run the comparison again first."
+            )
+        run = next(runs_of(settings, request)).run
+    finally:
+        workbench.cache_clear()
+    if run.live is None:
+        raise InputError(str(run.record.error))
+    if comparison.part == "test":
+        found = level(row.runs, Metric())
+        interval = (
+            None
+            if math.isnan(found.low)
+            else {"low": max(found.low, 0), "high": min(found.high, 1)}
+        )
+        measured = {"study": row.runs[0].record.config["study"], "splits": len(row.runs)}
+        origin = {"test_auc": found.estimate, "test_interval": interval, "measured_in": measured}
+        run.live = replace(run.live, origin=run.live.origin | origin)
+    if "model.json" in run.files:
+        run.files["model.json"] = run.live.to_bytes()
+        run.record.files["model.json"] = len(run.files["model.json"])
+    return run if folder is None else Store(folder).save(run)

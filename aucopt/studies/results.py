@@ -1,0 +1,200 @@
+"""Sorting a study's runs into what may be averaged and what may be paired."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aucopt.core.errors import InputError, check_number
+from aucopt.metrics.metric import Metric
+from aucopt.records.identity import digest
+from aucopt.records.record import Record
+from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
+from aucopt.records.run import Run
+from aucopt.records.schema import DamagedError
+from aucopt.records.store import Store
+from aucopt.studies.grouping import (
+    Flat,
+    grouped,
+    labels_for,
+    method_settings,
+    natural,
+    panel_settings,
+    slot,
+)
+
+
+@dataclass(eq=False)
+class Method:
+    """Runs that differ in nothing but seed and fold."""
+
+    label: str
+    settings: Flat
+    runs: list[Run]
+
+    @property
+    def name(self) -> str:
+        return self.settings["objective.name"]
+
+
+@dataclass(eq=False)
+class Panel:
+    """One table under one way of splitting it."""
+
+    label: str
+    settings: Flat
+    methods: list[Method]
+
+    @property
+    def first(self) -> Record:
+        return self.methods[0].runs[0].record
+
+
+class Failure(NamedTuple):
+    method: str
+    panel: str
+    run: Run
+
+
+@dataclass
+class Results:
+    name: str
+    judging: Judging
+    panels: list[Panel]
+    failures: list[Failure]
+    unreadable: list[tuple[str, str]]
+    notes: list[str] = field(default_factory=list)
+    n_stored: int = 0
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.judging.metric, self.judging.max_fpr)
+
+    @property
+    def runs(self) -> list[Run]:
+        """Those that succeeded."""
+        return [run for panel in self.panels for method in panel.methods for run in method.runs]
+
+
+class _Keyed(NamedTuple):
+    run: Run
+    method: Flat
+    panel: Flat
+    method_key: str
+    panel_key: str
+
+    @classmethod
+    def of(cls, run: Run) -> "_Keyed":
+        method, panel = method_settings(run.record.config), panel_settings(run.record.config)
+        return cls(run, method, panel, digest(method), digest(panel))
+
+
+def load_results(folder: Path) -> Results:
+    runs, unreadable = Store(folder).load()
+    if not runs and not unreadable:
+        raise InputError(
+            f"There are no runs below {str(folder / 'runs')!r}. Give a study's folder, such as "
+            "results/default."
+        )
+    latest = max(runs, key=lambda run: run.requested).record.config if runs else {}
+    judging = stored_judging(folder) or Judging(latest.get("baseline", "logistic"))
+    results = results_of(runs, latest.get("study", folder.name), judging)
+    results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
+    results = judged(results)
+    results.notes += _unfinished(open_plans(folder), runs)
+    return results
+
+
+def results_of(runs: list[Run], name: str, judging: Judging) -> Results:
+    current = _current([_Keyed.of(run) for run in runs])
+    current.sort(key=lambda item: (item.run.record.seed, item.run.record.fold or 0))
+    succeeded = [item for item in current if item.run.record.ok]
+    results = Results(name, judging, _panels(succeeded), _failures(current), [])
+    if replaced := sum(run.record.ok for run in runs) - len(succeeded):
+        results.notes.append(f"{replaced} run(s) from older data, code or options are left out.")
+    return results
+
+
+def judged(results: Results, **changes: Any) -> Results:
+    """The results under the criteria that are given. A run that they find damaged is set aside."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    results = replace(results, judging=replace(results.judging, **changes))
+    check_number("margin", results.judging.margin, below=1)
+    metric, damaged = results.metric, {}
+    for run in results.runs:
+        try:
+            for part in ("train", "test"):
+                run.measure(metric, part)
+        except DamagedError as error:
+            damaged[run] = (run.name, str(error))
+    if not damaged:
+        return results
+    sound = [run for run in results.runs if run not in damaged]
+    panels = results_of(sound, results.name, results.judging).panels
+    return replace(results, panels=panels, unreadable=[*results.unreadable, *damaged.values()])
+
+
+def _unfinished(plans: list[Plan], runs: list[Run]) -> list[str]:
+    done = {slot(run.record.config) for run in runs} if plans else set()
+    return [
+        f"A sweep was stopped or is still running: {missing:,} of its {len(plan.slots):,} runs are "
+        f"missing. To finish it: {plan.command}"
+        for plan in plans
+        if (missing := len(set(plan.slots) - done))
+    ]
+
+
+def _current(items: list[_Keyed]) -> list[_Keyed]:
+    """Leave out the runs that newer data or code, or a retry, has replaced."""
+
+    def newest(groups: list[list[_Keyed]], version: Callable[[Record], str | None]) -> list[_Keyed]:
+        kept = []
+        for group in groups:
+            known = [item.run for item in group if version(item.run.record)]
+            latest = version(max(known, key=lambda run: run.requested).record) if known else None
+            kept += [item for item in group if version(item.run.record) in (latest, None)]
+        return kept
+
+    sources = grouped(
+        items, lambda i: repr(sorted(p for p in i.panel.items() if p[0].startswith("dataset.")))
+    )
+    items = newest(sources, lambda record: record.data_fingerprint)
+    items = newest(grouped(items, lambda i: (i.method_key, i.panel_key)), lambda r: r.code_hash)
+    slots = grouped(
+        items, lambda i: (i.method_key, i.panel_key, i.run.record.seed, i.run.record.fold)
+    )
+    return [max(same, key=lambda item: item.run.requested) for same in slots]
+
+
+def _failures(items: list[_Keyed]) -> list[Failure]:
+    if all(item.run.record.ok for item in items):
+        return []
+    methods = labels_for([item.method for item in items], "objective")
+    panels = labels_for([item.panel for item in items], "dataset")
+    named = zip(methods, panels, (item.run for item in items), strict=True)
+    return [Failure(*entry) for entry in named if not entry[2].record.ok]
+
+
+def _panels(items: list[_Keyed]) -> list[Panel]:
+    labels = labels_for([item.method for item in items], "objective")
+    label_of = {item.method_key: label for item, label in zip(items, labels, strict=True)}
+    # A file that was moved is still the same table.
+    placeless = {
+        key: digest(
+            {k: v for k, v in flat.items() if k not in ("dataset.path", "dataset.test_path")}
+        )
+        for key, flat in {item.panel_key: item.panel for item in items}.items()
+    }
+    groups = grouped(
+        items, lambda item: (placeless[item.panel_key], item.run.record.data_fingerprint)
+    )
+    panels = []
+    for group, label in zip(
+        groups, labels_for([g[0].panel for g in groups], "dataset"), strict=True
+    ):
+        methods = [
+            Method(label_of[same[0].method_key], same[0].method, [item.run for item in same])
+            for same in grouped(group, lambda item: (item.method_key, item.run.record.code_hash))
+        ]
+        panels.append(Panel(label, group[0].panel, sorted(methods, key=lambda m: natural(m.label))))
+    return sorted(panels, key=lambda panel: natural(panel.label))

@@ -1,0 +1,1 @@
+"""From one run's settings to its record. A change here refits stored runs."""

@@ -1,0 +1,277 @@
+"""One method on one split, turned into a record and the files that go with it."""
+
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aucopt.core.errors import InputError
+from aucopt.data.columns import CategoricalColumn
+from aucopt.data.encoding import Encoding
+from aucopt.data.splits import Split
+from aucopt.data.table import Table
+from aucopt.metrics.auc import roc_auc
+from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.metric import Metric
+from aucopt.records.files import csv_bytes
+from aucopt.records.identity import digest
+from aucopt.records.model import Calibration, Model
+from aucopt.records.record import Record, now
+from aucopt.records.run import Run
+from aucopt.records.scores import Scores, scores_bytes
+from aucopt.solvers.result import keeping_paths
+from aucopt.studies.running import calibration, measuring
+from aucopt.studies.running.fitting import Scorer
+from aucopt.studies.running.trainer import Encoded, Trainer
+from aucopt.studies.running.tuning import cross_validate, tune
+from aucopt.studies.running.workbench import Workbench
+from aucopt.studies.settings import Settings
+
+_SOLVER_FACTS = {
+    "iterations": "n_iter_",
+    "calls": "n_calls_",
+    "stop_reason": "stop_reason_",
+    "objective_value": "objective_value_",
+    "duality_gap": "duality_gap_",
+    "proven_optimal": "proven_optimal_",
+    "minimizer": "minimizer_",
+}
+# A linear model with fewer rows of the rarer class than this for each feature can overfit.
+_ROWS_PER_FEATURE = 5
+
+
+def execute(settings: Settings, table: Table, planned: Record, bench: Workbench) -> Run:
+    """A method that ignores its seed is fitted once, however many seeds give the same rows."""
+    split, facts = bench.split(settings, table)
+    key = digest([{**settings.that_decide_the_fit(), "seed": None}, planned.code_hash])
+    twins: dict[str, _Execution] = bench.keep("fits", dict)
+    if (execution := twins.get(key)) is None:
+        execution = _Execution(settings, table, split, bench)
+        execution.perform()
+        if not execution.used_seed and len(table.positive) * len(twins) < 20_000_000:
+            twins[key] = execution
+    data = {
+        **planned.data,
+        "units": bench.keep(
+            "units", lambda: measuring.units_among(table, np.arange(len(table.positive)))
+        ),
+    }
+    found = {**execution.found, "split": facts | execution.found.get("split", {})}
+    record = replace(planned, status="ok", created=now(), data=data, **found)
+    files, model = dict(execution.files), execution.model
+    if model is not None:
+        model = replace(model, origin=origin_of(record))
+        if record.no_model_reason is None:
+            files["model.json"] = model.to_bytes()
+    record.files = {name: len(content) for name, content in files.items()}
+    if settings.histogram:
+        from aucopt.studies.histograms import histogram
+
+        execution.image = execution.image or histogram(record, execution.parts)
+        files["histogram.png"] = execution.image.content
+        record.warnings = record.warnings + execution.image.warnings
+    return Run(record, record.created, None, files, model)
+
+
+def origin_of(record: Record) -> dict[str, Any]:
+    config = record.config
+    return {
+        "run": record.id,
+        "dataset": record.dataset,
+        "data_fingerprint": record.data_fingerprint,
+        "training_rows": record.split["n_train"],
+        "settings": {
+            key: config[key] for key in ("objective", "features", "dataset", "split", "seed")
+        },
+        "tuned": record.tuning and record.tuning["chosen"],
+        "versions": record.versions,
+        "train_auc": record.train_auc,
+        "test_auc": record.test_auc,
+        "test_interval": record.test_interval,
+    }
+
+
+class _Execution:
+    """`found` collects the record's fields."""
+
+    def __init__(self, settings: Settings, table: Table, split: Split, bench: Workbench) -> None:
+        self._settings, self._table, self._split, self._bench = settings, table, split, bench
+        self._reviewed = table.asks_for_review if settings.review is None else settings.review
+        cautions = bench.keep("cautions", lambda: measuring.split_cautions(table, split))
+        self.found: dict[str, Any] = {"warnings": table.warnings + cautions}
+        self.files: dict[str, bytes] = {}
+        self.parts: dict[str, Scores] = {}
+        self.model: Model | None = None
+        self.image: Any = None
+        self.used_seed = False
+
+    def perform(self) -> None:
+        settings = self._settings
+        if settings.objective.get("existing_score"):
+            self._take_existing(settings.objective["name"])
+        else:
+            self._fit()
+        dated = self._reviewed or self._table.times is not None
+        self.found |= measuring.measures(self.parts, Metric(**settings.metric), dated)
+        kept = dict([*self.parts.items()][-1:]) if settings.scores_rows == "test" else self.parts
+        self.files[f"scores.{settings.scores_format}"] = scores_bytes(kept, settings.scores_format)
+
+    def _take_existing(self, column: str) -> None:
+        table, values = self._table, self._table.scores[column]
+        for name, rows in (("train", self._split.train), ("test", self._split.test)):
+            rows = rows[~np.isnan(values[rows])]
+            if (part := measuring.scored(table, rows, values[rows])).has_both_classes:
+                self.parts[name] = part
+        if not self.parts:
+            raise InputError(f"The score {column!r} is missing for a whole class.")
+        train, last = self.parts.get("train"), [*self.parts.values()][-1]
+        self.found |= {
+            "fit_seconds": 0.0,
+            "converged": True,
+            "no_model_reason": f"{column} is an existing score.",
+            "split": {"n_train_scored": len(train.rows) if train else 0},
+        }
+        if roc_auc(last.positive, last.scores, sample_weight=last.weights) < 0.5:
+            self.found["warnings"].append(
+                f"The score {column!r} has an AUC below 0.5. A score is in dataset.decreasing if, "
+                "and only if, lower means riskier; its direction is never guessed."
+            )
+        if self._reviewed and train and "test" in self.parts:
+            self.found["review"] = calibration.review(
+                last, calibration.calibrate(table, train, None, False), False
+            )
+
+    def _fit(self) -> None:
+        settings, table, split = self._settings, self._table, self._split
+        if not table.features.shape[1]:
+            raise InputError(
+                "The table has no feature to fit. objective=none compares its scores alone."
+            )
+        trainer = Trainer(settings, table, self._bench)
+        point: dict[str, Any] = {}
+        held_out = None
+        if settings.tune and settings.objective.get("grid"):
+            point, held_out, self.found["tuning"] = tune(trainer, split.train)
+        encoded = trainer.encoded(split, "outer")
+        with keeping_paths() if settings.trace_auc else nullcontext():
+            fit = trainer.fit(point, split, encoded)
+        scorer, encoding = fit.scorer, encoded.encoding
+        for name, rows, X in (
+            ("train", split.train, encoded.train),
+            ("test", split.test, encoded.test),
+        ):
+            if len(rows):
+                self.parts[name] = measuring.scored(table, rows, _finite(scorer(X), trainer.name))
+        self.found |= {
+            "fit_seconds": fit.seconds,
+            "converged": fit.converged,
+            "solver": _solver_facts(scorer.estimator),
+        }
+        self.found["warnings"] += (
+            trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
+        )
+        self._keep_trace(scorer.estimator, encoded)
+
+        if not (portable := scorer.is_portable and encoding.is_portable):
+            self.found["no_model_reason"] = _why_not_portable(scorer, encoding)
+        elif scorer.coef is not None:
+            self.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
+        if not self._can_overfit(scorer, trainer, encoded):
+            held_out = None
+        elif held_out is None and (portable or self._reviewed):
+            with suppress(InputError):  # Too few rows for folds.
+                held_out = cross_validate(trainer, split.train, [point])[0][0]
+        fitted = calibration.calibrate(
+            table, self.parts["train"], held_out, scorer.gives_probabilities
+        )
+        if self._reviewed and "test" in self.parts:
+            self.found["review"] = calibration.review(
+                self.parts["test"], fitted, scorer.gives_probabilities
+            )
+        self.model = self._model(scorer, encoding, fitted)
+        self.used_seed = trainer.uses_seed
+
+    def _can_overfit(self, scorer: Scorer, trainer: Trainer, encoded: Encoded) -> bool:
+        rarer = np.bincount(self.parts["train"].positive).min()
+        features = trainer.features
+        flexible = (
+            features.n_knots
+            or features.n_bins
+            or not encoded.encoding.is_portable
+            or features.n_components
+        )
+        return bool(
+            scorer.coef is None or flexible or _ROWS_PER_FEATURE * encoded.train.shape[1] > rarer
+        )
+
+    def _keep_trace(self, estimator: Any, encoded: Encoded) -> None:
+        if not (steps := getattr(estimator, "trace_", None)):
+            return
+        trace = pd.DataFrame(steps)
+        if self._settings.trace_auc and hasattr(estimator, "_staged_scores"):
+            for (name, part), X in zip(
+                self.parts.items(), (encoded.train, encoded.test), strict=False
+            ):
+                stages = estimator._staged_scores(X)
+                trace[f"{name}_auc"] = pd.Series(
+                    [roc_auc(part.positive, s, sample_weight=part.weights) for s in stages]
+                )
+        self.files["trace.csv"] = csv_bytes(trace)
+
+    def _model(self, scorer: Scorer, encoding: Encoding, fitted: Calibration) -> Model:
+        table, train = self._table, self.parts["train"]
+        return Model(
+            objective=self._settings.objective["name"],
+            labels=list(table.labels),
+            threshold=roc_curve(train.positive, train.scores, train.weights).best_threshold(),
+            calibration=fitted,
+            intercept=scorer.intercept,
+            coef=[] if scorer.coef is None else scorer.coef.tolist(),
+            cell_options=table.cell_options,  # type: ignore[arg-type]
+            encoding=encoding,
+            classes=table.classes,
+            trees=scorer.trees,
+            estimator=scorer.estimator,
+            scorer=scorer,
+        )
+
+
+def _finite(scores: Any, name: str) -> Any:
+    if not np.isfinite(scores).all():
+        raise InputError(f"{name} gave scores that are NaN or infinite.")
+    return scores
+
+
+def _why_not_portable(scorer: Scorer, encoding: Encoding) -> str:
+    if not encoding.is_portable:
+        return "model.json cannot hold a transformer of your own."
+    return (
+        f"{type(scorer.estimator).__name__} is neither linear nor LightGBM, which model.json holds."
+    )
+
+
+def _coefficients(scorer: Scorer, encoding: Encoding) -> pd.DataFrame:
+    frame = pd.DataFrame({"feature": encoding.feature_names(), "coefficient": scorer.coef})
+    return (
+        frame if encoding.kernel else frame.assign(per_unit=frame["coefficient"] / encoding.scale)
+    )
+
+
+def _solver_facts(estimator: Any) -> dict[str, Any]:
+    facts = {key: getattr(estimator, name, None) for key, name in _SOLVER_FACTS.items()}
+    if facts["iterations"] is not None:
+        facts["iterations"] = int(np.max(facts["iterations"]))
+    return {key: value for key, value in facts.items() if value is not None}
+
+
+def _pooling_cautions(encoding: Encoding, trainer: Trainer) -> list[str]:
+    return [
+        f"Column {column.name!r} has {len(column.pooled):,} rare categories that share one "
+        "indicator; raise features.max_categories to tell them apart."
+        for column in encoding.columns
+        if isinstance(column, CategoricalColumn)
+        and len(column.signs()) == trainer.features.max_categories
+        and column.pooled
+    ]

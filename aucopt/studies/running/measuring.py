@@ -1,0 +1,89 @@
+"""The figures and cautions that a record keeps about a run's scores and rows."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.data.doubts import repeated_rows
+from aucopt.data.splits import Split
+from aucopt.data.table import Table
+from aucopt.metrics.auc import roc_auc
+from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.delong import delong_interval
+from aucopt.metrics.metric import FEWEST_UNITS, Metric
+from aucopt.records.record import PARTIAL_FPR, ROC_GRID
+from aucopt.records.scores import Scores
+from aucopt.statistics.bands import stability_index
+from aucopt.statistics.one_split import independent_units, method_name, on_one_split
+
+
+def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
+    groups = None if table.groups is None else table.groups[rows]
+    codes = {kind: v.codes[rows].astype(np.int64) for kind, (_, v) in table.segments.items()}
+    return Scores(
+        table.rows[rows], table.positive[rows], scores, table.weights_of(rows), groups, **codes
+    )
+
+
+def measures(parts: dict[str, Scores], metric: Metric, with_stability: bool) -> dict[str, Any]:
+    """The AUCs, and the other metrics of the test rows (of the training rows if there are none)."""
+    found: dict[str, Any] = {"measures": {}}
+    for name, part in parts.items():
+        found[f"{name}_auc"] = auc = roc_auc(part.positive, part.scores, sample_weight=part.weights)
+        if name == [*parts][-1] or metric.name != "auc":
+            curve = roc_curve(part.positive, part.scores, part.weights)
+            wanted = (Metric("partial_auc", metric.max_fpr), Metric("average_precision"))
+            found["measures"][name] = {m.key: m.of_curve(curve) for m in wanted}
+    if with_stability and len(parts) == 2:
+        train, test = parts.values()
+        found["stability"] = stability_index(train.scores, test.scores, train.weights, test.weights)
+    return found | {
+        "test_interval": _interval(part) if name == "test" else None,
+        "metrics": {
+            "partial_auc": curve.standardized_area(PARTIAL_FPR),
+            "average_precision": found["measures"][name]["average_precision"],
+            "gini": 2 * auc - 1,
+            "ks": curve.ks(),
+        },
+        "roc": np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist(),
+    }
+
+
+def _interval(test: Scores) -> dict[str, Any] | None:
+    method = method_name(Metric(), test.weights is not None, test.groups is not None)
+    found: Any
+    if method == "DeLong":
+        with warnings.catch_warnings(action="ignore"):
+            found = delong_interval(test.positive, test.scores)
+    else:
+        found = on_one_split(
+            Metric(), test.positive, test.scores, test.weights, test.groups, fewest=2
+        )
+    if np.isnan(found.low):
+        return None
+    return {"low": max(found.low, 0.0), "high": min(found.high, 1.0), "method": method}
+
+
+def units_among(table: Table, rows: Indices) -> float:
+    groups = None if table.groups is None else table.groups[rows]
+    return independent_units(table.positive[rows], table.weights_of(rows), groups)
+
+
+def split_cautions(table: Table, split: Split) -> list[str]:
+    cautions = []
+    if (
+        table.groups is not None
+        and np.isin(table.groups[split.test], table.groups[split.train]).any()
+    ):
+        cautions.append("Some groups have rows in both train and test; split=group prevents that.")
+    if len(split.test) and units_among(table, split.test) < FEWEST_UNITS:
+        kind = "rows" if table.groups is None else "groups"
+        cautions.append(
+            f"One class has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "
+            "a single run's test AUC is unreliable."
+        )
+    if table.features.shape[1] and (repeated := repeated_rows(table, split.train, split.test)):
+        cautions.append(repeated)
+    return cautions

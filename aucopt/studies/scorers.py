@@ -1,0 +1,99 @@
+"""What a loss adds within each kind of scorer, apart from what the scorer adds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.statistics.across import typical_gain
+from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.grouping import grouped
+from aucopt.studies.pairing import paired
+from aucopt.studies.ranking import families, figures_by_table
+from aucopt.studies.results import Method
+
+_TREES = ("LGBMClassifier", "PairwiseBoosting")
+_LOG_LOSS = ("LGBMClassifier", "LogisticRegression")
+
+
+@dataclass
+class Contrast:
+    """`label` minus `reference`: a scorer's gain under log loss, or a loss's within its scorer."""
+
+    scorer: str
+    label: str
+    reference: str
+    of_loss: bool
+    gain: Estimate | None
+    adjusted_p: float = np.nan
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.gain, self.adjusted_p)
+
+
+def _class(method: Method) -> str:
+    return str(method.settings.get("objective._target_")).rpartition(".")[2]
+
+
+def scorer_of(method: Method) -> str | None:
+    """None for a model of which nothing is known."""
+    get = method.settings.get
+    features = get("objective._features_.name", get("features.name"))
+    if _class(method) in _TREES:
+        return "trees" if features == "standard" else f"trees on {features} features"
+    linear = str(get("objective._target_")).startswith("aucopt.") or _class(method) in (
+        "LogisticRegression",
+        "LinearSVC",
+    )
+    return f"{features} features" if linear else None
+
+
+def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
+    """Within a single panel by its own test, and otherwise across the tables."""
+    if len(comparisons) > 1:
+        figures = figures_by_table(comparisons, [label, reference], "test")
+        return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
+    ours, theirs = (comparisons[0].row(name) for name in (label, reference))
+    pairs = ours.pairs_with(theirs) if ours and theirs else []
+    return paired(pairs, comparisons[0].metric).difference if pairs else None
+
+
+def _log_loss(rows: list[Row]) -> Row | None:
+    def fancy(row: Row) -> tuple[bool, bool, int]:
+        weighted = row.method.settings.get("objective.class_weight") is not None
+        return not row.is_baseline, weighted, len(row.label)
+
+    return min((row for row in rows if _class(row.method) in _LOG_LOSS), key=fancy, default=None)
+
+
+def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
+    """Empty unless two scorers or more ran under both log loss and another loss."""
+    comparisons = [c for c in comparisons if c.part == "test"]
+    if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
+        return []
+    rows = [r for r in comparisons[0].rows if all(c.row(r.label) for c in comparisons)]
+    rows.sort(key=lambda row: (not row.is_baseline, row.label))
+    kinds = grouped([r for r in rows if scorer_of(r.method)], lambda row: scorer_of(row.method))
+    plain = [(same, reference) for same in kinds if (reference := _log_loss(same))]
+    if sum(len(same) > 1 for same, _ in plain) < 2:
+        return []
+    plain.sort(
+        key=lambda item: (not item[1].is_baseline, scorer_of(item[1].method) != "standard features")
+    )
+    found, first = [], plain[0][1]
+    for same, reference in plain:
+        wanted = [(reference, first)] * (reference is not first)
+        for row, other in wanted + [(row, reference) for row in same if row is not reference]:
+            gain = gain_of(comparisons, row.label, other.label)
+            found.append(
+                Contrast(
+                    str(scorer_of(row.method)), row.label, other.label, other is reference, gain
+                )
+            )
+    for of_loss in (False, True):
+        family = [contrast for contrast in found if contrast.of_loss == of_loss]
+        raw = np.array([c.gain.p_value if c.gain else np.nan for c in family])
+        for contrast, p_value in zip(family, holm(raw), strict=True):
+            contrast.adjusted_p = float(p_value)
+    return found

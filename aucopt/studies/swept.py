@@ -1,0 +1,118 @@
+"""A numeric setting that was swept: each method's curve, and how its best point compares."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from aucopt.records.identity import digest
+from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.studies.comparison import Comparison, Row
+from aucopt.studies.grouping import Flat, grouped, labels_for
+from aucopt.studies.pairing import level, paired
+
+
+@dataclass(eq=False)
+class Point:
+    setting: float
+    row: Row
+    comparison: Comparison
+
+    @cached_property
+    def level(self) -> Estimate:
+        return level(self.row.runs, self.comparison.metric)
+
+
+@dataclass(eq=False)
+class Curve:
+    label: str
+    points: list[Point]
+
+    @property
+    def best(self) -> Point:
+        return max(self.points, key=lambda point: point.level.estimate)
+
+    @cached_property
+    def against_best(self) -> dict[str, list[float]]:
+        """The other settings by their verdict.
+
+        The best was picked by looking, so the adjustment allows for every pair of settings.
+        """
+        best = self.best
+        others = [point for point in self.points if point is not best]
+        found = [_gain(point, best) for point in others]
+        adjusted = holm(
+            np.array([f.p_value if f else np.nan for f in found]) * len(self.points) / 2
+        )
+        by_verdict: dict[str, list[float]] = {}
+        for point, gain, p_value in zip(others, found, adjusted, strict=True):
+            by_verdict.setdefault(verdict(gain, p_value), []).append(point.setting)
+        return by_verdict
+
+
+def _gain(point: Point, best: Point) -> Estimate | None:
+    """Runs are paired by their test rows alone, since the setting may thin the training rows."""
+    if (
+        point.comparison.panel.first.data_fingerprint
+        != best.comparison.panel.first.data_fingerprint
+    ):
+        return None
+    theirs = {test: run for (_, test), run in best.row.by_split.items()}
+    pairs = [(run, theirs[test]) for (_, test), run in point.row.by_split.items() if test in theirs]
+    return paired(pairs, best.comparison.metric).difference if pairs else None
+
+
+@dataclass(eq=False)
+class Sweep:
+    """`levels` are the methods that lack the setting."""
+
+    dataset: str
+    key: str
+    curves: list[Curve]
+    levels: dict[str, Point]
+
+    @property
+    def name(self) -> str:
+        return self.key.partition(".")[2]
+
+    @property
+    def changes_the_rows(self) -> bool:
+        return self.key.startswith(("dataset.", "split."))
+
+
+def _number(value: Any) -> float | None:
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def sweeps(comparisons: list[Comparison]) -> list[Sweep]:
+    found = []
+    for same in grouped(
+        [c for c in comparisons if c.part == "test"], lambda c: c.panel.first.dataset
+    ):
+        entries = [(c.panel.settings | r.method.settings, r, c) for c in same for r in c.rows]
+        for key in dict.fromkeys(key for flat, _, _ in entries for key in flat):
+            if len({_number(flat.get(key)) for flat, _, _ in entries} - {None}) > 1:
+                found.append(_sweep(same[0].panel.first.dataset, key, entries))
+    return [sweep for sweep in found if sweep.curves]
+
+
+def _sweep(dataset: str, key: str, entries: list[tuple[Flat, Row, Comparison]]) -> Sweep:
+    def others(flat: Flat) -> Flat:
+        return {name: value for name, value in flat.items() if name != key}
+
+    series = grouped(entries, lambda entry: digest(others(entry[0])))
+    sweep = Sweep(dataset, key, [], {})
+    if max(map(len, series)) < 2:
+        return sweep
+    labels = labels_for([others(group[0][0]) for group in series], "objective")
+    for label, group in sorted(zip(labels, series, strict=True), key=lambda item: item[0]):
+        points = [
+            Point(x, r, c) for flat, r, c in group if (x := _number(flat.get(key))) is not None
+        ]
+        if len(points) > 1:
+            sweep.curves.append(Curve(label, sorted(points, key=lambda point: point.setting)))
+        elif not points:
+            sweep.levels[label] = Point(math.nan, *group[0][1:])
+    return sweep

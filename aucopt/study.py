@@ -1,0 +1,307 @@
+"""The object that `compare` and `load_study` return."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from aucopt.core.errors import InputError
+from aucopt.records.run import Run
+from aucopt.records.scores import scores_table
+from aucopt.studies import frames
+from aucopt.studies.choosing import chosen_panel, chosen_row
+from aucopt.studies.comparison import Comparison, Row, compare_all, named_method
+from aucopt.studies.results import Results, judged
+from aucopt.studies.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from aucopt.records.model import Model
+    from aucopt.report.document import Document
+
+
+class Study:
+    """The runs of a comparison, and all that follows from them.
+
+    `compare` and `load_study` make one. Wherever a `method` or a `dataset` is asked for, it is a
+    label from `summary`. The method defaults to the leading one, and the dataset to the only one.
+
+    Attributes
+    ----------
+    folder : Path or None
+        Where the runs are stored; None for a study in memory.
+    finding : str
+        The answer, as the report opens with it.
+
+    Examples
+    --------
+    >>> study = aucopt.compare("iris", ["logistic", "svm"], seeds=range(3), progress=False)
+    >>> len(study.summary()), len(study.runs()), len(study.scores("svm", part="test"))
+    (2, 6, 135)
+    >>> study.finding[:8]
+    'On iris,'
+    """
+
+    def __init__(
+        self, results: Results, folder: Path | None, settings: dict[str, Settings] | None = None
+    ) -> None:
+        self._results, self.folder, self._settings = results, folder, settings or {}
+
+    @cached_property
+    def _comparisons(self) -> list[Comparison]:
+        return compare_all(self._results)
+
+    @cached_property
+    def _opening(self) -> "Document":
+        from aucopt.report.outline import opening
+
+        return opening(self._results, self._comparisons)
+
+    @property
+    def finding(self) -> str:
+        return self._opening.finding
+
+    def judged_by(
+        self,
+        metric: str | None = None,
+        *,
+        max_fpr: float | None = None,
+        baseline: str | None = None,
+        margin: float | None = None,
+    ) -> "Study":
+        """The same runs under other criteria. Nothing is fitted or tuned again.
+
+        Parameters
+        ----------
+        metric, max_fpr, baseline, margin : optional
+            As for `compare`.
+
+        Returns
+        -------
+        Study
+        """
+        results = judged(
+            self._results, metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin
+        )
+        methods = [method for panel in results.panels for method in panel.methods]
+        if baseline is not None and methods and not named_method(methods, baseline, results.metric):
+            chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
+        return Study(results, self.folder, self._settings)
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each method on each dataset, with the columns of ``summary.csv``."""
+        return frames.summary_frame(self._comparisons)
+
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, failed ones included."""
+        return frames.runs_frame(self._results)
+
+    def segments(self) -> pd.DataFrame:
+        """A row for each method in each segment and period, as in ``segments.csv``."""
+        return frames.segments_frame(self._comparisons)
+
+    def scores(
+        self, method: str | None = None, *, dataset: str | None = None, part: str | None = None
+    ) -> pd.DataFrame:
+        """The score of each row in each run.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+            By default, all.
+        part : {"train", "test"}, optional
+            By default, both.
+
+        Returns
+        -------
+        DataFrame
+            With dataset, objective, seed and fold, then the columns of ``scores.csv``. `row` is the
+            position in the table as it was given.
+        """
+        if part not in (None, "train", "test"):
+            raise InputError(f"part must be 'train' or 'test', not {part!r}.")
+        found = []
+        for comparison in self._comparisons if dataset is None else [self._comparison(dataset)]:
+            for row in comparison.rows if method is None else [chosen_row(comparison, method)]:
+                for run in row.method.runs:
+                    frame = scores_table(run.scores()).to_pandas()
+                    names = {"dataset": comparison.panel.label, "objective": row.label}
+                    names |= {"seed": run.record.seed, "fold": run.record.fold}  # type: ignore[dict-item]
+                    for kind, about in run.record.data.get("segments", {}).items():
+                        frame[kind] = pd.Categorical.from_codes(frame[kind], about["levels"])
+                    frame = frame.assign(**names)[[*names, *frame.columns]]
+                    found.append(frame if part is None else frame[frame["part"] == part])
+        return pd.concat(found, ignore_index=True) if found else pd.DataFrame()
+
+    def model(
+        self,
+        method: str | None = None,
+        *,
+        dataset: str | None = None,
+        seed: int | None = None,
+        fold: int | None = None,
+    ) -> "Model":
+        """The model that one run fitted to its training rows.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+        seed, fold : int, optional
+            By default, the first.
+
+        Returns
+        -------
+        Model
+            It scores a DataFrame of raw columns. If it was fitted in this call to `compare`, its
+            `estimator` is the scikit-learn object.
+        """
+        _, row = self._row(method, dataset)
+        return _run_at(row, seed, fold).model()
+
+    def refit(self, method: str | None = None, *, dataset: str | None = None) -> "Model":
+        """Fit a method again on all rows, tuned as it was in the study.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+
+        Returns
+        -------
+        Model
+            Its `origin` has the test AUC that the study measured, and `save` writes it.
+        """
+        from aucopt.studies.refit import refit, stored_settings
+
+        comparison, row = self._row(method, dataset)
+        settings = self._settings.get(row.runs[0].record.id) or stored_settings(row.runs[0])
+        return refit(row, comparison, settings, f"Study.refit({row.label!r})", None).model()
+
+    def bands(self, method: str | None = None, *, dataset: str | None = None) -> pd.DataFrame:
+        """The test rows by score decile, riskiest first. The study needs ``review=True``.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+
+        Returns
+        -------
+        DataFrame
+            With band, rows, bad_rate, predicted and the cumulative share of bads captured.
+        """
+        if (frame := frames.bands_frame(self._row(method, dataset)[1])).empty:
+            raise InputError("These runs have no score bands. Compare again with review=True.")
+        return frame
+
+    def contributions(
+        self, method: str | None = None, *, dataset: str | None = None
+    ) -> pd.DataFrame:
+        """What each column adds to an additive model's score, in the column's own units.
+
+        Parameters
+        ----------
+        method, dataset : str, optional
+
+        Returns
+        -------
+        DataFrame
+            A row for each `value` of a number and each `level` of a category or special code: its
+            mean `contribution` and the `lowest` and `highest` over splits. `per_unit` is the
+            coefficient of a column that enters as a straight line.
+        """
+        from aucopt.studies.contributions import contributions
+
+        _, row = self._row(method, dataset)
+        if not (found := contributions(row)):
+            raise InputError(f"{row.label} is not a sum of one term for each column.")
+        parts = []
+        for one in found:
+            effects = np.hstack([one.curve, one.effects])
+            slope = np.nan if one.per_unit is None else one.per_unit.mean()
+            columns: dict[str, Any] = {
+                "column": one.column,
+                "value": [*one.values, *[np.nan] * len(one.levels)],
+                "level": [None] * len(one.values) + one.levels,
+                "contribution": effects.mean(axis=0),
+                "lowest": effects.min(axis=0),
+                "highest": effects.max(axis=0),
+                "per_unit": slope,
+            }
+            parts.append(pd.DataFrame(columns))
+        return pd.concat(parts, ignore_index=True)
+
+    def figures(self, dataset: str | None = None) -> "dict[str, Figure]":
+        """The report's figures, as Matplotlib's.
+
+        Parameters
+        ----------
+        dataset : str, optional
+            In a study of several, gives that one's figures in place of those about them all.
+
+        Returns
+        -------
+        dict
+            By name, such as "differences" and "roc".
+        """
+        from aucopt.figures.style import styled
+        from aucopt.report.document import Chart
+        from aucopt.report.outline import outline
+
+        label = None if dataset is None else chosen_panel(self._results, dataset).label
+        sections = outline(self._results, self._comparisons).sections
+        if len(self._comparisons) > 1:
+            sections = [section for section in sections if section.detail_of == label]
+        figures: dict[str, Figure] = {}
+        with styled():
+            for chart in (b for s in sections for b in s.blocks if isinstance(b, Chart)):
+                names = (chart.name + f"-{k}" * (k > 1) for k in range(1, len(figures) + 2))
+                name = next(name for name in names if name not in figures)
+                figures[name] = chart.draw(*chart.arguments, **chart.options)
+        return figures
+
+    def report(self, folder: str | os.PathLike[str] | None = None) -> Path:
+        """Write the report: HTML, Markdown, LaTeX, ``summary.csv`` and the figures.
+
+        Parameters
+        ----------
+        folder : path, optional
+            By default, that of a stored study.
+
+        Returns
+        -------
+        Path
+            Of ``report.html``.
+        """
+        from aucopt.report.build import write_report
+
+        if (place := self.folder if folder is None else Path(folder).expanduser()) is None:
+            raise InputError("This study is in memory, so name a folder, as in report('out').")
+        write_report(place, self._results)
+        return place / "report.html"
+
+    def _comparison(self, dataset: str | None) -> Comparison:
+        return self._comparisons[self._results.panels.index(chosen_panel(self._results, dataset))]
+
+    def _row(self, method: str | None, dataset: str | None) -> tuple[Comparison, Row]:
+        comparison = self._comparison(dataset)
+        return comparison, chosen_row(comparison, method)
+
+    def __repr__(self) -> str:
+        from aucopt.report.renderers.terminal import terminal
+
+        return terminal(self._opening).lstrip()
+
+    def _repr_html_(self) -> str:
+        from aucopt.report.renderers.html import notebook_html
+
+        return notebook_html(self._opening)
+
+
+def _run_at(row: Row, seed: int | None, fold: int | None) -> Run:
+    for run in row.method.runs:
+        if seed in (None, run.record.seed) and fold in (None, run.record.fold):
+            return run
+    raise InputError(f"{row.label} has no run with seed={seed} and fold={fold}; see runs().")

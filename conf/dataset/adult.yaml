@@ -1,0 +1,2 @@
+_target_: aucopt.data.bundled.load_bundled
+table: adult

@@ -1,0 +1,13 @@
+_target_: aucopt.data.synthetic.load_synthetic
+n_rows: 2000
+n_test: 0
+n_features: 10
+positive_share: 0.3
+separation: 1.5
+label_noise: 0.0
+outliers: 0.0
+tails: null
+skew: 0.0
+spread: 1.0
+best: true
+draw: 0

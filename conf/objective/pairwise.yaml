@@ -1,0 +1,9 @@
+_target_: aucopt.PairwiseRanker
+loss: logistic
+l2: 1.0e-3
+l1: 0.0
+signs: null
+tol: null
+max_iter: 1000
+grid:
+  l2: [1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-5]

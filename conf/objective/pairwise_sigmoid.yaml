@@ -1,0 +1,6 @@
+_target_: aucopt.PairwiseSigmoid
+l2: 1.0e-3
+tol: 1.0e-9
+max_iter: 1000
+grid:
+  l2: [0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-6]

@@ -1,0 +1,86 @@
+"""Whole commands, each in a process of its own."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aucopt import load_study
+from benchmarks.inputs import synthetic
+from benchmarks.timing import Line, agree, race
+
+Python = Callable[..., str]
+HERE = Path(__file__).parent
+RUN = ("-m", "aucopt.run")
+IMPORTS = ("-c", "import sklearn.linear_model, pandas, matplotlib.pyplot, hydra")
+
+
+def headline_lines(python: Python) -> Iterator[Line]:
+    headline = [*RUN, "objective=nelder_mead", "dataset=credit", "overwrite=true"]
+    python(*headline)
+    ours, theirs = race(partial(python, *headline), partial(python, *IMPORTS), rounds=5)
+    yield Line("the headline command", "imports alone", ours, theirs, at_most=2)
+    # A small parent, since a child's peak starts at its parent's size.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(python("-c", measure, *headline).split()[-1]) * 1024 / 1e6
+    yield Line("the headline command, peak memory", "the limit", peak, 500, None, 1, "MB")
+
+
+def compare_line(python: Python, folder: Path) -> Line:
+    ours = partial(
+        python, *RUN, "experiment=compare", "dataset=credit", "study=all", "overwrite=true"
+    )
+    theirs = partial(python, HERE / "bare_loop.py")
+    ours()
+    own = load_study(folder / "results/all").runs()["test_auc"].mean()
+    agree("mean test AUC", own, np.array(theirs().split(), float).mean(), 5e-3)
+    times = race(ours, theirs, rounds=3)
+    return Line("experiment=compare dataset=credit", "a bare loop", times[0], times[1], at_most=1.5)
+
+
+def resumed_line(python: Python) -> Line:
+    objectives = "objective=logistic,svm,pairwise_logistic,pairwise_hinge,nelder_mead"
+    sweep = partial(python, *RUN, "-m", objectives, "seed=range(10)", "study=resumed")
+    sweep()
+    ours, theirs = race(sweep, partial(python, *IMPORTS), rounds=5)
+    return Line("a sweep of 50 jobs, run again", "imports alone", ours, theirs, at_most=2)
+
+
+def large_file_lines(python: Python, folder: Path) -> Iterator[Line]:
+    X, y = synthetic(1_000_000, 12)
+    frame = pd.DataFrame(X.round(4)).add_prefix("x").assign(bad=y)
+    frame["x0"] = pd.qcut(frame["x0"], 4, labels=list("ABCD"))
+    frame.to_csv(folder / "large.csv", index=False)
+    file = ("dataset=file", "dataset.path=large.csv", "dataset.target=bad")
+    ours = partial(python, *RUN, "objective=logistic", *file, "study=large", "overwrite=true")
+    plain = partial(python, HERE / "plain_script.py")
+    ours()
+    own = load_study(folder / "results/large").runs()["test_auc"][0]
+    agree("test AUC", own, float(plain().split()[1]), 5e-3)
+    own, bare, writing = race(ours, plain, partial(plain, "--scores"), rounds=5)
+    work = "one run on a CSV of 1 million rows"
+    yield Line(work, "a plain script that prints two AUCs", own, bare, at_most=0.8)
+    yield Line(work, "the same, writing its scores", own, writing, at_most=0.8)
+
+
+def commands() -> Iterator[Line]:
+    with tempfile.TemporaryDirectory() as folder:
+
+        def python(*arguments: str | Path) -> str:
+            command = [sys.executable, *arguments]
+            return subprocess.check_output(
+                command, cwd=folder, text=True, stderr=subprocess.DEVNULL
+            )
+
+        yield from headline_lines(python)
+        yield resumed_line(python)
+        yield from large_file_lines(python, Path(folder))
+        yield compare_line(python, Path(folder))

@@ -1,0 +1,35 @@
+"""The tables and scores that are timed."""
+
+from typing import Any
+
+import numpy as np
+
+from aucopt.data.bundled import load_credit
+from aucopt.data.features import Features
+from aucopt.data.splits import Reference
+
+
+def credit(all_columns: bool) -> tuple[Any, Any]:
+    table = load_credit(all_columns)
+    rows = Reference()(table, 0).train
+    X = Features().fit(table, rows).transform(table.features_of(rows))
+    return X, table.positive[rows].astype(int)
+
+
+def synthetic(n_rows: int, width: int = 20, share: float = 0.22) -> tuple[Any, Any]:
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n_rows, width))
+    return X, labels_for(X, share)
+
+
+def labels_for(X: Any, share: float = 0.22) -> Any:
+    rng = np.random.default_rng(1)
+    signal = X @ rng.standard_normal(X.shape[1])
+    noisy = signal / np.quantile(np.abs(signal), 0.68) + rng.logistic(size=X.shape[0])
+    return (noisy > np.quantile(noisy, 1 - share)).astype(int)
+
+
+def scored(n_rows: int) -> tuple[Any, Any]:
+    rng = np.random.default_rng(0)
+    y = (rng.random(n_rows) < 0.22).astype(np.uint8)
+    return y, rng.standard_normal(n_rows) + y

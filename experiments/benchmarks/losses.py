@@ -1,0 +1,72 @@
+"""Losses from formulas, and all pairs inside LightGBM and PyTorch."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import aucopt
+from benchmarks.inputs import scored, synthetic
+from benchmarks.timing import Line, agree, race
+
+
+def formula_line() -> Line:
+    y, scores = scored(1_000_000)
+    loss = partial(aucopt.pairwise_loss, y, scores)
+    ours, theirs = (lambda: loss(lambda m: np.logaddexp(0, -m))), partial(loss, "logistic")
+    agree("formula", ours().value, theirs().value, 1e-9)
+    times = race(ours, theirs, rounds=11)
+    return Line(
+        "a loss from its formula, 1 million scores",
+        "the built-in logistic",
+        times[0],
+        times[1],
+        at_most=2,
+    )
+
+
+def boosting_line() -> Line:
+    import lightgbm
+
+    X, y = synthetic(250_000)
+
+    def train(objective: Any) -> Any:
+        settings = {"objective": objective, "verbose": -1}
+        return lightgbm.train(settings, lightgbm.Dataset(X[:200_000], y[:200_000]), 100)
+
+    ours, theirs = (lambda: train(aucopt.boosting_objective("logistic"))), partial(train, "binary")
+    own, other = (roc_auc_score(y[200_000:], fit().predict(X[200_000:])) for fit in (ours, theirs))
+    agree("boosting's test AUC", own, other, 5e-3)
+    times = race(ours, theirs, rounds=9)
+    work = f"LightGBM on all pairs, 200,000 rows, 100 trees (test AUC {own:.4f})"
+    return Line(work, f"its log loss ({other:.4f})", times[0], times[1], at_most=1.2)
+
+
+def torch_lines() -> Iterator[Line]:
+    import torch
+    from libauc.losses import PairwiseAUCLoss
+
+    def gradient(loss: Any, n_rows: int) -> Any:
+        y, scores = (
+            torch.tensor(values, dtype=torch.float32)[:, None] for values in scored(n_rows)
+        )
+        return lambda: torch.autograd.grad(loss(scores.requires_grad_(), y), scores)[0]
+
+    ours = gradient(aucopt.nn.AllPairsLoss("logistic"), 8192)
+    theirs = gradient(PairwiseAUCLoss("logistic"), 8192)
+    agree("gradients", float((ours() * theirs()).sum()), float((theirs() ** 2).sum()), 1e-4)
+    times = race(lambda: [ours() for _ in range(20)], theirs, rounds=11)
+    work = "AllPairsLoss, forward and backward"
+    yield Line(f"{work}, 8,192 scores", "LibAUC", times[0] / 20, times[1], faster=200)
+    full = gradient(aucopt.nn.AllPairsLoss("logistic"), 1_000_000)
+    full()
+    times = race(full, theirs, rounds=5)
+    yield Line(f"{work}, 1 million scores", "LibAUC on 8,192", times[0], times[1])
+
+
+def losses() -> Iterator[Line]:
+    yield formula_line()
+    yield boosting_line()
+    yield from torch_lines()

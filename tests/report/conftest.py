@@ -1,0 +1,66 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import aucopt
+from aucopt.records.identity import digest
+from aucopt.records.run import Run
+from aucopt.records.scores import Scores, scores_bytes
+from aucopt.records.store import Store, read_record
+from aucopt.report.outline import outline
+from aucopt.report.renderers.markdown import markdown
+from aucopt.studies.comparison import compare_all
+from aucopt.studies.frames import summary_frame
+from aucopt.studies.results import judged, load_results
+
+
+class MadeUp:
+    """A stored study whose scores separate the classes by a given `strength`."""
+
+    y = np.arange(400) < 150
+
+    def __init__(self, template, folder):
+        self.template, self.folder = template, folder
+
+    def add(
+        self,
+        name,
+        strength,
+        seeds,
+        *,
+        dataset="d",
+        split=None,
+        groups=None,
+        record=None,
+        **settings,
+    ):
+        for seed in seeds:
+            part = str(seed if split is None else split)
+            noise = np.random.default_rng([int(part), *dataset.encode()]).normal(size=400)
+            scores = noise + strength * self.y
+            auc = aucopt.roc_auc(self.y, scores)
+            config = copy.deepcopy(self.template.config)
+            config |= {"objective": {"name": name, **settings}, "dataset": {"name": dataset}}
+            sizes = {"n_train": 800, "n_test": 400, "n_train_scored": 0}
+            fields = {
+                "id": digest(settings), "objective": name, "dataset": dataset, "seed": seed,
+                "config": config, "train_auc": auc, "test_auc": auc, "data_fingerprint": dataset,
+                "split": {"train_id": part, "test_id": part, **sizes}, **(record or {}),
+            }  # fmt: skip
+            test = Scores(np.arange(400), self.y, scores, None, groups)
+            files = {"scores.csv": scores_bytes({"test": test}, "csv")}
+            Store(self.folder).save(Run(replace(self.template, **fields), "", None, files))
+        return scores
+
+    def report(self, baseline=None):
+        results = judged(load_results(self.folder), baseline=baseline)
+        comparisons = compare_all(results)
+        table = summary_frame(comparisons).set_index("objective")
+        return markdown(outline(results, comparisons)), table
+
+
+@pytest.fixture
+def study(root, tmp_path):
+    return MadeUp(read_record(root / "tests/fixtures/format_1/runs/loans"), tmp_path / "study")

@@ -1,0 +1,66 @@
+import false_alarms
+import numpy as np
+import pytest
+from scipy import stats
+
+from aucopt.metrics.metric import Metric
+from aucopt.statistics.across import friedman, typical_gain, wilcoxon
+from aucopt.statistics.bands import stability_index
+from aucopt.statistics.estimate import Estimate, corrected_t_test, holm
+
+
+def test_the_corrected_test_inflates_the_plain_ones_variance():
+    differences = np.random.default_rng(0).normal(0.01, 0.01, 10)
+    plain = stats.ttest_1samp(differences, 0)
+    uncorrected = corrected_t_test(differences, 0)
+    assert (uncorrected.low, uncorrected.high) == pytest.approx(plain.confidence_interval())
+    expected = 2 * stats.t.sf(plain.statistic / np.sqrt(1 + 10 * 3 / 7), 9)
+    assert corrected_t_test(differences, 3 / 7).p_value == pytest.approx(expected)
+
+
+def test_holm():
+    found = holm(np.array([0.04, np.nan, 0.01, 0.03, 0.9]))
+    assert found == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.9], nan_ok=True)
+
+
+def test_rank_tests_on_tables_worked_by_hand():
+    assert wilcoxon(np.array([0, 1, 2, 3, 4, 5, 6.0])) == pytest.approx(2 / 2**6)
+    assert friedman(np.tile([1, 2, 3.0], (4, 1))) == pytest.approx(stats.chi2.sf(8, 2))
+    assert friedman(np.ones((4, 3))) == 1
+
+
+def test_the_typical_gains_interval_holds_what_wilcoxons_test_accepts():
+    gains = np.random.default_rng(0).normal(1, 1, 15)
+    found = typical_gain(gains)
+    for end, outwards in ((found.low, -1e-6), (found.high, 1e-6)):
+        assert wilcoxon(gains - end - outwards) < 0.05 < wilcoxon(gains - end + outwards)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(-0.001, 0.004, "equivalent"), (-0.001, 0.006, "inconclusive"), (0.006, 1, "not equivalent")],
+)
+def test_equivalence(low, high, expected):
+    assert Estimate(low, low, high).equivalence(0.005) == expected
+
+
+def test_stability_of_a_known_shift():
+    train = np.arange(1000.0)
+    test = np.r_[train, train[500:], train[500:]]
+    expected = 5 * (0.05 - 0.1) * np.log(0.5) + 5 * (0.15 - 0.1) * np.log(1.5)
+    assert stability_index(train, test, None, None) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_false_alarms_on_the_smallest_test_set_that_gets_a_verdict(grouped, monkeypatch):
+    monkeypatch.setattr(false_alarms, "N_TABLES", 1200)
+    assert float(false_alarms.small_test_set(10, grouped, Metric()).rstrip("%")) < 8.8
+
+
+def test_equally_good_methods_are_rarely_called_different(monkeypatch):
+    monkeypatch.setattr(false_alarms, "N_TABLES", 600)
+    rates = false_alarms.false_alarm_rates(300, 0.3)
+    assert len(rates) == 5
+    # 5% plus three standard errors of this simulation; the plain test shows that it has teeth.
+    assert all(rate < 0.077 for name, rate in rates.items() if "not used" not in name), rates
+    assert rates["Plain t-test (not used), 10 holdout splits"] > 0.2

@@ -1,0 +1,58 @@
+import doctest
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import aucopt.nn
+from aucopt.nn import AllPairsLoss
+
+Y = torch.arange(40) % 3 == 0
+
+
+def scores(dtype=torch.float64, shape=(40,)):
+    values = torch.randn(40, generator=torch.Generator().manual_seed(0))
+    return values.to(dtype).reshape(shape).requires_grad_()
+
+
+@pytest.mark.parametrize("loss", ["logistic", "sigmoid", "squared_hinge", lambda m: np.exp(-m)])
+@pytest.mark.parametrize("weights", [None, torch.linspace(0, 2, 40)])
+def test_gradcheck(loss, weights):
+    assert torch.autograd.gradcheck(lambda s: 3 * AllPairsLoss(loss)(s, Y, weights), [scores()])
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("shape", [(40,), (40, 1)])
+def test_it_is_the_mean_over_pairs_in_the_scores_own_type(dtype, shape):
+    ours, exact = scores(dtype, shape), scores(dtype).detach().double().requires_grad_()
+    value = AllPairsLoss()(ours, Y.float().reshape(shape))
+    expected = torch.nn.functional.softplus(exact[~Y] - exact[Y, None]).mean()
+    value.backward()
+    expected.backward()
+    assert (value.dtype, value.shape, ours.grad.dtype, ours.grad.shape) == (dtype, (), dtype, shape)
+    torch.testing.assert_close(value, expected.to(dtype))
+    torch.testing.assert_close(ours.grad.ravel(), exact.grad.to(dtype))
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_one_class_gives_nothing(label):
+    batch = scores(torch.float32)
+    value = AllPairsLoss()(batch, torch.full((40,), label))
+    value.backward()
+    assert (value.item(), batch.grad.abs().sum().item()) == (0, 0)
+
+
+def test_bad_batches():
+    with pytest.raises(ValueError, match=r"shape \(n,\) or \(n, 1\)"):
+        AllPairsLoss()(scores(shape=(20, 2)), Y[:20])
+    with pytest.raises(ValueError, match="two classes"):
+        AllPairsLoss()(scores(), torch.arange(40))
+
+
+def test_the_docstring_and_the_example(root, python, tmp_path):
+    assert doctest.testmod(aucopt.nn) == (0, 3)
+    done = python(root / "docs/examples/network.py")
+    assert done.returncode == 0, done.stderr
+    summary = pd.read_csv(tmp_path / "results/network/summary.csv", index_col="objective")
+    assert summary.test_auc[["all pairs", "cross-entropy"]].min() > summary.test_auc["logistic"]
