@@ -19,6 +19,7 @@ from benchmarks.measures import metrics
 from benchmarks.scaling import cliffs, scale
 from benchmarks.solvers import peers
 from pages import table_text, write_page
+from tqdm import tqdm
 
 PACKAGES = "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lightgbm torch libauc"
 
@@ -37,7 +38,7 @@ def main() -> None:
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:
-        rows = [line.cells() for line in parts[name]()]
+        rows = [line.cells() for line in tqdm(parts[name](), name, unit="line", leave=False)]
         header = [key for key in rows[0] if any(row[key] for row in rows)]
         table = table_text(header, [[row[key] for key in header] for row in rows], 2)
         write_page(f"benchmarks/{name}.md", f"Benchmark: {name}", [machine(), table])

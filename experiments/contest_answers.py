@@ -119,12 +119,17 @@ def headline_figure(aucs: pd.DataFrame) -> str:
 
 
 def diagnostics(study: str) -> str:
-    runs = load_study(RESULTS / study).runs().assign(stopped=lambda r: ~r["converged"].astype(bool))
-    rows = [
-        [str(name), *(f"{same[key].sum()} of {len(same)}" for key in ("at_grid_edge", "stopped"))]
-        for name, same in runs.groupby("objective")
-    ]
-    return table_text([study, "Runs at the grid's edge", "Runs not converged"], rows)
+    """An edge matters only if the inner folds clearly prefer it to every other value."""
+    counts = []
+    for record in (run.record for run in Store(RESULTS / study).load()[0]):
+        at_edge = clear = False
+        if record.tuning and (at_edge := bool(record.tuning["at_edge"])):
+            values = sorted(c["validation_metric"] for c in record.tuning["candidates"])
+            clear = values[-1] - values[-2] > 0.001
+        counts.append((record.objective, 1, at_edge, clear, not record.converged))
+    totals = pd.DataFrame(counts).groupby(0).sum()
+    header = [study, "Runs", "At the grid's edge", "There by over 0.001", "Not converged"]
+    return table_text(header, [[*map(str, row)] for row in totals.itertuples()])
 
 
 def main() -> None:

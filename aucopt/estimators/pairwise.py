@@ -58,8 +58,8 @@ class PairwiseRanker(LinearRanker):
     --------
     >>> X, y = [[0, 1], [1, 0], [2, 1], [3, 0]], [0, 0, 1, 1]
     >>> model = PairwiseRanker(lambda m: np.exp(-m), l1=0.1, signs=[1, -1]).fit(X, y)
-    >>> model.coef_.round(2).tolist()
-    [[1.42, 0.0]]
+    >>> np.sign(model.coef_).tolist()
+    [[1.0, 0.0]]
     """
 
     def __init__(

@@ -76,7 +76,7 @@ Block = str | Bullets | Code | Table | Chart
 
 @dataclass
 class Section:
-    """`detail_of` names one panel of many, whose detail Markdown leaves to the HTML page."""
+    """`detail_of` names the panel that it describes, in a study of many."""
 
     title: str
     blocks: list[Block]

@@ -12,10 +12,11 @@ def fixed(value: float, digits: int = 4) -> str:
     return NONE if math.isnan(value) else f"{value:,.{digits}f}".replace("-", "−")
 
 
-def signed(value: float) -> str:
+def signed(value: float, fine: bool = True) -> str:
+    """`fine` adds a digit to a value that would otherwise look like zero."""
     if math.isnan(value):
         return NONE
-    return f"{value:+.{5 if 0 < abs(value) < 5e-5 else 4}f}".replace("-", "−")
+    return f"{value:+.{5 if fine and 5e-6 < abs(value) < 5e-5 else 4}f}".replace("-", "−")
 
 
 def p_text(value: float) -> str:

@@ -101,7 +101,7 @@ def _across(
         "Each dataset is one observation. The typical difference is Hodges and Lehmann's estimate, "
         "tested by Wilcoxon's signed-rank test, with Holm's adjustment over the comparisons with "
         "the baseline. Only methods that ran on every dataset are ranked. Friedman's test of all "
-        f"ranks: p {'= ' * (ranking.friedman_p >= 0.001)}{p_text(ranking.friedman_p)}."
+        f"ranks gives a p-value of {p_text(ranking.friedman_p)}."
     )
     for family in families(comparisons):
         if len(family) > 1:

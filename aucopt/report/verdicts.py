@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, gain_interval, joined, setting_text, signed
@@ -60,7 +61,7 @@ def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
         words += ", equivalent"
     if doubt := unconverged(row):
         mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
-    return Cell(signed(row.difference.estimate), row.verdict, mark, words, link)
+    return Cell(signed(row.difference.estimate, fine=False), row.verdict, mark, words, link)
 
 
 def level_cell(text: str, row: Row, link: str = "") -> Cell:
@@ -68,48 +69,70 @@ def level_cell(text: str, row: Row, link: str = "") -> Cell:
     return Cell(text, "", _UNCONVERGED * bool(doubt), doubt, link)
 
 
-def named(label: str, verdict: str, gain: Estimate | None, doubt: str = "") -> str:
-    """A name, with as much of its difference as its verdict calls for."""
-    details = [signed(gain.estimate)] if gain and verdict != "not detectable" else []
-    if verdict == "better":
-        details[0] += f", 95% interval {gain_interval(gain)}"
-    if not (said := "; ".join(details + [doubt] * bool(doubt))):
+def named(label: str, *details: str) -> str:
+    if not (said := "; ".join(filter(None, details))):
         return label
     return f"{label} [{said}]" if label.endswith(")") else f"{label} ({said})"
+
+
+class Outcome(NamedTuple):
+    """How one method fared against a reference."""
+
+    label: str
+    verdict: str
+    gain: Estimate | None
+    doubt: str = ""
+
+
+def _names(outcomes: list[Outcome], verdict: str) -> list[str]:
+    """Those with that verdict, each with as much of its difference as a sentence can bear."""
+    found = [outcome for outcome in outcomes if outcome.verdict == verdict]
+
+    def size(gain: Estimate | None) -> str:
+        if gain is None or verdict == "not detectable":
+            return ""
+        with_interval = verdict == "better" and len(found) <= 3
+        return signed(gain.estimate) + f", 95% interval {gain_interval(gain)}" * with_interval
+
+    return [named(outcome.label, size(outcome.gain), outcome.doubt) for outcome in found]
 
 
 def _verb(names: list[str], one: str, many: str) -> str:
     return f"{joined(names)} {many if len(names) > 1 else one}"
 
 
-def sentence(entries: Iterable[tuple[str, str]], baseline: str, measure: str) -> str:
-    """From pairs of a verdict and a name."""
-    groups = defaultdict(list)
-    for verdict, name in entries:
-        groups[verdict].append(name)
+def _sentence(outcomes: list[Outcome], baseline: str, measure: str) -> str:
+    better, worse, same, untested = (_names(outcomes, verdict) for verdict in _MARKS)
     clauses = []
-    if better := groups["better"]:
+    if better:
         clauses.append(f"{_verb(better, 'beats', 'beat')} {baseline} in {measure}")
-    elif groups["worse"] or groups["not detectable"]:
+    elif worse or same:
         clauses.append(f"no objective detectably beats {baseline} in {measure}")
-    if worse := groups["worse"]:
+    if worse:
         clauses.append(f"{_verb(worse, 'is', 'are')} worse")
-    if same := groups["not detectable"]:
+    if len(same) > 7:
+        doubted = [o.label for o in outcomes if o.verdict == "not detectable" and o.doubt]
+        doubt = f"{joined(doubted)} did not always converge" * bool(doubted)
+        clauses.append(named(f"{len(same)} objectives cannot be told apart from it", doubt))
+    elif same:
         clauses.append(f"{joined(same)} cannot be told apart from it")
-    if untested := groups["not tested"]:
+    if untested:
         against = "" if clauses else f" against {baseline} in {measure}"
         clauses.append(f"{joined(untested)} could not be tested{against}")
     return "; ".join(clauses) + "."
 
 
-def _equivalence(entries: list[tuple[str, str, str]], margin: float) -> str:
-    """From triples of a label, a verdict and an equivalence."""
-    equal = [label for label, _, equivalence in entries if equivalence == "equivalent"]
-    open_ = [label for label, *found in entries if found == ["not detectable", "inconclusive"]]
+def _equivalence(outcomes: list[Outcome], margin: float) -> str:
+    found = [(o.label, o.verdict, o.gain.equivalence(margin)) for o in outcomes if o.gain]
+    equal = [label for label, _, equivalence in found if equivalence == "equivalent"]
+    unclear = [label for label, *said in found if said == ["not detectable", "inconclusive"]]
     clauses = [f"{_verb(equal, 'is', 'are')} equivalent to it"] if equal else []
-    if open_:
-        undetected = sum(verdict == "not detectable" for _, verdict, _ in entries)
-        names = "any of those" if 1 < len(open_) == undetected else joined(open_)
+    if unclear:
+        names = (
+            joined(unclear)
+            if len(unclear) <= 2
+            else f"{len(unclear)} {'more' if equal else 'of them'}"
+        )
         clauses.append(f"there is too little data to call {names} equivalent")
     return f" Within ±{margin:g}, {'; '.join(clauses)}." * bool(clauses)
 
@@ -117,7 +140,7 @@ def _equivalence(entries: list[tuple[str, str, str]], margin: float) -> str:
 def panel_finding(comparison: Comparison) -> str:
     best, part, metric = comparison.rows[0], comparison.part, comparison.metric
     opening, figure = f"On {comparison.panel.label}, ", f"{best.mean(metric, part):.4f}"
-    leader = named(best.label, "", None, unconverged(best))
+    leader = named(best.label, unconverged(best))
     if len(comparison.rows) == 1:
         runs = "a single run" if len(best.method.runs) == 1 else "the only objective"
         return (
@@ -132,13 +155,13 @@ def panel_finding(comparison: Comparison) -> str:
             f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference "
             "is tested: run it, or name another with baseline= (--baseline for a rebuild)."
         )
-    rows, margin = [row for row in comparison.rows if row is not baseline], comparison.margin
-    entries = [(r.verdict, named(r.label, r.verdict, r.difference, unconverged(r))) for r in rows]
-    base = named(baseline.label, "", None, unconverged(baseline))
+    rows = [row for row in comparison.rows if row is not baseline]
+    outcomes = [Outcome(r.label, r.verdict, r.difference, unconverged(r)) for r in rows]
+    base = named(baseline.label, unconverged(baseline))
     return (
         opening
-        + sentence(entries, base, f"test {metric.title}")
-        + _equivalence([(r.label, r.verdict, r.equivalence(margin)) for r in rows], margin)
+        + _sentence(outcomes, base, f"test {metric.title}")
+        + _equivalence(outcomes, comparison.margin)
         + too_few_units([row.difference for row in rows], comparison)
     )
 
@@ -168,16 +191,13 @@ def ranking_finding(ranking: Ranking, comparisons: list[Comparison]) -> str:
             f"{leader}, but that is too few datasets for any difference to be significant: "
             f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
         )
-    entries, equivalences = [], []
-    for index, (label, gain) in enumerate(zip(ranking.labels, ranking.gains, strict=True)):
-        if gain:
-            verdict = ranking.verdict(index)
-            entries.append(
-                (verdict, named(label, verdict, gain, doubts_across(comparisons, label)))
-            )
-            equivalences.append((label, verdict, gain.equivalence(first.margin)))
-    said = opening + sentence(entries, ranking.labels[base], measure)
-    return said + _equivalence(equivalences, first.margin)
+    outcomes = [
+        Outcome(label, ranking.verdict(k), ranking.gains[k], doubts_across(comparisons, label))
+        for k, label in enumerate(ranking.labels)
+        if k != base
+    ]
+    baseline = named(ranking.labels[base], doubts_across(comparisons, ranking.labels[base]))
+    return opening + _sentence(outcomes, baseline, measure) + _equivalence(outcomes, first.margin)
 
 
 def tally(comparisons: list[Comparison]) -> str:
@@ -209,7 +229,7 @@ def best_setting(curve: Curve, sweep: Sweep) -> str:
     }
     clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
     return (
-        f"{named(curve.label, '', None, unconverged(*(p.row for p in curve.points)))} does best "
+        f"{named(curve.label, unconverged(*(p.row for p in curve.points)))} does best "
         f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
         f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
     )
@@ -243,11 +263,11 @@ def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
         (True, "Changing the loss alone"),
         (False, "Changing the scorer alone"),
     ):
-        family = [contrast for contrast in contrasts if contrast.of_loss == of_loss]
+        family = [Outcome(c.label, c.verdict, c.gain) for c in contrasts if c.of_loss == of_loss]
         clauses = [
             f"{verb} {measure} for {joined(names, 20)}"
             for verdict, verb in (("better", "gains"), ("worse", "loses"))
-            if (names := [named(c.label, verdict, c.gain) for c in family if c.verdict == verdict])
+            if (names := _names(family, verdict))
         ]
         tested = any(contrast.verdict != "not tested" for contrast in family)
         nothing = (

@@ -3,23 +3,19 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
 import aucopt
 from aucopt.data.bundled import load_credit
+from aucopt.data.splits import Holdout
 
 table = load_credit()
 for seed in range(10):
-    X, X_test, y, y_test = train_test_split(
-        table.features.to_numpy(),
-        table.positive,
-        test_size=0.3,
-        stratify=table.positive,
-        random_state=seed,
-    )
+    split, rows = Holdout()(table, seed), table.features.to_numpy()
+    X, X_test = rows[split.train], rows[split.test]
+    y, y_test = table.positive[split.train], table.positive[split.test]
     scaler = StandardScaler().fit(X)
     X, X_test = scaler.transform(X), scaler.transform(X_test)
     logistic = {"C": np.inf, "solver": "newton-cg", "tol": 1e-7, "max_iter": 200}

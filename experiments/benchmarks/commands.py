@@ -41,7 +41,7 @@ def compare_line(python: Python, folder: Path) -> Line:
     theirs = partial(python, HERE / "bare_loop.py")
     ours()
     own = load_study(folder / "results/all").runs()["test_auc"].mean()
-    agree("mean test AUC", own, np.array(theirs().split(), float).mean(), 5e-3)
+    agree("mean test AUC", own, np.array(theirs().split(), float).mean(), 1e-3)
     times = race(ours, theirs, rounds=3)
     return Line("experiment=compare dataset=credit", "a bare loop", times[0], times[1], at_most=1.5)
 

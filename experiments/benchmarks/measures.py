@@ -30,7 +30,7 @@ def metrics() -> Iterator[Line]:
         ),
         (
             "partial_auc",
-            partial(aucopt.partial_auc, y, scores, max_fpr=0.1),
+            partial(aucopt.partial_auc, y, scores, max_fpr=0.1, standardized=True),
             "scikit-learn",
             partial(sklearn, max_fpr=0.1),
             25,

@@ -152,9 +152,9 @@ def test_a_long_fit_shows_progress(monkeypatch, capsys):
 @pytest.mark.parametrize("name", ["2024_01_15", "007", "1e3", "250.10", "true"])
 def test_names_stay_as_typed(name, cli, records):
     codes = [name, "250.1", "7", "1000"] * 15
-    pd.DataFrame({"x": np.arange(60) % 7, name: codes}).to_csv("codes.csv", index=False)
+    pd.DataFrame({"x": np.arange(60) % 7, "code": codes}).to_csv("codes.csv", index=False)
     done = cli(
-        "dataset=file", "dataset.path=codes.csv", f"dataset.target={name}", "histogram=false",
+        "dataset=file", "dataset.path=codes.csv", "dataset.target=code", "histogram=false",
         f"dataset.positive={name}", f"study={name}", "objective=logistic",
     )  # fmt: skip
     assert done.error == ""

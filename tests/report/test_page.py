@@ -79,7 +79,7 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     assert "'=1+1" in set(pd.read_csv(run / "coefficients.csv")["feature"])
     assert ",'=2+2," in cli(run, f"{FILE}.csv", command="predict").out
     markdown = (study / "report.md").read_text()
-    assert "<script>" not in "".join(markdown.split("```")[::2])
+    assert "<script>" not in markdown
     assert r"=a\|b \$x_1\$ \${x} 贷款" in markdown
     assert r"=a\textbar{}b \$x\_\allowbreak{}1\$ \$\{x\}" in (study / "table.tex").read_text()
 

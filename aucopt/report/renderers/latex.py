@@ -16,8 +16,8 @@ _SPELLINGS = {
 }  # fmt: skip
 # What pdfLaTeX sets with no further package: ASCII, most accents and a few letters.
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
-# A line of 345 points holds this many small characters, with the gaps between columns.
-_CAPACITY, _GAP = 84, 1
+# A line of 345 points holds this many small characters, counting gaps and marks.
+_CAPACITY, _GAP, _MARKS = 84, 1, 3
 _MOST_ROWS = 36
 
 
@@ -31,19 +31,11 @@ def _pieces(text: str) -> Iterator[str]:
             yield from f" U+{ord(character):04X}"
 
 
-def _text(text: str, most: int = 40) -> str:
+def _text(text: str, most: float = 40) -> str:
     """A word may break after an underscore, and wherever it would outgrow `most` characters."""
     spelt, run = [], 0.0
     for piece in _pieces(text):
-        size = (
-            1.0
-            if piece.isdigit() or piece in "iltfrjs.,-()"
-            else 1.8
-            if piece in "mwMW"
-            else 1.4
-            if piece.isupper()
-            else 1.0
-        )
+        size = 2.2 if piece in ("M", "W") else 1.7 if piece.isupper() or piece in ("m", "w") else 1
         if piece != " " and run + size > most:
             spelt.append(r"\allowbreak{}")
             run = 0
@@ -53,24 +45,36 @@ def _text(text: str, most: int = 40) -> str:
 
 
 def _needs(table: Table) -> list[int]:
-    """Characters for each column. Text wraps, but a figure stays whole with its marks."""
+    """The fewest characters for each column: a figure with its marks, or half a phrase."""
     needs = []
-    for index, column in enumerate(zip(*table.cells, strict=True)):
-        words = [word for cell in column for word in cell.text.split()]
-        marks = max(len(cell.mark) for cell in column)
-        longest = max(map(len, words), default=1) + 1 + 2 * marks
-        needs.append(15 if index < table.text_columns else min(max(longest, 8), 13))
-    return needs
+    for name, column in zip(table.header, zip(*table.cells, strict=True), strict=True):
+        halves = [len(c.text) // 2 + 2 if " " in c.text else len(c.text) + 1 for c in column]
+        word = max(map(len, re.split("[ _]", name)))
+        marks = _MARKS * any(cell.mark for cell in column)
+        needs.append(min(max(*halves, word, 7), 11) + marks)
+    return [14] * table.text_columns + needs[table.text_columns :]
+
+
+def _widths(table: Table) -> list[float]:
+    """Room to spare goes to the columns that would wrap."""
+    needs = _needs(table)
+    spare = max(_CAPACITY - sum(needs) - _GAP * len(needs), 0)
+    longest = [max(len(cell.text) for cell in column) for column in zip(*table.cells, strict=True)]
+    wants = [max(min(most + 2, 30) - need, 1) for most, need in zip(longest, needs, strict=True)]
+    share = min(spare / sum(wants), 1)
+    return [need + share * want for need, want in zip(needs, wants, strict=True)]
 
 
 def _float(title: str, table: Table) -> str:
-    needs = _needs(table)
+    needs = _widths(table)
     total = sum(needs) + _GAP * len(needs)
-    needs[0] += min(max(_CAPACITY - total, 0), 15)
+    marked = [any(cell.mark for cell in column) for column in zip(*table.cells, strict=True)]
 
     def box(cell: Cell, index: int, anchor: str) -> str:
         side = "raggedright" if index < table.text_columns else "raggedleft"
-        content = _text(cell.text, needs[index]) + (rf"\,{_text(cell.mark)}" if cell.mark else "")
+        content = _text(cell.text, needs[index])
+        if marked[index] and anchor == "t":
+            content += rf"\makebox[1.5em][l]{{\,{_text(cell.mark)}}}"
         width = needs[index] / max(total, _CAPACITY)
         return rf"\parbox[{anchor}]{{{width:.3f}\linewidth}}{{\{side}\strut {content}\strut}}"
 
@@ -81,7 +85,7 @@ def _float(title: str, table: Table) -> str:
     columns = rf"@{{\hspace{{{gap:.3f}\linewidth}}}}".join("l" * len(needs))
     caption = _text(f"{title}. {table.caption}".strip())
     return "\n".join(
-        [r"\begin{table}", r"\centering\scriptsize", rf"\caption{{{caption}}}",
+        [r"\begin{table}", r"\centering\scriptsize", rf"\caption{{{caption}}}\smallskip",
          rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule",
          line([*map(Cell, table.header)], "b"), r"\midrule", *map(line, table.cells),
          r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]

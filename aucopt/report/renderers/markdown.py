@@ -1,4 +1,4 @@
-"""Markdown, for a repository. The detail of many datasets is left to the HTML page."""
+"""Markdown, for a repository. The figures of each dataset among many are left to the HTML page."""
 
 import re
 
@@ -21,6 +21,11 @@ def markdown_table(table: Table) -> str:
     return "\n".join([*caption, lines[0], f"|{'|'.join(sides)}|", *lines[1:]])
 
 
+def _command(line: str) -> str:
+    """Renderers disagree on where a fence ends, so doubtful text gets none."""
+    return _text(line) if re.search("[`<\n\r]", line) else f"```\n{line}\n```"
+
+
 def _block(block: Block, names: dict[Chart, str]) -> str:
     match block:
         case Table():
@@ -30,9 +35,7 @@ def _block(block: Block, names: dict[Chart, str]) -> str:
         case Bullets():
             return "\n".join(f"- {_text(item)}" for item in block.items)
         case Code():
-            code = "\n".join(block.lines)
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-            return f"{fence}\n{code}\n{fence}"
+            return "\n\n".join(map(_command, block.lines))
     return _text(block)
 
 
@@ -41,13 +44,6 @@ def markdown(document: Document) -> str:
     parts = [f"# {_text(document.title)}", f"**{_text(document.finding)}**"]
     parts += map(_text, document.notes)
     for section in document.sections:
-        if section.detail_of is None:
-            parts += [f"## {_text(section.title)}", *(_block(b, names) for b in section.blocks)]
-    if details := [section for section in document.sections if section.title == section.detail_of]:
-        parts += ["## Each dataset", "The tables and figures of each are in report.html."]
-        parts += [
-            _block(block, names)
-            for section in details
-            for block in [section.blocks[0], *(b for b in section.blocks if isinstance(b, Bullets))]
-        ]
+        shown = [b for b in section.blocks if section.detail_of is None or not isinstance(b, Chart)]
+        parts += [f"## {_text(section.title)}", *(_block(block, names) for block in shown)]
     return "\n\n".join(parts) + "\n"
