@@ -55,3 +55,9 @@ def both(
         return first(), second()
     pending = _helper(os.getpid()).submit(second)
     return first(), pending.result()
+
+
+def in_halves(task: Callable[[slice], First], size: int) -> tuple[First, First]:
+    """`both`, for one task on each half of `size` rows."""
+    middle = size // 2
+    return both(lambda: task(slice(0, middle)), lambda: task(slice(middle, size)), size)

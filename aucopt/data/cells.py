@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.compiled import in_halves
 from aucopt.core.errors import InputError, check_choice, check_flag
 from aucopt.data.dates import LIKE_DATE, fitting_formats, read_dates
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
@@ -125,9 +126,10 @@ class Cells:
         strings = _strings(column)
         try:
             strings[:50].cast(pa.float64())  # A failing cast still goes through every cell.
-            return strings.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            halves = in_halves(lambda rows: strings[rows].cast(pa.float64()), len(strings))
         except pa.ArrowInvalid:
             return None
+        return np.concatenate([half.to_numpy(zero_copy_only=False) for half in halves])
 
     def holds_numbers(self, column: pd.Series) -> bool:
         if isinstance(column.dtype, pd.CategoricalDtype):

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.compiled import kernel
+from aucopt.core.compiled import in_halves, kernel
 from aucopt.core.versions import since, unstored
 from aucopt.data.columns import Column, expand
 from aucopt.data.nystroem import Nystroem
 
 
 @kernel
-def _scaled(X: Floats, centre: Floats, scale: Floats, average: Floats) -> Floats:
-    out = np.empty(X.shape)
-    for i in range(len(X)):
+def _scale_into(
+    out: Floats, X: Floats, start: int, stop: int, centre: Floats, scale: Floats, average: Floats
+) -> None:
+    for i in range(start, stop):
         for j in range(len(centre)):
             out[i, j] = average[j] if np.isnan(X[i, j]) else (X[i, j] - centre[j]) / scale[j]
-    return out
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,11 @@ class Encoding:
         scale = np.array(self.scale, float)
         if isinstance(X, np.ndarray):
             average = np.array(self.average or np.zeros(len(scale)), float)
-            return _scaled(np.asfortranarray(X), np.array(self.centre, float), scale, average)
+            # NumPy asks for huge pages and Numba does not, which halves the time to fill `out`.
+            out, by_column = np.empty(X.shape), np.asfortranarray(X)
+            terms = np.array(self.centre, float), scale, average
+            in_halves(lambda h: _scale_into(out, by_column, h.start, h.stop, *terms), len(X))
+            return out
         from scipy import sparse
 
         if self.centre is None:

@@ -18,11 +18,12 @@ def row_copies(features: Any) -> Indices:
     """A number for each row, shared by equal rows."""
     if not isinstance(features, pd.DataFrame):
         return pd.factorize(features @ np.random.default_rng(0).random(features.shape[1]))[0]
-    mixed = np.zeros(len(features), np.uint64)
+    mixed, bits = np.zeros((2, len(features)), np.uint64)
     for values in _columns(features):
-        mixed ^= (values + 0.0).view(np.uint64)
+        np.add(values, 0.0, out=bits.view(float))  # −0.0 becomes 0.0.
+        mixed ^= bits
         mixed *= _MIXER
-        mixed ^= mixed >> np.uint64(29)
+        mixed ^= np.right_shift(mixed, np.uint64(29), out=bits)
     return pd.factorize(mixed)[0]
 
 

@@ -1,15 +1,16 @@
 """Positive and negative scores, overlaid."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.figures.rows import labelled_rows
@@ -57,36 +58,49 @@ def _shares(part: Scored, edges: Floats) -> Floats:
     return 100 * counts / counts.sum(axis=1, keepdims=True)
 
 
-def _steps(axes: Axes, edges: Floats, heights: Floats, floor: float, style: dict[str, Any]) -> None:
+def _steps(edges: Floats, heights: Floats, floor: float, style: dict[str, Any]) -> Polygon:
     """Not `Axes.stairs`, which takes longer to find its own extent than to be drawn."""
     outline = np.column_stack([edges.repeat(2), [floor, *heights.repeat(2), floor]])
     paint = {"facecolor": to_rgba(style["color"], 0.35), "edgecolor": style["color"]}
-    axes.add_artist(Polygon(outline, closed=False, linestyle=style["linestyle"], lw=1.1, **paint))
+    return Polygon(outline, closed=False, linestyle=style["linestyle"], lw=1.1, **paint)
+
+
+def _ticks(span: Sequence[float], ends: Sequence[float]) -> list[tuple[float, str]]:
+    """Round values within `span`: where each lies between the figure's `ends`, and its label."""
+    values = MaxNLocator(4).tick_values(*span)
+    step = values[1] - values[0]
+    inside = [round(value / step) * step for value in values if span[0] <= value <= span[1]]
+    return [(np.interp(v, span, ends), re.sub("^-", "−", f"{v:.14g}")) for v in inside]
 
 
 def run_histogram(title: str, parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
-    """One run's parts side by side. The layout is fixed, which halves the drawing time."""
+    """One run's parts side by side. Every run draws one, and `Axes` would double the time."""
     figure = Figure((9, 3.9), dpi=110)
     edges, classes = bin_edges(parts), _classes(labels)
     shares = [_shares(part, edges) for part in parts]
-    top, width = 1.05 * np.max(shares), 0.94 / len(parts)
-    limits = edges[0] - 0.02 * np.ptp(edges), edges[-1] + 0.02 * np.ptp(edges)
+    span = edges[0] - 0.02 * np.ptp(edges), edges[-1] + 0.02 * np.ptp(edges)
+    reach, width, floor, roof = (0, 1.05 * np.max(shares)), 0.94 / len(parts), 0.19, 0.8
+    strokes = []
+    for y, label in _ticks(reach, (floor, roof)):
+        strokes.append([(0.065, y), (0.07, y)])
+        figure.text(0.06, y, label, ha="right", va="center")
     for index, (part, both) in enumerate(zip(parts, shares, strict=True)):
-        left = 0.07 + index * width
-        axes = figure.add_axes((left, 0.19, width - 0.03, 0.61), xlim=limits, ylim=(0, top))
+        left, right = ends = 0.07 + index * width, 0.04 + (index + 1) * width
         for heights, (_, style) in zip(both, classes, strict=True):
-            _steps(axes, edges, heights, 0, style)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.yaxis.set_major_locator(NullLocator() if index else MaxNLocator(4))
-        for axis in (axes.xaxis, axes.yaxis):  # Otherwise each measures its ticks to place a label.
-            axis.set_label_coords(0, 0)
-        middle = left + width / 2 - 0.015
-        axes.set_title(part.title, y=1.0)
+            tops = np.interp(heights, reach, (floor, roof))
+            figure.add_artist(_steps(np.interp(edges, span, ends), tops, floor, style))
+        strokes.append([(left, roof), (left, floor), (right, floor)])
+        for x, label in _ticks(span, ends):
+            strokes.append([(x, floor), (x, floor - 0.012)])
+            figure.text(x, 0.135, label, ha="center")
+        middle = (left + right) / 2
+        figure.text(middle, 0.82, part.title, ha="center")
         figure.text(middle, 0.075, "score", ha="center")
         if outside := int(((part.scores < edges[0]) | (part.scores > edges[-1])).sum()):
-            reach = f"{part.scores.min():.3g} to {part.scores.max():.3g}"
-            remark = f"{outside:,} clipped to the end bins; range {reach}"
-            axes.text(0.5, -0.27, remark, ha="center", size=9, color=GREY, transform=axes.transAxes)
+            extent = f"{part.scores.min():.3g} to {part.scores.max():.3g}"
+            remark = f"{outside:,} clipped to the end bins; range {extent}"
+            figure.text(middle, 0.025, remark, ha="center", size=9, color=GREY)
+    figure.add_artist(LineCollection(strokes, color="black", linewidth=0.8))
     figure.text(0.012, 0.5, "% of the class", rotation=90, va="center")
     figure.text(0.07, 0.93, shortened(title, 48), weight="bold")
     for y, (label, style) in zip((0.95, 0.895), classes, strict=True):
@@ -102,6 +116,7 @@ def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
     for y, part in enumerate(parts, 1):
         both = _shares(part, edges := bin_edges([part]))
         for heights, (_, style) in zip(both, classes, strict=True):
-            _steps(axes, np.linspace(0, 1, len(edges)), y - 0.66 * heights / both.max(), y, style)
+            tops = y - 0.66 * heights / both.max()
+            axes.add_artist(_steps(np.linspace(0, 1, len(edges)), tops, y, style))
     axes.set_xticks([0, 1], ["low", "high"])
     return figure

@@ -49,6 +49,7 @@ def styled() -> Iterator[None]:
     settings: Any = {
         "text.parse_math": False,
         "text.usetex": False,
+        "text.hinting": "no_hinting",
         "font.family": _fonts(),
         "font.size": 10,
         "axes.titlesize": 10,

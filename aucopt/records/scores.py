@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.compiled import in_halves
 from aucopt.core.errors import one_line
 from aucopt.records.schema import DamagedError
 
@@ -50,18 +51,24 @@ def scores_table(parts: dict[str, Scores]) -> pa.Table:
 
 
 def scores_bytes(parts: dict[str, Scores], format: str) -> bytes:
-    table, buffer = scores_table(parts), io.BytesIO()
-    if format == "parquet":
-        from pyarrow import parquet
+    table = scores_table(parts)
+    if format == "csv":
+        header = (",".join(table.column_names) + "\n").encode()
+        return b"".join([header, *in_halves(lambda rows: _csv_lines(table[rows]), len(table))])
+    from pyarrow import parquet
 
-        encodings = {"row": "DELTA_BINARY_PACKED", "score": "BYTE_STREAM_SPLIT"}
-        coded = [name for name in table.column_names if name not in encodings]
-        parquet.write_table(table, buffer, use_dictionary=coded, column_encoding=encodings)
-    else:
-        buffer.write((",".join(table.column_names) + "\n").encode())
-        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-        pyarrow.csv.write_csv(table, buffer, options)
+    buffer = io.BytesIO()
+    encodings = {"row": "DELTA_BINARY_PACKED", "score": "BYTE_STREAM_SPLIT"}
+    coded = [name for name in table.column_names if name not in encodings]
+    parquet.write_table(table, buffer, use_dictionary=coded, column_encoding=encodings)
     return buffer.getvalue()
+
+
+def _csv_lines(table: pa.Table) -> pa.Buffer:
+    lines = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+    pyarrow.csv.write_csv(table, lines, options)
+    return lines.getvalue()
 
 
 def read_scores(name: str, content: bytes, sizes: dict[str, int]) -> dict[str, Scores]:

@@ -1,19 +1,38 @@
+import re
+
 import numpy as np
 import pytest
+from matplotlib.patches import Polygon
 
 from aucopt.figures.histogram import Scored, bin_edges, run_histogram
 
 Y = np.arange(1000) < 200
 
 
-def test_outliers_are_clipped_and_counted():
+def reading(figure, axis):
+    """From a place on the figure to the value that the tick labels of that axis give it."""
+    side = ("center", "right")[axis]
+    ticks = [
+        (text.get_position()[axis], float(label))
+        for text in figure.texts
+        if re.fullmatch(r"[-\d.]+", label := text.get_text().replace("−", "-"))
+        and text.get_horizontalalignment() == side
+    ]
+    return np.poly1d(np.polyfit(*zip(*ticks, strict=True), 1))
+
+
+@pytest.mark.parametrize("offset", [0, -3, 1e9])
+def test_bars_read_true_against_the_ticks_and_outliers_are_counted(offset):
     scores = np.linspace(0, 1, 1000)
     scores[[500, 501]] = -1e6
-    figure = run_histogram("title", [Scored("train", Y, scores, None)], ("no", "yes"))
-    (axes,) = figure.axes
-    assert axes.get_xlim()[0] > -1
-    assert axes.texts[0].get_text().startswith("2 clipped")
-    assert [patch.xy[:, 1].sum() / 2 for patch in axes.patches] == pytest.approx([100, 100])
+    part = Scored("train", Y, scores + offset, None)
+    figure = run_histogram("title", [part], ("no", "yes"))
+    assert any(text.get_text().startswith("2 clipped") for text in figure.texts)
+    assert bin_edges([part])[0] > offset - 1
+    negative, positive = (bars.xy for bars in figure.artists if isinstance(bars, Polygon))
+    for outline in (negative, positive):
+        assert reading(figure, 1)(outline[:, 1]).sum() / 2 == pytest.approx(100)
+        assert reading(figure, 0)(outline[::2, 0]) == pytest.approx(bin_edges([part]), abs=1e-4)
 
 
 @pytest.mark.parametrize("value", [0.0, 1e20])
