@@ -8,7 +8,7 @@ from aucopt.core.errors import check_integer, check_number
 from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
 from aucopt.estimators.pairwise import PairwiseRanker, logistic_start
 from aucopt.losses.partial import PartialAucSum
-from aucopt.metrics.metric import check_max_fpr
+from aucopt.metrics.metric import Metric, check_max_fpr
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
 
@@ -109,8 +109,14 @@ class PartialAUC(LinearRanker):
         start *= _START_SPREAD / (problem.spread(start) or 1.0)
         loss: Any = partial(PartialAucSum, max_fpr=float(self.max_fpr))
         stages = [(loss, l2) for l2 in falling_penalties(float(self.l2))]
-        result = descend(
-            problem, stages, start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
+        down = partial(
+            descend, problem, start=start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
         )
+        result = down(stages)
+        # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
+        top = Metric("partial_auc", self.max_fpr)
+        first, last = (top(positive, X @ coef, weights) for coef in (start, result.point))
+        if last < first and len(stages) > 1:
+            result = min(result, down(stages[-1:]), key=lambda found: found.value)
         self.objective_value_ = result.value
         return self._keep(result)

@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from aucopt import (
     AUCSearch,
@@ -17,6 +18,7 @@ from aucopt import (
     partial_auc,
     roc_auc,
 )
+from aucopt.data.synthetic import load_synthetic
 from aucopt.estimators.constraints import constrained
 from aucopt.solvers import problem
 
@@ -116,6 +118,13 @@ def test_bounded_losses_win_where_a_straight_boundary_is_wrong(reference):
         for model in (LogisticRegression(), PartialAUC())
     ]
     assert tops[1] > tops[0] + 0.03
+
+
+@pytest.mark.parametrize(("rows", "draw", "l2"), [(400, 1, 1e-4), (400, 5, 1e-3), (1600, 4, 1e-3)])
+def test_outliers_do_not_strand_the_partial_auc_fit(rows, draw, l2):
+    table = load_synthetic(rows, outliers=0.05, draw=draw)
+    X, y = StandardScaler().fit_transform(table.features), table.positive
+    assert roc_auc(y, PartialAUC(l2=l2).fit(X, y).decision_function(X)) > 0.7
 
 
 def test_a_penalty_keeps_the_search_from_overfitting():
