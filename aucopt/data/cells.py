@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.compiled import in_halves
 from aucopt.core.errors import InputError, check_choice, check_flag
+from aucopt.core.threads import in_halves
 from aucopt.data.dates import LIKE_DATE, fitting_formats, read_dates
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
 

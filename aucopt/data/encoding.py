@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.compiled import in_halves, kernel
+from aucopt.core.compiled import kernel
+from aucopt.core.threads import in_halves
 from aucopt.core.versions import since, unstored
 from aucopt.data.columns import Column, expand
 from aucopt.data.nystroem import Nystroem

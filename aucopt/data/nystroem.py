@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.core.compiled import both, vector_kernel
+from aucopt.core.compiled import vector_kernel
+from aucopt.core.threads import both
 
 
 @vector_kernel

@@ -1,5 +1,6 @@
 """A linear scorer under any loss over all pairs, with penalties and sign constraints."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,6 +27,7 @@ from aucopt.solvers.quasi_newton import descend, falling_penalties
 from aucopt.solvers.result import Result
 
 _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
+_MOST_SPAN_CELLS = 2_000_000
 
 
 class PairwiseRanker(LinearRanker):
@@ -90,14 +92,13 @@ class PairwiseRanker(LinearRanker):
         X, loss, signs = dense_if_narrow(X), as_loss(self.loss), sign_vector(self.signs, X.shape[1])
         if loss not in NAMED.values() and loss is self.loss:
             loss = MarginLoss(loss.function, loss.kinks)  # A fit must not change its settings.
-        convex, basis = has_own_kernel(loss) or is_convex(loss), None
+        convex = has_own_kernel(loss) or is_convex(loss)
         if not convex:
             X, positive, weights = merged_rows(X, positive, weights)
-        few_rows = isinstance(X, np.ndarray) and len(X) < X.shape[1] and len(X) <= MAX_HESSIAN_WIDTH
-        if few_rows and not self.l1 and not signs.any():
-            # The minimiser lies in the span of the rows, where Newton's systems are small.
-            basis, triangle = np.linalg.qr((X - X[0]).T)
-            X, signs = np.ascontiguousarray(triangle.T), signs[: len(X)]
+        to_coef: Callable[[Floats], Floats] = np.asarray
+        if not self.l1 and not signs.any() and (span := _row_span(X)):
+            X, to_coef = span
+            signs = signs[: len(X)]
         problem = Problem(X, positive, weights, float(self.l2))
         if convex:
             result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
@@ -106,7 +107,7 @@ class PairwiseRanker(LinearRanker):
         self.objective_value_ = result.value
         if result.duality_gap is not None:
             self.duality_gap_ = result.duality_gap
-        return self._keep(result, lambda point: point if basis is None else basis @ point)
+        return self._keep(result, to_coef)
 
     def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
         penalties = falling_penalties(problem.l2)
@@ -125,6 +126,23 @@ class PairwiseRanker(LinearRanker):
         )
         value = problem.evaluate(summed(loss), result.point).value
         return replace(result, value=value + self.l1 * float(np.abs(result.point).sum()))
+
+
+def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
+    """A few wide rows in a basis of their span, and the way back from it.
+
+    Under `l2` alone the minimiser lies in that span, where Newton's systems are small.
+    """
+    n_rows, width = X.shape
+    if n_rows > MAX_HESSIAN_WIDTH:
+        return None
+    is_dense = isinstance(X, np.ndarray)
+    used = np.arange(width) if is_dense else np.unique(X.indices)
+    if len(used) <= n_rows or (not is_dense and n_rows * len(used) > _MOST_SPAN_CELLS):
+        return None
+    rows = X if is_dense else X[:, used].toarray()
+    basis, triangle = np.linalg.qr((rows - rows[0]).T)
+    return np.ascontiguousarray(triangle.T), lambda point: np.bincount(used, basis @ point, width)
 
 
 def convex_fit(

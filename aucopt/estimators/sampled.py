@@ -7,12 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.estimators.base import LinearRanker, content_order, generator
 from aucopt.estimators.convex import PairwiseHinge
+from aucopt.solvers.problem import MAX_HESSIAN_WIDTH
 from aucopt.solvers.result import Result, Stop, Trace
 
 _MAX_CELLS = 500_000_000
@@ -29,7 +31,8 @@ class SampledPairs(LinearRanker):
         Means what it does for the all-pairs objectives: an estimator with a `C` gets
         ``1/(l2·n_pairs)``, and one with an `alpha` its equivalent.
     estimator : linear classifier, optional
-        By default the hinge loss, under the solver of `PairwiseHinge`.
+        By default the hinge loss, under the solver of `PairwiseHinge` or, on over 500 columns,
+        under liblinear if that converges.
     random_state : int, RandomState or None, default 0
 
     Attributes
@@ -65,14 +68,31 @@ class SampledPairs(LinearRanker):
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         rng = generator(self.random_state)
         pos, neg, pair_weights = self._pairs(X, positive, weights, rng)
-        if self.estimator is None:
-            return self._fit_hinge(X[pos] - X[neg], pair_weights)
+        if self.estimator is not None:
+            return self._keep(self._fit_classifier(self.estimator, X, pos, neg, pair_weights, rng))
+        if X.shape[1] > MAX_HESSIAN_WIDTH:
+            # Without a Hessian, coordinate descent is far quicker, unless columns are unscaled.
+            liblinear = LinearSVC(loss="hinge", tol=1e-3, max_iter=2000)
+            result = self._fit_classifier(liblinear, X, pos, neg, pair_weights, rng)
+            if result.stop.converged:
+                return self._keep(result)
+        return self._fit_hinge(X[pos] - X[neg], pair_weights)
+
+    def _fit_classifier(
+        self,
+        classifier: Any,
+        X: Matrix,
+        pos: Indices,
+        neg: Indices,
+        pair_weights: Floats | None,
+        rng: np.random.Generator,
+    ) -> Result:
         # Solvers refuse a single class, and a negated pair with a negated label loses the same.
         labels = np.arange(len(pos)) % 2 == 0
         differences = X[np.where(labels, pos, neg)] - X[np.where(labels, neg, pos)]
         if sparse.issparse(differences):  # liblinear takes 32-bit indices only.
             differences.indices, differences.indptr = sparse.safely_cast_index_arrays(differences)
-        self.estimator_ = self._configured(len(pos), rng)
+        self.estimator_ = self._configured(classifier, len(pos), rng)
         extra = {} if pair_weights is None else {"sample_weight": pair_weights}
         if extra and not has_fit_parameter(self.estimator_, "sample_weight"):
             raise InputError("n_pairs='all' with weights needs an estimator that takes weights.")
@@ -87,7 +107,7 @@ class SampledPairs(LinearRanker):
         coef = np.asarray(coef.toarray() if sparse.issparse(coef) else coef, float).ravel()
         iterations = int(np.max(getattr(self.estimator_, "n_iter_", None) or 1))
         stop = Stop.ITERATION_CAP if capped else Stop.TOLERANCE
-        return self._keep(Result(coef, np.nan, iterations, iterations, stop, Trace()))
+        return Result(coef, np.nan, iterations, iterations, stop, Trace())
 
     def _fit_hinge(self, differences: Matrix, weights: Floats | None) -> Floats:
         """As positives against one negative row of zeros, the differences are all the pairs."""
@@ -131,8 +151,8 @@ class SampledPairs(LinearRanker):
 
         return draw(pos), draw(neg), None
 
-    def _configured(self, n_pairs: int, rng: np.random.Generator) -> Any:
-        estimator = clone(self.estimator)
+    def _configured(self, classifier: Any, n_pairs: int, rng: np.random.Generator) -> Any:
+        estimator = clone(classifier)
         current = estimator.get_params(deep=False)
         # SGD's alpha weighs against a mean loss, and ridge's against a sum.
         alpha = self.l2 if "learning_rate" in current else self.l2 * n_pairs / 2

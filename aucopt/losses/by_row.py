@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.compiled import both
 from aucopt.core.errors import InputError
+from aucopt.core.threads import both
 from aucopt.losses.base import Loss, PairSum, Sides, class_shares
 from aucopt.losses.margin import as_loss, summed
 from aucopt.metrics.inputs import (

@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.compiled import both, kernel, vector_kernel
+from aucopt.core.compiled import kernel, vector_kernel
+from aucopt.core.threads import both
 from aucopt.losses.base import Sides
 from aucopt.losses.boxes import locate
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.compiled import both, kernel
+from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import both
 from aucopt.losses.base import Sides, cross_by_columns
 from aucopt.losses.interpolation import Function, require_finite
 

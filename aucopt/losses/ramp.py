@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.compiled import both, kernel, vector_kernel
+from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import both
 from aucopt.losses.base import Sides
 
 _BLOCK_CELLS = 1 << 16

@@ -11,7 +11,8 @@ from functools import cache
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.compiled import both, kernel, vector_kernel
+from aucopt.core.compiled import kernel, vector_kernel
+from aucopt.core.threads import both
 from aucopt.losses.base import Sides, cross_by_columns
 from aucopt.losses.boxes import locate
 from aucopt.losses.interpolation import TERMS, Level

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.compiled import PARALLEL_FROM, both, kernel
+from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError
+from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
 from aucopt.metrics.weighted import rough_quantile, weighted_auc
 

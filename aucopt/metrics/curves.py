@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats
-from aucopt.core.compiled import both, kernel
+from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import both
 from aucopt.metrics.auc import area_up_to
 from aucopt.metrics.inputs import checked, positive_rows, score_vector
 from aucopt.metrics.metric import check_max_fpr

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.compiled import both, kernel
+from aucopt.core.compiled import kernel
 from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import both
 from aucopt.metrics.inputs import checked, positive_rows
 from aucopt.metrics.metric import FEWEST_UNITS
 

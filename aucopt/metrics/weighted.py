@@ -3,8 +3,9 @@
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.compiled import PARALLEL_FROM, both, kernel
+from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import PARALLEL_FROM, both
 
 
 def near_one(weights: Floats) -> Floats:

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.compiled import in_halves
 from aucopt.core.errors import one_line
+from aucopt.core.threads import in_halves
 from aucopt.records.schema import DamagedError
 
 _TYPES = {

@@ -15,7 +15,7 @@ from aucopt.solvers.result import Result, Stop, Trace
 _FIRST_WIDTH = 4.0
 _NARROWEST = 1e-10
 # More steps than this at one width mean that rough iterative solutions miss a direction.
-_SLOW = 15
+_SLOW = 40
 
 
 def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:

@@ -78,7 +78,7 @@ def test_sparse_and_sampled_starts_reach_the_same_minimum(kind, reference, monke
 @pytest.mark.parametrize("kind", BY_CVXPY)
 def test_fifty_thousand_sparse_columns_stay_sparse(kind):
     rng = np.random.default_rng(0)
-    X = sparse.random_array((3000, 50_000), density=5e-4, format="csr", rng=rng)
+    X = sparse.random_array((800, 50_000), density=5e-4, format="csr", rng=rng)
     y = X @ rng.normal(size=50_000) > 0.5
     kind().fit(X[:50], y[:50])
     tracemalloc.start()

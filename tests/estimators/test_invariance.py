@@ -65,9 +65,9 @@ def stamps(n=400, span=3e7):
 
 @pytest.mark.parametrize("kind", CONVEX)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("padding", [0, 600])
-def test_timestamps_in_a_wide_sparse_table(kind, padding):
-    X, y = stamps(span=1e5)
+@pytest.mark.parametrize(("n", "padding"), [(400, 0), (400, 600), (520, 600)])
+def test_timestamps_in_a_wide_sparse_table(kind, n, padding):
+    X, y = stamps(n, span=1e5)
     noise = sparse.random_array((len(y), padding), density=0.01, rng=np.random.default_rng(0))
     stored = sparse.hstack([X, noise], format="csr")
     expected = kind().fit(stored.toarray() - np.pad(X[0], (0, padding)), y)
@@ -107,6 +107,16 @@ def test_sampled_pairs_on_unscaled_columns():
     sampled = aucopt.SampledPairs()
     assert train_auc(sampled, X, y) > train_auc(aucopt.PairwiseHinge(), X, y) - 0.002
     assert sampled.converged_
+
+
+@pytest.mark.parametrize("scale", [1, 1e4])
+def test_sampled_pairs_on_a_wide_table_reach_the_hinge_of_all_pairs(scale):
+    X, y = table(0, 50)
+    noise = sparse.random_array((50, 600), density=0.002, rng=np.random.default_rng(0))
+    X = sparse.hstack([X * [scale, 1, 1], noise], format="csr")
+    sampled = aucopt.SampledPairs("all", 0.1).fit(X, y)
+    assert sampled.converged_
+    assert sampled.coef_ == pytest.approx(aucopt.PairwiseHinge(0.1).fit(X, y).coef_, abs=3e-3)
 
 
 def test_searches_in_threads_give_blas_its_threads_back():
