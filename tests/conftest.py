@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ from hypothesis import settings
 
 from aucopt.core.errors import InputError
 
+gc.set_threshold(200_000)  # As the commands do: collections would walk every imported library.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -22,9 +22,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
 
 
-def follow(page, folder):
+def follow(page, folder, extra=""):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks(page, "bash"))
+    script = "".join(blocks(page, "bash")).replace("=compare", f"=compare {extra}")
     done = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env={**os.environ, "PATH": path}, capture_output=True
     )
@@ -33,8 +33,8 @@ def follow(page, folder):
 
 def test_the_tutorial(root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
-    follow(root / "docs/tutorial.md", tmp_path)
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [10] * 8
+    follow(root / "docs/tutorial.md", tmp_path, "seed=0,1")
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [2] * 8
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
     done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))

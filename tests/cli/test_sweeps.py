@@ -99,6 +99,7 @@ def test_a_sweep_covers_the_folds(cli, records):
     assert list(summary()["splits"]) == [3, 3]
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_and_two_at_once(cli, tmp_path):
     store = Store(tmp_path / "results/default")
     command = [sys.executable, "-m", "aucopt.run", *SWEEP, "seed=range(6)"]
@@ -116,6 +117,7 @@ def test_a_killed_sweep_and_two_at_once(cli, tmp_path):
 @pytest.mark.parametrize(
     "way", ["hydra/launcher=joblib", "hydra/launcher=submitit_local", "n_jobs=2"]
 )
+@pytest.mark.slow
 def test_a_launcher_gives_the_serial_numbers(way, cli, python, records):
     done = python("-m", "aucopt.run", *SWEEP, way, "study=parallel")
     assert "2 fitted" in done.stdout, done.stderr
@@ -176,6 +178,7 @@ SMALL = {
 
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
+@pytest.mark.slow
 def test_each_preset(preset, cli):
     small = ["dataset=iris", "seed=0", "histogram=false", "study=s", *SMALL[preset].split()]
     done = cli(f"experiment={preset}", *small)

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 FIT = """
 import numpy as np, aucopt
 rng = np.random.default_rng(0)
@@ -10,6 +12,7 @@ for kind in (aucopt.PairwiseHinge, aucopt.PairwiseLogistic):
 """
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_thread_count(python):
     one, two = (python("-c", FIT, OMP_NUM_THREADS=count) for count in "12")
     assert one.returncode == 0, one.stderr

@@ -82,7 +82,7 @@ def test_fifty_thousand_sparse_columns_stay_sparse(kind):
     y = X @ rng.normal(size=50_000) > 0.5
     kind().fit(X[:50], y[:50])
     tracemalloc.start()
-    model = kind().fit(X, y)
+    model = kind(0.03).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.converged_

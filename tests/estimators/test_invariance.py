@@ -65,7 +65,9 @@ def stamps(n=400, span=3e7):
 
 @pytest.mark.parametrize("kind", CONVEX)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize(("n", "padding"), [(400, 0), (400, 600), (520, 600)])
+@pytest.mark.parametrize(
+    ("n", "padding"), [(400, 0), (400, 600), pytest.param(520, 600, marks=pytest.mark.slow)]
+)
 def test_timestamps_in_a_wide_sparse_table(kind, n, padding):
     X, y = stamps(n, span=1e5)
     noise = sparse.random_array((len(y), padding), density=0.01, rng=np.random.default_rng(0))

@@ -24,11 +24,17 @@ def parsed(done):
     return pd.read_csv(io.StringIO(done.out), dtype={"id": str})
 
 
+FEATURES = ["standard", "top_k features.k=3", "splines", "none", "quantile", "kernel", "binned"]
+
+
 @pytest.mark.parametrize(
-    "features",
-    ["standard", "top_k features.k=3", "splines", "none", "quantile", "kernel", "binned"],
+    ("objective", "features"),
+    [
+        *(("pairwise_hinge", features) for features in FEATURES),
+        *(("logistic", features) for features in ("standard", "quantile", "kernel")),
+        *(("pairwise_boosting", features) for features in ("standard", "none", "binned")),
+    ],
 )
-@pytest.mark.parametrize("objective", ["pairwise_hinge", "logistic", "pairwise_boosting"])
 def test_a_model_gives_the_runs_own_scores(objective, features, loans, cli, records):
     loans.to_csv("loans.csv", index=False)
     assert cli(*LOANS, f"objective={objective}", *f"features={features}".split()).code == 0

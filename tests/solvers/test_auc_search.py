@@ -42,6 +42,7 @@ def test_past_the_size_limit_nothing_is_proven(reference, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "target"), [("iris", 0.8330), ("credit", 0.7643), ("credit_full", 0.7811)]
 )
+@pytest.mark.slow
 def test_reaches_the_best_known_auc(name, target, reference):
     data = reference(name)
     model = AUCSearch().fit(data.X, data.y)

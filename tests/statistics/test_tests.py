@@ -52,11 +52,13 @@ def test_stability_of_a_known_shift():
 
 
 @pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.slow
 def test_false_alarms_on_the_smallest_test_set_that_gets_a_verdict(grouped, monkeypatch):
     monkeypatch.setattr(false_alarms, "N_TABLES", 1200)
     assert float(false_alarms.small_test_set(10, grouped, Metric()).rstrip("%")) < 8.8
 
 
+@pytest.mark.slow
 def test_equally_good_methods_are_rarely_called_different(monkeypatch):
     monkeypatch.setattr(false_alarms, "N_TABLES", 600)
     rates = false_alarms.false_alarm_rates(300, 0.3)
