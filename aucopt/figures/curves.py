@@ -38,8 +38,11 @@ def curves(
     styles = [_style(one, joined) for one in series]
     figure, axes = sheet(2.5, [(one.label, s) for one, s in zip(series, styles, strict=True)])
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
-    if guide:
-        axes.axline((0, 0), slope=float(guide == "diagonal"), color=GREY, linewidth=0.7, ls=":")
+    faint: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "ls": ":"}
+    if guide == "zero":
+        axes.axhline(0, **faint)
+    elif guide == "diagonal":
+        axes.axline((0, 0), slope=1, **faint)
     for index, (one, style) in enumerate(zip(series, styles, strict=True)):
         if one.x is None:
             axes.axhline(one.y, **style, linewidth=1.3, markersize=5, clip_on=False)

@@ -110,6 +110,14 @@ def test_many_tables(study, page):
     assert_compiles_within_the_text_width(study.folder / "table.tex")
 
 
+@pytest.mark.parametrize("values", ["0.5,1", "1e-4,1", "0,1e-4,1"])
+def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
+    shared = ["-m", "dataset=haberman", "seed=0,1", "histogram=false"]
+    cli(*shared, "objective=logistic")
+    assert cli(*shared, "objective=pairwise_squared", f"objective.l2={values}").code == 0
+    assert len(list(tmp_path.glob("results/default/figures/*setting*"))) == 3
+
+
 def test_a_swept_setting(cli, page, tmp_path):
     cli(
         "experiment=imbalance",
