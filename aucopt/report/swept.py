@@ -58,9 +58,9 @@ def _charts(sweep: Sweep, looks: Looks) -> list[Chart]:
     settings, shown = _settings(sweep), sweep.curves[:MOST_SERIES]
     comparison = shown[0].points[0].comparison
     measure = f"test {comparison.metric.short_title}"
-    # A log axis has no place for zero, so such settings are set evenly.
+    # A log axis has no place for zero or infinity, so such settings are set evenly.
     is_wide = max(settings) >= 20 * min((abs(value) for value in settings if value), default=1)
-    is_even = is_wide and min(settings) <= 0
+    is_even = is_wide and (min(settings) <= 0 or math.isinf(max(settings)))
     axis = {"ticks": [*map(setting_text, settings)]} if is_even else {"log": "x" * is_wide}
 
     def line(curve: Curve, found: list[Estimate | None]) -> Series:

@@ -230,6 +230,7 @@ def best_setting(curve: Curve, sweep: Sweep) -> str:
     clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
     return (
         f"{named(curve.label, unconverged(*(p.row for p in curve.points)))} does best "
+        f"{'among the numeric values ' * curve.omits_values}"
         f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
         f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
     )

@@ -29,6 +29,8 @@ class Point:
 class Curve:
     label: str
     points: list[Point]
+    # Whether the method also ran with a value such as "all", which has no place on an axis.
+    omits_values: bool = False
 
     @property
     def best(self) -> Point:
@@ -83,7 +85,8 @@ class Sweep:
 
 
 def _number(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number or value == "inf" else None  # JSON holds infinity as text.
 
 
 def sweeps(comparisons: list[Comparison]) -> list[Sweep]:
@@ -112,7 +115,8 @@ def _sweep(dataset: str, key: str, entries: list[tuple[Flat, Row, Comparison]]) 
             Point(x, r, c) for flat, r, c in group if (x := _number(flat.get(key))) is not None
         ]
         if len(points) > 1:
-            sweep.curves.append(Curve(label, sorted(points, key=lambda point: point.setting)))
+            points.sort(key=lambda point: point.setting)
+            sweep.curves.append(Curve(label, points, len(points) < len(group)))
         elif not points:
             sweep.levels[label] = Point(math.nan, *group[0][1:])
     return sweep

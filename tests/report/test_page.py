@@ -118,6 +118,20 @@ def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
     assert len(list(tmp_path.glob("results/default/figures/*setting*"))) == 3
 
 
+@pytest.mark.parametrize(
+    ("sweep", "said"),
+    [
+        ("objective=logistic objective.C=1,inf", "inf"),
+        ("objective=sampled_pairs objective.n_pairs=10,100,all", "among the numeric values"),
+    ],
+)
+def test_a_sweeps_finding_allows_for_values_off_the_axis(sweep, said, cli, tmp_path):
+    cli("-m", "dataset=haberman", "seed=0,1", "histogram=false", *sweep.split())
+    finding = (tmp_path / "results/default/report.md").read_text().splitlines()[2]
+    assert "does best" in finding
+    assert said in finding
+
+
 def test_a_swept_setting(cli, page, tmp_path):
     cli(
         "experiment=imbalance",
