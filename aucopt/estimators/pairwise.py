@@ -142,7 +142,13 @@ def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
         return None
     rows = X if is_dense else X[:, used].toarray()
     basis, triangle = np.linalg.qr((rows - rows[0]).T)
-    return np.ascontiguousarray(triangle.T), lambda point: np.bincount(used, basis @ point, width)
+
+    def to_coef(point: Floats) -> Floats:
+        coef = np.zeros(width)
+        coef[used] = basis @ point
+        return coef
+
+    return np.ascontiguousarray(triangle.T), to_coef
 
 
 def convex_fit(
