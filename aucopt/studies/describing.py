@@ -36,8 +36,9 @@ def described(value: Any) -> Any:
 
 
 def default_name(item: Any) -> str:
-    steps = getattr(item, "steps", None)
-    return "+".join(default_name(s) for _, s in steps) if steps else type(item).__name__
+    if hasattr(item, "named_steps"):  # Any estimator may have a setting called `steps`.
+        return "+".join(map(default_name, item.named_steps.values()))
+    return type(item).__name__
 
 
 def with_objects(group: Group, item: Any = None) -> Group:
