@@ -156,7 +156,10 @@ class SampledPairs(LinearRanker):
         current = estimator.get_params(deep=False)
         # SGD's alpha weighs against a mean loss, and ridge's against a sum.
         alpha = self.l2 if "learning_rate" in current else self.l2 * n_pairs / 2
-        wanted = {"fit_intercept": False, "C": 1 / (self.l2 * n_pairs), "alpha": alpha}
+        wanted: dict[str, Any] = {"C": 1 / (self.l2 * n_pairs), "alpha": alpha}
+        if wanted.keys() <= current.keys():  # From scikit-learn 1.10, alpha = 1/C replaces C.
+            wanted = {"C": "deprecated", "alpha": self.l2 * n_pairs}
+        wanted["fit_intercept"] = False
         if current.get("random_state") is None:
             wanted["random_state"] = int(rng.integers(2**31 - 1))
         return estimator.set_params(**{key: wanted[key] for key in wanted if key in current})

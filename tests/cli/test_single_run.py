@@ -62,6 +62,11 @@ def test_every_objective_repeats_its_numbers(objective, cli, records):
     assert records("a")[0]["train_auc"] > 0.7
 
 
+def test_the_baseline_fits_without_a_warning(cli, records):
+    cli("objective=logistic", "dataset=iris", "histogram=false")
+    assert records()[0]["warnings"] == []
+
+
 def test_iris_as_in_the_post_and_a_cap(cli, records):
     assert "train AUC  0.8312" in cli("dataset=iris", "split=none").out
     assert records()[0]["test_auc"] is None

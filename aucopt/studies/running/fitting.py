@@ -64,6 +64,8 @@ def fit_estimator(
     extra, rows = weight_arguments(estimator, weights, name), as_input(estimator, X)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
+        # `objective.C` is our own setting, so its users cannot act on this advice.
+        warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
         start = working_seconds()
         estimator.fit(rows, positive.astype(int), **extra)
         seconds = max(working_seconds() - start, 0.0)
