@@ -40,9 +40,6 @@ class Row:
     def mean(self, metric: Metric, part: str) -> float:
         return float(np.mean(self.values(metric, part)))
 
-    def stored_mean(self, name: str) -> float:
-        return float(np.mean([run.record.metrics[name] for run in self.runs]))
-
     def spread(self, metric: Metric) -> float:
         values = self.values(metric, "test")
         return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
