@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from aucopt.api import Study, compare, load_study
+    from aucopt.api import compare, load_study
     from aucopt.data.frames import table_from_frame
     from aucopt.data.table import Table
     from aucopt.estimators.boosting import PairwiseBoosting
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.records.model import load_model
+    from aucopt.study import Study
 
 __version__ = "0.2.0"
 

@@ -1,10 +1,12 @@
 """What earlier releases stored, and stored files that are damaged."""
 
 import json
+import pickle
 import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -90,3 +92,41 @@ def test_a_damaged_model_is_refused(version, change, old):
     edit(path, change)
     with pytest.raises(ValueError, match=r"model\.json.* is not a readable model"):
         aucopt.load_model(path)
+
+
+@pytest.fixture
+def sign_off(root, tmp_path, monkeypatch):
+    """Written by commit 9bd7885: splines, tuning, calibration, an existing score and segments."""
+    monkeypatch.chdir(shutil.copytree(root / "tests/fixtures/format_2_sign_off", tmp_path / "old"))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_stored_sign_off_gives_the_figures_that_it_gave(sign_off):
+    study = aucopt.load_study(".")
+    tests = ["low", "high", "p_value", "p_holm", "test_low", "test_high"]  # Not stored, but judged.
+    for name, found in (("summary", study.summary()), ("segments", study.segments())):
+        expected = pd.read_csv(f"expected/{name}.csv").drop(columns=tests, errors="ignore")
+        figures = expected.select_dtypes("number").columns
+        assert list(found["objective"]) == list(expected["objective"])
+        np.testing.assert_allclose(found[figures].astype(float), expected[figures], atol=1e-12)
+    book, expected = pd.read_csv("book.csv")[:20], pd.read_csv("expected/predicted.csv")
+    model = study.model("logistic")
+    assert model.decision_function(book) == pytest.approx(expected["score"], abs=1e-12)
+    assert model.predict_proba(book)[:, 1] == pytest.approx(expected["probability"], abs=1e-12)
+    assert list(model.predict(book)) == list(expected["label"])
+    report = study.report().with_suffix(".md").read_text()
+    for title in ("By segment", "By period", "Stability", "Probabilities", "What the models"):
+        assert f"## {title}" in report
+    assert study.refit("pairwise_logistic").origin["training_rows"] == 160
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_what_was_pickled_still_scores_and_fits(sign_off):
+    stored = pickle.loads(Path("estimators.pickle").read_bytes())
+    X, y = stored["X"], stored["y"]
+    for estimator, scores in zip(stored["estimators"], stored["scores"], strict=True):
+        assert estimator.decision_function(X) == pytest.approx(scores, abs=1e-12)
+    assert aucopt.roc_auc(y, stored["estimators"][-1].fit(X, y).decision_function(X)) > 0.7
+    assert stored["objective"](y, X[:, 0])[0].sum() == pytest.approx(0, abs=1e-12)
+    found = stored["model"].predict_proba(pd.read_csv("book.csv"))
+    assert found == pytest.approx(stored["probabilities"], abs=1e-12)
