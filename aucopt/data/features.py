@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.binning import bin_edges, distinct_masses
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.errors import InputError, check_flag, check_integer, check_number
 from aucopt.data.columns import (
@@ -163,16 +164,10 @@ class Features:
         )
 
     def _curve(self, ordered: Floats) -> dict[str, Any]:
-        if (
-            not self.bends_columns
-            or len(distinct := ordered[np.append(True, np.diff(ordered) > 0)]) < 3
-        ):
+        if not self.bends_columns or np.count_nonzero(np.diff(ordered)) < 2:
             return {}
         if self.n_bins:
-            edges = distinct
-            if len(distinct) > self.n_bins:
-                cuts = ordered[len(ordered) * np.arange(1, self.n_bins) // self.n_bins]
-                edges = np.unique(np.minimum(cuts, distinct[-2]))
+            edges = bin_edges(*distinct_masses(ordered, None), self.n_bins)
             return {"edges": _with_full_bins(edges, ordered, self.min_count)}
         values, ranks = _ranks(ordered, self.n_quantiles or 200)
         if self.n_knots is None:

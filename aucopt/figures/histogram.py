@@ -31,7 +31,7 @@ def _bulk(scores: Floats) -> tuple[float, float]:
     return np.clip(lower - fence, lowest, low), np.clip(upper + fence, high, highest)
 
 
-def bin_edges(parts: Sequence[Scored]) -> Floats:
+def histogram_edges(parts: Sequence[Scored]) -> Floats:
     """Bins over the bulk of both classes, leaving out tails that would squash it."""
     scores = np.concatenate([part.scores for part in parts])
     positive = np.concatenate([part.positive for part in parts])
@@ -76,7 +76,7 @@ def _ticks(span: Sequence[float], ends: Sequence[float]) -> list[tuple[float, st
 def run_histogram(title: str, parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
     """One run's parts side by side. Every run draws one, and `Axes` would double the time."""
     figure = Figure((9, 3.9), dpi=110)
-    edges, classes = bin_edges(parts), _classes(labels)
+    edges, classes = histogram_edges(parts), _classes(labels)
     shares = [_shares(part, edges) for part in parts]
     span = edges[0] - 0.02 * np.ptp(edges), edges[-1] + 0.02 * np.ptp(edges)
     reach, width, floor, roof = (0, 1.05 * np.max(shares)), 0.94 / len(parts), 0.19, 0.8
@@ -114,7 +114,7 @@ def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
     classes = _classes(labels)
     figure, axes = labelled_rows([p.title for p in parts], 0.62, "each model's scores", classes)
     for y, part in enumerate(parts, 1):
-        both = _shares(part, edges := bin_edges([part]))
+        both = _shares(part, edges := histogram_edges([part]))
         for heights, (_, style) in zip(both, classes, strict=True):
             tops = y - 0.66 * heights / both.max()
             axes.add_artist(_steps(np.linspace(0, 1, len(edges)), tops, y, style))

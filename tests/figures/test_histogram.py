@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.patches import Polygon
 
-from aucopt.figures.histogram import Scored, bin_edges, run_histogram
+from aucopt.figures.histogram import Scored, histogram_edges, run_histogram
 
 Y = np.arange(1000) < 200
 
@@ -28,13 +28,15 @@ def test_bars_read_true_against_the_ticks_and_outliers_are_counted(offset):
     part = Scored("train", Y, scores + offset, None)
     figure = run_histogram("title", [part], ("no", "yes"))
     assert any(text.get_text().startswith("2 clipped") for text in figure.texts)
-    assert bin_edges([part])[0] > offset - 1
+    assert histogram_edges([part])[0] > offset - 1
     negative, positive = (bars.xy for bars in figure.artists if isinstance(bars, Polygon))
     for outline in (negative, positive):
         assert reading(figure, 1)(outline[:, 1]).sum() / 2 == pytest.approx(100)
-        assert reading(figure, 0)(outline[::2, 0]) == pytest.approx(bin_edges([part]), abs=1e-4)
+        assert reading(figure, 0)(outline[::2, 0]) == pytest.approx(
+            histogram_edges([part]), abs=1e-4
+        )
 
 
 @pytest.mark.parametrize("value", [0.0, 1e20])
 def test_equal_scores_still_get_bins(value):
-    assert (np.diff(bin_edges([Scored("", Y, np.full(1000, value), None)])) > 0).all()
+    assert (np.diff(histogram_edges([Scored("", Y, np.full(1000, value), None)])) > 0).all()

@@ -1,0 +1,52 @@
+"""Bins of about equal mass, for values that may pile up on a few points.
+
+Plain quantiles fail on such values: with 91% zeros every decile is zero, and the other 9% share a
+bin. So a value that holds a bin's share by itself, a spike, gets a bin of its own. The remaining
+bins are dealt out to the stretches between the spikes, by their mass, and cut at quantiles.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats
+
+# Keeps rounding in a sum of weights from moving a cut.
+_SLACK = 1 - 1e-12
+
+
+def distinct_masses(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The distinct values that have any weight, ascending, and the share of each."""
+    if weights is None:
+        distinct, counts = np.unique(values, return_counts=True)
+        return distinct, counts / len(values)
+    distinct, index = np.unique(values, return_inverse=True)
+    mass = np.bincount(index, weights)
+    return distinct[mass > 0], mass[mass > 0] / mass.sum()
+
+
+def spikes(mass: Floats, n_bins: int) -> Flags:
+    """Each spike leaves less mass for the other bins, so that more values may become spikes."""
+    found = np.zeros(len(mass), bool)
+    while found.sum() < min(n_bins, len(mass)):
+        share = mass[~found].sum() / (n_bins - found.sum())
+        more = ~found & (mass >= share * _SLACK)
+        if not more.any():
+            break
+        found |= more
+    return found
+
+
+def bin_edges(distinct: Floats, mass: Floats, n_bins: int) -> Floats:
+    """The highest value of each bin but the last."""
+    is_spike = spikes(mass, n_bins)
+    places = np.flatnonzero(is_spike).tolist()
+    ordinary_bins, ordinary_mass = n_bins - len(places), mass[~is_spike].sum()
+    last_of_bin = list(places)
+    for before, after in pairwise([-1, *places, len(mass)]):
+        cumulative = np.cumsum(mass[before + 1 : after])
+        if len(cumulative):
+            count = max(1, round(ordinary_bins * cumulative[-1] / ordinary_mass))
+            cuts = cumulative[-1] * _SLACK * np.arange(1, count) / count
+            last_of_bin += [*(before + 1 + np.searchsorted(cumulative, cuts)), after - 1]
+    return distinct[np.unique(last_of_bin)[:-1]]
