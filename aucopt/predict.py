@@ -1,6 +1,7 @@
 """``python -m aucopt.predict``: score a file with a run's stored model."""
 
 import argparse
+import json
 import sys
 import warnings
 from pathlib import Path
@@ -22,7 +23,7 @@ def _arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("run", type=Path, help="a run's folder, or its model.json")
-    add("file", type=Path, help="the rows to score: CSV, TSV, Parquet, Excel, ARFF or LIBSVM")
+    add("file", type=Path, help="the rows to score, in any format that a study reads")
     add("-o", "--output", type=Path, help="the CSV file to write (default: standard output)")
     add(
         "--id",
@@ -32,11 +33,21 @@ def _arguments() -> argparse.Namespace:
         default=[],
         help="a column to carry through; may be repeated",
     )
-    add("--format", help="csv, parquet, excel, arff or libsvm (default: by the file's suffix)")
+    add(
+        "--format",
+        help="such as csv, parquet, excel or libsvm (default: by the file's suffix)",
+    )
     add("--sep", help="the field separator (default: found in the file)")
     add("--encoding", help="the text encoding (default: UTF-8)")
     add("--sheet", help="the Excel sheet (default: the first)")
     add("--header", type=_flag, metavar="true|false", help="whether a line names the columns")
+    add(
+        "--skiprows",
+        type=json.loads,
+        default=0,
+        metavar="N|[2,7]",
+        help="lines to leave out: a count from the top, or their numbers",
+    )
     add("--skipfooter", type=int, default=0, help="lines to leave out at the end")
     add("--quoting", type=_flag, metavar="true|false", help="false reads quotes as ordinary text")
     add("--decimal", help="the decimal mark (default: as in training)")
@@ -53,6 +64,7 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = _arguments()
+    from aucopt.data.skipping import Skipped
     from aucopt.data.source import Source
     from aucopt.records.files import csv_bytes, write_whole
     from aucopt.records.model import load_model
@@ -63,9 +75,13 @@ def main() -> int:
         raise InputError("--output is the input file, which would be lost. Choose another name.")
     if output and output.is_dir():
         raise InputError(f"--output {str(output)!r} is a folder. Name a file.")
-    options = ("format", "sep", "encoding", "sheet", "header", "skipfooter", "quoting")
+    options = ("format", "sep", "encoding", "sheet", "header", "quoting")
+    skipped = Skipped.of(arguments.skiprows, arguments.skipfooter, "--")
     source = Source(
-        arguments.file, prefix="--", **{key: getattr(arguments, key) for key in options}
+        arguments.file,
+        prefix="--",
+        skipped=skipped,
+        **{key: getattr(arguments, key) for key in options},
     )
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from aucopt.core.errors import InputError
-from aucopt.data.source import Source
+from aucopt.data.source import Sheet, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
@@ -25,11 +25,11 @@ def _cells(line: str) -> list[str]:
     return _CELL.findall(line) if "'" in line or '"' in line else line.split(",")
 
 
-def read_arff(source: Source) -> pd.DataFrame:
+def read_arff(source: Source) -> Sheet:
     """Nominal attributes stay categories, even if their values are digits."""
-    names, nominal, absent = [], [], []
+    names, nominal, absent, lines = [], [], [], []
     rows: list[Any] = []
-    for number, line in enumerate(source.utf8().decode().split("\n"), 1):
+    for number, line in enumerate(source.kept_text().decode().split("\n"), 1):
         line = line.strip()
         if not rows and (found := _ATTRIBUTE.match(line)):
             names.append(_unquoted(found[1]))
@@ -41,13 +41,15 @@ def read_arff(source: Source) -> pd.DataFrame:
             if len(row) != len(names):
                 raise InputError(
                     f"Line {number} of {source.name} has {len(row)} fields, but the header "
-                    f"declares {len(names)} attributes. Mend the line."
+                    f"declares {len(names)} attributes. Mend the line, or leave it out with "
+                    f"{source.skipped.option_with([number])}."
                 )
             rows.append(row)
+            lines.append(number)
     frame = pd.DataFrame(rows, columns=range(len(names)), dtype="string")
     frame = frame.mask(frame == "?")
     frame = frame.astype({k: "category" for k in range(len(names)) if nominal[k]})
-    return frame.set_axis(names, axis=1)
+    return Sheet(frame.set_axis(names, axis=1), lines.__getitem__)
 
 
 def _sparse_row(line: str, absent: list[str]) -> list[str]:

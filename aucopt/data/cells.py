@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, check_flag
 from aucopt.core.threads import in_halves
-from aucopt.data.dates import LIKE_DATE, fitting_formats, read_dates
+from aucopt.data.dates import DURATION, LIKE_DATE, fitting_formats, in_days, read_dates, utc_offsets
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
 
 MISSING = ("?", "na", "n/a", "#n/a", "<na>", "nan", "null")
@@ -44,9 +44,33 @@ def _strings(column: pd.Series) -> Any:
     return pa.array(column, from_pandas=True)
 
 
+def _are_durations(text: pa.Array) -> bool:
+    filled = text.drop_null()
+    return len(filled) > 0 and bool(matches(filled, DURATION).all())
+
+
+def as_stored_in(column: pd.Series, number: float) -> float:
+    """`number` in the column's own precision: float32 holds 999999999 as 1e9."""
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
+    with np.errstate(over="ignore"):
+        return float(dtype.type(number)) if dtype.kind == "f" else number
+
+
+def with_exact_codes(values: Floats, column: pd.Series, codes: list[float]) -> Floats:
+    """The column's `values`, with special codes restored where its type has rounded them."""
+    for code in codes:
+        rounded = as_stored_in(column, code)
+        if rounded != code:
+            values = np.where(values == rounded, code, values)
+    return values
+
+
 @dataclass(frozen=True)
 class Cells:
-    """Reads columns by the user's options. `where` names a row, given its index label."""
+    """Reads columns by the user's options.
+
+    Given rows' index labels, `where` names one, and `skip_option` says how to leave some out.
+    """
 
     decimal: str | None = None
     thousands: str | None = None
@@ -54,6 +78,7 @@ class Cells:
     prefix: str = "dataset."
     where: Callable[[int], str] = lambda row: f"row {row + 1}"
     keep_default_na: bool = True
+    skip_option: Callable[[list[int]], str] | None = None
 
     def __post_init__(self) -> None:
         check_flag(f"{self.prefix}keep_default_na", self.keep_default_na)
@@ -118,9 +143,11 @@ class Cells:
             )
 
     def plain_numbers(self, column: pd.Series) -> Floats | None:
-        """The usual case, quickly: every cell is a number, or plain digits that read as one."""
+        """The usual case, quickly: every cell is a number, a duration in days, or plain digits."""
         if column.dtype.kind in "iuf":
             return column.to_numpy(float, na_value=np.nan)
+        if column.dtype.kind == "m" or pd.api.types.infer_dtype(column) == "timedelta":
+            return in_days(column)
         if column.dtype != pd.ArrowDtype(pa.string()) or self.decimal == ",":
             return None
         strings = _strings(column)
@@ -134,7 +161,11 @@ class Cells:
     def holds_numbers(self, column: pd.Series) -> bool:
         if isinstance(column.dtype, pd.CategoricalDtype):
             return False
-        return column.dtype.kind in "iuf" or self._mostly(column, f"{LIKE_NUMBER}|{NUMBER}")
+        if column.dtype.kind in "iufm" or self._mostly(column, f"{LIKE_NUMBER}|{NUMBER}"):
+            return True
+        return _are_durations(self.text(column.dropna().head(50))) and _are_durations(
+            self.text(column)
+        )
 
     def holds_dates(self, column: pd.Series) -> bool:
         return column.dtype.kind not in "iuf" and self._mostly(column, LIKE_DATE)
@@ -162,7 +193,7 @@ class Cells:
             values[~stored] = self._parse(column[~stored] if stored.any() else column, advice)
         for marker in self.na_values:
             if re.match(NUMBER, marker):
-                values = np.where(values == float(marker), np.nan, values)
+                values = np.where(values == as_stored_in(column, float(marker)), np.nan, values)
         if (infinite := np.isinf(values)).any():
             cell = self.describe(column, infinite)
             raise InputError(
@@ -178,6 +209,8 @@ class Cells:
                 return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
             except pa.ArrowInvalid:
                 pass
+        if _are_durations(text):
+            return in_days(text.to_pandas())
         bare, unit = without_unit(text)
         digits = in_plain_digits(bare, unit, self.decimal, self.thousands)
         filled = text.is_valid().to_numpy(zero_copy_only=False)
@@ -201,8 +234,8 @@ class Cells:
                 f"Say how numbers are written with {self.prefix}decimal and "
                 f"{self.prefix}thousands, as in \"{self.prefix}decimal=','\"{advice}."
             )
-        elif self.prefix and stray.argmax() >= len(stray) - 3:
-            fix += f" {self.prefix}skipfooter leaves out lines below the table."
+        elif stray.sum() <= 20:
+            fix += self.skip_advice(list(column.index[stray]), column.index[-1])
         return InputError(f"{self.describe(column, stray)}, which is not a number. {fix}")
 
     def refuse_doubtful_points(self, frame: pd.DataFrame, sep: str | None) -> None:
@@ -223,15 +256,20 @@ class Cells:
                 f"or else \"{self.prefix}decimal=','\" {self.prefix}thousands=."
             )
 
-    def times(self, column: pd.Series, time_format: str | None) -> tuple[Floats, bool]:
-        """Numbers that order the rows in time, NaN where missing, and whether they were dates."""
+    def times(self, column: pd.Series, time_format: str | None) -> tuple[Floats, Floats | None]:
+        """Numbers that order the rows in time, NaN where missing; for dates, also UTC offsets."""
+        if isinstance(column.dtype, pd.PeriodDtype):
+            column = column.dt.start_time
+        elif isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.astype(object)
         if column.dtype.kind == "M":
             moments = pd.to_datetime(column, utc=True)
         elif not time_format and not self.holds_dates(column) and self.holds_numbers(column):
-            return self.numbers(column, f", or set {self.prefix}time_format"), False
+            return self.numbers(column, f", or set {self.prefix}time_format"), None
         else:
             moments = self._dates(column, time_format)
-        return (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(), True
+        seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+        return seconds, utc_offsets(column)
 
     def _dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
         text = self.text(column).to_pandas()
@@ -270,3 +308,13 @@ class Cells:
         if not (found := sorted(word for word in words if word.lower() in MISSING and word != "?")):
             return ""
         return f" If {found[0]!r} is a real value, set {self.prefix}keep_default_na=false."
+
+    def skip_advice(self, rows: list[int], last_row: int) -> str:
+        """A sentence on how to leave out rows that are notes or units."""
+        option = self.skip_option(rows) if self.skip_option else ""
+        if not option:
+            return ""
+        advice = f" A note or a row of units is left out with {option}"
+        if rows[0] > last_row - 3:
+            advice += f", and lines below the table with {self.prefix}skipfooter"
+        return f"{advice}."

@@ -2,8 +2,13 @@
 
 import warnings
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
+
+from aucopt.core.arrays import Floats
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 LIKE_DATE = (
@@ -12,6 +17,10 @@ LIKE_DATE = (
     rf"|{_MONTH}([- /]\d{{1,2}})?[- /](\d\d|\d{{4}})|\d{{4}}[- ]{_MONTH}(-\d\d?)?"
     r"|(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d)([ T].*)?$"
 )
+
+# As pandas and Python write one: 3 days, or -1 days +23:00:00.
+DURATION = r"^-?\d+ days?(,? \+?\d+:\d\d:\d\d(\.\d+)?)?$"
+_OFFSET = r"\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?\s*$"
 # pandas guesses no format with a two-digit year, nor every one without a day.
 _UNGUESSED = [
     mark.join(order) + time
@@ -48,3 +57,26 @@ def fitting_formats(text: pd.Series) -> list[str]:
         if (moments := read_dates(distinct, candidate)).notna().all():
             readings.setdefault(moments.to_numpy("datetime64[us]").tobytes(), candidate)
     return list(readings.values())
+
+
+def utc_offsets(column: pd.Series) -> Floats:
+    """The seconds by which each cell's own clock is ahead of UTC; zero if it names no zone."""
+    if column.dtype.kind == "M":
+        if column.dt.tz is None:
+            return np.zeros(len(column))
+        moments = pd.to_datetime(column, utc=True)
+        local = moments.dt.tz_convert(column.dt.tz).dt.tz_localize(None)
+        return (local - moments.dt.tz_localize(None)).dt.total_seconds().to_numpy()
+    found = pc.extract_regex(pa.array(column.astype("string"), from_pandas=True), _OFFSET)
+    sign, hours, minutes = (pc.struct_field(found, [k]).fill_null("") for k in range(3))
+    hours, minutes = (pc.utf8_lpad(part, 2, "0").cast(pa.float64()) for part in (hours, minutes))
+    seconds = 3600 * np.asarray(hours) + 60 * np.asarray(minutes)
+    return np.where(np.asarray(pc.equal(sign, "-")), -seconds, seconds)
+
+
+def in_days(durations: pd.Series) -> Floats:
+    return (pd.to_timedelta(durations) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+
+
+def time_text(moment: float, dated: bool) -> str:
+    return f"{pd.Timestamp(moment, unit='s'):%Y-%m-%d}" if dated else f"{moment:.15g}"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,7 +24,7 @@ from aucopt.data.header import (
     without_blank_rows,
 )
 from aucopt.data.names import folded
-from aucopt.data.source import Source
+from aucopt.data.source import Sheet, Source
 
 _SEPARATORS = ",;\t|"
 _BLANKS = r"\s+"
@@ -51,27 +52,37 @@ class _Dialect:
         return next(self.reader(lines), [])
 
 
-def read_delimited(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame, str]:
-    """The cells as text, and the separator."""
-    content = source.utf8()
-    if source.skipfooter:
-        content = b"".join(content.rstrip().splitlines(keepends=True)[: -source.skipfooter])
-    top = list(islice(_lines(content), HEADER_WITHIN))
+def read_delimited(source: Source, wanted: Sequence[str]) -> Sheet:
+    """The cells as text."""
+    content = source.kept_text()
+    filled = content.lstrip(b"\r\n")
+    n_blank = len(content[: len(content) - len(filled)].splitlines())
+    top = list(islice(_lines(filled), HEADER_WITHIN))
     start, dialect = _first_row(top, source, wanted)
     header = dialect.cells(top[start:])
     if source.header is False:
         header = numbered_columns(len(header))
-    body = content[len("".join(top[:start]).encode()) :]
+    body = filled[len("".join(top[:start]).encode()) :]
     table = _regular(body, dialect, len(header))
+    if table is None and dialect.sep == " ":
+        dialect = replace(dialect, sep=_BLANKS)
+
+    def by_line() -> _Rows:
+        return _Rows(list(_lines(body)), dialect, source, n_blank + start)
+
     if table is None:
-        dialect = replace(dialect, sep=_BLANKS) if dialect.sep == " " else dialect
-        rows = _Rows(list(_lines(body)), dialect, source, start).of_width(len(header))
+        rows = by_line().of_width(len(header))
         columns = [
             pa.array([cell or None for cell in c], pa.string()) for c in zip(*rows, strict=True)
         ]
         table = pa.table(columns, numbered_columns(len(header)))
-    frame = table.slice(source.header is not False).to_pandas(types_mapper=pd.ArrowDtype)
-    return without_blank_rows(frame).set_axis(header, axis=1), dialect.sep
+    header_rows = 0 if source.header is False else 1
+    frame = table.slice(header_rows).to_pandas(types_mapper=pd.ArrowDtype)
+    return Sheet(
+        without_blank_rows(frame).set_axis(header, axis=1),
+        lambda row: by_line().line_of(header_rows + row, len(header)),
+        dialect.sep,
+    )
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -95,7 +106,9 @@ def _first_row(top: list[str], source: Source, wanted: Sequence[str]) -> tuple[i
         lines = top[index : index + 10]
         # A single space separates exactly, empty cells included, only under a header like that.
         padded = source.header is False or "" in lines[0].rstrip("\r\n").split(" ")
-        separators = [_BLANKS if given == " " and padded else given] if given else _sniffed(lines)
+        separators = (
+            [_BLANKS if given == " " and padded else given] if given else _sniffed(lines, source)
+        )
         dialects = [_Dialect(sep, source.quoting is not False) for sep in separators]
         splits = [(dialect.cells(lines), dialect) for dialect in dialects]
         found.append(max(splits, key=lambda split: len(keys & names_in(split[0]))))
@@ -106,10 +119,16 @@ def _first_row(top: list[str], source: Source, wanted: Sequence[str]) -> tuple[i
     return start, found[start][1]
 
 
-def _sniffed(lines: Sequence[str]) -> list[str]:
-    """The lines below settle which separator is regular; ragged ones leave only the first."""
+def _sniffed(lines: Sequence[str], source: Source) -> list[str]:
+    """The lines below settle which separator is regular; ragged ones leave only the first.
+
+    With no header to go by, the first line may be a banner, and counts last.
+    """
+    samples = ["".join(lines), lines[0]]
+    if source.header is False:
+        samples.insert(0, "".join(lines[1:]))
     separators = []
-    for sample in ("".join(lines), lines[0]):
+    for sample in samples:
         with suppress(csv.Error):
             separators.append(csv.Sniffer().sniff(sample[:50_000], _SEPARATORS).delimiter)
     return [sep for sep in separators if sep in _SEPARATORS] or [","]
@@ -164,10 +183,13 @@ class _Rows:
                 return [row[:width] for row in rows.values()]
             if self._has_row_names([row[0] for row in data]):
                 return [row[-width:] for row in rows.values()]
-        for line, row in rows.items():
-            if len(row) != width:
-                raise self._ragged(line, len(row), width)
+        widths = {line: len(row) for line, row in rows.items()}
+        if set(widths.values()) != {width}:
+            raise self._ragged(widths, width)
         return list(rows.values())
+
+    def line_of(self, row: int, width: int) -> int:
+        return self._skipped + next(islice(self._numbered(width), row, None))[0] + 1
 
     def _has_row_names(self, firsts: list[str]) -> bool:
         """R's `write.table` gives them no header cell. A decimal comma also adds a field."""
@@ -201,17 +223,28 @@ class _Rows:
                 f"({source.prefix}quoting=true if the cell does span them)."
             )
 
-    def _ragged(self, line: int, found: int, width: int) -> InputError:
-        source = self._source
-        fix = f"{source.prefix}sep if the separator is not {self._dialect.sep!r}"
+    def _ragged(self, widths: dict[int, int], width: int) -> InputError:
+        source, standard = self._source, "the header has"
+        if source.header is False:
+            width, standard = Counter(widths.values()).most_common(1)[0][0], "most rows have"
+        odd = [line for line, found in widths.items() if found != width]
+        line, numbers = odd[0], [self._skipped + line + 1 for line in odd]
+        fixes = []
         from_end = len("".join(self._lines[line:]).rstrip().splitlines())
         if from_end <= 10:
-            count = source.skipfooter + from_end
-            fix = f"{source.prefix}skipfooter={count} if a footer starts there, or {fix}"
+            count = source.skipped.footer + from_end
+            fixes.append(f"{source.prefix}skipfooter={count} if a footer starts there")
+        if len(odd) <= 20:
+            what = "it is a note" if len(odd) == 1 else "those lines are notes"
+            fixes.append(f"{source.skipped.option_with(numbers)} if {what}")
+        else:
+            fixes.append(f"{source.prefix}skiprows to the line numbers of any notes")
         if self._lines[line].count('"') % 2:
-            fix = f"{source.prefix}quoting=false if its quote is an ordinary character"
-        first = "first row" if source.header is False else "header"
+            fixes.append(f"{source.prefix}quoting=false if its quote is an ordinary character")
+        else:
+            fixes.append(f"{source.prefix}sep if the separator is not {self._dialect.sep!r}")
         return InputError(
-            f"Line {self._skipped + line + 1} of {source.name} has {found} fields, but the {first} "
-            f"has {width}: {self._lines[line].rstrip()[:80]!r}. Mend the line, or set {fix}."
+            f"Line {numbers[0]} of {source.name} has {widths[line]} fields, but {standard} "
+            f"{width}: {self._lines[line].rstrip()[:80]!r}. Mend the line, or set "
+            f"{', or '.join(fixes)}."
         )

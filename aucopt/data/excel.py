@@ -8,10 +8,11 @@ import pandas as pd
 
 from aucopt.core.errors import InputError, listing
 from aucopt.data.header import HEADER_WITHIN, header_index, numbered_columns, without_blank_rows
-from aucopt.data.source import Source
+from aucopt.data.source import Sheet, Source
 
 
-def read_excel(source: Source, wanted: Sequence[str]) -> pd.DataFrame:
+def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
+    """Every cell of the chosen sheet, and advice on choosing another."""
     with pd.ExcelFile(io.BytesIO(source.content())) as book:
         names = [str(name) for name in book.sheet_names]
         sheet = _sheet_name(source, names)
@@ -20,11 +21,20 @@ def read_excel(source: Source, wanted: Sequence[str]) -> pd.DataFrame:
     others = f"{source.prefix}sheet to one of {listing(names)}"
     if cells.empty and len(names) > 1:
         raise InputError(f"Sheet {sheet!r} of {source.name} is empty. Set {others}.")
-    cells = cells.iloc[: len(cells) - source.skipfooter]
+    return cells, others
+
+
+def read_excel(source: Source, wanted: Sequence[str]) -> Sheet:
+    cells, others = sheet_cells(source)
+    cells = source.skipped.from_frame(cells, source.name)
     first = header_index(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted, source, others)
     if source.header is False:
-        return without_blank_rows(cells).set_axis(numbered_columns(cells.shape[1]), axis=1)
-    return without_blank_rows(cells.iloc[first + 1 :]).set_axis(list(cells.iloc[first]), axis=1)
+        frame = without_blank_rows(cells).set_axis(numbered_columns(cells.shape[1]), axis=1)
+    else:
+        frame = without_blank_rows(cells.iloc[first + 1 :]).set_axis(
+            list(cells.iloc[first]), axis=1
+        )
+    return Sheet(frame, (frame.index + 1).__getitem__)
 
 
 def _sheet_name(source: Source, names: list[str]) -> str:

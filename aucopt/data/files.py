@@ -1,6 +1,8 @@
 """``dataset=file``: a user's own table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,13 @@ import pandas as pd
 
 from aucopt.core.errors import InputError, listing
 from aucopt.data.cells import Cells
+from aucopt.data.excel import sheet_cells
 from aucopt.data.frames import ColumnOptions, Names, build_table
 from aucopt.data.labels import read_labels
 from aucopt.data.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
 from aucopt.data.names import folded, match_columns, name_list
-from aucopt.data.reader import read_frame
+from aucopt.data.reader import read_sheet
+from aucopt.data.skipping import Skipped
 from aucopt.data.source import Source
 from aucopt.data.table import Table
 
@@ -39,6 +43,7 @@ def load_file(
     na_values: Names = None,
     sheet: str | int | None = None,
     header: bool | None = None,
+    skiprows: int | Sequence[int] = 0,
     skipfooter: int = 0,
     quoting: bool | None = None,
     keep_default_na: bool = True,
@@ -51,11 +56,15 @@ def load_file(
 ) -> Table:
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
-    layout: dict[str, Any] = {"header": header, "skipfooter": skipfooter, "quoting": quoting}
+    layout: dict[str, Any] = {
+        "header": header,
+        "skipped": Skipped.of(skiprows, skipfooter, "dataset."),
+        "quoting": quoting,
+    }
     source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet, **layout)
     sources = [source]
     if test_path is not None:
-        sources.append(replace(source, path=Path(str(test_path)).expanduser()))
+        sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
     options = ColumnOptions(
         target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
         increasing, decreasing, special, segment, period,
@@ -74,7 +83,9 @@ def load_file(
                 raise
             raise InputError(f"{error} A table with a header needs dataset.target.") from None
 
-    frame, found_sep = read_frame(source, [name for names in named.values() for name in names])
+    frame, line_of, found_sep = read_sheet(
+        source, [name for names in named.values() for name in names]
+    )
     if target is None:
         raise InputError(
             f"Name the column to predict with dataset.target. The columns of {source.name} are "
@@ -88,11 +99,16 @@ def load_file(
         part, number = (0, row) if row < n_first else (1, row - n_first)
         return f"data row {number + 1} of {sources[part].name}"
 
+    def skip_option(rows: list[int]) -> str:
+        lines = [line_of(row) for row in rows if row < n_first]
+        return source.skipped.option_with(lines) if lines else ""
+
+    cells = Cells(
+        decimal, thousands, name_list(na_values), "dataset.", where, keep_default_na, skip_option
+    )
     table = build_table(
         frame,
-        Cells(
-            decimal, thousands, name_list(na_values), where=where, keep_default_na=keep_default_na
-        ),
+        cells,
         source.name,
         options,
         origin=_origin(sources),
@@ -102,6 +118,31 @@ def load_file(
     if header is False:  # Position is all that names a column, so new files must line up.
         table.cell_options["widths"] = [width, width - (str(target) == str(width - 1))]
     return table
+
+
+def _test_source(source: Source, path: Path, skiprows: object) -> Source:
+    """A test file of the same format is skipped alike, but a listed line only if it is equal."""
+    test = replace(source, path=path)
+    kind = source.kind()
+    if test.kind() != kind:
+        return replace(test, skipped=Skipped())
+    if isinstance(skiprows, Integral) or not source.skipped.lines:
+        return test
+    if kind not in ("csv", "arff", "libsvm", "excel"):
+        return replace(test, skipped=replace(test.skipped, lines=frozenset()))
+    ours, theirs = _numbered_lines(source, kind), _numbered_lines(test, kind)
+    shared = frozenset(line for line in source.skipped.lines if ours.get(line) == theirs.get(line))
+    return replace(test, skipped=replace(test.skipped, lines=shared))
+
+
+def _numbered_lines(source: Source, kind: str) -> dict[int, Any]:
+    with source.reading(kind):
+        lines = (
+            sheet_cells(source)[0].to_numpy().tolist()
+            if kind == "excel"
+            else source.utf8().splitlines()
+        )
+    return dict(enumerate(lines, 1))
 
 
 def _origin(sources: list[Source]) -> str:
@@ -117,7 +158,7 @@ def _with_test_rows(
     used = {folded(name) for key in roles for name in named[key]}
     used |= (kept or set(map(folded, frame.columns))) - dropped
     needed = [name for name in frame.columns if folded(name) in used]
-    test, _ = read_frame(source, needed)
+    test = read_sheet(source, needed).frame
     test = test[match_columns(test.columns, needed, source.name)].set_axis(needed, axis=1)
     # One common type would turn long integers into floats, or numbers into text.
     mixed = {name: object for name in needed if frame[name].dtype != test[name].dtype}
@@ -140,7 +181,8 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
     for matrix, source in zip(matrices[1:], sources[1:], strict=True):
         check_same_base(matrix, range(first, width), source.name)
         matrix.resize(matrix.shape[0], width)  # Columns that training never saw have no weight.
-    labels = read_labels(pd.Series(np.concatenate(targets), name="label"), positive, Cells())
+    target, cells = pd.Series(np.concatenate(targets), name="label"), Cells()
+    labels = read_labels(target, cells.categories(target), positive, cells)
     X = sparse.vstack(matrices, format="csr")[labels.labelled][:, first:]
     X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
     rows = np.concatenate([np.arange(len(part)) for part in targets])

@@ -10,10 +10,12 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError
 from aucopt.data import roles
-from aucopt.data.cells import Cells
+from aucopt.data.cells import Cells, with_exact_codes
+from aucopt.data.dataframes import as_pandas, is_frame
 from aucopt.data.doubts import doubt_about
-from aucopt.data.labels import read_labels
+from aucopt.data.labels import read_labels, refuse_notes_among_rows
 from aucopt.data.names import check_distinct, match_columns, name_list
+from aucopt.data.skipping import Skipped
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None
@@ -65,12 +67,18 @@ def table_from_frame(
     segment: str | None = None,
     period: str | None = None,
     keep_default_na: bool = True,
+    na_values: Names = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    skiprows: int | Sequence[int] = 0,
+    skipfooter: int = 0,
 ) -> Table:
     """A DataFrame as a dataset. The options are those of ``dataset=file``.
 
     Parameters
     ----------
     frame : DataFrame
+        Of pandas or polars.
     target : str
         The column to predict.
     positive : optional
@@ -96,7 +104,14 @@ def table_from_frame(
         The same for `time`; by default the shortest that gives few.
     keep_default_na : bool, default True
         False makes ``NA``, ``?`` and the like ordinary text.
-
+    na_values : str or list of str, optional
+        Further markers of a missing value.
+    decimal, thousands : str, optional
+        How numbers are written in cells that hold text.
+    skiprows : int or list of int, default 0
+        Rows to leave out: a count from the top, or their numbers, from 1.
+    skipfooter : int, default 0
+        Rows to leave out at the end.
     Returns
     -------
     Table
@@ -111,11 +126,19 @@ def table_from_frame(
         target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
         increasing, decreasing, special, segment, period,
     )  # fmt: skip
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
-    cells = Cells(prefix="", keep_default_na=keep_default_na)
+    if not is_frame(frame):
+        raise InputError(f"Expected a pandas or polars DataFrame, not {type(frame).__name__}.")
+    skipped = Skipped.of(skiprows, skipfooter, "")
+    cells = Cells(
+        decimal,
+        thousands,
+        name_list(na_values),
+        prefix="",
+        keep_default_na=keep_default_na,
+        skip_option=lambda rows: skipped.option_with(row + 1 for row in rows),
+    )
     return build_table(
-        frame.reset_index(drop=True).rename(columns=str), cells, "The table", options
+        skipped.from_frame(as_pandas(frame), "the table"), cells, "The table", options
     )
 
 
@@ -139,7 +162,10 @@ def build_table(
     }
     if crowded := [key for key in (*_ROLES, "segment") if len(named[key]) > 1]:
         raise InputError(f"{cells.prefix}{crowded[0]} names one column, not several.")
-    labels = read_labels(frame[named["target"][0]], options.positive, cells)
+    target = frame[named["target"][0]]
+    classes = cells.categories(target)
+    refuse_notes_among_rows(frame, target, classes, cells)
+    labels = read_labels(target, classes, options.positive, cells)
     frame = frame if labels.labelled.all() else frame[labels.labelled]
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
@@ -151,6 +177,8 @@ def build_table(
     is_test = None if first_test_row is None else rows >= first_test_row
     numeric = [name for name, values in features.items() if isinstance(values, np.ndarray)]
     meanings = _meanings(frame, cells, named, options, numeric, source)
+    for name, codes in meanings["special"].items():
+        features[name] = with_exact_codes(features[name], frame[name], codes)
     return Table(
         pd.DataFrame(features, pd.RangeIndex(len(rows)), copy=False),
         labels.positive,
@@ -238,10 +266,13 @@ def _row_facts(
     for name in named["segment"]:
         facts["segments"]["segment"] = (name, roles.segments_of(frame[name], cells))
     for name in named["time"]:
-        facts["times"], facts["dated"] = times, dated = cells.times(
-            frame[name], options.time_format
-        )
+        times, offsets = cells.times(frame[name], options.time_format)
         _require(cells, frame[name], ~np.isnan(times), "a time")
+        dated = offsets is not None
+        facts |= {"times": times, "dated": dated}
+        if offsets is not None and offsets.any():
+            facts["utc_offsets"] = offsets
+            times = times + offsets
         facts["segments"]["period"] = (name, roles.periods_of(times, dated, options.period, cells))
     if options.period and not named["time"]:
         raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags
 from aucopt.core.errors import InputError, listing
 from aucopt.data.cells import Cells, number_cells
 from aucopt.data.names import folded
-from aucopt.data.numerals import NUMBER
+from aucopt.data.numerals import LIKE_NUMBER, NUMBER, matches
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 
@@ -39,8 +40,40 @@ def _letters(key: str) -> str:
     return key.rstrip(".,;:!?*'\"_ ") or key
 
 
-def read_labels(column: pd.Series, positive: object, cells: Cells) -> Labels:
-    categories = cells.categories(column)
+def refuse_notes_among_rows(
+    frame: pd.DataFrame, target: pd.Series, categories: pd.Categorical, cells: Cells
+) -> None:
+    """A note or a row of units would pass for a rare class.
+
+    It gives itself away: beside its label it holds no number, and nothing that other rows hold.
+    """
+    if len(categories.categories) <= 2:
+        return
+    counts = np.bincount(categories.codes[categories.codes >= 0])
+    rare = np.argsort(-counts, kind="stable")[2:]
+    rare = rare[(counts[rare] <= 20) & (counts[rare] < counts.max())]
+    suspects = np.isin(categories.codes, rare)
+    notes = np.flatnonzero(suspects)
+    for name, column in frame.items():
+        if name != target.name and len(notes):
+            own = cells.text(column.iloc[notes])
+            maybe = ~matches(own, f"{LIKE_NUMBER}|{NUMBER}")
+            if maybe.any():
+                maybe &= ~np.asarray(pc.is_in(own, cells.text(column[~suspects]).drop_null()))
+            notes = notes[maybe]
+    if 0 < len(notes) <= 20 and frame.shape[1] > 1:
+        faulty = np.isin(np.arange(len(frame)), notes)
+        advice = cells.skip_advice(list(frame.index[notes]), frame.index[-1])
+        raise InputError(
+            f"{cells.describe(target, faulty)}, which does not look like a row of data."
+            f"{advice or ' Remove it.'}"
+        )
+
+
+def read_labels(
+    column: pd.Series, categories: pd.Categorical, positive: object, cells: Cells
+) -> Labels:
+    """`categories` are the column's cells, as `cells` reads them."""
     cells.refuse_errors(column, categories)
     labelled = categories.codes >= 0
     spelling: dict[str, str] = {}

@@ -15,7 +15,8 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
     from sklearn.datasets import load_svmlight_file
 
     with source.reading("libsvm"):
-        X, labels = load_svmlight_file(io.BytesIO(source.content()), zero_based=True)
+        content = source.skipped.from_text(source.content(), source.name)
+        X, labels = load_svmlight_file(io.BytesIO(content), zero_based=True)
     if not len(labels):
         raise InputError(f"{source.name} is empty.")
     check_finite(X, source.name)

@@ -1,5 +1,6 @@
 """Files to frames of raw cells. What the cells mean is decided in `cells`."""
 
+import io
 from collections.abc import Sequence
 
 import pandas as pd
@@ -7,27 +8,32 @@ import pyarrow as pa
 
 from aucopt.core.errors import InputError
 from aucopt.data.arff import read_arff
+from aucopt.data.dataframes import from_arrow
 from aucopt.data.delimited import read_delimited
 from aucopt.data.excel import read_excel
 from aucopt.data.header import refuse_data_as_header
 from aucopt.data.names import check_distinct, match_columns
-from aucopt.data.source import Source
+from aucopt.data.source import Sheet, Source
 
 
-def read_frame(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame, str | None]:
-    """The rows under the first header that names `wanted`, and a text file's separator."""
-    kind, sep = source.kind(), None
+def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
+    """The rows under the first header that names `wanted`."""
+    kind = source.kind()
     with source.reading(kind):
         if kind == "libsvm":
             raise InputError(f"{source.name} is a LIBSVM file, which has no named columns.")
         if kind == "csv" and source.format is None and _declares_a_relation(source):
             kind = "arff"
         if kind == "csv":
-            frame, sep = read_delimited(source, wanted)
+            sheet = read_delimited(source, wanted)
         elif kind == "excel":
-            frame = read_excel(source, wanted)
+            sheet = read_excel(source, wanted)
+        elif kind == "arff":
+            sheet = read_arff(source)
         else:
-            frame = read_arff(source) if kind == "arff" else _read_parquet(source)
+            kept = source.skipped.from_frame(_TYPED_READERS[kind](source), source.name)
+            sheet = Sheet(kept, (kept.index + 1).__getitem__)
+    frame = sheet.frame
     frame.columns = pd.Index([str(name).strip() for name in frame.columns])
     if not len(frame):
         raise InputError(f"{source.name} has a header but no rows.")
@@ -35,7 +41,7 @@ def read_frame(source: Source, wanted: Sequence[str]) -> tuple[pd.DataFrame, str
         refuse_data_as_header(frame, wanted, source)
     check_distinct(list(frame.columns), source.name)
     match_columns(frame.columns, wanted, source.name)
-    return frame.reset_index(drop=True), sep
+    return sheet._replace(frame=frame.reset_index(drop=True))
 
 
 def _declares_a_relation(source: Source) -> bool:
@@ -50,6 +56,27 @@ def _read_parquet(source: Source) -> pd.DataFrame:
     table = pyarrow.parquet.read_table(where)
     if not table.num_columns:
         raise InputError(f"The folder {source.name} holds no Parquet files. Name a file.")
-    # As floats, long integers beside a null would lose their last digits.
-    frame = table.to_pandas(integer_object_nulls=True)
+    frame = from_arrow(table)
     return frame.reset_index() if any(frame.index.names) else frame
+
+
+def _read_stata(source: Source) -> pd.DataFrame:
+    return pd.read_stata(io.BytesIO(source.content()))
+
+
+def _read_sas(source: Source) -> pd.DataFrame:
+    content = source.content()
+    layout = "xport" if content.startswith(b"HEADER RECORD") else "sas7bdat"
+    return pd.read_sas(io.BytesIO(content), format=layout, encoding=source.encoding or "utf-8")
+
+
+def _read_spss(source: Source) -> pd.DataFrame:
+    return pd.read_spss(source.path)
+
+
+_TYPED_READERS = {
+    "parquet": _read_parquet,
+    "stata": _read_stata,
+    "sas": _read_sas,
+    "spss": _read_spss,
+}

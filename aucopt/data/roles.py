@@ -8,7 +8,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, check_choice, listing
-from aucopt.data.cells import Cells
+from aucopt.data.cells import Cells, with_exact_codes
 from aucopt.data.names import match_columns, name_list
 
 _MOST_SEGMENTS, _MOST_PERIODS = 30, 16
@@ -46,7 +46,7 @@ def directions_of(
 
 def existing_score(column: pd.Series, cells: Cells, codes: list[float], direction: int) -> Floats:
     """Turned so that higher is riskier; NaN where it is missing or a special code."""
-    values = cells.numbers(column)
+    values = with_exact_codes(cells.numbers(column), column, codes)
     values = np.where(np.isin(values, codes), np.nan, values)
     if np.isnan(values).all():
         raise InputError(f"The score column {column.name!r} is empty.")

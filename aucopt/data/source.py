@@ -5,19 +5,22 @@ import gzip
 import lzma
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import ZipFile
+
+import pandas as pd
 
 from aucopt.core.errors import (
     InputError,
     check_choice,
     check_flag,
-    check_integer,
     listing,
     missing_extra,
     one_line,
 )
+from aucopt.data.skipping import Skipped
 
 FORMATS = {
     "csv": (".csv", ".tsv", ".tab"),
@@ -25,6 +28,9 @@ FORMATS = {
     "excel": (".xlsx", ".xlsm", ".xls"),
     "arff": (".arff",),
     "libsvm": (".libsvm", ".svm", ".svmlight"),
+    "stata": (".dta",),
+    "sas": (".sas7bdat", ".xpt"),
+    "spss": (".sav", ".zsav"),
 }
 _UNPACK: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.decompress,
@@ -52,11 +58,10 @@ class Source:
     sheet: str | int | None = None
     prefix: str = "dataset."
     header: bool | None = None
-    skipfooter: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
     quoting: bool | None = None
 
     def __post_init__(self) -> None:
-        check_integer(f"{self.prefix}skipfooter", self.skipfooter, 0)
         for name in ("header", "quoting"):
             if getattr(self, name) is not None:
                 check_flag(f"{self.prefix}{name}", getattr(self, name))
@@ -101,6 +106,9 @@ class Source:
             return content
         return content.decode(self.encoding or "utf-8").removeprefix("\ufeff").encode()
 
+    def kept_text(self) -> bytes:
+        return self.skipped.from_text(self.utf8(), self.name)
+
     @contextmanager
     def reading(self, kind: str) -> Iterator[None]:
         """Turn whatever a format's library raises into one line."""
@@ -116,9 +124,17 @@ class Source:
                 f"{self.prefix}encoding=cp1252 or {self.prefix}encoding=utf-16."
             ) from None
         except ImportError:
-            raise missing_extra("Reading Excel files", "excel") from None
+            raise missing_extra(f"Reading {self.name}", kind) from None
         except Exception as error:  # Each format's library has its own family of errors.
             raise InputError(
                 f"Cannot read {self.name} as {kind} ({one_line(error)[:200]}). Check the file and "
                 f"its options; {self.prefix}format is one of {listing(FORMATS)}."
             ) from None
+
+
+class Sheet(NamedTuple):
+    """A file's raw cells. `line_of` gives a row's line in the file; `sep` is a text file's."""
+
+    frame: pd.DataFrame
+    line_of: Callable[[int], int]
+    sep: str | None = None

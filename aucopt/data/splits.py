@@ -10,6 +10,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
+from aucopt.data.dates import time_text
 from aucopt.data.table import Table
 
 
@@ -185,34 +186,34 @@ class ByTime(_BySize):
         if table.times is None or np.ptp(table.times) == 0:
             raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
         if self.at is not None:
-            self._moment(table)
+            self._from_the_cut_off(table)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         assert table.times is not None
         if self.at is not None:
-            return table.times >= self._moment(table)
+            return self._from_the_cut_off(table)
         moments, earlier = np.unique(np.sort(table.times), return_index=True)
         distance = np.abs(earlier[1:] - (1 - self.test_size) * len(table.times))
         return table.times >= moments[1:][distance.argmin()]
 
-    def _moment(self, table: Table) -> float:
+    def _from_the_cut_off(self, table: Table) -> Flags:
+        """A date with no zone of its own is read on each row's clock."""
         assert table.times is not None
-        ends = [table.times.min(), table.times.max()]
+        times = table.times
         form = "a date written year-month-day" if table.dated else "a number, as the times are"
         try:
-            read = pd.to_datetime(str(self.at), format="ISO8601", utc=True) if table.dated else None
-            moment = float(self.at) if read is None else read.timestamp()
-        except ValueError:
+            date = pd.to_datetime(str(self.at), format="ISO8601") if table.dated else None
+            moment = float(self.at) if date is None else date.timestamp()
+        except (ValueError, TypeError):
             raise InputError(f"split.at must be {form}, not {self.at!r}.") from None
-        if not ends[0] < moment <= ends[1]:
-            first, last = (
-                f"{pd.Timestamp(t, unit='s'):%Y-%m-%d}" if table.dated else f"{t:.15g}"
-                for t in ends
-            )
+        if date is not None and date.tz is None and table.utc_offsets is not None:
+            times = times + table.utc_offsets
+        if not times.min() < moment <= times.max():
+            first, last = (time_text(end, table.dated) for end in (times.min(), times.max()))
             raise InputError(
                 f"split.at={self.at} leaves one side empty: the times run from {first} to {last}."
             )
-        return moment
+        return times >= moment
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ class Table:
         The negative class's name and the positive's; `classes` has them in the target's type.
     weights, groups, times : ndarray or None
         Times are seconds since 1970 if `dated`.
+    utc_offsets : ndarray or None
+        The seconds by which each row's own clock is ahead of `times`, if the dates have a zone.
     is_test : ndarray of bool or None
         Marks the rows of a separate test file.
     scores : dict of str to ndarray
@@ -68,6 +70,7 @@ class Table:
     special: dict[str, list[float]] = field(default_factory=dict)
     segments: dict[str, tuple[str, pd.Categorical]] = field(default_factory=dict)
     origin: str = "a DataFrame"
+    utc_offsets: Floats | None = None
 
     @property
     def is_sparse(self) -> bool:
@@ -141,6 +144,8 @@ class Table:
             add(values)
         if "segment" in self.segments:
             add(self.segments["segment"][1].codes)
+        if self.utc_offsets is not None:
+            add(self.utc_offsets)
         if self.directions or self.special:
             add([self.directions, self.special])
         return digest.hexdigest()

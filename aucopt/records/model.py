@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, call_checked
 from aucopt.core.linear import linear_scores
 from aucopt.core.versions import since, unstored
 from aucopt.data.cells import Cells
 from aucopt.data.columns import NumericColumn
 from aucopt.data.encoding import Encoding
+from aucopt.data.names import name_list
 from aucopt.records.files import json_bytes, write_whole
 from aucopt.records.new_rows import typed_rows
 from aucopt.records.schema import DamagedError, Migrations, as_stored, read_versioned
@@ -90,23 +91,35 @@ class Model:
     def columns(self) -> list[str]:
         return [column.name for column in self.encoding.columns]
 
-    def cells(self, **changes: Any) -> Cells:
-        options: dict[str, Any] = {k: v for k, v in self.cell_options.items() if k != "widths"}
-        return Cells(**{**options, "prefix": "", **changes})
+    def cells(
+        self, decimal: str | None = None, thousands: str | None = None, na_values: Any = None
+    ) -> Cells:
+        """How new rows are read: as in training, but for what is given."""
+        trained = self.cell_options
+        if not decimal and not thousands:
+            decimal, thousands = trained.get("decimal"), trained.get("thousands")
+        markers = trained.get("na_values", []) + name_list(na_values)
+        return Cells(
+            decimal, thousands, markers, "", keep_default_na=trained.get("keep_default_na", True)
+        )
 
-    def decision_function(self, rows: Any) -> Floats:
-        """The scores: higher means more likely positive."""
-        return self.score_cells(rows, self.cells())
+    def decision_function(self, rows: Any, **reading: Any) -> Floats:
+        """The scores: higher means more likely positive.
 
-    def predict(self, rows: Any) -> Any:
+        `decimal`, `thousands` and further `na_values` may be given, here and to the other methods,
+        for rows that are written differently from those of training.
+        """
+        return self.score_cells(rows, call_checked("", self.cells, **reading))
+
+    def predict(self, rows: Any, **reading: Any) -> Any:
         """The labels, cut where TPR − FPR was greatest in training."""
         classes = np.array(self.classes or self.labels)
         classes = classes.astype(object) if classes.dtype.kind == "U" else classes
-        return classes[(self.decision_function(rows) > self.threshold).astype(int)]
+        return classes[(self.decision_function(rows, **reading) > self.threshold).astype(int)]
 
-    def predict_proba(self, rows: Any) -> Floats:
+    def predict_proba(self, rows: Any, **reading: Any) -> Floats:
         """The calibrated probability of each class, in two columns."""
-        probability = self.probability(self.decision_function(rows))
+        probability = self.probability(self.decision_function(rows, **reading))
         return np.column_stack([1 - probability, probability])
 
     def probability(self, scores: Floats) -> Floats:

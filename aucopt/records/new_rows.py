@@ -8,8 +8,9 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
-from aucopt.data.cells import Cells
+from aucopt.data.cells import Cells, with_exact_codes
 from aucopt.data.columns import CategoricalColumn, NumericColumn
+from aucopt.data.dataframes import as_pandas, is_frame
 from aucopt.data.encoding import Encoding
 from aucopt.data.libsvm import check_finite
 from aucopt.data.names import check_distinct, match_columns
@@ -22,9 +23,9 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
     if encoding.sparse_indices:
         return _sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]
-    if not isinstance(rows, pd.DataFrame):
+    if not is_frame(rows):
         raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
-    frame = rows.reset_index(drop=True).rename(columns=str)
+    frame = as_pandas(rows)
     check_distinct(list(frame.columns), "The table")
     typed: dict[str, Any] = {}
     for column, name in zip(
@@ -35,7 +36,8 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
             cells.refuse_errors(frame[name], values)
             doubts = [_unseen(column, pd.Series(values)), _emptied(values.isna(), column.missing)]
         else:
-            typed[column.name] = numbers = cells.numbers(frame[name])
+            numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
+            typed[column.name] = numbers
             missing = column.seen.missing if column.seen else None
             doubts = [_outside(column, numbers), _emptied(np.isnan(numbers), missing)]
         for doubt in filter(None, doubts):

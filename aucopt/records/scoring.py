@@ -9,7 +9,7 @@ from aucopt.core.arrays import Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.libsvm import check_same_base, read_libsvm
 from aucopt.data.names import match_columns
-from aucopt.data.reader import read_frame
+from aucopt.data.reader import read_sheet
 from aucopt.data.source import Source
 from aucopt.records.model import Model
 
@@ -24,10 +24,8 @@ def score_file(
     na_values: list[str],
 ) -> pd.DataFrame:
     """Score, label and probability for each row, after any ID columns."""
-    marks = {"decimal": decimal, "thousands": thousands} if decimal or thousands else {}
-    cells = model.cells(
-        **marks,
-        na_values=[*model.cell_options.get("na_values", []), *na_values],
+    cells = replace(
+        model.cells(decimal, thousands, na_values),
         prefix=source.prefix,
         where=lambda row: f"data row {row + 1} of {source.name}",
     )
@@ -39,7 +37,8 @@ def score_file(
     widths = model.cell_options.get("widths")
     if widths and source.header is None:
         source = replace(source, header=False)
-    frame, sep = read_frame(source, model.columns + id_columns)
+    frame, line_of, sep = read_sheet(source, model.columns + id_columns)
+    cells = replace(cells, skip_option=lambda rows: source.skipped.option_with(map(line_of, rows)))
     if widths and source.header is False and frame.shape[1] not in widths:
         raise InputError(
             f"{source.name} has {frame.shape[1]} columns, but the training file had {widths[0]}. "

@@ -7,9 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from aucopt.core.errors import InputError, call_checked, listing
+from aucopt.data.dataframes import as_pandas, is_frame
 from aucopt.data.frames import table_from_frame
 from aucopt.data.table import Table
 from aucopt.studies import defaults
@@ -48,7 +47,8 @@ def _chosen(group: str, choice: Any, default: str | None = None) -> Group:
 
 
 def _dataset(label: str | None, data: Any, columns: dict[str, Any]) -> Group:
-    if isinstance(data, pd.DataFrame):
+    if is_frame(data):
+        data = as_pandas(data)
         if columns.get("target") is None:
             known = listing(data.columns, 30)
             raise InputError(f"Name the column to predict with target=. The columns are {known}.")
@@ -165,8 +165,8 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
     """The call, as a report shows it."""
 
     def shown(value: Any) -> str:
-        if isinstance(value, pd.DataFrame | Table):
-            return "frame" if isinstance(value, pd.DataFrame) else "table"
+        if is_frame(value) or isinstance(value, Table):
+            return "frame" if is_frame(value) else "table"
         if isinstance(value, Mapping):
             return "{" + ", ".join(f"{key!r}: {shown(v)}" for key, v in value.items()) + "}"
         if isinstance(value, list):

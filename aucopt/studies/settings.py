@@ -29,7 +29,13 @@ _COLUMN_OPTIONS = ("scores", "increasing", "decreasing", "special", "segment", "
 _IMPLIED: dict[str, Group] = {
     "dataset": dict.fromkeys(_COLUMN_OPTIONS),
     "features": {"min_count": 6},
-    FILE_LOADER: {"header": None, "skipfooter": 0, "quoting": None, "keep_default_na": True},
+    FILE_LOADER: {
+        "header": None,
+        "skiprows": 0,
+        "skipfooter": 0,
+        "quoting": None,
+        "keep_default_na": True,
+    },
     "aucopt.data.splits.ByTime": {"at": None},
 }
 
@@ -76,7 +82,7 @@ class Settings:
             values[name] = {
                 key: value
                 for key, value in values[name].items()
-                if key not in implied or (None if value == [] else value) != implied[key]
+                if key not in implied or (implied[key] if value == [] else value) != implied[key]
             }
         settings = cls(**values, folder=folder)
         settings._check()

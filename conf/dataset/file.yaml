@@ -20,5 +20,6 @@ na_values: []
 keep_default_na: true
 sheet: null
 header: null
+skiprows: 0
 skipfooter: 0
 quoting: null

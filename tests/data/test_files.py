@@ -3,8 +3,11 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import polars
+import pyreadstat
 import pytest
 
+import aucopt
 from aucopt.core.errors import InputError
 from aucopt.data.files import load_file
 
@@ -144,3 +147,26 @@ def test_a_test_file_with_its_own_layout(loans, load, tmp_path):
     table = load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.parquet")
     pd.testing.assert_frame_equal(table.features, load(loans.to_csv(index=False)).features)
     assert table.is_test.sum() == 40
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav", "xpt"])
+def test_stata_spss_and_sas(suffix, loans, load, tmp_path):
+    path = tmp_path / f"loans.{suffix}"
+    if suffix == "dta":
+        loans.astype({"status": "category"}).to_stata(path, write_index=False, version=118)
+    elif suffix == "sav":
+        pyreadstat.write_sav(loans, path)
+    else:
+        pyreadstat.write_xport(loans, path, file_format_version=5)
+    table, clean = load_file(path, "status", positive="default"), load(loans.to_csv(index=False))
+    pd.testing.assert_frame_equal(table.features.rename(columns=str.lower), clean.features)
+    assert list(table.positive) == list(clean.positive)
+
+
+def test_polars_frames(loans):
+    frame = polars.from_pandas(loans).with_columns(polars.col("city").cast(polars.Categorical))
+    ours, theirs = (
+        aucopt.compare(rows, "logistic", target="status", positive="default", seeds=[0]).model()
+        for rows in (frame, loans)
+    )
+    assert list(ours.decision_function(frame.lazy())) == list(theirs.decision_function(loans))

@@ -1,0 +1,26 @@
+"""Other libraries' tables as pandas frames."""
+
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+
+def from_arrow(table: pa.Table) -> pd.DataFrame:
+    # As floats, long integers beside a null would lose their last digits.
+    return table.to_pandas(integer_object_nulls=True)
+
+
+def is_frame(data: Any) -> bool:
+    """A pandas or polars frame, or an Arrow table."""
+    is_polars = type(data).__module__.startswith("polars.") and hasattr(data, "lazy")
+    return is_polars or isinstance(data, pd.DataFrame | pa.Table)
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    """With rows numbered from 0, and names that are text."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = from_arrow(
+            frame if isinstance(frame, pa.Table) else frame.lazy().collect().to_arrow()
+        )
+    return frame.reset_index(drop=True).rename(columns=str)
