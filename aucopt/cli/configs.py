@@ -104,7 +104,7 @@ def sweep_jobs(config: DictConfig) -> list[Job]:
     hydra = config.hydra
     loader: Any = GlobalHydra.instance().config_loader()
     fixed, repository = loader._parse_overrides_and_create_caching_repo(
-        "config", typed_overrides(hydra, "hydra")
+        hydra.job.config_name, typed_overrides(hydra, "hydra")
     )
     parser = OverridesParser.create(config_loader=loader)
     parsed = cache(parser.parse_override)
@@ -118,7 +118,7 @@ def sweep_jobs(config: DictConfig) -> list[Job]:
     @cache
     def chosen(*lines: str) -> tuple[DictConfig, dict[str, Any]]:
         listed = create_defaults_list(
-            repository, "config", [*fixed, *map(parsed, lines)], True, False
+            repository, hydra.job.config_name, [*fixed, *map(parsed, lines)], True, False
         )
         own = [
             entry for entry in listed.defaults if not str(entry.config_path).startswith("hydra/")

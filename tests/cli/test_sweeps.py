@@ -224,3 +224,13 @@ def test_each_job_has_the_settings_that_hydra_would_give_it_alone(cli, records):
     for dataset, objective in itertools.product(datasets, objectives):
         assert "stored result" in cli(f"dataset={dataset}", f"objective={objective}", *shared).out
     assert [record["status"] for record in records()] == ["ok"] * 6
+
+
+def test_a_sweep_reads_the_primary_config_that_is_named(cli, records):
+    Path("mine").mkdir()
+    Path("mine/top.yaml").write_text("defaults: [config, _self_]\nstudy: chosen\nmargin: 0.02\n")
+    done = cli(
+        "--config-dir", "mine", "--config-name", "top", *QUICK, "objective=logistic", "seed=1,2"
+    )
+    assert done.code == 0, done.error
+    assert [record["config"]["margin"] for record in records("chosen")] == [0.02, 0.02]
