@@ -11,7 +11,9 @@ from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, listing
 from aucopt.core.importing import locate
 from aucopt.losses.base import Loss, PairSum, Sides
+from aucopt.losses.faithful import Derived, refuse_isolated_values
 from aucopt.losses.interpolation import (
+    Function,
     Level,
     NotFiniteError,
     interpolate,
@@ -24,7 +26,7 @@ from aucopt.losses.ramp import squared_hinge
 from aucopt.losses.smooth import SmoothSum
 from aucopt.losses.squared import SquaredSum
 
-_PROBES = np.array([-7.3, -2.1, -0.37, -0.011, 0.23, 0.81, 1.9, 6.7])
+_NEAR_ZERO = np.array([-0.37, -0.011, 0.23, 0.81])
 
 
 class MarginLoss:
@@ -67,7 +69,7 @@ class MarginLoss:
         if not np.isfinite(places).all():
             raise InputError(f"kinks must be a list of finite numbers, not {kinks!r}.")
         self.kinks = tuple(places.tolist())
-        self._cache: dict[Any, Any] = {}
+        self._cache: dict[Any, Derived[Any]] = {}
 
     def __call__(self, margins: Any) -> Floats:
         return values_at(self.function, np.asarray(margins, float))
@@ -79,26 +81,44 @@ class MarginLoss:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}
 
-    def _known(self) -> dict[Any, Any]:
-        """What has been worked out, unless the function has changed, as an annealed one does."""
-        probed = self(_PROBES).tobytes()
-        if self._cache.get("probed") != probed:
-            self._cache = {"probed": probed}
-        return self._cache
+    def _derived(self, key: Any, derive: Callable[[Function], Any]) -> Any:
+        """`derive(function)`, worked out again if the function has changed, as a schedule does."""
+        known = self._cache.get(key)
+        if known is None or not (self.function in _FIXED or known.describes(self.function)):
+            known = self._cache[key] = Derived(self.function, derive)
+        return known.item
 
-    def _pieces(self) -> list[Piece]:
-        if "pieces" not in (known := self._known()):
-            known["pieces"] = fit_pieces(self.function, list(self.kinks))
-        return known["pieces"]
+    def _pieces(self, reach: float = 0.0) -> list[Piece]:
+        """Checked against the function at margins up to `reach` from zero."""
+        bound = _power_of_two_above(reach)
+
+        def derive(function: Function) -> list[Piece]:
+            refuse_isolated_values(function, -bound, bound, self.kinks)
+            pieces = fit_pieces(function, list(self.kinks))
+            check_pieces(function, pieces, -bound, bound)
+            return pieces
+
+        return self._derived(bound, derive)
 
     def _levels(self, low: float, high: float) -> list[Level]:
-        known, bound = self._known(), 2.0 ** max(math.frexp(max(-low, high))[1], 2)
-        if bound not in known:
+        def derive(function: Function, low: float, high: float) -> list[Level]:
+            levels = interpolate(function, low, high)
+            refuse_isolated_values(function, low, high, ())
+            return levels
+
+        def derive_widely(function: Function) -> list[Level] | None:
             try:
-                known[bound] = interpolate(self.function, -bound, bound)
+                return derive(function, -bound, bound)
             except InputError:  # The fault may lie beyond the margins that occur.
-                known[bound] = None
-        return known[bound] or interpolate(self.function, low, high)
+                return None
+
+        bound = _power_of_two_above(max(-low, high))
+        levels = self._derived(bound, derive_widely)
+        return levels or Derived(self.function, partial(derive, low=low, high=high)).item
+
+
+def _power_of_two_above(reach: float) -> float:
+    return 2.0 ** max(math.frexp(reach)[1], 2)
 
 
 def summed(loss: MarginLoss, width: float = 0.0) -> Loss:
@@ -115,10 +135,7 @@ def _sum(loss: MarginLoss, width: float, scores: Sides[Floats], weights: Sides[F
         raise NotFiniteError("Margins beyond 1e150 overflow; scale the scores down.")
     if not loss.kinks:
         return SmoothSum(scores, weights, loss._levels(low, high))
-    pieces, known = loss._pieces(), loss._cache
-    if max(-low, high) > known.get("checked", 0.0):
-        check_pieces(loss.function, pieces, -(bound := 2 * max(-low, high)), bound)
-        known["checked"] = bound
+    pieces = loss._pieces(max(-low, high))
     return PiecewiseSum(scores, weights, pieces + (rounding(pieces, width) if width else []))
 
 
@@ -135,7 +152,7 @@ def is_convex(loss: MarginLoss) -> bool:
     values = loss(margins)
     margins, values = margins[np.isfinite(values)], values[np.isfinite(values)]
     slopes = np.diff(values) / np.diff(margins)
-    noise = 1e-9 * (np.abs(slopes[1:]) + np.ptp(require_finite(loss.function, _PROBES[2:6])))
+    noise = 1e-9 * (np.abs(slopes[1:]) + np.ptp(require_finite(loss.function, _NEAR_ZERO)))
     return bool((np.diff(slopes) >= -noise).all())
 
 
@@ -166,6 +183,9 @@ NAMED = {
     "squared_hinge": MarginLoss(hinge_squared, [1]),
     "squared": MarginLoss(squared),
 }
+
+# These formulas are ours, and never change.
+_FIXED = tuple(loss.function for loss in NAMED.values())
 _KERNELS: dict[Any, Loss] = {
     NAMED["logistic"]: LogisticSum,
     NAMED["squared_hinge"]: squared_hinge,

@@ -82,6 +82,8 @@ DRAWS = {
     "offset": lambda rng, n: 1e9 + rng.integers(-500, 500, n) / 64,
 }
 
+NOISE = np.random.default_rng(0)
+
 
 def assert_close(found, expected, floor):
     assert np.abs(found - expected).max() <= 1e-8 * max(np.abs(expected).max(), floor)
@@ -150,6 +152,15 @@ def test_a_loss_that_grows_without_bound(spread):
         (MarginLoss(lambda m: np.maximum(0, 1 - m) ** 3, [1]), "not quadratic"),
         (MarginLoss(lambda m: np.maximum(0, 1 - m), [1.001]), "not quadratic"),
         (MarginLoss(lambda m: 1.0 * (m < 0), [0]), "jumps"),
+        (lambda m: np.exp(-m / 900 - (-m / 900).max()), "that margin alone"),
+        (lambda m: (m - m.mean()) ** 2, "that margin alone"),
+        (lambda m: m**2 / len(m), "that margin alone"),
+        (lambda m: m**2 + NOISE.normal(0, 1e-6, len(m)), "that margin alone"),
+        (MarginLoss(lambda m: np.sort(np.maximum(0, 1 - m)), [1]), "that margin alone"),
+        (MarginLoss(lambda m: np.maximum(1 - m, 0) + 0.5 * (m == 0), [0, 1]), "exactly 0,"),
+        (MarginLoss(lambda m: np.maximum(1 - m, 0) + 0.5 * (m == 0), [1]), "exactly 0,"),
+        (MarginLoss(lambda m: np.maximum(0.37 - m, 0) + (m == 0.37), [0.37]), "exactly 0.37,"),
+        (lambda m: np.logaddexp(0, -m) + (m == 29), "exactly 29,"),
         ("logistc", "Choose among"),
     ],
 )
@@ -164,3 +175,22 @@ def test_a_function_that_changes_is_followed():
     for steepness in (1, 3):
         assert pairwise_loss([0, 1], [0, 1], loss).value == pytest.approx(expit(-steepness))
     assert pickle.loads(pickle.dumps(as_loss("hinge"))).kinks == (1,)
+
+
+@pytest.mark.parametrize("kinks", [(), (1,)])
+def test_a_change_far_from_zero_is_followed_or_refused(kinks):
+    scores, cap = 40 * np.random.default_rng(0).normal(size=200), 1e9
+    y, base = np.arange(200) % 2 == 0, (hinge if kinks else logistic)
+
+    def capped(m):
+        return base(m)[0] - base(m + cap)[0]
+
+    loss = MarginLoss(capped, kinks)
+    pairwise_loss(y, scores, loss)
+    cap = 50
+    if kinks:
+        with pytest.raises(ValueError, match="not quadratic"):
+            pairwise_loss(y, scores, loss)
+    else:
+        expected = capped(scores[y, None] - scores[~y]).mean()
+        assert pairwise_loss(y, scores, loss).value == pytest.approx(expected, abs=1e-8)
