@@ -1,12 +1,13 @@
 """A loss over all pairs for PyTorch. Needs the `torch` extra."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
-from aucopt.losses.base import Loss
+from aucopt.losses.base import Loss, PairSum, Sides, hessian_product
 from aucopt.losses.by_row import Classes
 from aucopt.losses.margin import as_loss, summed
 from aucopt.metrics.inputs import positive_rows, weight_vector
@@ -31,19 +32,41 @@ def _array(values: Any, n_rows: int, name: str) -> np.ndarray:
     return np.ravel(values)
 
 
+def _like(tensor: Any, values: np.ndarray) -> Any:
+    return torch.from_numpy(values).reshape(tensor.shape).to(tensor)
+
+
 class _PairSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, scores: Any, classes: Classes, loss: Loss) -> Any:
-        pairs = classes.pairs(loss, _array(scores, len(scores), "scores"))
-        ctx.gradient = torch.from_numpy(classes.merged(pairs.gradient)).reshape(scores.shape)
-        ctx.like = scores.new_empty(0)
-        return scores.new_tensor(pairs.value)
+        ctx.classes, ctx.pairs = classes, classes.pairs(loss, _array(scores, len(scores), "scores"))
+        ctx.save_for_backward(scores)
+        return scores.new_tensor(ctx.pairs.value)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, upstream: Any) -> tuple[Any, None, None]:
+        (scores,) = ctx.saved_tensors
+        if torch.is_grad_enabled():  # The caller may differentiate the gradient.
+            return _Gradient.apply(scores, ctx.classes, ctx.pairs) * upstream, None, None
         # Scaled before it is cast, or a loss scaler could not save half precision from underflow.
-        return (ctx.gradient * upstream.item()).to(ctx.like), None, None
+        return _like(scores, ctx.classes.merged(ctx.pairs.gradient) * upstream.item()), None, None
+
+
+class _Gradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, scores: Any, classes: Classes, pairs: PairSum) -> Any:
+        ctx.classes, ctx.pairs = classes, pairs
+        return _like(scores, classes.merged(pairs.gradient))
+
+    @staticmethod
+    def backward(ctx: Any, vector: Any) -> tuple[Any, None, None]:
+        if torch.is_grad_enabled():
+            raise RuntimeError(
+                "AllPairsLoss has two derivatives; the second cannot be differentiated."
+            )
+        values = _array(vector, len(vector), "the vector")
+        product = hessian_product(ctx.pairs, Sides(*(values[rows] for rows in ctx.classes.rows)))
+        return _like(vector, ctx.classes.merged(product)), None, None
 
 
 class AllPairsLoss(torch.nn.Module):
@@ -78,6 +101,7 @@ class AllPairsLoss(torch.nn.Module):
     def loss(self) -> Any:
         return as_loss(self._given)
 
+    @torch.compiler.disable  # The sum is Numba's work, which torch.compile cannot trace.
     def forward(self, scores: Any, y: Any, sample_weight: Any = None) -> Any:
         """The arguments have shape (n,) or (n, 1). The greater label is positive."""
         if (
@@ -90,6 +114,8 @@ class AllPairsLoss(torch.nn.Module):
             )
         labels, weights = _array(y, len(scores), "y"), None
         counted = labels
+        if getattr(sample_weight, "requires_grad", False):
+            warnings.warn("AllPairsLoss gives no gradient for sample_weight.", stacklevel=2)
         if sample_weight is not None and len(labels):
             weights = weight_vector(
                 _array(sample_weight, len(scores), "sample_weight"), len(labels)

@@ -56,3 +56,31 @@ def test_the_docstring_and_the_example(root, python, tmp_path):
     assert done.returncode == 0, done.stderr
     summary = pd.read_csv(tmp_path / "results/network/summary.csv", index_col="objective")
     assert summary.test_auc[["all pairs", "cross-entropy"]].min() > summary.test_auc["logistic"]
+
+
+@pytest.mark.parametrize("loss", ["logistic", "sigmoid", "squared_hinge", "squared"])
+def test_second_derivatives_are_right_and_third_ones_refused(loss):
+    def value(s):
+        return AllPairsLoss(loss)(s, Y, torch.linspace(0, 2, 40)) ** 2
+
+    assert torch.autograd.gradgradcheck(value, [scores()])
+    with pytest.raises(RuntimeError, match="two derivatives"):
+        torch.autograd.functional.hessian(value, scores(), create_graph=True)
+
+
+def test_a_weight_that_is_learnt_gets_a_warning():
+    with pytest.warns(UserWarning, match="no gradient"):
+        AllPairsLoss()(scores(), Y, torch.ones(40, requires_grad=True))
+
+
+def test_a_compiled_step_as_the_first_thing_that_a_process_does(python):
+    program = """
+import torch
+from aucopt.nn import AllPairsLoss
+s, y, loss = torch.linspace(-1, 1, 64).requires_grad_(), torch.arange(64) % 2, AllPairsLoss("hinge")
+compiled, eager = torch.compile(lambda s: loss(2 * s, y), backend="eager")(s), loss(2 * s, y)
+assert torch.equal(compiled, eager)
+assert torch.equal(*(torch.autograd.grad(value, s)[0] for value in (compiled, eager)))
+"""
+    done = python("-c", program)
+    assert done.returncode == 0, done.stderr
