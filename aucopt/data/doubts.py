@@ -8,32 +8,84 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import listing
 from aucopt.data.table import Table
+from aucopt.metrics.metric import FEWEST_UNITS
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row))$|[a-z]I[dD]$")
 _SEPARATES = "alone separates the classes, and may give the answer away"
+
+_LEAKY = 0.98
 # Most columns clear themselves within this many rows.
 _GLANCE = 2000
 
 
-def doubt_about(name: str, values: Floats | pd.Categorical, positive: Flags) -> str | None:
-    if isinstance(values, pd.Categorical):
-        levels = values.categories
-        if len(twins := levels[levels.str.casefold().duplicated(keep=False)]):
+class ColumnChecks:
+    """Looks at one table's columns for leaks and row IDs."""
+
+    def __init__(self, positive: Flags) -> None:
+        self._positive = positive
+        self._sides = [np.flatnonzero(positive), np.flatnonzero(~positive)]
+        self._samples = [rows[:: 2 * len(rows) // _GLANCE + 1] for rows in self._sides]
+
+    def warning(self, name: str, values: Floats | pd.Categorical) -> str | None:
+        if isinstance(values, pd.Categorical):
+            return self._of_categories(values)
+        if _separates(values, self._positive):
+            return _SEPARATES
+        return self._leak(values) or ("looks like a row ID" if _is_id(name, values) else None)
+
+    def _of_categories(self, values: pd.Categorical) -> str | None:
+        levels, codes = values.categories, values.codes + np.int64(1)
+        counts = np.bincount(2 * codes + self._positive, minlength=2 * len(levels) + 2).reshape(
+            -1, 2
+        )
+        if not counts.all(axis=1).any():
+            return _SEPARATES
+        # Each row is scored by the other rows of its category, so small categories flatter nothing.
+        others = counts.sum(axis=1)[codes] - 1
+        rate = (counts[codes, 1] - self._positive + self._positive.mean()) / (others + 1)
+        if leak := self._leak(rate, either_way=False):
+            return leak
+        twins = levels[levels.str.casefold().duplicated(keep=False)]
+        if len(twins):
             return (
                 f"has categories that differ only in letter case, kept apart: {listing(twins, 4)}"
             )
-        seen = np.bincount(
-            2 * (values.codes + np.int64(1)) + positive, minlength=2 * len(levels) + 2
+        return None
+
+    def _leak(self, values: Floats, either_way: bool = True) -> str | None:
+        def own_auc(sides: list[Indices]) -> float:
+            aucs = _aucs(*(values[rows] for rows in sides))
+            return max(*aucs, 1 - min(aucs)) if either_way else max(aucs)
+
+        if min(map(len, self._sides)) < FEWEST_UNITS or own_auc(self._samples) < _LEAKY - 0.03:
+            return None
+        auc = own_auc(self._sides)
+        return (
+            f"alone has an AUC of {auc:.3f}, and may give the answer away"
+            if auc >= _LEAKY
+            else None
         )
-        return None if seen.reshape(-1, 2).all(axis=1).any() else _SEPARATES
-    if _separates(values, positive):
-        return _SEPARATES
-    if len(values) >= 10 and _distinct_and_whole(values[:_GLANCE]) and _distinct_and_whole(values):
-        steps = np.diff(values)
-        ordered = (steps > 0).all() or (steps < 0).all()
-        if ordered or np.ptp(values) < 2 * len(values) or _ID_NAME.search(name):
-            return "looks like a row ID"
-    return None
+
+
+def _aucs(pos: Floats, neg: Floats) -> tuple[float, float]:
+    """With missing values ranked lowest, and highest. A resumed sweep loads no compiled kernel."""
+    known_pos, known_neg = np.sort(pos[~np.isnan(pos)]), np.sort(neg[~np.isnan(neg)])
+    below = known_neg.searchsorted(known_pos) + known_neg.searchsorted(known_pos, "right")
+    missing_pos, missing_neg = len(pos) - len(known_pos), len(neg) - len(known_neg)
+    won, pairs = (below.sum() + missing_pos * missing_neg) / 2, len(pos) * len(neg)
+    return (won + len(known_pos) * missing_neg) / pairs, (
+        won + missing_pos * len(known_neg)
+    ) / pairs
+
+
+def _is_id(name: str, values: Floats) -> bool:
+    if len(values) < 10 or not (
+        _distinct_and_whole(values[:_GLANCE]) and _distinct_and_whole(values)
+    ):
+        return False
+    steps = np.diff(values)
+    ordered = (steps > 0).all() or (steps < 0).all()
+    return bool(ordered or np.ptp(values) < 2 * len(values) or _ID_NAME.search(name))
 
 
 def _distinct_and_whole(values: Floats) -> bool:

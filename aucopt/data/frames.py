@@ -12,7 +12,7 @@ from aucopt.core.errors import InputError
 from aucopt.data import roles
 from aucopt.data.cells import Cells, with_exact_codes
 from aucopt.data.dataframes import as_pandas, is_frame
-from aucopt.data.doubts import doubt_about
+from aucopt.data.doubts import ColumnChecks
 from aucopt.data.labels import read_labels, refuse_notes_among_rows
 from aucopt.data.names import check_distinct, match_columns, name_list
 from aucopt.data.skipping import Skipped
@@ -179,6 +179,7 @@ def build_table(
     meanings = _meanings(frame, cells, named, options, numeric, source)
     for name, codes in meanings["special"].items():
         features[name] = with_exact_codes(features[name], frame[name], codes)
+    checks = ColumnChecks(labels.positive)
     return Table(
         pd.DataFrame(features, pd.RangeIndex(len(rows)), copy=False),
         labels.positive,
@@ -192,7 +193,7 @@ def build_table(
         warnings=[
             f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
             for name, values in features.items()
-            if (doubt := doubt_about(name, values, labels.positive))
+            if (doubt := checks.warning(name, values))
         ],
         **meanings,
         **_row_facts(frame, cells, named, options),

@@ -1,6 +1,7 @@
 """Which rows train and which test. For one seed, every objective gets the same split."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -139,7 +140,7 @@ class _BySize(Splitter):
 
 
 class Holdout(_BySize):
-    """A stratified random split, or the separate test file if there is one."""
+    """The separate test file if there is one; else whole groups, or rows of each class."""
 
     def check(self, table: Table) -> None:
         if table.is_test is None:
@@ -148,6 +149,8 @@ class Holdout(_BySize):
     def _test_rows(self, table: Table, seed: int) -> Flags:
         if table.is_test is not None:
             return table.is_test
+        if table.groups is not None and np.ptp(table.groups):
+            return ByGroup(self.test_size)._test_rows(table, seed)
         rng = np.random.default_rng(seed)
         chosen = []
         for rows in (np.flatnonzero(table.positive), np.flatnonzero(~table.positive)):
@@ -168,9 +171,12 @@ class ByGroup(_BySize):
     def _test_rows(self, table: Table, seed: int) -> Flags:
         from sklearn.model_selection import GroupShuffleSplit
 
-        draws = GroupShuffleSplit(50, test_size=self.test_size, random_state=seed)
+        assert table.groups is not None
+        n_groups = len(np.unique(table.groups))
+        n_test = min(math.ceil(self.test_size * n_groups), n_groups - 1)
+        draws = GroupShuffleSplit(50, test_size=n_test, random_state=seed)
         for train, test in draws.split(table.positive, groups=table.groups):
-            if all(0 < table.positive[rows].mean() < 1 for rows in (train, test)):
+            if has_both_classes(table, train) and has_both_classes(table, test):
                 break
         return _marked(test, table)
 

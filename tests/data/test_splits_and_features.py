@@ -124,3 +124,34 @@ def test_splines_beat_the_linear_model_on_credit():
     X, X_test = (encoding.transform(table.features_of(rows)) for rows in (split.train, split.test))
     model = PairwiseLogistic().fit(X, table.positive[split.train])
     assert roc_auc(table.positive[split.test], model.decision_function(X_test)) > 0.773
+
+
+@pytest.mark.parametrize("n_groups", [2, 3, 17])
+def test_the_default_split_keeps_groups_whole(n_groups, loans):
+    table = table_from_frame(
+        loans.assign(g=np.arange(120) % n_groups), "status", positive="default", group="g"
+    )
+    for seed in range(5):
+        split = splits.Holdout()(table, seed)
+        tested = set(table.groups[split.test])
+        assert len(tested) == np.ceil(0.3 * n_groups)
+        assert not tested & set(table.groups[split.train])
+
+
+def test_a_column_that_nearly_gives_the_answer_is_named():
+    rng = np.random.default_rng(0)
+    y, slips = rng.random(5000) < 0.05, rng.random(5000) < 0.005
+    frame = pd.DataFrame(
+        {
+            "calls": 3.5 * y + rng.normal(size=5000),
+            "falling": rng.normal(size=5000) - 3.5 * y,
+            "recovered": np.where(y ^ slips, rng.normal(size=5000), np.nan),
+            "stage": np.where(y ^ slips, "collections", "open"),
+            "strong": 2.4 * y + rng.normal(size=5000),
+            "postcode": pd.Categorical(rng.integers(2400, size=5000)),
+            "y": y,
+        }
+    )
+    warnings = table_from_frame(frame, "y", categorical="postcode").warnings
+    assert [text.split("'")[1] for text in warnings] == ["calls", "falling", "recovered", "stage"]
+    assert f"AUC of {roc_auc_score(y, frame['calls']):.3f}" in warnings[0]
