@@ -141,9 +141,10 @@ def _tell_of_faults(runs: list[Run]) -> None:
 
 
 def _with_live_models(results: Results, fitted: list[Run]) -> Results:
-    live = {run.folder: run.live for run in fitted}
+    by_folder = {run.folder: run for run in fitted}
     for run in results.runs:
-        run.live = live.get(run.folder)
+        if same := by_folder.get(run.folder):
+            run.live, run.point = same.live, same.point
     return results
 
 

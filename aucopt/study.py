@@ -160,7 +160,12 @@ class Study:
             `estimator` is the scikit-learn object.
         """
         _, row = self._row(method, dataset)
-        return _run_at(row, seed, fold).model()
+        run = _run_at(row, seed, fold)
+        if run.live is None:
+            return run.model()
+        from aucopt.studies.running.execution import calibrated_model
+
+        return calibrated_model(run, self._settings[run.record.id])
 
     def refit(self, method: str | None = None, *, dataset: str | None = None) -> "Model":
         """Fit a method again on all rows, tuned as it was in the study.

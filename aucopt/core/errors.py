@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Bad data or settings. The message names the cause and the fix; commands print only that."""
 
 
+class CautionWarning(UserWarning):
+    """A reason to doubt a result, which the report and the commands also give."""
+
+
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Quote the first few values for a message."""
     shown = [repr(str(value)[:60]) for value in islice(values, most + 1)]

@@ -63,12 +63,16 @@ class Features:
     def bends_columns(self) -> bool:
         return bool(self.n_knots or self.n_quantiles or self.n_bins)
 
+    @property
+    def may_use_labels(self) -> bool:
+        return self.k is not None or self.transformer is not None
+
     def fit(self, table: Table, rows: Indices) -> Encoding:
         return self.fit_transform(table, rows)[0]
 
     def fit_transform(self, table: Table, rows: Indices) -> tuple[Encoding, Matrix]:
         self._check_suits(table)
-        X, weights = table.features_of(rows), table.weights_of(rows)
+        X, weights = table.features_of(rows), table.fit_weights_of(rows)
         columns = [] if table.is_sparse else self._columns(table, X, weights)
         indices = [table.first_index, table.first_index + X.shape[1]] if table.is_sparse else None
         if self.by_name:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -17,8 +17,11 @@ from aucopt.data.table import Table
 
 @dataclass(frozen=True)
 class Split:
+    """`untested` rows are on the test side, but lack an existing score."""
+
     train: Indices
     test: Indices
+    untested: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     def summary(self, table: Table) -> dict[str, Any]:
         train_id, test_id = (
@@ -55,7 +58,8 @@ class Splitter:
             require_both_classes(table, train, "The training rows")
         if not isinstance(self, NoSplit):
             require_both_classes(table, test, "The test rows")
-        return Split(self._thinned(table, train, seed), test)
+        untested = np.flatnonzero(is_test & ~_marked(test, table))
+        return Split(self._thinned(table, train, seed), test, untested)
 
     def _thinned(self, table: Table, train: Indices, seed: int) -> Indices:
         if (share := self.positive_share) is None:
@@ -288,4 +292,21 @@ def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
             train = train[~np.isin(table.groups[train], spanning[::2])]
             test = test[~np.isin(table.groups[test], spanning[1::2])]
         folds.append(Split(train, test))
+    return folds
+
+
+def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[Split]:
+    folds = []
+    if table.times is not None:
+        folds = forward_folds(table, train, n_folds)
+    elif (rarer := int(np.bincount(table.positive[train]).min())) >= 2:
+        folds = stratified_folds(table, train, min(n_folds, rarer), seed)
+    folds = [
+        f for f in folds if has_both_classes(table, f.train) and has_both_classes(table, f.test)
+    ]
+    if not folds:
+        raise InputError(
+            "Cannot tune: no inner fold has both classes on both sides. Add rows of the rarer "
+            "class, lower tuning.folds or set tune=false."
+        )
     return folds

@@ -11,6 +11,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.data import repeats
+from aucopt.metrics.inputs import with_mean_one
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,10 @@ class Table:
     def weights_of(self, rows: Indices) -> Floats | None:
         """The weights of some rows, if the table has any."""
         return None if self.weights is None else self.weights[rows]
+
+    def fit_weights_of(self, rows: Indices) -> Floats | None:
+        """The same with a mean of 1, so that their scale changes no fit."""
+        return None if self.weights is None else with_mean_one(self.weights[rows])
 
     def summary(self) -> dict[str, Any]:
         """The table's size and roles, as a record stores them."""

@@ -13,6 +13,7 @@ from aucopt.core.importing import locate
 from aucopt.estimators.base import Ranker, generator, sign_vector
 from aucopt.losses.boosting import BoostingObjective
 from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.inputs import with_mean_one
 from aucopt.solvers.result import Trace
 
 
@@ -86,6 +87,7 @@ class PairwiseBoosting(Ranker):
         """Fit to two classes, of which the greater label is the positive one."""
         lightgbm = locate("lightgbm")
         X, positive, weights = self._training_rows(X, y, sample_weight)
+        weights = None if weights is None else with_mean_one(weights)
         objective, trace = BoostingObjective(self.loss), Trace()
         shared = ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "n_jobs")
         settings = {name: getattr(self, name) for name in shared}

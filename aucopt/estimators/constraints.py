@@ -1,4 +1,4 @@
-"""Making a method's score monotone in chosen features, or saying that it cannot be."""
+"""Logistic regression whose coefficients keep given signs."""
 
 import warnings
 from typing import Any, Self
@@ -7,35 +7,9 @@ import numpy as np
 from scipy import optimize, special
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError
-from aucopt.estimators.convex import FixedLoss
-from aucopt.estimators.pairwise import PairwiseRanker
-
-
-def constrained(estimator: Any, signs: Floats, name: str) -> Any:
-    """The estimator, or its equal, with its score held to `signs`: −1, 0 or 1 for each feature."""
-    whole = signs.astype(int).tolist()
-    settings = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-    if isinstance(estimator, FixedLoss) and type(estimator).__module__ == FixedLoss.__module__:
-        return PairwiseRanker(estimator.loss, signs=whole, **settings)
-    if type(estimator) is LogisticRegression and _is_plain_ridge(settings):
-        return SignedLogistic(whole, settings["C"], settings["class_weight"])
-    for key in ("signs", "monotonic_cst", "monotone_constraints"):
-        if key in settings or (key == "monotone_constraints" and "num_leaves" in settings):
-            return estimator.set_params(**{key: tuple(whole)})
-    raise InputError(
-        f"{name} cannot keep its score monotone, as dataset.increasing and dataset.decreasing ask. "
-        "Those that can: logistic, boosting, lightgbm, partial_auc and the pairwise objectives."
-    )
-
-
-def _is_plain_ridge(settings: dict[str, Any]) -> bool:
-    named = settings.get("penalty", "l2") in ("l2", "deprecated")
-    return named and not settings["l1_ratio"] and settings["fit_intercept"]
 
 
 class SignedLogistic(BaseEstimator):

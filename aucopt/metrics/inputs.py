@@ -96,3 +96,9 @@ def checked(
     weights = weight_vector(sample_weight, len(values))
     require_weight_in_both_classes(positive, weights)
     return positive, values, weights
+
+
+def with_mean_one(weights: Floats) -> Floats:
+    """Rescaled, so that a penalty or a leaf's least weight means what it does without weights."""
+    relative = weights / weights.max()
+    return relative / relative[relative > 0].mean()

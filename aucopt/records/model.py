@@ -12,6 +12,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, call_checked
 from aucopt.core.linear import linear_scores
+from aucopt.core.trees import Tree, tree_scores
 from aucopt.core.versions import since, unstored
 from aucopt.data.cells import Cells
 from aucopt.data.columns import NumericColumn
@@ -21,7 +22,6 @@ from aucopt.records.files import json_bytes, write_whole
 from aucopt.records.new_rows import typed_rows
 from aucopt.records.schema import DamagedError, Migrations, as_stored, read_versioned
 from aucopt.records.store import read_record
-from aucopt.records.trees import Tree, tree_scores
 
 FORMAT_VERSION = 2
 MIGRATIONS: Migrations = {}
@@ -147,8 +147,9 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``."""
         if not self.encoding.is_portable or not (self.coef or self.trees is not None):
+            reason = self.origin.get("no_model_reason", "")
             raise InputError(
-                "Only linear and LightGBM models on aucopt's own features can be saved."
+                f"Only linear and LightGBM models on aucopt's own features can be saved. {reason}"
             )
         write_whole(Path(path), self.to_bytes())
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from aucopt.core.errors import InputError
 from aucopt.metrics.metric import Metric
@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Run:
-    """`requested` is when it was last asked for. `live` is its model, if fitted in this process."""
+    """`requested` is when it was last asked for.
+
+    If it was fitted in this process, `live` is its model, and `point` what tuning chose.
+    """
 
     record: Record
     requested: str
     folder: Path | None = None
     files: dict[str, bytes] = field(default_factory=dict)
     live: "Model | None" = None
+    point: dict[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.studies.comparison import Comparison, Row
 from aucopt.studies.pairing import level
+from aucopt.studies.running.execution import calibrated_model
 from aucopt.studies.running.job import runs_of
 from aucopt.studies.running.workbench import Request, workbench
 from aucopt.studies.settings import KEYS, Settings
@@ -51,17 +52,13 @@ def refit(
     settings = replace(settings, split=_ALL_ROWS | share, scores_rows="all", trace_auc=False)
     request = Request(command, uuid.uuid4().hex, stores=False, keeps_models=True)
     try:
-        table = workbench(request.token).table(settings)
-        if table.fingerprint != row.runs[0].record.data_fingerprint:
-            raise InputError(
-                f"The table {settings.dataset['name']} has changed since the comparison, whose "
-                "figures would not describe this model. Run the comparison again first."
-            )
+        workbench(request.token).unchanged_table(settings, row.runs[0].record.data_fingerprint)
         run = next(runs_of(settings, request)).run
     finally:
         workbench.cache_clear()
     if run.live is None:
         raise InputError(str(run.record.error))
+    run.live = calibrated_model(run, settings)
     if comparison.part == "test":
         found = level(row.runs, Metric())
         interval = (

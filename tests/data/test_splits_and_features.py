@@ -16,7 +16,7 @@ from aucopt.core.errors import InputError
 from aucopt.data import features, splits
 from aucopt.data.bundled import load_bundled, load_credit
 from aucopt.data.features import Features, column_aucs
-from aucopt.studies.running.tuning import inner_folds
+from aucopt.data.splits import inner_folds
 
 
 @pytest.fixture

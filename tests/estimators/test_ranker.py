@@ -19,7 +19,7 @@ from aucopt import (
     roc_auc,
 )
 from aucopt.data.synthetic import load_synthetic
-from aucopt.estimators.constraints import constrained
+from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.solvers import problem
 
 CONVEX = {
@@ -146,7 +146,9 @@ def test_constrained_logistic_regression_drops_the_column_that_it_may_not_use(
 ):
     iris, weights = reference("iris"), np.linspace(0.5, 2, 150)
     plain = LogisticRegression(C=0.5, class_weight=class_weight, tol=1e-10)
-    found = constrained(plain, np.array([0, 1, 0, 0]), "").fit(iris.X, iris.y * 1, weights)
+    adapter = adapter_for(plain)
+    adapter.constrain(np.array([0, 1, 0, 0]))
+    found = adapter.estimator.fit(iris.X, iris.y * 1, weights)
     plain.fit(iris.X[:, [0, 2, 3]], iris.y, weights)
     assert found.coef_[0] == pytest.approx(np.insert(plain.coef_[0], 1, 0), abs=1e-5)
     assert found.intercept_ == pytest.approx(plain.intercept_, abs=1e-5)

@@ -1,21 +1,38 @@
-"""From scores to probabilities, by Platt's logistic regression."""
+"""From scores to probabilities, by Platt's logistic regression.
+
+A model that can overfit looks too sure on its own training rows. It is therefore fitted again
+without each inner fold, and the calibration sees only the scores of the rows that were left out.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from aucopt.core.arrays import Flags, Floats
+from aucopt.core.arrays import Flags, Floats, Indices, Matrix
+from aucopt.core.errors import InputError
+from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.records.model import Calibration, log_odds
 from aucopt.records.scores import Scores
 from aucopt.solvers.pointwise import logistic_regression
 from aucopt.statistics.bands import score_bands
-from aucopt.studies.running.tuning import HeldOut
+from aucopt.studies.running.fitting import Scorer
+from aucopt.studies.running.measuring import units_among
+from aucopt.studies.running.trainer import Encoded, Trainer
+from aucopt.studies.settings import Group
 
 # More rows than this are summed into bins of equal scores, finer than a calibration can tell.
 _BINS = 20_000
 
+HELD_OUT = "held-out training folds"
 
-def _platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:
+# A linear model with fewer rows of the rarer class than this for each feature can overfit.
+_ROWS_PER_FEATURE = 5
+
+
+def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:
     # The light penalty keeps the slope finite when the classes separate.
     l2 = 0.01 / len(scores)
     if len(scores) > 5 * _BINS and np.ptp(scores) < 200 * scores.std():
@@ -29,30 +46,122 @@ def _platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: s
             mass[used],
         )
     (slope,), offset = logistic_regression(scores[:, None], positive, weights, l2)
+    if slope < 0:  # The probability must not turn against the score, or against its directions.
+        slope, offset = 0.0, float(logit(np.average(positive, weights=weights)))
     return {"slope": float(slope), "offset": offset, "fitted_on": fitted_on}
 
 
-def calibrate(
-    table: Table, train: Scores, held_out: HeldOut | None, probabilities: bool
-) -> Calibration:
-    """`probabilities` says that the scores are such, and are calibrated as log-odds."""
-    prepared = log_odds if probabilities else np.asarray
-    if held_out is None:
-        return _platt(train.positive, prepared(train.scores), train.weights, "the training rows")
-    scores, rows = held_out.scores, held_out.rows
-    if held_out.standardised:
-        scores = train.scores.mean() + train.scores.std() * scores
-    return _platt(
-        table.positive[rows], prepared(scores), table.weights_of(rows), "held-out training folds"
+def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
+    features = trainer.features
+    is_flexible = (
+        features.n_knots or features.n_bins or features.n_components or features.may_use_labels
     )
+    if is_flexible or not scorer.adapter.is_linear or scorer.coef is None:
+        return True
+    return units_among(trainer.table, train) < _ROWS_PER_FEATURE * len(scorer.coef)
 
 
-def review(test: Scores, calibration: Calibration, probabilities: bool) -> dict[str, object]:
+def calibrate(
+    trainer: Trainer, point: Group, scorer: Scorer, train: Indices, encoded: Encoded
+) -> Calibration:
+    """Of the `scorer` that was fitted to the rows `train`, at that `point` of its grid."""
+    table, folds = trainer.table, []
+    if can_overfit(trainer, scorer, train):
+        with suppress(InputError):  # Too few rows for folds.
+            folds = trainer.inner_folds(train)
+    if folds:
+        rows, fitted_on = np.concatenate([fold.test for fold in folds]), HELD_OUT
+        scores = np.concatenate(
+            [
+                _held_out(trainer, point, scorer, train, encoded, fold, k)
+                for k, fold in enumerate(folds)
+            ]
+        )
+    else:
+        rows, scores, fitted_on = train, scorer(encoded.train), "the training rows"
+    scores = log_odds(scores) if scorer.gives_probabilities else scores
+    return platt(table.positive[rows], scores, table.fit_weights_of(rows), fitted_on)
+
+
+def _held_out(
+    trainer: Trainer,
+    point: Group,
+    final: Scorer,
+    train: Indices,
+    encoded: Encoded,
+    fold: Split,
+    index: int,
+) -> Floats:
+    """The fold's scores from a fit that did not see it, on the scale of the `final` fit."""
+    if trainer.features.may_use_labels:  # Then the encoding must not see the fold either.
+        own = trainer.encoded_fold(fold, index)
+        as_final = encoded.encoding.transform(trainer.table.features_of(fold.train))
+    else:
+        own = Encoded(
+            encoded.encoding,
+            *(_rows_of(encoded.train, train, rows) for rows in (fold.train, fold.test)),
+        )
+        as_final = own.train
+    scorer = trainer.fit(point, fold.train, own).scorer
+    scores = scorer(own.test)
+    is_linear = scorer.coef is not None
+    if final.adapter.learns_an_offset and not is_linear:
+        return scores
+    # The two fits are matched on the rows that both have seen. Linear scores differ in scale too.
+    positive, weights = trainer.table.positive[fold.train], trainer.table.fit_weights_of(fold.train)
+    middle, spread = _middle_and_spread(scorer(own.train), positive, weights)
+    final_middle, final_spread = _middle_and_spread(final(as_final), positive, weights)
+    stretch = final_spread / spread if is_linear and spread else 1.0
+    return final_middle + stretch * (scores - middle)
+
+
+def _rows_of(X: Matrix, train: Indices, rows: Indices) -> Matrix:
+    """X holds the rows `train`."""
+    order = np.argsort(train)
+    places = order[np.searchsorted(train, rows, sorter=order)]
+    return X.iloc[places] if hasattr(X, "iloc") else X[places]
+
+
+def _middle_and_spread(
+    scores: Floats, positive: Flags, weights: Floats | None
+) -> tuple[float, float]:
+    """With the classes weighing the same, since a closer fit pushes both away from the middle."""
+    weights = np.ones(len(scores)) if weights is None else weights
+    shares = weights / (2 * np.bincount(positive, weights))[positive.astype(int)]
+    middle = float(shares @ scores)
+    return middle, float(np.sqrt(shares @ (scores - middle) ** 2)) if np.ptp(scores) else 0.0
+
+
+def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
+    """How to read an existing score that is a probability already, whichever way it was turned."""
+    known = existing[~np.isnan(existing)]
+    if np.isin(known, (-1, 0, 1)).all():
+        return None
+    if known.min() >= 0 and known.max() <= 1:
+        return np.asarray
+    if known.min() >= -1 and known.max() <= 0:
+        return lambda scores: 1 + scores
+    return None
+
+
+def review(test: Scores, chance: Floats, fitted_on: str) -> dict[str, object]:
     """How right the probabilities are on the test rows."""
-    scores = log_odds(test.scores) if probabilities else test.scores
-    chance = expit(calibration["slope"] * scores + calibration["offset"])
     return {
-        "calibration": calibration["fitted_on"],
+        "calibration": fitted_on,
         "brier": float(np.average((chance - test.positive) ** 2, weights=test.weights)),
         "bands": score_bands(test.positive, test.scores, chance, test.weights),
     }
+
+
+def review_existing(
+    table: Table, column: str, train: Scores | None, test: Scores
+) -> dict[str, object] | None:
+    """A probability is judged as it is. Any other score is calibrated on the training rows."""
+    if as_given := own_probabilities(table.scores[column]):
+        return review(test, as_given(test.scores), "nothing: it is a probability already")
+    if train is None:
+        return None
+    fitted = platt(train.positive, train.scores, train.weights, "the training rows")
+    return review(
+        test, expit(fitted["slope"] * test.scores + fitted["offset"]), fitted["fitted_on"]
+    )

@@ -1,8 +1,8 @@
 """One method on one split, turned into a record and the files that go with it."""
 
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from aucopt.solvers.result import keeping_paths
 from aucopt.studies.running import calibration, measuring
 from aucopt.studies.running.fitting import Scorer
 from aucopt.studies.running.trainer import Encoded, Trainer
-from aucopt.studies.running.tuning import cross_validate, tune
+from aucopt.studies.running.tuning import tune
 from aucopt.studies.running.workbench import Workbench
 from aucopt.studies.settings import Settings
 
@@ -38,8 +38,8 @@ _SOLVER_FACTS = {
     "proven_optimal": "proven_optimal_",
     "minimizer": "minimizer_",
 }
-# A linear model with fewer rows of the rarer class than this for each feature can overfit.
-_ROWS_PER_FEATURE = 5
+
+UNCALIBRATED: Calibration = {"slope": 0.0, "offset": 0.0, "fitted_on": "nothing yet"}
 
 
 def execute(settings: Settings, table: Table, planned: Record, bench: Workbench) -> Run:
@@ -65,6 +65,8 @@ def execute(settings: Settings, table: Table, planned: Record, bench: Workbench)
         model = replace(model, origin=origin_of(record))
         if record.no_model_reason is None:
             files["model.json"] = model.to_bytes()
+        else:
+            model.origin["no_model_reason"] = record.no_model_reason
     record.files = {name: len(content) for name, content in files.items()}
     if settings.histogram:
         from aucopt.studies.histograms import histogram
@@ -72,7 +74,22 @@ def execute(settings: Settings, table: Table, planned: Record, bench: Workbench)
         execution.image = execution.image or histogram(record, execution.parts)
         files["histogram.png"] = execution.image.content
         record.warnings = record.warnings + execution.image.warnings
-    return Run(record, record.created, None, files, model)
+    return Run(record, record.created, None, files, model, execution.point)
+
+
+def calibrated_model(run: Run, settings: Settings) -> Model:
+    """A model that is neither stored nor reviewed is calibrated only when it is asked for."""
+    model = run.model()
+    if model.calibration != UNCALIBRATED:
+        return model
+    bench = Workbench()
+    table = bench.unchanged_table(settings, run.record.data_fingerprint)
+    train = bench.split(settings, table)[0].train
+    encoded = Encoded(model.encoding, model.encoding.transform(table.features_of(train)), None)
+    trainer = Trainer(settings, table, bench)
+    fitted = calibration.calibrate(trainer, run.point, cast(Scorer, model.scorer), train, encoded)
+    run.live = replace(model, calibration=fitted)
+    return run.live
 
 
 def origin_of(record: Record) -> dict[str, Any]:
@@ -99,12 +116,14 @@ class _Execution:
     def __init__(self, settings: Settings, table: Table, split: Split, bench: Workbench) -> None:
         self._settings, self._table, self._split, self._bench = settings, table, split, bench
         self._reviewed = table.asks_for_review if settings.review is None else settings.review
+        self._wants_stability = self._reviewed or table.times is not None
         cautions = bench.keep("cautions", lambda: measuring.split_cautions(table, split))
         self.found: dict[str, Any] = {"warnings": table.warnings + cautions}
         self.files: dict[str, bytes] = {}
         self.parts: dict[str, Scores] = {}
         self.model: Model | None = None
         self.image: Any = None
+        self.point: dict[str, Any] = {}
         self.used_seed = False
 
     def perform(self) -> None:
@@ -113,8 +132,7 @@ class _Execution:
             self._take_existing(settings.objective["name"])
         else:
             self._fit()
-        dated = self._reviewed or self._table.times is not None
-        self.found |= measuring.measures(self.parts, Metric(**settings.metric), dated)
+        self.found |= measuring.measures(self.parts, Metric(**settings.metric))
         kept = dict([*self.parts.items()][-1:]) if settings.scores_rows == "test" else self.parts
         self.files[f"scores.{settings.scores_format}"] = scores_bytes(kept, settings.scores_format)
 
@@ -138,10 +156,12 @@ class _Execution:
                 f"The score {column!r} has an AUC below 0.5. A score is in dataset.decreasing if, "
                 "and only if, lower means riskier; its direction is never guessed."
             )
-        if self._reviewed and train and "test" in self.parts:
-            self.found["review"] = calibration.review(
-                last, calibration.calibrate(table, train, None, False), False
-            )
+        split = self._split
+        if self._wants_stability and len(self.parts) == 2:
+            sides = (values[rows] for rows in (split.train, split.test, split.untested))
+            self.found["stability"] = measuring.stability(table, split, *sides)
+        if self._reviewed and "test" in self.parts:
+            self.found["review"] = calibration.review_existing(table, column, train, last)
 
     def _fit(self) -> None:
         settings, table, split = self._settings, self._table, self._split
@@ -150,61 +170,65 @@ class _Execution:
                 "The table has no feature to fit. objective=none compares its scores alone."
             )
         trainer = Trainer(settings, table, self._bench)
-        point: dict[str, Any] = {}
-        held_out = None
         if settings.tune and settings.objective.get("grid"):
-            point, held_out, self.found["tuning"] = tune(trainer, split.train)
+            self.point, self.found["tuning"] = tune(trainer, split.train)
         encoded = trainer.encoded(split, "outer")
         with keeping_paths() if settings.trace_auc else nullcontext():
-            fit = trainer.fit(point, split, encoded)
+            fit = trainer.fit(self.point, split.train, encoded)
         scorer, encoding = fit.scorer, encoded.encoding
-        for name, rows, X in (
+        self._score(scorer, encoded)
+        self.found |= {
+            "fit_seconds": fit.seconds,
+            "converged": fit.converged is not False,
+            "solver": _solver_facts(scorer.estimator),
+        }
+        cautions = self.found["warnings"]
+        cautions += trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
+        if fit.converged is False:
+            cautions.append(f"{trainer.name} did not converge. {scorer.adapter.remedy}")
+        self._keep_trace(scorer.estimator, encoded)
+        if not encoding.is_portable:
+            self.found["no_model_reason"] = "model.json cannot hold a transformer of your own."
+        elif not scorer.is_portable:
+            self.found["no_model_reason"] = scorer.adapter.why_not_portable
+        elif scorer.coef is not None:
+            self.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
+        self.model = self._model(scorer, encoding, self._calibration(trainer, scorer, encoded))
+        if self._reviewed and "test" in self.parts:
+            test, fitted_on = self.parts["test"], self.model.calibration["fitted_on"]
+            self.found["review"] = calibration.review(
+                test, self.model.probability(test.scores), fitted_on
+            )
+        self.used_seed = trainer.uses_seed
+
+    def _score(self, scorer: Scorer, encoded: Encoded) -> None:
+        table, split, name = self._table, self._split, self._settings.objective["name"]
+        for part, rows, X in (
             ("train", split.train, encoded.train),
             ("test", split.test, encoded.test),
         ):
             if len(rows):
-                self.parts[name] = measuring.scored(table, rows, _finite(scorer(X), trainer.name))
-        self.found |= {
-            "fit_seconds": fit.seconds,
-            "converged": fit.converged,
-            "solver": _solver_facts(scorer.estimator),
-        }
-        self.found["warnings"] += (
-            trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
-        )
-        self._keep_trace(scorer.estimator, encoded)
+                self.parts[part] = measuring.scored(table, rows, _finite(scorer(X), name))
+        if self._wants_stability and len(self.parts) == 2:
+            untested = np.empty(0)
+            if len(split.untested):
+                untested = scorer(encoded.encoding.transform(table.features_of(split.untested)))
+            train, test = (part.scores for part in self.parts.values())
+            self.found["stability"] = measuring.stability(table, split, train, test, untested)
 
-        if not (portable := scorer.is_portable and encoding.is_portable):
-            self.found["no_model_reason"] = _why_not_portable(scorer, encoding)
-        elif scorer.coef is not None:
-            self.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
-        if not self._can_overfit(scorer, trainer, encoded):
-            held_out = None
-        elif held_out is None and (portable or self._reviewed):
-            with suppress(InputError):  # Too few rows for folds.
-                held_out = cross_validate(trainer, split.train, [point])[0][0]
-        fitted = calibration.calibrate(
-            table, self.parts["train"], held_out, scorer.gives_probabilities
-        )
-        if self._reviewed and "test" in self.parts:
-            self.found["review"] = calibration.review(
-                self.parts["test"], fitted, scorer.gives_probabilities
+    def _calibration(self, trainer: Trainer, scorer: Scorer, encoded: Encoded) -> Calibration:
+        train = self._split.train
+        if "no_model_reason" in self.found and not self._reviewed:
+            return UNCALIBRATED
+        fitted = calibration.calibrate(trainer, self.point, scorer, train, encoded)
+        if fitted["fitted_on"] != calibration.HELD_OUT and calibration.can_overfit(
+            trainer, scorer, train
+        ):
+            self.found["warnings"].append(
+                "Too few rows could be held out, so the probabilities are calibrated on the "
+                "training rows and may be too sure."
             )
-        self.model = self._model(scorer, encoding, fitted)
-        self.used_seed = trainer.uses_seed
-
-    def _can_overfit(self, scorer: Scorer, trainer: Trainer, encoded: Encoded) -> bool:
-        rarer = np.bincount(self.parts["train"].positive).min()
-        features = trainer.features
-        flexible = (
-            features.n_knots
-            or features.n_bins
-            or not encoded.encoding.is_portable
-            or features.n_components
-        )
-        return bool(
-            scorer.coef is None or flexible or _ROWS_PER_FEATURE * encoded.train.shape[1] > rarer
-        )
+        return fitted
 
     def _keep_trace(self, estimator: Any, encoded: Encoded) -> None:
         if not (steps := getattr(estimator, "trace_", None)):
@@ -242,14 +266,6 @@ def _finite(scores: Any, name: str) -> Any:
     if not np.isfinite(scores).all():
         raise InputError(f"{name} gave scores that are NaN or infinite.")
     return scores
-
-
-def _why_not_portable(scorer: Scorer, encoding: Encoding) -> str:
-    if not encoding.is_portable:
-        return "model.json cannot hold a transformer of your own."
-    return (
-        f"{type(scorer.estimator).__name__} is neither linear nor LightGBM, which model.json holds."
-    )
 
 
 def _coefficients(scorer: Scorer, encoding: Encoding) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Fitting any scikit-learn classifier to encoded training rows, and scoring with it."""
+"""Fitting an estimator through its adapter, and scoring with it."""
 
 import warnings
 from dataclasses import dataclass
@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.clock import working_seconds
-from aucopt.core.linear import linear_scores
-from aucopt.estimators.foreign import as_input, weight_arguments
-from aucopt.records.trees import Tree, tree_scores, trees_of
+from aucopt.core.trees import Tree
+from aucopt.estimators.adapters.base import Adapter, Portable
+from aucopt.estimators.adapters.choice import adapter_for
+
+_MOST_CHECKED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Scorer:
     coef: Floats | None = None
     trees: list[Tree] | None = None
     intercept: float = 0.0
+    own_adapter: Adapter | None = None
+
+    @property
+    def adapter(self) -> Adapter:
+        return self.own_adapter or adapter_for(self.estimator)
 
     @property
     def is_portable(self) -> bool:
@@ -29,64 +36,55 @@ class Scorer:
 
     @property
     def gives_probabilities(self) -> bool:
-        return not hasattr(self.estimator, "decision_function") and not _is_lightgbm(self.estimator)
+        return self.adapter.gives_probabilities
 
     def __call__(self, X: Matrix) -> Floats:
-        if self.coef is not None:
-            return linear_scores(X, self.coef) + self.intercept
-        if self.trees is not None:
-            return tree_scores(X, self.trees) + self.intercept
-        X = as_input(self.estimator, X)
+        if self.is_portable:
+            return Portable(self.coef, self.trees, self.intercept).scores(X)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            if self.gives_probabilities:
-                return np.asarray(self.estimator.predict_proba(X)[:, 1], float)
-            if _is_lightgbm(self.estimator):
-                return np.asarray(self.estimator.predict(X, raw_score=True), float)
-            return np.asarray(self.estimator.decision_function(X), float).ravel()
-
-
-def _is_lightgbm(estimator: Any) -> bool:
-    return type(estimator).__module__.startswith("lightgbm")
+            return np.asarray(self.adapter.scores(self.adapter.as_input(X)), float).ravel()
 
 
 @dataclass(frozen=True)
 class Fit:
+    """`converged` is None if the estimator does not say."""
+
     scorer: Scorer
     seconds: float
-    converged: bool
+    converged: bool | None
     warnings: list[str]
 
 
-def fit_estimator(
-    estimator: Any, name: str, X: Matrix, positive: Flags, weights: Floats | None
-) -> Fit:
-    extra, rows = weight_arguments(estimator, weights, name), as_input(estimator, X)
+def fit_estimator(adapter: Adapter, X: Matrix, y: Any, weights: Floats | None) -> Fit:
+    rows = adapter.as_input(X)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         # `objective.C` is our own setting, so its users cannot act on this advice.
         warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
         start = working_seconds()
-        estimator.fit(rows, positive.astype(int), **extra)
+        adapter.fit(rows, y, weights)
         seconds = max(working_seconds() - start, 0.0)
-    capped = [w for w in caught if issubclass(w.category, ConvergenceWarning)]
-    others = dict.fromkeys(" ".join(str(w.message).split()) for w in caught if w not in capped)
-    converged = bool(getattr(estimator, "converged_", not capped))
-    return Fit(_plainest(estimator, X[:200]), seconds, converged, list(others))
+    others = [w for w in caught if not issubclass(w.category, ConvergenceWarning)]
+    said = dict.fromkeys(" ".join(str(warning.message).split()) for warning in others)
+    return Fit(_plainest(adapter, X), seconds, adapter.converged(caught), list(said))
 
 
-def _plainest(estimator: Any, sample: Matrix) -> Scorer:
-    """A scorer of plain numbers if it agrees with the estimator, and otherwise the estimator."""
-    own = Scorer(estimator)
-    if own.gives_probabilities or hasattr(sample, "columns"):
+def _plainest(adapter: Adapter, X: Matrix) -> Scorer:
+    """A scorer of plain numbers if it agrees with the estimator, and otherwise the estimator.
+
+    They must agree on rows from all over the table, and on rows far outside it.
+    """
+    own = Scorer(adapter.estimator, own_adapter=adapter)
+    plain = None if hasattr(X, "columns") else adapter.portable(X.shape[1])
+    if plain is None:
         return own
-    coef: Any = getattr(estimator, "coef_", None)
-    trees = trees_of(estimator)
-    is_linear = isinstance(coef, np.ndarray) and coef.size == sample.shape[1]
-    if not is_linear and trees is None:
-        return own
-    intercept = float(np.ravel(getattr(estimator, "intercept_", 0.0))[0])
-    plain = Scorer(estimator, np.ravel(coef).astype(float) if is_linear else None, trees, intercept)
-    expected = own(sample)
-    agrees = np.abs(plain(sample) - expected).max() <= 1e-9 * max(np.abs(expected).max(), 1e-300)
-    return plain if agrees else own
+    sample = X[:: X.shape[0] // _MOST_CHECKED_ROWS + 1]
+    for rows in [sample] if adapter.is_linear else [sample, 30 * sample[:50], -30 * sample[:50]]:
+        try:
+            expected = own(rows)
+        except ValueError:  # It refuses rows that plain numbers would score.
+            return own
+        if not np.abs(plain.scores(rows) - expected).max() <= 1e-9 * np.abs(expected).max():
+            return own
+    return Scorer(adapter.estimator, *plain, adapter)

@@ -27,7 +27,7 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     )
 
 
-def measures(parts: dict[str, Scores], metric: Metric, with_stability: bool) -> dict[str, Any]:
+def measures(parts: dict[str, Scores], metric: Metric) -> dict[str, Any]:
     """The AUCs, and the other metrics of the test rows (of the training rows if there are none)."""
     found: dict[str, Any] = {"measures": {}}
     for name, part in parts.items():
@@ -36,9 +36,6 @@ def measures(parts: dict[str, Scores], metric: Metric, with_stability: bool) -> 
             curve = roc_curve(part.positive, part.scores, part.weights)
             wanted = (Metric("partial_auc", metric.max_fpr), Metric("average_precision"))
             found["measures"][name] = {m.key: m.of_curve(curve) for m in wanted}
-    if with_stability and len(parts) == 2:
-        train, test = parts.values()
-        found["stability"] = stability_index(train.scores, test.scores, train.weights, test.weights)
     return found | {
         "test_interval": _interval(part) if name == "test" else None,
         "metrics": {
@@ -87,3 +84,10 @@ def split_cautions(table: Table, split: Split) -> list[str]:
     if table.features.shape[1] and (repeated := repeated_rows(table, split.train, split.test)):
         cautions.append(repeated)
     return cautions
+
+
+def stability(table: Table, split: Split, train: Floats, test: Floats, untested: Floats) -> float:
+    """Of the whole test side, so that gaps in an existing score shift no other method's."""
+    later = np.append(split.test, split.untested)
+    weights = table.weights_of(split.train), table.weights_of(later)
+    return stability_index(train, np.append(test, untested), *weights)

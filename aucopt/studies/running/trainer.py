@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from aucopt.core.arrays import Matrix
+from aucopt.core.arrays import Indices, Matrix
 from aucopt.core.errors import InputError, call_checked
 from aucopt.data.encoding import Encoding
 from aucopt.data.features import Features
-from aucopt.data.splits import Split
+from aucopt.data.splits import Split, inner_folds
 from aucopt.data.table import Table
-from aucopt.estimators.foreign import ignores_its_seed, seeded, selects_by_name
+from aucopt.estimators.adapters.base import Adapter
+from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.estimators.pipelines import selects_by_name
 from aucopt.records.identity import digest
 from aucopt.studies.running.building import build, given
 from aucopt.studies.running.fitting import Fit, fit_estimator
@@ -45,7 +47,7 @@ class Trainer:
                 f"A sparse table keeps its {group['name']} features under {self.name}."
             )
         self.features = self._features(group)
-        if selects_by_name(self._estimator({})):
+        if selects_by_name(self.adapter({}).estimator):
             if self.features != replace(Features(), **_kept(group), scale=self.features.scale):
                 raise InputError(
                     f"{self.name} picks its own columns, so it takes features=standard only."
@@ -64,19 +66,31 @@ class Trainer:
             raise InputError(
                 f"features must be a transformer, but {group['_target_']} has no transform."
             )
-        self.uses_seed |= seeded(transformer, self.settings.seed, replace_own=False)
+        Adapter(transformer).seed(self.settings.seed)
+        self.uses_seed = True
         kept = {} if OBJECT in group else _kept(group)
         return Features(**kept, transformer=transformer, by_name=selects_by_name(transformer))
 
-    def _estimator(self, point: Group) -> Any:
+    def adapter(self, point: Group) -> Adapter:
+        """Of a new estimator, which can do all that the table asks."""
         objective = self.settings.objective
-        estimator = build("objective", objective, point)
-        if not (hasattr(estimator, "decision_function") or hasattr(estimator, "predict_proba")):
+        adapter = adapter_for(build("objective", objective, point))
+        if not adapter.gives_scores:
             raise InputError(
                 f"{objective['_target_']} gives no scores to rank. An objective is a classifier "
                 "with decision_function or predict_proba."
             )
-        return estimator
+        if self.table.weights is not None and not adapter.takes_weights:
+            raise InputError(
+                f"{self.name} takes no sample weights; remove dataset.weight or this method."
+            )
+        if self.table.directions and not adapter.takes_directions:
+            raise InputError(
+                f"{self.name} cannot keep its score monotone, as dataset.increasing and "
+                "dataset.decreasing ask. Those that can: logistic, boosting, lightgbm, partial_auc "
+                "and the pairwise objectives."
+            )
+        return adapter
 
     def encoded(self, split: Split, key: Any) -> Encoded:
         """`key` names the rows within the workbench's current split."""
@@ -90,20 +104,22 @@ class Trainer:
 
         return self._bench.keep((self._features_key, key), encode, lambda made: made.cells)
 
-    def fit(self, point: Group, split: Split, encoded: Encoded) -> Fit:
-        estimator = self._estimator(point)
-        unset = {**self.settings.objective, **point}.get("random_state") is None
-        if seeded(estimator, self.settings.seed, replace_own=unset):
-            self.uses_seed |= not ignores_its_seed(estimator, encoded.train.shape)
-        if self.table.directions and (signs := encoded.encoding.signs()).any():
-            from aucopt.estimators.constraints import constrained
+    def inner_folds(self, train: Indices) -> list[Split]:
+        self.uses_seed |= self.table.times is None
+        return inner_folds(self.table, train, self.settings.tuning["folds"], self.settings.seed)
 
-            estimator = constrained(estimator, signs, self.name)
-        rows = split.train
-        weights = self.table.weights_of(rows)
-        return fit_estimator(
-            estimator, self.name, encoded.train, self.table.positive[rows], weights
-        )
+    def encoded_fold(self, fold: Split, index: int) -> Encoded:
+        return self.encoded(fold, (self.settings.seed, self.settings.tuning["folds"], index))
+
+    def fit(self, point: Group, rows: Indices, encoded: Encoded) -> Fit:
+        adapter = self.adapter(point)
+        unset = {**self.settings.objective, **point}.get("random_state") is None
+        adapter.seed(self.settings.seed, replace_own=unset)
+        self.uses_seed |= adapter.is_random(encoded.train.shape)
+        if self.table.directions and encoded.encoding.signs().any():
+            adapter.constrain(encoded.encoding.signs())
+        y, weights = self.table.positive[rows].astype(int), self.table.fit_weights_of(rows)
+        return fit_estimator(adapter, encoded.train, y, weights)
 
 
 def _kept(group: Group) -> Group:

@@ -46,6 +46,15 @@ class Workbench:
             self._tables = dict(list(self._tables.items())[1 - _MOST_TABLES :]) | {key: table}
         return self._tables[key]
 
+    def unchanged_table(self, settings: Settings, fingerprint: str | None) -> Table:
+        table = self.table(settings)
+        if table.fingerprint != fingerprint:
+            raise InputError(
+                f"The table {settings.dataset['name']} has changed since the comparison, whose "
+                "figures would not describe this model. Run the comparison again first."
+            )
+        return table
+
     def split(self, settings: Settings, table: Table) -> tuple[Split, dict[str, Any]]:
         """The split and its summary. What `keep` holds is dropped when the rows change."""
         key = digest([table.fingerprint, stored(settings.split), settings.seed])

@@ -1,7 +1,6 @@
 """Boosted trees as plain lists, scored without the library that grew them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -34,27 +33,6 @@ class Tree:
                 for node, child in enumerate(side)
             )
         )
-
-
-def trees_of(estimator: Any) -> list[Tree] | None:
-    """The trees of a LightGBM model, read from its text format. The caller checks their scores."""
-    booster = getattr(estimator, "booster_", None)
-    if not hasattr(booster, "model_to_string"):
-        return None
-    trees = []
-    for block in booster.model_to_string().split("end of trees")[0].split("\nTree=")[1:]:  # type: ignore[union-attr]
-        found = dict(line.split("=") for line in block.splitlines() if "=" in line)
-        if found["num_cat"] != "0" or found.get("is_linear", "0") != "0":
-            return None
-        feature, left, right = (
-            [*map(int, found[key].split())]
-            for key in ("split_feature", "left_child", "right_child")
-        )
-        threshold, leaves = (
-            [*map(float, found[key].split())] for key in ("threshold", "leaf_value")
-        )
-        trees.append(Tree(feature, threshold, left, right, leaves))
-    return trees
 
 
 @kernel

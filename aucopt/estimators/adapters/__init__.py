@@ -1,0 +1,1 @@
+"""What a study may assume of each library's estimators."""

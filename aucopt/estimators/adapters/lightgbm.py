@@ -1,0 +1,85 @@
+"""LightGBM's classifier, and its trees as plain lists."""
+
+from typing import Any
+
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.trees import Tree
+from aucopt.estimators.adapters.base import Adapter, Portable
+from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+
+# Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
+# with aliases, and any of those counts as random.
+_STEADY = {
+    "class_weight", "importance_type", "learning_rate", "max_depth", "min_child_samples",
+    "min_child_weight", "min_split_gain", "n_estimators", "n_jobs", "num_leaves", "random_state",
+    "reg_alpha", "reg_lambda", "verbose", "deterministic", "force_col_wise", "monotone_constraints",
+}  # fmt: skip
+_STEADY_VALUES = {
+    "boosting_type": "gbdt", "colsample_bytree": 1, "subsample": 1, "subsample_freq": 0,
+    "subsample_for_bin": BINNED_WHOLE, "objective": None,
+}  # fmt: skip
+# In a node's decision_type, bit 0 marks a split on categories, and bits 2 and 3 what is missing.
+_ON_CATEGORIES, _MISSING, _ZERO_IS_MISSING = 0b0001, 0b1100, 0b0100
+
+
+def trees_of(booster: Any) -> list[Tree] | None:
+    """Read from LightGBM's text format; None if a tree is more than thresholds and constants."""
+    trees = []
+    for block in booster.model_to_string().split("end of trees")[0].split("\nTree=")[1:]:
+        found = dict(line.split("=") for line in block.splitlines() if "=" in line)
+        feature, left, right, kinds = (
+            [*map(int, found[key].split())]
+            for key in ("split_feature", "left_child", "right_child", "decision_type")
+        )
+        is_plain = all(
+            not kind & _ON_CATEGORIES and kind & _MISSING != _ZERO_IS_MISSING for kind in kinds
+        )
+        if not is_plain or found.get("is_linear", "0") != "0":
+            return None
+        threshold, leaves = (
+            [*map(float, found[key].split())] for key in ("threshold", "leaf_value")
+        )
+        trees.append(Tree(feature, threshold, left, right, leaves))
+    return trees
+
+
+class LightGbm(Adapter):
+    warns_unless_converged = True
+    gives_probabilities = False
+    direction_setting = "monotone_constraints"
+
+    @property
+    def learns_an_offset(self) -> bool:
+        return not callable(self.settings.get("objective"))
+
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        others = {key: value for key, value in self.settings.items() if key not in _STEADY}
+        return shape[0] > BINNED_WHOLE or others != _STEADY_VALUES
+
+    def scores(self, X: Matrix) -> Floats:
+        return self.estimator.predict(X, raw_score=True)
+
+    def portable(self, width: int) -> Portable | None:
+        trees = None if self.settings.get("pred_early_stop") else trees_of(self.estimator.booster_)
+        return None if trees is None else Portable(None, trees, 0.0)
+
+    @property
+    def why_not_portable(self) -> str:
+        return (
+            "model.json holds sums of plain trees, which LightGBM does not give with "
+            "zero_as_missing, linear_tree, categorical_feature or pred_early_stop."
+        )
+
+
+class LightGbmSubclass(LightGbm):
+    """It may score in its own way, and draw at random."""
+
+    @property
+    def gives_probabilities(self) -> bool:  # type: ignore[override]
+        return not hasattr(self.estimator, "decision_function")
+
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        return True
+
+    def scores(self, X: Matrix) -> Floats:
+        return Adapter.scores(self, X)

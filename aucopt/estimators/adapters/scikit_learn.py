@@ -1,0 +1,127 @@
+"""scikit-learn's own classifiers."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError
+from aucopt.estimators.adapters.base import Adapter
+
+# Above this many rows, the boosting libraries find their bins from a random sample.
+BINNED_WHOLE = 200_000
+_CHECKED_AFTER = (15, 45)
+
+
+class ScikitLearn(Adapter):
+    warns_unless_converged = True
+
+    def as_input(self, X: Matrix) -> Matrix:
+        X = super().as_input(X)
+        if hasattr(X, "toarray") and self._needs_dense():
+            raise InputError(
+                f"{type(self.estimator).__name__} takes no sparse input, and this table is too "
+                "large to be made dense. Select columns with features=top_k."
+            )
+        return X
+
+
+class _Linear(ScikitLearn):
+    is_linear = True
+
+    def as_input(self, X: Matrix) -> Matrix:
+        return X
+
+
+class LinearSvm(_Linear):
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        """liblinear shuffles in every solver but the primal one."""
+        svm = self.estimator
+        has_primal = svm.loss == "squared_hinge" and svm.penalty == "l2"
+        takes_primal = not svm.dual or (svm.dual == "auto" and shape[0] >= shape[1])
+        return not (has_primal and takes_primal and svm.multi_class == "ovr")
+
+
+class HistogramBoosting(ScikitLearn):
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        trees = self.estimator
+        return bool(shape[0] > BINNED_WHOLE or trees.max_features < 1 or trees.early_stopping)
+
+
+class Logistic(_Linear):
+    """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
+
+    _separated = False
+
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        settings = self.settings
+        self._inverse_penalty: Any = settings.get("C")
+        if not isinstance(self._inverse_penalty, Real):  # From 1.10, alpha = 1/C replaces C.
+            alpha = settings.get("alpha")
+            self._inverse_penalty = math.inf if alpha == 0 else 1 / (alpha or 1.0)
+        if settings.get("penalty", "l2") is None:
+            self._inverse_penalty = math.inf
+
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        return self.settings.get("solver", "lbfgs") not in ("lbfgs", "newton-cg", "newton-cholesky")
+
+    @property
+    def takes_directions(self) -> bool:
+        settings = self.settings
+        is_ridge = (
+            settings.get("penalty") in ("l2", "deprecated", None) and not settings["l1_ratio"]
+        )
+        return is_ridge and settings["fit_intercept"]
+
+    def constrain(self, signs: Floats) -> None:
+        from aucopt.estimators.constraints import SignedLogistic
+
+        self.estimator = SignedLogistic(
+            signs.astype(int).tolist(), self._inverse_penalty, self.estimator.class_weight
+        )
+
+    def fit(self, X: Matrix, y: Any, weights: Floats | None) -> None:
+        unpenalised = self._inverse_penalty == math.inf
+        if unpenalised and self.settings.get("solver") == "newton-cg":
+            self._fit_until_separated(X, y, weights)
+        else:
+            super().fit(X, y, weights)
+        self._separated = unpenalised and self._separates(X, y, weights)
+
+    def _fit_until_separated(self, X: Matrix, y: Any, weights: Floats | None) -> None:
+        """Each attempt starts afresh, since a warm start would not give scikit-learn's very fit."""
+        model, most = self.estimator, self.estimator.max_iter
+        for steps in _CHECKED_AFTER:
+            if isinstance(most, int) and steps < most:
+                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                    model.set_params(max_iter=steps).fit(X, y, sample_weight=weights)
+                model.set_params(max_iter=most)
+                if model.n_iter_[0] < steps or self._separates(X, y, weights):
+                    return
+        super().fit(X, y, weights)
+
+    def _separates(self, X: Matrix, y: Any, weights: Floats | None) -> bool:
+        scores = X @ self.estimator.coef_[0]
+        counted = True if weights is None else weights > 0
+        return bool(scores[(y == 1) & counted].min() > scores[(y == 0) & counted].max())
+
+    def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
+        # Newton-CG gives up with an ordinary warning.
+        gave_up = any("Line Search failed" in str(warning.message) for warning in caught)
+        return False if self._separated or gave_up else super().converged(caught)
+
+    @property
+    def remedy(self) -> str:
+        if self._inverse_penalty != math.inf:
+            return super().remedy
+        cause = (
+            "it separates the training classes, and has no optimum"
+            if self._separated
+            else "it may have no optimum"
+        )
+        return f"With no penalty {cause}. Give it a penalty, such as C=1, or set tune=true."
