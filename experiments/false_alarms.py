@@ -6,53 +6,96 @@ Each method fits a least-squares scorer to its own half of the features. The hal
 informative, so by symmetry the methods are equally good. Writes results/false_alarms.md.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from pages import table_text, write_page
-from scipy import stats
 
 from aucopt import Table, roc_auc
 from aucopt.data.splits import Holdout, KFold, Split
 from aucopt.metrics.metric import FEWEST_UNITS, Metric
-from aucopt.statistics.estimate import ALPHA, corrected_t_test
+from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
 from aucopt.statistics.one_split import on_one_split
 
 N_TABLES = 4000
 
 
+class Case(NamedTuple):
+    """`shifts` is how far positives lie from negatives in each method's three features."""
+
+    n_rows: int
+    share: float
+    shifts: tuple[float, float]
+    group_size: int = 1
+
+
+EQUAL = {
+    "pure noise": Case(300, 0.3, (0, 0)),
+    "weak signal": Case(300, 0.3, (0.2, 0.2)),
+    "clear signal": Case(300, 0.3, (0.5, 0.5)),
+    "5% positives": Case(2000, 0.05, (0.5, 0.5)),
+    "groups, pure noise": Case(1000, 0.3, (0, 0), 10),
+    "groups, signal": Case(1000, 0.3, (0.5, 0.5), 10),
+}
+UNEQUAL = {"small gain": Case(1000, 0.3, (0.5, 0.35)), "large gain": Case(1000, 0.3, (0.5, 0.25))}
+
+
+def schemes(table: Table) -> dict[str, list[Split]]:
+    def holdouts(count: int, size: float = 0.3) -> list[Split]:
+        return [Holdout(size)(table, seed) for seed in range(count)]
+
+    def folds(n_folds: int, repeats: int = 1) -> list[Split]:
+        return [KFold(n_folds, k)(table, seed) for seed in range(repeats) for k in range(n_folds)]
+
+    return {
+        "1 split": holdouts(1),
+        **{f"{count} holdouts": holdouts(count) for count in (2, 3, 5, 10, 50)},
+        "10 holdouts of 10%": holdouts(10, 0.1),
+        **{f"{count} folds": folds(count) for count in (3, 5, 10)},
+        "5 × 2 folds": folds(2, 5),
+        "10 × 5 folds": folds(5, 10),
+    }
+
+
 def two_methods(X: Any, y: Any, split: Split) -> list[Any]:
     target = y[split.train] - y[split.train].mean()
-    return [
-        half[split.test] @ np.linalg.lstsq(half[split.train], target)[0] for half in np.hsplit(X, 2)
-    ]
+    halves = zip(np.hsplit(X[split.train], 2), np.hsplit(X[split.test], 2), strict=True)
+    return [test @ np.linalg.solve(train.T @ train, train.T @ target) for train, test in halves]
 
 
-def false_alarm_rates(n_rows: int, share: float) -> dict[str, float]:
+def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd.DataFrame:
+    """For each scheme, under our test and under Nadeau and Bengio's original variance.
+
+    The rows of a group share their label and half of their features' variance.
+    """
     rng = np.random.default_rng(0)
-    y = np.arange(n_rows) < share * n_rows
-    table = Table(pd.DataFrame(), y, np.arange(n_rows), ("0", "1"))
-    schemes = {
-        "10 holdout splits": [Holdout()(table, seed) for seed in range(10)],
-        "5 folds": [KFold(5, fold)(table, 0) for fold in range(5)],
-    }
-    p_values = []
-    for _ in range(N_TABLES):
-        X = rng.standard_normal((n_rows, 6)) + 0.5 * y[:, None]
-        found = {}
-        for name, splits in schemes.items():
-            aucs = [[roc_auc(y[s.test], scores) for scores in two_methods(X, y, s)] for s in splits]
-            gains = -np.diff(aucs).ravel()
-            ratio = len(splits[0].test) / len(splits[0].train)
-            found[f"Corrected t-test, {name}"] = corrected_t_test(gains, ratio).p_value
-            found[f"Plain t-test (not used), {name}"] = stats.ttest_1samp(gains, 0).pvalue
-        first = schemes["10 holdout splits"][0]
+    unit = np.arange(case.n_rows) // case.group_size
+    y, groups = unit < case.share * (unit[-1] + 1), unit if case.group_size > 1 else None
+    table = Table(pd.DataFrame(), y, np.arange(len(y)), ("0", "1"), groups=groups)
+    chosen = {name: splits for name, splits in schemes(table).items() if name in (only or [name])}
+    rejected = np.zeros((len(chosen), 2))
+    for _ in range(n_tables):
+        X = (rng.standard_normal((len(y), 6)) + rng.standard_normal((len(y), 6))[unit]) / np.sqrt(2)
+        X += np.repeat(case.shifts, 3) * y[:, None]
+        rejected += np.array([_p_values(X, table, splits) for splits in chosen.values()]) < ALPHA
+    return pd.DataFrame(rejected / n_tables, list(chosen), ["ours", "original"])
+
+
+def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
+    y, first = table.positive, splits[0]
+    if len(splits) == 1:
         ours, theirs = two_methods(X, y, first)
-        test = on_one_split(Metric(), y[first.test], ours, None, None, theirs)
-        found["DeLong, one split"] = test.p_value
-        p_values.append(found)
-    return (pd.DataFrame(p_values) < ALPHA).mean().sort_index().to_dict()
+        groups = None if table.groups is None else table.groups[first.test]
+        p_value = on_one_split(Metric(), y[first.test], ours, None, groups, theirs).p_value
+        return p_value, p_value
+    aucs = [[roc_auc(y[s.test], scores) for scores in two_methods(X, y, s)] for s in splits]
+    gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
+    original = (1 / len(gains) + ratio) * gains.var(ddof=1)
+    return corrected_t_test(gains, ratio).p_value, t_estimate(
+        gains.mean(), original, len(gains) - 1
+    ).p_value
 
 
 def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
@@ -70,10 +113,16 @@ def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
     return rate if count >= FEWEST_UNITS else f"no verdict ({rate})"
 
 
+def rates_table(cases: dict[str, Case], n_tables: int) -> str:
+    found = Parallel(-1)(delayed(rejection_rates)(case, n_tables) for case in cases.values())
+    rows = [
+        [scheme, *(f"{rates.ours[scheme]:.1%} ({rates.original[scheme]:.1%})" for rates in found)]
+        for scheme in found[0].index
+    ]
+    return table_text(["Splits", *cases], rows)
+
+
 def main() -> None:
-    cases = {"300 rows, 30% positive": (300, 0.3), "2,000 rows, 5% positive": (2000, 0.05)}
-    rates = pd.DataFrame({name: false_alarm_rates(*case) for name, case in cases.items()})
-    rows = [[str(test), *(f"{rate:.1%}" for rate in row)] for test, row in rates.iterrows()]
     tests = {
         "Groups: group bootstrap": (True, Metric()),
         "Positives: DeLong": (False, Metric()),
@@ -87,11 +136,17 @@ def main() -> None:
 
     def method(count: int) -> str:
         error = np.sqrt(ALPHA * (1 - ALPHA) / count)
-        return f"The share of {count:,} tables with p < {ALPHA} (standard error {error:.1%})."
+        return f"The share of {count:,} tables with p < {ALPHA} (standard error {error:.1%} at 5%)."
 
     parts = [
-        method(N_TABLES),
-        table_text(["Test", *cases], rows),
+        f"{method(N_TABLES)} The 95% interval misses zero on the same tables. In brackets is the "
+        "rate under Nadeau and Bengio's original variance. Tables have 300 rows, 30% positive, "
+        "unless they have 5% positives (2,000 rows) or groups (100 of 10 rows).",
+        rates_table(EQUAL, N_TABLES),
+        "## Power",
+        f"The same for {N_TABLES // 4:,} tables of 1,000 rows on which one method is better: its "
+        "features are shifted by 0.5, and the other's by 0.35 or 0.25.",
+        rates_table(UNEQUAL, N_TABLES // 4),
         "## One small test set",
         f"{method(N_TABLES // 4)} Below {FEWEST_UNITS} the report gives no verdict; the rate that "
         "its test would have had is in brackets.",

@@ -49,7 +49,8 @@ def caveats(comparison: Comparison) -> list[str]:
     )
     note(
         [row for row, gain in tested if math.isnan(gain.p_value) and gain.units is None],
-        "No test for {}: the differences have no spread, or the stored scores are unreadable.",
+        "No test for {}: the differences have no spread, come from two halves alone, or rest on "
+        "unreadable scores.",
     )
     note(
         [row for row in rows if 1.0 in row.values(Metric(), comparison.part)],

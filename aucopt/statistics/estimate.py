@@ -12,6 +12,9 @@ ALPHA = 0.05
 # Figures that agree to this differ by rounding alone.
 NOISE = 1e-12
 
+# Two halves that train for each other agree by symmetry, so their spread measures nothing.
+_MIRRORED = 0.8
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -45,10 +48,23 @@ def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
     return Estimate(estimate, estimate - margin, estimate + margin, p_value)
 
 
+def overlap_variance(test_to_train: float) -> float:
+    """What the shared rows add to the variance of a mean over splits, in units of the spread.
+
+    It is c/(1 − c), for a correlation c between two splits' figures. Nadeau and Bengio take c to be
+    the test share f, which counts only shared test rows. A row that tests in one split also trains
+    in the other, and where a fit is mostly noise that makes c = 2f(1 − f). The greater one holds.
+    """
+    return max(test_to_train, 2 * test_to_train / (1 + test_to_train**2))
+
+
 def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
-    """Nadeau and Bengio's test for the mean of figures from overlapping splits."""
-    variance = (1 / len(values) + test_to_train) * float(values.var(ddof=1))
-    return t_estimate(float(values.mean()), variance, len(values) - 1)
+    """The t-test for the mean of figures from overlapping splits of one table."""
+    mean = float(values.mean())
+    if len(values) == 2 and test_to_train > _MIRRORED and np.abs(values).max() > NOISE:
+        return Estimate(mean)
+    variance = (1 / len(values) + overlap_variance(test_to_train)) * float(values.var(ddof=1))
+    return t_estimate(mean, variance, len(values) - 1)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -65,3 +81,10 @@ def verdict(gain: Estimate | None, adjusted_p: float) -> str:
     if adjusted_p >= ALPHA:
         return "not detectable"
     return "better" if gain.estimate > 0 else "worse"
+
+
+def qualified(verdict: str, reference_converged: bool) -> str:
+    """A gain over a fit that did not converge is no gain, and is never called one outright."""
+    if verdict == "better" and not reference_converged:
+        return "better (baseline did not converge)"
+    return verdict

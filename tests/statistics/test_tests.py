@@ -14,8 +14,11 @@ def test_the_corrected_test_inflates_the_plain_ones_variance():
     plain = stats.ttest_1samp(differences, 0)
     uncorrected = corrected_t_test(differences, 0)
     assert (uncorrected.low, uncorrected.high) == pytest.approx(plain.confidence_interval())
-    expected = 2 * stats.t.sf(plain.statistic / np.sqrt(1 + 10 * 3 / 7), 9)
+    expected = 2 * stats.t.sf(plain.statistic / np.sqrt(1 + 10 * 0.42 / 0.58), 9)
     assert corrected_t_test(differences, 3 / 7).p_value == pytest.approx(expected)
+    thinned = 2 * stats.t.sf(plain.statistic / np.sqrt(1 + 10 * 4), 9)
+    assert corrected_t_test(differences, 4).p_value == pytest.approx(thinned)
+    assert np.isnan(corrected_t_test(differences[:2], 1).p_value)
 
 
 def test_holm():
@@ -59,10 +62,10 @@ def test_false_alarms_on_the_smallest_test_set_that_gets_a_verdict(grouped, monk
 
 
 @pytest.mark.slow
-def test_equally_good_methods_are_rarely_called_different(monkeypatch):
-    monkeypatch.setattr(false_alarms, "N_TABLES", 600)
-    rates = false_alarms.false_alarm_rates(300, 0.3)
-    assert len(rates) == 5
-    # 5% plus three standard errors of this simulation; the plain test shows that it has teeth.
-    assert all(rate < 0.077 for name, rate in rates.items() if "not used" not in name), rates
-    assert rates["Plain t-test (not used), 10 holdout splits"] > 0.2
+@pytest.mark.parametrize("case", ["pure noise", "clear signal", "groups, pure noise"])
+def test_equally_good_methods_are_rarely_called_different(case):
+    schemes = ("3 holdouts", "10 holdouts", "5 folds", "10 × 5 folds")
+    rates = false_alarms.rejection_rates(false_alarms.EQUAL[case], 600, schemes)
+    # 5% plus three standard errors of this simulation; the original variance shows its teeth.
+    assert rates["ours"].max() < 0.077, rates
+    assert "noise" not in case or rates["original"].max() > 0.1
