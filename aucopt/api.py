@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, Warnings, listing
 from aucopt.records.run import Run
 from aucopt.studies.arguments import call_text, jobs_of
 from aucopt.studies.results import Results, load_results, results_of
@@ -82,7 +82,8 @@ def compare(
     Returns
     -------
     Study
-        A run that fails gives a warning and a row in `Study.runs`. If all fail, that raises.
+        Whatever the report would warn of is a warning here too. A run that fails gives a warning
+        and a row in `Study.runs`. If all fail, that raises.
 
     Examples
     --------
@@ -113,16 +114,22 @@ def compare(
 
     settings: dict[str, Settings] = {}
     runs: list[Run] = []
+    said = Warnings()
     finished = run_all(planned, request, n_jobs)
     for run, outcomes in tqdm(
         finished, total=len(planned), unit="run", disable=not progress, leave=False
     ):
         runs += [outcome.run for outcome in outcomes]
+        said.give(text for outcome in outcomes for text in outcome.run.record.warnings)
         settings |= {outcome.run.record.id: run for outcome in outcomes[:1] if not run.fits_nothing}
     _tell_of_faults(runs)
     if place is None:
-        return Study(results_of(runs, planned[0].study, planned[0].judging), None, settings)
-    return Study(_with_live_models(load_results(place), runs), place, settings)
+        results = results_of(runs, planned[0].study, planned[0].judging)
+    else:
+        results = _with_live_models(load_results(place), runs)
+    study = Study(results, place, settings)
+    said.give(study._cautions())
+    return study
 
 
 def _holds_runs(folder: Path | None) -> bool:
@@ -169,4 +176,9 @@ def load_study(folder: str | os.PathLike[str], **judging: Any) -> Study:
     ['partial_auc']
     """
     place = Path(folder).expanduser()
-    return Study(load_results(place), place).judged_by(**judging)
+    study = Study(load_results(place), place)._judged_by(**judging)
+    failures = [
+        f"{f.method} on {f.panel} failed: {f.run.record.error}" for f in study._results.failures
+    ]
+    Warnings().give(failures + study._cautions())
+    return study

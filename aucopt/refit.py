@@ -26,6 +26,8 @@ def main() -> int:
     from aucopt.studies.results import load_results
 
     results = load_results(arguments.study)
+    for name, fault in results.unreadable:
+        print(f"warning: {arguments.study / 'runs' / name} is left out: {fault}", file=sys.stderr)
     comparison = compare_panel(chosen_panel(results, arguments.dataset, "--dataset"), results)
     row = chosen_row(comparison, arguments.method)
     if reason := row.runs[0].record.no_model_reason:

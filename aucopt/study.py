@@ -1,6 +1,8 @@
 """The object that `compare` and `load_study` return."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, Warnings
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_table
 from aucopt.studies import frames
@@ -84,6 +86,20 @@ class Study:
         -------
         Study
         """
+        study = self._judged_by(metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin)
+        known = self._results.unreadable
+        Warnings().give(
+            study._unreadable(item) for item in study._results.unreadable if item not in known
+        )
+        return study
+
+    def _judged_by(
+        self,
+        metric: str | None = None,
+        max_fpr: float | None = None,
+        baseline: str | None = None,
+        margin: float | None = None,
+    ) -> "Study":
         results = judged(
             self._results, metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin
         )
@@ -160,7 +176,8 @@ class Study:
             `estimator` is the scikit-learn object.
         """
         _, row = self._row(method, dataset)
-        run = _run_at(row, seed, fold)
+        with self._blaming_damage():
+            run = _run_at(row, seed, fold)
         if run.live is None:
             return run.model()
         from aucopt.studies.running.execution import calibrated_model
@@ -183,7 +200,9 @@ class Study:
 
         comparison, row = self._row(method, dataset)
         settings = self._settings.get(row.runs[0].record.id) or stored_settings(row.runs[0])
-        return refit(row, comparison, settings, f"Study.refit({row.label!r})", None).model()
+        run = refit(row, comparison, settings, f"Study.refit({row.label!r})", None)
+        Warnings().give(run.record.warnings)
+        return run.model()
 
     def bands(self, method: str | None = None, *, dataset: str | None = None) -> pd.DataFrame:
         """The test rows by score decile, riskiest first. The study needs ``review=True``.
@@ -288,11 +307,38 @@ class Study:
         return place / "report.html"
 
     def _comparison(self, dataset: str | None) -> Comparison:
-        return self._comparisons[self._results.panels.index(chosen_panel(self._results, dataset))]
+        with self._blaming_damage():
+            panel = chosen_panel(self._results, dataset)
+        return self._comparisons[self._results.panels.index(panel)]
 
     def _row(self, method: str | None, dataset: str | None) -> tuple[Comparison, Row]:
         comparison = self._comparison(dataset)
-        return comparison, chosen_row(comparison, method)
+        with self._blaming_damage():
+            return comparison, chosen_row(comparison, method)
+
+    def _unreadable(self, item: tuple[str, str]) -> str:
+        name, fault = item
+        return f"The run {Path(self.folder or '', 'runs', name)} is left out: {fault}"
+
+    def _cautions(self) -> list[str]:
+        from aucopt.report.caveats import cautions, run_warnings
+
+        found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
+        for comparison in self._comparisons:
+            found += run_warnings(comparison) + cautions(comparison)
+            for row in comparison.rows:
+                if row.n_unconverged and not any("not converge" in text for text in found):
+                    found.append(f"{row.label} did not converge in {row.n_unconverged} run(s).")
+        return found
+
+    @contextmanager
+    def _blaming_damage(self) -> Iterator[None]:
+        """What cannot be found may be among the runs that could not be read."""
+        try:
+            yield
+        except InputError as error:
+            damage = " ".join(f"{self._unreadable(item)}." for item in self._results.unreadable[:5])
+            raise InputError(f"{error} {damage}".strip()) from None
 
     def __repr__(self) -> str:
         from aucopt.report.renderers.terminal import terminal

@@ -10,7 +10,7 @@ from omegaconf import DictConfig
 from aucopt.cli.configs import Job, read_settings, sweep_jobs
 from aucopt.cli.summary import describe_data
 from aucopt.cli.tally import Note, Tally
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, Warnings
 from aucopt.studies.running.workbench import Request
 from aucopt.studies.settings import Settings
 from aucopt.studies.sweep import check_shared, each_run, planned, run_all, run_key
@@ -35,10 +35,13 @@ class Sweep:
         if not sound:
             raise InputError(str(self._jobs[0].settings))
         self._runs = each_run(sound)
+        said = Warnings()
         if table := check_shared(self._runs, request):
             name = self._runs[0].dataset["name"]
-            print(describe_data(name, table.summary(), table.warnings), flush=True)
-        self.tally = Tally(len(self._runs) + len(self._jobs) - len(sound) if is_planned else None)
+            print(describe_data(name, table.summary(), said.new_among(table.warnings)), flush=True)
+        self.tally = Tally(
+            len(self._runs) + len(self._jobs) - len(sound) if is_planned else None, said
+        )
         self._watcher = None
         if not self.is_ours:
             from aucopt.cli.launchers import Watcher

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from aucopt.core.errors import Warnings
+
 if TYPE_CHECKING:
     from aucopt.studies.running.job import Outcome
 
@@ -18,6 +20,7 @@ class Note:
     study_folder: str | None = None
     steps: int = 1
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     fitted: int = 0
     reused: int = 0
 
@@ -26,16 +29,18 @@ class Note:
             if error := outcome.run.record.error:
                 self.errors.append(error)
             else:
+                self.warnings += outcome.run.record.warnings
                 self.reused += outcome.reused
                 self.fitted += not outcome.reused
         return self
 
 
 class Tally:
-    def __init__(self, total: int | None) -> None:
+    def __init__(self, total: int | None, said: Warnings) -> None:
         from tqdm import tqdm
 
         self.notes: list[Note] = []
+        self._said = said
         self._shown: Counter[str] = Counter()
         pause = 0.2 if sys.stderr.isatty() else 10
         self._bar = tqdm(total=total, unit="run", mininterval=pause, miniters=1, smoothing=0.05)
@@ -46,6 +51,8 @@ class Tally:
             cause = "as above" if self._shown[error] else error
             self._bar.write(f"failed: {note.name}: {cause}", sys.stderr)
             self._shown[error] += 1
+        for warning in self._said.new_among(note.warnings):
+            self._bar.write(f"warning: {warning}", sys.stderr)
         self._bar.update(note.steps)
 
     @property

@@ -1,5 +1,8 @@
 """A run with its files, whether those are in a folder or in memory."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,7 +56,15 @@ class Run:
         return sizes
 
     def scores(self) -> dict[str, Scores]:
-        return read_scores(self.scores_name, self.read(self.scores_name), self.stored_sizes)
+        with self._located():
+            return read_scores(self.scores_name, self.read(self.scores_name), self.stored_sizes)
+
+    @contextmanager
+    def _located(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedError as error:
+            raise DamagedError(f"{self.folder or self.name}{os.sep}{error}") from None
 
     def measure(self, metric: Metric, part: str) -> float:
         """From the record if it has the figure, and otherwise from the scores; NaN if neither."""
@@ -78,4 +89,5 @@ class Run:
             return self.live
         if reason := self.record.no_model_reason or self.record.error:
             raise InputError(f"No portable model was stored for this run: {reason}")
-        return Model.from_bytes(self.read("model.json"))
+        with self._located():
+            return Model.from_bytes(self.read("model.json"))

@@ -1,6 +1,7 @@
 """A study's folder of runs. A record is there whole or not at all, without any lock."""
 
 import glob
+import os
 import shutil
 import uuid
 from dataclasses import replace
@@ -26,11 +27,9 @@ class Store:
         """The stored result of this very run, if it succeeded and is whole."""
         try:
             run = open_run(self.folder(planned))
-            if run.record.ok and "model.json" in _changed(run):
-                run.model()
         except InputError:
             return None
-        return run if run.record.ok else None
+        return run if run.record.ok and not damaged_files(run) else None
 
     def mark_reused(self, record: Record) -> None:
         """Let a reused run count as newer than its versions from other data or code."""
@@ -68,7 +67,7 @@ class Store:
             try:
                 runs.append(open_run(folder))
             except InputError as error:
-                unreadable.append((folder.name, str(error)))
+                unreadable.append((folder.name, str(error).removeprefix(f"{folder}{os.sep}")))
         return runs, unreadable
 
 
@@ -103,3 +102,17 @@ def _label(record: Record) -> str:
     fold = "" if record.fold is None else f"-fold{record.fold}"
     names = (folder_name(name, 50) for name in (record.dataset, record.objective))
     return f"{'-'.join(names)}-seed{record.seed}{fold}"
+
+
+def damaged_files(run: Run) -> list[str]:
+    """The faults of files that the run's figures do not rest on, such as its model."""
+    faults = []
+    for name in _changed(run):
+        if name == "model.json":
+            try:
+                run.model()
+            except InputError as error:
+                faults.append(f"{error}.")
+        elif name != run.scores_name:
+            faults.append(f"{Path(run.folder or '', name)} is missing or has changed.")
+    return faults

@@ -2,6 +2,7 @@
 
 import math
 
+from aucopt.core.errors import Warnings
 from aucopt.metrics.metric import Metric
 from aucopt.report.numbers import joined
 from aucopt.studies.comparison import Comparison, Row
@@ -24,54 +25,75 @@ def method_note(comparison: Comparison) -> str:
 
 
 def caveats(comparison: Comparison) -> list[str]:
-    rows, baseline, metric = comparison.rows, comparison.baseline, comparison.metric
-    notes = []
+    warnings = run_warnings(comparison)
+    if len(warnings) > 12:
+        warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
+    return (
+        cautions(comparison)
+        + warnings
+        + _remarks(comparison)
+        + comparison.panel.first.data["notes"]
+    )
 
-    def note(affected: list[Row], text: str) -> None:
-        if affected:
-            notes.append(text.replace("{}", joined([row.label for row in affected])))
 
-    if any(len(row.by_split) < len(row.method.runs) for row in rows):
-        notes.append(
-            "Several seeds share one split. It counts once, through the lowest seed's run."
+def _about(rows: list[Row], text: str) -> list[str]:
+    return [text.replace("{}", joined([row.label for row in rows]))] if rows else []
+
+
+def run_warnings(comparison: Comparison) -> list[str]:
+    records = [run.record for row in comparison.rows for run in row.method.runs]
+    return Warnings().new_among(text for record in records for text in record.warnings)
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    """The reasons for doubt that no single run shows."""
+    rows, found = comparison.rows, []
+    if comparison.baseline is None and len(rows) > 1:
+        found.append(
+            f"The baseline, {comparison.wanted_baseline}, is missing, so no difference is tested."
         )
     if not comparison.is_even:
-        notes.append(
+        found.append(
             "The seeds are uneven: objectives ran on different splits, so their means are not "
             "comparable. Each difference uses only the splits shared with the baseline."
         )
-    if baseline and baseline.label != comparison.wanted_baseline:
-        notes.append(f"The baseline is {baseline.label}.")
-    tested = [(row, row.difference) for row in rows if row.difference]
-    note(
-        [row for row, gain in tested if gain.low == gain.high == 0],
-        f"Identical test {metric.short_title} to the baseline's on every split: {{}}.",
-    )
-    note(
-        [row for row, gain in tested if math.isnan(gain.p_value) and gain.units is None],
+    gains = {row: row.difference for row in rows if row.difference}
+    found += _about(
+        [row for row, gain in gains.items() if math.isnan(gain.p_value) and gain.units is None],
         "No test for {}: the differences have no spread, come from two halves alone, or rest on "
         "unreadable scores.",
     )
-    note(
+    found += _about(
         [row for row in rows if 1.0 in row.values(Metric(), comparison.part)],
         "AUC = 1 on some split for {}. Intervals understate the uncertainty there; check that no "
         "column gives the label away.",
     )
     tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
-    note(
+    found += _about(
         [row for row in rows if any(map(edges_of, tunings[row]))],
         "On some split, tuning chose the edge of the grid for {}; a wider grid may do better.",
     )
     if len(grouped(rows, lambda row: row.method.name)) < len(rows):
-        notes.append(
+        found.append(
             "Settings were swept, so the best test figure here is optimistic: it was picked by "
             "looking at the test rows. tune=true picks without them."
         )
+    return found
+
+
+def _remarks(comparison: Comparison) -> list[str]:
+    rows, baseline, found = comparison.rows, comparison.baseline, []
+    if any(len(row.by_split) < len(row.method.runs) for row in rows):
+        found.append(
+            "Several seeds share one split. It counts once, through the lowest seed's run."
+        )
+    if baseline and baseline.label != comparison.wanted_baseline:
+        found.append(f"The baseline is {baseline.label}.")
+    found += _about(
+        [row for row in rows if row.difference and row.difference.low == row.difference.high == 0],
+        f"Identical test {comparison.metric.short_title} to the baseline's on every split: {{}}.",
+    )
     if directions := comparison.panel.first.data.get("directions"):
         ways = [f"{'rise' if way > 0 else 'fall'}s with {name}" for name, way in directions.items()]
-        notes.append(f"By constraint, every fitted score only {joined(ways, 30)}.")
-    records = [run.record for row in rows for run in row.method.runs]
-    warnings = list(dict.fromkeys(warning for record in records for warning in record.warnings))
-    if len(warnings) > 12:
-        warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
-    return notes + comparison.panel.first.data["notes"] + warnings
+        found.append(f"By constraint, every fitted score only {joined(ways, 30)}.")
+    return found

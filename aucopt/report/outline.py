@@ -50,6 +50,7 @@ def _opening(
     if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
         finding = " ".join(map(verdicts.sweep_finding, swept))
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
+    finding += verdicts.baseline_caution(comparisons)
     return Document(f"AUC comparison: {results.name}", finding, notes, [], leading)
 
 
@@ -70,7 +71,13 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
     overview = []
     if many:
         overview.append(
-            Section("Datasets by methods", [_grid(comparisons), verdicts.tally(comparisons)])
+            Section(
+                "Datasets by methods",
+                [
+                    _grid(comparisons),
+                    verdicts.tally(comparisons) + verdicts.baseline_caution(comparisons),
+                ],
+            )
         )
     if ranking:
         overview.append(_across(ranking, comparisons, looks, bool(swept) and sweeps_lead))
@@ -107,7 +114,9 @@ def _across(
         if len(family) > 1:
             names = "; ".join(comparison.panel.label for comparison in family)
             method += f" These are variants of one table, and count as one: {names}."
-    blocks: list[Block] = [verdicts.ranking_finding(ranking, comparisons)] * with_finding
+    blocks: list[Block] = [
+        verdicts.ranking_finding(ranking, comparisons) + verdicts.baseline_caution(comparisons)
+    ] * with_finding
     blocks += [tables.ranking_table(ranking, comparisons), method]
     blocks += charts.ranking_charts(ranking, comparisons[0], looks)
     return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
@@ -138,7 +147,9 @@ def _panel(
 ) -> Iterator[Section]:
     label = comparison.panel.label
     owner = label if many else None
-    blocks: list[Block] = [verdicts.panel_finding(comparison)] * (many or is_swept)
+    blocks: list[Block] = [
+        verdicts.panel_finding(comparison) + verdicts.baseline_caution([comparison])
+    ] * (many or is_swept)
     blocks += [tables.main_table(comparison), method_note(comparison)]
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))

@@ -44,7 +44,8 @@ def _breakdown(
         [
             cell.segment, cell.label, fixed(cell.rows, 0), fixed(cell.positives, 0),
             fixed(cell.level.estimate) if cell.level else NONE, level_interval(cell.level),
-            *tested_cells(cell.difference, cell.adjusted_p), verdicts.verdict_cell(cell.verdict),
+            *tested_cells(cell.difference, cell.adjusted_p),
+            verdicts.verdict_cell(cell.verdict, "", comparison.baseline_converged),
         ]
         for cell in cells
     ]  # fmt: skip
@@ -55,7 +56,10 @@ def _breakdown(
     )
     blocks: list[Block] = []
     if comparison.baseline and len(comparison.rows) > 1:
-        blocks.append(verdicts.segment_finding(cells, comparison.baseline.label))
+        blocks.append(
+            verdicts.segment_finding(cells, comparison.baseline.label)
+            + verdicts.baseline_caution([comparison])
+        )
     names = list(dict.fromkeys(cell.segment for cell in cells))
     lines = []
     for row in leading(comparison, MOST_SERIES)[0]:

@@ -16,7 +16,12 @@ from aucopt.studies.swept import Curve, Point, Sweep
 
 
 def sweep_section(sweep: Sweep, looks: Looks, with_finding: bool) -> Section:
-    blocks: list[Block] = [verdicts.sweep_finding(sweep)] * with_finding
+    blocks: list[Block] = [
+        verdicts.sweep_finding(sweep)
+        + verdicts.baseline_caution(
+            list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
+        )
+    ] * with_finding
     level, *others = _charts(sweep, looks)
     blocks += [level, sweep_table(sweep)]
     if len(sweep.curves) > 1:

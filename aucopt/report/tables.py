@@ -35,7 +35,7 @@ def main_table(comparison: Comparison) -> Table:
             fixed(row.mean(metric, "train")),
             test,
             *tested_cells(row.difference, row.adjusted_p),
-            verdicts.verdict_cell(row.verdict, verdicts.unconverged(row)),
+            verdicts.verdict_cell(row.verdict, verdicts.unconverged(row), row.baseline_converged),
             verdicts.within(row.equivalence(margin)),
         ]
 
@@ -106,7 +106,9 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
             row += [
                 f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE,
                 *tested_cells(gain, ranking.adjusted_p[index]),
-                verdicts.verdict_cell(ranking.verdict(index), doubt),
+                verdicts.verdict_cell(
+                    ranking.verdict(index), doubt, all(c.baseline_converged for c in comparisons)
+                ),
                 verdicts.within(gain.equivalence(margin)) if gain else NONE,
             ]
     return Table(header, rows)
@@ -115,12 +117,17 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
 def scorer_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
     rows: list[list[str | Cell]] = [
         [
-            c.label, c.scorer, c.reference, *tested_cells(c.gain, c.adjusted_p),
-            verdicts.verdict_cell(c.verdict, verdicts.doubts_across(comparisons, c.label)),
+            c.label,
+            c.scorer,
+            c.reference,
+            *tested_cells(c.gain, c.adjusted_p),
+            verdicts.verdict_cell(
+                c.verdict, verdicts.doubts_across(comparisons, c.label), c.reference_converged
+            ),
         ]
         for c in contrasts
         if c.of_loss == of_loss
-    ]  # fmt: skip
+    ]
     caption = (
         "What the loss adds: each method against log loss with the same scorer."
         if of_loss

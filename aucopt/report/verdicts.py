@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, gain_interval, joined, setting_text, signed
-from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.estimate import Estimate, qualified
 from aucopt.studies import segments
 from aucopt.studies.comparison import Comparison, Row
 from aucopt.studies.ranking import Ranking
@@ -33,7 +33,7 @@ READING = (
 def legend(margin: float) -> str:
     return (
         f"▲ better, ▼ worse, {_EQUIVALENT} not detectable and equivalent within ±{margin:g}, · not "
-        f"detectable, ? not tested, {_UNCONVERGED} some runs did not converge."
+        f"detectable, ? not tested, {_UNCONVERGED} some runs, or the baseline's, did not converge."
     )
 
 
@@ -43,12 +43,25 @@ def within(equivalence: str) -> str:
 
 def unconverged(*rows: Row | None) -> str:
     runs = [run for row in rows if row for run in row.method.runs]
-    count = sum(not run.record.converged for run in runs)
+    count = sum(run.record.converged is False for run in runs)
     return f"{count} of {len(runs)} runs did not converge" * bool(count)
 
 
-def verdict_cell(verdict: str, doubt: str = "") -> Cell:
-    return Cell(verdict + f" ({doubt})" * bool(doubt), verdict)
+def verdict_cell(verdict: str, doubt: str = "", reference_converged: bool = True) -> Cell:
+    text = qualified(verdict, reference_converged)
+    return Cell(named(text, doubt), verdict if text == verdict else "doubtful")
+
+
+def baseline_caution(comparisons: list[Comparison]) -> str:
+    """What must stand beside any gain over a baseline that did not converge."""
+    failing = [c for c in comparisons if c.baseline and not c.baseline_converged]
+    if not failing or all(len(c.rows) == 1 for c in failing):
+        return ""
+    where = f" on {joined([c.panel.label for c in failing])}" if len(comparisons) > 1 else ""
+    return (
+        f" The baseline did not converge{where}, so a gain over it is no gain: give it a penalty "
+        "(C=1 for logistic) or set tune=true, and compare again."
+    )
 
 
 def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
@@ -61,6 +74,8 @@ def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
         words += ", equivalent"
     if doubt := unconverged(row):
         mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
+    if row.verdict == "better" and not row.baseline_converged:
+        mark, words = _MARKS["better"] + _UNCONVERGED, f"{words}; the baseline did not converge"
     return Cell(signed(row.difference.estimate, fine=False), row.verdict, mark, words, link)
 
 
@@ -264,7 +279,16 @@ def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
         (True, "Changing the loss alone"),
         (False, "Changing the scorer alone"),
     ):
-        family = [Outcome(c.label, c.verdict, c.gain) for c in contrasts if c.of_loss == of_loss]
+        family = [
+            Outcome(
+                c.label,
+                c.verdict,
+                c.gain,
+                "" if c.reference_converged else f"but {c.reference} did not converge",
+            )
+            for c in contrasts
+            if c.of_loss == of_loss
+        ]
         clauses = [
             f"{verb} {measure} for {joined(names, 20)}"
             for verdict, verb in (("better", "gains"), ("worse", "loses"))

@@ -25,6 +25,7 @@ class Row:
     difference: Estimate | None = None
     train_difference: float = math.nan
     adjusted_p: float = math.nan
+    baseline_converged: bool = True
 
     @property
     def label(self) -> str:
@@ -53,7 +54,7 @@ class Row:
 
     @property
     def n_unconverged(self) -> int:
-        return sum(not run.record.converged for run in self.method.runs)
+        return sum(run.record.converged is False for run in self.method.runs)
 
     @property
     def verdict(self) -> str:
@@ -83,6 +84,10 @@ class Comparison:
     @property
     def is_even(self) -> bool:
         return all(row.by_split.keys() == self.rows[0].by_split.keys() for row in self.rows)
+
+    @property
+    def baseline_converged(self) -> bool:
+        return self.baseline is None or not self.baseline.n_unconverged
 
     def row(self, label: str) -> Row | None:
         return next((row for row in self.rows if row.label == label), None)
@@ -114,7 +119,7 @@ def named_method(methods: list[Method], name: str, metric: Metric) -> Method | N
 
 def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
     pairs = row.pairs_with(baseline)
-    row.n_paired = len(pairs)
+    row.n_paired, row.baseline_converged = len(pairs), not baseline.n_unconverged
     if pairs:
         gains = [a.measure(metric, "train") - b.measure(metric, "train") for a, b in pairs]
         row.train_difference = float(np.mean(gains))

@@ -40,7 +40,7 @@ def contributions(row: Row) -> list[Contribution]:
     """Largest first; empty unless the method is linear in features of single columns."""
     try:
         models = [run.model() for run in row.runs]
-    except InputError:
+    except InputError:  # No model is stored, or a note already says that it is damaged.
         return []
     if not all(model.coef and model.encoding.is_additive for model in models):
         return []

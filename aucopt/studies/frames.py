@@ -9,7 +9,7 @@ import pandas as pd
 from aucopt.metrics.metric import Metric
 from aucopt.records.record import METRICS, PARTIAL_FPR
 from aucopt.records.run import Run
-from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.estimate import Estimate, qualified
 from aucopt.studies.comparison import Comparison, Row
 from aucopt.studies.grids import edges_of
 from aucopt.studies.results import Results
@@ -72,7 +72,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "p_value": found.p_value,
         "p_holm": row.adjusted_p,
         "test": row.test_name or None,
-        "verdict": row.verdict,
+        "verdict": qualified(row.verdict, row.baseline_converged),
         "fit_seconds": row.seconds,
         "converged_runs": len(row.method.runs) - row.n_unconverged,
         "equivalence": row.equivalence(comparison.margin),
@@ -126,7 +126,8 @@ def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     rows = [
         [
             comparison.panel.label, kind, cell.segment, cell.label, cell.rows, cell.positives,
-            *_ends(cell.level), *_ends(cell.difference), cell.adjusted_p, cell.verdict,
+            *_ends(cell.level), *_ends(cell.difference), cell.adjusted_p,
+            qualified(cell.verdict, comparison.baseline_converged),
         ]
         for comparison in comparisons
         for kind in KINDS

@@ -25,10 +25,7 @@ def overlap_ratio(runs: Sequence[Run]) -> float:
 
 
 def scores_on_test(run: Run) -> Scores:
-    try:
-        return run.scores()["test"]
-    except DamagedError as error:
-        raise DamagedError(f"{run.name}/{error}") from None
+    return run.scores()["test"]
 
 
 def aligned(run: Run, other: Run) -> tuple[Scores, Scores]:

@@ -1,5 +1,6 @@
 """Sorting a study's runs into what may be averaged and what may be paired."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
 from aucopt.records.schema import DamagedError
-from aucopt.records.store import Store
+from aucopt.records.store import Store, damaged_files
 from aucopt.studies.grouping import (
     Flat,
     grouped,
@@ -102,6 +103,12 @@ def load_results(folder: Path) -> Results:
     results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
     results = judged(results)
     results.notes += _unfinished(open_plans(folder), runs)
+    results.notes += [fault for run in results.runs for fault in damaged_files(run)]
+    if stored_judging(folder) is None and (folder / "study.json").exists():
+        results.notes.append(
+            f"{folder / 'study.json'} is damaged, so the study is judged by AUC against "
+            f"{judging.baseline}."
+        )
     return results
 
 
@@ -126,7 +133,7 @@ def judged(results: Results, **changes: Any) -> Results:
             for part in ("train", "test"):
                 run.measure(metric, part)
         except DamagedError as error:
-            damaged[run] = (run.name, str(error))
+            damaged[run] = (run.name, str(error).removeprefix(f"{run.folder}{os.sep}"))
     if not damaged:
         return results
     sound = [run for run in results.runs if run not in damaged]

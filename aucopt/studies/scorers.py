@@ -25,6 +25,7 @@ class Contrast:
     reference: str
     of_loss: bool
     gain: Estimate | None
+    reference_converged: bool
     adjusted_p: float = np.nan
 
     @property
@@ -86,9 +87,15 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
         wanted = [(reference, first)] * (reference is not first)
         for row, other in wanted + [(row, reference) for row in same if row is not reference]:
             gain = gain_of(comparisons, row.label, other.label)
+            converged = not any(r.n_unconverged for c in comparisons if (r := c.row(other.label)))
             found.append(
                 Contrast(
-                    str(scorer_of(row.method)), row.label, other.label, other is reference, gain
+                    str(scorer_of(row.method)),
+                    row.label,
+                    other.label,
+                    other is reference,
+                    gain,
+                    converged,
                 )
             )
     for of_loss in (False, True):

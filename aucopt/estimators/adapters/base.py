@@ -76,7 +76,7 @@ class Adapter:
 
     @property
     def learns_an_offset(self) -> bool:
-        """False under a pairwise loss, to which adding a constant to every score is all the same."""
+        """False under a pairwise loss, which does not change if every score is shifted."""
         return True
 
     @property
