@@ -31,10 +31,13 @@ def follow(page, folder, extra=""):
     assert done.returncode == 0, done.stderr.decode()
 
 
-def test_the_tutorial(root, tmp_path, python):
+@pytest.mark.parametrize(
+    ("seeds", "count"), [("seed=0,1", 2), pytest.param("", 10, marks=pytest.mark.slow)]
+)
+def test_the_tutorial(seeds, count, root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
-    follow(root / "docs/tutorial.md", tmp_path, "seed=0,1")
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [2] * 8
+    follow(root / "docs/tutorial.md", tmp_path, seeds)
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [count] * 8
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
     done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))

@@ -76,13 +76,16 @@ def test_sparse_and_sampled_starts_reach_the_same_minimum(kind, reference, monke
 
 
 @pytest.mark.parametrize("kind", BY_CVXPY)
-def test_fifty_thousand_sparse_columns_stay_sparse(kind):
+@pytest.mark.parametrize(
+    ("n_rows", "l2"), [(800, 0.03), pytest.param(3000, 1e-3, marks=pytest.mark.slow)]
+)
+def test_fifty_thousand_sparse_columns_stay_sparse(n_rows, l2, kind):
     rng = np.random.default_rng(0)
-    X = sparse.random_array((800, 50_000), density=5e-4, format="csr", rng=rng)
+    X = sparse.random_array((n_rows, 50_000), density=5e-4, format="csr", rng=rng)
     y = X @ rng.normal(size=50_000) > 0.5
     kind().fit(X[:50], y[:50])
     tracemalloc.start()
-    model = kind(0.03).fit(X, y)
+    model = kind(l2).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.converged_

@@ -33,6 +33,14 @@ FEATURES = ["standard", "top_k features.k=3", "splines", "none", "quantile", "ke
         *(("pairwise_hinge", features) for features in FEATURES),
         *(("logistic", features) for features in ("standard", "quantile", "kernel")),
         *(("pairwise_boosting", features) for features in ("standard", "none", "binned")),
+        *(
+            pytest.param(objective, FEATURES[k], marks=pytest.mark.slow)
+            for objective, places in (
+                ("logistic", (1, 2, 3, 6)),
+                ("pairwise_boosting", (1, 2, 4, 5)),
+            )
+            for k in places
+        ),
     ],
 )
 def test_a_model_gives_the_runs_own_scores(objective, features, loans, cli, records):
