@@ -7,9 +7,11 @@ package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from aucopt.core.moved import keep_old_paths
+
 if TYPE_CHECKING:
     from aucopt.api import compare, load_study
-    from aucopt.data.frames import table_from_frame
+    from aucopt.data.datasets.frames import table_from_frame
     from aucopt.data.table import Table
     from aucopt.estimators.boosting import PairwiseBoosting
     from aucopt.estimators.bounded import PairwiseSigmoid, PartialAUC
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
     from aucopt.study import Study
 
 __version__ = "0.2.0"
+
+keep_old_paths()
 
 __all__ = [
     "AUCSearch",
@@ -87,7 +91,7 @@ _HOME = {
     "pairwise_loss": "losses.by_row",
     "partial_auc": "metrics.curves",
     "roc_auc": "metrics.auc",
-    "table_from_frame": "data.frames",
+    "table_from_frame": "data.datasets.frames",
 }
 
 

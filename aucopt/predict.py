@@ -64,8 +64,8 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = _arguments()
-    from aucopt.data.skipping import Skipped
-    from aucopt.data.source import Source
+    from aucopt.data.readers.skipping import Skipped
+    from aucopt.data.readers.source import Source
     from aucopt.records.files import csv_bytes, write_whole
     from aucopt.records.model import load_model
     from aucopt.records.scoring import score_file

@@ -13,8 +13,8 @@ from pages import table_text
 from sklearn.linear_model import LogisticRegression
 
 from aucopt import NelderMeadAUC, Table, roc_auc
-from aucopt.data.bundled import load_bundled, load_credit
-from aucopt.data.features import Features
+from aucopt.data.datasets.bundled import load_bundled, load_credit
+from aucopt.data.features.learning import Features
 from aucopt.data.splits import Holdout, NoSplit, Split
 from aucopt.figures.histogram import Scored, run_histogram
 from aucopt.figures.style import png

@@ -8,8 +8,8 @@ Run experiment=suite first. Writes results/search_quality.md.
 from pages import RESULTS, table_text, write_page
 
 from aucopt import AUCSearch, load_study, roc_auc
-from aucopt.data.bundled import load_bundled, load_credit
-from aucopt.data.features import Features
+from aucopt.data.datasets.bundled import load_bundled, load_credit
+from aucopt.data.features.learning import Features
 from aucopt.data.splits import NoSplit, Reference
 
 SEEDS = range(10)

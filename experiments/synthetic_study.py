@@ -12,7 +12,7 @@ import pandas as pd
 from pages import RESULTS, table_text, write_page
 
 import aucopt
-from aucopt.data.synthetic import BEST
+from aucopt.data.datasets.synthetic import BEST
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.style import png
 from aucopt.records.files import csv_bytes, write_whole

@@ -95,8 +95,8 @@ def loans():
 
 @cache
 def _reference(name):
-    from aucopt.data.bundled import load_bundled, load_credit
-    from aucopt.data.features import Features
+    from aucopt.data.datasets.bundled import load_bundled, load_credit
+    from aucopt.data.features.learning import Features
     from aucopt.data.splits import NoSplit, Reference
 
     table = load_bundled(name) if name == "iris" else load_credit(name == "credit_full")

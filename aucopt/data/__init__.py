@@ -1,1 +1,1 @@
-"""Bundled tables, file readers, features and splits."""
+"""Tables: reading, parsing, splitting and encoding them."""

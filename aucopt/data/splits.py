@@ -11,7 +11,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
-from aucopt.data.dates import time_text
+from aucopt.data.parsing.dates import time_text
 from aucopt.data.table import Table
 
 

@@ -14,8 +14,8 @@ from aucopt.records.files import plain
 
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
-    "core/*.py", "metrics/*.py", "losses/*.py", "solvers/*.py", "estimators/*.py", "data/*.py",
-    "records/*.py", "statistics/*.py", "studies/running/*.py",
+    "core", "metrics", "losses", "solvers", "estimators", "statistics", "data", "records",
+    "studies/running",
 )  # fmt: skip
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
@@ -37,7 +37,7 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def _own_code_hash() -> str:
-    paths = [path for pattern in _FITTING_CODE for path in sorted(_PACKAGE.glob(pattern))]
+    paths = [path for name in _FITTING_CODE for path in sorted((_PACKAGE / name).rglob("*.py"))]
     versions = [library_versions()[name] for name in _FITTING_LIBRARIES]
     return digest([[hashlib.sha256(path.read_bytes()).hexdigest() for path in paths], versions])
 

@@ -14,10 +14,10 @@ from aucopt.core.errors import InputError, call_checked
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
 from aucopt.core.versions import since, unstored
-from aucopt.data.cells import Cells
-from aucopt.data.columns import NumericColumn
-from aucopt.data.encoding import Encoding
+from aucopt.data.features.columns import NumericColumn
+from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
+from aucopt.data.parsing.cells import Cells
 from aucopt.records.files import json_bytes, write_whole
 from aucopt.records.new_rows import typed_rows
 from aucopt.records.schema import DamagedError, Migrations, as_stored, read_versioned

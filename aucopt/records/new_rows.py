@@ -8,12 +8,12 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
-from aucopt.data.cells import Cells, with_exact_codes
-from aucopt.data.columns import CategoricalColumn, NumericColumn
-from aucopt.data.dataframes import as_pandas, is_frame
-from aucopt.data.encoding import Encoding
-from aucopt.data.libsvm import check_finite
+from aucopt.data.features.columns import CategoricalColumn, NumericColumn
+from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import check_distinct, match_columns
+from aucopt.data.parsing.cells import Cells, with_exact_codes
+from aucopt.data.readers.dataframes import as_pandas, is_frame
+from aucopt.data.readers.libsvm import check_finite
 
 # A share of fewer rows than this says nothing about a column.
 _TELLING = 5

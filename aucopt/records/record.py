@@ -6,6 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from aucopt.core.moved import current_path
 from aucopt.core.versions import since
 from aucopt.records.files import json_bytes
 from aucopt.records.schema import Migrations, as_stored, read_versioned
@@ -162,7 +163,10 @@ class Record:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Record":
-        return read_versioned(cls, "run.json", content, FORMAT_VERSION, MIGRATIONS)
+        record = read_versioned(cls, "run.json", content, FORMAT_VERSION, MIGRATIONS)
+        if "_target_" in (dataset := record.config["dataset"]):
+            dataset["_target_"] = current_path(dataset["_target_"])
+        return record
 
     def check(self, checked: Any) -> None:
         """What the fields' own types cannot say. `checked` holds a value to a type."""

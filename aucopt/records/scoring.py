@@ -7,10 +7,10 @@ import pandas as pd
 
 from aucopt.core.arrays import Matrix
 from aucopt.core.errors import InputError
-from aucopt.data.libsvm import check_same_base, read_libsvm
 from aucopt.data.names import match_columns
-from aucopt.data.reader import read_sheet
-from aucopt.data.source import Source
+from aucopt.data.readers.libsvm import check_same_base, read_libsvm
+from aucopt.data.readers.reader import read_sheet
+from aucopt.data.readers.source import Source
 from aucopt.records.model import Model
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.core.errors import InputError, call_checked, listing
-from aucopt.data.dataframes import as_pandas, is_frame
-from aucopt.data.frames import table_from_frame
+from aucopt.data.datasets.frames import table_from_frame
+from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
 from aucopt.studies import defaults
 from aucopt.studies.describing import default_name, described, with_objects

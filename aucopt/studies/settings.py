@@ -13,6 +13,7 @@ from aucopt.core.errors import (
     check_keys,
     check_number,
 )
+from aucopt.core.moved import current_path
 from aucopt.metrics.metric import Metric
 from aucopt.records.files import folder_name
 from aucopt.records.requests import Judging
@@ -21,7 +22,7 @@ Group = dict[str, Any]
 GROUPS = ("objective", "dataset", "split", "features", "metric")
 # A group given as a Python object keeps it under these keys, which are never stored.
 OBJECT, CODE = "_object_", "_code_"
-FILE_LOADER = "aucopt.data.files.load_file"
+FILE_LOADER = "aucopt.data.datasets.files.load_file"
 
 # Settings that format version 1 lacked are left out while they have their default, so that old
 # and new runs of one thing match, and a user's own dataset function is not handed them.
@@ -75,6 +76,8 @@ class Settings:
             if type(values["objective"].get(penalty)) is int:
                 values["objective"][penalty] = float(values["objective"][penalty])
         dataset = values["dataset"]
+        if isinstance(dataset.get("_target_"), str):
+            dataset["_target_"] = current_path(dataset["_target_"])
         if dataset.get("_target_") == FILE_LOADER and dataset.get("positive") is not None:
             dataset["positive"] = str(dataset["positive"])  # As text, 250.1 is not 250.10.
         for name in GROUPS[:4]:

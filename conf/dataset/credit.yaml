@@ -1,2 +1,2 @@
-_target_: aucopt.data.bundled.load_credit
+_target_: aucopt.data.datasets.bundled.load_credit
 all_columns: false

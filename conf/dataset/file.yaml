@@ -1,4 +1,4 @@
-_target_: aucopt.data.files.load_file
+_target_: aucopt.data.datasets.files.load_file
 name: null
 path: null
 target: null

@@ -1,4 +1,4 @@
-_target_: aucopt.data.synthetic.load_synthetic
+_target_: aucopt.data.datasets.synthetic.load_synthetic
 n_rows: 2000
 n_test: 0
 n_features: 10

@@ -8,7 +8,7 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
 import aucopt
-from aucopt.data.bundled import load_credit
+from aucopt.data.datasets.bundled import load_credit
 from aucopt.data.splits import Holdout
 
 table = load_credit()

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.data.bundled import load_credit
-from aucopt.data.features import Features
+from aucopt.data.datasets.bundled import load_credit
+from aucopt.data.features.learning import Features
 from aucopt.data.splits import Reference
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from aucopt.data import bundled
+from aucopt.data.datasets import bundled
 from aucopt.records.store import Store
 from aucopt.studies.defaults import CONF
 

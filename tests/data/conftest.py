@@ -1,6 +1,6 @@
 import pytest
 
-from aucopt.data.files import load_file
+from aucopt.data.datasets.files import load_file
 
 
 @pytest.fixture

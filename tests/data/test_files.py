@@ -9,7 +9,7 @@ import pytest
 
 import aucopt
 from aucopt.core.errors import InputError
-from aucopt.data.files import load_file
+from aucopt.data.datasets.files import load_file
 
 SAVED = {
     "semicolons": (lambda f: f.to_csv(index=False, sep=";"), {}),

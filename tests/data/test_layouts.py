@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from aucopt.core.errors import InputError
-from aucopt.data.files import load_file
+from aucopt.data.datasets.files import load_file
 
 
 def zipped(**members):

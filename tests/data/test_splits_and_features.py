@@ -13,9 +13,10 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from aucopt import PairwiseLogistic, roc_auc, table_from_frame
 from aucopt.core.errors import InputError
-from aucopt.data import features, splits
-from aucopt.data.bundled import load_bundled, load_credit
-from aucopt.data.features import Features, column_aucs
+from aucopt.data import splits
+from aucopt.data.datasets.bundled import load_bundled, load_credit
+from aucopt.data.features import learning as features
+from aucopt.data.features.learning import Features, column_aucs
 from aucopt.data.splits import inner_folds
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from aucopt import table_from_frame
 from aucopt.core.errors import InputError
-from aucopt.data.cells import Cells
-from aucopt.data.doubts import repeated_rows
-from aucopt.data.features import Features
-from aucopt.data.files import load_file
+from aucopt.data.datasets.files import load_file
+from aucopt.data.features.learning import Features
+from aucopt.data.leakage_checks import repeated_rows
+from aucopt.data.parsing.cells import Cells
 from aucopt.data.splits import Holdout, KFold
 
 STATUS = ["default", "paid"]

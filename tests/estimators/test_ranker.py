@@ -18,7 +18,7 @@ from aucopt import (
     partial_auc,
     roc_auc,
 )
-from aucopt.data.synthetic import load_synthetic
+from aucopt.data.datasets.synthetic import load_synthetic
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.solvers import problem
 

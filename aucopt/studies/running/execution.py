@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError
-from aucopt.data.columns import CategoricalColumn
-from aucopt.data.encoding import Encoding
+from aucopt.data.features.columns import CategoricalColumn
+from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc

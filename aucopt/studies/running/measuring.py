@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.data.doubts import repeated_rows
+from aucopt.data.leakage_checks import repeated_rows
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc

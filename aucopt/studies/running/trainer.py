@@ -5,8 +5,8 @@ from typing import Any
 
 from aucopt.core.arrays import Indices, Matrix
 from aucopt.core.errors import InputError, call_checked
-from aucopt.data.encoding import Encoding
-from aucopt.data.features import Features
+from aucopt.data.features.encoding import Encoding
+from aucopt.data.features.learning import Features
 from aucopt.data.splits import Split, inner_folds
 from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter

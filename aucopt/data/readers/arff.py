@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from aucopt.core.errors import InputError
-from aucopt.data.source import Sheet, Source
+from aucopt.data.readers.source import Sheet, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from aucopt.core.errors import call_checked, check_choice, check_flag, check_integer
-from aucopt.data.frames import table_from_frame
+from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.table import Table
 
-_FOLDER = Path(__file__).with_name("tables")
+_FOLDER = Path(__file__).parents[1] / "tables"
 _CREDIT_CODES = ["SEX", "EDUCATION", "MARRIAGE", *(f"PAY_{month}" for month in (0, 2, 3, 4, 5, 6))]
 _POST_COLUMNS = [
     "PAY_2=2", "PAY_0=0", "PAY_0=2", "LIMIT_BAL", "PAY_AMT1",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, call_checked, check_flag, check_integer, check_number
-from aucopt.data.frames import table_from_frame
+from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.table import Table
 
 BEST = "best possible"

@@ -9,8 +9,8 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.compiled import kernel
 from aucopt.core.threads import in_halves
 from aucopt.core.versions import since, unstored
-from aucopt.data.columns import Column, expand
-from aucopt.data.nystroem import Nystroem
+from aucopt.data.features.columns import Column, expand
+from aucopt.data.features.nystroem import Nystroem
 
 
 @kernel

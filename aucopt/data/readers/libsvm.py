@@ -6,7 +6,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
-from aucopt.data.source import Source
+from aucopt.data.readers.source import Source
 
 MAX_SPARSE_WIDTH = 10_000_000
 

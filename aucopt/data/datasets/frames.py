@@ -9,13 +9,13 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError
-from aucopt.data import roles
-from aucopt.data.cells import Cells, with_exact_codes
-from aucopt.data.dataframes import as_pandas, is_frame
-from aucopt.data.doubts import ColumnChecks
-from aucopt.data.labels import read_labels, refuse_notes_among_rows
+from aucopt.data.leakage_checks import ColumnChecks
 from aucopt.data.names import check_distinct, match_columns, name_list
-from aucopt.data.skipping import Skipped
+from aucopt.data.parsing import roles
+from aucopt.data.parsing.cells import Cells, with_exact_codes
+from aucopt.data.parsing.labels import read_labels, refuse_notes_among_rows
+from aucopt.data.readers.dataframes import as_pandas, is_frame
+from aucopt.data.readers.skipping import Skipped
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None

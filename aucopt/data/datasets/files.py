@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError, listing
-from aucopt.data.cells import Cells
-from aucopt.data.excel import sheet_cells
-from aucopt.data.frames import ColumnOptions, Names, build_table
-from aucopt.data.labels import read_labels
-from aucopt.data.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
+from aucopt.data.datasets.frames import ColumnOptions, Names, build_table
 from aucopt.data.names import folded, match_columns, name_list
-from aucopt.data.reader import read_sheet
-from aucopt.data.skipping import Skipped
-from aucopt.data.source import Source
+from aucopt.data.parsing.cells import Cells
+from aucopt.data.parsing.labels import read_labels
+from aucopt.data.readers.excel import sheet_cells
+from aucopt.data.readers.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
+from aucopt.data.readers.reader import read_sheet
+from aucopt.data.readers.skipping import Skipped
+from aucopt.data.readers.source import Source
 from aucopt.data.table import Table
 
 

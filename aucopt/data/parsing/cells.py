@@ -16,8 +16,15 @@ import pyarrow.compute as pc
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, check_flag
 from aucopt.core.threads import in_halves
-from aucopt.data.dates import DURATION, LIKE_DATE, fitting_formats, in_days, read_dates, utc_offsets
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
+from aucopt.data.parsing.dates import (
+    DURATION,
+    LIKE_DATE,
+    fitting_formats,
+    in_days,
+    read_dates,
+    utc_offsets,
+)
 
 MISSING = ("?", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")

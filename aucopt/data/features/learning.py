@@ -10,7 +10,7 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.binning import bin_edges, distinct_masses
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.errors import InputError, check_flag, check_integer, check_number
-from aucopt.data.columns import (
+from aucopt.data.features.columns import (
     CategoricalColumn,
     Column,
     NumericColumn,
@@ -19,8 +19,8 @@ from aucopt.data.columns import (
     Spline,
     expand,
 )
-from aucopt.data.encoding import Encoding
-from aucopt.data.nystroem import Nystroem
+from aucopt.data.features.encoding import Encoding
+from aucopt.data.features.nystroem import Nystroem
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
 

@@ -20,7 +20,7 @@ from aucopt.core.errors import (
     missing_extra,
     one_line,
 )
-from aucopt.data.skipping import Skipped
+from aucopt.data.readers.skipping import Skipped
 
 FORMATS = {
     "csv": (".csv", ".tsv", ".tab"),

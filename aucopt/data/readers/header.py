@@ -8,7 +8,7 @@ import pandas as pd
 from aucopt.core.errors import InputError, listing
 from aucopt.data.names import folded, match_columns
 from aucopt.data.numerals import NUMBER
-from aucopt.data.source import Source
+from aucopt.data.readers.source import Source
 
 HEADER_WITHIN = 100
 

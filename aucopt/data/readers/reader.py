@@ -7,13 +7,13 @@ import pandas as pd
 import pyarrow as pa
 
 from aucopt.core.errors import InputError
-from aucopt.data.arff import read_arff
-from aucopt.data.dataframes import from_arrow
-from aucopt.data.delimited import read_delimited
-from aucopt.data.excel import read_excel
-from aucopt.data.header import refuse_data_as_header
 from aucopt.data.names import check_distinct, match_columns
-from aucopt.data.source import Sheet, Source
+from aucopt.data.readers.arff import read_arff
+from aucopt.data.readers.dataframes import from_arrow
+from aucopt.data.readers.delimited import read_delimited
+from aucopt.data.readers.excel import read_excel
+from aucopt.data.readers.header import refuse_data_as_header
+from aucopt.data.readers.source import Sheet, Source
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, check_choice, listing
-from aucopt.data.cells import Cells, with_exact_codes
 from aucopt.data.names import match_columns, name_list
+from aucopt.data.parsing.cells import Cells, with_exact_codes
 
 _MOST_SEGMENTS, _MOST_PERIODS = 30, 16
 _PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y"}

@@ -16,15 +16,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.errors import InputError
-from aucopt.data.header import (
+from aucopt.data.names import folded
+from aucopt.data.readers.header import (
     HEADER_WITHIN,
     header_index,
     names_in,
     numbered_columns,
     without_blank_rows,
 )
-from aucopt.data.names import folded
-from aucopt.data.source import Sheet, Source
+from aucopt.data.readers.source import Sheet, Source
 
 _SEPARATORS = ",;\t|"
 _BLANKS = r"\s+"

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags
 from aucopt.core.errors import InputError, listing
-from aucopt.data.cells import Cells, number_cells
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, matches
+from aucopt.data.parsing.cells import Cells, number_cells
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 

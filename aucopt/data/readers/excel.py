@@ -7,8 +7,13 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError, listing
-from aucopt.data.header import HEADER_WITHIN, header_index, numbered_columns, without_blank_rows
-from aucopt.data.source import Sheet, Source
+from aucopt.data.readers.header import (
+    HEADER_WITHIN,
+    header_index,
+    numbered_columns,
+    without_blank_rows,
+)
+from aucopt.data.readers.source import Sheet, Source
 
 
 def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
