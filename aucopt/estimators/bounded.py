@@ -7,7 +7,7 @@ from aucopt.core.arrays import Flags, Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
 from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
 from aucopt.estimators.pairwise import PairwiseRanker, logistic_start
-from aucopt.losses.partial import PartialAucSum
+from aucopt.losses.kernels.partial import PartialAucSum
 from aucopt.metrics.metric import Metric, check_max_fpr
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties

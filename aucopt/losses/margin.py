@@ -11,8 +11,8 @@ from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, listing
 from aucopt.core.importing import locate
 from aucopt.losses.base import Loss, PairSum, Sides
-from aucopt.losses.faithful import Derived, refuse_isolated_values
-from aucopt.losses.interpolation import (
+from aucopt.losses.formula_checks import Derived, refuse_isolated_values
+from aucopt.losses.kernels.interpolation import (
     Function,
     Level,
     NotFiniteError,
@@ -20,11 +20,18 @@ from aucopt.losses.interpolation import (
     require_finite,
     values_at,
 )
-from aucopt.losses.logistic import LogisticSum
-from aucopt.losses.piecewise import Piece, PiecewiseSum, check_pieces, corners, fit_pieces, rounding
-from aucopt.losses.ramp import squared_hinge
-from aucopt.losses.smooth import SmoothSum
-from aucopt.losses.squared import SquaredSum
+from aucopt.losses.kernels.logistic import LogisticSum
+from aucopt.losses.kernels.piecewise import (
+    Piece,
+    PiecewiseSum,
+    check_pieces,
+    corners,
+    fit_pieces,
+    rounding,
+)
+from aucopt.losses.kernels.ramp import squared_hinge
+from aucopt.losses.kernels.smooth import SmoothSum
+from aucopt.losses.kernels.squared import SquaredSum
 
 _NEAR_ZERO = np.array([-0.37, -0.011, 0.23, 0.81])
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.linear import linear_scores
-from aucopt.losses.logistic import LogisticSum
+from aucopt.losses.kernels.logistic import LogisticSum
 from aucopt.metrics.weighted import near_one, weigh_pairs
 from aucopt.solvers import planar
 from aucopt.solvers.line_sweep import LineSweep

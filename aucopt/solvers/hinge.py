@@ -6,7 +6,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss, Sides, hessian_product
-from aucopt.losses.ramp import smoothed_hinge
+from aucopt.losses.kernels.ramp import smoothed_hinge
 from aucopt.solvers.hinge_bounds import HingeBounds
 from aucopt.solvers.newton import line_search
 from aucopt.solvers.problem import Point, Problem

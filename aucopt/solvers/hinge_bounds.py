@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.losses.ramp import RampSum
+from aucopt.losses.kernels.ramp import RampSum
 from aucopt.solvers.problem import Point
 
 

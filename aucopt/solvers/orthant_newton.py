@@ -13,7 +13,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss
-from aucopt.losses.interpolation import NotFiniteError
+from aucopt.losses.kernels.interpolation import NotFiniteError
 from aucopt.solvers.newton import line_search
 from aucopt.solvers.problem import Point, Problem
 from aucopt.solvers.result import Result, Stop, Trace

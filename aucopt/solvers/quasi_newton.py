@@ -9,8 +9,8 @@ from scipy import optimize, sparse
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.losses.base import Loss
-from aucopt.losses.interpolation import NotFiniteError
-from aucopt.losses.squared import SquaredSum
+from aucopt.losses.kernels.interpolation import NotFiniteError
+from aucopt.losses.kernels.squared import SquaredSum
 from aucopt.solvers.problem import Problem, inverse_root
 from aucopt.solvers.result import Result, Stop, Trace
 

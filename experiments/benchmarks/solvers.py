@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import aucopt
-from aucopt.losses.ramp import smoothed_hinge, squared_hinge
+from aucopt.losses.kernels.ramp import smoothed_hinge, squared_hinge
 from aucopt.solvers.problem import Problem
 from benchmarks.inputs import credit
 from benchmarks.timing import Line, agree, fitted, race

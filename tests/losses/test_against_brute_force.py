@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from aucopt.losses.base import Sides, hessian_product
-from aucopt.losses.logistic import LogisticSum
-from aucopt.losses.ramp import smoothed_hinge, squared_hinge
-from aucopt.losses.squared import SquaredSum
+from aucopt.losses.kernels.logistic import LogisticSum
+from aucopt.losses.kernels.ramp import smoothed_hinge, squared_hinge
+from aucopt.losses.kernels.squared import SquaredSum
 
 
 def smoothed(margin, width):

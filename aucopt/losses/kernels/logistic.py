@@ -13,7 +13,7 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides
-from aucopt.losses.boxes import locate
+from aucopt.losses.kernels.boxes import locate
 
 BOX_WIDTH = 0.5
 TERMS = 8

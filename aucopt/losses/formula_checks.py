@@ -12,7 +12,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
-from aucopt.losses.interpolation import Function, values_at
+from aucopt.losses.kernels.interpolation import Function, values_at
 
 Item = TypeVar("Item")
 

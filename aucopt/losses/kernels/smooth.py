@@ -14,8 +14,8 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides, cross_by_columns
-from aucopt.losses.boxes import locate
-from aucopt.losses.interpolation import TERMS, Level
+from aucopt.losses.kernels.boxes import locate
+from aucopt.losses.kernels.interpolation import TERMS, Level
 
 
 @cache

@@ -15,7 +15,7 @@ from aucopt.core.errors import InputError
 from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides, cross_by_columns
-from aucopt.losses.interpolation import Function, require_finite
+from aucopt.losses.kernels.interpolation import Function, require_finite
 
 
 class Piece(NamedTuple):

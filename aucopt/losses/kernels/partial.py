@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Sides
-from aucopt.losses.logistic import LogisticSum
+from aucopt.losses.kernels.logistic import LogisticSum
 
 
 class PartialAucSum:
