@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from aucopt.metrics.auc import roc_auc
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
-    from aucopt.records.model import load_model
+    from aucopt.records.stored_models import load_model
     from aucopt.study import Study
 
 __version__ = "0.2.0"
@@ -86,7 +86,7 @@ _HOME = {
     "compare": "api",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",
-    "load_model": "records.model",
+    "load_model": "records.stored_models",
     "load_study": "api",
     "pairwise_loss": "losses.by_row",
     "partial_auc": "metrics.curves",

@@ -64,11 +64,11 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = _arguments()
+    from aucopt.core.files import csv_bytes, write_whole
     from aucopt.data.readers.skipping import Skipped
     from aucopt.data.readers.source import Source
-    from aucopt.records.files import csv_bytes, write_whole
-    from aucopt.records.model import load_model
-    from aucopt.records.scoring import score_file
+    from aucopt.models.scoring import score_file
+    from aucopt.records.stored_models import load_model
 
     output = arguments.output
     if output and output.exists() and arguments.file.exists() and output.samefile(arguments.file):

@@ -22,7 +22,7 @@ from aucopt.studies.settings import Settings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from aucopt.records.model import Model
+    from aucopt.models.model import Model
     from aucopt.report.document import Document
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 from pages import RESULTS, table_text, write_page
 
 import aucopt
+from aucopt.core.files import csv_bytes, write_whole
 from aucopt.data.datasets.synthetic import BEST
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.style import png
-from aucopt.records.files import csv_bytes, write_whole
 from aucopt.report.numbers import fixed, gain_interval, p_text, signed
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm, verdict
 

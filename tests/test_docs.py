@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import aucopt
-from aucopt.records.model import Model
+from aucopt.models.model import Model
 
 
 def blocks(page, language):

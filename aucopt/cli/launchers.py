@@ -20,7 +20,7 @@ from omegaconf import DictConfig, read_write
 from aucopt.cli.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.tally import Note, Tally
 from aucopt.core.errors import InputError
-from aucopt.records.files import json_bytes, write_whole
+from aucopt.core.files import json_bytes, write_whole
 from aucopt.studies.running.job import runs_of
 from aucopt.studies.running.workbench import Request
 

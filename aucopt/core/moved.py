@@ -14,6 +14,8 @@ MOVED = {
     "aucopt.data.frames": "aucopt.data.datasets.frames",
     "aucopt.data.nystroem": "aucopt.data.features.nystroem",
     "aucopt.data.synthetic": "aucopt.data.datasets.synthetic",
+    "aucopt.records.model": "aucopt.models.model",
+    "aucopt.records.trees": "aucopt.core.trees",
 }
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from aucopt.records.identity import digest
+from aucopt.core.digests import digest
 
 _NOT_THE_USERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
 # By file: the import that was described, and the description. An edit counts once it is imported.

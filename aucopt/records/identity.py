@@ -1,7 +1,6 @@
 """What makes two runs the same run: their settings, their data and the code that fits them."""
 
 import hashlib
-import json
 import platform
 from collections.abc import Iterable
 from functools import cache
@@ -10,22 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from aucopt import __version__
-from aucopt.records.files import plain
+from aucopt.core.digests import digest
 
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
-    "core", "metrics", "losses", "solvers", "estimators", "statistics", "data", "records",
+    "core", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models", "records",
     "studies/running",
 )  # fmt: skip
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
-
-
-def digest(value: Any) -> str:
-    """A hash of nested settings that ignores the order of keys.
-
-    1 and 1.0 differ, as they do in scikit-learn's `max_features`.
-    """
-    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
 
 
 @cache

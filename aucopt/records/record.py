@@ -6,10 +6,9 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from aucopt.core.files import json_bytes
 from aucopt.core.moved import current_path
-from aucopt.core.versions import since
-from aucopt.records.files import json_bytes
-from aucopt.records.schema import Migrations, as_stored, read_versioned
+from aucopt.core.versioned import Migrations, as_stored, read_versioned, since
 
 FORMAT_VERSION = 2
 # The false-positive rates at which a record keeps its ROC curve, and ends its partial AUC.

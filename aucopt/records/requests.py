@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
-from aucopt.records.files import json_bytes, write_whole
-from aucopt.records.identity import digest
-from aucopt.records.schema import as_stored, read_versioned
+from aucopt.core.files import json_bytes, write_whole
+from aucopt.core.versioned import as_stored, read_versioned
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aucopt.core.errors import InputError
+from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
 from aucopt.records.record import PARTIAL_FPR, Record
-from aucopt.records.schema import DamagedError
 from aucopt.records.scores import Scores, read_scores
 
 if TYPE_CHECKING:
-    from aucopt.records.model import Model
+    from aucopt.models.model import Model
 
 
 @dataclass(eq=False)
@@ -83,7 +83,7 @@ class Run:
         return known.get(metric.key, float("nan"))
 
     def model(self) -> "Model":
-        from aucopt.records.model import Model
+        from aucopt.models.model import Model
 
         if self.live is not None:
             return self.live

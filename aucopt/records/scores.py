@@ -11,7 +11,7 @@ import pyarrow.csv
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import one_line
 from aucopt.core.threads import in_halves
-from aucopt.records.schema import DamagedError
+from aucopt.core.versioned import DamagedError
 
 _TYPES = {
     "row": pa.int64(), "part": pa.string(), "label": pa.int8(), "score": pa.float64(),

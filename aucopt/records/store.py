@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aucopt.core.errors import InputError
-from aucopt.records.files import folder_name, write_whole
+from aucopt.core.files import folder_name, write_whole
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 

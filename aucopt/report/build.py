@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from aucopt import __version__
-from aucopt.records.files import json_bytes, write_whole
-from aucopt.records.identity import digest
+from aucopt.core.digests import digest
+from aucopt.core.files import json_bytes, write_whole
 from aucopt.studies.results import Results, judged, load_results
 
 _STAMP = ".report.json"

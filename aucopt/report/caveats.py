@@ -3,11 +3,11 @@
 import math
 
 from aucopt.core.errors import Warnings
+from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
 from aucopt.report.numbers import joined
 from aucopt.studies.comparison import Comparison, Row
 from aucopt.studies.grids import edges_of
-from aucopt.studies.grouping import grouped
 
 
 def method_note(comparison: Comparison) -> str:

@@ -9,10 +9,10 @@ from contextlib import suppress
 import numpy as np
 
 from aucopt.core.errors import InputError
+from aucopt.core.files import original_cell
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.histogram import Scored, ridges
 from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
-from aucopt.records.files import original_cell
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
 from aucopt.report.document import Chart

@@ -1,7 +1,7 @@
 """Every file of a report, in memory."""
 
+from aucopt.core.files import csv_bytes
 from aucopt.figures.style import png
-from aucopt.records.files import csv_bytes
 from aucopt.report.outline import outline
 from aucopt.report.renderers.html import html
 from aucopt.report.renderers.latex import latex

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.errors import InputError
+from aucopt.core.grouping import grouped, natural
 from aucopt.records.record import Record
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
@@ -17,7 +18,6 @@ from aucopt.report.numbers import NONE, fixed, joined
 from aucopt.studies import defaults
 from aucopt.studies.comparison import Comparison
 from aucopt.studies.grids import edges_of
-from aucopt.studies.grouping import grouped, natural
 from aucopt.studies.results import Results
 
 

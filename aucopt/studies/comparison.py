@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.studies.grouping import grouped
 from aucopt.studies.pairing import paired
 from aucopt.studies.results import Method, Panel, Results
 

@@ -9,7 +9,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
 from aucopt.data.features.columns import CategoricalColumn, Column, NumericColumn, spans
-from aucopt.records.model import Model
+from aucopt.models.model import Model
 from aucopt.studies.comparison import Row
 
 _POINTS, _MOST_LEVELS = 60, 12

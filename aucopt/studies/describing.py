@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.records.files import plain
+from aucopt.core.files import plain
 from aucopt.records.foreign_code import code_of
 from aucopt.studies.settings import CODE, OBJECT, Group
 

@@ -1,30 +1,13 @@
 """Which settings make a method, which a panel, and what each is called."""
 
 import json
-import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
+from aucopt.core.digests import digest
+from aucopt.core.files import plain
 from aucopt.metrics.metric import Metric
-from aucopt.records.files import plain
-from aucopt.records.identity import digest
 
 Flat = dict[str, Any]
-Item = TypeVar("Item")
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
-
-
-def natural(text: str) -> list[Any]:
-    """A sort key under which 0.02 comes before 0.1, and 9 before 10."""
-    parts = re.split(r"(\d+\.?\d*(?:e[+-]?\d+)?)", text)
-    return [float(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def _flat(value: Any, prefix: str) -> Flat:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import FEWEST_UNITS, Metric
 from aucopt.records.run import Run
-from aucopt.records.schema import DamagedError
 from aucopt.records.scores import Scores
 from aucopt.statistics.estimate import Estimate, corrected_t_test
 

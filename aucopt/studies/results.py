@@ -6,23 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
+from aucopt.core.grouping import grouped, natural
+from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
-from aucopt.records.identity import digest
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
-from aucopt.records.schema import DamagedError
 from aucopt.records.store import Store, damaged_files
-from aucopt.studies.grouping import (
-    Flat,
-    grouped,
-    labels_for,
-    method_settings,
-    natural,
-    panel_settings,
-    slot,
-)
+from aucopt.studies.grouping import Flat, labels_for, method_settings, panel_settings, slot
 
 
 @dataclass(eq=False)

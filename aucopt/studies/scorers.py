@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aucopt.core.grouping import grouped
 from aucopt.statistics.across import typical_gain
 from aucopt.statistics.estimate import Estimate, holm, verdict
 from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.grouping import grouped
 from aucopt.studies.pairing import paired
 from aucopt.studies.ranking import families, figures_by_table
 from aucopt.studies.results import Method

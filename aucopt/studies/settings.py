@@ -13,9 +13,9 @@ from aucopt.core.errors import (
     check_keys,
     check_number,
 )
+from aucopt.core.files import folder_name
 from aucopt.core.moved import current_path
 from aucopt.metrics.metric import Metric
-from aucopt.records.files import folder_name
 from aucopt.records.requests import Judging
 
 Group = dict[str, Any]

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+from aucopt.core.digests import digest
+from aucopt.core.grouping import grouped
 from aucopt.data.table import Table
-from aucopt.records.identity import digest
 from aucopt.records.requests import Plan, save_judging, save_plan
-from aucopt.studies.grouping import grouped, slot
+from aucopt.studies.grouping import slot
 from aucopt.studies.running.building import build
 from aucopt.studies.running.job import Outcome, runs_of
 from aucopt.studies.running.workbench import Request, workbench

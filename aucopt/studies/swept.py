@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.records.identity import digest
+from aucopt.core.digests import digest
+from aucopt.core.grouping import grouped
 from aucopt.statistics.estimate import Estimate, holm, verdict
 from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.grouping import Flat, grouped, labels_for
+from aucopt.studies.grouping import Flat, labels_for
 from aucopt.studies.pairing import level, paired
 
 

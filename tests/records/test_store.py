@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aucopt.records.files import folder_name, inert_cell
-from aucopt.records.identity import digest
+from aucopt.core.digests import digest
+from aucopt.core.files import folder_name, inert_cell
 from aucopt.records.store import Store, open_run
 
 

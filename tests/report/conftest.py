@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import aucopt
-from aucopt.records.identity import digest
+from aucopt.core.digests import digest
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
 from aucopt.records.store import Store, read_record

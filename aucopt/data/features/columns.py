@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats
-from aucopt.core.versions import since
+from aucopt.core.versioned import since
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.compiled import kernel
 from aucopt.core.threads import in_halves
-from aucopt.core.versions import since, unstored
+from aucopt.core.versioned import since, unstored
 from aucopt.data.features.columns import Column, expand
 from aucopt.data.features.nystroem import Nystroem
 

@@ -14,7 +14,7 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.records.model import Calibration, log_odds
+from aucopt.models.model import Calibration, log_odds
 from aucopt.records.scores import Scores
 from aucopt.solvers.pointwise import logistic_regression
 from aucopt.statistics.bands import score_bands

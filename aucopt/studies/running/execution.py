@@ -7,7 +7,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
+from aucopt.core.files import csv_bytes
 from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
@@ -15,9 +17,7 @@ from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.metric import Metric
-from aucopt.records.files import csv_bytes
-from aucopt.records.identity import digest
-from aucopt.records.model import Calibration, Model
+from aucopt.models.model import Calibration, Model
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes

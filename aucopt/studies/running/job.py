@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, one_line
+from aucopt.core.files import write_whole
 from aucopt.core.terminal import wants_tracebacks
-from aucopt.records.files import write_whole
-from aucopt.records.identity import code_hash, digest, library_versions
+from aucopt.records.identity import code_hash, library_versions
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 from aucopt.records.store import Store

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from aucopt.core.arrays import Indices, Matrix
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, call_checked
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
@@ -12,7 +13,6 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.pipelines import selects_by_name
-from aucopt.records.identity import digest
 from aucopt.studies.running.building import build, given
 from aucopt.studies.running.fitting import Fit, fit_estimator
 from aucopt.studies.running.workbench import Workbench

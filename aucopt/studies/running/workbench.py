@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.records.identity import digest
 from aucopt.studies.running.building import build, given
 from aucopt.studies.settings import Settings, stored
 

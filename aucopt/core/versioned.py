@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
@@ -122,3 +122,15 @@ def _likeliest(kinds: list[Any], value: Any) -> Any:
     if len(kinds) == 1 or not isinstance(value, dict):
         return kinds[0]
     return max(kinds, key=lambda kind: len(value.keys() & _hints(kind).keys()))
+
+
+def since(version: int, default: Any) -> Any:
+    """A field that files older than `version` lack. A callable `default` is a factory."""
+    if callable(default):
+        return field(default_factory=default, metadata={"since": version})
+    return field(default=default, metadata={"since": version})
+
+
+def unstored() -> Any:
+    """A field for an object that lives only in the process that fitted it."""
+    return field(default=None, repr=False, compare=False, metadata={"unstored": True})

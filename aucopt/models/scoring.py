@@ -11,7 +11,7 @@ from aucopt.data.names import match_columns
 from aucopt.data.readers.libsvm import check_same_base, read_libsvm
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.source import Source
-from aucopt.records.model import Model
+from aucopt.models.model import Model
 
 
 def score_file(

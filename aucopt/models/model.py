@@ -11,17 +11,21 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, call_checked
+from aucopt.core.files import json_bytes, write_whole
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
-from aucopt.core.versions import since, unstored
+from aucopt.core.versioned import (
+    Migrations,
+    as_stored,
+    read_versioned,
+    since,
+    unstored,
+)
 from aucopt.data.features.columns import NumericColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
-from aucopt.records.files import json_bytes, write_whole
-from aucopt.records.new_rows import typed_rows
-from aucopt.records.schema import DamagedError, Migrations, as_stored, read_versioned
-from aucopt.records.store import read_record
+from aucopt.models.new_rows import typed_rows
 
 FORMAT_VERSION = 2
 MIGRATIONS: Migrations = {}
@@ -193,41 +197,3 @@ class Model:
 def log_odds(probability: Floats) -> Floats:
     kept = probability.clip(1e-4, 1 - 1e-4)  # Forests answer exactly 0 and 1.
     return np.log(kept / (1 - kept))
-
-
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a stored model.
-
-    Parameters
-    ----------
-    path : path
-        A run's folder, or a ``model.json``.
-
-    Returns
-    -------
-    Model
-        With `decision_function`, `predict` and `predict_proba`, which take a DataFrame.
-
-    Examples
-    --------
-    >>> study = aucopt.compare("iris", ["logistic"], seeds=[0], folder="demo", progress=False)
-    >>> load_model(study.runs()["folder"][0]).columns
-    ['sepal_length', 'sepal_width', 'petal_length', 'petal_width']
-    """
-    path = Path(path)
-    file = path / "model.json" if path.is_dir() else path
-    if not file.exists():
-        if (path / "run.json").exists():
-            record = read_record(path)
-            reason = record.no_model_reason or record.error or "model.json was removed."
-            raise InputError(f"No portable model was stored for this run: {reason}")
-        raise InputError(
-            f"There is no model at {str(path)!r}. Give a run's folder, which is below "
-            "<study>/runs/, or its model.json."
-        )
-    try:
-        return Model.from_bytes(file.read_bytes())
-    except DamagedError as error:
-        raise DamagedError(
-            f"{str(file)!r} is not a readable model ({error}). Repeat its run with overwrite=true."
-        ) from None

@@ -1,0 +1,1 @@
+"""The stored model: its encoding, scorer and calibration."""

@@ -1,0 +1,47 @@
+"""Opening the model of a stored run."""
+
+import os
+from pathlib import Path
+
+from aucopt.core.errors import InputError
+from aucopt.core.versioned import DamagedError
+from aucopt.models.model import Model
+from aucopt.records.store import read_record
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a stored model.
+
+    Parameters
+    ----------
+    path : path
+        A run's folder, or a ``model.json``.
+
+    Returns
+    -------
+    Model
+        With `decision_function`, `predict` and `predict_proba`, which take a DataFrame.
+
+    Examples
+    --------
+    >>> study = aucopt.compare("iris", ["logistic"], seeds=[0], folder="demo", progress=False)
+    >>> load_model(study.runs()["folder"][0]).columns
+    ['sepal_length', 'sepal_width', 'petal_length', 'petal_width']
+    """
+    path = Path(path)
+    file = path / "model.json" if path.is_dir() else path
+    if not file.exists():
+        if (path / "run.json").exists():
+            record = read_record(path)
+            reason = record.no_model_reason or record.error or "model.json was removed."
+            raise InputError(f"No portable model was stored for this run: {reason}")
+        raise InputError(
+            f"There is no model at {str(path)!r}. Give a run's folder, which is below "
+            "<study>/runs/, or its model.json."
+        )
+    try:
+        return Model.from_bytes(file.read_bytes())
+    except DamagedError as error:
+        raise DamagedError(
+            f"{str(file)!r} is not a readable model ({error}). Repeat its run with overwrite=true."
+        ) from None
