@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from aucopt.core.moved import keep_old_paths
 
 if TYPE_CHECKING:
-    from aucopt.api import compare, load_study
+    from aucopt.api.comparing import compare, load_study
+    from aucopt.api.study import Study
     from aucopt.data.datasets.frames import table_from_frame
     from aucopt.data.table import Table
     from aucopt.estimators.boosting import PairwiseBoosting
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.records.stored_models import load_model
-    from aucopt.study import Study
 
 __version__ = "0.2.0"
 
@@ -80,14 +80,14 @@ _HOME = {
     "PairwiseSquaredHinge": "estimators.convex",
     "PartialAUC": "estimators.bounded",
     "SampledPairs": "estimators.sampled",
-    "Study": "api",
+    "Study": "api.study",
     "Table": "data.table",
     "boosting_objective": "losses.boosting",
-    "compare": "api",
+    "compare": "api.comparing",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",
     "load_model": "records.stored_models",
-    "load_study": "api",
+    "load_study": "api.comparing",
     "pairwise_loss": "losses.by_row",
     "partial_auc": "metrics.curves",
     "roc_auc": "metrics.auc",

@@ -20,10 +20,10 @@ def main() -> int:
     parser.add_argument("method", help="its label in the report, such as pairwise_logistic")
     parser.add_argument("--dataset", help="the dataset's label, if the study has several")
     arguments = parser.parse_args()
-    from aucopt.studies.choosing import chosen_panel, chosen_row
-    from aucopt.studies.comparison import compare_panel
-    from aucopt.studies.refit import refit, stored_settings
-    from aucopt.studies.results import load_results
+    from aucopt.analysis.choosing import chosen_panel, chosen_row
+    from aucopt.analysis.comparison import compare_panel
+    from aucopt.analysis.results import load_results
+    from aucopt.api.refitting import refit, stored_settings
 
     results = load_results(arguments.study)
     for name, fault in results.unreadable:

@@ -12,6 +12,8 @@ from pages import RESULTS, table_text, write_page
 from scipy import stats
 
 from aucopt import load_study
+from aucopt.analysis.comparison import compare_all
+from aucopt.analysis.results import load_results
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.rows import intervals
 from aucopt.figures.style import png
@@ -19,10 +21,8 @@ from aucopt.records.store import Store
 from aucopt.report.charts import mark
 from aucopt.report.looks import looks_of
 from aucopt.report.numbers import gain_interval, p_text, signed
-from aucopt.statistics.across import typical_gain
+from aucopt.statistics.across_datasets import typical_gain
 from aucopt.statistics.estimate import holm, verdict
-from aucopt.studies.comparison import compare_all
-from aucopt.studies.results import load_results
 
 Pairs = list[tuple[str, str]]
 LINEAR = (

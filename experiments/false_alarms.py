@@ -17,7 +17,7 @@ from aucopt import Table, roc_auc
 from aucopt.data.splits import Holdout, KFold, Split
 from aucopt.metrics.metric import FEWEST_UNITS, Metric
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
-from aucopt.statistics.one_split import on_one_split
+from aucopt.statistics.paired_tests import on_one_split
 
 N_TABLES = 4000
 

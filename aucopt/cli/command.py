@@ -18,9 +18,9 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from aucopt.cli.overrides import explained, with_names_kept
+from aucopt.config.defaults import CONF
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
-from aucopt.studies.defaults import CONF
 
 if TYPE_CHECKING:
     from aucopt.cli.sweeps import Sweep
@@ -45,7 +45,7 @@ class SweepStarter(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         from aucopt.cli.sweeps import Sweep
-        from aucopt.studies.running.workbench import Request
+        from aucopt.running.cache import Request
 
         try:
             SweepStarter.sweep = sweep = Sweep(config, Request(*self.typed))
@@ -63,7 +63,7 @@ def launch() -> Finished:
     typed = f"python -m aucopt.run {shlex.join(sys.argv[1:])}".strip(), uuid.uuid4().hex
 
     def task(config: DictConfig) -> None:
-        from aucopt.studies.running.workbench import Request
+        from aucopt.running.cache import Request
 
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             from aucopt.cli.launchers import launched_job

@@ -14,8 +14,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from aucopt.config.settings import GROUPS, Settings, check_n_jobs, file_name
 from aucopt.core.errors import InputError
-from aucopt.studies.settings import GROUPS, Settings, check_n_jobs, file_name
 
 
 def escaped(value: Any) -> Any:

@@ -21,8 +21,8 @@ from aucopt.cli.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.tally import Note, Tally
 from aucopt.core.errors import InputError
 from aucopt.core.files import json_bytes, write_whole
-from aucopt.studies.running.job import runs_of
-from aucopt.studies.running.workbench import Request
+from aucopt.running.cache import Request
+from aucopt.running.job import runs_of
 
 
 def launched_job(config: DictConfig, request: Request) -> None:

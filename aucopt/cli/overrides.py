@@ -9,8 +9,8 @@ from hydra.errors import HydraException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from aucopt.config import defaults
 from aucopt.core.errors import missing_extra, nearest, one_line
-from aucopt.studies import defaults
 
 _DATASET_NAMES = (
     "path|test_path|target|positive|drop|keep|categorical|weight|group|time|time_format|na_values|"

@@ -9,8 +9,8 @@ from aucopt.cli.configs import read_settings
 from aucopt.cli.progress import fit_progress
 from aucopt.cli.summary import describe_data, describe_run
 from aucopt.core.errors import InputError
-from aucopt.studies.running.workbench import Request
-from aucopt.studies.sweep import check_shared, each_run, run_all
+from aucopt.running.cache import Request
+from aucopt.running.sweep import check_shared, each_run, run_all
 
 
 def single_job(config: DictConfig, request: Request) -> list[Path]:

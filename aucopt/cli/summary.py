@@ -4,9 +4,9 @@ from typing import Any
 
 from aucopt.core.terminal import plain_signs
 from aucopt.metrics.metric import Metric
+from aucopt.records.grid_edges import remarks
 from aucopt.records.record import Record
-from aucopt.studies.grids import remarks
-from aucopt.studies.running.job import Outcome
+from aucopt.running.job import Outcome
 
 
 def describe_data(name: str, data: dict[str, Any], warnings: list[str]) -> str:

@@ -10,10 +10,10 @@ from omegaconf import DictConfig
 from aucopt.cli.configs import Job, read_settings, sweep_jobs
 from aucopt.cli.summary import describe_data
 from aucopt.cli.tally import Note, Tally
+from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
-from aucopt.studies.running.workbench import Request
-from aucopt.studies.settings import Settings
-from aucopt.studies.sweep import check_shared, each_run, planned, run_all, run_key
+from aucopt.running.cache import Request
+from aucopt.running.sweep import check_shared, each_run, planned, run_all, run_key
 
 
 def _is_basic(plugin: Any) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from aucopt.core.errors import Warnings
 
 if TYPE_CHECKING:
-    from aucopt.studies.running.job import Outcome
+    from aucopt.running.job import Outcome
 
 
 @dataclass

@@ -16,6 +16,10 @@ MOVED = {
     "aucopt.data.synthetic": "aucopt.data.datasets.synthetic",
     "aucopt.records.model": "aucopt.models.model",
     "aucopt.records.trees": "aucopt.core.trees",
+    "aucopt.studies": "aucopt.analysis",
+    "aucopt.studies.running": "aucopt.running",
+    "aucopt.studies.running.fitting": "aucopt.running.fitting",
+    "aucopt.study": "aucopt.api.study",
 }
 
 

@@ -14,7 +14,7 @@ from aucopt.core.digests import digest
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
     "core", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models", "records",
-    "studies/running",
+    "running",
 )  # fmt: skip
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 

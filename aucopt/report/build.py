@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from aucopt import __version__
+from aucopt.analysis.results import Results, judged, load_results
 from aucopt.core.digests import digest
 from aucopt.core.files import json_bytes, write_whole
-from aucopt.studies.results import Results, judged, load_results
 
 _STAMP = ".report.json"
 _OUR_FIGURE = re.compile(

@@ -2,12 +2,12 @@
 
 import math
 
+from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import Warnings
 from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
+from aucopt.records.grid_edges import edges_of
 from aucopt.report.numbers import joined
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.grids import edges_of
 
 
 def method_note(comparison: Comparison) -> str:

@@ -8,6 +8,8 @@ from contextlib import suppress
 
 import numpy as np
 
+from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import InputError
 from aucopt.core.files import original_cell
 from aucopt.figures.curves import Series, curves
@@ -19,8 +21,6 @@ from aucopt.report.document import Chart
 from aucopt.report.looks import Looks
 from aucopt.report.verdicts import DETECTED
 from aucopt.statistics.estimate import Estimate
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.ranking import Ranking
 
 MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
 # A file beside a sound record may still be damaged; its method is then left out of the figure.

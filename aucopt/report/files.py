@@ -1,5 +1,8 @@
 """Every file of a report, in memory."""
 
+from aucopt.analysis.comparison import compare_all
+from aucopt.analysis.frames import segments_frame, summary_frame
+from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
 from aucopt.figures.style import png
 from aucopt.report.outline import outline
@@ -7,9 +10,6 @@ from aucopt.report.renderers.html import html
 from aucopt.report.renderers.latex import latex
 from aucopt.report.renderers.markdown import markdown
 from aucopt.report.renderers.terminal import terminal
-from aucopt.studies.comparison import compare_all
-from aucopt.studies.frames import segments_frame, summary_frame
-from aucopt.studies.results import Results
 
 
 def report_files(results: Results) -> tuple[dict[str, bytes], str]:

@@ -1,8 +1,8 @@
 """Which colour and marker each method has, throughout a report."""
 
+from aucopt.analysis.comparison import Comparison
 from aucopt.core.grouping import natural
 from aucopt.figures.style import N_COLOURS
-from aucopt.studies.comparison import Comparison
 
 Looks = dict[str, int]
 

@@ -2,6 +2,11 @@
 
 from collections.abc import Iterator
 
+from aucopt.analysis.across_datasets import Ranking, families, rank_across
+from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.loss_vs_model import contrasts
+from aucopt.analysis.results import Results
+from aucopt.analysis.setting_curves import Sweep, sweeps
 from aucopt.report import charts, tables, verdicts
 from aucopt.report.caveats import caveats, method_note
 from aucopt.report.document import Block, Bullets, Document, Section, Table
@@ -10,11 +15,6 @@ from aucopt.report.numbers import p_text
 from aucopt.report.provenance import provenance
 from aucopt.report.review import review_sections
 from aucopt.report.swept import sweep_section, sweep_table
-from aucopt.studies.comparison import Comparison
-from aucopt.studies.ranking import Ranking, families, rank_across
-from aucopt.studies.results import Results
-from aucopt.studies.scorers import contrasts
-from aucopt.studies.swept import Sweep, sweeps
 
 # With more sweeps than this, the study is about its tables, and they lead.
 _MOST_LEADING_SWEEPS = 4

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.results import Results
+from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.core.grouping import grouped, natural
+from aucopt.records.grid_edges import edges_of
 from aucopt.records.record import Record
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
 from aucopt.report.numbers import NONE, fixed, joined
-from aucopt.studies import defaults
-from aucopt.studies.comparison import Comparison
-from aucopt.studies.grids import edges_of
-from aucopt.studies.results import Results
 
 
 def provenance(results: Results, comparisons: list[Comparison]) -> Section:

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from aucopt.analysis import contributions as additive
+from aucopt.analysis import segments
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.frames import bands_frame, row_means
 from aucopt.figures.contributions import Shape, contributions
 from aucopt.figures.curves import Series, curves
 from aucopt.report import verdicts
@@ -13,10 +17,6 @@ from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.looks import Looks
 from aucopt.report.numbers import NONE, fixed, joined, level_interval
 from aucopt.report.tables import TESTED, tested_cells
-from aucopt.studies import contributions as additive
-from aucopt.studies import segments
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.frames import bands_frame, row_means
 
 _MOST_MODELS, _MOST_COLUMNS = 4, 12
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from aucopt.analysis.setting_curves import Curve, Point, Sweep
 from aucopt.figures.curves import Series, curves
 from aucopt.report import verdicts
 from aucopt.report.charts import MOST_SERIES
@@ -12,7 +13,6 @@ from aucopt.report.looks import Looks
 from aucopt.report.numbers import NONE, fixed, setting_text
 from aucopt.report.provenance import mean_positives
 from aucopt.statistics.estimate import Estimate
-from aucopt.studies.swept import Curve, Point, Sweep
 
 
 def sweep_section(sweep: Sweep, looks: Looks, with_finding: bool) -> Section:

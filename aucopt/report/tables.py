@@ -5,16 +5,16 @@ from collections import defaultdict
 
 import numpy as np
 
+from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.frames import row_means, shown_partial_auc
+from aucopt.analysis.loss_vs_model import Contrast
+from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
 from aucopt.report import verdicts
 from aucopt.report.document import Cell, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
 from aucopt.statistics.estimate import Estimate
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.frames import row_means, shown_partial_auc
-from aucopt.studies.ranking import Ranking
-from aucopt.studies.results import Results
-from aucopt.studies.scorers import Contrast
 
 TESTED = ["Difference", "95% interval", "Holm p"]
 

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from aucopt.analysis import segments
+from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.loss_vs_model import Contrast
+from aucopt.analysis.setting_curves import Curve, Sweep
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, gain_interval, joined, setting_text, signed
 from aucopt.statistics.estimate import Estimate, qualified
-from aucopt.studies import segments
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.ranking import Ranking
-from aucopt.studies.scorers import Contrast
-from aucopt.studies.swept import Curve, Sweep
 
 DETECTED = ("better", "worse")
 _MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}

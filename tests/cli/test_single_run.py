@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from aucopt.cli import progress
+from aucopt.config.defaults import CONF
+from aucopt.running.tuning import candidates
 from aucopt.solvers.result import Trace
-from aucopt.studies.defaults import CONF
-from aucopt.studies.running.tuning import candidates
 
 FILE = [
     "dataset=file",

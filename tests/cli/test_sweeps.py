@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from aucopt.config.defaults import CONF
 from aucopt.data.datasets import bundled
 from aucopt.records.store import Store
-from aucopt.studies.defaults import CONF
 
 QUICK = ["-m", "dataset=iris", "histogram=false"]
 SWEEP = [*QUICK, "objective=pairwise_hinge,nelder_mead"]

@@ -17,7 +17,7 @@ from xgboost import XGBClassifier
 
 import aucopt
 from aucopt.estimators.adapters.choice import adapter_for
-from aucopt.studies.running.fitting import fit_estimator
+from aucopt.running.fitting import fit_estimator
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(900, 4))

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 import aucopt
+from aucopt.analysis.comparison import compare_all
+from aucopt.analysis.frames import summary_frame
+from aucopt.analysis.results import judged, load_results
 from aucopt.core.digests import digest
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
 from aucopt.records.store import Store, read_record
 from aucopt.report.outline import outline
 from aucopt.report.renderers.markdown import markdown
-from aucopt.studies.comparison import compare_all
-from aucopt.studies.frames import summary_frame
-from aucopt.studies.results import judged, load_results
 
 
 class MadeUp:

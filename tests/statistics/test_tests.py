@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from aucopt.metrics.metric import Metric
-from aucopt.statistics.across import friedman, typical_gain, wilcoxon
+from aucopt.statistics.across_datasets import friedman, typical_gain, wilcoxon
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm
 

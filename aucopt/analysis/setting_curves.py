@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.labels import labels_for
+from aucopt.analysis.paired_runs import level, paired
 from aucopt.core.digests import digest
 from aucopt.core.grouping import grouped
+from aucopt.records.slots import Flat
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.grouping import Flat, labels_for
-from aucopt.studies.pairing import level, paired
 
 
 @dataclass(eq=False)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.results import Results
+from aucopt.analysis.segments import KINDS, breakdown
 from aucopt.metrics.metric import Metric
+from aucopt.records.grid_edges import edges_of
 from aucopt.records.record import METRICS, PARTIAL_FPR
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, qualified
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.grids import edges_of
-from aucopt.studies.results import Results
-from aucopt.studies.segments import KINDS, breakdown
 
 SUMMARY_COLUMNS = (
     "dataset", "objective", "runs", "splits", "train_auc", "test_auc", "test_auc_sd", "baseline",

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aucopt.analysis.across_datasets import families, figures_by_table
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.paired_runs import paired
+from aucopt.analysis.results import Method
 from aucopt.core.grouping import grouped
-from aucopt.statistics.across import typical_gain
+from aucopt.statistics.across_datasets import typical_gain
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.pairing import paired
-from aucopt.studies.ranking import families, figures_by_table
-from aucopt.studies.results import Method
 
 _TREES = ("LGBMClassifier", "PairwiseBoosting")
 _LOG_LOSS = ("LGBMClassifier", "LogisticRegression")

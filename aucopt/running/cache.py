@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from aucopt.config.settings import Settings, stored
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.studies.running.building import build, given
-from aucopt.studies.settings import Settings, stored
+from aucopt.running.building import build, given
 
 Item = TypeVar("Item")
 _MOST_TABLES = 4
@@ -27,7 +27,7 @@ class Request:
     keeps_models: bool = False
 
 
-class Workbench:
+class Cache:
     def __init__(self) -> None:
         self._tables: dict[str, Table] = {}
         self._split: tuple[str, Split, dict[str, Any]] | None = None
@@ -78,6 +78,6 @@ class Workbench:
 
 
 @lru_cache(maxsize=1)
-def workbench(token: str) -> Workbench:
+def cache_for(token: str) -> Cache:
     """Each worker process has its own."""
-    return Workbench()
+    return Cache()

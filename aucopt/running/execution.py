@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
@@ -21,13 +22,12 @@ from aucopt.models.model import Calibration, Model
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
+from aucopt.running import calibration, measuring
+from aucopt.running.cache import Cache
+from aucopt.running.fitting import Scorer
+from aucopt.running.trainer import Encoded, Trainer
+from aucopt.running.tuning import tune
 from aucopt.solvers.result import keeping_paths
-from aucopt.studies.running import calibration, measuring
-from aucopt.studies.running.fitting import Scorer
-from aucopt.studies.running.trainer import Encoded, Trainer
-from aucopt.studies.running.tuning import tune
-from aucopt.studies.running.workbench import Workbench
-from aucopt.studies.settings import Settings
 
 _SOLVER_FACTS = {
     "iterations": "n_iter_",
@@ -42,19 +42,19 @@ _SOLVER_FACTS = {
 UNCALIBRATED: Calibration = {"slope": 0.0, "offset": 0.0, "fitted_on": "nothing yet"}
 
 
-def execute(settings: Settings, table: Table, planned: Record, bench: Workbench) -> Run:
+def execute(settings: Settings, table: Table, planned: Record, cache: Cache) -> Run:
     """A method that ignores its seed is fitted once, however many seeds give the same rows."""
-    split, facts = bench.split(settings, table)
+    split, facts = cache.split(settings, table)
     key = digest([{**settings.that_decide_the_fit(), "seed": None}, planned.code_hash])
-    twins: dict[str, _Execution] = bench.keep("fits", dict)
+    twins: dict[str, _Execution] = cache.keep("fits", dict)
     if (execution := twins.get(key)) is None:
-        execution = _Execution(settings, table, split, bench)
+        execution = _Execution(settings, table, split, cache)
         execution.perform()
         if not execution.used_seed and len(table.positive) * len(twins) < 20_000_000:
             twins[key] = execution
     data = {
         **planned.data,
-        "units": bench.keep(
+        "units": cache.keep(
             "units", lambda: measuring.units_among(table, np.arange(len(table.positive)))
         ),
     }
@@ -69,7 +69,7 @@ def execute(settings: Settings, table: Table, planned: Record, bench: Workbench)
             model.origin["no_model_reason"] = record.no_model_reason
     record.files = {name: len(content) for name, content in files.items()}
     if settings.histogram:
-        from aucopt.studies.histograms import histogram
+        from aucopt.figures.runs import histogram
 
         execution.image = execution.image or histogram(record, execution.parts)
         files["histogram.png"] = execution.image.content
@@ -82,11 +82,11 @@ def calibrated_model(run: Run, settings: Settings) -> Model:
     model = run.model()
     if model.calibration != UNCALIBRATED:
         return model
-    bench = Workbench()
-    table = bench.unchanged_table(settings, run.record.data_fingerprint)
-    train = bench.split(settings, table)[0].train
+    cache = Cache()
+    table = cache.unchanged_table(settings, run.record.data_fingerprint)
+    train = cache.split(settings, table)[0].train
     encoded = Encoded(model.encoding, model.encoding.transform(table.features_of(train)), None)
-    trainer = Trainer(settings, table, bench)
+    trainer = Trainer(settings, table, cache)
     fitted = calibration.calibrate(trainer, run.point, cast(Scorer, model.scorer), train, encoded)
     run.live = replace(model, calibration=fitted)
     return run.live
@@ -113,11 +113,11 @@ def origin_of(record: Record) -> dict[str, Any]:
 class _Execution:
     """`found` collects the record's fields."""
 
-    def __init__(self, settings: Settings, table: Table, split: Split, bench: Workbench) -> None:
-        self._settings, self._table, self._split, self._bench = settings, table, split, bench
+    def __init__(self, settings: Settings, table: Table, split: Split, cache: Cache) -> None:
+        self._settings, self._table, self._split, self._cache = settings, table, split, cache
         self._reviewed = table.asks_for_review if settings.review is None else settings.review
         self._wants_stability = self._reviewed or table.times is not None
-        cautions = bench.keep("cautions", lambda: measuring.split_cautions(table, split))
+        cautions = cache.keep("cautions", lambda: measuring.split_cautions(table, split))
         self.found: dict[str, Any] = {"warnings": table.warnings + cautions}
         self.files: dict[str, bytes] = {}
         self.parts: dict[str, Scores] = {}
@@ -169,7 +169,7 @@ class _Execution:
             raise InputError(
                 "The table has no feature to fit. objective=none compares its scores alone."
             )
-        trainer = Trainer(settings, table, self._bench)
+        trainer = Trainer(settings, table, self._cache)
         if settings.tune and settings.objective.get("grid"):
             self.point, self.found["tuning"] = tune(trainer, split.train)
         encoded = trainer.encoded(split, "outer")

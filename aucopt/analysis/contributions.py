@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aucopt.analysis.comparison import Row
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
 from aucopt.data.features.columns import CategoricalColumn, Column, NumericColumn, spans
 from aucopt.models.model import Model
-from aucopt.studies.comparison import Row
 
 _POINTS, _MOST_LEVELS = 60, 12
 

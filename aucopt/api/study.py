@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from aucopt.analysis import frames
+from aucopt.analysis.choosing import chosen_panel, chosen_row
+from aucopt.analysis.comparison import Comparison, Row, compare_all, named_method
+from aucopt.analysis.results import Results, judged
+from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_table
-from aucopt.studies import frames
-from aucopt.studies.choosing import chosen_panel, chosen_row
-from aucopt.studies.comparison import Comparison, Row, compare_all, named_method
-from aucopt.studies.results import Results, judged
-from aucopt.studies.settings import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -180,7 +180,7 @@ class Study:
             run = _run_at(row, seed, fold)
         if run.live is None:
             return run.model()
-        from aucopt.studies.running.execution import calibrated_model
+        from aucopt.running.execution import calibrated_model
 
         return calibrated_model(run, self._settings[run.record.id])
 
@@ -196,7 +196,7 @@ class Study:
         Model
             Its `origin` has the test AUC that the study measured, and `save` writes it.
         """
-        from aucopt.studies.refit import refit, stored_settings
+        from aucopt.api.refitting import refit, stored_settings
 
         comparison, row = self._row(method, dataset)
         settings = self._settings.get(row.runs[0].record.id) or stored_settings(row.runs[0])
@@ -236,7 +236,7 @@ class Study:
             mean `contribution` and the `lowest` and `highest` over splits. `per_unit` is the
             coefficient of a column that enters as a straight line.
         """
-        from aucopt.studies.contributions import contributions
+        from aucopt.analysis.contributions import contributions
 
         _, row = self._row(method, dataset)
         if not (found := contributions(row)):

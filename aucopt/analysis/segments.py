@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.paired_runs import on_rows, overlap_ratio, scores_on_test
 from aucopt.metrics.metric import FEWEST_UNITS
 from aucopt.records.scores import Scores
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm, verdict
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.pairing import on_rows, overlap_ratio, scores_on_test
 
 KINDS = ("segment", "period")
 

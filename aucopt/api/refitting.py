@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.paired_runs import level
+from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 from aucopt.records.store import Store
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.pairing import level
-from aucopt.studies.running.execution import calibrated_model
-from aucopt.studies.running.job import runs_of
-from aucopt.studies.running.workbench import Request, workbench
-from aucopt.studies.settings import KEYS, Settings
+from aucopt.running.cache import Request, cache_for
+from aucopt.running.execution import calibrated_model
+from aucopt.running.job import runs_of
 
 _ALL_ROWS = {"_target_": "aucopt.data.splits.AllTrain", "name": "all rows"}
 
@@ -52,10 +52,10 @@ def refit(
     settings = replace(settings, split=_ALL_ROWS | share, scores_rows="all", trace_auc=False)
     request = Request(command, uuid.uuid4().hex, stores=False, keeps_models=True)
     try:
-        workbench(request.token).unchanged_table(settings, row.runs[0].record.data_fingerprint)
+        cache_for(request.token).unchanged_table(settings, row.runs[0].record.data_fingerprint)
         run = next(runs_of(settings, request)).run
     finally:
-        workbench.cache_clear()
+        cache_for.cache_clear()
     if run.live is None:
         raise InputError(str(run.record.error))
     run.live = calibrated_model(run, settings)

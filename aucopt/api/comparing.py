@@ -8,16 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aucopt.analysis.results import Results, load_results, results_of
+from aucopt.api.study import Study
+from aucopt.config.arguments import call_text, jobs_of
+from aucopt.config.settings import Settings, check_n_jobs
 from aucopt.core.errors import InputError, Warnings, listing
 from aucopt.records.run import Run
-from aucopt.studies.arguments import call_text, jobs_of
-from aucopt.studies.results import Results, load_results, results_of
-from aucopt.studies.running.workbench import Request
-from aucopt.studies.settings import Settings, check_n_jobs
-from aucopt.studies.sweep import check_shared, each_run, run_all
-from aucopt.study import Study
-
-__all__ = ["Study", "compare", "load_study"]
+from aucopt.running.cache import Request
+from aucopt.running.sweep import check_shared, each_run, run_all
 
 
 def compare(

@@ -7,13 +7,13 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from aucopt.config import defaults
+from aucopt.config.describing import default_name, described, with_objects
+from aucopt.config.settings import OBJECT, Group, Settings, file_name
 from aucopt.core.errors import InputError, call_checked, listing
 from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
-from aucopt.studies import defaults
-from aucopt.studies.describing import default_name, described, with_objects
-from aucopt.studies.settings import OBJECT, Group, Settings, file_name
 
 Labelled = list[tuple[str | None, Any]]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aucopt.analysis.labels import labels_for
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
@@ -14,8 +15,8 @@ from aucopt.metrics.metric import Metric
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
+from aucopt.records.slots import Flat, method_settings, panel_settings, slot
 from aucopt.records.store import Store, damaged_files
-from aucopt.studies.grouping import Flat, labels_for, method_settings, panel_settings, slot
 
 
 @dataclass(eq=False)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+from aucopt.config.settings import Settings, stored
 from aucopt.core.digests import digest
 from aucopt.core.grouping import grouped
 from aucopt.data.table import Table
 from aucopt.records.requests import Plan, save_judging, save_plan
-from aucopt.studies.grouping import slot
-from aucopt.studies.running.building import build
-from aucopt.studies.running.job import Outcome, runs_of
-from aucopt.studies.running.workbench import Request, workbench
-from aucopt.studies.settings import Settings, stored
+from aucopt.records.slots import slot
+from aucopt.running.building import build
+from aucopt.running.cache import Request, cache_for
+from aucopt.running.job import Outcome, runs_of
 
 Done = tuple[Settings, list[Outcome]]
 
@@ -36,7 +36,7 @@ def check_shared(runs: list[Settings], request: Request) -> Table | None:
     """The table that all runs share, if any. A fault that each would meet is raised here, once."""
     if len({digest(stored(run.dataset)) for run in runs}) > 1:
         return None
-    table = workbench(request.token).table(runs[0])
+    table = cache_for(request.token).table(runs[0])
     if len({digest({**stored(run.split), "fold": 0}) for run in runs}) == 1:
         splitter = build("split", runs[0].split)
         if hasattr(splitter, "check"):
@@ -66,7 +66,7 @@ def run_all(runs: list[Settings], request: Request, n_jobs: int | None) -> Itera
             else:
                 yield from _in_parallel(runs, request, n_jobs)
     finally:
-        workbench.cache_clear()
+        cache_for.cache_clear()
 
 
 def _in_parallel(runs: list[Settings], request: Request, n_jobs: int | None) -> Iterator[Done]:

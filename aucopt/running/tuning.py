@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
+from aucopt.config.describing import described
+from aucopt.config.settings import Group
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.metrics.metric import Metric
-from aucopt.studies.describing import described
-from aucopt.studies.grids import at_edge
-from aucopt.studies.running.building import given
-from aucopt.studies.running.trainer import Trainer
-from aucopt.studies.settings import Group
+from aucopt.records.grid_edges import at_edge
+from aucopt.running.building import given
+from aucopt.running.trainer import Trainer
 
 
 def candidates(grid: Any, budget: int) -> list[Group]:

@@ -10,18 +10,18 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import expit, logit
 
+from aucopt.config.settings import Group
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.scores import Scores
+from aucopt.running.fitting import Scorer
+from aucopt.running.measuring import units_among
+from aucopt.running.trainer import Encoded, Trainer
 from aucopt.solvers.pointwise import logistic_regression
 from aucopt.statistics.bands import score_bands
-from aucopt.studies.running.fitting import Scorer
-from aucopt.studies.running.measuring import units_among
-from aucopt.studies.running.trainer import Encoded, Trainer
-from aucopt.studies.settings import Group
 
 # More rows than this are summed into bins of equal scores, finer than a calibration can tell.
 _BINS = 20_000

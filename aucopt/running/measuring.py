@@ -16,7 +16,7 @@ from aucopt.metrics.metric import FEWEST_UNITS, Metric
 from aucopt.records.record import PARTIAL_FPR, ROC_GRID
 from aucopt.records.scores import Scores
 from aucopt.statistics.bands import stability_index
-from aucopt.statistics.one_split import independent_units, method_name, on_one_split
+from aucopt.statistics.paired_tests import independent_units, method_name, on_one_split
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aucopt.analysis.paired_runs import paired
+from aucopt.analysis.results import Method, Panel, Results
 from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.studies.pairing import paired
-from aucopt.studies.results import Method, Panel, Results
 
 
 @dataclass(eq=False)

@@ -1,8 +1,8 @@
 """Picking one dataset or method of a study by the name that a user gives."""
 
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.results import Panel, Results
 from aucopt.core.errors import InputError, listing
-from aucopt.studies.comparison import Comparison, Row
-from aucopt.studies.results import Panel, Results
 
 
 def chosen_panel(results: Results, label: str | None, argument: str = "dataset=") -> Panel:

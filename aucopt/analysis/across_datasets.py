@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
+from aucopt.analysis.comparison import Comparison
 from aucopt.core.arrays import Floats
-from aucopt.statistics.across import friedman, midranks, typical_gain, wilcoxon
+from aucopt.statistics.across_datasets import friedman, midranks, typical_gain, wilcoxon
 from aucopt.statistics.estimate import ALPHA, NOISE, Estimate, holm, verdict
-from aucopt.studies.comparison import Comparison
 
 
 def _sources(comparison: Comparison) -> set[str]:

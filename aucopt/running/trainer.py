@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from aucopt.config.settings import CODE, OBJECT, Group, Settings, stored
 from aucopt.core.arrays import Indices, Matrix
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, call_checked
@@ -13,10 +14,9 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.pipelines import selects_by_name
-from aucopt.studies.running.building import build, given
-from aucopt.studies.running.fitting import Fit, fit_estimator
-from aucopt.studies.running.workbench import Workbench
-from aucopt.studies.settings import CODE, OBJECT, Group, Settings, stored
+from aucopt.running.building import build, given
+from aucopt.running.cache import Cache
+from aucopt.running.fitting import Fit, fit_estimator
 
 # What still applies beside a transformer of the user's.
 _BEFORE_A_TRANSFORMER = ("max_categories", "min_count")
@@ -34,8 +34,8 @@ class Encoded:
 
 
 class Trainer:
-    def __init__(self, settings: Settings, table: Table, bench: Workbench) -> None:
-        self.settings, self.table, self._bench = settings, table, bench
+    def __init__(self, settings: Settings, table: Table, cache: Cache) -> None:
+        self.settings, self.table, self._cache = settings, table, cache
         self.name = settings.objective["name"]
         self.warnings: list[str] = []
         # Whether another seed could give another result on the same rows.
@@ -93,7 +93,7 @@ class Trainer:
         return adapter
 
     def encoded(self, split: Split, key: Any) -> Encoded:
-        """`key` names the rows within the workbench's current split."""
+        """`key` names the rows within the cache's current split."""
 
         def encode() -> Encoded:
             encoding, train = self.features.fit_transform(self.table, split.train)
@@ -102,7 +102,7 @@ class Trainer:
             )
             return Encoded(encoding, train, test)
 
-        return self._bench.keep((self._features_key, key), encode, lambda made: made.cells)
+        return self._cache.keep((self._features_key, key), encode, lambda made: made.cells)
 
     def inner_folds(self, train: Indices) -> list[Split]:
         self.uses_seed |= self.table.times is None

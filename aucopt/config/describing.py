@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from aucopt.config.settings import CODE, OBJECT, Group
 from aucopt.core.files import plain
 from aucopt.records.foreign_code import code_of
-from aucopt.studies.settings import CODE, OBJECT, Group
 
 
 def _path(item: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, one_line
 from aucopt.core.files import write_whole
@@ -12,9 +13,8 @@ from aucopt.records.identity import code_hash, library_versions
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 from aucopt.records.store import Store
-from aucopt.studies.running.building import extra_versions, foreign_code
-from aucopt.studies.running.workbench import Request, workbench
-from aucopt.studies.settings import Settings
+from aucopt.running.building import extra_versions, foreign_code
+from aucopt.running.cache import Request, cache_for
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class Outcome:
 
 def runs_of(settings: Settings, request: Request) -> Iterator[Outcome]:
     """The run itself, then one for each existing score that has none yet on its split."""
-    bench, scores = workbench(request.token), None
+    cache, scores = cache_for(request.token), None
     if not settings.fits_nothing:
         yield (outcome := _run(settings, request))
         if outcome.run.record.data_fingerprint is None:
             return
     with suppress(Exception):  # Then `_run` meets the fault, and records it.
-        scores = bench.table(settings).scores
+        scores = cache.table(settings).scores
     if settings.fits_nothing and not scores:
         yield _run(settings, request)
     for column in scores or {}:
@@ -40,19 +40,19 @@ def runs_of(settings: Settings, request: Request) -> Iterator[Outcome]:
             [
                 existing.that_decide_the_fit(),
                 existing.study_folder,
-                bench.table(settings).fingerprint,
+                cache.table(settings).fingerprint,
             ]
         )
-        if key not in bench.scores_done:
-            bench.scores_done.add(key)
+        if key not in cache.scores_done:
+            cache.scores_done.add(key)
             yield _run(existing, request)
 
 
 def _run(settings: Settings, request: Request) -> Outcome:
     """Never raises for a fault in the data, the settings or the fit: that gives a failed record."""
     store = Store(settings.study_folder) if request.stores else None
-    bench, config, decisive = (
-        workbench(request.token),
+    cache, config, decisive = (
+        cache_for(request.token),
         settings.config(),
         settings.that_decide_the_fit(),
     )
@@ -68,7 +68,7 @@ def _run(settings: Settings, request: Request) -> Outcome:
         versions=library_versions() | extra_versions(settings.objective),
     )
     try:
-        table = bench.table(settings)
+        table = cache.table(settings)
         if settings.fits_nothing:
             raise InputError(
                 "objective=none compares existing scores: name them in dataset.scores."
@@ -87,9 +87,9 @@ def _run(settings: Settings, request: Request) -> Outcome:
         if store and not settings.overwrite and (stored := store.finished(record)):
             return _reuse(stored, store, settings)
         # A resumed sweep never pays for this import.
-        from aucopt.studies.running.execution import execute
+        from aucopt.running.execution import execute
 
-        run = execute(settings, table, record, bench)
+        run = execute(settings, table, record, cache)
     except Exception as error:
         if wants_tracebacks():
             raise
@@ -102,7 +102,7 @@ def _reuse(run: Run, store: Store, settings: Settings) -> Outcome:
     store.mark_reused(run.record)
     path = store.folder(run.record) / "histogram.png"
     if settings.histogram and not path.exists():
-        from aucopt.studies.histograms import histogram
+        from aucopt.figures.runs import histogram
 
         write_whole(path, histogram(run.record, run.scores()).content)
     return Outcome(run, reused=True)

@@ -39,7 +39,7 @@ def aligned(run: Run, other: Run) -> tuple[Scores, Scores]:
 
 
 def on_rows(metric: Metric, ours: Scores, theirs: Scores | None) -> Paired:
-    from aucopt.statistics.one_split import method_name, on_one_split
+    from aucopt.statistics.paired_tests import method_name, on_one_split
 
     name = method_name(metric, ours.weights is not None, ours.groups is not None)
     subtract = None if theirs is None else theirs.scores

@@ -4,10 +4,10 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+from aucopt.config.settings import CODE, OBJECT, Group
 from aucopt.core.errors import InputError, call_checked, check_keys
 from aucopt.core.importing import locate
 from aucopt.records.foreign_code import code_of, package_version
-from aucopt.studies.settings import CODE, OBJECT, Group
 
 # Keys of a group that describe it and are not arguments of its `_target_`.
 _OWN_KEYS = ("_target_", "_args_", "_features_", "name", "grid")

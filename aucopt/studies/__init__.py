@@ -1,1 +1,0 @@
-"""Typed settings to fits, to records, to a table of results. No Hydra, and no printing."""
