@@ -1,6 +1,6 @@
 """``python -m aucopt.run``: one fit, or a sweep and its report."""
 
-from aucopt.cli.command import launch
+from aucopt.cli.hydra.command import launch
 from aucopt.core.terminal import run_command
 
 __all__: list[str] = []

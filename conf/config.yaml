@@ -46,7 +46,7 @@ hydra:
   output_subdir: null
   callbacks:
     sweep:
-      _target_: aucopt.cli.command.SweepStarter
+      _target_: aucopt.cli.hydra.command.SweepStarter
   help:
     template: |
       aucopt: fit AUC objectives to a table, and compare them.

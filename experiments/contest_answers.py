@@ -18,9 +18,9 @@ from aucopt.figures.curves import Series, curves
 from aucopt.figures.rows import intervals
 from aucopt.figures.style import png
 from aucopt.records.store import Store
-from aucopt.report.charts import mark
-from aucopt.report.looks import looks_of
 from aucopt.report.numbers import gain_interval, p_text, signed
+from aucopt.report.palette import palette_of
+from aucopt.report.sections.charts import mark
 from aucopt.statistics.across_datasets import typical_gain
 from aucopt.statistics.estimate import holm, verdict
 
@@ -106,13 +106,13 @@ def foresight(aucs: pd.DataFrame) -> list[str]:
 
 def headline_figure(aucs: pd.DataFrame) -> str:
     """Filled points follow the contest's report, which adjusts for all of its methods."""
-    looks = looks_of(compare_all(load_results(RESULTS / "contest")))
+    palette = palette_of(compare_all(load_results(RESULTS / "contest")))
     gains = {
         m: typical_gain((aucs[m] - aucs["logistic"]).to_numpy()) for m in aucs if m != "logistic"
     }
     adjusted = dict(zip(gains, holm(np.array([g.p_value for g in gains.values()])), strict=True))
     shown = [*LINEAR.split(), *SCORERS, "pairwise_boosting"]
-    marks = [mark(m, looks[m], gains[m], verdict(gains[m], adjusted[m])) for m in shown]
+    marks = [mark(m, palette[m], gains[m], verdict(gains[m], adjusted[m])) for m in shown]
     image = png(intervals, marks, f"test AUC minus logistic's, {len(aucs)} tables")
     (RESULTS / "answer.png").write_bytes(image.content)
     return "![Typical gains over logistic regression](answer.png)"

@@ -321,7 +321,7 @@ class Study:
         return f"The run {Path(self.folder or '', 'runs', name)} is left out: {fault}"
 
     def _cautions(self) -> list[str]:
-        from aucopt.report.caveats import cautions, run_warnings
+        from aucopt.report.sections.caveats import cautions, run_warnings
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
         for comparison in self._comparisons:

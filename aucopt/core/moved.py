@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 MOVED = {
+    "aucopt.cli.command": "aucopt.cli.hydra.command",
     "aucopt.data.bundled": "aucopt.data.datasets.bundled",
     "aucopt.data.columns": "aucopt.data.features.columns",
     "aucopt.data.encoding": "aucopt.data.features.encoding",

@@ -19,7 +19,7 @@ _GLANCE = 2000
 
 
 class ColumnChecks:
-    """Looks at one table's columns for leaks and row IDs."""
+    """Palette at one table's columns for leaks and row IDs."""
 
     def __init__(self, positive: Flags) -> None:
         self._positive = positive

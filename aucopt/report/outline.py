@@ -7,14 +7,15 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.analysis.loss_vs_model import contrasts
 from aucopt.analysis.results import Results
 from aucopt.analysis.setting_curves import Sweep, sweeps
-from aucopt.report import charts, tables, verdicts
-from aucopt.report.caveats import caveats, method_note
+from aucopt.report import wording
 from aucopt.report.document import Block, Bullets, Document, Section, Table
-from aucopt.report.looks import Looks, looks_of
 from aucopt.report.numbers import p_text
-from aucopt.report.provenance import provenance
-from aucopt.report.review import review_sections
-from aucopt.report.swept import sweep_section, sweep_table
+from aucopt.report.palette import Palette, palette_of
+from aucopt.report.sections import charts, tables
+from aucopt.report.sections.caveats import caveats, method_note
+from aucopt.report.sections.provenance import provenance
+from aucopt.report.sections.review import review_sections
+from aucopt.report.sections.setting_curves import sweep_section, sweep_table
 
 # With more sweeps than this, the study is about its tables, and they lead.
 _MOST_LEADING_SWEEPS = 4
@@ -37,20 +38,20 @@ def _opening(
     if not comparisons:
         finding = "No run of this study has succeeded, so there is nothing to compare."
     elif len(comparisons) == 1:
-        finding = verdicts.panel_finding(comparisons[0])
+        finding = wording.panel_finding(comparisons[0])
         leading[comparisons[0].panel.label] = tables.main_table(comparisons[0])
     else:
-        finding = verdicts.tally(comparisons)
+        finding = wording.tally(comparisons)
         leading["Datasets by methods"] = _grid(comparisons)
         if ranking:
             is_decided = len(ranking.figures) >= ranking.datasets_needed
-            across = verdicts.ranking_finding(ranking, comparisons)
+            across = wording.ranking_finding(ranking, comparisons)
             finding = across if is_decided else f"{across} {finding}"
             leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
     if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
-        finding = " ".join(map(verdicts.sweep_finding, swept))
+        finding = " ".join(map(wording.sweep_finding, swept))
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
-    finding += verdicts.baseline_caution(comparisons)
+    finding += wording.baseline_caution(comparisons)
     return Document(f"AUC comparison: {results.name}", finding, notes, [], leading)
 
 
@@ -65,9 +66,9 @@ def _grid(comparisons: list[Comparison]) -> Table:
 def outline(results: Results, comparisons: list[Comparison]) -> Document:
     swept, ranking = sweeps(comparisons), rank_across(comparisons, "test")
     document = _opening(results, comparisons, swept, ranking)
-    looks, many = looks_of(comparisons), len(comparisons) > 1
+    palette, many = palette_of(comparisons), len(comparisons) > 1
     sweeps_lead = len(swept) <= _MOST_LEADING_SWEEPS
-    curves = [sweep_section(s, looks, len(swept) > 1) for s in swept]
+    curves = [sweep_section(s, palette, len(swept) > 1) for s in swept]
     overview = []
     if many:
         overview.append(
@@ -75,24 +76,24 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
                 "Datasets by methods",
                 [
                     _grid(comparisons),
-                    verdicts.tally(comparisons) + verdicts.baseline_caution(comparisons),
+                    wording.tally(comparisons) + wording.baseline_caution(comparisons),
                 ],
             )
         )
     if ranking:
-        overview.append(_across(ranking, comparisons, looks, bool(swept) and sweeps_lead))
+        overview.append(_across(ranking, comparisons, palette, bool(swept) and sweeps_lead))
     details = [
         section
         for index, comparison in enumerate(comparisons)
-        for section in _panel(comparison, index, looks, many, bool(swept))
+        for section in _panel(comparison, index, palette, many, bool(swept))
     ]
     if not many:
         overview, details = details[:1], details[1:]
     sections = curves + overview if sweeps_lead else overview + curves
-    sections += _loss_by_scorer(comparisons, looks)
+    sections += _loss_by_scorer(comparisons, palette)
     if ranking and (trained := rank_across(comparisons, "train")):
-        sections.append(_across(trained, comparisons, looks, True))
-    closing = [provenance(results, comparisons), Section("How to read this", [verdicts.READING])]
+        sections.append(_across(trained, comparisons, palette, True))
+    closing = [provenance(results, comparisons), Section("How to read this", [wording.READING])]
     if results.failures or results.unreadable:
         closing.insert(0, Section("Failed and unreadable runs", [tables.problem_table(results)]))
     document.sections = sections + (closing + details if many else details + closing)
@@ -102,7 +103,7 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
 
 
 def _across(
-    ranking: Ranking, comparisons: list[Comparison], looks: Looks, with_finding: bool
+    ranking: Ranking, comparisons: list[Comparison], palette: Palette, with_finding: bool
 ) -> Section:
     method = (
         "Each dataset is one observation. The typical difference is Hodges and Lehmann's estimate, "
@@ -115,26 +116,26 @@ def _across(
             names = "; ".join(comparison.panel.label for comparison in family)
             method += f" These are variants of one table, and count as one: {names}."
     blocks: list[Block] = [
-        verdicts.ranking_finding(ranking, comparisons) + verdicts.baseline_caution(comparisons)
+        wording.ranking_finding(ranking, comparisons) + wording.baseline_caution(comparisons)
     ] * with_finding
     blocks += [tables.ranking_table(ranking, comparisons), method]
-    blocks += charts.ranking_charts(ranking, comparisons[0], looks)
+    blocks += charts.ranking_charts(ranking, comparisons[0], palette)
     return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
 
 
-def _loss_by_scorer(comparisons: list[Comparison], looks: Looks) -> Iterator[Section]:
+def _loss_by_scorer(comparisons: list[Comparison], palette: Palette) -> Iterator[Section]:
     if not (found := contrasts(comparisons)):
         return
     measure = f"test {comparisons[0].metric.short_title}"
     marks = [
         charts.mark(
-            f"{'loss' if c.of_loss else 'scorer'}: {c.label}", looks[c.label], c.gain, c.verdict
+            f"{'loss' if c.of_loss else 'scorer'}: {c.label}", palette[c.label], c.gain, c.verdict
         )
         for c in found
         if c.gain
     ]
     what = "What each loss adds to log loss with the same scorer, and what each scorer adds"
-    blocks: list[Block] = [verdicts.scorer_finding(found, measure)]
+    blocks: list[Block] = [wording.scorer_finding(found, measure)]
     blocks += [tables.scorer_table(found, comparisons, of_loss) for of_loss in (True, False)]
     if marks:
         margin = comparisons[0].margin
@@ -143,20 +144,23 @@ def _loss_by_scorer(comparisons: list[Comparison], looks: Looks) -> Iterator[Sec
 
 
 def _panel(
-    comparison: Comparison, index: int, looks: Looks, many: bool, is_swept: bool
+    comparison: Comparison, index: int, palette: Palette, many: bool, is_swept: bool
 ) -> Iterator[Section]:
     label = comparison.panel.label
     owner = label if many else None
     blocks: list[Block] = [
-        verdicts.panel_finding(comparison) + verdicts.baseline_caution([comparison])
+        wording.panel_finding(comparison) + wording.baseline_caution([comparison])
     ] * (many or is_swept)
     blocks += [tables.main_table(comparison), method_note(comparison)]
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))
-    blocks += charts.difference_chart(comparison, looks)
-    rest: list[Block] = [tables.detail_table(comparison), *charts.detail_charts(comparison, looks)]
+    blocks += charts.difference_chart(comparison, palette)
+    rest: list[Block] = [
+        tables.detail_table(comparison),
+        *charts.detail_charts(comparison, palette),
+    ]
     yield Section(label, blocks + rest * many, _anchor(index), owner)
-    for section in review_sections(comparison, looks):
+    for section in review_sections(comparison, palette):
         yield Section(f"{label}: " * many + section.title, section.blocks, detail_of=owner)
     if not many:
         yield Section("Curves, scores and fits", rest)

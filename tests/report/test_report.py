@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import aucopt
-from aucopt.report.looks import looks_of
+from aucopt.report.palette import palette_of
 
 
 def test_the_finding_follows_the_statistics(study):
@@ -132,7 +132,7 @@ def test_a_method_keeps_a_look_of_its_own(study):
         for name in ["logistic", *names]:
             study.add(name, 1, [0], dataset=dataset)
     loaded = aucopt.load_study(study.folder)
-    assert len(set(looks_of(loaded._comparisons).values())) == 4
+    assert len(set(palette_of(loaded._comparisons).values())) == 4
 
     def look(dataset):
         legend = loaded.figures(dataset)["roc"].legends[0]

@@ -35,7 +35,7 @@ class Note:
         return self
 
 
-class Tally:
+class SweepProgress:
     def __init__(self, total: int | None, said: Warnings) -> None:
         from tqdm import tqdm
 

@@ -11,32 +11,32 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.frames import bands_frame, row_means
 from aucopt.figures.contributions import Shape, contributions
 from aucopt.figures.curves import Series, curves
-from aucopt.report import verdicts
-from aucopt.report.charts import MOST_SERIES, leading
+from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
-from aucopt.report.looks import Looks
 from aucopt.report.numbers import NONE, fixed, joined, level_interval
-from aucopt.report.tables import TESTED, tested_cells
+from aucopt.report.palette import Palette
+from aucopt.report.sections.charts import MOST_SERIES, leading
+from aucopt.report.sections.tables import TESTED, tested_cells
 
 _MOST_MODELS, _MOST_COLUMNS = 4, 12
 
 
-def review_sections(comparison: Comparison, looks: Looks) -> Iterator[Section]:
+def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Section]:
     for kind in segments.KINDS:
         if cells := segments.breakdown(comparison, kind):
-            yield _breakdown(comparison, kind, cells, looks)
+            yield _breakdown(comparison, kind, cells, palette)
     records = [row.runs[0].record for row in comparison.rows]
     if any(record.stability is not None for record in records):
         yield Section("Stability of the scores", [_stability(comparison)])
     if reviewed := [row for row in comparison.rows if row.runs[0].record.review]:
-        yield Section("Probabilities", list(_probabilities(reviewed, comparison, looks)))
+        yield Section("Probabilities", list(_probabilities(reviewed, comparison, palette)))
     asked = reviewed or any(r.config.get("review") or r.data.get("directions") for r in records)
-    if asked and (learnt := list(_learnt(comparison, looks))):
+    if asked and (learnt := list(_learnt(comparison, palette))):
         yield Section("What the models learnt", learnt)
 
 
 def _breakdown(
-    comparison: Comparison, kind: str, cells: list[segments.Cell], looks: Looks
+    comparison: Comparison, kind: str, cells: list[segments.Cell], palette: Palette
 ) -> Section:
     column = comparison.panel.first.data["segments"][kind]["column"]
     measure = comparison.metric.short_title
@@ -45,7 +45,7 @@ def _breakdown(
             cell.segment, cell.label, fixed(cell.rows, 0), fixed(cell.positives, 0),
             fixed(cell.level.estimate) if cell.level else NONE, level_interval(cell.level),
             *tested_cells(cell.difference, cell.adjusted_p),
-            verdicts.verdict_cell(cell.verdict, "", comparison.baseline_converged),
+            wording.verdict_cell(cell.verdict, "", comparison.baseline_converged),
         ]
         for cell in cells
     ]  # fmt: skip
@@ -57,8 +57,8 @@ def _breakdown(
     blocks: list[Block] = []
     if comparison.baseline and len(comparison.rows) > 1:
         blocks.append(
-            verdicts.segment_finding(cells, comparison.baseline.label)
-            + verdicts.baseline_caution([comparison])
+            wording.segment_finding(cells, comparison.baseline.label)
+            + wording.baseline_caution([comparison])
         )
     names = list(dict.fromkeys(cell.segment for cell in cells))
     lines = []
@@ -66,7 +66,7 @@ def _breakdown(
         own = [(names.index(c.segment), c.level) for c in cells if c.label == row.label and c.level]
         if own:
             ends = np.array([(e.estimate, e.low, e.high) for _, e in own]).clip(0, 1).T
-            lines.append(Series(row.label, looks[row.label], [x for x, _ in own], *ends))
+            lines.append(Series(row.label, palette[row.label], [x for x, _ in own], *ends))
     if lines and len(names) > 1:
         said = f"Test {measure} by {column}, with 95% intervals."
         options = {"ticks": names, "joined": kind == "period"}
@@ -90,7 +90,7 @@ def _stability(comparison: Comparison) -> Table:
     return Table(["Objective", "PSI", "Reading"], [*map(cells, comparison.rows)], caption)
 
 
-def _probabilities(rows: list[Row], comparison: Comparison, looks: Looks) -> Iterator[Block]:
+def _probabilities(rows: list[Row], comparison: Comparison, palette: Palette) -> Iterator[Block]:
     def fitted_on(row: Row) -> str:
         return joined(sorted({r.record.review["calibration"] for r in row.runs if r.record.review}))
 
@@ -102,7 +102,7 @@ def _probabilities(rows: list[Row], comparison: Comparison, looks: Looks) -> Ite
     )
     bands = {row: bands_frame(row) for row in rows}
     lines = [
-        Series(row.label, looks[row.label], frame["predicted"], frame["bad_rate"])
+        Series(row.label, palette[row.label], frame["predicted"], frame["bad_rate"])
         for row, frame in list(bands.items())[:MOST_SERIES]
     ]
     caption = (
@@ -122,7 +122,7 @@ def _probabilities(rows: list[Row], comparison: Comparison, looks: Looks) -> Ite
         )
 
 
-def _learnt(comparison: Comparison, looks: Looks) -> Iterator[Block]:
+def _learnt(comparison: Comparison, palette: Palette) -> Iterator[Block]:
     shown = 0
     for row in comparison.rows:
         if (shown >= _MOST_MODELS and not row.is_baseline) or not (
@@ -138,7 +138,7 @@ def _learnt(comparison: Comparison, looks: Looks) -> Iterator[Block]:
         if len(found) > _MOST_COLUMNS:
             caption += f" These are the largest {_MOST_COLUMNS} of {len(found)} columns."
         yield Chart(
-            "contributions", caption, contributions, (shapes[:_MOST_COLUMNS], looks[row.label])
+            "contributions", caption, contributions, (shapes[:_MOST_COLUMNS], palette[row.label])
         )
         if slopes := [(c.column, c.per_unit) for c in found if c.per_unit is not None]:
             yield Table(

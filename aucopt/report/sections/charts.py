@@ -18,8 +18,8 @@ from aucopt.figures.rows import Mark, coefficients, critical_difference, interva
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
 from aucopt.report.document import Chart
-from aucopt.report.looks import Looks
-from aucopt.report.verdicts import DETECTED
+from aucopt.report.palette import Palette
+from aucopt.report.wording import DETECTED
 from aucopt.statistics.estimate import Estimate
 
 MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
@@ -48,19 +48,19 @@ def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: f
     return Chart(name, caption, intervals, (marks, axis, margin))
 
 
-def difference_chart(comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+def difference_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, _MOST_ROWS)
-    marks = [mark(r.label, looks[r.label], r.difference, r.verdict) for r in rows if r.difference]
+    marks = [mark(r.label, palette[r.label], r.difference, r.verdict) for r in rows if r.difference]
     if marks and comparison.baseline:
         axis = f"test {comparison.metric.short_title} minus {comparison.baseline.label}'s"
         what = f"{remark} Paired differences from the baseline".strip()
         yield interval_chart("differences", what, marks, axis, comparison.margin)
 
 
-def ranking_charts(ranking: Ranking, comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     labels, measure = ranking.labels[:_MOST_ROWS], f"{ranking.part} {comparison.metric.short_title}"
     marks = [
-        mark(label, looks[label], gain, ranking.verdict(k))
+        mark(label, palette[label], gain, ranking.verdict(k))
         for k, label in enumerate(labels)
         if (gain := ranking.gains[k])
     ]
@@ -68,7 +68,7 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, looks: Looks) -> It
         axis = f"{measure} minus {ranking.labels[ranking.baseline]}'s"
         what = "Typical differences from the baseline across datasets"
         yield interval_chart("gains", what, marks, axis, comparison.margin)
-    ranks = [Mark(label, looks[label], ranking.mean_ranks[k]) for k, label in enumerate(labels)]
+    ranks = [Mark(label, palette[label], ranking.mean_ranks[k]) for k, label in enumerate(labels)]
     last = len(labels) - 1
     cliques = [(a, min(b, last)) for a, b in ranking.cliques() if a < last]
     caption = (
@@ -78,35 +78,35 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, looks: Looks) -> It
     yield Chart(f"ranks-{ranking.part}", caption, critical_difference, (ranks, cliques))
 
 
-def detail_charts(comparison: Comparison, looks: Looks) -> Iterator[Chart]:
+def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     part, metric = comparison.part, comparison.metric
-    yield from _roc_charts(rows, comparison, looks, remark)
+    yield from _roc_charts(rows, comparison, palette, remark)
     if drawn := _histograms(rows, part):
         caption = f"Scores of the {part} rows in each method's first split.{remark}"
         yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data["labels"]))
     if timed := [row for row in rows if row.seconds]:
         points = [
-            Series(r.label, looks[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
+            Series(r.label, palette[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
         ]
         caption = f"Mean {part} {metric.title} against the time of one fit, without tuning.{remark}"
         axes = ("seconds for one fit", f"{part} {metric.short_title}")
         yield Chart("time", caption, curves, (points, *axes), {"log": "x"})
     for side in dict.fromkeys(("train", part)):
-        if traces := [t for row in rows if (t := _trace(row, side, looks[row.label]))]:
+        if traces := [t for row in rows if (t := _trace(row, side, palette[row.label]))]:
             caption = f"The {side} AUC at each step of the solvers, on the first split.{remark}"
             axes = ("seconds", f"{side} AUC")
             yield Chart(f"trace-{side}", caption, curves, (traces, *axes), {"log": "x"})
-    yield from _coefficient_chart(rows, looks, remark)
+    yield from _coefficient_chart(rows, palette, remark)
 
 
 def _roc_charts(
-    rows: list[Row], comparison: Comparison, looks: Looks, remark: str
+    rows: list[Row], comparison: Comparison, palette: Palette, remark: str
 ) -> Iterator[Chart]:
     def roc(runs: list[Run]) -> np.ndarray:
         return np.mean([run.record.roc for run in runs], axis=0)
 
-    lines = [Series(row.label, looks[row.label], ROC_GRID, roc(row.runs)) for row in rows]
+    lines = [Series(row.label, palette[row.label], ROC_GRID, roc(row.runs)) for row in rows]
     caption = f"ROC curves of the {comparison.part} rows, averaged over splits.{remark}"
     axes = ("false-positive rate", "true-positive rate")
     yield Chart("roc", caption, curves, (lines, *axes), {"guide": "diagonal"})
@@ -115,7 +115,7 @@ def _roc_charts(
     gaps = [
         Series(
             row.label,
-            looks[row.label],
+            palette[row.label],
             ROC_GRID,
             roc([a for a, _ in pairs]) - roc([b for _, b in pairs]),
         )
@@ -165,7 +165,7 @@ def _unit_coefficients(row: Row) -> dict[str, float]:
     return mean
 
 
-def _coefficient_chart(rows: list[Row], looks: Looks, remark: str) -> Iterator[Chart]:
+def _coefficient_chart(rows: list[Row], palette: Palette, remark: str) -> Iterator[Chart]:
     """Only methods on the same kind of features have coefficients that can be set side by side."""
 
     def features(row: Row) -> str:
@@ -179,7 +179,7 @@ def _coefficient_chart(rows: list[Row], looks: Looks, remark: str) -> Iterator[C
     for name, value in (entry for vector in vectors.values() for entry in vector.items()):
         sizes[name] = max(sizes.get(name, 0.0), abs(value))
     if names := sorted(sizes, key=lambda name: -sizes[name])[:_MOST_FEATURES]:
-        shown = {k: (looks[k], [v.get(name, 0.0) for name in names]) for k, v in vectors.items()}
+        shown = {k: (palette[k], [v.get(name, 0.0) for name in names]) for k, v in vectors.items()}
         caption = (
             f"The largest coefficients of the linear models on {kind} features. Each model's "
             f"vector is scaled to length 1, then averaged over splits.{remark}"

@@ -5,8 +5,8 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from aucopt.cli.configs import read_settings
-from aucopt.cli.progress import fit_progress
+from aucopt.cli.fit_progress import fit_progress
+from aucopt.cli.hydra.configs import read_settings
 from aucopt.cli.summary import describe_data, describe_run
 from aucopt.core.errors import InputError
 from aucopt.running.cache import Request

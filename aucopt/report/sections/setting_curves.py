@@ -6,26 +6,26 @@ import numpy as np
 
 from aucopt.analysis.setting_curves import Curve, Point, Sweep
 from aucopt.figures.curves import Series, curves
-from aucopt.report import verdicts
-from aucopt.report.charts import MOST_SERIES
+from aucopt.report import wording
 from aucopt.report.document import Block, Bullets, Cell, Chart, Section, Table
-from aucopt.report.looks import Looks
 from aucopt.report.numbers import NONE, fixed, setting_text
-from aucopt.report.provenance import mean_positives
+from aucopt.report.palette import Palette
+from aucopt.report.sections.charts import MOST_SERIES
+from aucopt.report.sections.provenance import mean_positives
 from aucopt.statistics.estimate import Estimate
 
 
-def sweep_section(sweep: Sweep, looks: Looks, with_finding: bool) -> Section:
+def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section:
     blocks: list[Block] = [
-        verdicts.sweep_finding(sweep)
-        + verdicts.baseline_caution(
+        wording.sweep_finding(sweep)
+        + wording.baseline_caution(
             list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
         )
     ] * with_finding
-    level, *others = _charts(sweep, looks)
+    level, *others = _charts(sweep, palette)
     blocks += [level, sweep_table(sweep)]
     if len(sweep.curves) > 1:
-        blocks.append(Bullets([verdicts.best_setting(curve, sweep) for curve in sweep.curves]))
+        blocks.append(Bullets([wording.best_setting(curve, sweep) for curve in sweep.curves]))
     return Section(f"The setting {sweep.name}, on {sweep.dataset}", blocks + others)
 
 
@@ -38,8 +38,8 @@ def sweep_table(sweep: Sweep) -> Table:
         if point is None:
             return Cell(NONE)
         if point.row.difference is None:
-            return verdicts.level_cell(fixed(point.level.estimate), point.row)
-        return verdicts.difference_cell(point.row, point.comparison)
+            return wording.level_cell(fixed(point.level.estimate), point.row)
+        return wording.difference_cell(point.row, point.comparison)
 
     ordered = sorted(sweep.curves, key=lambda curve: not curve.points[0].row.is_baseline)
     rows: list[list[str | Cell]] = []
@@ -53,13 +53,13 @@ def sweep_table(sweep: Sweep) -> Table:
     if baseline := comparison.baseline:
         caption += (
             f" A signed figure is the difference from {baseline.label}: "
-            f"{verdicts.legend(comparison.margin)}"
+            f"{wording.legend(comparison.margin)}"
         )
     header = [sweep.name, *["Training positives"] * sweep.changes_the_rows]
     return Table([*header, *(curve.label for curve in ordered)], rows, caption)
 
 
-def _charts(sweep: Sweep, looks: Looks) -> list[Chart]:
+def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
     settings, shown = _settings(sweep), sweep.curves[:MOST_SERIES]
     comparison = shown[0].points[0].comparison
     measure = f"test {comparison.metric.short_title}"
@@ -71,14 +71,14 @@ def _charts(sweep: Sweep, looks: Looks) -> list[Chart]:
     def line(curve: Curve, found: list[Estimate | None]) -> Series:
         places = [settings.index(p.setting) if is_even else p.setting for p in curve.points]
         ends = [(e.estimate, e.low, e.high) if e else (math.nan,) * 3 for e in found]
-        return Series(curve.label, looks[curve.points[0].row.label], places, *np.array(ends).T)
+        return Series(curve.label, palette[curve.points[0].row.label], places, *np.array(ends).T)
 
     def chart(caption: str, lines: list[Series], ylabel: str, **options: object) -> Chart:
         return Chart("setting", caption, curves, (lines, sweep.name, ylabel), {**axis, **options})
 
     flat = list(sweep.levels.items())[:4]
     lines = [line(curve, [point.level for point in curve.points]) for curve in shown]
-    lines += [Series(label, looks[p.row.label], None, p.level.estimate) for label, p in flat]
+    lines += [Series(label, palette[p.row.label], None, p.level.estimate) for label, p in flat]
     remark = " Dotted lines are methods without that setting." * bool(flat)
     charts = [
         chart(f"Mean {measure} against {sweep.key}, with 95% intervals.{remark}", lines, measure)
@@ -95,6 +95,6 @@ def _charts(sweep: Sweep, looks: Looks) -> list[Chart]:
         line(curve, [Estimate(max(point.row.seconds, 1e-6)) for point in curve.points])
         for curve in shown
     ]
-    lines += [Series(k, looks[p.row.label], None, max(p.row.seconds, 1e-6)) for k, p in flat]
+    lines += [Series(k, palette[p.row.label], None, max(p.row.seconds, 1e-6)) for k, p in flat]
     both = "y" + "x" * (is_wide and not is_even)
     return [*charts, chart(f"The median time of one fit.{remark}", lines, "seconds", log=both)]

@@ -17,13 +17,13 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aucopt.cli.overrides import explained, with_names_kept
+from aucopt.cli.hydra.overrides import explained, with_names_kept
 from aucopt.config.defaults import CONF
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
 
 if TYPE_CHECKING:
-    from aucopt.cli.sweeps import Sweep
+    from aucopt.cli.hydra.sweeps import Sweep
 
 
 @dataclass
@@ -44,7 +44,7 @@ class SweepStarter(Callback):
     sweep: ClassVar["Sweep | None"] = None
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        from aucopt.cli.sweeps import Sweep
+        from aucopt.cli.hydra.sweeps import Sweep
         from aucopt.running.cache import Request
 
         try:
@@ -66,10 +66,10 @@ def launch() -> Finished:
         from aucopt.running.cache import Request
 
         if HydraConfig.get().mode is RunMode.MULTIRUN:
-            from aucopt.cli.launchers import launched_job
+            from aucopt.cli.hydra.launchers import launched_job
 
             return launched_job(config, Request(*typed))
-        from aucopt.cli.single import single_job
+        from aucopt.cli.hydra.single import single_job
 
         try:
             finished.studies = single_job(config, Request(*typed))
@@ -83,15 +83,15 @@ def launch() -> Finished:
     finally:
         if sweep := SweepStarter.sweep:
             sweep.end(stopped)
-            counts = sweep.tally.close()
-    if fault and not (sweep and sweep.tally.notes):
+            counts = sweep.progress.close()
+    if fault and not (sweep and sweep.progress.notes):
         raise InputError(fault)
     if not sweep:
         return finished
     print(counts)
     if fault:
         print(f"error: the sweep stopped early; repeat it to go on. {fault}", file=sys.stderr)
-    return Finished(sweep.studies, bool(sweep.tally.failed or fault))
+    return Finished(sweep.studies, bool(sweep.progress.failed or fault))
 
 
 def _through_hydra(task: Any) -> str | None:

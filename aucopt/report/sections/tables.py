@@ -11,7 +11,7 @@ from aucopt.analysis.frames import row_means, shown_partial_auc
 from aucopt.analysis.loss_vs_model import Contrast
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
-from aucopt.report import verdicts
+from aucopt.report import wording
 from aucopt.report.document import Cell, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
 from aucopt.statistics.estimate import Estimate
@@ -35,8 +35,8 @@ def main_table(comparison: Comparison) -> Table:
             fixed(row.mean(metric, "train")),
             test,
             *tested_cells(row.difference, row.adjusted_p),
-            verdicts.verdict_cell(row.verdict, verdicts.unconverged(row), row.baseline_converged),
-            verdicts.within(row.equivalence(margin)),
+            wording.verdict_cell(row.verdict, wording.unconverged(row), row.baseline_converged),
+            wording.within(row.equivalence(margin)),
         ]
 
     header = ["Objective", f"Train {metric.short_title}", f"Test {metric.short_title}", *TESTED]
@@ -70,8 +70,8 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
         if row is None:
             return Cell(NONE)
         if row.is_baseline or not comparison.baseline or comparison.part != "test":
-            return verdicts.level_cell(fixed(row.mean(metric, comparison.part)), row, anchor)
-        return verdicts.difference_cell(row, comparison, anchor)
+            return wording.level_cell(fixed(row.mean(metric, comparison.part)), row, anchor)
+        return wording.difference_cell(row, comparison, anchor)
 
     has_baseline = any(comparison.baseline for comparison in comparisons)
     rows = [
@@ -86,7 +86,7 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
     if has_baseline:
         caption = (
             f"The {parts} {metric.title} of {base}, and each method's signed difference from it: "
-            f"{verdicts.legend(comparisons[0].margin)} Holm's adjustment is within each row."
+            f"{wording.legend(comparisons[0].margin)} Holm's adjustment is within each row."
         )
     return Table(["Dataset", *[base] * has_baseline, *ordered], rows, caption)
 
@@ -102,14 +102,14 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     if ranking.baseline is not None:
         header += ["Ahead on", "Typical difference", *TESTED[1:], "Verdict", f"Within ±{margin:g}"]
         for index, (row, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
-            doubt = verdicts.doubts_across(comparisons, ranking.labels[index])
+            doubt = wording.doubts_across(comparisons, ranking.labels[index])
             row += [
                 f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE,
                 *tested_cells(gain, ranking.adjusted_p[index]),
-                verdicts.verdict_cell(
+                wording.verdict_cell(
                     ranking.verdict(index), doubt, all(c.baseline_converged for c in comparisons)
                 ),
-                verdicts.within(gain.equivalence(margin)) if gain else NONE,
+                wording.within(gain.equivalence(margin)) if gain else NONE,
             ]
     return Table(header, rows)
 
@@ -121,8 +121,8 @@ def scorer_table(contrasts: list[Contrast], comparisons: list[Comparison], of_lo
             c.scorer,
             c.reference,
             *tested_cells(c.gain, c.adjusted_p),
-            verdicts.verdict_cell(
-                c.verdict, verdicts.doubts_across(comparisons, c.label), c.reference_converged
+            wording.verdict_cell(
+                c.verdict, wording.doubts_across(comparisons, c.label), c.reference_converged
             ),
         ]
         for c in contrasts

@@ -17,8 +17,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, read_write
 
-from aucopt.cli.configs import escaped, read_settings, typed_overrides
-from aucopt.cli.tally import Note, Tally
+from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
+from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.core.errors import InputError
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.running.cache import Request
@@ -41,9 +41,11 @@ def launched_job(config: DictConfig, request: Request) -> None:
 
 
 class Watcher:
-    """Hands the jobs' notes to a tally. `swept` are the overrides that tell jobs apart."""
+    """Hands the jobs' notes to a progress. `swept` are the overrides that tell jobs apart."""
 
-    def __init__(self, hydra: Any, results_dir: str, tally: Tally, swept: set[str]) -> None:
+    def __init__(
+        self, hydra: Any, results_dir: str, progress: SweepProgress, swept: set[str]
+    ) -> None:
         self._folder = Path(results_dir).expanduser().absolute() / f".sweep-{uuid.uuid4().hex}"
         self._folder.mkdir(parents=True)
         # Workers compose their configs again, and may run in another directory.
@@ -52,7 +54,7 @@ class Watcher:
             hydra.sweep.dir = location
             quoted = QuotedString(location, Quote.single).with_quotes()
             hydra.overrides.hydra.append(f"hydra.sweep.dir={quoted}")
-        self._tally, self._swept = tally, swept
+        self._progress, self._swept = progress, swept
         self._seen: set[Path] = set()
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -67,7 +69,7 @@ class Watcher:
             self._seen.add(path)
             note = Note(**json.loads(path.read_bytes()))
             note.name = " ".join(w for w in note.name.split() if w in self._swept) or note.name
-            self._tally.add(note)
+            self._progress.add(note)
 
     def end(self, stopped_early: bool) -> None:
         """A launcher's logs are kept only if they may explain a fault."""

@@ -7,9 +7,9 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from aucopt.cli.configs import Job, read_settings, sweep_jobs
+from aucopt.cli.hydra.configs import Job, read_settings, sweep_jobs
 from aucopt.cli.summary import describe_data
-from aucopt.cli.tally import Note, Tally
+from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
 from aucopt.running.cache import Request
@@ -39,16 +39,16 @@ class Sweep:
         if table := check_shared(self._runs, request):
             name = self._runs[0].dataset["name"]
             print(describe_data(name, table.summary(), said.new_among(table.warnings)), flush=True)
-        self.tally = Tally(
+        self.progress = SweepProgress(
             len(self._runs) + len(self._jobs) - len(sound) if is_planned else None, said
         )
         self._watcher = None
         if not self.is_ours:
-            from aucopt.cli.launchers import Watcher
+            from aucopt.cli.hydra.launchers import Watcher
 
             self._stack.enter_context(planned(self._runs if is_planned else [], request))
             swept = {word for job in self._jobs for word in job.name.split()}
-            self._watcher = Watcher(hydra, sound[0].results_dir, self.tally, swept)
+            self._watcher = Watcher(hydra, sound[0].results_dir, self.progress, swept)
 
     def run(self) -> None:
         names: dict[str, str] = {}
@@ -56,9 +56,9 @@ class Sweep:
             if isinstance(settings, Settings):
                 names |= {run_key(fold): name for fold in settings.each_fold()}
             else:
-                self.tally.add(Note(name, errors=[str(settings)]))
+                self.progress.add(Note(name, errors=[str(settings)]))
         for run, outcomes in run_all(self._runs, self._request, self._config.get("n_jobs")):
-            self.tally.add(Note(names[run_key(run)], str(run.study_folder)).count(outcomes))
+            self.progress.add(Note(names[run_key(run)], str(run.study_folder)).count(outcomes))
 
     def end(self, stopped_early: bool) -> None:
         if self._watcher:
@@ -69,4 +69,4 @@ class Sweep:
 
     @property
     def studies(self) -> list[Path]:
-        return [*dict.fromkeys(Path(n.study_folder) for n in self.tally.notes if n.study_folder)]
+        return [*dict.fromkeys(Path(n.study_folder) for n in self.progress.notes if n.study_folder)]

@@ -1,0 +1,1 @@
+"""All that touches Hydra's internals."""
