@@ -25,6 +25,8 @@ tune: false
 tuning:
   candidates: 5
   folds: 3
+metric:
+  max_fpr: 0.1
 # Column options that every dataset of aucopt's takes.
 dataset:
   scores: null

@@ -15,7 +15,10 @@ from pages import table_text, write_page
 
 from aucopt import Table, roc_auc
 from aucopt.data.splits import Holdout, KFold, Split
-from aucopt.metrics.metric import FEWEST_UNITS, Metric
+from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.metric import Metric
+from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.pairs.target import BinaryTarget
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
 from aucopt.statistics.paired_tests import on_one_split
 
@@ -88,7 +91,9 @@ def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
     if len(splits) == 1:
         ours, theirs = two_methods(X, y, first)
         groups = None if table.groups is None else table.groups[first.test]
-        p_value = on_one_split(Metric(), y[first.test], ours, None, groups, theirs).p_value
+        p_value = on_one_split(
+            AUC, table.target.take(first.test), ours, None, groups, theirs
+        ).estimate.p_value
         return p_value, p_value
     aucs = [[roc_auc(y[s.test], scores) for scores in two_methods(X, y, s)] for s in splits]
     gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
@@ -108,7 +113,8 @@ def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
         # Each method is stronger in some groups than in others.
         strength = 1.0 if groups is None else rng.normal(1, 0.7, (2, count))[:, groups]
         ours, theirs = rng.standard_normal((2, len(y))) + strength * y
-        p_values.append(on_one_split(metric, y, ours, None, groups, theirs, fewest=2).p_value)
+        tested = on_one_split(metric, BinaryTarget(y), ours, None, groups, theirs, fewest=2)
+        p_values.append(tested.estimate.p_value)
     rate = f"{np.mean(np.array(p_values) < ALPHA):.1%}"
     return rate if count >= FEWEST_UNITS else f"no verdict ({rate})"
 
@@ -124,10 +130,10 @@ def rates_table(cases: dict[str, Case], n_tables: int) -> str:
 
 def main() -> None:
     tests = {
-        "Groups: group bootstrap": (True, Metric()),
-        "Positives: DeLong": (False, Metric()),
-        "Positives: bootstrap of partial AUC": (False, Metric("partial_auc")),
-        "Positives: bootstrap of average precision": (False, Metric("average_precision")),
+        "Groups: group bootstrap": (True, AUC),
+        "Positives: DeLong": (False, AUC),
+        "Positives: bootstrap of partial AUC": (False, PartialAuc()),
+        "Positives: bootstrap of average precision": (False, AveragePrecision()),
     }
     few = [
         [str(n), *(small_test_set(n, *test) for test in tests.values())]

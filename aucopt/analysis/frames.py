@@ -9,6 +9,7 @@ import pandas as pd
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
 from aucopt.analysis.segments import KINDS, breakdown
+from aucopt.metrics.builtin import AUC, PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.records.grid_edges import edges_of
 from aucopt.records.record import METRICS, PARTIAL_FPR
@@ -25,9 +26,9 @@ SUMMARY_COLUMNS = (
 _NOTHING = Estimate(math.nan)
 
 
-def shown_partial_auc(metric: Metric) -> Metric:
+def shown_partial_auc(metric: Metric) -> PartialAuc:
     """The partial AUC of tables and frames: the study's own if it is judged by one."""
-    return metric if metric.name == "partial_auc" else Metric("partial_auc", PARTIAL_FPR)
+    return metric if isinstance(metric, PartialAuc) else PartialAuc(PARTIAL_FPR)
 
 
 def _mean(values: list[Any]) -> float:
@@ -36,9 +37,9 @@ def _mean(values: list[Any]) -> float:
 
 def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
     record = run.record
-    own = {"partial_auc": run.measure(metric, part)} if metric.name == "partial_auc" else {}
+    own = {"partial_auc": run.measure(metric, part)} if isinstance(metric, PartialAuc) else {}
     return {
-        **{f"{p}_auc": run.measure(Metric(), p) for p in ("train", "test")},
+        **{f"{p}_auc": run.measure(AUC, p) for p in ("train", "test")},
         **{f"{p}_metric": run.measure(metric, p) for p in ("train", "test")},
         **{name: record.metrics[name] for name in METRICS} | own,
         "train_positives": record.split.get("positives_train"),
@@ -61,7 +62,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "runs": len(row.method.runs),
         "splits": len(row.by_split),
         **row_means(row, comparison),
-        "test_auc_sd": row.spread(Metric()),
+        "test_auc_sd": row.spread(AUC),
         "test_metric_sd": row.spread(metric),
         "baseline": comparison.baseline.label if comparison.baseline else None,
         "paired_splits": row.n_paired,

@@ -57,7 +57,7 @@ def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estima
         return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
     ours, theirs = (comparisons[0].row(name) for name in (label, reference))
     pairs = ours.pairs_with(theirs) if ours and theirs else []
-    return paired(pairs, comparisons[0].metric).difference if pairs else None
+    return paired(pairs, comparisons[0].metric).estimate if pairs else None
 
 
 def _log_loss(rows: list[Row]) -> Row | None:

@@ -1,22 +1,16 @@
 """The difference between two methods on the same test rows, by the test that applies."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from aucopt.core.versioned import DamagedError
-from aucopt.metrics.metric import FEWEST_UNITS, Metric
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores
 from aucopt.statistics.estimate import Estimate, corrected_t_test
-
-NADEAU_BENGIO = "Nadeau-Bengio corrected t-test"
-
-
-class Paired(NamedTuple):
-    test_name: str
-    difference: Estimate
+from aucopt.statistics.paired_tests import Tested, on_one_split, over_splits
 
 
 def overlap_ratio(runs: Sequence[Run]) -> float:
@@ -32,34 +26,30 @@ def aligned(run: Run, other: Run) -> tuple[Scores, Scores]:
     """Both runs' test scores, row for row."""
     ours, theirs = scores_on_test(run), scores_on_test(other)
     if not (
-        np.array_equal(ours.rows, theirs.rows) and np.array_equal(ours.positive, theirs.positive)
+        np.array_equal(ours.rows, theirs.rows)
+        and np.array_equal(ours.target.labels, theirs.target.labels)
     ):
         raise DamagedError(f"{run.name}/{run.scores_name} holds other test rows than {other.name}")
     return ours, theirs
 
 
-def on_rows(metric: Metric, ours: Scores, theirs: Scores | None) -> Paired:
-    from aucopt.statistics.paired_tests import method_name, on_one_split
-
-    name = method_name(metric, ours.weights is not None, ours.groups is not None)
+def on_rows(metric: Metric, ours: Scores, theirs: Scores | None) -> Tested:
     subtract = None if theirs is None else theirs.scores
-    found = on_one_split(metric, ours.positive, ours.scores, ours.weights, ours.groups, subtract)
-    return Paired(f"paired {name}{' test' * (name == 'DeLong')}", found)
+    return on_one_split(metric, ours.target, ours.scores, ours.weights, ours.groups, subtract)
 
 
-def paired(pairs: Sequence[tuple[Run, Run]], metric: Metric) -> Paired:
+def paired(pairs: Sequence[tuple[Run, Run]], metric: Metric) -> Tested:
     """The first of each pair minus the second."""
     gains = np.array([a.measure(metric, "test") - b.measure(metric, "test") for a, b in pairs])
     if len(pairs) > 1:
         units = min(run.record.data.get("units", np.inf) for run in pairs[0])
-        if units < FEWEST_UNITS:  # Splits of so few rows are all the same evidence.
-            return Paired(NADEAU_BENGIO, Estimate(float(gains.mean()), units=units))
         ratio = max(overlap_ratio([pair[side] for pair in pairs]) for side in (0, 1))
-        return Paired(NADEAU_BENGIO, corrected_t_test(gains, ratio))
+        return over_splits(gains, ratio, units)
     try:
-        return on_rows(metric, *aligned(*pairs[0]))
+        method, difference = on_rows(metric, *aligned(*pairs[0]))
     except DamagedError as error:
-        return Paired(f"none: {error}", Estimate(float(gains[0])))
+        return Tested(f"none: {error}", Estimate(float(gains[0])))
+    return Tested("paired DeLong test" if method == "DeLong" else f"paired {method}", difference)
 
 
 def level(runs: Sequence[Run], metric: Metric) -> Estimate:
@@ -69,7 +59,7 @@ def level(runs: Sequence[Run], metric: Metric) -> Estimate:
         return (
             corrected_t_test(values, overlap_ratio(runs)) if np.ptp(values) else Estimate(values[0])
         )
-    if metric.name == "auc" or not runs[0].record.scored_rows("test"):
+    if metric == AUC or not runs[0].record.scored_rows("test"):
         interval = runs[0].record.test_interval or {"low": np.nan, "high": np.nan}
         return Estimate(values[0], interval["low"], interval["high"])
-    return on_rows(metric, scores_on_test(runs[0]), None).difference
+    return on_rows(metric, scores_on_test(runs[0]), None).estimate

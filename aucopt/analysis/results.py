@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
 from aucopt.core.versioned import DamagedError
+from aucopt.metrics.choice import metric_of
 from aucopt.metrics.metric import Metric
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
@@ -61,9 +63,9 @@ class Results:
     notes: list[str] = field(default_factory=list)
     n_stored: int = 0
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
-        return Metric(self.judging.metric, self.judging.max_fpr)
+        return metric_of({"name": self.judging.metric, "max_fpr": self.judging.max_fpr})
 
     @property
     def runs(self) -> list[Run]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import on_rows, overlap_ratio, scores_on_test
-from aucopt.metrics.metric import FEWEST_UNITS
+from aucopt.metrics.metric import Metric
 from aucopt.records.scores import Scores
-from aucopt.statistics.estimate import Estimate, corrected_t_test, holm, verdict
+from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.statistics.paired_tests import over_splits
 
 KINDS = ("segment", "period")
 
@@ -59,24 +60,11 @@ def _cell(
 
     def estimate(pairs: list[tuple[Scores, Scores | None]]) -> Estimate | None:
         if len(pairs) < 2:
-            return on_rows(metric, *pairs[0]).difference if pairs else None
-        values = np.array(
-            [_value(ours) - (_value(theirs) if theirs else 0) for ours, theirs in pairs]
-        )
-        units = min(
-            len(np.unique(np.concatenate([_units(s)[s.positive == side] for s, _ in pairs])))
-            for side in (0, 1)
-        )
-        return (
-            corrected_t_test(values, ratio)
-            if units >= FEWEST_UNITS
-            else Estimate(float(values.mean()), units=units)
-        )
+            return on_rows(metric, *pairs[0]).estimate if pairs else None
+        values = np.array([_gain(metric, ours, theirs) for ours, theirs in pairs])
+        return over_splits(values, ratio, _units([ours for ours, _ in pairs])).estimate
 
-    def _value(part: Scores) -> float:
-        return metric(part.positive, part.scores, part.weights)
-
-    own = {key: part for key, part in inside[row].items() if part.has_both_classes}
+    own = {key: part for key, part in inside[row].items() if part.has_pairs}
     base = (
         inside.get(comparison.baseline, {}) if comparison.baseline and not row.is_baseline else {}
     )
@@ -85,11 +73,22 @@ def _cell(
         row.label,
         row.is_baseline,
         float(np.mean([len(part.rows) for part in inside[row].values()])),
-        float(np.mean([part.positive.sum() for part in inside[row].values()])),
+        float(np.mean([part.target.positive.sum() for part in inside[row].values()])),
         estimate([(part, None) for part in own.values()]),
         estimate([(part, base[key]) for key, part in own.items() if key in base]),
     )
 
 
-def _units(part: Scores) -> np.ndarray:
-    return part.rows if part.groups is None else part.groups
+def _gain(metric: Metric, ours: Scores, theirs: Scores | None) -> float:
+    return ours.measured_by(metric) - (theirs.measured_by(metric) if theirs else 0)
+
+
+def _units(parts: list[Scores]) -> int:
+    """The distinct rows or groups that were ever tested, on the rarer side of the pairs."""
+    higher, lower = [], []
+    for part in parts:
+        unit = part.rows if part.groups is None else part.groups
+        above, below = part.target.pairs(part.weights).sides()
+        higher.append(unit[above])
+        lower.append(unit[below])
+    return min(len(np.unique(np.concatenate(side))) for side in (higher, lower))

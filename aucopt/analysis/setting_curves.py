@@ -65,7 +65,7 @@ def _gain(point: Point, best: Point) -> Estimate | None:
         return None
     theirs = {test: run for (_, test), run in best.row.by_split.items()}
     pairs = [(run, theirs[test]) for (_, test), run in point.row.by_split.items() if test in theirs]
-    return paired(pairs, best.comparison.metric).difference if pairs else None
+    return paired(pairs, best.comparison.metric).estimate if pairs else None
 
 
 @dataclass(eq=False)

@@ -10,7 +10,7 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import level
 from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.builtin import AUC
 from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.running.cache import Request, cache_for
@@ -60,7 +60,7 @@ def refit(
         raise InputError(str(run.record.error))
     run.live = calibrated_model(run, settings)
     if comparison.part == "test":
-        found = level(row.runs, Metric())
+        found = level(row.runs, AUC)
         interval = (
             None
             if math.isnan(found.low)

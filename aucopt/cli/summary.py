@@ -3,7 +3,8 @@
 from typing import Any
 
 from aucopt.core.terminal import plain_signs
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import metric_of
 from aucopt.records.grid_edges import remarks
 from aucopt.records.record import Record
 from aucopt.running.job import Outcome
@@ -53,8 +54,8 @@ def describe_run(outcome: Outcome) -> str:
         "train AUC": "none" if record.train_auc is None else f"{record.train_auc:.4f}",
         "test AUC": _test_line(record),
     }
-    metric = Metric(**record.config.get("metric", {}))
-    if metric.name != "auc" and record.test_auc is not None:
+    metric = metric_of(record.config["metric"])
+    if metric != AUC and record.test_auc is not None:
         facts["metric"] = f"test {metric.title} {outcome.run.measure(metric, 'test'):.4f}"
     if not (is_existing := record.config["objective"].get("existing_score")):
         facts["fit"] = _fit_line(record)

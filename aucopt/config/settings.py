@@ -15,7 +15,7 @@ from aucopt.core.errors import (
 )
 from aucopt.core.files import folder_name
 from aucopt.core.moved import current_path
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.choice import metric_label, metric_of
 from aucopt.records.requests import Judging
 
 Group = dict[str, Any]
@@ -93,8 +93,7 @@ class Settings:
 
     def _check(self) -> None:
         check_keys("tuning.", self.tuning, ["candidates", "folds"])
-        check_keys("metric.", self.metric, ["name", "max_fpr"])
-        Metric(**self.metric)
+        metric_of(self.metric)
         check_integer("seed", self.seed, 0)
         if self.seed >= 2**32:
             raise InputError("seed must be below 2**32.")
@@ -115,8 +114,8 @@ class Settings:
 
     @property
     def judging(self) -> Judging:
-        metric = Metric(**self.metric)
-        return Judging(self.baseline, metric.name, float(metric.max_fpr), float(self.margin))
+        name, max_fpr = self.metric["name"], float(self.metric["max_fpr"])
+        return Judging(self.baseline, name, max_fpr, float(self.margin))
 
     @property
     def fits_nothing(self) -> bool:
@@ -161,7 +160,7 @@ class Settings:
                 key: config[key]
                 for key in ("split", "features", "seed", "review", "trace_auc", "scores_rows")
             },
-            "tuning": [self.tuning, Metric(**self.metric).key] if self.tune else None,
+            "tuning": [self.tuning, metric_label(self.metric)] if self.tune else None,
         }
 
 

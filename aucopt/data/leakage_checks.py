@@ -8,7 +8,7 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import listing
 from aucopt.data.table import Table
-from aucopt.metrics.metric import FEWEST_UNITS
+from aucopt.pairs.pairs import FEWEST_UNITS
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row))$|[a-z]I[dD]$")
 _SEPARATES = "alone separates the classes, and may give the answer away"

@@ -13,6 +13,7 @@ from aucopt.core.arrays import Flags, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.data.parsing.dates import time_text
 from aucopt.data.table import Table
+from aucopt.pairs.target import Target
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,9 @@ class Splitter:
         for scores in table.scores.values():  # Every method is tested on the same rows.
             test = test[~np.isnan(scores[test])]
         if not isinstance(self, AllTest):
-            require_both_classes(table, train, "The training rows")
+            require_pairs(table, train, "The training rows")
         if not isinstance(self, NoSplit):
-            require_both_classes(table, test, "The test rows")
+            require_pairs(table, test, "The test rows")
         untested = np.flatnonzero(is_test & ~_marked(test, table))
         return Split(self._thinned(table, train, seed), test, untested)
 
@@ -66,30 +67,26 @@ class Splitter:
             return train
         check_number("split.positive_share", share, below=1)
         shuffled = np.random.default_rng([seed, 1]).permutation(train)
-        pos, neg = shuffled[table.positive[shuffled]], shuffled[~table.positive[shuffled]]
+        positive = table.target.positive[shuffled]
+        pos, neg = shuffled[positive], shuffled[~positive]
         odds = share / (1 - share)
         kept = np.sort(np.append(pos[: round(len(neg) * odds)], neg[: round(len(pos) / odds)]))
-        require_both_classes(table, kept, f"At split.positive_share={share}, the training rows")
+        require_pairs(table, kept, f"At split.positive_share={share}, the training rows")
         return kept
 
 
-def _counted(table: Table, rows: Indices) -> Flags:
-    return table.positive[rows if table.weights is None else rows[table.weights[rows] > 0]]
-
-
-def has_both_classes(table: Table, rows: Indices) -> bool:
-    positive = _counted(table, rows)
-    return bool(positive.any() and not positive.all())
-
-
-def require_both_classes(table: Table, rows: Indices, part: str) -> None:
-    if not has_both_classes(table, rows):
-        lacking = "negative" if _counted(table, rows).any() else "positive"
+def require_pairs(table: Table, rows: Indices, part: str) -> None:
+    if not table.pairs_among(rows).exist:
+        lacking = table.target.take(rows).missing_side(table.weights_of(rows))
         weighted = "" if table.weights is None else " with any weight"
         raise InputError(
-            f"{part} hold no {lacking} row{weighted}. "
-            "Choose another split or seed, or add rows of that class."
+            f"{part} hold no {lacking}{weighted}. "
+            "Choose another split or seed, or add rows of that kind."
         )
+
+
+def _has_pairs(table: Table, train: Indices, test: Indices) -> bool:
+    return table.pairs_among(train).exist and table.pairs_among(test).exist
 
 
 def _require_rows(table: Table, least: int) -> None:
@@ -102,13 +99,13 @@ def _require_rows(table: Table, least: int) -> None:
 
 
 def _marked(rows: Indices, table: Table) -> Flags:
-    return np.bincount(rows, minlength=len(table.positive)) > 0
+    return np.bincount(rows, minlength=len(table.rows)) > 0
 
 
 @dataclass(frozen=True)
 class NoSplit(Splitter):
     def _test_rows(self, table: Table, seed: int) -> Flags:
-        return np.zeros(len(table.positive), bool)
+        return np.zeros(len(table.rows), bool)
 
 
 class AllTrain(NoSplit):
@@ -126,13 +123,13 @@ class AllTest(Splitter):
         pass
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
-        return np.ones(len(table.positive), bool) if table.is_test is None else table.is_test
+        return np.ones(len(table.rows), bool) if table.is_test is None else table.is_test
 
 
 @dataclass(frozen=True)
 class Reference(Splitter):
     def _test_rows(self, table: Table, seed: int) -> Flags:
-        return np.arange(len(table.positive)) % 10 >= 7
+        return np.arange(len(table.rows)) % 10 >= 7
 
 
 @dataclass(frozen=True)
@@ -157,7 +154,9 @@ class Holdout(_BySize):
             return ByGroup(self.test_size)._test_rows(table, seed)
         rng = np.random.default_rng(seed)
         chosen = []
-        for rows in (np.flatnonzero(table.positive), np.flatnonzero(~table.positive)):
+        strata = table.target.strata
+        for stratum in np.flatnonzero(np.bincount(strata))[::-1]:
+            rows = np.flatnonzero(strata == stratum)
             count = min(max(round(self.test_size * len(rows)), 1), len(rows) - 1)
             chosen.append(rng.permutation(rows)[:count])
         return _marked(np.concatenate(chosen), table)
@@ -179,8 +178,8 @@ class ByGroup(_BySize):
         n_groups = len(np.unique(table.groups))
         n_test = min(math.ceil(self.test_size * n_groups), n_groups - 1)
         draws = GroupShuffleSplit(50, test_size=n_test, random_state=seed)
-        for train, test in draws.split(table.positive, groups=table.groups):
-            if has_both_classes(table, train) and has_both_classes(table, test):
+        for train, test in draws.split(table.rows, groups=table.groups):
+            if _has_pairs(table, train, test):
                 break
         return _marked(test, table)
 
@@ -241,7 +240,7 @@ class KFold(Splitter):
         _require_rows(table, self.n_splits)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
-        rows = np.arange(len(table.positive))
+        rows = np.arange(len(table.rows))
         return _marked(stratified_folds(table, rows, self.n_splits, seed)[self.fold].test, table)
 
 
@@ -250,12 +249,12 @@ def stratified_folds(table: Table, rows: Indices, n_folds: int, seed: int) -> li
         from sklearn.model_selection import StratifiedKFold
 
         folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
-        return [Split(rows[a], rows[b]) for a, b in folds.split(rows, table.positive[rows])]
-    fold = _fold_by_group(table.groups[rows], table.positive[rows], n_folds, seed)
+        return [Split(rows[a], rows[b]) for a, b in folds.split(rows, table.target.strata[rows])]
+    fold = _fold_by_group(table.groups[rows], table.target.take(rows), n_folds, seed)
     return [Split(rows[fold != k], rows[fold == k]) for k in range(n_folds)]
 
 
-def _fold_by_group(groups: Indices, positive: Flags, n_folds: int, seed: int) -> Indices:
+def _fold_by_group(groups: Indices, target: Target, n_folds: int, seed: int) -> Indices:
     """Deal out the groups, large ones roughly first, each to the fold that most lacks its rows.
 
     scikit-learn's StratifiedGroupKFold takes 11 s for 30,000 groups, and its seed only breaks ties.
@@ -263,7 +262,7 @@ def _fold_by_group(groups: Indices, positive: Flags, n_folds: int, seed: int) ->
     index = np.unique(groups, return_inverse=True)[1]
     if index.max() + 1 < n_folds:
         raise InputError(f"There are too few groups for {n_folds} folds; use fewer folds.")
-    pos, neg = (np.bincount(index, side) / max(side.sum(), 1) for side in (positive, ~positive))
+    pos, neg = (np.bincount(index, side) / max(side.sum(), 1) for side in target.pairs().sides())
     rng = np.random.default_rng(seed)
     order = np.argsort(-(pos + neg) * rng.lognormal(0, 1, len(pos)))
     held = [[0.0, 0.0] for _ in range(n_folds)]
@@ -299,11 +298,11 @@ def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[S
     folds = []
     if table.times is not None:
         folds = forward_folds(table, train, n_folds)
-    elif (rarer := int(np.bincount(table.positive[train]).min())) >= 2:
-        folds = stratified_folds(table, train, min(n_folds, rarer), seed)
-    folds = [
-        f for f in folds if has_both_classes(table, f.train) and has_both_classes(table, f.test)
-    ]
+    else:
+        rarest = int(np.bincount(table.target.strata[train]).min())
+        if rarest >= 2:
+            folds = stratified_folds(table, train, min(n_folds, rarest), seed)
+    folds = [f for f in folds if _has_pairs(table, f.train, f.test)]
     if not folds:
         raise InputError(
             "Cannot tune: no inner fold has both classes on both sides. Add rows of the rarer "

@@ -12,6 +12,8 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.data import repeats
 from aucopt.metrics.inputs import with_mean_one
+from aucopt.pairs.pairs import Pairs
+from aucopt.pairs.target import BinaryTarget, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,20 @@ class Table:
     @property
     def is_sparse(self) -> bool:
         return not isinstance(self.features, pd.DataFrame)
+
+    @cached_property
+    def target(self) -> Target:
+        """What is predicted, which decides the pairs that count."""
+        return BinaryTarget(self.positive)
+
+    def pairs_among(self, rows: Indices) -> Pairs:
+        """The pairs that some rows make."""
+        return self.target.take(rows).pairs(self.weights_of(rows))
+
+    def units_among(self, rows: Indices) -> float:
+        """How many independent rows or groups they have on the rarer side of their pairs."""
+        groups = None if self.groups is None else self.groups[rows]
+        return self.pairs_among(rows).independent_units(groups)
 
     @property
     def asks_for_review(self) -> bool:

@@ -8,7 +8,9 @@ from aucopt.core.errors import check_integer, check_number
 from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
 from aucopt.estimators.pairwise import PairwiseRanker, logistic_start
 from aucopt.losses.kernels.partial import PartialAucSum
-from aucopt.metrics.metric import Metric, check_max_fpr
+from aucopt.metrics.builtin import PartialAuc
+from aucopt.metrics.inputs import check_max_fpr
+from aucopt.pairs.target import BinaryTarget
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
 
@@ -114,8 +116,10 @@ class PartialAUC(LinearRanker):
         )
         result = down(stages)
         # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
-        top = Metric("partial_auc", self.max_fpr)
-        first, last = (top(positive, X @ coef, weights) for coef in (start, result.point))
+        top = PartialAuc(self.max_fpr)
+        first, last = (
+            top(BinaryTarget(positive), X @ coef, weights) for coef in (start, result.point)
+        )
         if last < first and len(stages) > 1:
             result = min(result, down(stages[-1:]), key=lambda found: found.value)
         self.objective_value_ = result.value

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.pipelines import weight_arguments
+from aucopt.pairs.target import Target
 
 
 def fitted_transformer(
-    transformer: Any, X: Matrix, positive: Flags, weights: Floats | None
+    transformer: Any, X: Matrix, target: Target, weights: Floats | None
 ) -> tuple[Any, Matrix]:
     """A fitted copy, and the training rows as it transforms them, which may be cross-fitted."""
     from sklearn.pipeline import make_pipeline
@@ -21,7 +22,7 @@ def fitted_transformer(
     extra = {f"own__{key}": value for key, value in weight_arguments(fitted, weights).items()}
     chain = make_pipeline(FunctionTransformer(_Input(fitted)))
     chain.steps.append(("own", fitted))
-    X = chain.fit_transform(X, positive.astype(int), **extra)
+    X = chain.fit_transform(X, target.for_fitting(), **extra)
     return chain, X.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X, float)
 
 

@@ -10,7 +10,10 @@ def histogram(record: Record, parts: dict[str, Scores]) -> Image:
     aucs = {"train": record.train_auc, "test": record.test_auc}
     drawn = [
         Scored(
-            f"{name}: {len(p.rows):,} rows, AUC {aucs[name]:.4f}", p.positive, p.scores, p.weights
+            f"{name}: {len(p.rows):,} rows, AUC {aucs[name]:.4f}",
+            p.target.positive,
+            p.scores,
+            p.weights,
         )
         for name, p in parts.items()
     ]

@@ -10,8 +10,7 @@ from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
 from aucopt.metrics.auc import area_up_to
-from aucopt.metrics.inputs import checked, positive_rows, score_vector
-from aucopt.metrics.metric import check_max_fpr
+from aucopt.metrics.inputs import check_max_fpr, checked, positive_rows, score_vector
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class RocCurve:
 
     def standardized_area(self, max_fpr: float) -> float:
         """McClish's rescaling of the partial area: 0.5 for chance, 1 for a perfect ranking."""
-        return _standardized(self.partial_area(max_fpr), max_fpr)
+        return standardized_area(self.partial_area(max_fpr), max_fpr)
 
     def average_precision(self) -> float:
         precision = self.true_positives[1:] / (self.true_positives + self.false_positives)[1:]
@@ -123,9 +122,9 @@ def partial_auc(
     check_max_fpr(max_fpr)
     positive = positive_rows(y)
     area = area_up_to(positive, score_vector(scores, len(positive)), float(max_fpr))
-    return _standardized(area, max_fpr) if standardized else area
+    return standardized_area(area, max_fpr) if standardized else area
 
 
-def _standardized(area: float, max_fpr: float) -> float:
+def standardized_area(area: float, max_fpr: float) -> float:
     chance = max_fpr**2 / 2
     return (1 + (area - chance) / (max_fpr - chance)) / 2

@@ -14,7 +14,7 @@ from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
 from aucopt.metrics.inputs import checked, positive_rows
-from aucopt.metrics.metric import FEWEST_UNITS
+from aucopt.pairs.pairs import FEWEST_UNITS
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Checks that every metric applies to its labels, scores and weights."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -102,3 +104,8 @@ def with_mean_one(weights: Floats) -> Floats:
     """Rescaled, so that a penalty or a leaf's least weight means what it does without weights."""
     relative = weights / weights.max()
     return relative / relative[relative > 0].mean()
+
+
+def check_max_fpr(max_fpr: object, name: str = "max_fpr") -> None:
+    if isinstance(max_fpr, bool) or not isinstance(max_fpr, Real) or not 0 < float(max_fpr) <= 1:
+        raise InputError(f"{name} must be above 0 and at most 1, not {max_fpr!r}.")

@@ -1,59 +1,113 @@
-"""The metric that a study is judged by."""
+"""What a study may ask of the metric that judges it."""
 
-from dataclasses import dataclass
-from numbers import Real
-from typing import TYPE_CHECKING
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 
-from aucopt.core.errors import InputError, check_choice
+import numpy as np
 
-if TYPE_CHECKING:
-    from aucopt.core.arrays import Flags, Floats
-    from aucopt.metrics.curves import RocCurve
+from aucopt.core.arrays import Floats, Indices
+from aucopt.pairs.target import Target
 
-# With fewer independent rows or groups in a class, no test here keeps its error rate.
-FEWEST_UNITS = 10
-_TITLES = {"auc": "AUC", "partial_auc": "partial AUC", "average_precision": "average precision"}
-
-
-def check_max_fpr(max_fpr: object, name: str = "max_fpr") -> None:
-    if isinstance(max_fpr, bool) or not isinstance(max_fpr, Real) or not 0 < float(max_fpr) <= 1:
-        raise InputError(f"{name} must be above 0 and at most 1, not {max_fpr!r}.")
+REPLICATES = 1000
+# From how often each row or group is drawn, to the metric of that resample; NaN if it has no pair.
+Resampled = Callable[[Indices], float]
 
 
-@dataclass(frozen=True)
-class Metric:
-    """Partial AUC ends at `max_fpr` and is standardised, so that chance is 0.5."""
+class Metric(ABC):
+    """A measure of scores, in which higher is better. Subclass it to judge a study by your own.
 
-    name: str = "auc"
-    max_fpr: float = 0.1
+    A subclass defines ``__call__(target, scores, weights)``, where `target.positive` marks the
+    positive rows and `weights` may be None. Intervals on a single test set come from a bootstrap,
+    unless it also defines `variance`.
 
-    def __post_init__(self) -> None:
-        check_choice("metric", self.name, _TITLES)
-        check_max_fpr(self.max_fpr, "metric.max_fpr")
+    Attributes
+    ----------
+    title : str
+        What reports call it; by default, the class's name.
+    bounds : tuple of float
+        The lowest and highest value, at which intervals are cut.
+
+    Examples
+    --------
+    >>> class Hits(Metric):
+    ...     def __call__(self, target, scores, weights):
+    ...         return target.positive[np.argsort(-scores)[:10]].mean()
+    >>> study = compare("iris", ["logistic"], metric=Hits(), seeds=[0], progress=False)
+    >>> study.summary()["metric"].tolist()
+    ['Hits']
+    """
+
+    bounds = (-math.inf, math.inf)
+
+    @abstractmethod
+    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
 
     @property
-    def key(self) -> str:
-        """Tells metrics apart, as a record stores them."""
-        return f"partial_auc@{float(self.max_fpr)}" if self.name == "partial_auc" else self.name
+    def name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def key(self) -> str | None:
+        """The name under which records may keep its figures. None, if its code could change."""
+        return None
 
     @property
     def title(self) -> str:
-        return _TITLES[self.name] + f" (FPR ≤ {self.max_fpr:g})" * (self.name == "partial_auc")
+        return self.name
 
     @property
     def short_title(self) -> str:
-        return _TITLES[self.name]
+        return self.title
 
-    def of_curve(self, curve: "RocCurve") -> float:
-        if self.name == "average_precision":
-            return curve.average_precision()
-        return curve.standardized_area(1.0 if self.name == "auc" else self.max_fpr)
+    def chance(self, positive_share: float) -> float | None:
+        """The value of scores that know nothing, if that is known."""
+        return None
 
-    def __call__(self, positive: "Flags", scores: "Floats", weights: "Floats | None") -> float:
-        # Imported late, since a report of stored figures needs no compiled code.
-        from aucopt.metrics.auc import roc_auc
-        from aucopt.metrics.curves import roc_curve
+    def variance_method(self, weighted: bool, grouped: bool) -> str:
+        if grouped:
+            return "group bootstrap"
+        return "weighted bootstrap" if weighted else "bootstrap"
 
-        if self.name == "auc":
-            return roc_auc(positive, scores, sample_weight=weights)
-        return self.of_curve(roc_curve(positive, scores, weights))
+    def degrees_of_freedom(self, units: float, weighted: bool, grouped: bool) -> float:
+        return units - 1
+
+    def variance(
+        self,
+        target: Target,
+        scores: Floats,
+        weights: Floats | None,
+        groups: Indices | None,
+        subtract: Floats | None = None,
+    ) -> float:
+        """Of the metric of `scores`, less that of `subtract`, over seeded resamples.
+
+        Whole groups are drawn if there are any, and otherwise rows, which keep their weights.
+        """
+        unit = (
+            np.arange(len(scores)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        )
+        n_units = int(unit.max()) + 1
+        vectors = [scores] if subtract is None else [scores, subtract]
+        sides = [self._resampled(target, vector, weights, unit) for vector in vectors]
+        rng = np.random.default_rng(0)
+        replicates: list[float] = []
+        for _ in range(20 * REPLICATES):
+            draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
+            first, *rest = (side(draws) for side in sides)
+            if not np.isnan(first):
+                replicates.append(first - sum(rest))
+            if len(replicates) == REPLICATES:
+                # Resampling n units shrinks a variance by (n − 1)/n, which matters with few groups.
+                return float(np.var(replicates, ddof=1)) * n_units / (n_units - 1)
+        return math.nan
+
+    def _resampled(
+        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
+    ) -> Resampled:
+        def value(draws: Indices) -> float:
+            rows = np.repeat(np.arange(len(scores)), draws[unit])
+            drawn, mass = target.take(rows), None if weights is None else weights[rows]
+            return self(drawn, scores[rows], mass) if drawn.pairs(mass).exist else math.nan
+
+        return value

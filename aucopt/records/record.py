@@ -16,6 +16,11 @@ ROC_GRID = np.linspace(0, 1, 101)
 PARTIAL_FPR = 0.2
 METRICS = ("partial_auc", "average_precision", "gini", "ks")
 
+_KEYS_OF_METRICS = {
+    f"partial_auc@{PARTIAL_FPR}": "partial_auc",
+    "average_precision": "average_precision",
+}
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
@@ -156,6 +161,15 @@ class Record:
     def scored_rows(self, part: str) -> int:
         """An existing score may be missing in some training rows."""
         return self.split.get(f"n_{part}_scored", self.split[f"n_{part}"])
+
+    def figure(self, key: str | None, part: str) -> float | None:
+        """The stored value of the metric with that key."""
+        if key == "auc":
+            return getattr(self, f"{part}_auc")
+        last_part = "test" if self.scored_rows("test") else "train"
+        if part == last_part and key in _KEYS_OF_METRICS:
+            return self.metrics[_KEYS_OF_METRICS[key]]
+        return self.measures.get(part, {}).get(key or "")
 
     def to_bytes(self) -> bytes:
         return json_bytes(as_stored(self))

@@ -1,5 +1,6 @@
 """A run with its files, whether those are in a folder or in memory."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from aucopt.core.errors import InputError
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
-from aucopt.records.record import PARTIAL_FPR, Record
+from aucopt.records.record import Record
 from aucopt.records.scores import Scores, read_scores
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Run:
     files: dict[str, bytes] = field(default_factory=dict)
     live: "Model | None" = None
     point: dict[str, Any] = field(default_factory=dict)
+    _measured: list[tuple[Metric, dict[str, float]]] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -68,19 +70,17 @@ class Run:
 
     def measure(self, metric: Metric, part: str) -> float:
         """From the record if it has the figure, and otherwise from the scores; NaN if neither."""
-        record = self.record
-        if metric.name == "auc" or not record.scored_rows(part):
-            found = getattr(record, f"{part}_auc")
-            return float("nan") if found is None else found
-        known = record.measures.setdefault(part, {})
-        if part == "test" and metric.key in ("average_precision", f"partial_auc@{PARTIAL_FPR}"):
-            return record.metrics[metric.name]
-        if metric.key not in known and part in self.stored_sizes:
-            for name, s in self.scores().items():
-                record.measures.setdefault(name, {})[metric.key] = metric(
-                    s.positive, s.scores, s.weights
-                )
-        return known.get(metric.key, float("nan"))
+        stored = self.record.figure(metric.key, part)
+        if stored is not None:
+            return stored
+        if part not in self.stored_sizes:
+            return math.nan
+        for measured_by, figures in self._measured:
+            if measured_by is metric:
+                return figures[part]
+        figures = {name: scored.measured_by(metric) for name, scored in self.scores().items()}
+        self._measured.append((metric, figures))
+        return figures[part]
 
     def model(self) -> "Model":
         from aucopt.models.model import Model

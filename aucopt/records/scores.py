@@ -1,7 +1,7 @@
 """The scored rows of a run, as ``scores.csv`` or ``scores.parquet``."""
 
 import io
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,8 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import one_line
 from aucopt.core.threads import in_halves
 from aucopt.core.versioned import DamagedError
+from aucopt.metrics.metric import Metric
+from aucopt.pairs.target import BinaryTarget, Target
 
 _TYPES = {
     "row": pa.int64(), "part": pa.string(), "label": pa.int8(), "score": pa.float64(),
@@ -24,7 +26,7 @@ class Scores:
     """The scored rows of one part, train or test. `rows` are their positions in the source."""
 
     rows: Indices
-    positive: Flags
+    target: Target
     scores: Floats
     weights: Floats | None = None
     groups: Indices | None = None
@@ -32,19 +34,21 @@ class Scores:
     period: Indices | None = None
 
     def take(self, chosen: Indices | Flags) -> "Scores":
-        present = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
-        return replace(self, **{name: values[chosen] for name, values in present.items()})
+        arrays = {name: v[chosen] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, target=self.target.take(chosen), **arrays)
 
     @property
-    def has_both_classes(self) -> bool:
-        counted = self.positive if self.weights is None else self.positive[self.weights > 0]
-        return bool(counted.any() and not counted.all())
+    def has_pairs(self) -> bool:
+        return self.target.pairs(self.weights).exist
+
+    def measured_by(self, metric: Metric) -> float:
+        return float(metric(self.target, self.scores, self.weights))
 
 
 def scores_table(parts: dict[str, Scores]) -> pa.Table:
     tables = []
     for part, s in parts.items():
-        values = (s.rows, pa.repeat(part, len(s.rows)), s.positive.astype(np.int8), s.scores)
+        values = (s.rows, pa.repeat(part, len(s.rows)), s.target.labels, s.scores)
         columns = zip(_TYPES, (*values, s.weights, s.groups, s.segment, s.period), strict=True)
         tables.append(pa.table({name: column for name, column in columns if column is not None}))
     return pa.concat_tables(tables)
@@ -101,8 +105,8 @@ def _part(table: pa.Table, part: str, size: int) -> Scores:
         if not np.isfinite(values).all() or (name == "label" and not np.isin(values, (0, 1)).all()):
             raise ValueError(f"the column {name} has an empty or impossible value")
     extras = (found.get(name) for name in names[3:])
-    scored = Scores(found["row"], found["label"] == 1, found["score"], *extras)
+    scored = Scores(found["row"], BinaryTarget(found["label"] == 1), found["score"], *extras)
     scored = scored.take(np.argsort(scored.rows, kind="stable"))
-    if not np.diff(scored.rows).all() or not scored.has_both_classes:
+    if not np.diff(scored.rows).all() or not scored.has_pairs:
         raise ValueError(f"its {part} rows repeat, or lack a class")
     return scored

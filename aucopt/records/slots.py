@@ -4,7 +4,7 @@ from typing import Any
 
 from aucopt.core.digests import digest
 from aucopt.core.files import plain
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.choice import metric_label
 
 Flat = dict[str, Any]
 
@@ -22,7 +22,7 @@ def method_settings(config: dict[str, Any]) -> Flat:
         return flat
     if "_features_" not in objective:
         flat |= _flat(config["features"], "features")
-    tuning = {**config["tuning"], "metric": Metric(**config.get("metric", {})).key}
+    tuning = {**config["tuning"], "metric": metric_label(config.get("metric", {"name": "auc"}))}
     return flat | {"tune": config["tune"]} | (_flat(tuning, "tuning") if config["tune"] else {})
 
 

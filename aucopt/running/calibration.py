@@ -18,7 +18,6 @@ from aucopt.data.table import Table
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.scores import Scores
 from aucopt.running.fitting import Scorer
-from aucopt.running.measuring import units_among
 from aucopt.running.trainer import Encoded, Trainer
 from aucopt.solvers.pointwise import logistic_regression
 from aucopt.statistics.bands import score_bands
@@ -58,7 +57,7 @@ def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
     )
     if is_flexible or not scorer.adapter.is_linear or scorer.coef is None:
         return True
-    return units_among(trainer.table, train) < _ROWS_PER_FEATURE * len(scorer.coef)
+    return trainer.table.units_among(train) < _ROWS_PER_FEATURE * len(scorer.coef)
 
 
 def calibrate(
@@ -80,7 +79,7 @@ def calibrate(
     else:
         rows, scores, fitted_on = train, scorer(encoded.train), "the training rows"
     scores = log_odds(scores) if scorer.gives_probabilities else scores
-    return platt(table.positive[rows], scores, table.fit_weights_of(rows), fitted_on)
+    return platt(table.target.positive[rows], scores, table.fit_weights_of(rows), fitted_on)
 
 
 def _held_out(
@@ -108,7 +107,10 @@ def _held_out(
     if final.adapter.learns_an_offset and not is_linear:
         return scores
     # The two fits are matched on the rows that both have seen. Linear scores differ in scale too.
-    positive, weights = trainer.table.positive[fold.train], trainer.table.fit_weights_of(fold.train)
+    positive, weights = (
+        trainer.table.target.positive[fold.train],
+        trainer.table.fit_weights_of(fold.train),
+    )
     middle, spread = _middle_and_spread(scorer(own.train), positive, weights)
     final_middle, final_spread = _middle_and_spread(final(as_final), positive, weights)
     stretch = final_spread / spread if is_linear and spread else 1.0
@@ -148,8 +150,8 @@ def review(test: Scores, chance: Floats, fitted_on: str) -> dict[str, object]:
     """How right the probabilities are on the test rows."""
     return {
         "calibration": fitted_on,
-        "brier": float(np.average((chance - test.positive) ** 2, weights=test.weights)),
-        "bands": score_bands(test.positive, test.scores, chance, test.weights),
+        "brier": float(np.average((chance - test.target.positive) ** 2, weights=test.weights)),
+        "bands": score_bands(test.target.positive, test.scores, chance, test.weights),
     }
 
 
@@ -161,7 +163,7 @@ def review_existing(
         return review(test, as_given(test.scores), "nothing: it is a probability already")
     if train is None:
         return None
-    fitted = platt(train.positive, train.scores, train.weights, "the training rows")
+    fitted = platt(train.target.positive, train.scores, train.weights, "the training rows")
     return review(
         test, expit(fitted["slope"] * test.scores + fitted["offset"]), fitted["fitted_on"]
     )

@@ -15,9 +15,9 @@ from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.auc import roc_auc
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import metric_of
 from aucopt.metrics.curves import roc_curve
-from aucopt.metrics.metric import Metric
 from aucopt.models.model import Calibration, Model
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
@@ -50,13 +50,11 @@ def execute(settings: Settings, table: Table, planned: Record, cache: Cache) -> 
     if (execution := twins.get(key)) is None:
         execution = _Execution(settings, table, split, cache)
         execution.perform()
-        if not execution.used_seed and len(table.positive) * len(twins) < 20_000_000:
+        if not execution.used_seed and len(table.rows) * len(twins) < 20_000_000:
             twins[key] = execution
     data = {
         **planned.data,
-        "units": cache.keep(
-            "units", lambda: measuring.units_among(table, np.arange(len(table.positive)))
-        ),
+        "units": cache.keep("units", lambda: table.units_among(np.arange(len(table.rows)))),
     }
     found = {**execution.found, "split": facts | execution.found.get("split", {})}
     record = replace(planned, status="ok", created=now(), data=data, **found)
@@ -132,7 +130,9 @@ class _Execution:
             self._take_existing(settings.objective["name"])
         else:
             self._fit()
-        self.found |= measuring.measures(self.parts, Metric(**settings.metric))
+        self.found |= measuring.measures(
+            self.parts, metric_of(settings.metric), settings.metric["max_fpr"]
+        )
         kept = dict([*self.parts.items()][-1:]) if settings.scores_rows == "test" else self.parts
         self.files[f"scores.{settings.scores_format}"] = scores_bytes(kept, settings.scores_format)
 
@@ -140,7 +140,7 @@ class _Execution:
         table, values = self._table, self._table.scores[column]
         for name, rows in (("train", self._split.train), ("test", self._split.test)):
             rows = rows[~np.isnan(values[rows])]
-            if (part := measuring.scored(table, rows, values[rows])).has_both_classes:
+            if (part := measuring.scored(table, rows, values[rows])).has_pairs:
                 self.parts[name] = part
         if not self.parts:
             raise InputError(f"The score {column!r} is missing for a whole class.")
@@ -151,7 +151,7 @@ class _Execution:
             "no_model_reason": f"{column} is an existing score.",
             "split": {"n_train_scored": len(train.rows) if train else 0},
         }
-        if roc_auc(last.positive, last.scores, sample_weight=last.weights) < 0.5:
+        if last.measured_by(AUC) < 0.5:
             self.found["warnings"].append(
                 f"The score {column!r} has an AUC below 0.5. A score is in dataset.decreasing if, "
                 "and only if, lower means riskier; its direction is never guessed."
@@ -240,7 +240,7 @@ class _Execution:
             ):
                 stages = estimator._staged_scores(X)
                 trace[f"{name}_auc"] = pd.Series(
-                    [roc_auc(part.positive, s, sample_weight=part.weights) for s in stages]
+                    [AUC(part.target, s, part.weights) for s in stages]
                 )
         self.files["trace.csv"] = csv_bytes(trace)
 
@@ -249,7 +249,9 @@ class _Execution:
         return Model(
             objective=self._settings.objective["name"],
             labels=list(table.labels),
-            threshold=roc_curve(train.positive, train.scores, train.weights).best_threshold(),
+            threshold=roc_curve(
+                train.target.positive, train.scores, train.weights
+            ).best_threshold(),
             calibration=fitted,
             intercept=scorer.intercept,
             coef=[] if scorer.coef is None else scorer.coef.tolist(),

@@ -9,32 +9,33 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.data.leakage_checks import repeated_rows
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.auc import roc_auc
+from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
-from aucopt.metrics.metric import FEWEST_UNITS, Metric
+from aucopt.metrics.metric import Metric
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.record import PARTIAL_FPR, ROC_GRID
 from aucopt.records.scores import Scores
 from aucopt.statistics.bands import stability_index
-from aucopt.statistics.paired_tests import independent_units, method_name, on_one_split
+from aucopt.statistics.paired_tests import on_one_split
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     groups = None if table.groups is None else table.groups[rows]
     codes = {kind: v.codes[rows].astype(np.int64) for kind, (_, v) in table.segments.items()}
     return Scores(
-        table.rows[rows], table.positive[rows], scores, table.weights_of(rows), groups, **codes
+        table.rows[rows], table.target.take(rows), scores, table.weights_of(rows), groups, **codes
     )
 
 
-def measures(parts: dict[str, Scores], metric: Metric) -> dict[str, Any]:
+def measures(parts: dict[str, Scores], metric: Metric, max_fpr: float) -> dict[str, Any]:
     """The AUCs, and the other metrics of the test rows (of the training rows if there are none)."""
     found: dict[str, Any] = {"measures": {}}
     for name, part in parts.items():
-        found[f"{name}_auc"] = auc = roc_auc(part.positive, part.scores, sample_weight=part.weights)
-        if name == [*parts][-1] or metric.name != "auc":
-            curve = roc_curve(part.positive, part.scores, part.weights)
-            wanted = (Metric("partial_auc", metric.max_fpr), Metric("average_precision"))
+        found[f"{name}_auc"] = auc = part.measured_by(AUC)
+        if name == [*parts][-1] or metric != AUC:
+            curve = roc_curve(part.target.positive, part.scores, part.weights)
+            wanted = (PartialAuc(max_fpr), AveragePrecision())
             found["measures"][name] = {m.key: m.of_curve(curve) for m in wanted}
     return found | {
         "test_interval": _interval(part) if name == "test" else None,
@@ -49,23 +50,17 @@ def measures(parts: dict[str, Scores], metric: Metric) -> dict[str, Any]:
 
 
 def _interval(test: Scores) -> dict[str, Any] | None:
-    method = method_name(Metric(), test.weights is not None, test.groups is not None)
+    method = AUC.variance_method(test.weights is not None, test.groups is not None)
     found: Any
     if method == "DeLong":
         with warnings.catch_warnings(action="ignore"):
-            found = delong_interval(test.positive, test.scores)
+            found = delong_interval(test.target.positive, test.scores)
     else:
-        found = on_one_split(
-            Metric(), test.positive, test.scores, test.weights, test.groups, fewest=2
-        )
+        tested = on_one_split(AUC, test.target, test.scores, test.weights, test.groups, fewest=2)
+        found = tested.estimate
     if np.isnan(found.low):
         return None
     return {"low": max(found.low, 0.0), "high": min(found.high, 1.0), "method": method}
-
-
-def units_among(table: Table, rows: Indices) -> float:
-    groups = None if table.groups is None else table.groups[rows]
-    return independent_units(table.positive[rows], table.weights_of(rows), groups)
 
 
 def split_cautions(table: Table, split: Split) -> list[str]:
@@ -75,7 +70,7 @@ def split_cautions(table: Table, split: Split) -> list[str]:
         and np.isin(table.groups[split.test], table.groups[split.train]).any()
     ):
         cautions.append("Some groups have rows in both train and test; split=group prevents that.")
-    if len(split.test) and units_among(table, split.test) < FEWEST_UNITS:
+    if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
         kind = "rows" if table.groups is None else "groups"
         cautions.append(
             f"One class has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "

@@ -118,7 +118,7 @@ class Trainer:
         self.uses_seed |= adapter.is_random(encoded.train.shape)
         if self.table.directions and encoded.encoding.signs().any():
             adapter.constrain(encoded.encoding.signs())
-        y, weights = self.table.positive[rows].astype(int), self.table.fit_weights_of(rows)
+        y, weights = self.table.target.take(rows).for_fitting(), self.table.fit_weights_of(rows)
         return fit_estimator(adapter, encoded.train, y, weights)
 
 

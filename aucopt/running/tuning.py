@@ -11,7 +11,8 @@ from aucopt.config.settings import Group
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import metric_label, metric_of
 from aucopt.records.grid_edges import at_edge
 from aucopt.running.building import given
 from aucopt.running.trainer import Trainer
@@ -33,16 +34,16 @@ def candidates(grid: Any, budget: int) -> list[Group]:
 
 def _validate(trainer: Trainer, folds: list[Split], points: list[Group]) -> list[dict[str, Any]]:
     """Each point's mean figures over the folds. Each fold is encoded once, for all points."""
-    table, metrics = trainer.table, (Metric(), Metric(**trainer.settings.metric))
+    table, metrics = trainer.table, (AUC, metric_of(trainer.settings.metric))
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)
     for index, fold in enumerate(folds):
         encoded = trainer.encoded_fold(fold, index)
-        positive, weights = table.positive[fold.test], table.weights_of(fold.test)
+        target, weights = table.target.take(fold.test), table.weights_of(fold.test)
         for k, point in enumerate(points):
             fit = trainer.fit(point, fold.train, encoded)
             scores = fit.scorer(encoded.test)
-            figures[k, :, index] = [metric(positive, scores, weights) for metric in metrics]
+            figures[k, :, index] = [metric(target, scores, weights) for metric in metrics]
             converged[k] &= fit.converged is not False
     return [
         {
@@ -66,7 +67,7 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Group, dict[str, Any]]:
     best = int(np.argmax([result["validation_metric"] for result in results]))
     record = {
         "chosen": described(points[best]),
-        "metric": Metric(**settings.metric).key,
+        "metric": metric_label(settings.metric),
         "folds": len(folds),
         "grid_size": len(ParameterGrid(grid)),
         "at_edge": at_edge(points[best], points),

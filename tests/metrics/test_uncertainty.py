@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from aucopt import delong_interval, delong_test, partial_auc
-from aucopt.metrics.metric import Metric
-from aucopt.statistics.bootstrap import bootstrap_variance
+from aucopt.metrics.builtin import AUC
+from aucopt.pairs.target import BinaryTarget
 
 
 @pytest.fixture
@@ -67,8 +67,8 @@ def test_copies_within_a_group_add_no_certainty():
     y = rng.random(300) < 0.4
     scores = rng.normal(size=300) + y
     expected = pytest.approx(delong_interval(y, scores).variance, rel=0.15)
-    assert bootstrap_variance(Metric(), y, scores, np.full(300, 7.0), None) == expected
+    assert AUC.variance(BinaryTarget(y), scores, np.full(300, 7.0), None) == expected
     assert (
-        bootstrap_variance(Metric(), y.repeat(5), scores.repeat(5), None, np.arange(300).repeat(5))
+        AUC.variance(BinaryTarget(y.repeat(5)), scores.repeat(5), None, np.arange(300).repeat(5))
         == expected
     )

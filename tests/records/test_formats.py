@@ -26,7 +26,7 @@ def test_each_format_opens_scores_and_reports(version, old, cli):
     for folder in old(version).glob("runs/*"):
         run = open_run(folder)
         test = run.scores()["test"]
-        assert run.record.test_auc == aucopt.roc_auc(test.positive, test.scores)
+        assert run.record.test_auc == aucopt.roc_auc(test.target.positive, test.scores)
         scores = aucopt.load_model(folder).decision_function(pd.read_csv("loans.csv"))
         assert scores[test.rows] == pytest.approx(test.scores, abs=1e-12)
     assert "On loans," in cli("old", command="report").out

@@ -9,6 +9,7 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import summary_frame
 from aucopt.analysis.results import judged, load_results
 from aucopt.core.digests import digest
+from aucopt.pairs.target import BinaryTarget
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
 from aucopt.records.store import Store, read_record
@@ -49,7 +50,7 @@ class MadeUp:
                 "config": config, "train_auc": auc, "test_auc": auc, "data_fingerprint": dataset,
                 "split": {"train_id": part, "test_id": part, **sizes}, **(record or {}),
             }  # fmt: skip
-            test = Scores(np.arange(400), self.y, scores, None, groups)
+            test = Scores(np.arange(400), BinaryTarget(self.y), scores, None, groups)
             files = {"scores.csv": scores_bytes({"test": test}, "csv")}
             Store(self.folder).save(Run(replace(self.template, **fields), "", None, files))
         return scores

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.builtin import AUC
 from aucopt.statistics.across_datasets import friedman, typical_gain, wilcoxon
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm
@@ -58,7 +58,7 @@ def test_stability_of_a_known_shift():
 @pytest.mark.slow
 def test_false_alarms_on_the_smallest_test_set_that_gets_a_verdict(grouped, monkeypatch):
     monkeypatch.setattr(false_alarms, "N_TABLES", 1200)
-    assert float(false_alarms.small_test_set(10, grouped, Metric()).rstrip("%")) < 8.8
+    assert float(false_alarms.small_test_set(10, grouped, AUC).rstrip("%")) < 8.8
 
 
 @pytest.mark.slow

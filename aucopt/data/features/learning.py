@@ -79,11 +79,11 @@ class Features:
             encoding = Encoding(columns, indices, None, None, [], by_name=True)
         else:
             if columns:
-                _check_size(columns, len(table.positive))
+                _check_size(columns, len(table.rows))
                 X = expand(X, columns)
             selected = None
             if self.k is not None and self.k < X.shape[1]:
-                distance = np.abs(column_aucs(X, table.positive[rows], weights) - 0.5)
+                distance = np.abs(column_aucs(X, table.target.take(rows).positive, weights) - 0.5)
                 selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
                 X = X[:, selected]
             encoding = Encoding(columns, indices, selected, *self._scaling(X, weights))
@@ -94,7 +94,7 @@ class Features:
         elif self.transformer is not None:
             from aucopt.estimators.foreign import fitted_transformer
 
-            fitted, X = fitted_transformer(self.transformer, X, table.positive[rows], weights)
+            fitted, X = fitted_transformer(self.transformer, X, table.target.take(rows), weights)
             return replace(encoding, transformer=fitted), X
         return encoding, encoding.finish(X)
 
@@ -103,10 +103,7 @@ class Features:
             raise InputError(
                 "Splines, quantiles and bins make a sparse table dense; use features=standard."
             )
-        if (
-            self.n_components
-            and table.features.shape[1] * len(table.positive) > MAX_DENSE_CELLS // 10
-        ):
+        if self.n_components and table.features.shape[1] * len(table.rows) > MAX_DENSE_CELLS // 10:
             raise InputError("This table is too large for features=kernel; use fewer columns.")
         if table.directions and (self.n_components or self.transformer is not None or self.by_name):
             raise InputError(

@@ -5,7 +5,7 @@ import math
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import Warnings
 from aucopt.core.grouping import grouped
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.builtin import AUC
 from aucopt.records.grid_edges import edges_of
 from aucopt.report.numbers import joined
 
@@ -64,7 +64,7 @@ def cautions(comparison: Comparison) -> list[str]:
         "unreadable scores.",
     )
     found += _about(
-        [row for row in rows if 1.0 in row.values(Metric(), comparison.part)],
+        [row for row in rows if 1.0 in row.values(AUC, comparison.part)],
         "AUC = 1 on some split for {}. Intervals understate the uncertainty there; check that no "
         "column gives the label away.",
     )

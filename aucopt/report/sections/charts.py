@@ -133,7 +133,7 @@ def _histograms(rows: list[Row], part: str) -> list[Scored]:
     for row in rows:
         with suppress(*_UNREADABLE):
             scored = row.runs[0].scores()[part]
-            drawn.append(Scored(row.label, scored.positive, scored.scores, scored.weights))
+            drawn.append(Scored(row.label, scored.target.positive, scored.scores, scored.weights))
     return drawn
 
 

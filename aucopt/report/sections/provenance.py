@@ -85,7 +85,7 @@ def mean_positives(runs: list[Run], part: str) -> float:
     ]:
         return float(np.mean(counts))
     with suppress(InputError, KeyError):
-        return float(runs[0].scores()[part].positive.sum())
+        return float(runs[0].scores()[part].target.positive.sum())
     return np.nan
 
 

@@ -11,6 +11,7 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.frames import bands_frame, row_means
 from aucopt.figures.contributions import Shape, contributions
 from aucopt.figures.curves import Series, curves
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, fixed, joined, level_interval
@@ -52,7 +53,7 @@ def _breakdown(
     header = [column, "Objective", "Test rows", "Positives", f"Test {measure}", "Its 95% interval"]
     caption = (
         "Rows and positives are for one split. Holm's adjustment covers the whole table. With "
-        f"fewer than {segments.FEWEST_UNITS} independent rows of a class there is no test."
+        f"fewer than {FEWEST_UNITS} independent rows of a class there is no test."
     )
     blocks: list[Block] = []
     if comparison.baseline and len(comparison.rows) > 1:

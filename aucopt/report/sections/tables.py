@@ -11,6 +11,7 @@ from aucopt.analysis.frames import row_means, shown_partial_auc
 from aucopt.analysis.loss_vs_model import Contrast
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
+from aucopt.metrics.builtin import AUC
 from aucopt.report import wording
 from aucopt.report.document import Cell, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
@@ -47,7 +48,7 @@ def main_table(comparison: Comparison) -> Table:
 
 def detail_table(comparison: Comparison) -> Table:
     partial = capitalised(shown_partial_auc(comparison.metric).title)
-    names = {f"{comparison.part}_auc": "AUC"} if comparison.metric.name != "auc" else {}
+    names = {f"{comparison.part}_auc": "AUC"} if comparison.metric != AUC else {}
     names |= {"partial_auc": partial, "average_precision": "Average precision"}
     names |= {"gini": "Gini", "ks": "KS"}
     rows = []

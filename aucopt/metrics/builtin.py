@@ -1,0 +1,123 @@
+"""aucopt's own metrics. They import kernels late: a report of stored figures needs none."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.metric import Metric, Resampled
+from aucopt.pairs.target import Target
+
+if TYPE_CHECKING:
+    from aucopt.metrics.curves import RocCurve
+
+# From this many rows of each class, DeLong's statistic is taken as normal, as is usual.
+_NORMAL_FROM = 30
+
+
+class CurveMetric(Metric):
+    """One that is read from the ROC curve."""
+
+    bounds = (0.0, 1.0)
+
+    @abstractmethod
+    def of_curve(self, curve: "RocCurve") -> float: ...
+
+    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        from aucopt.metrics.curves import roc_curve
+
+        return self.of_curve(roc_curve(target.positive, scores, weights))
+
+
+@dataclass(frozen=True)
+class Auc(Metric):
+    name = key = "auc"
+    title = "AUC"
+    bounds = (0.0, 1.0)
+
+    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        from aucopt.metrics.auc import roc_auc
+
+        return roc_auc(target.positive, scores, sample_weight=weights)
+
+    def chance(self, positive_share: float) -> float:
+        return 0.5
+
+    def variance_method(self, weighted: bool, grouped: bool) -> str:
+        return super().variance_method(weighted, grouped) if weighted or grouped else "DeLong"
+
+    def degrees_of_freedom(self, units: float, weighted: bool, grouped: bool) -> float:
+        return units - 1 if weighted or grouped or units < _NORMAL_FROM else math.inf
+
+    def variance(
+        self,
+        target: Target,
+        scores: Floats,
+        weights: Floats | None,
+        groups: Indices | None,
+        subtract: Floats | None = None,
+    ) -> float:
+        from aucopt.metrics.delong import delong_variance
+
+        if weights is None and groups is None:
+            return delong_variance(target.positive, scores, subtract)[1]
+        return PartialAuc(1.0).variance(target, scores, weights, groups, subtract)
+
+
+@dataclass(frozen=True)
+class PartialAuc(CurveMetric):
+    """The area up to a false-positive rate of `max_fpr`, standardised so that chance is 0.5."""
+
+    max_fpr: float = 0.1
+    name = "partial_auc"
+    short_title = "partial AUC"
+
+    def __post_init__(self) -> None:
+        check_max_fpr(self.max_fpr, "metric.max_fpr")
+
+    @property
+    def key(self) -> str:
+        return f"partial_auc@{float(self.max_fpr)}"
+
+    @property
+    def title(self) -> str:
+        return f"partial AUC (FPR ≤ {self.max_fpr:g})"
+
+    def of_curve(self, curve: "RocCurve") -> float:
+        return curve.standardized_area(self.max_fpr)
+
+    def chance(self, positive_share: float) -> float:
+        return 0.5
+
+    def _resampled(
+        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
+    ) -> Resampled:
+        from aucopt.metrics.curves import standardized_area
+        from aucopt.metrics.resampling import resampled_area
+
+        area = resampled_area(target.positive, scores, weights, unit, float(self.max_fpr))
+        return lambda draws: standardized_area(area(draws), self.max_fpr)
+
+
+@dataclass(frozen=True)
+class AveragePrecision(CurveMetric):
+    name = key = "average_precision"
+    title = "average precision"
+
+    def of_curve(self, curve: "RocCurve") -> float:
+        return curve.average_precision()
+
+    def chance(self, positive_share: float) -> float:
+        return positive_share
+
+    def _resampled(
+        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
+    ) -> Resampled:
+        from aucopt.metrics.resampling import resampled_area
+
+        return resampled_area(target.positive, scores, weights, unit, 0.0)
+
+
+AUC = Auc()

@@ -1,0 +1,1 @@
+"""Which pairs of rows count, and the targets that decide it."""
