@@ -37,8 +37,8 @@ def main() -> int:
     folder = study.with_name(f"{study.name}-final")
     run = refit(row, comparison, stored_settings(row.runs[0]), command, folder)
     record = run.record
-    state = "" if record.converged else " It did NOT CONVERGE."
-    print(f"Fitted {row.label} to {record.split['n_train']:,} rows of {record.dataset}.{state}")
+    state = " It did NOT CONVERGE." if record.converged is False else ""
+    print(f"Fitted {row.label} to {record.split.n_train:,} rows of {record.dataset}.{state}")
     for warning in record.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     print(f"Model: {Path(run.folder or '', 'model.json')}")

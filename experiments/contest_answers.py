@@ -67,7 +67,7 @@ def inner_aucs() -> pd.DataFrame:
     """The best cross-validated AUC that tuning saw, from training rows alone."""
     records = [run.record for run in Store(RESULTS / "contest").load()[0]]
     best = [
-        (r.dataset, r.objective, max(c["validation_auc"] for c in r.tuning["candidates"]))
+        (r.dataset, r.objective, max(c["validation_auc"] for c in r.tuning.candidates))
         for r in records
         if r.tuning
     ]
@@ -123,8 +123,8 @@ def diagnostics(study: str) -> str:
     counts = []
     for record in (run.record for run in Store(RESULTS / study).load()[0]):
         at_edge = clear = False
-        if record.tuning and (at_edge := bool(record.tuning["at_edge"])):
-            values = sorted(c["validation_metric"] for c in record.tuning["candidates"])
+        if record.tuning and (at_edge := bool(record.tuning.at_edge)):
+            values = sorted(c["validation_metric"] for c in record.tuning.candidates)
             clear = values[-1] - values[-2] > 0.001
         counts.append((record.objective, 1, at_edge, clear, not record.converged))
     totals = pd.DataFrame(counts).groupby(0).sum()

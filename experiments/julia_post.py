@@ -88,7 +88,7 @@ def credit(folder: Path) -> str:
         split = Holdout()(table, seed)
         for index, (name, model) in enumerate(models.items()):
             parts = scored(model, table, split)
-            aucs[index, :, seed] = [roc_auc(part.target.positive, part.scores) for part in parts]
+            aucs[index, :, seed] = [roc_auc(part.positive, part.scores) for part in parts]
             if seed == 0:
                 image = png(run_histogram, f"{name} on credit", parts, ("paid", "default"))
                 (folder / f"credit_{name}.png").write_bytes(image.content)

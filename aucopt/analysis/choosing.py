@@ -21,7 +21,7 @@ def chosen_row(comparison: Comparison, label: str | None) -> Row:
     """With no label, the leading method that was fitted."""
     rows = comparison.rows
     if label is None:
-        fitted = (r for r in rows if not r.method.settings.get("objective.existing_score"))
+        fitted = (r for r in rows if not r.runs[0].record.is_existing_score)
         return next(fitted, rows[0])
     found = [r for r in rows if r.label == label] or [r for r in rows if r.method.name == label]
     if len(found) != 1:

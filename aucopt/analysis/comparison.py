@@ -79,7 +79,7 @@ class Comparison:
 
     @property
     def part(self) -> str:
-        return "test" if self.panel.first.split["n_test"] else "train"
+        return "test" if self.panel.first.split.n_test else "train"
 
     @property
     def is_even(self) -> bool:
@@ -95,8 +95,8 @@ class Comparison:
 
 def _row(method: Method) -> Row:
     # Runs that share their test rows are no new evidence; the lowest seed stands for them.
-    firsts = [same[0] for same in grouped(method.runs, lambda run: run.record.split["test_id"])]
-    return Row(method, {(r.record.split["train_id"], r.record.split["test_id"]): r for r in firsts})
+    firsts = [same[0] for same in grouped(method.runs, lambda run: run.record.split.test_id)]
+    return Row(method, {(r.record.split.train_id, r.record.split.test_id): r for r in firsts})
 
 
 def named_method(methods: list[Method], name: str, metric: Metric) -> Method | None:
@@ -123,7 +123,7 @@ def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
     if pairs:
         gains = [a.measure(metric, "train") - b.measure(metric, "train") for a, b in pairs]
         row.train_difference = float(np.mean(gains))
-        if pairs[0][0].record.split["n_test"]:
+        if pairs[0][0].record.split.n_test:
             row.test_name, row.difference = paired(pairs, metric)
 
 

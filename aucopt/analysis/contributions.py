@@ -78,7 +78,7 @@ def _contribution(models: list[Model], position: int) -> Contribution | None:
         levels = [column.levels[k] for k in sorted(common)]
         cells: Any = pd.Categorical(levels)
         names = ["(missing)" if level is None else level for level in levels]
-    elif column.seen is None:
+    elif not isinstance(column, NumericColumn) or column.seen is None:
         return None
     else:
         seen = column.seen

@@ -11,7 +11,6 @@ from aucopt.analysis.results import Results
 from aucopt.analysis.segments import KINDS, breakdown
 from aucopt.metrics.builtin import AUC, PartialAuc
 from aucopt.metrics.metric import Metric
-from aucopt.records.grid_edges import edges_of
 from aucopt.records.record import METRICS, PARTIAL_FPR
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, qualified
@@ -42,9 +41,9 @@ def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
         **{f"{p}_auc": run.measure(AUC, p) for p in ("train", "test")},
         **{f"{p}_metric": run.measure(metric, p) for p in ("train", "test")},
         **{name: record.metrics[name] for name in METRICS} | own,
-        "train_positives": record.split.get("positives_train"),
+        "train_positives": record.split.positives_train,
         "stability": record.stability,
-        "brier": record.review and record.review["brier"],
+        "brier": record.review and record.review.brier,
     }
 
 
@@ -81,7 +80,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "metric": metric.name,
         "max_fpr": shown_partial_auc(metric).max_fpr,
         "tuned_runs": len(tunings),
-        "runs_at_grid_edge": sum(bool(edges_of(tuning)) for tuning in tunings),
+        "runs_at_grid_edge": sum(bool(tuning.at_edge) for tuning in tunings),
     }
 
 
@@ -98,15 +97,15 @@ def runs_frame(results: Results) -> pd.DataFrame:
         row = {"dataset": panel, "objective": method, "seed": record.seed, "fold": record.fold}
         row["status"] = record.status
         if record.ok:
-            row |= _run_facts(run, results.metric, "test" if record.split["n_test"] else "train")
-            row |= {key: record.split[key] for key in ("n_train", "n_test")}
+            row |= _run_facts(run, results.metric, "test" if record.split.n_test else "train")
+            row |= {"n_train": record.split.n_train, "n_test": record.split.n_test}
         rows.append(
             row
             | {
                 "fit_seconds": record.fit_seconds,
                 "converged": record.converged,
-                "chosen": record.tuning and record.tuning["chosen"],
-                "at_grid_edge": bool(record.tuning and edges_of(record.tuning)),
+                "chosen": record.tuning and record.tuning.chosen,
+                "at_grid_edge": bool(record.tuning and record.tuning.at_edge),
                 "warnings": record.warnings,
                 "error": record.error,
                 "id": record.id,
@@ -142,7 +141,7 @@ def bands_frame(row: Row) -> pd.DataFrame:
     reviews = [run.record.review for run in row.runs if run.record.review]
     if not reviews:
         return pd.DataFrame(columns=["band", "rows", "bad_rate", "predicted", "captured"])
-    totals: Any = sum(pd.DataFrame(review["bands"]) for review in reviews)
+    totals: Any = sum(pd.DataFrame(review.bands) for review in reviews)
     frame = pd.DataFrame(
         {
             "band": totals.index + 1,

@@ -12,9 +12,6 @@ from aucopt.core.grouping import grouped
 from aucopt.statistics.across_datasets import typical_gain
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
-_TREES = ("LGBMClassifier", "PairwiseBoosting")
-_LOG_LOSS = ("LGBMClassifier", "LogisticRegression")
-
 
 @dataclass
 class Contrast:
@@ -33,21 +30,14 @@ class Contrast:
         return verdict(self.gain, self.adjusted_p)
 
 
-def _class(method: Method) -> str:
-    return str(method.settings.get("objective._target_")).rpartition(".")[2]
-
-
 def scorer_of(method: Method) -> str | None:
     """None for a model of which nothing is known."""
-    get = method.settings.get
-    features = get("objective._features_.name", get("features.name"))
-    if _class(method) in _TREES:
-        return "trees" if features == "standard" else f"trees on {features} features"
-    linear = str(get("objective._target_")).startswith("aucopt.") or _class(method) in (
-        "LogisticRegression",
-        "LinearSVC",
-    )
-    return f"{features} features" if linear else None
+    family = method.runs[0].record.family
+    if family is None:
+        return None
+    if family == "linear":
+        return f"{method.features} features"
+    return family if method.features == "standard" else f"{family} on {method.features} features"
 
 
 def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
@@ -65,7 +55,7 @@ def _log_loss(rows: list[Row]) -> Row | None:
         weighted = row.method.settings.get("objective.class_weight") is not None
         return not row.is_baseline, weighted, len(row.label)
 
-    return min((row for row in rows if _class(row.method) in _LOG_LOSS), key=fancy, default=None)
+    return min((row for row in rows if row.runs[0].record.log_loss), key=fancy, default=None)
 
 
 def contrasts(comparisons: list[Comparison]) -> list[Contrast]:

@@ -14,8 +14,8 @@ from aucopt.statistics.paired_tests import Tested, on_one_split, over_splits
 
 
 def overlap_ratio(runs: Sequence[Run]) -> float:
-    n_test, n_train = (sum(r.record.split[key] for r in runs) for key in ("n_test", "n_train"))
-    return n_test / max(n_train, 1)
+    splits = [run.record.split for run in runs]
+    return sum(split.n_test for split in splits) / max(sum(split.n_train for split in splits), 1)
 
 
 def scores_on_test(run: Run) -> Scores:
@@ -42,7 +42,7 @@ def paired(pairs: Sequence[tuple[Run, Run]], metric: Metric) -> Tested:
     """The first of each pair minus the second."""
     gains = np.array([a.measure(metric, "test") - b.measure(metric, "test") for a, b in pairs])
     if len(pairs) > 1:
-        units = min(run.record.data.get("units", np.inf) for run in pairs[0])
+        units = min(run.record.data.units or np.inf for run in pairs[0])
         ratio = max(overlap_ratio([pair[side] for pair in pairs]) for side in (0, 1))
         return over_splits(gains, ratio, units)
     try:
@@ -59,7 +59,7 @@ def level(runs: Sequence[Run], metric: Metric) -> Estimate:
         return (
             corrected_t_test(values, overlap_ratio(runs)) if np.ptp(values) else Estimate(values[0])
         )
-    if metric == AUC or not runs[0].record.scored_rows("test"):
-        interval = runs[0].record.test_interval or {"low": np.nan, "high": np.nan}
-        return Estimate(values[0], interval["low"], interval["high"])
+    if metric == AUC or not runs[0].record.split.scored_rows("test"):
+        interval = runs[0].record.test_interval
+        return Estimate(values[0], interval.low, interval.high) if interval else Estimate(values[0])
     return on_rows(metric, scores_on_test(runs[0]), None).estimate

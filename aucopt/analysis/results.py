@@ -33,6 +33,10 @@ class Method:
     def name(self) -> str:
         return self.settings["objective.name"]
 
+    @property
+    def features(self) -> str | None:
+        return self.settings.get("objective._features_.name", self.settings.get("features.name"))
+
 
 @dataclass(eq=False)
 class Panel:

@@ -34,13 +34,13 @@ class Cell:
 
 def breakdown(comparison: Comparison, kind: str) -> list[Cell]:
     """Holm's adjustment covers every segment and method at once."""
-    described = comparison.panel.first.data.get("segments", {}).get(kind)
+    described = comparison.panel.first.data.segments.get(kind)
     if not described or comparison.part != "test":
         return []
-    rows = [r for r in comparison.rows if kind in r.runs[0].record.data.get("segments", {})]
+    rows = [r for r in comparison.rows if kind in r.runs[0].record.data.segments]
     scores = {row: {key: scores_on_test(run) for key, run in row.by_split.items()} for row in rows}
     cells = []
-    for code, name in enumerate(described["levels"]):
+    for code, name in enumerate(described.levels):
         inside = {
             row: {key: s.take(getattr(s, kind) == code) for key, s in by_split.items()}
             for row, by_split in scores.items()

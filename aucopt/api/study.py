@@ -147,8 +147,8 @@ class Study:
                     frame = scores_table(run.scores()).to_pandas()
                     names = {"dataset": comparison.panel.label, "objective": row.label}
                     names |= {"seed": run.record.seed, "fold": run.record.fold}  # type: ignore[dict-item]
-                    for kind, about in run.record.data.get("segments", {}).items():
-                        frame[kind] = pd.Categorical.from_codes(frame[kind], about["levels"])
+                    for kind, about in run.record.data.segments.items():
+                        frame[kind] = pd.Categorical.from_codes(frame[kind], about.levels)
                     frame = frame.assign(**names)[[*names, *frame.columns]]
                     found.append(frame if part is None else frame[frame["part"] == part])
         return pd.concat(found, ignore_index=True) if found else pd.DataFrame()

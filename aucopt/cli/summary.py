@@ -5,8 +5,7 @@ from typing import Any
 from aucopt.core.terminal import plain_signs
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
-from aucopt.records.grid_edges import remarks
-from aucopt.records.record import Record
+from aucopt.records.record import Record, Search
 from aucopt.running.job import Outcome
 
 
@@ -25,10 +24,10 @@ def _test_line(record: Record) -> str:
         return "none (every row trained)"
     if not (interval := record.test_interval):
         return f"{record.test_auc:.4f}  (no interval: a class has only one test row or group)"
-    if interval["low"] == interval["high"]:
+    if interval.low == interval.high:
         return f"{record.test_auc:.4f}  (no interval: the scores separate the classes or all tie)"
-    ends = f"{interval['low']:.4f} to {interval['high']:.4f}"
-    return f"{record.test_auc:.4f}  (95% {interval['method']} interval {ends})"
+    ends = f"{interval.low:.4f} to {interval.high:.4f}"
+    return f"{record.test_auc:.4f}  (95% {interval.method} interval {ends})"
 
 
 def _fit_line(record: Record) -> str:
@@ -40,8 +39,21 @@ def _fit_line(record: Record) -> str:
         details.append(f"duality gap {solver['duality_gap']:.1e}")
     if solver.get("proven_optimal") is False:
         details.append("not proven optimal")
-    state = "converged" if record.converged else "NOT CONVERGED"
-    return f"{record.fit_seconds:.3f} s, {state}" + f" ({', '.join(details)})" * bool(details)
+    states = {True: "converged", False: "NOT CONVERGED", None: "convergence not reported"}
+    line = f"{record.fit_seconds:.3f} s, {states[record.converged]}"
+    return f"{line} ({', '.join(details)})" if details else line
+
+
+def _tuning_line(search: Search) -> str:
+    parts = [", ".join(f"{key}={value}" for key, value in search.chosen.items())]
+    if len(search.candidates) < search.grid_size:
+        parts.append(
+            f"the grid of {search.grid_size} points was thinned to {len(search.candidates)} "
+            "(tuning.candidates)"
+        )
+    if search.at_edge:
+        parts.append(f"{' and '.join(search.at_edge)} at the edge of the grid")
+    return "; ".join(parts)
 
 
 def describe_run(outcome: Outcome) -> str:
@@ -57,12 +69,11 @@ def describe_run(outcome: Outcome) -> str:
     metric = metric_of(record.config["metric"])
     if metric != AUC and record.test_auc is not None:
         facts["metric"] = f"test {metric.title} {outcome.run.measure(metric, 'test'):.4f}"
-    if not (is_existing := record.config["objective"].get("existing_score")):
+    if not record.is_existing_score:
         facts["fit"] = _fit_line(record)
     if record.tuning:
-        facts["tuned"] = ", ".join(f"{k}={v}" for k, v in record.tuning["chosen"].items())
-        facts["tuned"] += "".join(f"; {remark}" for remark in remarks(record.tuning))
-    if record.no_model_reason and not is_existing:
+        facts["tuned"] = _tuning_line(record.tuning)
+    if record.no_model_reason and not record.is_existing_score:
         facts["model"] = f"No portable model was stored: {record.no_model_reason}"
     facts["files"] = str(outcome.run.folder)
     return plain_signs(

@@ -17,6 +17,4 @@ def histogram(record: Record, parts: dict[str, Scores]) -> Image:
         )
         for name, p in parts.items()
     ]
-    return png(
-        run_histogram, f"{record.objective} on {record.dataset}", drawn, record.data["labels"]
-    )
+    return png(run_histogram, f"{record.objective} on {record.dataset}", drawn, record.data.labels)

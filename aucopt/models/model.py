@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -14,21 +14,14 @@ from aucopt.core.errors import InputError, call_checked
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
-from aucopt.core.versioned import (
-    Migrations,
-    as_stored,
-    read_versioned,
-    since,
-    unstored,
-)
-from aucopt.data.features.columns import NumericColumn
+from aucopt.core.versioned import as_stored, read_versioned, unstored
+from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.models.new_rows import typed_rows
 
 FORMAT_VERSION = 2
-MIGRATIONS: Migrations = {}
 
 
 class Calibration(TypedDict):
@@ -85,9 +78,9 @@ class Model:
     coef: list[float]
     cell_options: CellOptions
     encoding: Encoding
-    classes: list[Any] | None = since(2, None)
-    trees: list[Tree] | None = since(2, None)
-    origin: dict[str, Any] = since(2, dict)
+    classes: list[Any] | None = None
+    trees: list[Tree] | None = None
+    origin: dict[str, Any] = field(default_factory=dict)
     estimator: Any = unstored()
     scorer: Callable[[Matrix], Floats] | None = unstored()
 
@@ -162,9 +155,9 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Model":
-        return read_versioned(cls, "model.json", content, FORMAT_VERSION, MIGRATIONS)
+        return read_versioned(cls, "model.json", content, FORMAT_VERSION, {}, stored_column)
 
-    def check(self, checked: Any) -> None:
+    def check(self) -> None:
         """What the fields' own types cannot say."""
         encoding = self.encoding
         if encoding.sparse_indices is not None and len(encoding.sparse_indices) != 2:
@@ -173,16 +166,17 @@ class Model:
             inputs, width = len(encoding.input_names()), len(encoding.feature_names())
         except IndexError:
             raise ValueError("encoding.selected does not match the features") from None
-        centre = (
-            encoding.scale if encoding.sparse_indices and not encoding.centre else encoding.centre
-        )
-        vectors = [encoding.scale, centre or [], encoding.average or encoding.scale]
+        vectors = [encoding.scale, encoding.average or encoding.scale]
+        if encoding.centre or not encoding.sparse_indices:
+            vectors.append(encoding.centre or [])
         vectors += encoding.kernel.landmarks if encoding.kernel else []
         curves = [c.spline or c.ranks for c in encoding.columns if isinstance(c, NumericColumn)]
         mixing = encoding.kernel.normalisation if encoding.kernel else []
         sound = {
             "labels": len(self.labels) == len(self.classes or self.labels) == 2,
-            "encoding": {*map(len, vectors)} == {inputs}
+            "scorer": self.scorer is None,
+            "encoding": encoding.is_portable
+            and {*map(len, vectors)} == {inputs}
             and min(encoding.scale, default=0) > 0
             and all(len(curve.values) == len(curve.ranks) > 0 for curve in curves if curve)
             and (not encoding.kernel or np.shape(mixing) == (width, width)),

@@ -35,7 +35,7 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
             typed[column.name] = values = cells.categories(frame[name])
             cells.refuse_errors(frame[name], values)
             doubts = [_unseen(column, pd.Series(values)), _emptied(values.isna(), column.missing)]
-        else:
+        elif isinstance(column, NumericColumn):
             numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
             typed[column.name] = numbers
             missing = column.seen.missing if column.seen else None

@@ -52,7 +52,9 @@ class Run:
     @property
     def stored_sizes(self) -> dict[str, int]:
         """The number of rows in each part that the file of scores holds."""
-        sizes = {part: n for part in ("train", "test") if (n := self.record.scored_rows(part))}
+        sizes = {
+            part: n for part in ("train", "test") if (n := self.record.split.scored_rows(part))
+        }
         if self.record.config.get("scores_rows") == "test" and "test" in sizes:
             return {"test": sizes["test"]}
         return sizes

@@ -22,7 +22,7 @@ def method_settings(config: dict[str, Any]) -> Flat:
         return flat
     if "_features_" not in objective:
         flat |= _flat(config["features"], "features")
-    tuning = {**config["tuning"], "metric": metric_label(config.get("metric", {"name": "auc"}))}
+    tuning = {**config["tuning"], "metric": metric_label(config["metric"])}
     return flat | {"tune": config["tune"]} | (_flat(tuning, "tuning") if config["tune"] else {})
 
 

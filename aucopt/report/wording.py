@@ -184,7 +184,7 @@ def panel_finding(comparison: Comparison) -> str:
 def too_few_units(gains: Iterable[Estimate | None], comparison: Comparison) -> str:
     if not (counts := [gain.units for gain in gains if gain and gain.units is not None]):
         return ""
-    kind = "groups" if comparison.panel.first.data["grouped"] else "rows"
+    kind = "groups" if comparison.panel.first.data.grouped else "rows"
     return (
         f" One class has only {math.floor(min(counts))} independent test {kind}; with so few, "
         "a test would raise too many false alarms."

@@ -16,6 +16,7 @@ from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.models.model import Calibration, log_odds
+from aucopt.records.record import Review
 from aucopt.records.scores import Scores
 from aucopt.running.fitting import Scorer
 from aucopt.running.trainer import Encoded, Trainer
@@ -55,7 +56,7 @@ def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
     is_flexible = (
         features.n_knots or features.n_bins or features.n_components or features.may_use_labels
     )
-    if is_flexible or not scorer.adapter.is_linear or scorer.coef is None:
+    if is_flexible or scorer.adapter.family != "linear" or scorer.coef is None:
         return True
     return trainer.table.units_among(train) < _ROWS_PER_FEATURE * len(scorer.coef)
 
@@ -146,18 +147,14 @@ def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
     return None
 
 
-def review(test: Scores, chance: Floats, fitted_on: str) -> dict[str, object]:
+def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
     """How right the probabilities are on the test rows."""
-    return {
-        "calibration": fitted_on,
-        "brier": float(np.average((chance - test.target.positive) ** 2, weights=test.weights)),
-        "bands": score_bands(test.target.positive, test.scores, chance, test.weights),
-    }
+    positive = test.target.positive
+    brier = float(np.average((chance - positive) ** 2, weights=test.weights))
+    return Review(fitted_on, brier, score_bands(positive, test.scores, chance, test.weights))
 
 
-def review_existing(
-    table: Table, column: str, train: Scores | None, test: Scores
-) -> dict[str, object] | None:
+def review_existing(table: Table, column: str, train: Scores | None, test: Scores) -> Review | None:
     """A probability is judged as it is. Any other score is calibrated on the training rows."""
     if as_given := own_probabilities(table.scores[column]):
         return review(test, as_given(test.scores), "nothing: it is a probability already")

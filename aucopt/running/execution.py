@@ -4,8 +4,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, cast
 
+import msgspec
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
@@ -19,7 +21,7 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
 from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, Model
-from aucopt.records.record import Record, now
+from aucopt.records.record import Record, SplitFacts, now
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
 from aucopt.running import calibration, measuring
@@ -52,12 +54,15 @@ def execute(settings: Settings, table: Table, planned: Record, cache: Cache) -> 
         execution.perform()
         if not execution.used_seed and len(table.rows) * len(twins) < 20_000_000:
             twins[key] = execution
-    data = {
-        **planned.data,
-        "units": cache.keep("units", lambda: table.units_among(np.arange(len(table.rows)))),
-    }
-    found = {**execution.found, "split": facts | execution.found.get("split", {})}
-    record = replace(planned, status="ok", created=now(), data=data, **found)
+    units = cache.keep("units", lambda: table.units_among(np.arange(len(table.rows))))
+    record = structs.replace(
+        planned,
+        status="ok",
+        created=now(),
+        data=structs.replace(planned.data, units=units),
+        split=SplitFacts(**facts, n_train_scored=execution.n_train_scored),
+        **execution.found,
+    )
     files, model = dict(execution.files), execution.model
     if model is not None:
         model = replace(model, origin=origin_of(record))
@@ -96,15 +101,15 @@ def origin_of(record: Record) -> dict[str, Any]:
         "run": record.id,
         "dataset": record.dataset,
         "data_fingerprint": record.data_fingerprint,
-        "training_rows": record.split["n_train"],
+        "training_rows": record.split.n_train,
         "settings": {
             key: config[key] for key in ("objective", "features", "dataset", "split", "seed")
         },
-        "tuned": record.tuning and record.tuning["chosen"],
+        "tuned": record.tuning and record.tuning.chosen,
         "versions": record.versions,
         "train_auc": record.train_auc,
         "test_auc": record.test_auc,
-        "test_interval": record.test_interval,
+        "test_interval": msgspec.to_builtins(record.test_interval),
     }
 
 
@@ -122,6 +127,7 @@ class _Execution:
         self.model: Model | None = None
         self.image: Any = None
         self.point: dict[str, Any] = {}
+        self.n_train_scored: int | None = None
         self.used_seed = False
 
     def perform(self) -> None:
@@ -149,8 +155,8 @@ class _Execution:
             "fit_seconds": 0.0,
             "converged": True,
             "no_model_reason": f"{column} is an existing score.",
-            "split": {"n_train_scored": len(train.rows) if train else 0},
         }
+        self.n_train_scored = len(train.rows) if train else 0
         if last.measured_by(AUC) < 0.5:
             self.found["warnings"].append(
                 f"The score {column!r} has an AUC below 0.5. A score is in dataset.decreasing if, "
@@ -179,7 +185,9 @@ class _Execution:
         self._score(scorer, encoded)
         self.found |= {
             "fit_seconds": fit.seconds,
-            "converged": fit.converged is not False,
+            "converged": fit.converged,
+            "family": scorer.adapter.family,
+            "log_loss": scorer.adapter.uses_log_loss,
             "solver": _solver_facts(scorer.estimator),
         }
         cautions = self.found["warnings"]

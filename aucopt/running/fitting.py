@@ -80,7 +80,9 @@ def _plainest(adapter: Adapter, X: Matrix) -> Scorer:
     if plain is None:
         return own
     sample = X[:: X.shape[0] // _MOST_CHECKED_ROWS + 1]
-    for rows in [sample] if adapter.is_linear else [sample, 30 * sample[:50], -30 * sample[:50]]:
+    for rows in (
+        [sample] if adapter.family == "linear" else [sample, 30 * sample[:50], -30 * sample[:50]]
+    ):
         try:
             expected = own(rows)
         except ValueError:  # It refuses rows that plain numbers would score.

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import structs
 
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
@@ -10,7 +13,7 @@ from aucopt.core.errors import InputError, one_line
 from aucopt.core.files import write_whole
 from aucopt.core.terminal import wants_tracebacks
 from aucopt.records.identity import code_hash, library_versions
-from aucopt.records.record import Record, now
+from aucopt.records.record import Data, Record, now
 from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.running.building import extra_versions, foreign_code
@@ -77,10 +80,10 @@ def _run(settings: Settings, request: Request) -> Outcome:
         code = code_hash(
             foreign_code([settings.objective, own_table, settings.split, settings.features])
         )
-        record = replace(
+        record = structs.replace(
             record,
             id=digest([decisive, table.fingerprint, code]),
-            data=table.summary(),
+            data=msgspec.convert(table.summary(), Data),
             data_fingerprint=table.fingerprint,
             code_hash=code,
         )
@@ -93,7 +96,7 @@ def _run(settings: Settings, request: Request) -> Outcome:
     except Exception as error:
         if wants_tracebacks():
             raise
-        run = Run(replace(record, error=one_line(error)), now())
+        run = Run(structs.replace(record, error=one_line(error)), now())
     run.live = run.live if request.keeps_models else None
     return Outcome(store.save(run) if store else run)
 

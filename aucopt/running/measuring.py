@@ -14,7 +14,7 @@ from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.records.record import PARTIAL_FPR, ROC_GRID
+from aucopt.records.record import PARTIAL_FPR, ROC_GRID, Interval
 from aucopt.records.scores import Scores
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.paired_tests import on_one_split
@@ -49,7 +49,7 @@ def measures(parts: dict[str, Scores], metric: Metric, max_fpr: float) -> dict[s
     }
 
 
-def _interval(test: Scores) -> dict[str, Any] | None:
+def _interval(test: Scores) -> Interval | None:
     method = AUC.variance_method(test.weights is not None, test.groups is not None)
     found: Any
     if method == "DeLong":
@@ -60,7 +60,7 @@ def _interval(test: Scores) -> dict[str, Any] | None:
         found = tested.estimate
     if np.isnan(found.low):
         return None
-    return {"low": max(found.low, 0.0), "high": min(found.high, 1.0), "method": method}
+    return Interval(max(found.low, 0.0), min(found.high, 1.0), method)
 
 
 def split_cautions(table: Table, split: Split) -> list[str]:

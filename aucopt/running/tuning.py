@@ -14,6 +14,7 @@ from aucopt.data.splits import Split
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_label, metric_of
 from aucopt.records.grid_edges import at_edge
+from aucopt.records.record import Search
 from aucopt.running.building import given
 from aucopt.running.trainer import Trainer
 
@@ -58,20 +59,19 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Group]) -> list
     ]
 
 
-def tune(trainer: Trainer, train: Indices) -> tuple[Group, dict[str, Any]]:
+def tune(trainer: Trainer, train: Indices) -> tuple[Group, Search]:
     """The chosen point, and the record of the search."""
     start, settings = time.perf_counter(), trainer.settings
     grid = given(settings.objective)[1]["grid"]
     points, folds = candidates(grid, settings.tuning["candidates"]), trainer.inner_folds(train)
     results = _validate(trainer, folds, points)
     best = int(np.argmax([result["validation_metric"] for result in results]))
-    record = {
-        "chosen": described(points[best]),
-        "metric": metric_label(settings.metric),
-        "folds": len(folds),
-        "grid_size": len(ParameterGrid(grid)),
-        "at_edge": at_edge(points[best], points),
-        "candidates": results,
-        "seconds": time.perf_counter() - start,
-    }
-    return points[best], record
+    return points[best], Search(
+        chosen=described(points[best]),
+        candidates=results,
+        at_edge=at_edge(points[best], points),
+        grid_size=len(ParameterGrid(grid)),
+        metric=metric_label(settings.metric),
+        folds=len(folds),
+        seconds=time.perf_counter() - start,
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from aucopt.core.digests import digest
 from aucopt.core.files import folder_name, inert_cell
@@ -62,7 +63,9 @@ def test_a_crash_at_any_step_leaves_whole_records(
 def test_a_failure_never_replaces_a_finished_run(run, tmp_path):
     store = Store(tmp_path)
     store.save(run)
-    store.save(replace(run, record=replace(run.record, status="failed", error="no"), files={}))
+    store.save(
+        replace(run, record=structs.replace(run.record, status="failed", error="no"), files={})
+    )
     assert store.finished(run.record).record == run.record
 
 

@@ -1,8 +1,8 @@
 import copy
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import aucopt
 from aucopt.analysis.comparison import compare_all
@@ -10,6 +10,7 @@ from aucopt.analysis.frames import summary_frame
 from aucopt.analysis.results import judged, load_results
 from aucopt.core.digests import digest
 from aucopt.pairs.target import BinaryTarget
+from aucopt.records.record import SplitFacts
 from aucopt.records.run import Run
 from aucopt.records.scores import Scores, scores_bytes
 from aucopt.records.store import Store, read_record
@@ -48,7 +49,7 @@ class MadeUp:
             fields = {
                 "id": digest(settings), "objective": name, "dataset": dataset, "seed": seed,
                 "config": config, "train_auc": auc, "test_auc": auc, "data_fingerprint": dataset,
-                "split": {"train_id": part, "test_id": part, **sizes}, **(record or {}),
+                "split": SplitFacts(part, part, **sizes), **(record or {}),
             }  # fmt: skip
             test = Scores(np.arange(400), BinaryTarget(self.y), scores, None, groups)
             files = {"scores.csv": scores_bytes({"test": test}, "csv")}

@@ -1,13 +1,14 @@
 """How one column becomes features, as plain numbers that a model can store."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats
-from aucopt.core.versioned import since
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,24 @@ class Seen:
     missing: float
 
 
+class Column(ABC):
+    """How one column of the table becomes features."""
+
+    name: str
+
+    @abstractmethod
+    def feature_names(self) -> list[str]: ...
+
+    @abstractmethod
+    def signs(self) -> list[int]:
+        """The sign that each feature's coefficient must have, or 0."""
+
+    @abstractmethod
+    def write(self, column: pd.Series, out: Floats) -> None: ...
+
+
 @dataclass(frozen=True)
-class NumericColumn:
+class NumericColumn(Column):
     """A curve in the value, then an indicator for missing and for each of `flagged_codes`.
 
     Missing cells and `codes` enter the curve as `fill`. The curve's features are the value, its
@@ -62,12 +79,12 @@ class NumericColumn:
     fill: float
     flag_missing: bool
     spline: Spline | None = None
-    ranks: Ranks | None = since(2, None)
-    edges: list[float] | None = since(2, None)
-    codes: list[float] = since(2, list)
-    flagged_codes: list[float] = since(2, list)
-    direction: int = since(2, 0)
-    seen: Seen | None = since(2, None)
+    ranks: Ranks | None = None
+    edges: list[float] | None = None
+    codes: list[float] = field(default_factory=list)
+    flagged_codes: list[float] = field(default_factory=list)
+    direction: int = 0
+    seen: Seen | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -114,13 +131,13 @@ class NumericColumn:
 
 
 @dataclass(frozen=True)
-class CategoricalColumn:
+class CategoricalColumn(Column):
     """An indicator for each of `levels` (None is missing), and one that `pooled` levels share."""
 
     name: str
     levels: list[str | None]
     pooled: list[str | None]
-    missing: float | None = since(2, None)
+    missing: float | None = None
 
     def feature_names(self) -> list[str]:
         shown = ["(missing)" if level is None else level for level in self.levels]
@@ -143,7 +160,9 @@ class CategoricalColumn:
         out[slots < 0] = np.nan
 
 
-Column = NumericColumn | CategoricalColumn
+def stored_column(kind: type, stored: Any) -> Column:
+    """msgspec's hook for a `Column`, since ``model.json`` does not tag its two kinds."""
+    return msgspec.convert(stored, CategoricalColumn if "levels" in stored else NumericColumn)
 
 
 def spans(columns: list[Column]) -> list[slice]:

@@ -8,7 +8,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.compiled import kernel
 from aucopt.core.threads import in_halves
-from aucopt.core.versioned import since, unstored
+from aucopt.core.versioned import unstored
 from aucopt.data.features.columns import Column, expand
 from aucopt.data.features.nystroem import Nystroem
 
@@ -36,8 +36,8 @@ class Encoding:
     selected: list[int] | None
     centre: list[float] | None
     scale: list[float]
-    average: list[float] | None = since(2, None)
-    kernel: Nystroem | None = since(2, None)
+    average: list[float] | None = None
+    kernel: Nystroem | None = None
     transformer: Any = unstored()
     by_name: bool | None = unstored()
 

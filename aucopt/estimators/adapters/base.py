@@ -55,8 +55,10 @@ class Adapter:
 
     # Whether a fit that gives no ConvergenceWarning has converged.
     warns_unless_converged = False
-    # Whether it is known to be linear, so that ample rows rule out overfitting.
-    is_linear = False
+    # The kind of model, if known. Losses are compared within a family, and ample rows keep a
+    # "linear" one from overfitting.
+    family: str | None = None
+    uses_log_loss = False
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

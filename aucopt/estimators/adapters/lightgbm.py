@@ -47,6 +47,11 @@ class LightGbm(Adapter):
     warns_unless_converged = True
     gives_probabilities = False
     direction_setting = "monotone_constraints"
+    family = "trees"
+
+    @property
+    def uses_log_loss(self) -> bool:  # type: ignore[override]
+        return self.settings.get("objective") in (None, "binary")
 
     @property
     def learns_an_offset(self) -> bool:

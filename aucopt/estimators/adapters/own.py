@@ -22,7 +22,7 @@ class _Own(Adapter):
 
 
 class OwnLinear(_Own):
-    is_linear = True
+    family = "linear"
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         return "random_state" in self.settings or self._has_a_formula()
@@ -38,6 +38,8 @@ class OwnLinear(_Own):
 
 
 class OwnBoosting(_Own):
+    family = "trees"
+
     def is_random(self, shape: tuple[int, int]) -> bool:
         return shape[0] > BINNED_WHOLE or self._has_a_formula()
 

@@ -31,7 +31,7 @@ class ScikitLearn(Adapter):
 
 
 class _Linear(ScikitLearn):
-    is_linear = True
+    family = "linear"
 
     def as_input(self, X: Matrix) -> Matrix:
         return X
@@ -47,6 +47,9 @@ class LinearSvm(_Linear):
 
 
 class HistogramBoosting(ScikitLearn):
+    family = "histogram trees"
+    uses_log_loss = True
+
     def is_random(self, shape: tuple[int, int]) -> bool:
         trees = self.estimator
         return bool(shape[0] > BINNED_WHOLE or trees.max_features < 1 or trees.early_stopping)
@@ -55,6 +58,7 @@ class HistogramBoosting(ScikitLearn):
 class Logistic(_Linear):
     """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
 
+    uses_log_loss = True
     _separated = False
 
     def __init__(self, estimator: Any) -> None:

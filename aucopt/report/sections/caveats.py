@@ -6,7 +6,6 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import Warnings
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
-from aucopt.records.grid_edges import edges_of
 from aucopt.report.numbers import joined
 
 
@@ -15,9 +14,9 @@ def method_note(comparison: Comparison) -> str:
     data, split = record.data, record.split
     splits = len({key for row in comparison.rows for key in row.by_split})
     text = (
-        f"{data['rows']:,} rows, {data['positives']:,} positive. Split: "
-        f"{record.config['split']['name']}, {splits} distinct, with {split['n_train']:,} training "
-        f"and {split['n_test']:,} test rows{' in the first' * (splits > 1)}."
+        f"{data.rows:,} rows, {data.positives:,} positive. Split: "
+        f"{record.config['split']['name']}, {splits} distinct, with {split.n_train:,} training "
+        f"and {split.n_test:,} test rows{' in the first' * (splits > 1)}."
     )
     if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):
         text += f" Test: {joined(tests)}."
@@ -29,10 +28,7 @@ def caveats(comparison: Comparison) -> list[str]:
     if len(warnings) > 12:
         warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
     return (
-        cautions(comparison)
-        + warnings
-        + _remarks(comparison)
-        + comparison.panel.first.data["notes"]
+        cautions(comparison) + warnings + _remarks(comparison) + comparison.panel.first.data.notes
     )
 
 
@@ -70,7 +66,7 @@ def cautions(comparison: Comparison) -> list[str]:
     )
     tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
     found += _about(
-        [row for row in rows if any(map(edges_of, tunings[row]))],
+        [row for row in rows if any(search.at_edge for search in tunings[row])],
         "On some split, tuning chose the edge of the grid for {}; a wider grid may do better.",
     )
     if len(grouped(rows, lambda row: row.method.name)) < len(rows):
@@ -93,7 +89,7 @@ def _remarks(comparison: Comparison) -> list[str]:
         [row for row in rows if row.difference and row.difference.low == row.difference.high == 0],
         f"Identical test {comparison.metric.short_title} to the baseline's on every split: {{}}.",
     )
-    if directions := comparison.panel.first.data.get("directions"):
+    if directions := comparison.panel.first.data.directions:
         ways = [f"{'rise' if way > 0 else 'fall'}s with {name}" for name, way in directions.items()]
         found.append(f"By constraint, every fitted score only {joined(ways, 30)}.")
     return found

@@ -84,7 +84,7 @@ def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     yield from _roc_charts(rows, comparison, palette, remark)
     if drawn := _histograms(rows, part):
         caption = f"Scores of the {part} rows in each method's first split.{remark}"
-        yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data["labels"]))
+        yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
     if timed := [row for row in rows if row.seconds]:
         points = [
             Series(r.label, palette[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
@@ -168,13 +168,11 @@ def _unit_coefficients(row: Row) -> dict[str, float]:
 def _coefficient_chart(rows: list[Row], palette: Palette, remark: str) -> Iterator[Chart]:
     """Only methods on the same kind of features have coefficients that can be set side by side."""
 
-    def features(row: Row) -> str:
-        get = row.method.settings.get
-        return str(get("objective._features_.name", get("features.name")))
-
-    kinds = Counter(features(row) for row in rows if not row.runs[0].record.no_model_reason)
+    kinds = Counter(row.method.features for row in rows if not row.runs[0].record.no_model_reason)
     kind = "standard" if "standard" in kinds else max(kinds, key=kinds.__getitem__, default="")
-    vectors = {r.label: v for r in rows if features(r) == kind and (v := _unit_coefficients(r))}
+    vectors = {
+        r.label: v for r in rows if r.method.features == kind and (v := _unit_coefficients(r))
+    }
     sizes: dict[str, float] = {}
     for name, value in (entry for vector in vectors.values() for entry in vector.items()):
         sizes[name] = max(sizes.get(name, 0.0), abs(value))

@@ -14,8 +14,7 @@ from aucopt.analysis.results import Results
 from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.core.grouping import grouped, natural
-from aucopt.records.grid_edges import edges_of
-from aucopt.records.record import Record
+from aucopt.records.record import Record, Search
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
 from aucopt.report.numbers import NONE, fixed, joined
@@ -80,9 +79,8 @@ def _typed(value: Any) -> str:
 
 def mean_positives(runs: list[Run], part: str) -> float:
     """Format 1 did not note them, so there the first run's scores are counted."""
-    if counts := [
-        n for run in runs if (n := run.record.split.get(f"positives_{part}")) is not None
-    ]:
+    noted = [getattr(run.record.split, f"positives_{part}") for run in runs]
+    if counts := [count for count in noted if count is not None]:
         return float(np.mean(counts))
     with suppress(InputError, KeyError):
         return float(runs[0].scores()[part].target.positive.sum())
@@ -108,11 +106,14 @@ def _data_table(comparisons: list[Comparison]) -> Table:
             if key.startswith("split.") and key[6:] not in unused and value is not None
         ]
         seeds = _seeds([run for row in comparison.rows for run in row.method.runs])
-        sizes = [(record.data["rows"], record.data["positives"])] + [
-            (np.mean([run.record.split[f"n_{part}"] for run in runs]), mean_positives(runs, part))
+        sizes = [(record.data.rows, record.data.positives)] + [
+            (
+                np.mean([getattr(run.record.split, f"n_{part}") for run in runs]),
+                mean_positives(runs, part),
+            )
             for part in ("train", "test")
         ]
-        origin = record.data.get("origin") or settings.get("dataset.path") or NONE
+        origin = record.data.origin or settings.get("dataset.path") or NONE
         rows.append(
             [
                 comparison.panel.label,
@@ -127,7 +128,7 @@ def _data_table(comparisons: list[Comparison]) -> Table:
 
 
 def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
-    searches: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    searches: dict[str, list[Search]] = defaultdict(list)
     for row in (row for comparison in comparisons for row in comparison.rows):
         searches[row.label] += [run.record.tuning for run in row.method.runs if run.record.tuning]
     labels = sorted(searches, key=natural)
@@ -142,15 +143,15 @@ def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
         yield f"Not tuned: {joined(untuned, 40)}." if tuned else "No method was tuned."
 
 
-def _search_cells(searches: list[dict[str, Any]]) -> list[str]:
+def _search_cells(searches: list[Search]) -> list[str]:
     first, tried = searches[0], defaultdict(list)
-    for candidate in first["candidates"]:
+    for candidate in first.candidates:
         for key, value in candidate["settings"].items():
             tried[key].append(str(value))
     grid = "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
-    if len(first["candidates"]) < first.get("grid_size", 0):
-        grid += f" (thinned from {first['grid_size']} points to {len(first['candidates'])})"
-    choices = Counter(", ".join(f"{k}={v}" for k, v in s["chosen"].items()) for s in searches)
-    edges = sum(bool(edges_of(search)) for search in searches)
+    if len(first.candidates) < first.grid_size:
+        grid += f" (thinned from {first.grid_size} points to {len(first.candidates)})"
+    choices = Counter(", ".join(f"{k}={v}" for k, v in s.chosen.items()) for s in searches)
+    edges = sum(bool(search.at_edge) for search in searches)
     chosen = choices.most_common(1)[0][0]
-    return [grid, first.get("metric", "auc"), chosen, f"{edges} of {len(searches)} runs"]
+    return [grid, first.metric, chosen, f"{edges} of {len(searches)} runs"]

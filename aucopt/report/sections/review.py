@@ -31,7 +31,7 @@ def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Sectio
         yield Section("Stability of the scores", [_stability(comparison)])
     if reviewed := [row for row in comparison.rows if row.runs[0].record.review]:
         yield Section("Probabilities", list(_probabilities(reviewed, comparison, palette)))
-    asked = reviewed or any(r.config.get("review") or r.data.get("directions") for r in records)
+    asked = reviewed or any(r.config.get("review") or r.data.directions for r in records)
     if asked and (learnt := list(_learnt(comparison, palette))):
         yield Section("What the models learnt", learnt)
 
@@ -39,7 +39,7 @@ def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Sectio
 def _breakdown(
     comparison: Comparison, kind: str, cells: list[segments.Cell], palette: Palette
 ) -> Section:
-    column = comparison.panel.first.data["segments"][kind]["column"]
+    column = comparison.panel.first.data.segments[kind].column
     measure = comparison.metric.short_title
     rows: list[list[str | Cell]] = [
         [
@@ -93,7 +93,7 @@ def _stability(comparison: Comparison) -> Table:
 
 def _probabilities(rows: list[Row], comparison: Comparison, palette: Palette) -> Iterator[Block]:
     def fitted_on(row: Row) -> str:
-        return joined(sorted({r.record.review["calibration"] for r in row.runs if r.record.review}))
+        return joined(sorted({r.record.review.calibration for r in row.runs if r.record.review}))
 
     yield Table(
         ["Objective", "Calibrated on", "Brier score"],

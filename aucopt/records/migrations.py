@@ -1,0 +1,45 @@
+"""From each earlier format of ``run.json`` to the next."""
+
+from typing import Any
+
+from aucopt.core.moved import current_path
+from aucopt.core.versioned import Migrations
+from aucopt.records.grid_edges import at_edge
+
+# What version 3 takes from an estimator's adapter: the family of its model, and whether its loss
+# is the log loss.
+_KNOWN_CLASSES = {
+    "LogisticRegression": ("linear", True),
+    "LinearSVC": ("linear", False),
+    "LGBMClassifier": ("trees", True),
+    "PairwiseBoosting": ("trees", False),
+    "HistGradientBoostingClassifier": ("histogram trees", True),
+}
+
+
+def _from_version_1(stored: dict[str, Any]) -> None:
+    config = stored["config"]
+    config["metric"] = {"name": "auc", "max_fpr": 0.1}
+    if config["objective"].get("_target_") == "aucopt.AUCSearch":
+        config["objective"].setdefault("l2", 0.0)
+    if tuning := stored["tuning"]:
+        tried = [candidate["settings"] for candidate in tuning["candidates"]]
+        tuning |= {"at_edge": at_edge(tuning["chosen"], tried), "grid_size": len(tried)}
+
+
+def _from_version_2(stored: dict[str, Any]) -> None:
+    config = stored["config"]
+    if "_target_" in config["dataset"]:
+        config["dataset"]["_target_"] = current_path(config["dataset"]["_target_"])
+    path = str(config["objective"].get("_target_"))
+    unknown = ("linear" if path.startswith("aucopt.") else None, False)
+    stored["family"], stored["log_loss"] = _KNOWN_CLASSES.get(path.rpartition(".")[2], unknown)
+    stored["code_version"] = None
+    if stored["status"] == "failed":  # Nothing reads these of a failed run.
+        sizes = dict.fromkeys(("rows", "positives", "numeric_columns", "categorical_columns"), 0)
+        roles = {"labels": ["", ""], "weighted": False, "grouped": False, "notes": []}
+        stored["data"] = stored["data"] or sizes | roles
+        stored["split"] = {"train_id": "", "test_id": "", "n_train": 0, "n_test": 0}
+
+
+MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2}
