@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from aucopt.api.study import Study
     from aucopt.data.datasets.frames import table_from_frame
     from aucopt.data.table import Table
+    from aucopt.estimators.adapters.base import Adapter
     from aucopt.estimators.boosting import PairwiseBoosting
     from aucopt.estimators.bounded import PairwiseSigmoid, PartialAUC
     from aucopt.estimators.convex import (
@@ -32,41 +33,16 @@ if TYPE_CHECKING:
     from aucopt.metrics.auc import roc_auc
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
+    from aucopt.metrics.metric import Metric
     from aucopt.records.stored_models import load_model
 
 __version__ = "0.2.0"
 
 keep_old_paths()
 
-__all__ = [
-    "AUCSearch",
-    "MarginLoss",
-    "NelderMeadAUC",
-    "OnlinePairs",
-    "PairwiseBoosting",
-    "PairwiseHinge",
-    "PairwiseLogistic",
-    "PairwiseRanker",
-    "PairwiseSigmoid",
-    "PairwiseSquared",
-    "PairwiseSquaredHinge",
-    "PartialAUC",
-    "SampledPairs",
-    "Study",
-    "Table",
-    "boosting_objective",
-    "compare",
-    "delong_interval",
-    "delong_test",
-    "load_model",
-    "load_study",
-    "pairwise_loss",
-    "partial_auc",
-    "roc_auc",
-    "table_from_frame",
-]
-
 _HOME = {
+    "Adapter": "estimators.adapters.base",
+    "Metric": "metrics.metric",
     "AUCSearch": "estimators.direct",
     "MarginLoss": "losses.margin",
     "NelderMeadAUC": "estimators.direct",
@@ -93,6 +69,7 @@ _HOME = {
     "roc_auc": "metrics.auc",
     "table_from_frame": "data.datasets.frames",
 }
+__all__ = sorted(_HOME)
 
 
 def __getattr__(name: str) -> Any:

@@ -53,6 +53,10 @@ class Row:
         return float(np.median([run.record.fit_seconds or 0.0 for run in self.method.runs]))
 
     @property
+    def n_converged(self) -> int:
+        return sum(run.record.converged is True for run in self.method.runs)
+
+    @property
     def n_unconverged(self) -> int:
         return sum(run.record.converged is False for run in self.method.runs)
 
@@ -99,22 +103,23 @@ def _row(method: Method) -> Row:
     return Row(method, {(r.record.split.train_id, r.record.split.test_id): r for r in firsts})
 
 
-def named_method(methods: list[Method], name: str, metric: Metric) -> Method | None:
-    """The method with that label, or else that objective's plainest variant; never the best."""
+def baseline_among(methods: list[Method], results: Results) -> Method | None:
+    """The one with that label, or else its objective's latest, plainest variant; never the best."""
+    name, wanted = results.judging.baseline, results.judging.baseline_definition
     named = [m for m in methods if name in (m.label, m.name)]
     named = named or [m for m in methods if name.casefold() == m.name.casefold()]
 
-    def fancy(method: Method) -> tuple[bool, ...]:
+    def departures(method: Method) -> tuple[bool, ...]:
         get = method.settings.get
-        other_metric = get("tuning.metric", metric.key) != metric.key
         return (
             method.label != name,
+            method.definition != wanted,
             get("features.name") != "standard",
             bool(get("tune")),
-            other_metric,
+            get("tuning.metric", results.metric.key) != results.metric.key,
         )
 
-    return min(named, key=fancy, default=None)
+    return min(named, key=departures, default=None)
 
 
 def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
@@ -130,7 +135,7 @@ def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
 def compare_panel(panel: Panel, results: Results) -> Comparison:
     judging, metric = results.judging, results.metric
     rows = [_row(method) for method in panel.methods]
-    chosen = named_method(panel.methods, judging.baseline, metric)
+    chosen = baseline_among(panel.methods, results)
     baseline = next((row for row in rows if row.method is chosen), None)
     comparison = Comparison(panel, rows, baseline, judging.baseline, metric, judging.margin)
     others = [row for row in rows if row is not baseline]

@@ -74,7 +74,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "test": row.test_name or None,
         "verdict": qualified(row.verdict, row.baseline_converged),
         "fit_seconds": row.seconds,
-        "converged_runs": len(row.method.runs) - row.n_unconverged,
+        "converged_runs": row.n_converged,
         "equivalence": row.equivalence(comparison.margin),
         "margin": comparison.margin,
         "metric": metric.name,

@@ -3,21 +3,21 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aucopt.analysis.labels import labels_for
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
 from aucopt.core.versioned import DamagedError
+from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
 from aucopt.metrics.metric import Metric
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
-from aucopt.records.slots import Flat, method_settings, panel_settings, slot
+from aucopt.records.slots import Flat, definition, method_settings, panel_settings, slot
 from aucopt.records.store import Store, damaged_files
 
 
@@ -32,6 +32,11 @@ class Method:
     @property
     def name(self) -> str:
         return self.settings["objective.name"]
+
+    @property
+    def definition(self) -> str:
+        record = self.runs[0].record
+        return definition(record.config, record.code_version)
 
     @property
     def features(self) -> str | None:
@@ -61,15 +66,12 @@ class Failure(NamedTuple):
 class Results:
     name: str
     judging: Judging
+    metric: Metric
     panels: list[Panel]
     failures: list[Failure]
     unreadable: list[tuple[str, str]]
     notes: list[str] = field(default_factory=list)
     n_stored: int = 0
-
-    @cached_property
-    def metric(self) -> Metric:
-        return metric_of({"name": self.judging.metric, "max_fpr": self.judging.max_fpr})
 
     @property
     def runs(self) -> list[Run]:
@@ -90,7 +92,8 @@ class _Keyed(NamedTuple):
         return cls(run, method, panel, digest(method), digest(panel))
 
 
-def load_results(folder: Path) -> Results:
+def load_results(folder: Path, metric: Metric | None = None) -> Results:
+    """`metric` is the study's own, if it is an object that only the caller has."""
     runs, unreadable = Store(folder).load()
     if not runs and not unreadable:
         raise InputError(
@@ -98,36 +101,68 @@ def load_results(folder: Path) -> Results:
             "results/default."
         )
     latest = max(runs, key=lambda run: run.requested).record.config if runs else {}
-    judging = stored_judging(folder) or Judging(latest.get("baseline", "logistic"))
-    results = results_of(runs, latest.get("study", folder.name), judging)
+    judging, notes = stored_judging(folder), []
+    if judging is None:
+        judging = Judging(latest.get("baseline", "logistic"))
+        if (folder / "study.json").exists():
+            notes.append(
+                f"{folder / 'study.json'} is damaged, so the study is judged by AUC against "
+                f"{judging.baseline}."
+            )
+    try:
+        metric = metric or _metric(judging)
+    except InputError:
+        notes.append(
+            f"The study's metric, {judging.metric}, is not at hand here, so it is judged by AUC. "
+            "From Python, give the metric to load_study."
+        )
+        judging, metric = replace(judging, metric="auc", metric_keys={}), AUC
+    results = results_of(runs, latest.get("study", folder.name), judging, metric)
     results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
     results = judged(results)
-    results.notes += _unfinished(open_plans(folder), runs)
+    results.notes += _unfinished(open_plans(folder), runs) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
-    if stored_judging(folder) is None and (folder / "study.json").exists():
-        results.notes.append(
-            f"{folder / 'study.json'} is damaged, so the study is judged by AUC against "
-            f"{judging.baseline}."
-        )
     return results
 
 
-def results_of(runs: list[Run], name: str, judging: Judging) -> Results:
-    current = _current([_Keyed.of(run) for run in runs])
+def _metric(judging: Judging) -> Metric:
+    return metric_of(judging.metric_keys | {"name": judging.metric, "max_fpr": judging.max_fpr})
+
+
+def results_of(runs: list[Run], name: str, judging: Judging, metric: Metric) -> Results:
+    current = _current([_Keyed.of(run) for run in runs if not run.is_superseded])
     current.sort(key=lambda item: (item.run.record.seed, item.run.record.fold or 0))
     succeeded = [item for item in current if item.run.record.ok]
-    results = Results(name, judging, _panels(succeeded), _failures(current), [])
+    results = Results(name, judging, metric, _panels(succeeded), _failures(current), [])
     if replaced := sum(run.record.ok for run in runs) - len(succeeded):
         results.notes.append(f"{replaced} run(s) from older data, code or options are left out.")
     return results
 
 
-def judged(results: Results, **changes: Any) -> Results:
+def judged(
+    results: Results,
+    metric: str | Metric | None = None,
+    max_fpr: float | None = None,
+    baseline: str | None = None,
+    margin: float | None = None,
+) -> Results:
     """The results under the criteria that are given. A run that they find damaged is set aside."""
-    changes = {key: value for key, value in changes.items() if value is not None}
-    results = replace(results, judging=replace(results.judging, **changes))
-    check_number("margin", results.judging.margin, below=1)
-    metric, damaged = results.metric, {}
+    judging = results.judging
+    if baseline not in (None, judging.baseline):
+        judging = replace(judging, baseline=str(baseline), baseline_definition=None)
+    if margin is not None:
+        check_number("margin", margin, below=1)
+        judging = replace(judging, margin=margin)
+    if max_fpr is not None:
+        judging = replace(judging, max_fpr=max_fpr)
+    if isinstance(metric, Metric):
+        judging = replace(judging, metric=metric.name, metric_keys={})
+    elif metric not in (None, judging.metric):
+        judging = replace(judging, metric=str(metric), metric_keys={})
+        metric = _metric(judging)
+    else:
+        metric = results.metric if max_fpr is None else _metric(judging)
+    results, damaged = replace(results, judging=judging, metric=metric), {}
     for run in results.runs:
         try:
             for part in ("train", "test"):
@@ -137,7 +172,7 @@ def judged(results: Results, **changes: Any) -> Results:
     if not damaged:
         return results
     sound = [run for run in results.runs if run not in damaged]
-    panels = results_of(sound, results.name, results.judging).panels
+    panels = results_of(sound, results.name, judging, metric).panels
     return replace(results, panels=panels, unreadable=[*results.unreadable, *damaged.values()])
 
 
@@ -162,10 +197,13 @@ def _current(items: list[_Keyed]) -> list[_Keyed]:
             kept += [item for item in group if version(item.run.record) in (latest, None)]
         return kept
 
-    sources = grouped(
-        items, lambda i: repr(sorted(p for p in i.panel.items() if p[0].startswith("dataset.")))
-    )
+    def dataset(item: _Keyed) -> str:
+        return digest({k: v for k, v in item.panel.items() if k.startswith("dataset.")})
+
+    sources = grouped(items, dataset)
     items = newest(sources, lambda record: record.data_fingerprint)
+    panels = grouped(items, lambda item: item.panel_key)
+    items = newest(panels, lambda r: repr(r.data.segments) if r.data.segments else None)
     items = newest(grouped(items, lambda i: (i.method_key, i.panel_key)), lambda r: r.code_hash)
     slots = grouped(
         items, lambda i: (i.method_key, i.panel_key, i.run.record.seed, i.run.record.fold)

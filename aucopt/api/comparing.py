@@ -1,7 +1,6 @@
 """Studies from Python: `compare`, `load_study` and the `Study` that they return."""
 
 import os
-import uuid
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -10,12 +9,17 @@ from typing import Any
 
 from aucopt.analysis.results import Results, load_results, results_of
 from aucopt.api.study import Study
+from aucopt.config import defaults
 from aucopt.config.arguments import call_text, jobs_of
-from aucopt.config.settings import Settings, check_n_jobs
+from aucopt.config.compose import check_n_jobs
+from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings, listing
+from aucopt.figures.runs import histogram
+from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
-from aucopt.running.cache import Request
-from aucopt.running.sweep import check_shared, each_run, run_all
+from aucopt.running.planning import schedule
+from aucopt.running.request import Request
+from aucopt.running.sweep import run_all
 
 
 def compare(
@@ -30,11 +34,12 @@ def compare(
     tuning: Mapping[str, int] | None = None,
     grids: Mapping[str, Mapping[str, Any]] | None = None,
     baseline: str | None = None,
-    metric: str | None = None,
+    metric: str | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
     n_jobs: int | None = None,
     folder: str | os.PathLike[str] | None = None,
+    version: str | int | Mapping[str, str | int] | None = None,
     progress: bool = True,
     **options: Any,
 ) -> Study:
@@ -63,7 +68,7 @@ def compare(
         A grid for each label. Keys may be nested, as in ``"svc__C"``.
     baseline : str, optional
         A label or an existing score. By default "logistic" if it is there, or else the first.
-    metric : {"auc", "partial_auc", "average_precision"}, default "auc"
+    metric : {"auc", "partial_auc", "average_precision"} or Metric, default "auc"
     max_fpr : float, default 0.1
         Where partial AUC ends.
     margin : float, default 0.005
@@ -72,6 +77,9 @@ def compare(
         Processes, through joblib; −1 uses every core.
     folder : path, optional
         Store the runs there, and reuse those that are there. Otherwise nothing is written.
+    version : str or dict by label, optional
+        Runs that rest on your own code or objects are fitted again on each call, unless you vouch
+        for them with a version. Change it when they change.
     progress : bool, default True
     **options
         Those of `table_from_frame`, such as `positive` and `scores`; and the settings `overwrite`,
@@ -95,36 +103,38 @@ def compare(
     named = {
         "target": target, "split": split, "features": features, "seeds": seeds, "tune": tune,
         "tuning": tuning, "grids": grids, "baseline": baseline, "metric": metric,
-        "max_fpr": max_fpr, "margin": margin,
+        "max_fpr": max_fpr, "margin": margin, "version": version,
     }  # fmt: skip
     if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
         named["seeds"] = list(seeds)
     given = {key: value for key, value in (named | options).items() if value is not None}
     place = None if folder is None else Path(folder).expanduser()
     command = call_text(data, methods, given | ({} if folder is None else {"folder": folder}))
-    request = Request(command, uuid.uuid4().hex, stores=place is not None, keeps_models=True)
-    planned = each_run(jobs_of(data, methods, given, place))
-    table = check_shared(planned, request)
-    names = [run.objective["name"] for run in planned if not run.fits_nothing]
-    names += table.scores if table else []
+    request = Request(command, histogram, stores=place is not None, keeps_models=True)
+    chosen = defaults.compared() if methods is None else methods
+    plan = schedule(jobs_of(data, chosen, given, place), request, by_default=methods is None)
+    planned = plan.runs
+    names = [run.objective.name for run in planned if not run.fits_nothing]
+    names += plan.table.scores if plan.table else []
     if baseline is None and names and planned[0].baseline not in names and not _holds_runs(place):
         planned = [replace(run, baseline=names[0]) for run in planned]
-
     settings: dict[str, Settings] = {}
     runs: list[Run] = []
     said = Warnings()
+    said.give(plan.notes)
     finished = run_all(planned, request, n_jobs)
     for run, outcomes in tqdm(
         finished, total=len(planned), unit="run", disable=not progress, leave=False
     ):
         runs += [outcome.run for outcome in outcomes]
         said.give(text for outcome in outcomes for text in outcome.run.record.warnings)
-        settings |= {outcome.run.record.id: run for outcome in outcomes[:1] if not run.fits_nothing}
+        if not run.fits_nothing:
+            settings[outcomes[0].run.record.id] = run
     _tell_of_faults(runs)
     if place is None:
-        results = results_of(runs, planned[0].study, planned[0].judging)
+        results = results_of(runs, planned[0].study, planned[0].judging, planned[0].judge)
     else:
-        results = _with_live_models(load_results(place), runs)
+        results = _with_live_models(load_results(place, planned[0].judge), runs)
     study = Study(results, place, settings)
     said.give(study._cautions())
     return study
@@ -174,7 +184,10 @@ def load_study(folder: str | os.PathLike[str], **judging: Any) -> Study:
     ['partial_auc']
     """
     place = Path(folder).expanduser()
-    study = Study(load_results(place), place)._judged_by(**judging)
+    own = judging.get("metric")
+    study = Study(load_results(place, own if isinstance(own, Metric) else None), place)._judged_by(
+        **judging
+    )
     failures = [
         f"{f.method} on {f.panel} failed: {f.run.record.error}" for f in study._results.failures
     ]

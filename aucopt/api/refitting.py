@@ -1,21 +1,25 @@
 """Fitting a study's chosen method again, on every row."""
 
 import math
-import uuid
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import level
-from aucopt.config.settings import KEYS, Settings
+from aucopt.config.component import Component
+from aucopt.config.compose import complete, compose
+from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError
+from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
 from aucopt.records.run import Run
 from aucopt.records.store import Store
-from aucopt.running.cache import Request, cache_for
-from aucopt.running.execution import calibrated_model
+from aucopt.running.cache import cache_for
+from aucopt.running.fitted_methods import calibrated_model
 from aucopt.running.job import runs_of
+from aucopt.running.planning import schedule
+from aucopt.running.request import Request
 
 _ALL_ROWS = {"_target_": "aucopt.data.splits.AllTrain", "name": "all rows"}
 
@@ -26,7 +30,10 @@ def stored_settings(run: Run) -> Settings:
             "This study's table came from Python and is not stored. Repeat its aucopt.compare "
             "call, which reuses the runs, and call refit() on the result."
         )
-    return Settings.checked(_revived({k: v for k, v in run.record.config.items() if k in KEYS}))
+    values = _revived({key: value for key, value in run.record.config.items() if key in KEYS})
+    if "_target_" in values["metric"] and not values["tune"]:  # A user's metric is not needed.
+        values["metric"] = {"name": "auc", "max_fpr": values["metric"]["max_fpr"]}
+    return compose(values | {group: complete(group, values[group]) for group in GROUPS})
 
 
 def _revived(value: Any, key: str = "") -> Any:
@@ -35,25 +42,24 @@ def _revived(value: Any, key: str = "") -> Any:
         return {k: item if k == "dataset" else _revived(item, k) for k, item in value.items()}
     if isinstance(value, list):
         return [_revived(item, key) for item in value]
-    return (
-        float(value)
-        if value in ("inf", "-inf") and key not in ("name", "study", "baseline")
-        else value
-    )
+    is_infinite = value in ("inf", "-inf") and key not in ("name", "study", "baseline")
+    return float(value) if is_infinite else value
 
 
 def refit(
     row: Row, comparison: Comparison, settings: Settings, command: str, folder: Path | None
 ) -> Run:
     """The model's origin gains the test AUC that the study measured. `folder` is a study's."""
-    if settings.objective.get("existing_score"):
+    if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
-    share = {"positive_share": settings.split.get("positive_share")}
-    settings = replace(settings, split=_ALL_ROWS | share, scores_rows="all", trace_auc=False)
-    request = Request(command, uuid.uuid4().hex, stores=False, keeps_models=True)
+    share = {"positive_share": settings.split.keys.get("positive_share")}
+    settings = replace(
+        settings, split=Component("split", _ALL_ROWS | share), scores_rows="all", trace_auc=False
+    )
+    request = Request(command, histogram, stores=False, keeps_models=True)
     try:
         cache_for(request.token).unchanged_table(settings, row.runs[0].record.data_fingerprint)
-        run = next(runs_of(settings, request)).run
+        run = next(runs_of(schedule([settings], request).runs[0], request)).run
     finally:
         cache_for.cache_clear()
     if run.live is None:

@@ -12,10 +12,11 @@ import pandas as pd
 
 from aucopt.analysis import frames
 from aucopt.analysis.choosing import chosen_panel, chosen_row
-from aucopt.analysis.comparison import Comparison, Row, compare_all, named_method
+from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_all
 from aucopt.analysis.results import Results, judged
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
+from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_table
 
@@ -69,7 +70,7 @@ class Study:
 
     def judged_by(
         self,
-        metric: str | None = None,
+        metric: str | Metric | None = None,
         *,
         max_fpr: float | None = None,
         baseline: str | None = None,
@@ -95,7 +96,7 @@ class Study:
 
     def _judged_by(
         self,
-        metric: str | None = None,
+        metric: str | Metric | None = None,
         max_fpr: float | None = None,
         baseline: str | None = None,
         margin: float | None = None,
@@ -104,7 +105,7 @@ class Study:
             self._results, metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin
         )
         methods = [method for panel in results.panels for method in panel.methods]
-        if baseline is not None and methods and not named_method(methods, baseline, results.metric):
+        if baseline is not None and methods and not baseline_among(methods, results):
             chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
         return Study(results, self.folder, self._settings)
 
@@ -180,7 +181,7 @@ class Study:
             run = _run_at(row, seed, fold)
         if run.live is None:
             return run.model()
-        from aucopt.running.execution import calibrated_model
+        from aucopt.running.fitted_methods import calibrated_model
 
         return calibrated_model(run, self._settings[run.record.id])
 

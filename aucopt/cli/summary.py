@@ -6,7 +6,7 @@ from aucopt.core.terminal import plain_signs
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
 from aucopt.records.record import Record, Search
-from aucopt.running.job import Outcome
+from aucopt.running.request import Outcome
 
 
 def describe_data(name: str, data: dict[str, Any], warnings: list[str]) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from aucopt.core.errors import Warnings
 
 if TYPE_CHECKING:
-    from aucopt.running.job import Outcome
+    from aucopt.running.request import Outcome
 
 
 @dataclass

@@ -3,17 +3,22 @@
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from aucopt.config import defaults
-from aucopt.config.describing import default_name, described, with_objects
-from aucopt.config.settings import OBJECT, Group, Settings, file_name
+from aucopt.config.building import Keys
+from aucopt.config.component import Component
+from aucopt.config.compose import choose, compose, file_name
+from aucopt.config.describing import default_name
+from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError, call_checked, listing
 from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
+from aucopt.metrics.metric import Metric
 
 Labelled = list[tuple[str | None, Any]]
 
@@ -32,21 +37,7 @@ def _is_pair(item: Any) -> bool:
     return two and isinstance(item[0], str) and not isinstance(item[1], str)
 
 
-def _chosen(group: str, choice: Any, default: str | None = None) -> Group:
-    """An option of ``conf/`` by name, or a dict of its `name` and the keys to change."""
-    if not isinstance(choice, str | Mapping):
-        raise InputError(f"{group} must be a name or a dict, not {type(choice).__name__}.")
-    changes = {"name": choice} if isinstance(choice, str) else dict(choice)
-    if "_target_" in changes:
-        return {"name": str(changes["_target_"]).rpartition(".")[2], **changes}
-    if (name := changes.pop("name", default)) is None:
-        known = listing(defaults.options(group), 8)
-        raise InputError(f"A dict that describes the {group} needs a 'name', such as {known}")
-    option = defaults.option(group, name)
-    return option | {"name": option.get("name") or name} | changes
-
-
-def _dataset(label: str | None, data: Any, columns: dict[str, Any]) -> Group:
+def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
     if is_frame(data):
         data = as_pandas(data)
         if columns.get("target") is None:
@@ -56,9 +47,9 @@ def _dataset(label: str | None, data: Any, columns: dict[str, Any]) -> Group:
     elif isinstance(data, Table) and columns:
         raise InputError(f"A Table has its roles already; give {min(columns)} to table_from_frame.")
     if isinstance(data, Table):
-        data.fingerprint  # noqa: B018 (computed once, before workers get their copies)
-        group = {"name": label or "table"}
-        return {**group, OBJECT: (data, group)}
+        data = replace(data)  # Its digest is taken afresh, since the caller may have changed it.
+        data.identity  # noqa: B018 (computed once, before workers get their copies)
+        return Component("dataset", {"name": label or "table"}, data)
     if isinstance(data, os.PathLike) or (
         isinstance(data, str) and data not in defaults.options("dataset") and Path(data).suffix
     ):
@@ -68,43 +59,67 @@ def _dataset(label: str | None, data: Any, columns: dict[str, Any]) -> Group:
             "The data must be a DataFrame, a Table, a path or a bundled name, "
             f"not {type(data).__name__}."
         )
-    group = _chosen("dataset", data) | columns | ({"name": label} if label else {})
-    return with_objects(group)
+    return choose("dataset", data, **columns, **({"name": label} if label else {}))
 
 
-def _method(label: str | None, method: Any, grids: Mapping[str, Any], max_fpr: float) -> Group:
-    if isinstance(method, type) or not (
-        isinstance(method, str | Mapping) or hasattr(method, "fit")
-    ):
+def _method(label: str | None, method: Any) -> Component:
+    if isinstance(method, str | Mapping):
+        chosen = choose("objective", method)
+        return replace(chosen.with_keys(name=label), is_labelled=True) if label else chosen
+    if isinstance(method, type) or not hasattr(method, "fit"):
         raise InputError(
             "A method is an objective's name or an estimator, as in LogisticRegression(), "
             f"not {method!r:.80}."
         )
-    is_named = isinstance(method, str | Mapping)
-    group = _chosen("objective", method) if is_named else {"name": default_name(method)}
-    group = {
-        k: max_fpr if isinstance(v, str) and v == "${metric.max_fpr}" else v
-        for k, v in group.items()
-    }
-    group["name"] = label or group["name"]
-    if group["name"] in grids:
-        group["grid"] = grids[group["name"]]
-    return with_objects(group, None if is_named else method)
+    from aucopt.estimators.adapters.base import Adapter
+
+    keys: Keys = {}
+    if isinstance(method, Adapter):
+        keys, method = {"_adapter_": type(method)}, method.estimator
+    keys = {"name": label or default_name(method), **keys}
+    return Component("objective", keys, _copy(method), is_labelled=True)
 
 
-def _features(choice: Any, default: str) -> Group:
+def _copy(estimator: Any) -> Any:
+    """As it is now, so that a later `refit` is not affected by changes to the caller's object."""
+    from sklearn.base import clone
+
+    try:
+        return clone(estimator, safe=False)
+    except (TypeError, RuntimeError, AttributeError):  # Its runs will fail, and say why.
+        return estimator
+
+
+def _features(choice: Any) -> Component:
     if hasattr(choice, "fit"):
-        return with_objects({"name": default_name(choice)}, choice)
-    return with_objects(_chosen("features", choice, default))
+        return Component("features", {"name": default_name(choice)}, _copy(choice))
+    return choose("features", choice)
 
 
-def _told_apart(groups: list[Group]) -> list[Group]:
+def _metric(choice: Any, max_fpr: float | None) -> Component:
+    changes = {} if max_fpr is None else {"max_fpr": max_fpr}
+    if isinstance(choice, Metric):
+        return Component("metric", {"name": choice.name, **changes}, choice)
+    return choose("metric", choice, **changes)
+
+
+def _told_apart(components: list[Component]) -> list[Component]:
     """Unlabelled objects of one class are numbered."""
-    names = [group["name"] for group in groups]
-    for index, group in enumerate(groups):
-        if OBJECT in group and names.count(names[index]) > 1:
-            group["name"] = f"{names[index]} {names[: index + 1].count(names[index])}"
-    return groups
+    names = [component.name for component in components]
+    return [
+        component.with_keys(name=f"{component.name} {names[: index + 1].count(component.name)}")
+        if component.holds_objects and names.count(component.name) > 1
+        else component
+        for index, component in enumerate(components)
+    ]
+
+
+def _with_each(objectives: list[Component], key: str, by_label: Any, where: str) -> list[Component]:
+    """Give the objectives their value of `key`, from a dict by label."""
+    names = [objective.name for objective in objectives]
+    if unknown := set(by_label) - set(names):
+        raise InputError(f"{where} names {listing(unknown)}, but the methods are {listing(names)}.")
+    return [o.with_keys(**{key: by_label[o.name]}) if o.name in by_label else o for o in objectives]
 
 
 def _seeds(seeds: Any) -> list[Any]:
@@ -113,52 +128,42 @@ def _seeds(seeds: Any) -> list[Any]:
     return [int(s) if isinstance(s, Integral) and not isinstance(s, bool) else s for s in seeds]
 
 
-def jobs_of(data: Any, methods: Any, given: dict[str, Any], folder: Path | None) -> list[Settings]:
+def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
+    listed = _labelled(methods) or [(None, "none")]
+    objectives = _with_each(
+        _told_apart([_method(*item) for item in listed]), "grid", grids, "grids"
+    )
+    if version is not None and not isinstance(version, Mapping):
+        version = {objective.name: version for objective in objectives}
+    return _with_each(objectives, "version", version or {}, "version")
+
+
+def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[Settings]:
     """`given` holds the keyword arguments that the caller set."""
-    values, chosen = defaults.top_level()
-    swept = defaults.swept_by("compare")
     given = dict(given)
-    seeds, grids = _seeds(given.pop("seeds")), given.pop("grids", {})
-    metric = _chosen("metric", given.pop("metric", chosen["metric"]), chosen["metric"])
-    metric["max_fpr"] = given.pop("max_fpr", metric["max_fpr"])
-    split = _chosen("split", given.pop("split", chosen["split"]), chosen["split"])
-    features = given.pop("features", chosen["features"])
-    tuning = values["tuning"] | given.pop("tuning", {})
     if "seed" in given:
         raise InputError("There is no setting seed. Did you mean seeds?")
-    for key in ("dataset", "n_jobs"):
-        del values[key]
-    columns = {key: given.pop(key) for key in list(given) if key not in values}
-
-    methods = swept["objective"].split(",") if methods is None else methods
-    listed = _labelled(methods) or [(None, "none")]
-    objectives = _told_apart([_method(*item, grids, metric["max_fpr"]) for item in listed])
-    names = [group["name"] for group in objectives]
-    if unknown := set(grids) - set(names):
-        raise InputError(f"grids names {listing(unknown)}, but the methods are {listing(names)}.")
-    if not (datasets := _told_apart([_dataset(*item, columns) for item in _labelled(data)])):
+    seeds = _seeds(given.pop("seeds"))
+    objectives = _objectives(methods, given.pop("grids", {}), given.pop("version", None))
+    given["metric"] = _metric(given.get("metric"), given.pop("max_fpr", None))
+    given["split"] = choose("split", given.get("split"))
+    features = given.pop("features", None)
+    each_features = _told_apart(
+        [*map(_features, features if isinstance(features, list) else [features])]
+    )
+    columns = {key: given.pop(key) for key in list(given) if key not in KEYS or key in GROUPS[:2]}
+    datasets = _told_apart([_dataset(*item, columns) for item in _labelled(data)])
+    if not datasets:
         raise InputError("There is no table to compare on.")
     if folder is None:
-        values |= {"study": "comparison", "histogram": False, "scores_format": "parquet"}
+        place = {"study": "comparison", "histogram": False, "scores_format": "parquet"}
     else:
-        values |= {
-            "study": folder.resolve().name or "comparison",
-            "results_dir": str(folder.parent),
-        }
-    values |= given | {"tuning": tuning, "metric": described(metric), "split": with_objects(split)}
-    each_features = [
-        _features(f, chosen["features"])
-        for f in (features if isinstance(features, list) else [features])
+        place = {"study": folder.resolve().name or "comparison", "results_dir": str(folder.parent)}
+    methods_on_tables = [
+        compose(place | given | {"dataset": table, "features": own, "objective": objective}, folder)
+        for table, own, objective in itertools.product(datasets, each_features, objectives)
     ]
-    return [
-        Settings.checked(
-            values | {"dataset": dataset, "objective": objective, "features": own, "seed": seed},
-            folder,
-        )
-        for dataset, own, objective, seed in itertools.product(
-            datasets, _told_apart(each_features), objectives, seeds
-        )
-    ]
+    return [replace(settings, seed=seed) for settings in methods_on_tables for seed in seeds]
 
 
 def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:

@@ -19,6 +19,7 @@ def _file(name: str) -> dict[str, Any]:
     return yaml.safe_load((CONF / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
+@cache
 def options(group: str) -> list[str]:
     paths = (CONF / group).rglob("*.yaml")
     return sorted(path.relative_to(CONF / group).with_suffix("").as_posix() for path in paths)
@@ -26,8 +27,10 @@ def options(group: str) -> list[str]:
 
 def option(group: str, name: str) -> dict[str, Any]:
     """One option of a group, on top of those that its `defaults` list names."""
-    if name not in (known := options(group)):
-        advice = f"Did you mean {close!r}? " if (close := nearest(name, known)) else ""
+    known = options(group)
+    if name not in known:
+        close = nearest(name, known)
+        advice = f"Did you mean {close!r}? " if close else ""
         raise InputError(f"There is no {group} {name!r}. {advice}Known: {listing(known, 60)}.")
     own = copy.deepcopy(_file(f"{group}/{name}"))
     merged: dict[str, Any] = {}
@@ -37,12 +40,14 @@ def option(group: str, name: str) -> dict[str, Any]:
     return merged | own
 
 
+@cache
 def top_level() -> tuple[dict[str, Any], dict[str, str]]:
     """The plain settings, and the option that each group has by default."""
-    values = copy.deepcopy({key: v for key, v in _file("config").items() if key != "hydra"})
+    values = {key: value for key, value in _file("config").items() if key != "hydra"}
     chosen = [entry for entry in values.pop("defaults") if isinstance(entry, dict)]
     return values, {group: name for entry in chosen for group, name in entry.items()}
 
 
-def swept_by(experiment: str) -> dict[str, str]:
-    return _file(f"experiment/{experiment}")["hydra"]["sweeper"]["params"]
+def compared() -> list[str]:
+    """The objectives of the default comparison."""
+    return _file("experiment/compare")["hydra"]["sweeper"]["params"]["objective"].split(",")

@@ -1,17 +1,31 @@
-"""Python objects as settings: plain enough to store, and tied to the code behind them."""
+"""Python objects as plain values that a record can store."""
 
+import hashlib
+import inspect
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from aucopt.config.settings import CODE, OBJECT, Group
-from aucopt.core.files import plain
-from aucopt.records.foreign_code import code_of
+
+def dotted_path(item: Any) -> str:
+    module = "numpy" if isinstance(item, np.ufunc) else item.__module__
+    return f"{module}.{getattr(item, '__qualname__', item.__name__)}"
 
 
-def _path(item: Any) -> str:
-    return f"{item.__module__}.{item.__qualname__}"
+def is_code(value: Any) -> bool:
+    """Whether it is a class or a function, which a dotted path names."""
+    return hasattr(value, "__qualname__") or isinstance(value, np.ufunc)
+
+
+def parameters_of(item: Any) -> dict[str, Any] | None:
+    """The arguments that made the object, if it keeps each under its own name."""
+    if hasattr(item, "get_params"):
+        return item.get_params(deep=False)
+    try:
+        return {name: getattr(item, name) for name in inspect.signature(type(item)).parameters}
+    except (AttributeError, TypeError, ValueError):
+        return None
 
 
 def described(value: Any) -> Any:
@@ -21,38 +35,20 @@ def described(value: Any) -> Any:
         return {str(key): described(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [described(item) for item in value]
-    if isinstance(value, np.ndarray) and value.size <= 100:
-        return plain(value)
-    if hasattr(value, "__qualname__"):
-        return _path(value)
-    if hasattr(value, "get_params"):
-        return {"_target_": _path(type(value)), **described(value.get_params(deep=False))}
-    public = {
-        k: v for k, v in getattr(value, "__dict__", {}).items() if k[0] != "_" and k[-1] != "_"
-    }
-    if not public or hasattr(value, "__array__"):
-        return f"{_path(type(value))} {code_of(value)}"
-    return {"_target_": _path(type(value)), **described(public)}
+    if isinstance(value, np.ndarray):
+        if value.size <= 100 or value.dtype == object:
+            return described(value.tolist())
+        content = hashlib.sha256(value.tobytes()).hexdigest()[:16]
+        return f"array of {value.dtype} {value.shape} {content}"
+    if is_code(value):
+        return dotted_path(value)
+    parameters = parameters_of(value)
+    if parameters is None:
+        return dotted_path(type(value))
+    return {"_target_": dotted_path(type(value)), **described(parameters)}
 
 
 def default_name(item: Any) -> str:
     if hasattr(item, "named_steps"):  # Any estimator may have a setting called `steps`.
         return "+".join(map(default_name, item.named_steps.values()))
     return type(item).__name__
-
-
-def with_objects(group: Group, item: Any = None) -> Group:
-    """A group that can be stored. It keeps `item`, and any objects among its values, alive."""
-    seen = described(group)
-    if item is None and seen == group:
-        return seen
-    own = {} if item is None else described(item)
-    own = own if isinstance(own, dict) else {"_target_": own}
-    return {**own, **seen, OBJECT: (item, group), CODE: code_of([item, _objects_in(group)])}
-
-
-def _objects_in(value: Any) -> Any:
-    if isinstance(value, dict | list | tuple):
-        members = value.values() if isinstance(value, dict) else value
-        return [found for member in members for found in _objects_in(member)]
-    return [] if isinstance(value, str | Number | None) else [value]

@@ -1,52 +1,36 @@
-"""The checked settings of one run, the same from the command line and from Python."""
+"""The checked settings of one run."""
 
-import re
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from aucopt.core.errors import (
-    InputError,
-    check_choice,
-    check_flag,
-    check_integer,
-    check_keys,
-    check_number,
-)
+from aucopt.config.building import Keys
+from aucopt.config.component import Component
+from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
 from aucopt.core.files import folder_name
-from aucopt.core.moved import current_path
-from aucopt.metrics.choice import metric_label, metric_of
+from aucopt.metrics.choice import metric_of
+from aucopt.metrics.metric import Metric
 from aucopt.records.requests import Judging
 
-Group = dict[str, Any]
 GROUPS = ("objective", "dataset", "split", "features", "metric")
-# A group given as a Python object keeps it under these keys, which are never stored.
-OBJECT, CODE = "_object_", "_code_"
-FILE_LOADER = "aucopt.data.datasets.files.load_file"
+# These say where a run goes and how it is judged. Every other setting is part of its identity.
+_NOT_IDENTITY = ("study", "results_dir", "baseline", "margin", "overwrite", "histogram")
 
-# Settings that format version 1 lacked are left out while they have their default, so that old
-# and new runs of one thing match, and a user's own dataset function is not handed them.
-_COLUMN_OPTIONS = ("scores", "increasing", "decreasing", "special", "segment", "period")
-_IMPLIED: dict[str, Group] = {
-    "dataset": dict.fromkeys(_COLUMN_OPTIONS),
-    "features": {"min_count": 6},
-    FILE_LOADER: {
-        "header": None,
-        "skiprows": 0,
-        "skipfooter": 0,
-        "quoting": None,
-        "keep_default_na": True,
-    },
-    "aucopt.data.splits.ByTime": {"at": None},
-}
+
+@dataclass(frozen=True)
+class Budget:
+    """What tuning may spend. The `folds` also serve calibration."""
+
+    candidates: int
+    folds: int
 
 
 @dataclass(frozen=True)
 class Settings:
-    objective: Group
-    dataset: Group
-    split: Group
-    features: Group
+    objective: Component
+    dataset: Component
+    split: Component
+    features: Component
     seed: int
     study: str
     results_dir: str
@@ -54,53 +38,24 @@ class Settings:
     overwrite: bool
     histogram: bool
     tune: bool
-    tuning: Group
-    metric: Group = field(default_factory=lambda: {"name": "auc", "max_fpr": 0.1})
-    margin: float = 0.005
-    review: bool | None = None
-    trace_auc: bool = False
-    scores_format: str = "csv"
-    scores_rows: str = "all"
+    tuning: Budget
+    metric: Component
+    margin: float
+    review: bool | None
+    trace_auc: bool
+    scores_format: str
+    scores_rows: str
     # Set from Python, where the folder is given whole.
     folder: Path | None = None
 
-    @classmethod
-    def checked(cls, values: dict[str, Any], folder: Path | None = None) -> "Settings":
-        check_keys("", values, KEYS)
-        values = {key: dict(v) if isinstance(v, dict) else v for key, v in values.items()}
-        for key in ("study", "results_dir", "baseline"):
-            if values[key] in (None, "") or isinstance(values[key], list | dict):
-                raise InputError(f"{key} must be a name, not {values[key]!r}.")
-            values[key] = str(values[key])
-        for penalty in ("l2", "l1", "C"):  # So that l2=1 and l2=1.0 are the same run.
-            if type(values["objective"].get(penalty)) is int:
-                values["objective"][penalty] = float(values["objective"][penalty])
-        dataset = values["dataset"]
-        if isinstance(dataset.get("_target_"), str):
-            dataset["_target_"] = current_path(dataset["_target_"])
-        if dataset.get("_target_") == FILE_LOADER and dataset.get("positive") is not None:
-            dataset["positive"] = str(dataset["positive"])  # As text, 250.1 is not 250.10.
-        for name in GROUPS[:4]:
-            implied = _IMPLIED.get(name, {}) | _IMPLIED.get(values[name].get("_target_"), {})
-            values[name] = {
-                key: value
-                for key, value in values[name].items()
-                if key not in implied or (implied[key] if value == [] else value) != implied[key]
-            }
-        settings = cls(**values, folder=folder)
-        settings._check()
-        return settings
-
-    def _check(self) -> None:
-        check_keys("tuning.", self.tuning, ["candidates", "folds"])
-        metric_of(self.metric)
+    def __post_init__(self) -> None:
         check_integer("seed", self.seed, 0)
         if self.seed >= 2**32:
             raise InputError("seed must be below 2**32.")
-        check_integer("tuning.candidates", self.tuning["candidates"], 1)
-        check_integer("tuning.folds", self.tuning["folds"], 2)
-        if "n_splits" in self.split:
-            check_integer("split.n_splits", self.split["n_splits"], 2)
+        check_integer("tuning.candidates", self.tuning.candidates, 1)
+        check_integer("tuning.folds", self.tuning.folds, 2)
+        if "n_splits" in self.split.keys:
+            check_integer("split.n_splits", self.split.keys["n_splits"], 2)
         for key in ("overwrite", "histogram", "tune", "trace_auc"):
             check_flag(key, getattr(self, key))
         check_flag("review", self.review or False)
@@ -112,74 +67,80 @@ class Settings:
     def study_folder(self) -> Path:
         return self.folder or Path(self.results_dir).expanduser() / folder_name(self.study)
 
+    @cached_property
+    def judge(self) -> Metric:
+        return self.metric.instance or metric_of(self.metric.keys)
+
+    @property
+    def max_fpr(self) -> float:
+        return float(self.metric.keys["max_fpr"])
+
     @property
     def judging(self) -> Judging:
-        name, max_fpr = self.metric["name"], float(self.metric["max_fpr"])
-        return Judging(self.baseline, name, max_fpr, float(self.margin))
+        # An object from Python may hold more than its description, so it is never rebuilt.
+        is_own_class = "_target_" in self.metric.keys
+        keys = self.metric.stored if is_own_class else {}
+        return Judging(self.baseline, self.metric.name, self.max_fpr, float(self.margin), keys)
 
     @property
     def fits_nothing(self) -> bool:
-        return self.objective.get("_target_", "") is None
+        return self.objective.keys.get("_target_", "") is None
+
+    @property
+    def is_existing_score(self) -> bool:
+        return bool(self.objective.keys.get("existing_score"))
 
     @property
     def fold(self) -> int | None:
-        return fold if isinstance(fold := self.split.get("fold"), int) else None
+        fold = self.split.keys.get("fold")
+        return fold if isinstance(fold, int) else None
+
+    @property
+    def version(self) -> str | None:
+        """With which the user vouches for their code."""
+        version = self.objective.keys.get("version")
+        return None if version is None else str(version)
+
+    @property
+    def code(self) -> list[Component]:
+        """What fits the run. The table's digest stands in for whatever made the table."""
+        parts = [self.objective, self.split, self.features]
+        return [*parts, self.metric] if self.tune else parts
 
     def each_fold(self) -> list["Settings"]:
-        if self.fits_nothing and self.split["name"] in ("holdout", "none"):
-            return [
-                replace(
-                    self,
-                    split={"_target_": "aucopt.data.splits.AllTest", "name": "all rows"},
-                    seed=0,
-                )
-            ]
-        if self.split.get("fold") != "all":
+        if self.fits_nothing and self.split.name in ("holdout", "none"):
+            keys = {"_target_": "aucopt.data.splits.AllTest", "name": "all rows"}
+            return [replace(self, split=Component("split", keys), seed=0)]
+        if self.split.keys.get("fold") != "all":
             return [self]
-        folds = range(self.split["n_splits"])
-        return [replace(self, split={**self.split, "fold": fold}) for fold in folds]
+        folds = range(self.split.keys["n_splits"])
+        return [replace(self, split=self.split.with_keys(fold=fold)) for fold in folds]
 
     def for_existing_score(self, column: str) -> "Settings":
-        objective = {"name": column, "existing_score": True}
-        features = {"name": "standard", "max_categories": 200}
+        objective = Component("objective", {"name": column, "existing_score": True})
+        features = Component("features", {"name": "standard", "max_categories": 200})
         return replace(self, objective=objective, features=features, tune=False, trace_auc=False)
 
-    def config(self) -> dict[str, Any]:
+    def config(self) -> Keys:
         """As a record stores them."""
-        return {key: stored(getattr(self, key)) for key in KEYS}
+        values = {key: getattr(self, key) for key in KEYS}
+        groups = {group: values[group].stored for group in GROUPS}
+        return values | groups | {"tuning": asdict(self.tuning)}
 
-    def that_decide_the_fit(self) -> Group:
-        """Everything but where files are: the data's fingerprint stands in for its paths."""
-        config, unused = self.config(), () if self.tune else ("grid",)
-        return {
-            "objective": {k: v for k, v in config["objective"].items() if k not in unused},
-            "dataset": {
-                k: v for k, v in config["dataset"].items() if k not in ("path", "test_path")
-            },
-            **{
-                key: config[key]
-                for key in ("split", "features", "seed", "review", "trace_auc", "scores_rows")
-            },
-            "tuning": [self.tuning, metric_label(self.metric)] if self.tune else None,
-        }
+    def identity(self) -> Keys:
+        """All that may change what a run stores. The table's digest stands in for its paths."""
+        config = _without(self.config(), *_NOT_IDENTITY)
+        config["dataset"] = _without(config["dataset"], "path", "test_path")
+        if not self.tune:
+            config["objective"] = _without(config["objective"], "grid")
+            config["tuning"] = _without(config["tuning"], "candidates")
+            if self.scores_rows == "all":  # Then any metric can be had from the stored scores.
+                del config["metric"]
+        return config
 
 
 KEYS = [item.name for item in fields(Settings) if item.name != "folder"]
 
 
-def file_name(path: str) -> str:
-    """What a dataset is called after its file."""
-    return Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", path)).stem or "file"
-
-
-def stored(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {key: stored(item) for key, item in value.items() if key not in (OBJECT, CODE)}
-
-
-def check_n_jobs(n_jobs: object) -> None:
-    if n_jobs is not None and (type(n_jobs) is not int or n_jobs == 0):
-        raise InputError(
-            f"n_jobs must be a number of processes, or -1 for all cores, not {n_jobs!r}."
-        )
+def _without(keys: Keys, *names: str) -> Keys:
+    return {key: value for key, value in keys.items() if key not in names}

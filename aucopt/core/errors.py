@@ -15,6 +15,10 @@ class InputError(ValueError):
     """Bad data or settings. The message names the cause and the fix; commands print only that."""
 
 
+class Refusal(InputError):
+    """A method cannot do what its table asks."""
+
+
 class CautionWarning(UserWarning):
     """A reason to doubt a result, which the report and the commands also give."""
 

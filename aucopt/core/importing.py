@@ -8,12 +8,18 @@ from aucopt.core.errors import InputError, missing_extra, one_line
 _EXTRAS = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "torch": "PyTorch"}
 
 
+# In a worker process, what the paths name in the process that sent its runs.
+LOCATED: dict[str, Any] = {}
+
+
 def locate(path: str) -> Any:
+    if path in LOCATED:
+        return LOCATED[path]
     try:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
-        if isinstance(error, ImportError) and (extra := str(error.name)) in _EXTRAS:
-            raise missing_extra(_EXTRAS[extra], extra) from None
+        if isinstance(error, ImportError) and error.name in _EXTRAS:
+            raise missing_extra(_EXTRAS[error.name], error.name) from None
         raise InputError(
             f"Cannot import {path!r} ({one_line(error)}). Install it, or run from the folder that "
             "holds it."

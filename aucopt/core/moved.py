@@ -44,4 +44,4 @@ class _OldPaths:
 
 
 def keep_old_paths() -> None:
-    sys.meta_path.append(_OldPaths())
+    sys.meta_path.insert(0, _OldPaths())

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.digests import digest
 from aucopt.data import repeats
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.pairs import Pairs
@@ -94,6 +95,11 @@ class Table:
         return self.pairs_among(rows).independent_units(groups)
 
     @property
+    def has_demands(self) -> bool:
+        """Whether it asks for something that not every method can do."""
+        return self.weights is not None or bool(self.directions)
+
+    @property
     def asks_for_review(self) -> bool:
         """Whether it was described as for a sign-off, which the report then serves."""
         return bool(self.scores or self.directions or self.special or "segment" in self.segments)
@@ -140,14 +146,14 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the cells that a fit or its stored files depend on."""
-        digest = hashlib.sha256()
+        """A hash of the cells. It stays the same from release to release."""
+        hashed = hashlib.sha256()
 
         def add(item: Any) -> None:
             if isinstance(item, np.ndarray):
-                digest.update(np.ascontiguousarray(item, "<f8").data)
+                hashed.update(np.ascontiguousarray(item, "<f8").data)
             else:
-                digest.update(json.dumps(item).encode())
+                hashed.update(json.dumps(item).encode())
 
         add([self.labels, self.first_index, self.features.shape])
         for item in (self.positive, self.rows, self.weights, self.groups, self.times, self.is_test):
@@ -165,8 +171,14 @@ class Table:
             add(values)
         if "segment" in self.segments:
             add(self.segments["segment"][1].codes)
-        if self.utc_offsets is not None:
-            add(self.utc_offsets)
         if self.directions or self.special:
             add([self.directions, self.special])
-        return digest.hexdigest()
+        return hashed.hexdigest()
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of the cells, and of all else about the table that reaches a stored run."""
+        periods = [values.codes for _, values in self.segments.values()]
+        arrays = [array.tobytes() for array in (*periods, self.utc_offsets) if array is not None]
+        facts = [self.summary() | {"origin": None}, self.classes, self.cell_options, self.warnings]
+        return digest([self.fingerprint, hashlib.sha256(b"".join(arrays)).hexdigest(), facts])

@@ -31,7 +31,7 @@ def metric_of(keys: Mapping[str, Any]) -> Metric:
 
 def metric_label(keys: Mapping[str, Any]) -> str:
     """Tells metrics apart, without importing a user's class."""
-    if "_target_" not in keys:
+    if "_target_" not in keys and keys["name"] in BUILT_IN:
         return str(metric_of(keys).key)
     options = [f"{k}={v}" for k, v in keys.items() if k not in ("name", "_target_", "max_fpr")]
     return " ".join([keys["name"], *options])

@@ -2,19 +2,17 @@
 
 import hashlib
 import platform
-from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from aucopt import __version__
 from aucopt.core.digests import digest
 
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
-    "core", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models", "records",
-    "running",
+    "core", "pairs", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models",
+    "records", "config", "running",
 )  # fmt: skip
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
@@ -33,6 +31,6 @@ def _own_code_hash() -> str:
     return digest([[hashlib.sha256(path.read_bytes()).hexdigest() for path in paths], versions])
 
 
-def code_hash(foreign: Iterable[Any]) -> str:
-    """A hash of this package's fitting code, its libraries' versions and other people's code."""
-    return digest([_own_code_hash(), *foreign])
+def code_hash(libraries: dict[str, str], code_version: str | None) -> str:
+    """Of this package's fitting code, its own and further `libraries`, and the user's version."""
+    return digest([_own_code_hash(), libraries, code_version])

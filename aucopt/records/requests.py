@@ -1,8 +1,9 @@
 """What a study's folder remembers besides its runs: how it is judged, and unfinished sweeps."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
@@ -12,10 +13,14 @@ from aucopt.core.versioned import as_stored, read_versioned
 
 @dataclass(frozen=True)
 class Judging:
+    """`metric_keys` describe a user's metric. `baseline_definition` picks among its variants."""
+
     baseline: str = "logistic"
     metric: str = "auc"
     max_fpr: float = 0.1
     margin: float = 0.005
+    metric_keys: dict[str, Any] = field(default_factory=dict)
+    baseline_definition: str | None = None
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Run:
-    """`requested` is when it was last asked for.
+    """`requested` is when it was last asked for; it `is_superseded` if its label was redefined.
 
     If it was fitted in this process, `live` is its model, and `point` what tuning chose.
     """
@@ -31,6 +31,7 @@ class Run:
     files: dict[str, bytes] = field(default_factory=dict)
     live: "Model | None" = None
     point: dict[str, Any] = field(default_factory=dict)
+    is_superseded: bool = False
     _measured: list[tuple[Metric, dict[str, float]]] = field(default_factory=list)
 
     @property

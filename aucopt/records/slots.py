@@ -15,9 +15,19 @@ def _flat(value: Any, prefix: str) -> Flat:
     return {k: v for key, item in value.items() for k, v in _flat(item, f"{prefix}.{key}").items()}
 
 
+def _objective_settings(config: dict[str, Any]) -> Flat:
+    """A new `version` is new code for the same method, which replaces the old."""
+    unused = ["version"] if config["tune"] else ["version", "grid"]
+    return _flat({k: v for k, v in config["objective"].items() if k not in unused}, "objective")
+
+
+def definition(config: dict[str, Any], code_version: str | None) -> str:
+    """What a label stands for, whatever the table and the features."""
+    return digest([_objective_settings(config), code_version])
+
+
 def method_settings(config: dict[str, Any]) -> Flat:
-    objective = {k: v for k, v in config["objective"].items() if k != "grid" or config["tune"]}
-    flat = _flat(objective, "objective")
+    objective, flat = config["objective"], _objective_settings(config)
     if objective.get("existing_score"):
         return flat
     if "_features_" not in objective:

@@ -4,6 +4,7 @@ import glob
 import os
 import shutil
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from aucopt.core.errors import InputError
 from aucopt.core.files import folder_name, write_whole
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
+from aucopt.records.slots import definition
 
-_ASKED_AGAIN = ".requested"
+_ASKED_AGAIN, _SUPERSEDED = ".requested", ".superseded"
 
 
 class Store:
@@ -33,8 +35,21 @@ class Store:
 
     def mark_reused(self, record: Record) -> None:
         """Let a reused run count as newer than its versions from other data or code."""
+        (self.folder(record) / _SUPERSEDED).unlink(missing_ok=True)
         if len(list(self._runs.glob(f"{glob.escape(_label(record))}-*"))) > 1:
             write_whole(self.folder(record) / _ASKED_AGAIN, now().encode())
+
+    def redefine(self, label: str, definitions: set[str]) -> None:
+        """Mark the runs under this label that stand for anything else, and unmark the others."""
+        for folder in self._runs.glob(f"*-{glob.escape(folder_name(label, 50))}-seed*"):
+            with suppress(InputError):  # `load` names the damage.
+                record = read_record(folder)
+                if record.objective != label:
+                    continue
+                if definition(record.config, record.code_version) in definitions:
+                    (folder / _SUPERSEDED).unlink(missing_ok=True)
+                else:
+                    (folder / _SUPERSEDED).touch()
 
     def save(self, run: Run) -> Run:
         """Write a run that is in memory, and return it as stored."""
@@ -55,8 +70,7 @@ class Store:
                 # The run is there already. Replace its files one by one, the record last.
                 for name in files:
                     (staging / name).replace(folder / name)
-                for name in {"scores.csv", "scores.parquet"} - files.keys():
-                    (folder / name).unlink(missing_ok=True)
+                (folder / _SUPERSEDED).unlink(missing_ok=True)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -82,6 +96,7 @@ def open_run(folder: Path) -> Run:
     """Reading every file of scores would be slow, so only one of an unexpected size is."""
     record, marker = read_record(folder), folder / _ASKED_AGAIN
     run = Run(record, max(record.created, marker.read_text() if marker.exists() else ""), folder)
+    run.is_superseded = (folder / _SUPERSEDED).exists()
     if record.ok and not record.files:  # Version 1 noted no sizes.
         content = run.read("scores.csv")
         if content.count(b"\n") != 1 + sum(run.stored_sizes.values()):

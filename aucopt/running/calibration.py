@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.special import expit, logit
 
-from aucopt.config.settings import Group
+from aucopt.config.building import Keys
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
@@ -27,6 +27,8 @@ from aucopt.statistics.bands import score_bands
 _BINS = 20_000
 
 HELD_OUT = "held-out training folds"
+
+UNCALIBRATED: Calibration = {"slope": 0.0, "offset": 0.0, "fitted_on": "nothing yet"}
 
 # A linear model with fewer rows of the rarer class than this for each feature can overfit.
 _ROWS_PER_FEATURE = 5
@@ -62,7 +64,7 @@ def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
 
 
 def calibrate(
-    trainer: Trainer, point: Group, scorer: Scorer, train: Indices, encoded: Encoded
+    trainer: Trainer, point: Keys, scorer: Scorer, train: Indices, encoded: Encoded
 ) -> Calibration:
     """Of the `scorer` that was fitted to the rows `train`, at that `point` of its grid."""
     table, folds = trainer.table, []
@@ -85,7 +87,7 @@ def calibrate(
 
 def _held_out(
     trainer: Trainer,
-    point: Group,
+    point: Keys,
     final: Scorer,
     train: Indices,
     encoded: Encoded,

@@ -2,110 +2,115 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 import msgspec
 from msgspec import structs
 
+from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, one_line
 from aucopt.core.files import write_whole
 from aucopt.core.terminal import wants_tracebacks
+from aucopt.data.table import Table
 from aucopt.records.identity import code_hash, library_versions
 from aucopt.records.record import Data, Record, now
 from aucopt.records.run import Run
 from aucopt.records.store import Store
-from aucopt.running.building import extra_versions, foreign_code
-from aucopt.running.cache import Request, cache_for
-
-
-@dataclass(frozen=True)
-class Outcome:
-    run: Run
-    reused: bool = False
+from aucopt.running.cache import cache_for
+from aucopt.running.request import Outcome, Request
 
 
 def runs_of(settings: Settings, request: Request) -> Iterator[Outcome]:
     """The run itself, then one for each existing score that has none yet on its split."""
-    cache, scores = cache_for(request.token), None
+    cache, columns = cache_for(request.token), []
     if not settings.fits_nothing:
-        yield (outcome := _run(settings, request))
+        outcome = _run(settings, request)
+        yield outcome
         if outcome.run.record.data_fingerprint is None:
             return
     with suppress(Exception):  # Then `_run` meets the fault, and records it.
-        scores = cache.table(settings).scores
-    if settings.fits_nothing and not scores:
+        columns = list(cache.table(settings).scores)
+    if settings.fits_nothing and not columns:
         yield _run(settings, request)
-    for column in scores or {}:
+    for column in columns:
         existing = settings.for_existing_score(column)
-        key = digest(
-            [
-                existing.that_decide_the_fit(),
-                existing.study_folder,
-                cache.table(settings).fingerprint,
-            ]
-        )
+        key = digest([existing.identity(), existing.study_folder, existing.dataset.key])
         if key not in cache.scores_done:
             cache.scores_done.add(key)
             yield _run(existing, request)
 
 
-def _run(settings: Settings, request: Request) -> Outcome:
-    """Never raises for a fault in the data, the settings or the fit: that gives a failed record."""
-    store = Store(settings.study_folder) if request.stores else None
-    cache, config, decisive = (
-        cache_for(request.token),
-        settings.config(),
-        settings.that_decide_the_fit(),
-    )
-    record = Record(
-        id=digest([decisive, config["dataset"]]),
+def code_version(settings: Settings, request: Request, parts: list[Component]) -> str | None:
+    """None if the parts are data. Otherwise the user's version, or else one for this call alone."""
+    if all(part.libraries is not None for part in parts):
+        return None
+    return f"call {request.token}" if settings.version is None else settings.version
+
+
+def _planned(settings: Settings, request: Request) -> Record:
+    """The record of a run that has not met its table."""
+    libraries = {k: v for part in settings.code for k, v in (part.libraries or {}).items()}
+    return Record(
+        id=digest([settings.identity(), settings.dataset.stored]),
         status="failed",
-        objective=settings.objective["name"],
-        dataset=settings.dataset["name"],
+        objective=settings.objective.name,
+        dataset=settings.dataset.name,
         seed=settings.seed,
         fold=settings.fold,
-        config=config,
+        config=settings.config(),
         command=request.command,
-        versions=library_versions() | extra_versions(settings.objective),
+        code_version=code_version(settings, request, [settings.objective]),
+        code_hash=code_hash(libraries, code_version(settings, request, settings.code)),
+        versions=library_versions() | libraries,
     )
+
+
+def _on_table(planned: Record, settings: Settings, table: Table) -> Record:
+    return structs.replace(
+        planned,
+        id=digest([settings.identity(), table.identity, planned.code_hash]),
+        data=msgspec.convert(table.summary(), Data),
+        data_fingerprint=table.fingerprint,
+    )
+
+
+def stored_run(settings: Settings, table: Table, request: Request) -> Run | None:
+    """The finished run that may stand for this one."""
+    if not request.stores or settings.overwrite:
+        return None
+    planned = _on_table(_planned(settings, request), settings, table)
+    return Store(settings.study_folder).finished(planned)
+
+
+def _run(settings: Settings, request: Request) -> Outcome:
+    """Never raises for a fault in the data, the settings or the fit: that gives a failed record."""
+    cache, record = cache_for(request.token), _planned(settings, request)
     try:
         table = cache.table(settings)
         if settings.fits_nothing:
             raise InputError(
                 "objective=none compares existing scores: name them in dataset.scores."
             )
-        own_table = settings.dataset if "_target_" in settings.dataset else {}
-        code = code_hash(
-            foreign_code([settings.objective, own_table, settings.split, settings.features])
-        )
-        record = structs.replace(
-            record,
-            id=digest([decisive, table.fingerprint, code]),
-            data=msgspec.convert(table.summary(), Data),
-            data_fingerprint=table.fingerprint,
-            code_hash=code,
-        )
-        if store and not settings.overwrite and (stored := store.finished(record)):
-            return _reuse(stored, store, settings)
+        if stored := stored_run(settings, table, request):
+            return _reuse(stored, settings, request)
         # A resumed sweep never pays for this import.
         from aucopt.running.execution import execute
 
-        run = execute(settings, table, record, cache)
+        record = _on_table(record, settings, table)
+        run = execute(settings, table, record, cache, request)
     except Exception as error:
         if wants_tracebacks():
             raise
         run = Run(structs.replace(record, error=one_line(error)), now())
     run.live = run.live if request.keeps_models else None
-    return Outcome(store.save(run) if store else run)
+    return Outcome(Store(settings.study_folder).save(run) if request.stores else run)
 
 
-def _reuse(run: Run, store: Store, settings: Settings) -> Outcome:
+def _reuse(run: Run, settings: Settings, request: Request) -> Outcome:
+    store = Store(settings.study_folder)
     store.mark_reused(run.record)
     path = store.folder(run.record) / "histogram.png"
     if settings.histogram and not path.exists():
-        from aucopt.figures.runs import histogram
-
-        write_whole(path, histogram(run.record, run.scores()).content)
+        write_whole(path, request.draw(run.record, run.scores())[0])
     return Outcome(run, reused=True)

@@ -14,7 +14,7 @@ from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.records.record import PARTIAL_FPR, ROC_GRID, Interval
+from aucopt.records.record import PARTIAL_FPR, ROC_GRID, Interval, Record
 from aucopt.records.scores import Scores
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.paired_tests import on_one_split
@@ -28,25 +28,31 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     )
 
 
-def measures(parts: dict[str, Scores], metric: Metric, max_fpr: float) -> dict[str, Any]:
-    """The AUCs, and the other metrics of the test rows (of the training rows if there are none)."""
-    found: dict[str, Any] = {"measures": {}}
-    for name, part in parts.items():
-        found[f"{name}_auc"] = auc = part.measured_by(AUC)
-        if name == [*parts][-1] or metric != AUC:
-            curve = roc_curve(part.target.positive, part.scores, part.weights)
-            wanted = (PartialAuc(max_fpr), AveragePrecision())
-            found["measures"][name] = {m.key: m.of_curve(curve) for m in wanted}
-    return found | {
-        "test_interval": _interval(part) if name == "test" else None,
-        "metrics": {
-            "partial_auc": curve.standardized_area(PARTIAL_FPR),
-            "average_precision": found["measures"][name]["average_precision"],
-            "gini": 2 * auc - 1,
-            "ks": curve.ks(),
-        },
-        "roc": np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist(),
+def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: float) -> None:
+    """Note the AUCs, and the other metrics of the test rows, or else of the training rows."""
+    last = "test" if "test" in parts else "train"
+    curves = {
+        name: roc_curve(part.target.positive, part.scores, part.weights)
+        for name, part in parts.items()
+        if name == last or metric != AUC
     }
+    aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
+    record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
+    record.test_interval = _interval(parts["test"]) if "test" in parts else None
+    record.measures = {
+        name: {
+            other.key: other.of_curve(curve) for other in (PartialAuc(max_fpr), AveragePrecision())
+        }
+        for name, curve in curves.items()
+    }
+    curve = curves[last]
+    record.metrics = {
+        "partial_auc": curve.standardized_area(PARTIAL_FPR),
+        "average_precision": record.measures[last]["average_precision"],
+        "gini": 2 * aucs[last] - 1,
+        "ks": curve.ks(),
+    }
+    record.roc = np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist()
 
 
 def _interval(test: Scores) -> Interval | None:

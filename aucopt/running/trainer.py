@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from aucopt.config.settings import CODE, OBJECT, Group, Settings, stored
+from aucopt.config.building import Keys
+from aucopt.config.component import Component
+from aucopt.config.settings import Settings
 from aucopt.core.arrays import Indices, Matrix
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, call_checked
+from aucopt.core.errors import InputError, Refusal, call_checked
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
 from aucopt.data.splits import Split, inner_folds
@@ -14,9 +16,9 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.pipelines import selects_by_name
-from aucopt.running.building import build, given
 from aucopt.running.cache import Cache
 from aucopt.running.fitting import Fit, fit_estimator
+from aucopt.running.grids import candidates
 
 # What still applies beside a transformer of the user's.
 _BEFORE_A_TRANSFORMER = ("max_categories", "min_count")
@@ -36,61 +38,85 @@ class Encoded:
 class Trainer:
     def __init__(self, settings: Settings, table: Table, cache: Cache) -> None:
         self.settings, self.table, self._cache = settings, table, cache
-        self.name = settings.objective["name"]
+        self.name = settings.objective.name
         self.warnings: list[str] = []
         # Whether another seed could give another result on the same rows.
         self.uses_seed = False
-        group = settings.objective.get("_features_", settings.features)
-        if table.is_sparse and group is not settings.features:
-            group = settings.features
-            self.warnings.append(
-                f"A sparse table keeps its {group['name']} features under {self.name}."
-            )
-        self.features = self._features(group)
+        chosen = self._chosen_features()
+        self.features = self._features(chosen)
         if selects_by_name(self.adapter({}).estimator):
-            if self.features != replace(Features(), **_kept(group), scale=self.features.scale):
+            if self.features != Features(**_kept(chosen), scale=self.features.scale):
                 raise InputError(
                     f"{self.name} picks its own columns, so it takes features=standard only."
                 )
             self.features = replace(self.features, by_name=True)
         seed = settings.seed if self.uses_seed else None
-        self._features_key = digest([stored(group), group.get(CODE), self.features.by_name, seed])
+        self._features_key = digest([chosen.key, self.features.by_name, seed])
 
-    def _features(self, group: Group) -> Features:
-        if "_target_" not in group:
-            options = {k: v for k, v in given(group)[1].items() if k != "name"}
-            return call_checked("features", Features, **options)
-        own = {k: v for k, v in group.items() if k not in _BEFORE_A_TRANSFORMER}
-        transformer = build("features", group if OBJECT in group else own)
+    def _chosen_features(self) -> Component:
+        """An objective may bring features of its own, which replace the run's."""
+        objective, general = self.settings.objective, self.settings.features
+        if "_features_" not in objective.keys:
+            return general
+        if self.table.is_sparse:
+            self.warnings.append(
+                f"A sparse table keeps its {general.name} features under {self.name}."
+            )
+            return general
+        return Component("features", objective.keys["_features_"], token=objective.token)
+
+    def _features(self, chosen: Component) -> Features:
+        if chosen.target is None:
+            return call_checked("features", Features, **chosen.options)
+        own = {k: v for k, v in chosen.keys.items() if k not in _BEFORE_A_TRANSFORMER}
+        transformer = replace(chosen, keys=own).build()
         if not hasattr(transformer, "transform"):
             raise InputError(
-                f"features must be a transformer, but {group['_target_']} has no transform."
+                f"features must be a transformer, but {chosen.target} has no transform."
             )
         Adapter(transformer).seed(self.settings.seed)
         self.uses_seed = True
-        kept = {} if OBJECT in group else _kept(group)
-        return Features(**kept, transformer=transformer, by_name=selects_by_name(transformer))
+        by_name = selects_by_name(transformer)
+        return Features(**_kept(chosen), transformer=transformer, by_name=by_name)
 
-    def adapter(self, point: Group) -> Adapter:
-        """Of a new estimator, which can do all that the table asks."""
+    def adapter(self, point: Keys) -> Adapter:
+        """Of a new estimator, at that point of its grid."""
         objective = self.settings.objective
-        adapter = adapter_for(build("objective", objective, point))
+        adapter = adapter_for(objective.build(point), objective.keys.get("_adapter_"))
         if not adapter.gives_scores:
             raise InputError(
-                f"{objective['_target_']} gives no scores to rank. An objective is a classifier "
-                "with decision_function or predict_proba."
-            )
-        if self.table.weights is not None and not adapter.takes_weights:
-            raise InputError(
-                f"{self.name} takes no sample weights; remove dataset.weight or this method."
-            )
-        if self.table.directions and not adapter.takes_directions:
-            raise InputError(
-                f"{self.name} cannot keep its score monotone, as dataset.increasing and "
-                "dataset.decreasing ask. Those that can: logistic, boosting, lightgbm, partial_auc "
-                "and the pairwise objectives."
+                f"{objective.target} gives no scores to rank. An objective is a classifier with "
+                "decision_function or predict_proba."
             )
         return adapter
+
+    @property
+    def points(self) -> list[Keys]:
+        """Those of its grid that tuning tries; none if it is not tuned."""
+        grid = self.settings.objective.keys.get("grid")
+        return (
+            candidates(grid, self.settings.tuning.candidates) if self.settings.tune and grid else []
+        )
+
+    def check(self) -> None:
+        """Refuse the method if it cannot do all that the table asks."""
+        if self.table.directions and self.features.mixes_columns:
+            raise Refusal(
+                f"{self.name} has a kernel or a transformer, which mixes the columns, so "
+                "dataset.increasing and decreasing cannot hold. Use features=standard, none, "
+                "quantile, splines or binned."
+            )
+        for adapter in map(self.adapter, self.points or [{}]):
+            if self.table.weights is not None and not adapter.takes_weights:
+                raise Refusal(
+                    f"{self.name} takes no sample weights; remove dataset.weight or this method."
+                )
+            if self.table.directions and not adapter.takes_directions:
+                raise Refusal(
+                    f"{self.name} cannot keep its score monotone, as dataset.increasing and "
+                    "dataset.decreasing ask. Those that can: logistic, boosting, lightgbm, "
+                    "partial_auc and the pairwise objectives."
+                )
 
     def encoded(self, split: Split, key: Any) -> Encoded:
         """`key` names the rows within the cache's current split."""
@@ -106,14 +132,14 @@ class Trainer:
 
     def inner_folds(self, train: Indices) -> list[Split]:
         self.uses_seed |= self.table.times is None
-        return inner_folds(self.table, train, self.settings.tuning["folds"], self.settings.seed)
+        return inner_folds(self.table, train, self.settings.tuning.folds, self.settings.seed)
 
     def encoded_fold(self, fold: Split, index: int) -> Encoded:
-        return self.encoded(fold, (self.settings.seed, self.settings.tuning["folds"], index))
+        return self.encoded(fold, (self.settings.seed, self.settings.tuning.folds, index))
 
-    def fit(self, point: Group, rows: Indices, encoded: Encoded) -> Fit:
+    def fit(self, point: Keys, rows: Indices, encoded: Encoded) -> Fit:
         adapter = self.adapter(point)
-        unset = {**self.settings.objective, **point}.get("random_state") is None
+        unset = (self.settings.objective.stored | point).get("random_state") is None
         adapter.seed(self.settings.seed, replace_own=unset)
         self.uses_seed |= adapter.is_random(encoded.train.shape)
         if self.table.directions and encoded.encoding.signs().any():
@@ -122,5 +148,5 @@ class Trainer:
         return fit_estimator(adapter, encoded.train, y, weights)
 
 
-def _kept(group: Group) -> Group:
-    return {key: group[key] for key in _BEFORE_A_TRANSFORMER if key in group}
+def _kept(chosen: Component) -> Keys:
+    return {key: chosen.keys[key] for key in _BEFORE_A_TRANSFORMER if key in chosen.keys}

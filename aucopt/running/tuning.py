@@ -6,36 +6,20 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
+from aucopt.config.building import Keys
 from aucopt.config.describing import described
-from aucopt.config.settings import Group
 from aucopt.core.arrays import Indices
-from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.metrics.builtin import AUC
-from aucopt.metrics.choice import metric_label, metric_of
+from aucopt.metrics.choice import metric_label
 from aucopt.records.grid_edges import at_edge
 from aucopt.records.record import Search
-from aucopt.running.building import given
 from aucopt.running.trainer import Trainer
 
 
-def candidates(grid: Any, budget: int) -> list[Group]:
-    """The grid's points, or `budget` of them. The choice among them is the same in every run."""
-    if not isinstance(grid, dict) or not all(
-        isinstance(v, list | tuple | range | np.ndarray) and len(v) for v in grid.values()
-    ):
-        raise InputError("objective.grid must map each setting to a list, as in l2: [0.1, 0.01].")
-    points = ParameterGrid(grid)
-    if len(points) <= budget:
-        return list(points)
-    if len(grid) == 1:
-        return [points[round(i)] for i in np.linspace(0, len(points) - 1, budget)]
-    return [points[i] for i in sorted(np.random.default_rng(0).choice(len(points), budget, False))]
-
-
-def _validate(trainer: Trainer, folds: list[Split], points: list[Group]) -> list[dict[str, Any]]:
+def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[dict[str, Any]]:
     """Each point's mean figures over the folds. Each fold is encoded once, for all points."""
-    table, metrics = trainer.table, (AUC, metric_of(trainer.settings.metric))
+    table, metrics = trainer.table, (AUC, trainer.settings.judge)
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)
     for index, fold in enumerate(folds):
@@ -59,11 +43,11 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Group]) -> list
     ]
 
 
-def tune(trainer: Trainer, train: Indices) -> tuple[Group, Search]:
+def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search]:
     """The chosen point, and the record of the search."""
     start, settings = time.perf_counter(), trainer.settings
-    grid = given(settings.objective)[1]["grid"]
-    points, folds = candidates(grid, settings.tuning["candidates"]), trainer.inner_folds(train)
+    grid = settings.objective.keys["grid"]
+    points, folds = trainer.points, trainer.inner_folds(train)
     results = _validate(trainer, folds, points)
     best = int(np.argmax([result["validation_metric"] for result in results]))
     return points[best], Search(
@@ -71,7 +55,7 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Group, Search]:
         candidates=results,
         at_edge=at_edge(points[best], points),
         grid_size=len(ParameterGrid(grid)),
-        metric=metric_label(settings.metric),
+        metric=metric_label(settings.metric.stored),
         folds=len(folds),
         seconds=time.perf_counter() - start,
     )

@@ -24,6 +24,7 @@ from aucopt.core.terminal import wants_tracebacks
 
 if TYPE_CHECKING:
     from aucopt.cli.hydra.sweeps import Sweep
+    from aucopt.running.request import Request
 
 
 @dataclass
@@ -38,6 +39,20 @@ class _Leave(BaseException):
     """Leaves Hydra, which would turn a callback's error into a warning and go on."""
 
 
+def _request(command: str, token: str) -> "Request":
+    # Imported late, so that --help loads no numerical library.
+    from aucopt.figures.runs import histogram
+    from aucopt.running.request import Request
+
+    return Request(command, histogram, token=token)
+
+
+def _uses_default_methods() -> bool:
+    return "experiment=compare" in sys.argv and not any(
+        w.startswith("objective=") for w in sys.argv
+    )
+
+
 class SweepStarter(Callback):
     # Hydra gives a callback no way to take anything from, or hand it to, the caller.
     typed: ClassVar[tuple[str, str]] = ("", "")
@@ -45,10 +60,11 @@ class SweepStarter(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         from aucopt.cli.hydra.sweeps import Sweep
-        from aucopt.running.cache import Request
 
         try:
-            SweepStarter.sweep = sweep = Sweep(config, Request(*self.typed))
+            SweepStarter.sweep = sweep = Sweep(
+                config, _request(*self.typed), _uses_default_methods()
+            )
             if not sweep.is_ours:
                 return
             sweep.run()
@@ -62,17 +78,18 @@ def launch() -> Finished:
     finished = Finished()
     typed = f"python -m aucopt.run {shlex.join(sys.argv[1:])}".strip(), uuid.uuid4().hex
 
+    by_default = _uses_default_methods()
+
     def task(config: DictConfig) -> None:
-        from aucopt.running.cache import Request
 
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             from aucopt.cli.hydra.launchers import launched_job
 
-            return launched_job(config, Request(*typed))
+            return launched_job(config, _request(*typed), by_default)
         from aucopt.cli.hydra.single import single_job
 
         try:
-            finished.studies = single_job(config, Request(*typed))
+            finished.studies = single_job(config, _request(*typed))
         except Exception as error:  # Hydra would print a line of its own before ours.
             raise _Leave(error) from None
 

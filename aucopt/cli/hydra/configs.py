@@ -14,7 +14,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from aucopt.config.settings import GROUPS, Settings, check_n_jobs, file_name
+from aucopt.config.compose import check_n_jobs, complete, compose, file_name
+from aucopt.config.settings import GROUPS, Settings
 from aucopt.core.errors import InputError
 
 
@@ -66,8 +67,9 @@ def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, A
         name = values[group].get("name")
         if name is None and choices[group] == "file":
             name = file_name(str(values[group]["path"] or "file"))
-        values[group]["name"] = str(choices[group] if name is None else name)
-    return Settings.checked(values)
+        name = str(choices[group] if name is None else name)
+        values[group] = complete(group, values[group] | {"name": name})
+    return compose(values)
 
 
 def read_settings(config: DictConfig, hydra: Any) -> Settings:

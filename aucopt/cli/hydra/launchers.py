@@ -19,29 +19,33 @@ from omegaconf import DictConfig, read_write
 
 from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.sweep_progress import Note, SweepProgress
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, Refusal
 from aucopt.core.files import json_bytes, write_whole
-from aucopt.running.cache import Request
 from aucopt.running.job import runs_of
+from aucopt.running.planning import able_runs
+from aucopt.running.request import Request
 
 
-def launched_job(config: DictConfig, request: Request) -> None:
+def launched_job(config: DictConfig, request: Request, by_default: bool) -> None:
     node = HydraConfig.get()
     note = Note(" ".join(typed_overrides(node)))
     with chdir(node.runtime.cwd):
         try:
             settings = read_settings(config, node)
+            folds = settings.each_fold()
+            able_runs(folds, request)
         except InputError as error:
+            if by_default and isinstance(error, Refusal):  # The sweep has said so.
+                return
             note.errors.append(str(error))
         else:
-            folds = settings.each_fold()
             note.study_folder, note.steps = str(settings.study_folder), len(folds)
             note.count(outcome for fold in folds for outcome in runs_of(fold, request))
     write_whole(Path(node.sweep.dir, f"{uuid.uuid4().hex}.note"), json_bytes(asdict(note)))
 
 
 class Watcher:
-    """Hands the jobs' notes to a progress. `swept` are the overrides that tell jobs apart."""
+    """Hands the jobs' notes to the progress bar. `swept` are the overrides that tell jobs apart."""
 
     def __init__(
         self, hydra: Any, results_dir: str, progress: SweepProgress, swept: set[str]

@@ -9,20 +9,23 @@ from aucopt.cli.fit_progress import fit_progress
 from aucopt.cli.hydra.configs import read_settings
 from aucopt.cli.summary import describe_data, describe_run
 from aucopt.core.errors import InputError
-from aucopt.running.cache import Request
-from aucopt.running.sweep import check_shared, each_run, run_all
+from aucopt.running.planning import schedule
+from aucopt.running.request import Request
+from aucopt.running.sweep import run_all
 
 
 def single_job(config: DictConfig, request: Request) -> list[Path]:
     """Returns the study's folder, if there is enough in this job to report on."""
     settings = read_settings(config, HydraConfig.get())
-    runs = each_run([settings])
-    table = check_shared(runs, request)
+    plan = schedule([settings], request)
+    runs, table = plan.runs, plan.table
     assert table is not None
-    print(describe_data(settings.dataset["name"], table.summary(), table.warnings), flush=True)
+    print(describe_data(settings.dataset.name, table.summary(), table.warnings), flush=True)
+    for note in plan.notes:
+        print(f"  note: {note}")
     errors, said = [], set(table.warnings)
-    with fit_progress(settings.objective["name"]):
-        for _, outcomes in run_all(runs, request, config.get("n_jobs") if runs[1:] else None):
+    with fit_progress(settings.objective.name):
+        for _, outcomes in run_all(runs, request, config.get("n_jobs") if len(runs) > 1 else None):
             for outcome in outcomes:
                 record = outcome.run.record
                 if record.error:
@@ -35,4 +38,4 @@ def single_job(config: DictConfig, request: Request) -> list[Path]:
     if errors:
         raise InputError(errors[0])
     reviewed = table.asks_for_review if settings.review is None else settings.review
-    return [settings.study_folder] * bool(runs[1:] or table.scores or reviewed)
+    return [settings.study_folder] if len(runs) > 1 or table.scores or reviewed else []

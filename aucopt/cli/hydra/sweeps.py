@@ -12,8 +12,9 @@ from aucopt.cli.summary import describe_data
 from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
-from aucopt.running.cache import Request
-from aucopt.running.sweep import check_shared, each_run, planned, run_all, run_key
+from aucopt.running.planning import noted, run_key, schedule
+from aucopt.running.request import Request
+from aucopt.running.sweep import run_all
 
 
 def _is_basic(plugin: Any) -> bool:
@@ -23,7 +24,7 @@ def _is_basic(plugin: Any) -> bool:
 class Sweep:
     """`is_ours` unless the user set up a part of Hydra that only its own way of sweeping serves."""
 
-    def __init__(self, config: DictConfig, request: Request) -> None:
+    def __init__(self, config: DictConfig, request: Request, by_default: bool) -> None:
         hydra = config.hydra
         HydraConfig.instance().set_config(config)
         self._config, self._request, self._stack = config, request, ExitStack()
@@ -34,11 +35,13 @@ class Sweep:
         sound = [job.settings for job in self._jobs if isinstance(job.settings, Settings)]
         if not sound:
             raise InputError(str(self._jobs[0].settings))
-        self._runs = each_run(sound)
-        said = Warnings()
-        if table := check_shared(self._runs, request):
-            name = self._runs[0].dataset["name"]
-            print(describe_data(name, table.summary(), said.new_among(table.warnings)), flush=True)
+        plan, said = schedule(sound, request, by_default), Warnings()
+        self._runs = plan.runs
+        if plan.table:
+            name, cautions = self._runs[0].dataset.name, said.new_among(plan.table.warnings)
+            print(describe_data(name, plan.table.summary(), cautions), flush=True)
+        for note in plan.notes:
+            print(f"note: {note}", flush=True)
         self.progress = SweepProgress(
             len(self._runs) + len(self._jobs) - len(sound) if is_planned else None, said
         )
@@ -46,7 +49,7 @@ class Sweep:
         if not self.is_ours:
             from aucopt.cli.hydra.launchers import Watcher
 
-            self._stack.enter_context(planned(self._runs if is_planned else [], request))
+            self._stack.enter_context(noted(self._runs if is_planned else [], request))
             swept = {word for job in self._jobs for word in job.name.split()}
             self._watcher = Watcher(hydra, sound[0].results_dir, self.progress, swept)
 

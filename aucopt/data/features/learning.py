@@ -64,6 +64,10 @@ class Features:
         return bool(self.n_knots or self.n_quantiles or self.n_bins)
 
     @property
+    def mixes_columns(self) -> bool:
+        return bool(self.n_components or self.transformer is not None or self.by_name)
+
+    @property
     def may_use_labels(self) -> bool:
         return self.k is not None or self.transformer is not None
 
@@ -105,11 +109,6 @@ class Features:
             )
         if self.n_components and table.features.shape[1] * len(table.rows) > MAX_DENSE_CELLS // 10:
             raise InputError("This table is too large for features=kernel; use fewer columns.")
-        if table.directions and (self.n_components or self.transformer is not None or self.by_name):
-            raise InputError(
-                "A kernel or a transformer mixes the columns, so dataset.increasing and decreasing "
-                "cannot hold. Use features=standard, none, quantile, splines or binned."
-            )
 
     def _scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:
         """Centre, scale and average. A constant column is not scaled."""

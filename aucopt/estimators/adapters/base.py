@@ -18,6 +18,16 @@ _MOST_DENSE_CELLS = 200_000_000
 _OPEN_ARGUMENTS = ("fit_params", "params", "kwargs", "kw")
 _DIRECTION_SETTINGS = ("signs", "monotonic_cst", "monotone_constraints")
 
+_SOLVER_FACTS = {
+    "iterations": "n_iter_",
+    "calls": "n_calls_",
+    "stop_reason": "stop_reason_",
+    "objective_value": "objective_value_",
+    "duality_gap": "duality_gap_",
+    "proven_optimal": "proven_optimal_",
+    "minimizer": "minimizer_",
+}
+
 
 class Portable(NamedTuple):
     """A fitted model as plain numbers: coefficients or trees, and an intercept."""
@@ -150,6 +160,13 @@ class Adapter:
     def remedy(self) -> str:
         """What to do about a fit that did not converge."""
         return "Allow it more iterations, or give it a stronger penalty."
+
+    def solver_facts(self) -> dict[str, Any]:
+        """What the fitted estimator says of its search, for the record."""
+        facts = {key: getattr(self.estimator, name, None) for key, name in _SOLVER_FACTS.items()}
+        if facts["iterations"] is not None:
+            facts["iterations"] = int(np.max(facts["iterations"]))
+        return {key: value for key, value in facts.items() if value is not None}
 
     def scores(self, X: Matrix) -> Floats:
         """Higher means more likely positive."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError
+from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import LightGbm, LightGbmSubclass
 from aucopt.estimators.adapters.own import OwnBoosting, OwnLinear
@@ -50,7 +52,13 @@ _ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
 }
 
 
-def adapter_for(estimator: Any) -> Adapter:
+def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> Adapter:
+    """`declared` is an objective's ``_adapter_``."""
+    if declared is not None:
+        own = locate(declared) if isinstance(declared, str) else declared
+        if not (isinstance(own, type) and issubclass(own, Adapter)):
+            raise InputError(f"_adapter_ must be a subclass of aucopt.Adapter, not {declared}.")
+        return own(estimator)
     if isinstance(getattr(estimator, "steps", None), list):
         return PipelineAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):

@@ -55,7 +55,15 @@ def detail_table(comparison: Comparison) -> Table:
     for row in comparison.rows:
         means, runs = row_means(row, comparison), len(row.method.runs)
         figures = [*(fixed(means[name]) for name in names), f"{row.seconds:.3f}"]
-        rows.append([row.label, *figures, f"{runs - row.n_unconverged} of {runs}"])
+        rows.append(
+            [
+                row.label,
+                *figures,
+                f"{row.n_converged} of {runs}"
+                if row.n_converged or row.n_unconverged
+                else "not reported",
+            ]
+        )
         rows[-1].append(str(len(row.by_split)))
     header = ["Objective", *names.values(), "Fit time (s)", "Converged", "Splits"]
     return Table(header, rows, f"Other measures of the {comparison.part} rows.")

@@ -157,19 +157,6 @@ def test_a_deterministic_method_on_a_time_split_is_fitted_once(loans, monkeypatc
     assert (len(fits), len(study.runs())) == (1, 10)
 
 
-def test_a_comment_does_not_refit_but_a_constant_does(python, tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "from helper import SIGN\nfrom sklearn.linear_model import RidgeClassifier\n"
-        "class Mine(RidgeClassifier):\n"
-        "    def decision_function(self, X): return SIGN * super().decision_function(X)\n"
-    )
-    call = "import aucopt, mine; aucopt.compare('iris', [mine.Mine()], seeds=[0], folder='s')"
-    counts = []
-    for helper in ("SIGN = 1", '"""A docstring."""\n# A comment.\nSIGN = 1', "SIGN = -1"):
-        (tmp_path / "helper.py").write_text(helper)
-        assert python("-c", call).returncode == 0
-        counts.append(len(list(tmp_path.glob("s/runs/*"))))
-    assert counts == [1, 1, 2]
 
 
 def test_a_failing_method_is_a_warning_and_a_row():

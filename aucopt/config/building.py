@@ -1,0 +1,54 @@
+"""From a group of settings to the object that it describes."""
+
+import copy
+import inspect
+from typing import Any
+
+from aucopt.core.errors import InputError, call_checked, check_keys
+from aucopt.core.importing import locate
+
+Keys = dict[str, Any]
+# Keys of a group that describe it and are not arguments of its `_target_`.
+OWN_KEYS = ("_target_", "_args_", "_features_", "_adapter_", "name", "grid", "version")
+
+
+def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = None) -> Any:
+    """Call the group's `_target_` with its other keys; those with ``__`` go to `set_params`.
+
+    Hydra's `instantiate` would interpolate users' text a second time and bury their errors.
+    """
+    keys = {**group, **(changes or {})}
+    arguments = {k: _built(f"{where}.{k}", v) for k, v in keys.items() if k not in OWN_KEYS}
+    if instance is not None:
+        from sklearn.base import clone
+
+        return _with_params(where, clone(instance, safe=False), arguments)
+    if "_target_" not in group:
+        raise InputError(f"The {where} config needs a _target_ that names what to build.")
+    target = locate(group["_target_"])
+    if "version" in group and "version" in inspect.signature(target).parameters:
+        arguments["version"] = group["version"]
+    later = {key: arguments.pop(key) for key in list(arguments) if "__" in key.strip("_")}
+    if "_args_" in group or "steps" in group:  # A grid may swap a whole step.
+        later |= {key: arguments.pop(key) for key in changes or {} if key in arguments}
+    made = call_checked(where, target, *_built(where, group.get("_args_", [])), **arguments)
+    return _with_params(where, made, later)
+
+
+def _with_params(where: str, made: Any, settings: Keys) -> Any:
+    if not settings:
+        return made
+    if not hasattr(made, "set_params"):
+        raise InputError(
+            f"{type(made).__name__} has no set_params to take {where}.{next(iter(settings))}."
+        )
+    # The settings of a step that is itself being replaced are not known yet.
+    known_now = [key for key in settings if "__" not in key or key.split("__")[0] not in settings]
+    check_keys(f"{where}.", known_now, made.get_params())
+    return made.set_params(**copy.deepcopy(settings))
+
+
+def _built(where: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_built(where, item) for item in value]
+    return build(where, value) if isinstance(value, dict) and "_target_" in value else value

@@ -1,0 +1,105 @@
+"""From what a user gave to checked settings, for the command line and for Python alike."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from aucopt.config import defaults
+from aucopt.config.building import Keys
+from aucopt.config.component import Component
+from aucopt.config.describing import described
+from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
+from aucopt.core.errors import InputError, call_checked, check_keys, listing
+from aucopt.core.moved import current_path
+
+FILE_LOADER = "aucopt.data.datasets.files.load_file"
+# Settings that format version 1 lacked are left out while they have their default, so that old
+# and new runs of one thing match, and a user's own dataset function is not handed them.
+_COLUMN_OPTIONS = ("scores", "increasing", "decreasing", "special", "segment", "period")
+_IMPLIED: dict[str, Keys] = {
+    "dataset": dict.fromkeys(_COLUMN_OPTIONS),
+    "features": {"min_count": 6},
+    FILE_LOADER: {
+        "header": None,
+        "skiprows": 0,
+        "skipfooter": 0,
+        "quoting": None,
+        "keep_default_na": True,
+    },
+    "aucopt.data.splits.ByTime": {"at": None},
+}
+
+
+def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
+    """What is not given comes from ``conf/``. Each group takes whatever `choose` does."""
+    check_keys("", given, KEYS)
+    base = defaults.top_level()[0]
+    values = {key: given.get(key, base.get(key)) for key in KEYS}
+    values |= {group: choose(group, given.get(group)) for group in GROUPS}
+    for key in ("study", "results_dir", "baseline"):
+        if values[key] in (None, "") or isinstance(values[key], list | dict):
+            raise InputError(f"{key} must be a name, not {values[key]!r}.")
+        values[key] = str(values[key])
+    if not isinstance(values["tuning"], Mapping):
+        raise InputError(f"tuning must hold candidates and folds, not {values['tuning']!r}.")
+    values["tuning"] = call_checked("tuning", Budget, **base["tuning"] | dict(values["tuning"]))
+    if "max_fpr" not in values["metric"].keys:
+        values["metric"] = values["metric"].with_keys(**base["metric"])
+    if values["objective"].keys.get("max_fpr") == "${metric.max_fpr}":
+        values["objective"] = values["objective"].with_keys(
+            max_fpr=values["metric"].keys["max_fpr"]
+        )
+    settings = Settings(**values, folder=folder)
+    settings.judge  # noqa: B018 (a metric that cannot be built is refused now)
+    return settings
+
+
+def choose(group: str, choice: Any, /, **changes: Any) -> Component:
+    """From an option's name, a dict of its `name` and the keys to change, or None for the default.
+
+    A dict with a `_target_` stands alone.
+    """
+    if isinstance(choice, Component):
+        return choice
+    if not isinstance(choice, str | Mapping | None):
+        raise InputError(f"{group} must be a name or a dict, not {type(choice).__name__}.")
+    keys = {"name": choice} if isinstance(choice, str) else dict(choice or {})
+    if "_target_" in keys:
+        name = str(keys["_target_"]).rpartition(".")[2]
+        return complete(group, {"name": name} | keys | changes)
+    if "name" not in keys and group in ("objective", "dataset") and choice is not None:
+        known = listing(defaults.options(group), 8)
+        raise InputError(f"A dict that describes the {group} needs a 'name', such as {known}")
+    name = keys.pop("name", None) or defaults.top_level()[1][group]
+    option = defaults.option(group, name)
+    return complete(group, option | {"name": option.get("name") or name} | keys | changes)
+
+
+def complete(group: str, keys: Keys) -> Component:
+    """From all of a group's keys. Two spellings of one thing become one, and so one run."""
+    keys = dict(keys)
+    if isinstance(keys.get("_target_"), str):
+        keys["_target_"] = current_path(keys["_target_"])
+    for penalty in ("l2", "l1", "C"):
+        if group == "objective" and type(keys.get(penalty)) is int:
+            keys[penalty] = float(keys[penalty])
+    if keys.get("_target_") == FILE_LOADER and keys.get("positive") is not None:
+        keys["positive"] = str(keys["positive"])  # As text, 250.1 is not 250.10.
+    implied = _IMPLIED.get(group, {}) | _IMPLIED.get(str(keys.get("_target_")), {})
+    for key, default in implied.items():
+        if key in keys and described(keys[key]) in (default, []):
+            del keys[key]
+    return Component(group, keys)
+
+
+def file_name(path: str) -> str:
+    """What a dataset is called after its file."""
+    return Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", path)).stem or "file"
+
+
+def check_n_jobs(n_jobs: object) -> None:
+    if n_jobs is not None and (type(n_jobs) is not int or n_jobs == 0):
+        raise InputError(
+            f"n_jobs must be a number of processes, or -1 for all cores, not {n_jobs!r}."
+        )

@@ -1,0 +1,154 @@
+"""One method on one split: tuned, fitted, scored and calibrated."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from aucopt.config.settings import Settings
+from aucopt.core.arrays import Indices
+from aucopt.core.errors import InputError
+from aucopt.core.files import csv_bytes
+from aucopt.data.features.columns import CategoricalColumn
+from aucopt.data.features.encoding import Encoding
+from aucopt.data.splits import Split
+from aucopt.data.table import Table
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.curves import roc_curve
+from aucopt.models.model import Calibration, Model
+from aucopt.records.run import Run
+from aucopt.running import calibration, measuring
+from aucopt.running.cache import Cache
+from aucopt.running.calibration import UNCALIBRATED
+from aucopt.running.fitting import Scorer
+from aucopt.running.result import Result
+from aucopt.running.trainer import Encoded, Trainer
+from aucopt.running.tuning import tune
+from aucopt.solvers.result import keeping_paths
+
+
+def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
+    record, table = result.record, trainer.table
+    if trainer.points:
+        result.point, record.tuning = tune(trainer, split.train)
+    encoded = trainer.encoded(split, "outer")
+    with keeping_paths() if trainer.settings.trace_auc else nullcontext():
+        fit = trainer.fit(result.point, split.train, encoded)
+    scorer, encoding, adapter = fit.scorer, encoded.encoding, fit.scorer.adapter
+    _score(result, table, split, scorer, encoded)
+    record.fit_seconds, record.converged = fit.seconds, fit.converged
+    record.family, record.log_loss = adapter.family, adapter.uses_log_loss
+    record.solver = adapter.solver_facts()
+    record.warnings += trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
+    if fit.converged is False:
+        record.warnings.append(f"{trainer.name} did not converge. {adapter.remedy}")
+    _keep_trace(result, scorer.estimator, encoded, trainer.settings.trace_auc)
+    if not encoding.is_portable:
+        record.no_model_reason = "model.json cannot hold a transformer of your own."
+    elif not scorer.is_portable:
+        record.no_model_reason = adapter.why_not_portable
+    elif scorer.coef is not None:
+        result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
+    train = result.parts["train"]
+    result.model = Model(
+        objective=trainer.name,
+        labels=list(table.labels),
+        threshold=roc_curve(train.target.positive, train.scores, train.weights).best_threshold(),
+        calibration=_calibration(result, trainer, scorer, split.train, encoded),
+        intercept=scorer.intercept,
+        coef=[] if scorer.coef is None else scorer.coef.tolist(),
+        cell_options=table.cell_options,  # type: ignore[arg-type]
+        encoding=encoding,
+        classes=table.classes,
+        trees=scorer.trees,
+        estimator=scorer.estimator,
+        scorer=scorer,
+    )
+    if result.is_reviewed and "test" in result.parts:
+        test, fitted_on = result.parts["test"], result.model.calibration["fitted_on"]
+        record.review = calibration.review(test, result.model.probability(test.scores), fitted_on)
+    result.used_seed = trainer.uses_seed
+
+
+def _score(result: Result, table: Table, split: Split, scorer: Scorer, encoded: Encoded) -> None:
+    for part, rows, X in (
+        ("train", split.train, encoded.train),
+        ("test", split.test, encoded.test),
+    ):
+        if len(rows):
+            scores = _finite(scorer(X), result.record.objective)
+            result.parts[part] = measuring.scored(table, rows, scores)
+    if result.wants_stability and len(result.parts) == 2:
+        untested = np.empty(0)
+        if len(split.untested):
+            untested = scorer(encoded.encoding.transform(table.features_of(split.untested)))
+        train, test = (part.scores for part in result.parts.values())
+        result.record.stability = measuring.stability(table, split, train, test, untested)
+
+
+def _calibration(
+    result: Result, trainer: Trainer, scorer: Scorer, train: Indices, encoded: Encoded
+) -> Calibration:
+    if result.record.no_model_reason and not result.is_reviewed:
+        return UNCALIBRATED
+    fitted = calibration.calibrate(trainer, result.point, scorer, train, encoded)
+    is_held_out = fitted["fitted_on"] == calibration.HELD_OUT
+    if not is_held_out and calibration.can_overfit(trainer, scorer, train):
+        result.record.warnings.append(
+            "Too few rows could be held out, so the probabilities are calibrated on the "
+            "training rows and may be too sure."
+        )
+    return fitted
+
+
+def _keep_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool) -> None:
+    steps = getattr(estimator, "trace_", None)
+    if not steps:
+        return
+    trace = pd.DataFrame(steps)
+    if with_auc and hasattr(estimator, "_staged_scores"):
+        for name, part in result.parts.items():
+            stages = estimator._staged_scores(getattr(encoded, name))
+            trace[f"{name}_auc"] = pd.Series([AUC(part.target, s, part.weights) for s in stages])
+    result.files["trace.csv"] = csv_bytes(trace)
+
+
+def calibrated_model(run: Run, settings: Settings) -> Model:
+    """A model that is neither stored nor reviewed is calibrated only when it is asked for."""
+    model = run.model()
+    if model.calibration != UNCALIBRATED:
+        return model
+    cache = Cache()
+    table = cache.unchanged_table(settings, run.record.data_fingerprint)
+    train = cache.split(settings, table)[0].train
+    encoded = Encoded(model.encoding, model.encoding.transform(table.features_of(train)), None)
+    trainer = Trainer(settings, table, cache)
+    fitted = calibration.calibrate(trainer, run.point, cast(Scorer, model.scorer), train, encoded)
+    run.live = replace(model, calibration=fitted)
+    return run.live
+
+
+def _finite(scores: Any, name: str) -> Any:
+    if not np.isfinite(scores).all():
+        raise InputError(f"{name} gave scores that are NaN or infinite.")
+    return scores
+
+
+def _coefficients(scorer: Scorer, encoding: Encoding) -> pd.DataFrame:
+    frame = pd.DataFrame({"feature": encoding.feature_names(), "coefficient": scorer.coef})
+    return (
+        frame if encoding.kernel else frame.assign(per_unit=frame["coefficient"] / encoding.scale)
+    )
+
+
+def _pooling_cautions(encoding: Encoding, trainer: Trainer) -> list[str]:
+    return [
+        f"Column {column.name!r} has {len(column.pooled):,} rare categories that share one "
+        "indicator; raise features.max_categories to tell them apart."
+        for column in encoding.columns
+        if isinstance(column, CategoricalColumn)
+        and len(column.signs()) == trainer.features.max_categories
+        and column.pooled
+    ]

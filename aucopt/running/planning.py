@@ -1,0 +1,141 @@
+"""What is settled before any fit: the runs and their order, and what cannot be done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from aucopt.config.settings import Settings
+from aucopt.core.digests import digest
+from aucopt.core.errors import InputError, Refusal, listing
+from aucopt.core.grouping import grouped
+from aucopt.data.table import Table
+from aucopt.records.requests import Judging, Plan, save_judging, save_plan
+from aucopt.records.slots import definition, slot
+from aucopt.records.store import Store
+from aucopt.running.cache import cache_for
+from aucopt.running.job import code_version, stored_run
+from aucopt.running.request import Request
+
+# The options with which a table asks something of a method.
+_DEMANDS = ("weight", "increasing", "decreasing")
+
+
+@dataclass
+class Schedule:
+    """`table` is the one that all runs share, if any; `notes` are lines for the user."""
+
+    runs: list[Settings]
+    table: Table | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def run_key(run: Settings) -> str:
+    return digest(run.config())
+
+
+def split_key(run: Settings) -> str:
+    return digest([run.dataset.key, run.split.key, run.seed])
+
+
+def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -> Schedule:
+    """One run for each fold, with a table's runs together and a split's side by side.
+
+    A fault that every run would meet is raised here, once. So is a method that cannot do what its
+    table asks, unless the methods are there `by_default`: then it is left out.
+    """
+    distinct = {run_key(run): run for job in jobs for run in job.each_fold()}.values()
+    by_table = grouped(distinct, lambda run: run.dataset.key)
+    found = Schedule([], _shared_table(by_table[0], request) if len(by_table) == 1 else None)
+    for runs in by_table:
+        able = able_runs(runs, request, found.notes if by_default else None)
+        found.runs += [run for same in grouped(able, split_key) for run in same]
+    if not found.runs:
+        raise InputError(found.notes[0])
+    found.notes += _refitted_note(found.runs) if request.stores else []
+    return found
+
+
+def _shared_table(runs: list[Settings], request: Request) -> Table:
+    table = cache_for(request.token).table(runs[0])
+    if len({run.split.with_keys(fold=0).key for run in runs}) == 1:
+        splitter = runs[0].split.build()
+        if hasattr(splitter, "check"):
+            splitter.check(table)
+    return table
+
+
+def able_runs(
+    runs: list[Settings], request: Request, notes: list[str] | None = None
+) -> list[Settings]:
+    """Of one table's runs, those whose method can do what it asks. Without `notes`, all must."""
+    dataset, able = runs[0].dataset, []
+    is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
+    if not is_own and not any(dataset.keys.get(option) for option in _DEMANDS):
+        return runs
+    for same in grouped(runs, lambda run: (run.objective.key, run.features.key)):
+        refusal = _refusal(same[0], request)
+        if refusal is None:
+            able += same
+        elif notes is None:
+            raise refusal
+        else:
+            notes.append(f"Left out of {dataset.name}: {refusal}")
+    return able
+
+
+def _refusal(run: Settings, request: Request) -> Refusal | None:
+    cache = cache_for(request.token)
+    with suppress(Exception):  # Any other fault fails that run alone, and is recorded.
+        table = cache.table(run)
+        if table.has_demands and not run.fits_nothing and not stored_run(run, table, request):
+            from aucopt.running.trainer import Trainer
+
+            try:
+                Trainer(run, table, cache).check()
+            except Refusal as refusal:
+                return refusal
+    return None
+
+
+def _refitted_note(runs: list[Settings]) -> list[str]:
+    names = {
+        part.name: None
+        for run in runs
+        for part in run.code
+        if part.libraries is None and run.version is None and not run.overwrite
+    }
+    note = (
+        f"Runs with {listing(names)} are fitted again each time, since they rest on code or state "
+        "of your own. To reuse them, vouch for it with a version: version='1' in Python, or "
+        "+objective.version=1."
+    )
+    return [note] if names else []
+
+
+@contextmanager
+def noted(runs: list[Settings], request: Request) -> Iterator[None]:
+    """Note in each study what is asked for, until it has all been tried."""
+    plans = []
+    for same in grouped(runs, lambda run: run.study_folder) if request.stores else []:
+        folder = same[0].study_folder
+        save_judging(folder, _with_labels_defined(Store(folder), same, request))
+        slots = [slot(run.config()) for run in same if not run.fits_nothing]
+        plans.append(save_plan(folder, Plan(request.command, slots)))
+    yield
+    for path in plans:
+        path.unlink(missing_ok=True)
+
+
+def _with_labels_defined(store: Store, runs: list[Settings], request: Request) -> Judging:
+    """Make each label mean what it means in these runs, the baseline's too."""
+    judging = runs[-1].judging
+    for same in grouped(runs, lambda run: run.objective.name):
+        name = same[0].objective.name
+        definitions = {
+            definition(run.config(), code_version(run, request, [run.objective])) for run in same
+        }
+        if any(run.objective.is_labelled for run in same):
+            store.redefine(name, definitions)
+        if name == judging.baseline and len(definitions) == 1 and same[0].folder:
+            judging = replace(judging, baseline_definition=definitions.pop())
+    return judging
