@@ -157,8 +157,6 @@ def test_a_deterministic_method_on_a_time_split_is_fitted_once(loans, monkeypatc
     assert (len(fits), len(study.runs())) == (1, 10)
 
 
-
-
 def test_a_failing_method_is_a_warning_and_a_row():
     with pytest.warns(UserWarning, match="failed"):
         study = aucopt.compare(

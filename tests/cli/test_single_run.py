@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from aucopt.cli import fit_progress as progress
 from aucopt.config.defaults import CONF
-from aucopt.running.tuning import candidates
+from aucopt.running.grids import candidates
 from aucopt.solvers.result import Trace
 
 FILE = [
