@@ -17,7 +17,8 @@ def _sources(comparison: Comparison) -> set[str]:
     """Panels that share any of these hold the same rows, or some of them."""
     settings, record = comparison.panel.settings, comparison.panel.first
     found = {f"rows {record.data_fingerprint}"}
-    if (path := settings.get("dataset.path")) is not None:
+    path = settings.get("dataset.path")
+    if path is not None:
         return found | {f"file {path}"}
     is_credit = str(settings.get("dataset._target_")).endswith("bundled.load_credit")
     return found | {
@@ -63,7 +64,6 @@ class Ranking:
     mean_ranks: Floats
     figures: Floats
     baseline: int | None
-    n_panels: int
 
     @cached_property
     def gains(self) -> list[Estimate | None]:
@@ -127,11 +127,12 @@ def rank_across(comparisons: list[Comparison], part: str) -> Ranking | None:
     if len(families(comparisons)) < 2:
         return None
     labels = sorted(set.intersection(*({row.label for row in c.rows} for c in comparisons)))
-    if len(labels) < 2 or (figures := figures_by_table(comparisons, labels, part)) is None:
+    figures = figures_by_table(comparisons, labels, part) if len(labels) > 1 else None
+    if figures is None:
         return None
     ranks = midranks(-figures).mean(axis=0)
     order = np.argsort(ranks, kind="stable")
     labels = [labels[j] for j in order]
     name = comparisons[0].baseline and comparisons[0].baseline.label
     baseline = labels.index(name) if name in labels else None
-    return Ranking(part, labels, ranks[order], figures[:, order], baseline, len(comparisons))
+    return Ranking(part, labels, ranks[order], figures[:, order], baseline)

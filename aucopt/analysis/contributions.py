@@ -88,8 +88,10 @@ def _contribution(models: list[Model], position: int) -> Contribution | None:
             else (seen.low, seen.high)
         )
         values = np.linspace(*ends, _POINTS)
-        cells = np.array([np.nan] * column.flag_missing + column.flagged_codes, float)
-        names = ["(missing)"] * column.flag_missing + [f"{code:g}" for code in column.flagged_codes]
+        cells = np.array(([np.nan] if column.flag_missing else []) + column.flagged_codes, float)
+        names = (["(missing)"] if column.flag_missing else []) + [
+            f"{code:g}" for code in column.flagged_codes
+        ]
         columns = [model.encoding.columns[position] for model in models]
         if all(isinstance(c, NumericColumn) and c.is_plain for c in columns):
             slopes = np.array([_terms(model, position)[0][0] for model in models])

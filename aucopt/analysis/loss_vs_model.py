@@ -74,7 +74,7 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
     )
     found, first = [], plain[0][1]
     for same, reference in plain:
-        wanted = [(reference, first)] * (reference is not first)
+        wanted = [(reference, first)] if reference is not first else []
         for row, other in wanted + [(row, reference) for row in same if row is not reference]:
             gain = gain_of(comparisons, row.label, other.label)
             converged = not any(r.n_unconverged for c in comparisons if (r := c.row(other.label)))

@@ -113,9 +113,8 @@ def _sweep(dataset: str, key: str, entries: list[tuple[Flat, Row, Comparison]]) 
         return sweep
     labels = labels_for([others(group[0][0]) for group in series], "objective")
     for label, group in sorted(zip(labels, series, strict=True), key=lambda item: item[0]):
-        points = [
-            Point(x, r, c) for flat, r, c in group if (x := _number(flat.get(key))) is not None
-        ]
+        numbers = [(_number(flat.get(key)), row, comparison) for flat, row, comparison in group]
+        points = [Point(x, row, comparison) for x, row, comparison in numbers if x is not None]
         if len(points) > 1:
             points.sort(key=lambda point: point.setting)
             sweep.curves.append(Curve(label, points, len(points) < len(group)))

@@ -94,16 +94,8 @@ class Study:
         )
         return study
 
-    def _judged_by(
-        self,
-        metric: str | Metric | None = None,
-        max_fpr: float | None = None,
-        baseline: str | None = None,
-        margin: float | None = None,
-    ) -> "Study":
-        results = judged(
-            self._results, metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin
-        )
+    def _judged_by(self, baseline: str | None = None, **criteria: Any) -> "Study":
+        results = judged(self._results, baseline=baseline, **criteria)
         methods = [method for panel in results.panels for method in panel.methods]
         if baseline is not None and methods and not baseline_among(methods, results):
             chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
@@ -217,7 +209,8 @@ class Study:
         DataFrame
             With band, rows, bad_rate, predicted and the cumulative share of bads captured.
         """
-        if (frame := frames.bands_frame(self._row(method, dataset)[1])).empty:
+        frame = frames.bands_frame(self._row(method, dataset)[1])
+        if frame.empty:
             raise InputError("These runs have no score bands. Compare again with review=True.")
         return frame
 
@@ -282,7 +275,9 @@ class Study:
         figures: dict[str, Figure] = {}
         with styled():
             for chart in (b for s in sections for b in s.blocks if isinstance(b, Chart)):
-                names = (chart.name + f"-{k}" * (k > 1) for k in range(1, len(figures) + 2))
+                names = (
+                    chart.name + (f"-{k}" if k > 1 else "") for k in range(1, len(figures) + 2)
+                )
                 name = next(name for name in names if name not in figures)
                 figures[name] = chart.draw(*chart.arguments, **chart.options)
         return figures
@@ -302,7 +297,8 @@ class Study:
         """
         from aucopt.report.build import write_report
 
-        if (place := self.folder if folder is None else Path(folder).expanduser()) is None:
+        place = self.folder if folder is None else Path(folder).expanduser()
+        if place is None:
             raise InputError("This study is in memory, so name a folder, as in report('out').")
         write_report(place, self._results)
         return place / "report.html"

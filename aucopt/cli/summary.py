@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from aucopt.core.errors import counted
 from aucopt.core.terminal import plain_signs
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
@@ -34,7 +35,7 @@ def _fit_line(record: Record) -> str:
     solver = record.solver
     details = [solver["stop_reason"]] if "stop_reason" in solver else []
     if "iterations" in solver:
-        details.append(f"{solver['iterations']:,} iteration{'s' * (solver['iterations'] != 1)}")
+        details.append(counted(solver["iterations"], "iteration"))
     if "duality_gap" in solver:
         details.append(f"duality gap {solver['duality_gap']:.1e}")
     if solver.get("proven_optimal") is False:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -123,7 +123,7 @@ def _with_each(objectives: list[Component], key: str, by_label: Any, where: str)
 
 
 def _seeds(seeds: Any) -> list[Any]:
-    if not isinstance(seeds, Iterable) or isinstance(seeds, str) or not (seeds := list(seeds)):
+    if not isinstance(seeds, list | range) or not seeds:
         raise InputError("seeds must list one seed or more, as in seeds=range(10) or seeds=[0].")
     return [int(s) if isinstance(s, Integral) and not isinstance(s, bool) else s for s in seeds]
 
@@ -177,7 +177,7 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
         if isinstance(value, list):
             return f"[{', '.join(map(shown, value))}]"
         if isinstance(value, tuple):
-            return f"({', '.join(map(shown, value))}{',' * (len(value) == 1)})"
+            return f"({shown(value[0])},)" if len(value) == 1 else f"({shown(list(value))[1:-1]})"
         return " ".join(repr(str(value) if isinstance(value, os.PathLike) else value).split())
 
     words = [shown(data), *([] if methods is None else [shown(methods)])]

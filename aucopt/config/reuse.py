@@ -79,7 +79,8 @@ def _is_plain(value: Any) -> bool:
 def _own_path(code: Any) -> str:
     """A closure or a bound method is more than its path."""
     try:
-        if pkgutil.resolve_name(path := dotted_path(code)) is code:
+        path = dotted_path(code)
+        if pkgutil.resolve_name(path) is code:
             return path
     except (ImportError, AttributeError, ValueError):
         pass

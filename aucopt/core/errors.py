@@ -29,6 +29,10 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def one_line(error: BaseException) -> str:
     """An error as a single line; foreign ones keep their type, which is often half the cause."""
     text = " ".join(str(error).split())
@@ -66,9 +70,8 @@ def missing_extra(what: str, extra: str) -> InputError:
 
 
 def nearest(word: str, known: Collection[str]) -> str | None:
-    close = (
-        get_close_matches(word, known, 1) or get_close_matches(word, known, 1, 0.5)[: len(word) < 4]
-    )
+    # One wrong letter is a larger share of a short word.
+    close = get_close_matches(word, known, 1, 0.5 if len(word) < 4 else 0.6)
     return close[0] if close else None
 
 

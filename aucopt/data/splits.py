@@ -63,7 +63,8 @@ class Splitter:
         return Split(self._thinned(table, train, seed), test, untested)
 
     def _thinned(self, table: Table, train: Indices, seed: int) -> Indices:
-        if (share := self.positive_share) is None:
+        share = self.positive_share
+        if share is None:
             return train
         check_number("split.positive_share", share, below=1)
         shuffled = np.random.default_rng([seed, 1]).permutation(train)
@@ -91,7 +92,8 @@ def _has_pairs(table: Table, train: Indices, test: Indices) -> bool:
 
 def _require_rows(table: Table, least: int) -> None:
     for kind, rows in (("positive", table.positive), ("negative", ~table.positive)):
-        if (count := int(rows.sum())) < least:
+        count = int(rows.sum())
+        if count < least:
             raise InputError(
                 f"Too few {kind} rows to split: the table has {count} and this split needs "
                 f"{least}. Add rows, or use split=none."

@@ -59,7 +59,8 @@ class Ranker(ClassifierMixin, BaseEstimator):
             return X, positive, None
         weights = weight_vector(sample_weight, len(positive))
         require_weight_in_both_classes(positive, weights)
-        if not (kept := weights > 0).all():
+        kept = weights > 0
+        if not kept.all():
             X, positive, weights = X[kept], positive[kept], weights[kept]
         return X, positive, None if (weights == 1).all() else weights
 

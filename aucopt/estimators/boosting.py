@@ -93,9 +93,8 @@ class PairwiseBoosting(Ranker):
         settings = {name: getattr(self, name) for name in shared}
         settings |= {"seed": int(generator(self.random_state).integers(2**31)), "verbose": -1}
         settings |= {"deterministic": True, "force_col_wise": True, "feature_pre_filter": False}
-        if (
-            signs := sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
-        ).any():
+        signs = sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
+        if (signs).any():
             settings["monotone_constraints"] = signs.astype(int).tolist()
         data = lightgbm.Dataset(X, positive, weight=weights, params=settings).construct()
         self.booster_ = lightgbm.Booster({**settings, "objective": "none"}, data)

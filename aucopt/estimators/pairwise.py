@@ -96,7 +96,8 @@ class PairwiseRanker(LinearRanker):
         if not convex:
             X, positive, weights = merged_rows(X, positive, weights)
         to_coef: Callable[[Floats], Floats] = np.asarray
-        if not self.l1 and not signs.any() and (span := _row_span(X)):
+        span = None if self.l1 or signs.any() else _row_span(X)
+        if span:
             X, to_coef = span
             signs = signs[: len(X)]
         problem = Problem(X, positive, weights, float(self.l2))

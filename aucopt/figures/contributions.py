@@ -37,8 +37,8 @@ def contributions(shapes: Sequence[Shape], method: int) -> Figure:
         axes = figure.add_axes(
             (left / WIDTH, (top + 0.32) / total, 1 - (left + 0.3) / WIDTH, height / total)
         )
-        title = shortened(shape.column, 36) + ", off the curve" * (
-            not is_curve and len(shape.values) > 0
+        title = shortened(shape.column, 36) + (
+            ", off the curve" if not is_curve and len(shape.values) > 0 else ""
         )
         figure.text(0.02, (top + height + 0.39) / total, title, weight="bold")
         axes.xaxis.set_major_locator(MaxNLocator(4))

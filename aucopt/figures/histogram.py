@@ -114,7 +114,8 @@ def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
     classes = _classes(labels)
     figure, axes = labelled_rows([p.title for p in parts], 0.62, "each model's scores", classes)
     for y, part in enumerate(parts, 1):
-        both = _shares(part, edges := histogram_edges([part]))
+        edges = histogram_edges([part])
+        both = _shares(part, edges)
         for heights, (_, style) in zip(both, classes, strict=True):
             tops = y - 0.66 * heights / both.max()
             axes.add_artist(_steps(np.linspace(0, 1, len(edges)), tops, y, style))

@@ -1,6 +1,7 @@
 """One look for every figure. Labels are plain text: `$x_1$` is never typeset."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -87,7 +88,7 @@ def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
         "No installed font has some characters of the labels, so figures show them as boxes. "
         "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
     )
-    return Image(buffer.getvalue(), [advice] * lacking)
+    return Image(buffer.getvalue(), ([advice] if lacking else []))
 
 
 def look(index: int) -> dict[str, Any]:
@@ -111,7 +112,7 @@ def sheet(
 ) -> tuple[Figure, Axes]:
     """Axes of that height above a legend of `keys`. Fixed margins halve the drawing time."""
     columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
-    below = 0.55 + (0.1 + _LINE * -(-len(keys) // columns)) * bool(keys)
+    below = 0.65 + _LINE * math.ceil(len(keys) / columns) if keys else 0.55
     total = height + below + 0.12
     figure = Figure((WIDTH, total))
     axes = figure.add_axes((left / WIDTH, below / total, 1 - (left + 0.25) / WIDTH, height / total))

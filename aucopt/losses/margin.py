@@ -83,7 +83,7 @@ class MarginLoss:
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", repr(self.function))
-        return f"MarginLoss({name}{f', kinks={self.kinks}' * bool(self.kinks)})"
+        return f"MarginLoss({name}, kinks={self.kinks})" if self.kinks else f"MarginLoss({name})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}

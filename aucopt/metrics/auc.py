@@ -100,7 +100,8 @@ def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
     if scores.min() == -np.inf:
         raise InputError(NOT_FINITE)
     n_pos = np.count_nonzero(positive)
-    reach = max_fpr * (n_neg := len(scores) - n_pos)
+    n_neg = len(scores) - n_pos
+    reach = max_fpr * n_neg
     step = len(scores) // 8000 + 1
     sample = scores[::step][~positive[::step]]
     guess = -np.inf

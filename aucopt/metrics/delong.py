@@ -74,7 +74,8 @@ def delong_variance(
 
 
 def _warn_of_few_rows(positive: Flags) -> None:
-    fewer = min(count := np.count_nonzero(positive), len(positive) - count)
+    count = np.count_nonzero(positive)
+    fewer = min(count, len(positive) - count)
     if fewer < 2:
         warnings.warn("DeLong's variance needs two rows of each class; it is NaN.", stacklevel=3)
     elif fewer < FEWEST_UNITS:
@@ -107,7 +108,8 @@ def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> Auc
     (0.342, 0.525, 0.708)
     """
     check_number("level", level, below=1)
-    auc, variance = delong_variance(positive := positive_rows(y), scores)
+    positive = positive_rows(y)
+    auc, variance = delong_variance(positive, scores)
     _warn_of_few_rows(positive)
     if variance == 0:
         warnings.warn(
@@ -139,7 +141,8 @@ def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTe
     >>> delong_test(y, y, range(40)).p_value < 0.001
     True
     """
-    difference, variance = delong_variance(positive := positive_rows(y), scores_a, scores_b)
+    positive = positive_rows(y)
+    difference, variance = delong_variance(positive, scores_a, scores_b)
     _warn_of_few_rows(positive)
     if variance == 0:
         z = math.copysign(math.inf, difference) if difference else 0.0

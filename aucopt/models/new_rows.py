@@ -56,7 +56,8 @@ def _sparse(rows: Any, width: int) -> Matrix:
 
 
 def _unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
-    if not len(unseen := values[column.slots(values) < 0]):
+    unseen = values[column.slots(values) < 0]
+    if not len(unseen):
         return None
     shown = unseen.astype(object).fillna("(missing)").unique()
     return (

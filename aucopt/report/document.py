@@ -1,5 +1,6 @@
 """A report as plain data. Every string in it is text, never markup."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -38,7 +39,7 @@ class Table:
         kept, count = self.text_columns, len(self.header) - self.text_columns
         if count <= most:
             return [self]
-        width = -(-count // -(-count // most))
+        width = math.ceil(count / math.ceil(count / most))
         return [
             Table(
                 [*self.header[:kept], *self.header[start : start + width]],
@@ -101,6 +102,6 @@ class Document:
             for chart in section.blocks:
                 if isinstance(chart, Chart):
                     seen[chart.name] += 1
-                    repeat = f"-{seen[chart.name]}" * (seen[chart.name] > 1)
+                    repeat = f"-{seen[chart.name]}" if seen[chart.name] > 1 else ""
                     names[chart] = f"{number:02}-{chart.name}{repeat}"
         return names

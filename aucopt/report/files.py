@@ -26,6 +26,7 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
         "report.md": markdown(document).encode(),
         "report.html": html(document, {c: image.content for c, image in images.items()}).encode(),
     }
-    if len(segments := segments_frame(comparisons)):
+    segments = segments_frame(comparisons)
+    if len(segments):
         files["segments.csv"] = csv_bytes(segments)
     return files, terminal(document)

@@ -91,7 +91,7 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
         overview, details = details[:1], details[1:]
     sections = curves + overview if sweeps_lead else overview + curves
     sections += _loss_by_scorer(comparisons, palette)
-    if ranking and (trained := rank_across(comparisons, "train")):
+    if trained := ranking and rank_across(comparisons, "train"):
         sections.append(_across(trained, comparisons, palette, True))
     closing = [provenance(results, comparisons), Section("How to read this", [wording.READING])]
     if results.failures or results.unreadable:
@@ -115,9 +115,11 @@ def _across(
         if len(family) > 1:
             names = "; ".join(comparison.panel.label for comparison in family)
             method += f" These are variants of one table, and count as one: {names}."
-    blocks: list[Block] = [
-        wording.ranking_finding(ranking, comparisons) + wording.baseline_caution(comparisons)
-    ] * with_finding
+    blocks: list[Block] = (
+        [wording.ranking_finding(ranking, comparisons) + wording.baseline_caution(comparisons)]
+        if with_finding
+        else []
+    )
     blocks += [tables.ranking_table(ranking, comparisons), method]
     blocks += charts.ranking_charts(ranking, comparisons[0], palette)
     return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
@@ -148,9 +150,11 @@ def _panel(
 ) -> Iterator[Section]:
     label = comparison.panel.label
     owner = label if many else None
-    blocks: list[Block] = [
-        wording.panel_finding(comparison) + wording.baseline_caution([comparison])
-    ] * (many or is_swept)
+    blocks: list[Block] = (
+        [wording.panel_finding(comparison) + wording.baseline_caution([comparison])]
+        if many or is_swept
+        else []
+    )
     blocks += [tables.main_table(comparison), method_note(comparison)]
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))
@@ -159,8 +163,10 @@ def _panel(
         tables.detail_table(comparison),
         *charts.detail_charts(comparison, palette),
     ]
-    yield Section(label, blocks + rest * many, _anchor(index), owner)
+    yield Section(label, blocks + rest if many else blocks, _anchor(index), owner)
     for section in review_sections(comparison, palette):
-        yield Section(f"{label}: " * many + section.title, section.blocks, detail_of=owner)
+        yield Section(
+            (f"{label}: " if many else "") + section.title, section.blocks, detail_of=owner
+        )
     if not many:
         yield Section("Curves, scores and fits", rest)

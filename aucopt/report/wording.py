@@ -44,7 +44,7 @@ def within(equivalence: str) -> str:
 def unconverged(*rows: Row | None) -> str:
     runs = [run for row in rows if row for run in row.method.runs]
     count = sum(run.record.converged is False for run in runs)
-    return f"{count} of {len(runs)} runs did not converge" * bool(count)
+    return f"{count} of {len(runs)} runs did not converge" if count else ""
 
 
 def verdict_cell(verdict: str, doubt: str = "", reference_converged: bool = True) -> Cell:
@@ -107,7 +107,9 @@ def _names(outcomes: list[Outcome], verdict: str) -> list[str]:
         if gain is None or verdict == "not detectable":
             return ""
         with_interval = verdict == "better" and len(found) <= 3
-        return signed(gain.estimate) + f", 95% interval {gain_interval(gain)}" * with_interval
+        return signed(gain.estimate) + (
+            f", 95% interval {gain_interval(gain)}" if with_interval else ""
+        )
 
     return [named(outcome.label, size(outcome.gain), outcome.doubt) for outcome in found]
 
@@ -127,7 +129,7 @@ def _sentence(outcomes: list[Outcome], baseline: str, measure: str) -> str:
         clauses.append(f"{_verb(worse, 'is', 'are')} worse")
     if len(same) > 7:
         doubted = [o.label for o in outcomes if o.verdict == "not detectable" and o.doubt]
-        doubt = f"{joined(doubted)} did not always converge" * bool(doubted)
+        doubt = f"{joined(doubted)} did not always converge" if doubted else ""
         clauses.append(named(f"{len(same)} objectives cannot be told apart from it", doubt))
     elif same:
         clauses.append(f"{joined(same)} cannot be told apart from it")
@@ -149,7 +151,7 @@ def _equivalence(outcomes: list[Outcome], margin: float) -> str:
             else f"{len(unclear)} {'more' if equal else 'of them'}"
         )
         clauses.append(f"there is too little data to call {names} equivalent")
-    return f" Within ±{margin:g}, {'; '.join(clauses)}." * bool(clauses)
+    return f" Within ±{margin:g}, {'; '.join(clauses)}." if clauses else ""
 
 
 def panel_finding(comparison: Comparison) -> str:
@@ -165,7 +167,8 @@ def panel_finding(comparison: Comparison) -> str:
     highest = f"{opening}{leader} has the highest {part} {metric.title}, {figure}."
     if part == "train":
         return f"{highest} With no test rows, no difference can be tested."
-    if (baseline := comparison.baseline) is None:
+    baseline = comparison.baseline
+    if baseline is None:
         return (
             f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference "
             "is tested: run it, or name another with baseline= (--baseline for a rebuild)."
@@ -245,7 +248,7 @@ def best_setting(curve: Curve, sweep: Sweep) -> str:
     clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
     return (
         f"{named(curve.label, unconverged(*(p.row for p in curve.points)))} does best "
-        f"{'among the numeric values ' * curve.omits_values}"
+        f"{'among the numeric values ' if curve.omits_values else ''}"
         f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
         f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
     )
@@ -258,7 +261,8 @@ def sweep_finding(sweep: Sweep) -> str:
     said = f"On {sweep.dataset}, {best_setting(leader, sweep)}"
     points = [point for curve in sweep.curves for point in curve.points]
     tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
-    if not tested or not (baseline := tested[0].comparison.baseline):
+    baseline = tested[0].comparison.baseline if tested else None
+    if baseline is None:
         return said
     clauses = []
     for verdict, verb in (("better", "beats it"), ("worse", "is worse")):

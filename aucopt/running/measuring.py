@@ -82,7 +82,8 @@ def split_cautions(table: Table, split: Split) -> list[str]:
             f"One class has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "
             "a single run's test AUC is unreliable."
         )
-    if table.features.shape[1] and (repeated := repeated_rows(table, split.train, split.test)):
+    repeated = repeated_rows(table, split.train, split.test) if table.features.shape[1] else None
+    if repeated:
         cautions.append(repeated)
     return cautions
 

@@ -216,7 +216,8 @@ class _Search:
         best, best_value = coef, -np.inf
         while width >= _NARROWEST:
             coef = self._smooth.ascend(coef, width, max_steps=50, tol=self._tol)
-            if (value := self._value(coef)) >= best_value:
+            value = self._value(coef)
+            if value >= best_value:
                 best, best_value = coef, value
             width /= 3.5
         return best, best_value

@@ -32,7 +32,8 @@ class HingeBounds:
         pairs, inflation = cast(RampSum, point.pairs), solved_l2 / self._l2
         hinge, penalty = pairs.hinge(), self._l2 / 2 * float(point.coef @ point.coef)
         self._offer(point.coef, hinge + penalty)
-        if (margin := pairs.least_margin() * (1 - 1e-12)) > 0:
+        margin = pairs.least_margin() * (1 - 1e-12)
+        if margin > 0:
             # Separated classes: scaling the closest pair to a margin of 1 leaves no loss.
             self._offer(point.coef / margin, penalty / margin**2)
 

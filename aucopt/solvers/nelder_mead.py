@@ -28,7 +28,8 @@ def nelder_mead(
     """
     search = _Search(function)
     point, value, stop = search.run(start, max_iter, tol)
-    if stop.converged and (better := better_point(point)) is not None:
+    better = better_point(point) if stop.converged else None
+    if better is not None:
         point, value, stop = search.run(better, max_iter, tol)
     for _ in range(restarts):
         before = value
@@ -84,7 +85,8 @@ class _Search:
         point, value = reflected, at_reflected
         if at_reflected < values[best]:
             expanded = centroid + (1 + 2 / n) * (reflected - centroid)
-            if (at_expanded := self._call(expanded)) < at_reflected:
+            at_expanded = self._call(expanded)
+            if at_expanded < at_reflected:
                 point, value = expanded, at_expanded
         elif at_reflected >= values[second_worst]:
             side = 1 if at_reflected < values[worst] else -1

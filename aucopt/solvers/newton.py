@@ -96,7 +96,8 @@ def newton(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Result
 
 def _corrected(solve: Solve, step: Floats, change: Floats) -> Solve:
     """The BFGS update: an inverse Hessian that also fits the last change in the gradient."""
-    if (bend := float(step @ change)) <= 0:
+    bend = float(step @ change)
+    if bend <= 0:
         return solve
 
     def corrected(target: Floats) -> Floats:

@@ -69,7 +69,8 @@ def minimise_convex(
         previous = point.coef
     # Where a corner and a zero coincide, the rounding leaves a coefficient of its own size.
     coef = point.coef * (np.abs(point.coef) > 10 * width * np.abs(point.coef).max(initial=1))
-    if not (corners and (value := descent.value(rounded(0.0), coef)) <= exact):
+    value = descent.value(rounded(0.0), coef) if corners else np.inf
+    if not value <= exact:
         coef, value = point.coef, exact
     return Result(coef, value, descent.iterations, problem.calls, stop, descent.trace)
 

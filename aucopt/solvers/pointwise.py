@@ -31,7 +31,8 @@ def logistic_regression(
     for _ in range(100):
         hessian = (design * (share * chance * (1 - chance))) @ design.T + np.diag(penalty)
         step = -np.linalg.lstsq(hessian, gradient)[0]
-        if (descent := -gradient @ step) < 1e-18:
+        descent = -gradient @ step
+        if descent < 1e-18:
             break
         for _ in range(40):
             gradient, chance = slope_at(coef + step)

@@ -91,7 +91,8 @@ def _minimise(
             basis @ intermediate_result.x, value=intermediate_result.fun * unit, l2=problem.l2
         )
 
-    first, slope = objective(variables := to_variables(start))
+    variables = to_variables(start)
+    first, slope = objective(variables)
     unit = max(abs(first), float(np.linalg.norm(slope))) or 1.0
     found = optimize.minimize(
         guarded,

@@ -102,7 +102,8 @@ class SmoothAuc:
         steps, changes = np.empty((2, _MEMORY, len(coef)))
         count = small_gains = 0
         for _ in range(max_steps):
-            if (steepness := np.sqrt(gradient @ gradient)) < 1e-12:
+            steepness = np.sqrt(gradient @ gradient)
+            if steepness < 1e-12:
                 break
             if count:
                 step = _quasi_newton(gradient, steps, changes, count)

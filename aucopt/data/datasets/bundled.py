@@ -44,7 +44,8 @@ def _table(
     """`distinct` drops repeated rows; `max_rows` then keeps a random sample, always the same."""
     check_flag("dataset.distinct", distinct)
     notes = []
-    if distinct and (repeats := frame.duplicated()).any():
+    repeats = frame.duplicated() if distinct else pd.Series(False)
+    if repeats.any():
         frame = frame[~repeats]
         notes.append(
             f"Left out {repeats.sum():,} rows that repeat an earlier one (dataset.distinct)."

@@ -1,5 +1,6 @@
 """``dataset=file``: a user's own table."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, check_keys, listing
 from aucopt.data.datasets.frames import ColumnOptions, Names, build_table
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
@@ -26,15 +27,7 @@ def load_file(
     path: str | None,
     target: str | None = None,
     *,
-    positive: object = None,
     test_path: str | None = None,
-    drop: Names = None,
-    keep: Names = None,
-    categorical: Names = None,
-    weight: str | None = None,
-    group: str | None = None,
-    time: str | None = None,
-    time_format: str | None = None,
     format: str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
@@ -47,13 +40,11 @@ def load_file(
     skipfooter: int = 0,
     quoting: bool | None = None,
     keep_default_na: bool = True,
-    scores: Names = None,
-    increasing: Names = None,
-    decreasing: Names = None,
-    special: Any = None,
-    segment: str | None = None,
-    period: str | None = None,
+    **columns: Any,
 ) -> Table:
+    """`columns` are the fields of `ColumnOptions`."""
+    own = list(inspect.signature(load_file).parameters)[:-1]
+    check_keys("dataset.", columns, [*own, *inspect.signature(ColumnOptions).parameters])
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
     layout: dict[str, Any] = {
@@ -65,19 +56,18 @@ def load_file(
     sources = [source]
     if test_path is not None:
         sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
-    options = ColumnOptions(
-        target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
-        increasing, decreasing, special, segment, period,
-    )  # fmt: skip
+    options = ColumnOptions(target, **columns)
     named = options.named()
     # LIBSVM files often have no suffix, and never a named target.
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
         if given := [
-            key for key, v in (named | {"special": special}).items() if key != "target" and v
+            key
+            for key, v in (named | {"special": options.special}).items()
+            if key != "target" and v
         ]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
         try:
-            return _sparse_table(sources, positive)
+            return _sparse_table(sources, options.positive)
         except InputError as error:
             if source.kind() == "libsvm" or not isinstance(error.__context__, ValueError):
                 raise

@@ -261,7 +261,8 @@ def _row_facts(
         facts["weights"] = cells.numbers(frame[name])
         _require(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
     for name in named["group"]:
-        cells.refuse_errors(frame[name], levels := cells.categories(frame[name]))
+        levels = cells.categories(frame[name])
+        cells.refuse_errors(frame[name], levels)
         facts["groups"] = levels.codes.astype(np.int64)
         _require(cells, frame[name], levels.codes >= 0, "a group")
     for name in named["segment"]:

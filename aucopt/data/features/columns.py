@@ -101,7 +101,7 @@ class NumericColumn(Column):
 
     def feature_names(self) -> list[str]:
         flags = [f"{self.name}={code:.10g}" for code in self.flagged_codes]
-        return self._curve_names() + [f"{self.name} missing"] * self.flag_missing + flags
+        return self._curve_names() + ([f"{self.name} missing"] if self.flag_missing else []) + flags
 
     def signs(self) -> list[int]:
         n_flags = self.flag_missing + len(self.flagged_codes)
@@ -113,7 +113,9 @@ class NumericColumn(Column):
         off_curve = missing | np.isin(values, self.codes) if self.codes else missing
         curve = self._curve(np.where(off_curve, self.fill, values) if off_curve.any() else values)
         out[:, : curve.shape[1]] = curve
-        flags = [missing] * self.flag_missing + [values == code for code in self.flagged_codes]
+        flags = ([missing] if self.flag_missing else []) + [
+            values == code for code in self.flagged_codes
+        ]
         for position, flag in enumerate(flags, curve.shape[1]):
             out[:, position] = flag
 
@@ -141,7 +143,7 @@ class CategoricalColumn(Column):
 
     def feature_names(self) -> list[str]:
         shown = ["(missing)" if level is None else level for level in self.levels]
-        return [f"{self.name}={level}" for level in shown + ["(rare)"] * bool(self.pooled)]
+        return [f"{self.name}={level}" for level in shown + (["(rare)"] if self.pooled else [])]
 
     def signs(self) -> list[int]:
         return [0] * (len(self.levels) + bool(self.pooled))

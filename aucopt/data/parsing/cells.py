@@ -143,7 +143,8 @@ class Cells:
 
     def refuse_errors(self, column: pd.Series, values: pd.Categorical) -> None:
         """A spreadsheet's failed formula is no category."""
-        if len(errors := values.categories.intersection(_SPREADSHEET_ERRORS)):
+        errors = values.categories.intersection(_SPREADSHEET_ERRORS)
+        if len(errors):
             raise InputError(
                 f"{self.describe(column, values.isin(errors))}, a spreadsheet's error. Mend the "
                 f"formula, or list it in {self.prefix}na_values if it means missing."
@@ -201,7 +202,8 @@ class Cells:
         for marker in self.na_values:
             if re.match(NUMBER, marker):
                 values = np.where(values == as_stored_in(column, float(marker)), np.nan, values)
-        if (infinite := np.isinf(values)).any():
+        infinite = np.isinf(values)
+        if infinite.any():
             cell = self.describe(column, infinite)
             raise InputError(
                 f"{cell}, which is infinite. Mend it, or list it in {self.prefix}na_values."
@@ -221,11 +223,13 @@ class Cells:
         bare, unit = without_unit(text)
         digits = in_plain_digits(bare, unit, self.decimal, self.thousands)
         filled = text.is_valid().to_numpy(zero_copy_only=False)
-        if (stray := filled & ~matches(digits, NUMBER)).any():
+        stray = filled & ~matches(digits, NUMBER)
+        if stray.any():
             raise self._not_a_number(column, stray, bare[int(stray.argmax())].as_py(), advice)
         if unit != "%":
             return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        if (unmarked := filled & ~matches(text, r"%$|^[0.,]+$")).any():
+        unmarked = filled & ~matches(text, r"%$|^[0.,]+$")
+        if unmarked.any():
             raise InputError(
                 f"{self.describe(column, unmarked)}, which is not a number in per cent as other "
                 "cells are, so its scale is unknown. Write the whole column in one way."
@@ -293,7 +297,8 @@ class Cells:
         )
         if any(stored):  # Cells that are dates already follow no format of the user's.
             moments = moments.mask(stored.to_numpy(), read_dates(text, "ISO8601"))
-        if (unread := (moments.isna() & text.notna()).to_numpy()).any():
+        unread = (moments.isna() & text.notna()).to_numpy()
+        if unread.any():
             raise InputError(
                 f"{self.describe(column, unread)}, which is not a date in the form "
                 f"{time_format.replace('ISO8601', 'year-month-day')}. Mend it, or give the form, "

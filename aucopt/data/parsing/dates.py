@@ -54,7 +54,8 @@ def fitting_formats(text: pd.Series) -> list[str]:
         year_day_month = candidate.startswith("%Y") and candidate[3:5] == "%d"
         if year_day_month or read_dates(distinct.head(1), candidate).isna().all():
             continue
-        if (moments := read_dates(distinct, candidate)).notna().all():
+        moments = read_dates(distinct, candidate)
+        if moments.notna().all():
             readings.setdefault(moments.to_numpy("datetime64[us]").tobytes(), candidate)
     return list(readings.values())
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, counted, listing
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, matches
 from aucopt.data.parsing.cells import Cells, number_cells
@@ -95,7 +95,7 @@ def read_labels(
     if len(rest) > 1:
         notes.append(f"{name!r} is set against the rest: {listing(rest)}.")
     if unlabelled := int((~labelled).sum()):
-        notes.append(f"Left out {unlabelled:,} row{'s' * (unlabelled > 1)} with no label.{advice}")
+        notes.append(f"Left out {counted(unlabelled, 'row')} with no label.{advice}")
     names = (rest[0] if len(rest) == 1 else f"not {name}", name)
     return Labels(
         labelled, is_wanted[categories.codes[labelled]], names, notes, _typed(names, column)

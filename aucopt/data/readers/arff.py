@@ -31,7 +31,8 @@ def read_arff(source: Source) -> Sheet:
     rows: list[Any] = []
     for number, line in enumerate(source.kept_text().decode().split("\n"), 1):
         line = line.strip()
-        if not rows and (found := _ATTRIBUTE.match(line)):
+        found = None if rows else _ATTRIBUTE.match(line)
+        if found:
             names.append(_unquoted(found[1]))
             nominal.append(found[2].startswith("{"))
             # A sparse row leaves out zeros, and each nominal attribute's first value.

@@ -177,7 +177,8 @@ class _Rows:
     def of_width(self, width: int) -> list[list[str]]:
         """Every filled row, the header included."""
         rows = dict(self._numbered(width))
-        data = list(rows.values())[self._source.header is not False :]
+        first = 0 if self._source.header is False else 1
+        data = list(rows.values())[first:]
         if data and all(len(row) == width + 1 for row in data):
             if not any(row[-1].strip() for row in data):  # Each line ends in a separator.
                 return [row[:width] for row in rows.values()]

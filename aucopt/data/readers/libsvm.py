@@ -24,7 +24,8 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
 
 
 def check_finite(X: Matrix, source: str) -> None:
-    if (faulty := ~np.isfinite(X.data)).any():
+    faulty = ~np.isfinite(X.data)
+    if faulty.any():
         row = int(np.searchsorted(X.indptr, faulty.argmax(), "right"))
         raise InputError(f"Row {row} of {source} holds NaN or infinity; mend or remove it.")
 

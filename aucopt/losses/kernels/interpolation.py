@@ -63,7 +63,8 @@ def values_at(function: Function, margins: Floats) -> Floats:
 
 def require_finite(function: Function, margins: Floats) -> Floats:
     values = values_at(function, margins)
-    if not (finite := np.isfinite(values)).all():
+    finite = np.isfinite(values)
+    if not finite.all():
         at = np.flatnonzero(~finite)[np.abs(margins[~finite]).argmin()]
         fault = "is NaN" if np.isnan(values.flat[at]) else "overflows"
         raise NotFiniteError(
@@ -134,7 +135,8 @@ def interpolate(function: Function, low: float, high: float) -> list[Level]:
         offsets, applies = _halves(offsets[~served])
         level -= 1
     noise, curvature, where = np.vstack(roundings).T
-    if (drowned := noise > 1e-8 * np.maximum(curvature, max(sizes))).any() and max(sizes) > 0:
+    drowned = noise > 1e-8 * np.maximum(curvature, max(sizes))
+    if drowned.any() and max(sizes) > 0:
         raise _not_smooth(where[drowned], True)
     return levels
 

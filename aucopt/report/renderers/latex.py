@@ -40,7 +40,7 @@ def _text(text: str, most: float = 40) -> str:
             spelt.append(r"\allowbreak{}")
             run = 0
         run = 0 if piece in (" ", r"\_") else run + size
-        spelt.append(piece + r"\allowbreak{}" * (piece == r"\_"))
+        spelt.append(piece + (r"\allowbreak{}" if piece == "\\_" else ""))
     return "".join(spelt)
 
 

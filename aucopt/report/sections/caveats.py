@@ -16,8 +16,11 @@ def method_note(comparison: Comparison) -> str:
     text = (
         f"{data.rows:,} rows, {data.positives:,} positive. Split: "
         f"{record.config['split']['name']}, {splits} distinct, with {split.n_train:,} training "
-        f"and {split.n_test:,} test rows{' in the first' * (splits > 1)}."
+        f"and {split.n_test:,} test rows{' in the first' if splits > 1 else ''}."
     )
+    chance = comparison.metric.chance(data.positives / data.rows)
+    if chance not in (None, 0.5):
+        text += f" By chance alone, the {comparison.metric.short_title} would be {chance:.3f}."
     if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):
         text += f" Test: {joined(tests)}."
     return text

@@ -33,7 +33,7 @@ def leading(comparison: Comparison, most: int) -> tuple[list[Row], str]:
     kept = kept[: most - (comparison.baseline is not None)]
     rows = [row for row in comparison.rows if row.is_baseline or row in kept]
     total = len(comparison.rows)
-    return rows, f" Only the leading {len(rows)} of {total} are shown." * (len(rows) < total)
+    return rows, f" Only the leading {len(rows)} of {total} are shown." if len(rows) < total else ""
 
 
 def mark(label: str, look: int, gain: Estimate, verdict: str) -> Mark:
@@ -110,7 +110,8 @@ def _roc_charts(
     caption = f"ROC curves of the {comparison.part} rows, averaged over splits.{remark}"
     axes = ("false-positive rate", "true-positive rate")
     yield Chart("roc", caption, curves, (lines, *axes), {"guide": "diagonal"})
-    if (baseline := comparison.baseline) is None:
+    baseline = comparison.baseline
+    if baseline is None:
         return
     gaps = [
         Series(
@@ -120,7 +121,8 @@ def _roc_charts(
             roc([a for a, _ in pairs]) - roc([b for _, b in pairs]),
         )
         for row in rows
-        if row is not baseline and (pairs := row.pairs_with(baseline))
+        if row is not baseline
+        if (pairs := row.pairs_with(baseline))
     ]
     if gaps:
         caption = f"The same curves, less that of {baseline.label}: where each gains and loses."
@@ -171,7 +173,7 @@ def _coefficient_chart(rows: list[Row], palette: Palette, remark: str) -> Iterat
     kinds = Counter(row.method.features for row in rows if not row.runs[0].record.no_model_reason)
     kind = "standard" if "standard" in kinds else max(kinds, key=kinds.__getitem__, default="")
     vectors = {
-        r.label: v for r in rows if r.method.features == kind and (v := _unit_coefficients(r))
+        r.label: v for r in rows if r.method.features == kind if (v := _unit_coefficients(r))
     }
     sizes: dict[str, float] = {}
     for name, value in (entry for vector in vectors.values() for entry in vector.items()):

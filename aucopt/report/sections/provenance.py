@@ -91,7 +91,7 @@ def _seeds(runs: list[Run]) -> str:
     seeds = sorted({run.record.seed for run in runs})
     if len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1:
         return f"seeds {seeds[0]} to {seeds[-1]}"
-    return f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+    return f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}"
 
 
 def _data_table(comparisons: list[Comparison]) -> Table:
@@ -99,7 +99,7 @@ def _data_table(comparisons: list[Comparison]) -> Table:
     for comparison in comparisons:
         record, settings = comparison.panel.first, comparison.panel.settings
         runs = list({k: run for row in comparison.rows for k, run in row.by_split.items()}.values())
-        unused = ("name", "_target_", *["test_size"] * ("split.at" in settings))
+        unused = ("name", "_target_", *(["test_size"] if "split.at" in settings else []))
         options = [
             f"{key.removeprefix('split.')}={value}"
             for key, value in settings.items()

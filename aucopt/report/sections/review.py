@@ -32,7 +32,8 @@ def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Sectio
     if reviewed := [row for row in comparison.rows if row.runs[0].record.review]:
         yield Section("Probabilities", list(_probabilities(reviewed, comparison, palette)))
     asked = reviewed or any(r.config.get("review") or r.data.directions for r in records)
-    if asked and (learnt := list(_learnt(comparison, palette))):
+    learnt = list(_learnt(comparison, palette)) if asked else []
+    if learnt:
         yield Section("What the models learnt", learnt)
 
 
@@ -40,11 +41,11 @@ def _breakdown(
     comparison: Comparison, kind: str, cells: list[segments.Cell], palette: Palette
 ) -> Section:
     column = comparison.panel.first.data.segments[kind].column
-    measure = comparison.metric.short_title
+    measure, bounds = comparison.metric.short_title, comparison.metric.bounds
     rows: list[list[str | Cell]] = [
         [
             cell.segment, cell.label, fixed(cell.rows, 0), fixed(cell.positives, 0),
-            fixed(cell.level.estimate) if cell.level else NONE, level_interval(cell.level),
+            fixed(cell.level.estimate) if cell.level else NONE, level_interval(cell.level, bounds),
             *tested_cells(cell.difference, cell.adjusted_p),
             wording.verdict_cell(cell.verdict, "", comparison.baseline_converged),
         ]
@@ -66,7 +67,7 @@ def _breakdown(
     for row in leading(comparison, MOST_SERIES)[0]:
         own = [(names.index(c.segment), c.level) for c in cells if c.label == row.label and c.level]
         if own:
-            ends = np.array([(e.estimate, e.low, e.high) for _, e in own]).clip(0, 1).T
+            ends = np.array([(e.estimate, e.low, e.high) for _, e in own]).clip(*bounds).T
             lines.append(Series(row.label, palette[row.label], [x for x, _ in own], *ends))
     if lines and len(names) > 1:
         said = f"Test {measure} by {column}, with 95% intervals."
@@ -126,9 +127,9 @@ def _probabilities(rows: list[Row], comparison: Comparison, palette: Palette) ->
 def _learnt(comparison: Comparison, palette: Palette) -> Iterator[Block]:
     shown = 0
     for row in comparison.rows:
-        if (shown >= _MOST_MODELS and not row.is_baseline) or not (
-            found := additive.contributions(row)
-        ):
+        has_room = shown < _MOST_MODELS or row.is_baseline
+        found = additive.contributions(row) if has_room else []
+        if not found:
             continue
         shown += 1
         shapes = [Shape(c.column, c.values, c.curve, c.levels, c.effects) for c in found]

@@ -16,12 +16,16 @@ from aucopt.statistics.estimate import Estimate
 
 
 def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section:
-    blocks: list[Block] = [
-        wording.sweep_finding(sweep)
-        + wording.baseline_caution(
-            list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
-        )
-    ] * with_finding
+    blocks: list[Block] = (
+        [
+            wording.sweep_finding(sweep)
+            + wording.baseline_caution(
+                list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
+            )
+        ]
+        if with_finding
+        else []
+    )
     level, *others = _charts(sweep, palette)
     blocks += [level, sweep_table(sweep)]
     if len(sweep.curves) > 1:
@@ -55,7 +59,7 @@ def sweep_table(sweep: Sweep) -> Table:
             f" A signed figure is the difference from {baseline.label}: "
             f"{wording.legend(comparison.margin)}"
         )
-    header = [sweep.name, *["Training positives"] * sweep.changes_the_rows]
+    header = [sweep.name, *(["Training positives"] if sweep.changes_the_rows else [])]
     return Table([*header, *(curve.label for curve in ordered)], rows, caption)
 
 
@@ -66,7 +70,9 @@ def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
     # A log axis has no place for zero or infinity, so such settings are set evenly.
     is_wide = max(settings) >= 20 * min((abs(value) for value in settings if value), default=1)
     is_even = is_wide and (min(settings) <= 0 or math.isinf(max(settings)))
-    axis = {"ticks": [*map(setting_text, settings)]} if is_even else {"log": "x" * is_wide}
+    axis = (
+        {"ticks": [*map(setting_text, settings)]} if is_even else {"log": ("x" if is_wide else "")}
+    )
 
     def line(curve: Curve, found: list[Estimate | None]) -> Series:
         places = [settings.index(p.setting) if is_even else p.setting for p in curve.points]
@@ -79,7 +85,7 @@ def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
     flat = list(sweep.levels.items())[:4]
     lines = [line(curve, [point.level for point in curve.points]) for curve in shown]
     lines += [Series(label, palette[p.row.label], None, p.level.estimate) for label, p in flat]
-    remark = " Dotted lines are methods without that setting." * bool(flat)
+    remark = " Dotted lines are methods without that setting." if flat else ""
     charts = [
         chart(f"Mean {measure} against {sweep.key}, with 95% intervals.{remark}", lines, measure)
     ]
@@ -96,5 +102,5 @@ def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
         for curve in shown
     ]
     lines += [Series(k, palette[p.row.label], None, max(p.row.seconds, 1e-6)) for k, p in flat]
-    both = "y" + "x" * (is_wide and not is_even)
+    both = "y" + ("x" if is_wide and (not is_even) else "")
     return [*charts, chart(f"The median time of one fit.{remark}", lines, "seconds", log=both)]

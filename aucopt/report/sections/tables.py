@@ -29,7 +29,8 @@ def main_table(comparison: Comparison) -> Table:
 
     def cells(row: Row) -> list[str | Cell]:
         test = fixed(row.mean(metric, "test"))
-        if not math.isnan(spread := row.spread(metric)):
+        spread = row.spread(metric)
+        if not math.isnan(spread):
             test += f" ± {spread:.4f}"
         return [
             row.label,
@@ -86,7 +87,10 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
     rows = [
         [
             Cell(c.panel.label, link=anchor),
-            *(cell(row, c, anchor) for row in [c.baseline] * has_baseline + [*map(c.row, ordered)]),
+            *(
+                cell(row, c, anchor)
+                for row in ([c.baseline] if has_baseline else []) + [*map(c.row, ordered)]
+            ),
         ]
         for c, anchor in zip(comparisons, anchors, strict=True)
     ]
@@ -97,7 +101,7 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
             f"The {parts} {metric.title} of {base}, and each method's signed difference from it: "
             f"{wording.legend(comparisons[0].margin)} Holm's adjustment is within each row."
         )
-    return Table(["Dataset", *[base] * has_baseline, *ordered], rows, caption)
+    return Table(["Dataset", *([base] if has_baseline else []), *ordered], rows, caption)
 
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
