@@ -70,7 +70,7 @@ def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):
     )
     for name, item in {**names, "Model": Model}.items():
         assert "Examples\n" in item.__doc__, name
-        if name not in ("Study", "Table", "Model"):
+        if name not in ("Study", "Table", "Model", "Metric"):
             arguments = set(inspect.signature(item).parameters)
             assert arguments <= set(re.findall(r"\w+", item.__doc__.partition("Parameters")[2])), (
                 name
@@ -87,7 +87,9 @@ def test_extending(root, tmp_path):
         (tmp_path / name).write_text(content)
     follow(page, tmp_path)
     summary = pd.read_csv(tmp_path / "results/wine/summary.csv", index_col="objective")
-    assert summary.test_auc[["forest", "exponential", "pca_svc"]].min() > 0.95
+    assert summary.test_auc[["forest", "exponential", "pca_svc", "xgboost"]].min() > 0.95
+    assert set(summary.metric) == {"Captured"}
+    assert "test capture rate" in (tmp_path / "results/wine/report.md").read_text()
 
 
 def test_the_post_script(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import aucopt
+from aucopt.running.trainer import Trainer
 
 LOANS = {"target": "status", "positive": "default", "progress": False, "seeds": [0]}
 
@@ -18,7 +19,7 @@ LOANS = {"target": "status", "positive": "default", "progress": False, "seeds": 
     ],
 )
 def test_a_named_method_is_refused_before_any_fit(method, options, message, loans, monkeypatch):
-    monkeypatch.setattr(aucopt.PairwiseHinge, "fit", lambda *_, **__: pytest.fail("It fitted."))
+    monkeypatch.setattr(Trainer, "fit", lambda *_, **__: pytest.fail("It fitted."))
     with pytest.raises(ValueError, match=message):
         aucopt.compare(
             loans.assign(w=1.0), {"first": "pairwise_hinge", "mine": method}, **LOANS, **options
