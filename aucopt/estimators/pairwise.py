@@ -91,7 +91,7 @@ class PairwiseRanker(LinearRanker):
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         X, loss, signs = dense_if_narrow(X), as_loss(self.loss), sign_vector(self.signs, X.shape[1])
         if loss not in NAMED.values() and loss is self.loss:
-            loss = MarginLoss(loss.function, loss.kinks)  # A fit must not change its settings.
+            loss = MarginLoss(**loss.get_params())  # A fit must not change its settings.
         convex = has_own_kernel(loss) or is_convex(loss)
         if not convex:
             X, positive, weights = merged_rows(X, positive, weights)

@@ -1,14 +1,16 @@
 """A loss from its formula."""
 
+import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, call_checked, listing
 from aucopt.core.importing import locate
 from aucopt.losses.base import Loss, PairSum, Sides
 from aucopt.losses.formula_checks import Derived, refuse_isolated_values
@@ -50,6 +52,8 @@ class MarginLoss:
         The margins at which the formula changes. With none the function must be smooth. With any
         it must be continuous, and quadratic or linear between them; at a kink itself the
         derivatives are those from the right.
+    **parameters
+        Further arguments of `function`. A grid reaches them as ``loss__name``.
 
     Attributes
     ----------
@@ -63,8 +67,10 @@ class MarginLoss:
     1.25
     """
 
+    parameters: Mapping[str, Any] = MappingProxyType({})  # Earlier pickles have none.
+
     def __init__(
-        self, function: Callable[[Floats], Any] | str, kinks: Iterable[float] = ()
+        self, function: Callable[..., Any] | str, kinks: Iterable[float] = (), **parameters: Any
     ) -> None:
         self.function = locate(function) if isinstance(function, str) else function
         if not callable(self.function):
@@ -76,14 +82,35 @@ class MarginLoss:
         if not np.isfinite(places).all():
             raise InputError(f"kinks must be a list of finite numbers, not {kinks!r}.")
         self.kinks = tuple(places.tolist())
+        self.parameters = parameters
         self._cache: dict[Any, Derived[Any]] = {}
+        if parameters:
+            call_checked("loss", self.function, np.zeros(1), **parameters)
+
+    @property
+    def formula(self) -> Function:
+        """The function of the margin alone."""
+        if not self.parameters:
+            return self.function
+        return partial(self.function, **self.parameters)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"function": self.function, "kinks": self.kinks, **self.parameters}
+
+    def set_params(self, **changes: Any) -> "MarginLoss":
+        vars(self).update(vars(MarginLoss(**self.get_params() | changes)))
+        return self
+
+    def __sklearn_clone__(self) -> "MarginLoss":
+        return MarginLoss(self.function, self.kinks, **copy.deepcopy(dict(self.parameters)))
 
     def __call__(self, margins: Any) -> Floats:
-        return values_at(self.function, np.asarray(margins, float))
+        return values_at(self.formula, np.asarray(margins, float))
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", repr(self.function))
-        return f"MarginLoss({name}, kinks={self.kinks})" if self.kinks else f"MarginLoss({name})"
+        given = ({"kinks": self.kinks} if self.kinks else {}) | dict(self.parameters)
+        return f"MarginLoss({', '.join([name, *(f'{k}={v!r}' for k, v in given.items())])})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}
@@ -91,8 +118,8 @@ class MarginLoss:
     def _derived(self, key: Any, derive: Callable[[Function], Any]) -> Any:
         """`derive(function)`, worked out again if the function has changed, as a schedule does."""
         known = self._cache.get(key)
-        if known is None or not (self.function in _FIXED or known.describes(self.function)):
-            known = self._cache[key] = Derived(self.function, derive)
+        if known is None or not (self.function in _FIXED or known.describes(self.formula)):
+            known = self._cache[key] = Derived(self.formula, derive)
         return known.item
 
     def _pieces(self, reach: float = 0.0) -> list[Piece]:
@@ -121,7 +148,7 @@ class MarginLoss:
 
         bound = _power_of_two_above(max(-low, high))
         levels = self._derived(bound, derive_widely)
-        return levels or Derived(self.function, partial(derive, low=low, high=high)).item
+        return levels or Derived(self.formula, partial(derive, low=low, high=high)).item
 
 
 def _power_of_two_above(reach: float) -> float:
@@ -159,7 +186,7 @@ def is_convex(loss: MarginLoss) -> bool:
     values = loss(margins)
     margins, values = margins[np.isfinite(values)], values[np.isfinite(values)]
     slopes = np.diff(values) / np.diff(margins)
-    noise = 1e-9 * (np.abs(slopes[1:]) + np.ptp(require_finite(loss.function, _NEAR_ZERO)))
+    noise = 1e-9 * (np.abs(slopes[1:]) + np.ptp(require_finite(loss.formula, _NEAR_ZERO)))
     return bool((np.diff(slopes) >= -noise).all())
 
 
