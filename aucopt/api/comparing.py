@@ -21,15 +21,17 @@ from aucopt.running.planning import schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
 
+_TEN_SEEDS = range(10)
+
 
 def compare(
     data: Any,
     methods: Any = None,
     *,
     target: str | None = None,
-    split: str | Mapping[str, Any] | None = None,
+    split: Any = None,
     features: Any = None,
-    seeds: Iterable[int] = range(10),
+    seeds: Iterable[int] = _TEN_SEEDS,
     tune: bool | None = None,
     tuning: Mapping[str, int] | None = None,
     grids: Mapping[str, Mapping[str, Any]] | None = None,
@@ -49,15 +51,18 @@ def compare(
 
     Parameters
     ----------
-    data : DataFrame, Table, bundled name or path; or a list, or a dict by label, of these
+    data : DataFrame, (X, y), Table, bundled name or path; or a list, or a dict by label, of these
+        X is an array or a sparse matrix, beside which `group` and the like may be arrays too.
     methods : list, or dict by label, optional
         Each is an objective's name, a dict such as ``{"name": "pairwise_hinge", "l2": 0.1}``, or a
         scikit-learn classifier or pipeline. The default is that of ``experiment=compare``. An empty
-        list compares existing `scores` alone.
+        list compares existing `scores` alone. ``{"method": pipeline, "features": "raw"}`` hands a
+        method the table's own columns.
     target : str, optional
         The column to predict, for a DataFrame or a file.
-    split : str or dict, default "holdout"
-        Such as ``"kfold"`` or ``{"name": "time", "at": "2024-01-01"}``.
+    split : str, dict or scikit-learn splitter, default "holdout"
+        Such as ``"kfold"``, ``{"name": "time", "at": "2024-01-01"}`` or ``{"name": "column",
+        "column": "fold"}``. A splitter gets `group`, and its folds are used once.
     features : str, dict or transformer, or a list of these, default "standard"
     seeds : iterable of int, default range(10)
     tune : bool, default False
@@ -107,6 +112,9 @@ def compare(
     }  # fmt: skip
     if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
         named["seeds"] = list(seeds)
+    has_folds = hasattr(split, "get_n_splits") or (isinstance(split, Mapping) and "column" in split)
+    if has_folds and seeds is _TEN_SEEDS:
+        named["seeds"] = [0]
     given = {key: value for key, value in (named | options).items() if value is not None}
     place = None if folder is None else Path(folder).expanduser()
     command = call_text(data, methods, given | ({} if folder is None else {"folder": folder}))

@@ -15,7 +15,9 @@ from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.describing import default_name
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError, call_checked, listing
+from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
 from aucopt.data.datasets.frames import table_from_frame
+from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
 from aucopt.metrics.metric import Metric
@@ -27,7 +29,7 @@ def _labelled(items: Any) -> Labelled:
     """One item, several, or a mapping from labels to items. A list may hold (label, item) pairs."""
     if isinstance(items, Mapping):
         return [(str(label), item) for label, item in items.items()]
-    if _is_pair(items) or not isinstance(items, list | tuple):
+    if _is_pair(items) or is_arrays(items) or not isinstance(items, list | tuple):
         items = [items]
     return [item if _is_pair(item) else (None, item) for item in items]
 
@@ -38,11 +40,12 @@ def _is_pair(item: Any) -> bool:
 
 
 def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
-    if is_frame(data):
+    if is_arrays(data):
+        data = table_from_arrays(*data, **columns)
+    elif is_frame(data):
         data = as_pandas(data)
         if columns.get("target") is None:
-            known = listing(data.columns, 30)
-            raise InputError(f"Name the column to predict with target=. The columns are {known}.")
+            raise InputError(f"Name the column to predict with target=. {likely_targets(data)}")
         data = call_checked("", table_from_frame, data, **columns)
     elif isinstance(data, Table) and columns:
         raise InputError(f"A Table has its roles already; give {min(columns)} to table_from_frame.")
@@ -56,13 +59,16 @@ def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
         label, data = label or file_name(str(data)), {"name": "file", "path": str(data)}
     if not isinstance(data, str | Mapping):
         raise InputError(
-            "The data must be a DataFrame, a Table, a path or a bundled name, "
+            "The data must be a DataFrame, (X, y), a Table, a path or a bundled name, "
             f"not {type(data).__name__}."
         )
     return choose("dataset", data, **columns, **({"name": label} if label else {}))
 
 
 def _method(label: str | None, method: Any) -> Component:
+    if isinstance(method, Mapping) and method.keys() == {"method", "features"}:
+        own = _method(label, method["method"])
+        return own.with_keys(_features_=choose("features", method["features"]).keys)
     if isinstance(method, str | Mapping):
         chosen = choose("objective", method)
         return replace(chosen.with_keys(name=label), is_labelled=True) if label else chosen
@@ -152,7 +158,15 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
         [*map(_features, features if isinstance(features, list) else [features])]
     )
     columns = {key: given.pop(key) for key in list(given) if key not in KEYS or key in GROUPS[:2]}
-    datasets = _told_apart([_dataset(*item, columns) for item in _labelled(data)])
+    folds = {"folds": given["split"].keys["column"]} if "column" in given["split"].keys else {}
+    if folds and "???" in map(str, folds.values()):
+        raise InputError('Name the column of folds: split={"name": "column", "column": "fold"}.')
+    datasets = _told_apart(
+        [
+            _dataset(label, table, columns if isinstance(table, Table) else folds | columns)
+            for label, table in _labelled(data)
+        ]
+    )
     if not datasets:
         raise InputError("There is no table to compare on.")
     if folder is None:
@@ -172,8 +186,12 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
     def shown(value: Any) -> str:
         if is_frame(value) or isinstance(value, Table):
             return "frame" if is_frame(value) else "table"
+        if hasattr(value, "shape") and value.shape:
+            return "X" if len(value.shape) > 1 else "array"
         if isinstance(value, Mapping):
             return "{" + ", ".join(f"{key!r}: {shown(v)}" for key, v in value.items()) + "}"
+        if isinstance(value, list) and len(value) > 100:
+            return "[...]"
         if isinstance(value, list):
             return f"[{', '.join(map(shown, value))}]"
         if isinstance(value, tuple):

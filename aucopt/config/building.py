@@ -18,7 +18,7 @@ def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = 
     Hydra's `instantiate` would interpolate users' text a second time and bury their errors.
     """
     keys = {**group, **(changes or {})}
-    arguments = {k: _built(f"{where}.{k}", v) for k, v in keys.items() if k not in OWN_KEYS}
+    arguments = {k: built(f"{where}.{k}", v) for k, v in keys.items() if k not in OWN_KEYS}
     if instance is not None:
         from sklearn.base import clone
 
@@ -31,7 +31,7 @@ def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = 
     later = {key: arguments.pop(key) for key in list(arguments) if "__" in key.strip("_")}
     if "_args_" in group or "steps" in group:  # A grid may swap a whole step.
         later |= {key: arguments.pop(key) for key in changes or {} if key in arguments}
-    made = call_checked(where, target, *_built(where, group.get("_args_", [])), **arguments)
+    made = call_checked(where, target, *built(where, group.get("_args_", [])), **arguments)
     return _with_params(where, made, later)
 
 
@@ -48,7 +48,7 @@ def _with_params(where: str, made: Any, settings: Keys) -> Any:
     return made.set_params(**copy.deepcopy(settings))
 
 
-def _built(where: str, value: Any) -> Any:
+def built(where: str, value: Any) -> Any:
     if isinstance(value, list):
-        return [_built(where, item) for item in value]
+        return [built(where, item) for item in value]
     return build(where, value) if isinstance(value, dict) and "_target_" in value else value

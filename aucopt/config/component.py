@@ -15,7 +15,7 @@ from aucopt.core.digests import digest
 class Component:
     """`keys` are those of its config file, and may hold Python objects.
 
-    `instance` is the estimator, table, splitter, transformer or metric, if Python gave one. It
+    `instance` is the estimator, table, fold, transformer or metric, if it is an object. It
     `is_labelled` if its name is the Python caller's own, and not that of an option in ``conf/``.
     """
 
@@ -41,7 +41,7 @@ class Component:
     @cached_property
     def stored(self) -> Keys:
         """As a record keeps it."""
-        if self.instance is None or self.group == "dataset":
+        if self.instance is None or self._holds_rows:
             return described(self.keys)
         own = described(self.instance)
         return {**(own if isinstance(own, dict) else {"_target_": own}), **described(self.keys)}
@@ -49,7 +49,7 @@ class Component:
     @cached_property
     def libraries(self) -> dict[str, str] | None:
         """The versions that it rests on. None if it rests on a user's code or state."""
-        return libraries_behind([self.keys, self.instance])
+        return {} if self._holds_rows else libraries_behind([self.keys, self.instance])
 
     @property
     def holds_objects(self) -> bool:
@@ -60,8 +60,15 @@ class Component:
         """Tells components apart within one call, where two objects may be described alike."""
         return digest([self.stored, self.token if self.holds_objects else None])
 
+    @property
+    def _holds_rows(self) -> bool:
+        """A table or a fold is data, for which a digest stands."""
+        return self.instance is not None and self.group in ("dataset", "split")
+
     def with_keys(self, **changes: Any) -> "Component":
         return replace(self, keys=self.keys | changes)
 
     def build(self, changes: Keys | None = None) -> Any:
+        if self._holds_rows:
+            return self.instance
         return build(self.group, self.keys, changes, self.instance)

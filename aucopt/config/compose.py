@@ -50,6 +50,11 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
         values["objective"] = values["objective"].with_keys(
             max_fpr=values["metric"].keys["max_fpr"]
         )
+    column = values["split"].keys.get("column")
+    if column == "???":
+        raise InputError("split=column needs the name of its column, as split.column.")
+    if column is not None and values["dataset"].instance is None:
+        values["dataset"] = values["dataset"].with_keys(folds=str(column))
     settings = Settings(**values, folder=folder)
     settings.judge  # noqa: B018 (a metric that cannot be built is refused now)
     return settings
@@ -62,6 +67,8 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
     """
     if isinstance(choice, Component):
         return choice
+    if group == "split" and hasattr(choice, "get_n_splits"):
+        return Component(group, {"name": type(choice).__name__, "splitter": choice})
     if not isinstance(choice, str | Mapping | None):
         raise InputError(f"{group} must be a name or a dict, not {type(choice).__name__}.")
     keys = {"name": choice} if isinstance(choice, str) else dict(choice or {})
@@ -81,6 +88,8 @@ def complete(group: str, keys: Keys) -> Component:
     keys = dict(keys)
     if isinstance(keys.get("_target_"), str):
         keys["_target_"] = current_path(keys["_target_"])
+    if isinstance(keys.get("_features_"), str):
+        keys["_features_"] = choose("features", keys["_features_"]).keys
     for penalty in ("l2", "l1", "C"):
         if group == "objective" and type(keys.get(penalty)) is int:
             keys[penalty] = float(keys[penalty])

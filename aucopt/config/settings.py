@@ -54,7 +54,7 @@ class Settings:
             raise InputError("seed must be below 2**32.")
         check_integer("tuning.candidates", self.tuning.candidates, 1)
         check_integer("tuning.folds", self.tuning.folds, 2)
-        if "n_splits" in self.split.keys:
+        if "n_splits" in self.split.keys and self.split.instance is None:
             check_integer("split.n_splits", self.split.keys["n_splits"], 2)
         for key in ("overwrite", "histogram", "tune", "trace_auc"):
             check_flag(key, getattr(self, key))
@@ -89,6 +89,10 @@ class Settings:
     @property
     def is_existing_score(self) -> bool:
         return bool(self.objective.keys.get("existing_score"))
+
+    @property
+    def has_given_folds(self) -> bool:
+        return self.split.instance is None and bool({"splitter", "column"} & self.split.keys.keys())
 
     @property
     def fold(self) -> int | None:

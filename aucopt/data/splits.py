@@ -32,7 +32,17 @@ class Split:
         sizes = {"n_train": len(self.train), "n_test": len(self.test)}
         sizes["positives_train"] = int(table.positive[self.train].sum())
         sizes["positives_test"] = int(table.positive[self.test].sum())
-        return {"train_id": train_id, "test_id": test_id, **sizes}
+        return {"train_id": train_id, "test_id": test_id, **sizes, "cut_off": self._cut_off(table)}
+
+    def _cut_off(self, table: Table) -> str | None:
+        """The first time that is tested, if all training comes before it."""
+        if table.times is None or not len(self.train) or not len(self.test):
+            return None
+        first = self.test[table.times[self.test].argmin()]
+        if table.times[self.train].max() >= table.times[first]:
+            return None
+        offset = 0 if table.utc_offsets is None else table.utc_offsets[first]
+        return time_text(table.times[first] + offset, table.dated)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,16 +61,20 @@ class Splitter:
 
     def __call__(self, table: Table, seed: int) -> Split:
         self.check(table)
-        is_test = self._test_rows(table, seed)
-        train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+        train, later = self._rows(table, seed)
+        has_scores = np.ones(len(later), bool)
         for scores in table.scores.values():  # Every method is tested on the same rows.
-            test = test[~np.isnan(scores[test])]
+            has_scores &= ~np.isnan(scores[later])
+        test = later[has_scores]
         if not isinstance(self, AllTest):
             require_pairs(table, train, "The training rows")
         if not isinstance(self, NoSplit):
             require_pairs(table, test, "The test rows")
-        untested = np.flatnonzero(is_test & ~_marked(test, table))
-        return Split(self._thinned(table, train, seed), test, untested)
+        return Split(self._thinned(table, train, seed), test, later[~has_scores])
+
+    def _rows(self, table: Table, seed: int) -> tuple[Indices, Indices]:
+        is_test = self._test_rows(table, seed)
+        return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
     def _thinned(self, table: Table, train: Indices, seed: int) -> Indices:
         share = self.positive_share

@@ -44,6 +44,9 @@ class Table:
         Each feature's special codes.
     segments : dict
         Under "segment" and "period", a column's name and each row's category.
+    group_names : list of str or None
+        What each number in `groups` stands for.
+    folds : Categorical or None
     origin : str
     notes, warnings : list of str
         What was left out, and what looks wrong.
@@ -75,6 +78,8 @@ class Table:
     segments: dict[str, tuple[str, pd.Categorical]] = field(default_factory=dict)
     origin: str = "a DataFrame"
     utc_offsets: Floats | None = None
+    group_names: list[str] | None = None
+    folds: pd.Categorical | None = None
 
     @property
     def is_sparse(self) -> bool:

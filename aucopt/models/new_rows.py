@@ -1,5 +1,6 @@
 """Typing the rows that a model is asked to score, and warning where they are unlike training's."""
 
+import re
 import warnings
 from typing import Any
 
@@ -23,6 +24,8 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
     if encoding.sparse_indices:
         return _sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]
+    if np.ndim(rows) == 2 and not is_frame(rows) and all(re.fullmatch(r"x\d+", n) for n in needed):
+        rows = pd.DataFrame(rows).add_prefix("x")  # It was trained on an array.
     if not is_frame(rows):
         raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
     frame = as_pandas(rows)

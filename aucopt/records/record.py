@@ -59,6 +59,7 @@ class SplitFacts(Struct, omit_defaults=True):
     n_train_scored: int | None = None
     positives_train: int | None = None
     positives_test: int | None = None
+    cut_off: str | None = None
 
     def scored_rows(self, part: str) -> int:
         if part == "test":

@@ -38,7 +38,7 @@ def method_settings(config: dict[str, Any]) -> Flat:
 
 def panel_settings(config: dict[str, Any]) -> Flat:
     flat = _flat(config["dataset"], "dataset") | _flat(config["split"], "split")
-    flat.pop("split.fold", None)
+    flat = {key: value for key, value in flat.items() if key not in ("split.fold", "split.rows")}
     if flat.get("dataset.positive") is not None:  # Version 1 stored a typed 1 as a number.
         flat["dataset.positive"] = str(flat["dataset.positive"]).casefold()
     return flat

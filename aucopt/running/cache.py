@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
@@ -21,12 +22,11 @@ class Cache:
         self._split: tuple[str, Split, dict[str, Any]] | None = None
         self._rows, self._cells = "", 0
         self._kept: dict[Any, Any] = {}
+        self.given_folds: dict[tuple[str, str], list[Component]] = {}
         self.scores_done: set[str] = set()
 
     def table(self, settings: Settings) -> Table:
         dataset = settings.dataset
-        if dataset.instance is not None:
-            return dataset.instance
         if dataset.key not in self._tables:
             table = dataset.build()
             if not isinstance(table, Table):

@@ -46,7 +46,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         record.warnings.append(f"{trainer.name} did not converge. {adapter.remedy}")
     _keep_trace(result, scorer.estimator, encoded, trainer.settings.trace_auc)
     if not encoding.is_portable:
-        record.no_model_reason = "model.json cannot hold a transformer of your own."
+        record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."
     elif not scorer.is_portable:
         record.no_model_reason = adapter.why_not_portable
     elif scorer.coef is not None:

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
+from aucopt.config.building import built
+from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, Refusal, listing
+from aucopt.core.errors import InputError, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
+from aucopt.data.given_folds import column_folds, splitter_folds
+from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.records.requests import Judging, Plan, save_judging, save_plan
 from aucopt.records.slots import definition, slot
@@ -43,7 +47,7 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
     A fault that every run would meet is raised here, once. So is a method that cannot do what its
     table asks, unless the methods are there `by_default`: then it is left out.
     """
-    distinct = {run_key(run): run for job in jobs for run in job.each_fold()}.values()
+    distinct = {run_key(run): run for job in jobs for run in folds_of(job, request)}.values()
     by_table = grouped(distinct, lambda run: run.dataset.key)
     found = Schedule([], _shared_table(by_table[0], request) if len(by_table) == 1 else None)
     for runs in by_table:
@@ -51,13 +55,40 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
         found.runs += [run for same in grouped(able, split_key) for run in same]
     if not found.runs:
         raise InputError(found.notes[0])
+    if len({job.seed for job in jobs if job.has_given_folds}) > 1 and not by_default:
+        found.notes.append("Folds that are given are used once, so only seed 0 is run.")
     found.notes += _refitted_note(found.runs) if request.stores else []
     return found
 
 
+def folds_of(job: Settings, request: Request) -> list[Settings]:
+    """Folds that the user gives are made once, so that a splitter with no seed serves all alike."""
+    if not job.has_given_folds:
+        return job.each_fold()
+    cache = cache_for(request.token)
+    key = (job.dataset.key, job.split.key)
+    if key not in cache.given_folds:
+        cache.given_folds[key] = _given_folds(job.split, cache.table(job))
+    return [replace(job, split=fold, seed=0) for fold in cache.given_folds[key]]
+
+
+def _given_folds(split: Component, table: Table) -> list[Component]:
+    check_keys("split.", split.options, ["splitter", "column"])
+    if "column" in split.keys:
+        folds = column_folds(table)
+    else:
+        folds = splitter_folds(built("split.splitter", split.keys["splitter"]), table)
+    components = []
+    for number, fold in enumerate(folds):
+        rows = Split(fold.train, fold.test).summary(table)
+        keys = {"n_splits": len(folds), "fold": number, "rows": rows["train_id"] + rows["test_id"]}
+        components.append(Component("split", split.stored | keys, fold))
+    return components
+
+
 def _shared_table(runs: list[Settings], request: Request) -> Table:
     table = cache_for(request.token).table(runs[0])
-    if len({run.split.with_keys(fold=0).key for run in runs}) == 1:
+    if runs[0].split.instance or len({run.split.with_keys(fold=0).key for run in runs}) == 1:
         splitter = runs[0].split.build()
         if hasattr(splitter, "check"):
             splitter.check(table)

@@ -44,7 +44,7 @@ class Trainer:
         self.uses_seed = False
         chosen = self._chosen_features()
         self.features = self._features(chosen)
-        if selects_by_name(self.adapter({}).estimator):
+        if not self.features.by_name and selects_by_name(self.adapter({}).estimator):
             if self.features != Features(**_kept(chosen), scale=self.features.scale):
                 raise InputError(
                     f"{self.name} picks its own columns, so it takes features=standard only."
@@ -58,7 +58,7 @@ class Trainer:
         objective, general = self.settings.objective, self.settings.features
         if "_features_" not in objective.keys:
             return general
-        if self.table.is_sparse:
+        if self.table.is_sparse and not objective.keys["_features_"].get("by_name"):
             self.warnings.append(
                 f"A sparse table keeps its {general.name} features under {self.name}."
             )
@@ -102,7 +102,7 @@ class Trainer:
         """Refuse the method if it cannot do all that the table asks."""
         if self.table.directions and self.features.mixes_columns:
             raise Refusal(
-                f"{self.name} has a kernel or a transformer, which mixes the columns, so "
+                f"{self.name} has a kernel, a transformer or raw columns, so "
                 "dataset.increasing and decreasing cannot hold. Use features=standard, none, "
                 "quantile, splines or binned."
             )

@@ -12,7 +12,7 @@ from aucopt.cli.summary import describe_data
 from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
-from aucopt.running.planning import noted, run_key, schedule
+from aucopt.running.planning import folds_of, noted, run_key, schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
 
@@ -57,7 +57,7 @@ class Sweep:
         names: dict[str, str] = {}
         for name, settings in self._jobs:
             if isinstance(settings, Settings):
-                names |= {run_key(fold): name for fold in settings.each_fold()}
+                names |= {run_key(fold): name for fold in folds_of(settings, self._request)}
             else:
                 self.progress.add(Note(name, errors=[str(settings)]))
         for run, outcomes in run_all(self._runs, self._request, self._config.get("n_jobs")):

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import InputError, check_keys, listing
+from aucopt.core.errors import InputError, check_keys
 from aucopt.data.datasets.frames import ColumnOptions, Names, build_table
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import read_labels
+from aucopt.data.parsing.labels import likely_targets, read_labels
 from aucopt.data.readers.excel import sheet_cells
 from aucopt.data.readers.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
 from aucopt.data.readers.reader import read_sheet
@@ -77,10 +77,7 @@ def load_file(
         source, [name for names in named.values() for name in names]
     )
     if target is None:
-        raise InputError(
-            f"Name the column to predict with dataset.target. The columns of {source.name} are "
-            f"{listing(frame.columns, 30)}."
-        )
+        raise InputError(f"Name the column to predict with dataset.target. {likely_targets(frame)}")
     n_first, width = frame.shape
     if test_path is not None:
         frame = _with_test_rows(frame, sources[1], named)
@@ -144,7 +141,7 @@ def _with_test_rows(
 ) -> pd.DataFrame:
     frame = frame.drop(columns="", errors="ignore")
     dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
-    roles = ("target", "weight", "group", "time", "scores", "segment")
+    roles = ("target", "weight", "group", "time", "folds", "scores", "segment")
     used = {folded(name) for key in roles for name in named[key]}
     used |= (kept or set(map(folded, frame.columns))) - dropped
     needed = [name for name in frame.columns if folded(name) in used]

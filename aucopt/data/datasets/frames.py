@@ -19,7 +19,7 @@ from aucopt.data.readers.skipping import Skipped
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None
-_ROLES = ("target", "weight", "group", "time")
+_ROLES = ("target", "weight", "group", "time", "folds")
 _LISTS = ("drop", "keep", "categorical", "scores", "increasing", "decreasing", "segment")
 
 
@@ -42,6 +42,7 @@ class ColumnOptions:
     special: Any = None
     segment: str | None = None
     period: str | None = None
+    folds: str | None = None
 
     def named(self) -> dict[str, list[str]]:
         """The columns that each option names."""
@@ -66,6 +67,7 @@ def table_from_frame(
     special: Any = None,
     segment: str | None = None,
     period: str | None = None,
+    folds: str | None = None,
     keep_default_na: bool = True,
     na_values: Names = None,
     decimal: str | None = None,
@@ -102,6 +104,8 @@ def table_from_frame(
         A column by whose values the report breaks the results down.
     period : {"day", "month", "quarter", "year"}, optional
         The same for `time`; by default the shortest that gives few.
+    folds : str, optional
+        The column of each row's fold, which ``split={"name": "column", ...}`` sets.
     keep_default_na : bool, default True
         False makes ``NA``, ``?`` and the like ordinary text.
     na_values : str or list of str, optional
@@ -124,7 +128,7 @@ def table_from_frame(
     """
     options = ColumnOptions(
         target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
-        increasing, decreasing, special, segment, period,
+        increasing, decreasing, special, segment, period, folds,
     )  # fmt: skip
     if not is_frame(frame):
         raise InputError(f"Expected a pandas or polars DataFrame, not {type(frame).__name__}.")
@@ -261,10 +265,10 @@ def _row_facts(
         facts["weights"] = cells.numbers(frame[name])
         _require(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
     for name in named["group"]:
-        levels = cells.categories(frame[name])
-        cells.refuse_errors(frame[name], levels)
-        facts["groups"] = levels.codes.astype(np.int64)
-        _require(cells, frame[name], levels.codes >= 0, "a group")
+        levels = _levels(frame[name], cells, "a group")
+        facts |= {"groups": levels.codes.astype(np.int64), "group_names": list(levels.categories)}
+    for name in named["folds"]:
+        facts["folds"] = _levels(frame[name], cells, "a fold")
     for name in named["segment"]:
         facts["segments"]["segment"] = (name, roles.segments_of(frame[name], cells))
     for name in named["time"]:
@@ -279,6 +283,13 @@ def _row_facts(
     if options.period and not named["time"]:
         raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")
     return facts
+
+
+def _levels(column: pd.Series, cells: Cells, need: str) -> pd.Categorical:
+    levels = cells.categories(column)
+    cells.refuse_errors(column, levels)
+    _require(cells, column, levels.codes >= 0, need)
+    return levels
 
 
 def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:

@@ -154,3 +154,14 @@ def _typed(names: tuple[str, str], column: pd.Series) -> list[Any]:
     if None in values or values[0] == values[1] or not np.isfinite(values).all():  # type: ignore[arg-type]
         return list(names)
     return [int(n) if n.lstrip("+-").isdigit() else float(n) for n in names]
+
+
+def likely_targets(frame: pd.DataFrame) -> str:
+    """For a user who has named no target: the columns with two values, last first, then the rest."""
+    cells, likely = Cells(), []
+    for name, column in list(frame.head(20_000).items())[::-1]:
+        values = cells.categories(column).categories
+        if len(values) == 2:
+            likely.append(f"{name!r} ({listing(values)})")
+    said = f"Likely columns, with two values: {', '.join(likely[:8])}. " if likely else ""
+    return f"{said}The columns are {listing(frame.columns, 30)}."

@@ -1,0 +1,2 @@
+# The table's own columns, as a DataFrame, for a method that prepares them itself.
+by_name: true

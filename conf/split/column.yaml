@@ -1,0 +1,2 @@
+# Each value of this column is one fold's test rows.
+column: ???
