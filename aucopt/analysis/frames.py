@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aucopt.analysis.across_datasets import Ranking
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
 from aucopt.analysis.segments import KINDS, breakdown
@@ -152,3 +153,29 @@ def bands_frame(row: Row) -> pd.DataFrame:
         }
     )
     return frame.dropna().reset_index(drop=True)
+
+
+def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFrame:
+    margin, converged = comparisons[0].margin, all(c.baseline_converged for c in comparisons)
+    rows = []
+    for index, (label, gain) in enumerate(zip(ranking.labels, ranking.gains, strict=True)):
+        found = gain or _NOTHING
+        rows.append(
+            {
+                "objective": label,
+                "datasets": len(ranking.figures),
+                "mean_rank": ranking.mean_ranks[index],
+                "test_metric": ranking.figures[:, index].mean(),
+                "ahead_on": ranking.ahead(index) if gain else math.nan,
+                "difference": found.estimate,
+                "low": found.low,
+                "high": found.high,
+                "p_value": found.p_value,
+                "p_holm": ranking.adjusted_p[index],
+                "verdict": qualified(ranking.verdict(index), converged),
+                "equivalence": "baseline"
+                if index == ranking.baseline
+                else found.equivalence(margin),
+            }
+        )
+    return pd.DataFrame(rows)

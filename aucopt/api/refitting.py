@@ -25,6 +25,8 @@ _ALL_ROWS = {"_target_": "aucopt.data.splits.AllTrain", "name": "all rows"}
 
 
 def stored_settings(run: Run) -> Settings:
+    if run.record.is_existing_score:
+        raise InputError(f"{run.record.objective} is an existing score; there is nothing to refit.")
     if "_target_" not in run.record.config["dataset"]:
         raise InputError(
             "This study's table came from Python and is not stored. Repeat its aucopt.compare "

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.analysis import frames
+from aucopt.analysis.across_datasets import rank_across
 from aucopt.analysis.choosing import chosen_panel, chosen_row
 from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_all
 from aucopt.analysis.results import Results, judged
@@ -104,6 +105,19 @@ class Study:
     def summary(self) -> pd.DataFrame:
         """A row for each method on each dataset, with the columns of ``summary.csv``."""
         return frames.summary_frame(self._comparisons)
+
+    def across(self) -> pd.DataFrame:
+        """A row for each method that ran on every dataset: its typical gain over the baseline.
+
+        Each dataset is one observation. `difference` is Hodges and Lehmann's estimate, and
+        `p_value` is from Wilcoxon's signed-rank test.
+        """
+        ranking = rank_across(self._comparisons, "test")
+        if ranking is None:
+            raise InputError(
+                "across() needs two methods or more, tested on two different datasets."
+            )
+        return frames.across_frame(ranking, self._comparisons)
 
     def runs(self) -> pd.DataFrame:
         """A row for each run, failed ones included."""

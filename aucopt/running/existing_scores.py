@@ -5,7 +5,6 @@ import numpy as np
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.builtin import AUC
 from aucopt.running import calibration, measuring
 from aucopt.running.result import Result
 
@@ -24,11 +23,7 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
     record.fit_seconds, record.converged = 0.0, True
     record.no_model_reason = f"{column} is an existing score."
     record.split.n_train_scored = len(train.rows) if train else 0
-    if last.measured_by(AUC) < 0.5:
-        record.warnings.append(
-            f"The score {column!r} has an AUC below 0.5. A score is in dataset.decreasing if, "
-            "and only if, lower means riskier; its direction is never guessed."
-        )
+    record.warnings += measuring.reversed_score(column, last)
     if result.wants_stability and len(parts) == 2:
         sides = (values[rows] for rows in (split.train, split.test, split.untested))
         record.stability = measuring.stability(table, split, *sides)

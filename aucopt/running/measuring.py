@@ -93,3 +93,12 @@ def stability(table: Table, split: Split, train: Floats, test: Floats, untested:
     later = np.append(split.test, split.untested)
     weights = table.weights_of(split.train), table.weights_of(later)
     return stability_index(train, np.append(test, untested), *weights)
+
+
+def reversed_score(name: str, scored: Scores) -> list[str]:
+    if scored.measured_by(AUC) >= 0.5:
+        return []
+    return [
+        f"The score {name!r} has an AUC below 0.5, so it may be given in the wrong direction. A "
+        "score is in dataset.decreasing if, and only if, lower means riskier."
+    ]

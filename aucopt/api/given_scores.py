@@ -1,0 +1,83 @@
+"""`compare_scores`: a study of scores that were made elsewhere."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from aucopt.analysis.results import judged, load_results, results_of
+from aucopt.api.study import Study
+from aucopt.core.errors import InputError, Warnings, check_integer, listing
+from aucopt.data.datasets.scores import scored_tables
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.metric import Metric
+from aucopt.records.requests import Judging, save_judging
+from aucopt.records.store import Store
+from aucopt.running.given_scores import runs_from
+
+
+def compare_scores(
+    long: Any,
+    *,
+    baseline: str | None = None,
+    n_train: int | None = None,
+    positive: object = None,
+    metric: str | Metric | None = None,
+    max_fpr: float | None = None,
+    margin: float | None = None,
+    folder: str | os.PathLike[str] | None = None,
+) -> Study:
+    """Give scores made elsewhere the tests, figures and report of a study. Nothing is fitted.
+
+    Parameters
+    ----------
+    long : DataFrame
+        As from `Study.scores`: the columns objective, row, label and score, and optionally dataset,
+        seed, fold, part, weight, group, segment and period. All methods score the same test rows.
+    baseline : str, optional
+        By default "logistic" if it is there, or else the first method.
+    n_train : int, optional
+        The training rows of a split that lists none, which the test needs to allow for overlap. By
+        default, they are the table's other rows.
+    positive : optional
+        The positive label. 0/1, −1/1 and true/false need none.
+    metric, max_fpr, margin : optional
+        As for `compare`.
+    folder : path, optional
+        Store the runs there.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> y = np.arange(40) % 2
+    >>> old = pd.DataFrame({"objective": "old", "row": range(40), "label": y, "score": range(40)})
+    >>> new = old.assign(objective="new", score=old["score"] + 30 * y)
+    >>> compare_scores(pd.concat([old, new])).summary()["verdict"].tolist()
+    ['better', 'baseline']
+    """
+    if n_train is not None:
+        check_integer("n_train", n_train, 1)
+    tables = list(scored_tables(long, positive))
+    names = list(dict.fromkeys(name for table in tables for name in table.lines["objective"]))
+    if baseline is None:
+        baseline = "logistic" if "logistic" in names else names[0]
+    elif baseline not in names:
+        raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
+    judging = Judging(baseline)
+    runs = [
+        run
+        for table in tables
+        for run in runs_from(table, n_train, "aucopt.compare_scores(frame)", judging)
+    ]
+    results = judged(results_of(runs, "scores", judging, AUC), metric, max_fpr, None, margin)
+    place = None if folder is None else Path(folder).expanduser()
+    if place is not None:
+        for run in runs:
+            Store(place).save(run)
+        save_judging(place, results.judging)
+        results = load_results(place, results.metric)
+    study = Study(results, place)
+    Warnings().give(study._cautions())
+    return study

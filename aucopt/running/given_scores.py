@@ -1,0 +1,102 @@
+"""Scores made elsewhere, as runs that fit nothing."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from aucopt.core.digests import digest
+from aucopt.data.datasets.scores import ScoredTable
+from aucopt.data.splits import require_pairs
+from aucopt.data.table import Table
+from aucopt.metrics.builtin import AUC
+from aucopt.records.identity import library_versions
+from aucopt.records.record import Data, Record, SplitFacts
+from aucopt.records.requests import Judging
+from aucopt.records.run import Run
+from aucopt.records.scores import Scores, scores_bytes
+from aucopt.running import measuring
+
+
+def runs_from(
+    scored: ScoredTable, n_train: int | None, command: str, judging: Judging
+) -> Iterator[Run]:
+    """Without training rows, a split trained on the table's other rows, or on `n_train`."""
+    lines, table = scored.lines, scored.table
+    distinct = np.flatnonzero(~lines["row"].duplicated())
+    facts = table.summary() | {
+        "rows": len(distinct),
+        "origin": "scores made elsewhere",
+        "notes": [],
+    }
+    facts |= {
+        "positives": int(table.positive[distinct].sum()),
+        "units": table.units_among(distinct),
+    }
+    data = msgspec.convert(facts, Data)
+    rows = lines[["row", "label"]].iloc[distinct].sort_values("row")
+    fingerprint = _hash(pd.util.hash_pandas_object(rows, index=False).to_numpy())
+    versions = {
+        name: _hash(own["score"].to_numpy(float)) for name, own in lines.groupby("objective")
+    }
+    for (seed, fold), split in lines.groupby(["seed", "fold"]):
+        sides = [np.unique(split["row"][split["part"] == part]) for part in ("train", "test")]
+        others = len(sides[0]) or (len(distinct) - len(sides[1]) if n_train is None else n_train)
+        for method, own in split.groupby("objective", sort=False):
+            config = _config(str(method), scored.name, int(seed), int(fold), judging)
+            parts = _parts(table, own, f"{method} on {scored.name}, seed {seed}")
+            n_scored = len(parts["train"].rows) if "train" in parts else 0
+            record = Record(
+                id=digest([config, fingerprint, versions[method]]),
+                status="ok",
+                objective=str(method),
+                dataset=scored.name,
+                seed=int(seed),
+                fold=config["split"]["fold"],
+                fit_seconds=0.0,
+                no_model_reason=f"{method} was fitted elsewhere.",
+                data=data,
+                split=SplitFacts(*map(_hash, sides), others, len(sides[1]), n_scored),
+                config=config,
+                command=command,
+                data_fingerprint=fingerprint,
+                code_hash=versions[method],
+                versions=library_versions(),
+            )
+            measuring.measure(record, parts, AUC, judging.max_fpr)
+            record.warnings = measuring.reversed_score(str(method), parts["test"])
+            files = {"scores.csv": scores_bytes(parts, "csv")}
+            record.files = {name: len(content) for name, content in files.items()}
+            yield Run(record, record.created, None, files)
+
+
+def _hash(values: np.ndarray) -> str:
+    return hashlib.sha256(values.tobytes()).hexdigest()[:16]
+
+
+def _parts(table: Table, lines: pd.DataFrame, name: str) -> dict[str, Scores]:
+    parts = {}
+    for part in ("train", "test"):
+        rows = lines.index[lines["part"] == part].to_numpy()
+        if len(rows):
+            require_pairs(table, rows, f"The {part} rows of {name}")
+            parts[part] = measuring.scored(table, rows, table.scores["score"][rows])
+    return parts
+
+
+def _config(method: str, dataset: str, seed: int, fold: int, judging: Judging) -> dict[str, Any]:
+    return {
+        "objective": {"name": method, "existing_score": True, "made_elsewhere": True},
+        "dataset": {"name": dataset},
+        "split": {"name": "given", "fold": fold if fold >= 0 else None},
+        "features": {"name": "standard"},
+        "metric": {"name": "auc", "max_fpr": judging.max_fpr},
+        "seed": seed,
+        "study": "scores",
+        "baseline": judging.baseline,
+        "tune": False,
+        "tuning": {},
+    }
