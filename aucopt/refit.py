@@ -1,48 +1,15 @@
-"""``python -m aucopt.refit``: fit a study's chosen method again, on every row."""
+"""``python -m aucopt.refit``, which is ``aucopt refit``."""
 
-import argparse
-import shlex
 import sys
-from pathlib import Path
 
-from aucopt.core.errors import InputError
+from aucopt.cli.commands import refit
 from aucopt.core.terminal import run_command
 
 __all__: list[str] = []
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m aucopt.refit",
-        description="Fit a study's method to all rows, and store it in the study <name>-final.",
-    )
-    parser.add_argument("study", type=Path, help="the study's folder, such as results/loans")
-    parser.add_argument("method", help="its label in the report, such as pairwise_logistic")
-    parser.add_argument("--dataset", help="the dataset's label, if the study has several")
-    arguments = parser.parse_args()
-    from aucopt.analysis.choosing import chosen_panel, chosen_row
-    from aucopt.analysis.comparison import compare_panel
-    from aucopt.analysis.results import load_results
-    from aucopt.api.refitting import refit, stored_settings
-
-    results = load_results(arguments.study)
-    for name, fault in results.unreadable:
-        print(f"warning: {arguments.study / 'runs' / name} is left out: {fault}", file=sys.stderr)
-    comparison = compare_panel(chosen_panel(results, arguments.dataset, "--dataset"), results)
-    row = chosen_row(comparison, arguments.method)
-    if reason := row.runs[0].record.no_model_reason:
-        raise InputError(f"{row.label} has no model that could be stored: {reason}")
-    study = arguments.study if arguments.study.name not in ("", "..") else arguments.study.resolve()
-    command = f"python -m aucopt.refit {shlex.join(sys.argv[1:])}"
-    folder = study.with_name(f"{study.name}-final")
-    run = refit(row, comparison, stored_settings(row.runs[0]), command, folder)
-    record = run.record
-    state = " It did NOT CONVERGE." if record.converged is False else ""
-    print(f"Fitted {row.label} to {record.split.n_train:,} rows of {record.dataset}.{state}")
-    for warning in record.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    print(f"Model: {Path(run.folder or '', 'model.json')}")
-    return 0
+    return refit.main("python -m aucopt.refit", sys.argv[1:])
 
 
 if __name__ == "__main__":

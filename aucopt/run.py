@@ -1,18 +1,15 @@
-"""``python -m aucopt.run``: one fit, or a sweep and its report."""
+"""``python -m aucopt.run``, which is ``aucopt run``."""
 
-from aucopt.cli.hydra.command import launch
+import sys
+
+from aucopt.cli.commands import run
 from aucopt.core.terminal import run_command
 
 __all__: list[str] = []
 
 
 def main() -> int:
-    finished = launch()
-    for folder in finished.studies:
-        from aucopt.report.build import build_report
-
-        print(build_report(folder, reuse=True))
-    return int(finished.failed)
+    return run.main("python -m aucopt.run", sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ def root():
 @pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Run a command's main function in a scratch folder, without starting a process."""
+    import aucopt.__main__
     import aucopt.predict
     import aucopt.refit
     import aucopt.report.__main__
@@ -37,7 +38,7 @@ def cli(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     modules = {name: getattr(aucopt, name) for name in ("run", "predict", "refit")}
-    modules["report"] = aucopt.report.__main__
+    modules |= {"report": aucopt.report.__main__, "aucopt": aucopt.__main__}
 
     def call(*arguments, command="run"):
         monkeypatch.setattr(sys, "argv", ["aucopt", *map(str, arguments)])

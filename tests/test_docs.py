@@ -37,7 +37,7 @@ def follow(page, folder, extra=""):
 def test_the_tutorial(seeds, count, root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
     follow(root / "docs/tutorial.md", tmp_path, seeds)
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [count] * 8
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [count] * 12
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
     done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))

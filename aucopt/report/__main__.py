@@ -1,29 +1,13 @@
-"""``python -m aucopt.report``: rebuild a study's report from its stored records."""
+"""``python -m aucopt.report``, which is ``aucopt report``."""
 
-import argparse
-from pathlib import Path
+import sys
 
+from aucopt.cli.commands import report
 from aucopt.core.terminal import run_command
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m aucopt.report",
-        description="Rebuild a study's report from its stored records.",
-    )
-    parser.add_argument("study", type=Path, help="the study's folder, such as results/credit")
-    parser.add_argument("--baseline", help="the objective to compare with (default: the runs' own)")
-    parser.add_argument(
-        "--metric", help="auc, partial_auc or average_precision; nothing is refitted"
-    )
-    parser.add_argument("--max-fpr", "--max_fpr", type=float, help="where partial AUC ends")
-    parser.add_argument("--margin", type=float, help="the margin of equivalence")
-    arguments = parser.parse_args()
-    from aucopt.report.build import build_report
-
-    judging = {key: getattr(arguments, key) for key in ("metric", "max_fpr", "margin")}
-    print(build_report(arguments.study, arguments.baseline, **judging))
-    return 0
+    return report.main("python -m aucopt.report", sys.argv[1:])
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def runs_from(
                 fit_seconds=0.0,
                 no_model_reason=f"{method} was fitted elsewhere.",
                 data=data,
-                split=SplitFacts(*map(_hash, sides), others, len(sides[1]), n_scored),
+                split=SplitFacts(_hash(sides[0]), _hash(sides[1]), others, len(sides[1]), n_scored),
                 config=config,
                 command=command,
                 data_fingerprint=fingerprint,

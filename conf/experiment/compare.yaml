@@ -4,5 +4,5 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      objective: logistic,logistic_quantile,svm,pairwise_logistic,pairwise_hinge,pairwise_squared_hinge,nelder_mead,auc_search
+      objective: logistic,logistic_balanced,logistic_quantile,logistic_splines,boosting,svm,pairwise_logistic,pairwise_hinge,pairwise_squared_hinge,pairwise_sigmoid,nelder_mead,auc_search
       seed: range(10)

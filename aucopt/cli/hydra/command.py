@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import sys
 import uuid
 from collections.abc import Iterator
@@ -73,10 +72,11 @@ class SweepStarter(Callback):
         raise _Leave
 
 
-def launch() -> Finished:
+def launch(command: str, words: list[str]) -> Finished:
     """Run the command line. Faults before the first job raise `InputError`."""
     finished = Finished()
-    typed = f"python -m aucopt.run {shlex.join(sys.argv[1:])}".strip(), uuid.uuid4().hex
+    typed = command, uuid.uuid4().hex
+    sys.argv[1:] = words  # Hydra reads them there.
 
     by_default = _uses_default_methods()
 

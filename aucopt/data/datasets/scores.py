@@ -31,7 +31,9 @@ def scored_tables(long: Any, positive: object) -> Iterator[ScoredTable]:
     for name, lines in _checked(long).groupby("dataset", sort=False):
         lines = lines.reset_index(drop=True)
         _refuse_disagreement(lines, str(name))
-        roles = {role: role for role in ("weight", "group", "segment") if role in lines}
+        roles: dict[str, Any] = {
+            role: role for role in ("weight", "group", "segment") if role in lines
+        }
         cells = lines[["label", "score", *roles]]
         table = table_from_frame(cells, "label", positive=positive, scores="score", **roles)
         if "period" in lines:

@@ -157,7 +157,7 @@ def _typed(names: tuple[str, str], column: pd.Series) -> list[Any]:
 
 
 def likely_targets(frame: pd.DataFrame) -> str:
-    """For a user who has named no target: the columns with two values, last first, then the rest."""
+    """For a user who has named no target: the columns with two values, last first."""
     cells, likely = Cells(), []
     for name, column in list(frame.head(20_000).items())[::-1]:
         values = cells.categories(column).categories

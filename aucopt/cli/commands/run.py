@@ -1,0 +1,31 @@
+"""``aucopt run``: one fit, or a sweep and its report."""
+
+import shlex
+
+_HELP = """usage: aucopt run [-m] [key=value ...]
+
+Fit one method, or with -m a sweep and its report. Settings are Hydra overrides.
+
+  aucopt run objective=nelder_mead dataset=credit
+  aucopt run -m objective=logistic,pairwise_hinge seed='range(10)' study=mine
+  aucopt run dataset=file dataset.path=loans.csv dataset.target=status dataset.positive=default
+
+python -m aucopt.run --help lists every group and setting."""
+
+
+def main(name: str, words: list[str]) -> int:
+    if name == "aucopt run" and words in (["--help"], ["-h"]):
+        print(_HELP)
+        return 0
+    return run_and_report(f"{name} {shlex.join(words)}".strip(), words)
+
+
+def run_and_report(command: str, overrides: list[str]) -> int:
+    from aucopt.cli.hydra.command import launch
+
+    finished = launch(command, overrides)
+    for folder in finished.studies:
+        from aucopt.report.build import build_report
+
+        print(build_report(folder, reuse=True))
+    return int(finished.failed)

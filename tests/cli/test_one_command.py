@@ -1,0 +1,61 @@
+"""The ``aucopt`` command."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def aucopt(cli, loans):
+    loans.rename(columns={"status": "it's, a \\ status"}).to_csv("my loans.csv", index=False)
+    return lambda *words: cli(*words, command="aucopt")
+
+
+FLAGS = ["--target", "it's, a \\ status", "--positive", "default"]
+
+
+def test_compare_gives_the_whole_answer(aucopt):
+    done = aucopt("compare", "my loans.csv", *FLAGS, "--drop", "city", "seed=0,1")
+    assert done.code == 0, done.error
+    said = " ".join(done.out.split())
+    assert "Does another loss help on the same model?" in said
+    assert "Does another model help?" in said
+    assert said.endswith("Report: results/my loans/report.html")
+    assert "24/24" in done.err
+    assert len(pd.read_csv("results/my loans/summary.csv")) == 12
+    assert "aucopt compare 'my loans.csv'" in Path("results/my loans/report.md").read_text()
+
+    assert aucopt("report", "results/my loans", "--baseline", "svm").code == 0
+    model = aucopt("refit", "results/my loans", "logistic_splines").out.split("Model: ")[1].strip()
+    assert len(aucopt("predict", model, "my loans.csv").out.splitlines()) == 121
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "with --target. Likely columns, with two values: \"it's, a"),
+        (FLAGS[:2], "positive class with --positive"),
+        ([*FLAGS, "dataset.positive=paid"], "given twice"),
+        ([*FLAGS, "--increasing", "rate", "objective=logistic,svm"], "svm cannot keep"),
+    ],
+)
+def test_an_error_names_the_flag(words, message, aucopt):
+    assert message in aucopt("compare", "my loans.csv", *words).error
+    assert not Path("results").exists()
+
+
+def test_a_bundled_table_and_a_plain_run(aucopt):
+    assert (
+        "1 fitted"
+        in aucopt("compare", "iris", "--drop", "petal_width", "objective=svm", "seed=0").out
+    )
+    assert "test AUC" in aucopt("run", "dataset=iris", "histogram=false").out
+
+
+@pytest.mark.parametrize("command", ["", "compare", "run", "report", "predict", "refit", "monitor"])
+def test_help_is_short_and_loads_no_numerical_library(command, python):
+    done = python("-X", "importtime", "-m", "aucopt", *command.split(), "--help")
+    assert done.stdout.startswith(f"usage: aucopt {command}")
+    assert len(done.stdout.splitlines()) < 50
+    assert "numpy" not in done.stderr
