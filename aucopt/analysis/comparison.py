@@ -1,7 +1,8 @@
 """The methods of one panel, summarised and tested against the baseline."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,7 @@ class Comparison:
     wanted_baseline: str
     metric: Metric
     margin: float
+    breakdowns: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def part(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
 from aucopt.analysis.segments import KINDS, breakdown
@@ -137,24 +138,6 @@ def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns.split())
 
 
-def bands_frame(row: Row) -> pd.DataFrame:
-    """Deciles of the test scores from the top, pooled over splits; `rows` is for one split."""
-    reviews = [run.record.review for run in row.runs if run.record.review]
-    if not reviews:
-        return pd.DataFrame(columns=["band", "rows", "bad_rate", "predicted", "captured"])
-    totals: Any = sum(pd.DataFrame(review.bands) for review in reviews)
-    frame = pd.DataFrame(
-        {
-            "band": totals.index + 1,
-            "rows": totals["rows"] / len(reviews),
-            "bad_rate": totals["positives"] / totals["weight"],
-            "predicted": totals["expected"] / totals["weight"],
-            "captured": totals["positives"].cumsum() / totals["positives"].sum(),
-        }
-    )
-    return frame.dropna().reset_index(drop=True)
-
-
 def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFrame:
     margin, converged = comparisons[0].margin, all(c.baseline_converged for c in comparisons)
     rows = []
@@ -179,3 +162,21 @@ def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFram
             }
         )
     return pd.DataFrame(rows)
+
+
+def calibration_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    columns = "dataset objective expected observed low high slope slope_low slope_high verdict"
+    rows = [
+        [
+            c.panel.label,
+            row.label,
+            check.expected,
+            *_ends(check.observed),
+            *_ends(check.slope),
+            check.verdict,
+        ]
+        for c in comparisons
+        for row in c.rows
+        if (check := calibration_of(row))
+    ]
+    return pd.DataFrame(rows, columns=columns.split())

@@ -1,4 +1,4 @@
-"""What a loss adds within each kind of scorer, apart from what the scorer adds."""
+"""What a loss adds within each kind of model, apart from what the model adds."""
 
 from dataclasses import dataclass
 
@@ -15,9 +15,9 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 @dataclass
 class Contrast:
-    """`label` minus `reference`: a scorer's gain under log loss, or a loss's within its scorer."""
+    """`label` minus `reference`: a model's gain under log loss, or a loss's within its model."""
 
-    scorer: str
+    model: str
     label: str
     reference: str
     of_loss: bool
@@ -30,7 +30,7 @@ class Contrast:
         return verdict(self.gain, self.adjusted_p)
 
 
-def scorer_of(method: Method) -> str | None:
+def model_of(method: Method) -> str | None:
     """None for a model of which nothing is known."""
     family = method.runs[0].record.family
     if family is None:
@@ -59,18 +59,18 @@ def _log_loss(rows: list[Row]) -> Row | None:
 
 
 def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
-    """Empty unless two scorers or more ran under both log loss and another loss."""
+    """Empty unless two models or more ran under both log loss and another loss."""
     comparisons = [c for c in comparisons if c.part == "test"]
     if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
         return []
     rows = [r for r in comparisons[0].rows if all(c.row(r.label) for c in comparisons)]
     rows.sort(key=lambda row: (not row.is_baseline, row.label))
-    kinds = grouped([r for r in rows if scorer_of(r.method)], lambda row: scorer_of(row.method))
+    kinds = grouped([r for r in rows if model_of(r.method)], lambda row: model_of(row.method))
     plain = [(same, reference) for same in kinds if (reference := _log_loss(same))]
     if sum(len(same) > 1 for same, _ in plain) < 2:
         return []
     plain.sort(
-        key=lambda item: (not item[1].is_baseline, scorer_of(item[1].method) != "standard features")
+        key=lambda item: (not item[1].is_baseline, model_of(item[1].method) != "standard features")
     )
     found, first = [], plain[0][1]
     for same, reference in plain:
@@ -80,7 +80,7 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
             converged = not any(r.n_unconverged for c in comparisons if (r := c.row(other.label)))
             found.append(
                 Contrast(
-                    str(scorer_of(row.method)),
+                    str(model_of(row.method)),
                     row.label,
                     other.label,
                     other is reference,

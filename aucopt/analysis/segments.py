@@ -33,6 +33,12 @@ class Cell:
 
 
 def breakdown(comparison: Comparison, kind: str) -> list[Cell]:
+    if kind not in comparison.breakdowns:
+        comparison.breakdowns[kind] = _breakdown(comparison, kind)
+    return comparison.breakdowns[kind]
+
+
+def _breakdown(comparison: Comparison, kind: str) -> list[Cell]:
     """Holm's adjustment covers every segment and method at once."""
     described = comparison.panel.first.data.segments.get(kind)
     if not described or comparison.part != "test":

@@ -12,6 +12,7 @@ import pandas as pd
 
 from aucopt.analysis import frames
 from aucopt.analysis.across_datasets import rank_across
+from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.choosing import chosen_panel, chosen_row
 from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_all
 from aucopt.analysis.results import Results, judged
@@ -221,11 +222,21 @@ class Study:
         Returns
         -------
         DataFrame
-            With band, rows, bad_rate, predicted and the cumulative share of bads captured.
+            With band, rows, bad_rate and its interval from low to high, predicted, and the
+            cumulative share of positives captured.
         """
-        frame = frames.bands_frame(self._row(method, dataset)[1])
-        if frame.empty:
+        check = calibration_of(self._row(method, dataset)[1])
+        if check is None:
             raise InputError("These runs have no score bands. Compare again with review=True.")
+        return check.bands
+
+    def calibration(self) -> pd.DataFrame:
+        """A row for each method: its expected and observed rate of positives, its calibration
+        slope, their intervals and a verdict. The study needs ``review=True``.
+        """
+        frame = frames.calibration_frame(self._comparisons)
+        if frame.empty:
+            raise InputError("These runs have no probabilities. Compare again with review=True.")
         return frame
 
     def contributions(
@@ -333,10 +344,11 @@ class Study:
 
     def _cautions(self) -> list[str]:
         from aucopt.report.sections.caveats import cautions, run_warnings
+        from aucopt.report.undermining import reversals
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
         for comparison in self._comparisons:
-            found += run_warnings(comparison) + cautions(comparison)
+            found += run_warnings(comparison) + cautions(comparison) + reversals(comparison)
             for row in comparison.rows:
                 if row.n_unconverged and not any("not converge" in text for text in found):
                     found.append(f"{row.label} did not converge in {row.n_unconverged} run(s).")

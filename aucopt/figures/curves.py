@@ -29,13 +29,12 @@ def curves(
     log: str = "",
     guide: str | None = None,
     ticks: Sequence[str] = (),
-    joined: bool = True,
 ) -> Figure:
     """`log` names the logarithmic axes, and `ticks` the places 0, 1, ….
 
-    `guide` is "zero" or "diagonal". Points that are not `joined` stand side by side.
+    `guide` is "zero" or "diagonal".
     """
-    styles = [_style(one, joined) for one in series]
+    styles = [_style(one) for one in series]
     figure, axes = sheet(2.5, [(one.label, s) for one, s in zip(series, styles, strict=True)])
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
     faint: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "ls": ":"}
@@ -47,8 +46,6 @@ def curves(
         if one.x is None:
             axes.axhline(one.y, **style, linewidth=1.3, markersize=5, clip_on=False)
             continue
-        if ticks and not joined:
-            one = one._replace(x=np.add(one.x, 0.6 * ((index + 0.5) / len(series) - 0.5)))
         every = (3 * index % 25, len(one.x) // 4) if len(one.x) > 30 else 1
         axes.plot(
             one.x,
@@ -59,8 +56,6 @@ def curves(
             markevery=every,
         )
         if one.low is not None:
-            shade = {"color": style["color"], "alpha": 0.08 * joined, "lw": 0}
-            axes.fill_between(one.x, one.low, one.high, **shade)
             axes.vlines(one.x, one.low, one.high, style["color"], linewidth=0.8, alpha=0.6)
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in log:
@@ -68,8 +63,10 @@ def curves(
         else:
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if ticks:
-        step = -(-len(ticks) * (2 + min(max(map(len, ticks)), 14)) // 44)
-        axes.set_xticks(np.arange(len(ticks))[::step], [shortened(t, 14) for t in ticks[::step]])
+        labels = [shortened(tick, 14) for tick in ticks]
+        is_crowded = len(labels) * (2 + max(map(len, labels))) > 44
+        slant: dict[str, Any] = {"rotation": 30, "size": 8, "ha": "right"} if is_crowded else {}
+        axes.set_xticks(np.arange(len(ticks)), labels, **slant)
     axes.set_xlabel(shortened(xlabel, 46))
     box = axes.get_position()
     figure.text(0.008, (box.y0 + box.y1) / 2, shortened(ylabel, 34), rotation=90, va="center")
@@ -77,7 +74,7 @@ def curves(
     return figure
 
 
-def _style(one: Series, joined: bool) -> dict[str, Any]:
+def _style(one: Series) -> dict[str, Any]:
     if one.x is None:
         return look(one.look) | {"linestyle": ":"}
-    return look(one.look) | ({"linestyle": "none"} if len(one.x) == 1 or not joined else {})
+    return look(one.look) | ({"linestyle": "none"} if len(one.x) == 1 else {})

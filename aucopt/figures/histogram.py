@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.figures.rows import labelled_rows
-from aucopt.figures.style import BLUE, GREY, ORANGE, shortened
+from aucopt.figures.style import GREY, shortened
 
 
 class Scored(NamedTuple):
@@ -44,9 +44,10 @@ def histogram_edges(parts: Sequence[Scored]) -> Floats:
 
 
 def _classes(labels: Sequence[str]) -> list[tuple[str, dict[str, Any]]]:
+    """In colours that no method has."""
     return [
-        (f"negative ({shortened(labels[0], 12)})", {"color": BLUE, "linestyle": "-"}),
-        (f"positive ({shortened(labels[1], 12)})", {"color": ORANGE, "linestyle": "--"}),
+        (f"negative ({shortened(labels[0], 12)})", {"color": "#7f7f7f", "linestyle": "-"}),
+        (f"positive ({shortened(labels[1], 12)})", {"color": "#E0002B", "linestyle": "--"}),
     ]
 
 

@@ -82,3 +82,20 @@ def coefficients(features: Sequence[str], vectors: Mapping[str, tuple[int, Float
         range(1, len(features)), 0, 1, "#e4e4e4", lw=0.7, transform=axes.get_yaxis_transform()
     )
     return figure
+
+
+def by_segment(names: Sequence[str], marks: Sequence[Sequence[Mark]], xlabel: str) -> Figure:
+    """A row for each segment, with an interval for each of its `marks`."""
+    looks = {mark.label: mark.look for row in marks for mark in row}
+    keys = [(label, look(k) | {"linestyle": "none"}) for label, k in looks.items()]
+    height = 0.24 + 0.1 * len(looks)
+    figure, axes = labelled_rows(names, height, xlabel, keys if len(keys) > 1 else ())
+    for y, row in enumerate(marks):
+        for mark in row:
+            place = y + (0.26 + 0.1 * list(looks).index(mark.label)) / height
+            style = look(mark.look)
+            axes.plot([mark.low, mark.high], [place] * 2, color=style["color"], linewidth=1.4)
+            axes.plot(mark.estimate, place, **style, markersize=4.5)
+    axes.hlines(range(1, len(names)), 0, 1, "#bbbbbb", lw=0.7, transform=axes.get_yaxis_transform())
+    axes.grid(axis="x")
+    return figure

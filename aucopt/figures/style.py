@@ -20,9 +20,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 # In inches. At this width, text of 10 points is still 10 pixels high on a phone.
 WIDTH = 4.5
-# Okabe and Ito's palette, which stays distinct under colour blindness, and two of Tol's.
+# Okabe and Ito's palette, which stays distinct under colour blindness, and others of Tol's.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
-_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
+_COLOURS = (
+    BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933",
+    "#8C510A", "#AA4499", "#44AA99",
+)  # fmt: skip
 N_COLOURS = len(_COLOURS)
 _MARKERS = "sD^vPX<>*hp"
 _DASHES = ("-", "--", "-.")
@@ -64,6 +67,7 @@ def styled() -> Iterator[None]:
         "grid.color": "#e4e4e4",
         "legend.frameon": False,
         "figure.dpi": 160,
+        "pdf.fonttype": 42,
     }
     with matplotlib.rc_context(settings):
         yield
@@ -91,8 +95,16 @@ def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
     return Image(buffer.getvalue(), ([advice] if lacking else []))
 
 
+def pdf(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> bytes:
+    """The same as vectors. At the 3.3 inches of a paper's column, its text has 7 points."""
+    buffer = io.BytesIO()
+    with styled(), warnings.catch_warnings(action="ignore"):  # `png` has told of missing glyphs.
+        draw(*arguments, **options).savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
 def look(index: int) -> dict[str, Any]:
-    """How a method is drawn, the baseline's being −1. The first 88 differ in colour or marker."""
+    """How a method is drawn, the baseline's being −1. The first 132 differ in colour or marker."""
     if index < 0:
         return {"color": "black", "marker": "o", "linestyle": "-"}
     return {

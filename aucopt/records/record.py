@@ -86,9 +86,13 @@ class Search(Struct):
 
 
 class Review(Struct):
+    """`units` are the independent test rows or groups; `slope` comes with its variance."""
+
     calibration: str
     brier: float
     bands: dict[str, list[float]]
+    units: float | None = None
+    slope: tuple[float, float] | None = None
 
 
 class _Named(Struct):

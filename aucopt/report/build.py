@@ -15,7 +15,7 @@ from aucopt.core.files import json_bytes, write_whole
 _STAMP = ".report.json"
 _OUR_FIGURE = re.compile(
     r"\d\d+-(differences|gains|scorers|histograms|roc|roc-differences|time|coefficients|setting"
-    r"|reliability|contributions|(ranks|trace)-(train|test)|by-(segment|period))(-\d+)?\.png"
+    r"|reliability|contributions|(ranks|trace)-(train|test)|by-(segment|period))(-\d+)?\.(png|pdf)"
 )
 
 
@@ -67,7 +67,7 @@ def write_report(folder: Path, results: Results) -> str:
     files, summary = report_files(results)
     for name, content in files.items():
         write_whole(folder / name, content)
-    for old in folder.glob("figures/*.png"):
+    for old in folder.glob("figures/*"):
         if _OUR_FIGURE.fullmatch(old.name) and f"figures/{old.name}" not in files:
             old.unlink(missing_ok=True)
     sizes = {name: len(content) for name, content in files.items()}

@@ -1,6 +1,7 @@
 """A report as plain data. Every string in it is text, never markup."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -23,12 +24,16 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `text_columns` hold words, set to the left; the others hold figures."""
+    """The first `text_columns` hold words, set to the left; the others hold figures.
+
+    A paper leaves out the columns that `aside` names.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
     text_columns: int = 1
+    aside: Sequence[str] = ()
 
     @property
     def cells(self) -> list[list[Cell]]:
@@ -94,6 +99,11 @@ class Document:
     notes: list[str]
     sections: list[Section]
     leading: dict[str, Table]
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """The finding, with each question and the caution on its own."""
+        return re.split(r"(?<=\.) (?=Does another |Is an existing score |Caution: )", self.finding)
 
     def figure_names(self) -> dict[Chart, str]:
         names = {}

@@ -4,7 +4,8 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
-from aucopt.figures.style import png
+from aucopt.figures.style import pdf, png
+from aucopt.report.document import Document
 from aucopt.report.outline import outline
 from aucopt.report.renderers.html import html
 from aucopt.report.renderers.latex import latex
@@ -12,20 +13,25 @@ from aucopt.report.renderers.markdown import markdown
 from aucopt.report.renderers.terminal import terminal
 
 
+def document_files(document: Document) -> dict[str, bytes]:
+    """The pages and figures, by their relative paths."""
+    names, files, images = document.figure_names(), {}, {}
+    for chart, name in names.items():
+        images[chart], warnings = png(chart.draw, *chart.arguments, **chart.options)
+        document.notes += [text for text in warnings if text not in document.notes]
+        files[f"figures/{name}.png"] = images[chart]
+        files[f"figures/{name}.pdf"] = pdf(chart.draw, *chart.arguments, **chart.options)
+    files["report.md"] = markdown(document).encode()
+    return files | {"report.html": html(document, images).encode()}
+
+
 def report_files(results: Results) -> tuple[dict[str, bytes], str]:
-    """The files by their relative paths, and the summary for the terminal."""
+    """A study's files, and the summary for the terminal."""
     comparisons = compare_all(results)
     document = outline(results, comparisons)
-    names = document.figure_names()
-    images = {chart: png(chart.draw, *chart.arguments, **chart.options) for chart in names}
-    document.notes += dict.fromkeys(text for image in images.values() for text in image.warnings)
-    files = {f"figures/{names[chart]}.png": image.content for chart, image in images.items()}
-    files |= {
-        "summary.csv": csv_bytes(summary_frame(comparisons)),
-        "table.tex": latex(document).encode(),
-        "report.md": markdown(document).encode(),
-        "report.html": html(document, {c: image.content for c, image in images.items()}).encode(),
-    }
+    files = document_files(document)
+    files["summary.csv"] = csv_bytes(summary_frame(comparisons))
+    files["table.tex"] = latex(document).encode()
     segments = segments_frame(comparisons)
     if len(segments):
         files["segments.csv"] = csv_bytes(segments)

@@ -13,9 +13,12 @@ from aucopt.report.numbers import p_text
 from aucopt.report.palette import Palette, palette_of
 from aucopt.report.sections import charts, tables
 from aucopt.report.sections.caveats import caveats, method_note
+from aucopt.report.sections.methods import methods_section
 from aucopt.report.sections.provenance import provenance
 from aucopt.report.sections.review import review_sections
 from aucopt.report.sections.setting_curves import sweep_section, sweep_table
+from aucopt.report.sweep_wording import sweep_finding
+from aucopt.report.undermining import beside_the_verdict
 
 # With more sweeps than this, the study is about its tables, and they lead.
 _MOST_LEADING_SWEEPS = 4
@@ -49,9 +52,9 @@ def _opening(
             finding = across if is_decided else f"{across} {finding}"
             leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
     if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
-        finding = " ".join(map(wording.sweep_finding, swept))
+        finding = " ".join(map(sweep_finding, swept))
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
-    finding += wording.baseline_caution(comparisons)
+    finding += beside_the_verdict(comparisons)
     return Document(f"AUC comparison: {results.name}", finding, notes, [], leading)
 
 
@@ -76,7 +79,7 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
                 "Datasets by methods",
                 [
                     _grid(comparisons),
-                    wording.tally(comparisons) + wording.baseline_caution(comparisons),
+                    wording.tally(comparisons) + beside_the_verdict(comparisons),
                 ],
             )
         )
@@ -90,10 +93,14 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
     if not many:
         overview, details = details[:1], details[1:]
     sections = curves + overview if sweeps_lead else overview + curves
-    sections += _loss_by_scorer(comparisons, palette)
+    sections += _loss_by_model(comparisons, palette)
     if trained := ranking and rank_across(comparisons, "train"):
         sections.append(_across(trained, comparisons, palette, True))
-    closing = [provenance(results, comparisons), Section("How to read this", [wording.READING])]
+    closing = [
+        *methods_section(comparisons),
+        provenance(results, comparisons),
+        Section("How to read this", [wording.READING]),
+    ]
     if results.failures or results.unreadable:
         closing.insert(0, Section("Failed and unreadable runs", [tables.problem_table(results)]))
     document.sections = sections + (closing + details if many else details + closing)
@@ -116,7 +123,7 @@ def _across(
             names = "; ".join(comparison.panel.label for comparison in family)
             method += f" These are variants of one table, and count as one: {names}."
     blocks: list[Block] = (
-        [wording.ranking_finding(ranking, comparisons) + wording.baseline_caution(comparisons)]
+        [wording.ranking_finding(ranking, comparisons) + beside_the_verdict(comparisons)]
         if with_finding
         else []
     )
@@ -125,24 +132,24 @@ def _across(
     return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
 
 
-def _loss_by_scorer(comparisons: list[Comparison], palette: Palette) -> Iterator[Section]:
+def _loss_by_model(comparisons: list[Comparison], palette: Palette) -> Iterator[Section]:
     if not (found := contrasts(comparisons)):
         return
     measure = f"test {comparisons[0].metric.short_title}"
     marks = [
         charts.mark(
-            f"{'loss' if c.of_loss else 'scorer'}: {c.label}", palette[c.label], c.gain, c.verdict
+            f"{'loss' if c.of_loss else 'model'}: {c.label}", palette[c.label], c.gain, c.verdict
         )
         for c in found
         if c.gain
     ]
-    what = "What each loss adds to log loss with the same scorer, and what each scorer adds"
-    blocks: list[Block] = [wording.scorer_finding(found, measure)]
-    blocks += [tables.scorer_table(found, comparisons, of_loss) for of_loss in (True, False)]
+    what = "What each loss adds to log loss with the same model, and what each model adds"
+    blocks: list[Block] = [wording.model_finding(found, measure)]
+    blocks += [tables.model_table(found, comparisons, of_loss) for of_loss in (True, False)]
     if marks:
         margin = comparisons[0].margin
         blocks.append(charts.interval_chart("scorers", what, marks, f"gain in {measure}", margin))
-    yield Section("Loss by scorer", blocks)
+    yield Section("Loss and model", blocks)
 
 
 def _panel(
@@ -151,7 +158,7 @@ def _panel(
     label = comparison.panel.label
     owner = label if many else None
     blocks: list[Block] = (
-        [wording.panel_finding(comparison) + wording.baseline_caution([comparison])]
+        [wording.panel_finding(comparison) + beside_the_verdict([comparison])]
         if many or is_swept
         else []
     )

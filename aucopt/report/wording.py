@@ -2,43 +2,36 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from aucopt.analysis import segments
 from aucopt.analysis.across_datasets import Ranking
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.loss_vs_model import Contrast
-from aucopt.analysis.setting_curves import Curve, Sweep
+from aucopt.analysis.loss_vs_model import Contrast, model_of
 from aucopt.report.document import Cell
-from aucopt.report.numbers import NONE, gain_interval, joined, setting_text, signed
+from aucopt.report.numbers import NONE, gain_interval, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
 
 DETECTED = ("better", "worse")
-_MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
+MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
 _EQUIVALENT, _UNCONVERGED = "≈", "†"
-_WITHIN = {"equivalent": "yes", "not equivalent": "no", "inconclusive": "unclear"}
 
 READING = (
-    "Figures are means over splits; ± is their standard deviation. A difference is a method's test "
-    "figure minus the baseline's, on the same splits. Each interval stands alone, while p-values "
-    "are adjusted by Holm's method for all the comparisons in a table, and a verdict needs an "
-    'adjusted p below 0.05. "Not detectable" does not mean equal. A method is equivalent to the '
-    "baseline if its whole interval lies within the margin, so a tiny gain can be both detectable "
-    "and equivalent. The highest test figure of several is optimistic as an estimate for new data. "
-    "Partial AUC is standardised so that chance is 0.5."
+    "With several splits, a figure is their mean, and ± their standard deviation. A difference is "
+    "a method's test figure minus the baseline's, on the same splits. Each interval stands alone, "
+    "while p-values are adjusted by Holm's method for all the comparisons in a table, and a "
+    'verdict needs an adjusted p below 0.05. "Not detectable" does not mean equal: a method is '
+    "only called equivalent, or said to differ by less than the margin, if its whole interval lies "
+    "within the margin. The highest test figure of several is optimistic as an estimate for new "
+    "data. Partial AUC is standardised so that chance is 0.5."
 )
 
 
 def legend(margin: float) -> str:
     return (
-        f"▲ better, ▼ worse, {_EQUIVALENT} not detectable and equivalent within ±{margin:g}, · not "
+        f"▲ better, ▼ worse, {_EQUIVALENT} equivalent within ±{margin:g}, · not "
         f"detectable, ? not tested, {_UNCONVERGED} some runs, or the baseline's, did not converge."
     )
-
-
-def within(equivalence: str) -> str:
-    return _WITHIN.get(equivalence, NONE)
 
 
 def unconverged(*rows: Row | None) -> str:
@@ -47,35 +40,33 @@ def unconverged(*rows: Row | None) -> str:
     return f"{count} of {len(runs)} runs did not converge" if count else ""
 
 
-def verdict_cell(verdict: str, doubt: str = "", reference_converged: bool = True) -> Cell:
-    text = qualified(verdict, reference_converged)
-    return Cell(named(text, doubt), verdict if text == verdict else "doubtful")
+def one_verdict(verdict: str, gain: Estimate | None, margin: float) -> str:
+    """What the test and the margin say together."""
+    if gain is None or gain.equivalence(margin) != "equivalent":
+        return verdict
+    return f"{verdict}, by less than {margin:g}" if verdict in DETECTED else "equivalent"
 
 
-def baseline_caution(comparisons: list[Comparison]) -> str:
-    """What must stand beside any gain over a baseline that did not converge."""
-    failing = [c for c in comparisons if c.baseline and not c.baseline_converged]
-    if not failing or all(len(c.rows) == 1 for c in failing):
-        return ""
-    where = f" on {joined([c.panel.label for c in failing])}" if len(comparisons) > 1 else ""
-    return (
-        f" The baseline did not converge{where}, so a gain over it is no gain: give it a penalty "
-        "(C=1 for logistic) or set tune=true, and compare again."
-    )
+def verdict_cell(
+    verdict: str, gain: Estimate | None, margin: float, doubt: str = "", converged: bool = True
+) -> Cell:
+    """`converged` is said of the method that it is compared with."""
+    text = qualified(verdict, converged)
+    if text != verdict:
+        return Cell(named(text, doubt), "doubtful")
+    return Cell(named(one_verdict(verdict, gain, margin), doubt), verdict)
 
 
 def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
     """A difference and its verdict, in the space of one figure."""
     if row.difference is None:
         return Cell(NONE, "not tested", "?", "not tested", link)
-    mark, words = _MARKS[row.verdict], row.verdict
-    if row.equivalence(comparison.margin) == "equivalent":
-        mark = mark if row.verdict in DETECTED else _EQUIVALENT
-        words += ", equivalent"
+    words = one_verdict(row.verdict, row.difference, comparison.margin)
+    mark = _EQUIVALENT if words == "equivalent" else MARKS[row.verdict]
     if doubt := unconverged(row):
         mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
     if row.verdict == "better" and not row.baseline_converged:
-        mark, words = _MARKS["better"] + _UNCONVERGED, f"{words}; the baseline did not converge"
+        mark, words = MARKS["better"] + _UNCONVERGED, f"{words}; the baseline did not converge"
     return Cell(signed(row.difference.estimate, fine=False), row.verdict, mark, words, link)
 
 
@@ -99,59 +90,87 @@ class Outcome(NamedTuple):
     doubt: str = ""
 
 
-def _names(outcomes: list[Outcome], verdict: str) -> list[str]:
-    """Those with that verdict, each with as much of its difference as a sentence can bear."""
-    found = [outcome for outcome in outcomes if outcome.verdict == verdict]
-
+def _names(
+    outcomes: list[Outcome], with_interval: bool = False, with_size: bool = True
+) -> list[str]:
     def size(gain: Estimate | None) -> str:
-        if gain is None or verdict == "not detectable":
+        if gain is None or not with_size:
             return ""
-        with_interval = verdict == "better" and len(found) <= 3
-        return signed(gain.estimate) + (
-            f", 95% interval {gain_interval(gain)}" if with_interval else ""
-        )
+        interval = f", 95% interval {gain_interval(gain)}" if with_interval else ""
+        return signed(gain.estimate) + interval
 
-    return [named(outcome.label, size(outcome.gain), outcome.doubt) for outcome in found]
+    return [named(outcome.label, size(outcome.gain), outcome.doubt) for outcome in outcomes]
 
 
-def _verb(names: list[str], one: str, many: str) -> str:
+def with_verb(names: list[str], one: str, many: str) -> str:
     return f"{joined(names)} {many if len(names) > 1 else one}"
 
 
-def _sentence(outcomes: list[Outcome], baseline: str, measure: str) -> str:
-    better, worse, same, untested = (_names(outcomes, verdict) for verdict in _MARKS)
-    clauses = []
-    if better:
-        clauses.append(f"{_verb(better, 'beats', 'beat')} {baseline} in {measure}")
-    elif worse or same:
-        clauses.append(f"no objective detectably beats {baseline} in {measure}")
-    if worse:
-        clauses.append(f"{_verb(worse, 'is', 'are')} worse")
-    if len(same) > 7:
-        doubted = [o.label for o in outcomes if o.verdict == "not detectable" and o.doubt]
-        doubt = f"{joined(doubted)} did not always converge" if doubted else ""
-        clauses.append(named(f"{len(same)} objectives cannot be told apart from it", doubt))
-    elif same:
-        clauses.append(f"{joined(same)} cannot be told apart from it")
-    if untested:
+def _sentence(outcomes: list[Outcome], baseline: str, measure: str, margin: float) -> str:
+    """Each method is named once, under its one verdict."""
+    by_verdict = defaultdict(list)
+    for outcome in outcomes:
+        by_verdict[one_verdict(outcome.verdict, outcome.gain, margin)].append(outcome)
+    slightly = f", by less than {margin:g}"
+    clauses: list[str] = []
+    for qualifier in ("", slightly):
+        if found := by_verdict["better" + qualifier]:
+            names, whom = (
+                _names(found, len(found) <= 3),
+                "it" if clauses else f"{baseline} in {measure}",
+            )
+            clauses.append(f"{with_verb(names, 'beats', 'beat')} {whom}{qualifier}")
+    if not clauses and len(by_verdict["not tested"]) < len(outcomes):
+        clauses.append(f"no method detectably beats {baseline} in {measure}")
+    for qualifier in ("", slightly):
+        if found := by_verdict["worse" + qualifier]:
+            clauses.append(f"{with_verb(_names(found), 'is', 'are')} worse{qualifier}")
+    if found := by_verdict["equivalent"]:
+        names = _names(found, with_size=False)
+        clauses.append(f"{with_verb(names, 'is', 'are')} equivalent to it, within ±{margin:g}")
+    if found := by_verdict["not detectable"]:
+        found.sort(key=lambda outcome: not outcome.doubt)  # A long list is cut short.
+        clauses.append(f"{joined(_names(found, with_size=False))} cannot be told apart from it")
+    if found := by_verdict["not tested"]:
         against = "" if clauses else f" against {baseline} in {measure}"
-        clauses.append(f"{joined(untested)} could not be tested{against}")
+        clauses.append(f"{joined(_names(found))} could not be tested{against}")
     return "; ".join(clauses) + "."
 
 
-def _equivalence(outcomes: list[Outcome], margin: float) -> str:
-    found = [(o.label, o.verdict, o.gain.equivalence(margin)) for o in outcomes if o.gain]
-    equal = [label for label, _, equivalence in found if equivalence == "equivalent"]
-    unclear = [label for label, *said in found if said == ["not detectable", "inconclusive"]]
-    clauses = [f"{_verb(equal, 'is', 'are')} equivalent to it"] if equal else []
-    if unclear:
-        names = (
-            joined(unclear)
-            if len(unclear) <= 2
-            else f"{len(unclear)} {'more' if equal else 'of them'}"
-        )
-        clauses.append(f"there is too little data to call {names} equivalent")
-    return f" Within ±{margin:g}, {'; '.join(clauses)}." if clauses else ""
+def _answer(outcomes: list[Outcome], margin: float) -> str:
+    found = {one_verdict(outcome.verdict, outcome.gain, margin) for outcome in outcomes}
+    if "better" in found:
+        return "Yes"
+    if any(verdict.startswith("better") for verdict in found):
+        return "Hardly"
+    if "not tested" in found:
+        return "Unknown"
+    return "Not detectably" if "not detectable" in found else "No"
+
+
+def _questions(
+    outcomes: list[Outcome], models: Mapping[str, str | None], baseline: str
+) -> dict[str, list[Outcome]]:
+    """The outcomes under the question that each answers; empty unless both questions arise."""
+    same = [o for o in outcomes if models[baseline] and models[o.label] == models[baseline]]
+    other = [outcome for outcome in outcomes if outcome not in same]
+    if not same or not other:
+        return {}
+    return {"Does another loss help on the same model?": same, "Does another model help?": other}
+
+
+def _answers(outcomes: list[Outcome], comparison: Comparison, baseline: str, measure: str) -> str:
+    """Empty if the methods do not vary both the loss and the model."""
+    models = {row.label: model_of(row.method) for row in comparison.rows}
+    existing = {row.label for row in comparison.rows if row.runs[0].record.is_existing_score}
+    questions = _questions([o for o in outcomes if o.label not in existing], models, baseline)
+    if questions and existing:
+        questions["Is an existing score better?"] = [o for o in outcomes if o.label in existing]
+    return "".join(
+        f" {question} {_answer(found, comparison.margin)}: "
+        f"{_sentence(found, baseline, measure, comparison.margin)}"
+        for question, found in questions.items()
+    )
 
 
 def panel_finding(comparison: Comparison) -> str:
@@ -159,7 +178,7 @@ def panel_finding(comparison: Comparison) -> str:
     opening, figure = f"On {comparison.panel.label}, ", f"{best.mean(metric, part):.4f}"
     leader = named(best.label, unconverged(best))
     if len(comparison.rows) == 1:
-        runs = "a single run" if len(best.method.runs) == 1 else "the only objective"
+        runs = "a single run" if len(best.method.runs) == 1 else "the only method"
         return (
             f"{opening}{leader} has a {part} {metric.title} of {figure}. It is {runs}, so there "
             "is nothing to compare it with."
@@ -175,13 +194,12 @@ def panel_finding(comparison: Comparison) -> str:
         )
     rows = [row for row in comparison.rows if row is not baseline]
     outcomes = [Outcome(r.label, r.verdict, r.difference, unconverged(r)) for r in rows]
-    base = named(baseline.label, unconverged(baseline))
-    return (
-        opening
-        + _sentence(outcomes, base, f"test {metric.title}")
-        + _equivalence(outcomes, comparison.margin)
-        + too_few_units([row.difference for row in rows], comparison)
-    )
+    base, measure = named(baseline.label, unconverged(baseline)), f"test {metric.title}"
+    if answers := _answers(outcomes, comparison, baseline.label, measure):
+        said = f"{base} has a {measure} of {baseline.mean(metric, part):.4f}.{answers}"
+    else:
+        said = _sentence(outcomes, base, measure, comparison.margin)
+    return opening + said + too_few_units([row.difference for row in rows], comparison)
 
 
 def too_few_units(gains: Iterable[Estimate | None], comparison: Comparison) -> str:
@@ -215,7 +233,9 @@ def ranking_finding(ranking: Ranking, comparisons: list[Comparison]) -> str:
         if k != base
     ]
     baseline = named(ranking.labels[base], doubts_across(comparisons, ranking.labels[base]))
-    return opening + _sentence(outcomes, baseline, measure) + _equivalence(outcomes, first.margin)
+    if answers := _answers(outcomes, first, ranking.labels[base], measure):
+        return f"{opening}the baseline is {baseline}.{answers}"
+    return opening + _sentence(outcomes, baseline, measure, first.margin)
 
 
 def tally(comparisons: list[Comparison]) -> str:
@@ -233,55 +253,11 @@ def tally(comparisons: list[Comparison]) -> str:
     return f"In the {len(comparisons)} separate comparisons, test {measure} is {found}."
 
 
-def _settings(values: list[float]) -> str:
-    return joined([setting_text(value) for value in values])
-
-
-def best_setting(curve: Curve, sweep: Sweep) -> str:
-    best, found = curve.best, curve.against_best
-    phrases = {
-        "worse": "is detectably better than",
-        "better": "is, on the splits that they share, worse than",
-        "not detectable": "cannot be told apart from",
-        "not tested": "could not be tested against",
-    }
-    clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
-    return (
-        f"{named(curve.label, unconverged(*(p.row for p in curve.points)))} does best "
-        f"{'among the numeric values ' if curve.omits_values else ''}"
-        f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
-        f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
-    )
-
-
-def sweep_finding(sweep: Sweep) -> str:
-    """The best setting, and the settings at which a method differs from the baseline."""
-    plain = [c for c in sweep.curves if all(point.row.is_baseline for point in c.points)]
-    leader = max(plain or sweep.curves, key=lambda curve: curve.best.level.estimate)
-    said = f"On {sweep.dataset}, {best_setting(leader, sweep)}"
-    points = [point for curve in sweep.curves for point in curve.points]
-    tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
-    baseline = tested[0].comparison.baseline if tested else None
-    if baseline is None:
-        return said
-    clauses = []
-    for verdict, verb in (("better", "beats it"), ("worse", "is worse")):
-        alike = defaultdict(list)
-        for curve in sweep.curves:
-            if places := [point.setting for point in curve.points if point.row.verdict == verdict]:
-                alike[_settings(places)].append(curve.label)
-        plural = "beat it" if verdict == "better" else "are worse"
-        clauses += [f"{_verb(names, verb, plural)} at {where}" for where, names in alike.items()]
-        if verdict == "better" and not alike:
-            clauses.append(f"no objective detectably beats it at any {sweep.name}")
-    return f"{said} Against {baseline.label}: {'; '.join(clauses)}."
-
-
-def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
+def model_finding(contrasts: list[Contrast], measure: str) -> str:
     said = []
     for of_loss, opening in (
         (True, "Changing the loss alone"),
-        (False, "Changing the scorer alone"),
+        (False, "Changing the model alone"),
     ):
         family = [
             Outcome(
@@ -296,7 +272,7 @@ def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
         clauses = [
             f"{verb} {measure} for {joined(names, 20)}"
             for verdict, verb in (("better", "gains"), ("worse", "loses"))
-            if (names := _names(family, verdict))
+            if (names := _names([o for o in family if o.verdict == verdict]))
         ]
         tested = any(contrast.verdict != "not tested" for contrast in family)
         nothing = (
@@ -304,18 +280,3 @@ def scorer_finding(contrasts: list[Contrast], measure: str) -> str:
         )
         said.append(f"{opening} {', and '.join(clauses) or nothing}.")
     return " ".join(said)
-
-
-def segment_finding(cells: list[segments.Cell], baseline: str) -> str:
-    clauses = []
-    for verdict, words in (("better", f"beats {baseline}"), ("worse", f"is worse than {baseline}")):
-        places = defaultdict(list)
-        for cell in cells:
-            if cell.verdict == verdict:
-                places[cell.label].append(cell.segment)
-        clauses += [f"{label} {words} in {joined(names)}" for label, names in places.items()]
-    if clauses:
-        return f"Taken one at a time: {'; '.join(clauses)}."
-    if any(cell.verdict == "not detectable" for cell in cells):
-        return f"No method differs detectably from {baseline} in any one of these."
-    return f"No difference from {baseline} could be tested in any one of these."

@@ -17,11 +17,11 @@ from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.record import Review
+from aucopt.records.reviews import review
 from aucopt.records.scores import Scores
 from aucopt.running.fitting import Scorer
 from aucopt.running.trainer import Encoded, Trainer
 from aucopt.solvers.pointwise import logistic_regression
-from aucopt.statistics.bands import score_bands
 
 # More rows than this are summed into bins of equal scores, finer than a calibration can tell.
 _BINS = 20_000
@@ -147,13 +147,6 @@ def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
     if known.min() >= -1 and known.max() <= 0:
         return lambda scores: 1 + scores
     return None
-
-
-def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
-    """How right the probabilities are on the test rows."""
-    positive = test.target.positive
-    brier = float(np.average((chance - positive) ** 2, weights=test.weights))
-    return Review(fitted_on, brier, score_bands(positive, test.scores, chance, test.weights))
 
 
 def review_existing(table: Table, column: str, train: Scores | None, test: Scores) -> Review | None:

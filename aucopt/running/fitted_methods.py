@@ -18,6 +18,7 @@ from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, Model
+from aucopt.records.reviews import review
 from aucopt.records.run import Run
 from aucopt.running import calibration, measuring
 from aucopt.running.cache import Cache
@@ -68,7 +69,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     )
     if result.is_reviewed and "test" in result.parts:
         test, fitted_on = result.parts["test"], result.model.calibration["fitted_on"]
-        record.review = calibration.review(test, result.model.probability(test.scores), fitted_on)
+        record.review = review(test, result.model.probability(test.scores), fitted_on)
     result.used_seed = trainer.uses_seed
 
 

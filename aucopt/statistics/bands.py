@@ -64,3 +64,10 @@ def score_bands(
         "expected": mass * probability,
     }
     return {name: np.bincount(band, values, N_BANDS).tolist() for name, values in totals.items()}
+
+
+def shift_in_words(index: float) -> str:
+    """By the usual limits."""
+    if index < 0.1:
+        return "stable"
+    return "some shift" if index < 0.25 else "large shift"

@@ -148,7 +148,7 @@ def tables_of_the_report(study):
     """Their cells as printed. Drawing the figures would take most of the time."""
     sections = outline(study._results, study._comparisons).sections
     tables = [(s.title, block) for s in sections for block in s.blocks if isinstance(block, Table)]
-    wanted = ("Across", "Loss by", "The setting")
+    wanted = ("Across", "Loss and", "The setting")
     numbers = [
         re.findall(r"[+−<]?\d[\d.]*", " ".join(str(cell) for row in table.rows for cell in row))
         for title, table in tables

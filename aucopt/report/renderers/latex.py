@@ -1,4 +1,4 @@
-"""The leading tables for a paper. They need booktabs alone, and never outgrow the text width."""
+"""The leading tables for a paper: plain booktabs, for an author to edit."""
 
 import re
 import unicodedata
@@ -16,8 +16,9 @@ _SPELLINGS = {
 }  # fmt: skip
 # What pdfLaTeX sets with no further package: ASCII, most accents and a few letters.
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
-# A line of 345 points holds this many small characters, counting gaps and marks.
-_CAPACITY, _GAP, _MARKS = 84, 1, 3
+# A line of 345 points holds this many small characters, and a gap takes two.
+_CAPACITY, _GAP, _WIDEST_TEXT = 81, 2, 24
+_STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 _MOST_ROWS = 36
 
 
@@ -31,71 +32,98 @@ def _pieces(text: str) -> Iterator[str]:
             yield from f" U+{ord(character):04X}"
 
 
-def _text(text: str, most: float = 40) -> str:
-    """A word may break after an underscore, and wherever it would outgrow `most` characters."""
-    spelt, run = [], 0.0
-    for piece in _pieces(text):
-        size = 2.2 if piece in ("M", "W") else 1.7 if piece.isupper() or piece in ("m", "w") else 1
-        if piece != " " and run + size > most:
-            spelt.append(r"\allowbreak{}")
-            run = 0
-        run = 0 if piece in (" ", r"\_") else run + size
-        spelt.append(piece + (r"\allowbreak{}" if piece == "\\_" else ""))
-    return "".join(spelt)
+def _text(text: str) -> str:
+    return "".join(_pieces(text))
 
 
-def _needs(table: Table) -> list[int]:
-    """The fewest characters for each column: a figure with its marks, or half a phrase."""
-    needs = []
-    for name, column in zip(table.header, zip(*table.cells, strict=True), strict=True):
-        halves = [len(c.text) // 2 + 2 if " " in c.text else len(c.text) + 1 for c in column]
-        word = max(map(len, re.split("[ _]", name)))
-        marks = _MARKS * any(cell.mark for cell in column)
-        needs.append(min(max(*halves, word, 7), 11) + marks)
-    return [14] * table.text_columns + needs[table.text_columns :]
+def _breakable(text: str) -> str:
+    """For a column that wraps: a long word may break after every tenth character."""
+    return " ".join(
+        r"\allowbreak{}".join(_text(word[k : k + 10]) for k in range(0, len(word), 10))
+        if _width(word) > _WIDEST_TEXT - 6
+        else _text(word)
+        for word in text.split()
+    )
+
+
+def _width(text: str) -> float:
+    """In digits. A letter that must be spelt out takes eight."""
+    shown = "".join(piece if len(piece) == 1 else "x" for piece in _pieces(text))
+    return sum(
+        2.1 if c in "MW" else 1.6 if c.isupper() or c in "mw" else 0.6 if c in " .,il" else 1
+        for c in shown
+    )
+
+
+def _for_a_paper(table: Table) -> Table:
+    """Verdicts become stars on the differences."""
+    header, cells = list(table.header), table.cells
+    if "Verdict" in header and "Holm p" in header:
+        verdict, p_value = header.index("Verdict"), header.index("Holm p")
+        for row in cells:
+            row[p_value - 2] = Cell(
+                row[p_value - 2].text, mark=_stars(row[verdict], row[p_value].text)
+            )
+        caption = (
+            "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
+            "0.001 (***); † marks fits that did not converge."
+        )
+        table = replace(table, caption=f"{table.caption} {caption}".strip())
+    kept = [k for k, name in enumerate(header) if not k or name not in ("Verdict", *table.aside)]
+    return replace(
+        table, header=[header[k] for k in kept], rows=[[row[k] for k in kept] for row in cells]
+    )
+
+
+def _stars(verdict: Cell, p_value: str) -> str:
+    stars = ""
+    if verdict.verdict in ("better", "worse", "doubtful"):
+        rounded = 0.0 if p_value.startswith("<") else float(p_value)
+        stars = next((marks for limit, marks in _STARS.items() if rounded < limit), "*")
+    return stars + ("†" if "not converge" in verdict.text else "")
 
 
 def _widths(table: Table) -> list[float]:
-    """Room to spare goes to the columns that would wrap."""
-    needs = _needs(table)
-    spare = max(_CAPACITY - sum(needs) - _GAP * len(needs), 0)
-    longest = [max(len(cell.text) for cell in column) for column in zip(*table.cells, strict=True)]
-    wants = [max(min(most + 2, 30) - need, 1) for most, need in zip(longest, needs, strict=True)]
-    share = min(spare / sum(wants), 1)
-    return [need + share * want for need, want in zip(needs, wants, strict=True)]
+    """What each column would take if nothing wrapped."""
+    columns = zip(table.header, zip(*table.cells, strict=True), strict=True)
+    return [max(_width(name), *(_width(str(cell)) for cell in cells)) for name, cells in columns]
+
+
+def _cell(cell: Cell, wraps: bool) -> str:
+    text = _breakable(cell.text) if wraps else _text(cell.text)
+    if set(cell.mark) <= {"*", "†"} and cell.mark:
+        return text + "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
+    return f"{text} {_text(cell.mark)}".strip()
 
 
 def _float(title: str, table: Table) -> str:
-    needs = _widths(table)
-    total = sum(needs) + _GAP * len(needs)
-    marked = [any(cell.mark for cell in column) for column in zip(*table.cells, strict=True)]
+    wraps = [width > _WIDEST_TEXT for width in _widths(table)]
+    sides = ["l" if k < table.text_columns else "r" for k in range(len(wraps))]
+    layout = [
+        f"p{{{_WIDEST_TEXT / 2:g}em}}" if wrap else side
+        for side, wrap in zip(sides, wraps, strict=True)
+    ]
 
-    def box(cell: Cell, index: int, anchor: str) -> str:
-        side = "raggedright" if index < table.text_columns else "raggedleft"
-        content = _text(cell.text, needs[index])
-        if marked[index] and anchor == "t":
-            content += rf"\makebox[1.5em][l]{{\,{_text(cell.mark)}}}"
-        width = needs[index] / max(total, _CAPACITY)
-        return rf"\parbox[{anchor}]{{{width:.3f}\linewidth}}{{\{side}\strut {content}\strut}}"
+    def line(cells: list[Cell]) -> str:
+        return " & ".join(map(_cell, cells, wraps)) + r" \\"
 
-    def line(cells: list[Cell], anchor: str = "t") -> str:
-        return " & ".join(box(cell, k, anchor) for k, cell in enumerate(cells)) + r" \\"
-
-    gap = 0.9 * _GAP / max(total, _CAPACITY)
-    columns = rf"@{{\hspace{{{gap:.3f}\linewidth}}}}".join("l" * len(needs))
-    caption = _text(f"{title}. {table.caption}".strip())
-    return "\n".join(
-        [r"\begin{table}", r"\centering\scriptsize", rf"\caption{{{caption}}}\smallskip",
-         rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule",
-         line([*map(Cell, table.header)], "b"), r"\midrule", *map(line, table.cells),
-         r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    )  # fmt: skip
+    caption = " ".join(_breakable(f"{title}. {table.caption}").split())
+    lines = [r"\begin{table}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+    lines += [
+        rf"\caption{{{caption}}}\smallskip",
+        rf"\begin{{tabular}}{{@{{}}{''.join(layout)}@{{}}}}",
+    ]
+    lines += [r"\toprule", line([*map(Cell, table.header)]), r"\midrule", *map(line, table.cells)]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
 def _fitting_parts(table: Table) -> list[Table]:
+    def fits(part: Table) -> bool:
+        return sum(min(width, _WIDEST_TEXT) + _GAP for width in _widths(part)) <= _CAPACITY + _GAP
+
     for most in range(len(table.header), 0, -1):
         parts = table.in_parts(most)
-        if all(sum(_needs(part)) + _GAP * len(part.header) <= _CAPACITY + 6 for part in parts):
+        if all(map(fits, parts)):
             break
     return [
         replace(part, rows=part.rows[start : start + _MOST_ROWS])
@@ -106,6 +134,8 @@ def _fitting_parts(table: Table) -> list[Table]:
 
 def latex(document: Document) -> str:
     floats = [
-        _float(k, part) for k, table in document.leading.items() for part in _fitting_parts(table)
+        _float(title, part)
+        for title, table in document.leading.items()
+        for part in _fitting_parts(_for_a_paper(table))
     ]
     return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])

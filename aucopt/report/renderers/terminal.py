@@ -27,6 +27,6 @@ def terminal(document: Document) -> str:
         for title, table, text in shown
         if not table.caption or max(map(len, text.splitlines())) <= _WIDTH
     ]
-    sentences = (document.finding, *document.notes)
+    sentences = (*document.paragraphs, *document.notes)
     parts += [textwrap.fill(text, 100, break_on_hyphens=False) for text in sentences]
     return plain_signs("\n" + "\n\n".join(parts)).translate(_SIGNS)

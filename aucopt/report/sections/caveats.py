@@ -3,7 +3,7 @@
 import math
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.core.errors import Warnings
+from aucopt.core.errors import Warnings, counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.report.numbers import joined
@@ -11,19 +11,36 @@ from aucopt.report.numbers import joined
 
 def method_note(comparison: Comparison) -> str:
     record = comparison.panel.first
-    data, split = record.data, record.split
+    data, split, name = record.data, record.split, record.config["split"]["name"]
     splits = len({key for row in comparison.rows for key in row.by_split})
-    text = (
-        f"{data.rows:,} rows, {data.positives:,} positive. Split: "
-        f"{record.config['split']['name']}, {splits} distinct, with {split.n_train:,} training "
-        f"and {split.n_test:,} test rows{' in the first' if splits > 1 else ''}."
-    )
+    sizes = f"{split.n_train:,} training and {split.n_test:,} test rows"
+    text = f"{data.rows:,} rows, {data.positives:,} positive. "
+    if splits > 1:
+        text += f"{splits} splits ({name}), the first with {sizes}."
+    else:
+        text += f"One split ({name}), with {sizes}."
+    if cut_off := split.cut_off or record.config["split"].get("at"):
+        text += f" The test rows start at {cut_off}."
+    unused = data.rows - split.n_train - split.n_test
+    if unused > 0 and name != "given":
+        text += f" {counted(unused, 'row')} in neither part: {_why_unused(comparison)}."
     chance = comparison.metric.chance(data.positives / data.rows)
     if chance not in (None, 0.5):
         text += f" By chance alone, the {comparison.metric.short_title} would be {chance:.3f}."
     if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):
         text += f" Test: {joined(tests)}."
     return text
+
+
+def _why_unused(comparison: Comparison) -> str:
+    split, reasons = comparison.panel.first.config["split"], []
+    if any("tested under no method" in note for note in comparison.panel.first.data.notes):
+        reasons.append("they would be tested, but lack an existing score")
+    if split.get("positive_share"):
+        reasons.append("training was thinned")
+    if "splitter" in split or not reasons:
+        reasons.append("the split leaves them out")
+    return ", or ".join(reasons)
 
 
 def caveats(comparison: Comparison) -> list[str]:
@@ -53,7 +70,7 @@ def cautions(comparison: Comparison) -> list[str]:
         )
     if not comparison.is_even:
         found.append(
-            "The seeds are uneven: objectives ran on different splits, so their means are not "
+            "The seeds are uneven: methods ran on different splits, so their means are not "
             "comparable. Each difference uses only the splits shared with the baseline."
         )
     gains = {row: row.difference for row in rows if row.difference}

@@ -18,22 +18,35 @@ from aucopt.figures.rows import Mark, coefficients, critical_difference, interva
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
 from aucopt.report.document import Chart
+from aucopt.report.numbers import joined
 from aucopt.report.palette import Palette
 from aucopt.report.wording import DETECTED
 from aucopt.statistics.estimate import Estimate
 
 MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
+# More lines or marks than this in one place hide each other.
+MOST_OVERLAID = 4
 # A file beside a sound record may still be damaged; its method is then left out of the figure.
 _UNREADABLE = (InputError, KeyError, ValueError, TypeError, csv.Error)
 
 
-def leading(comparison: Comparison, most: int) -> tuple[list[Row], str]:
+def leading(
+    comparison: Comparison, most: int, among: list[Row] | None = None
+) -> tuple[list[Row], str]:
     """The best rows and the baseline, and a remark if that is not all of them."""
-    kept = [row for row in comparison.rows if not row.is_baseline]
-    kept = kept[: most - (comparison.baseline is not None)]
-    rows = [row for row in comparison.rows if row.is_baseline or row in kept]
-    total = len(comparison.rows)
-    return rows, f" Only the leading {len(rows)} of {total} are shown." if len(rows) < total else ""
+    among = comparison.rows if among is None else among
+    has_baseline = comparison.baseline in among
+    kept = [row for row in among if not row.is_baseline][: most - 1 if has_baseline else most]
+    rows = [row for row in among if row.is_baseline or row in kept]
+    if len(rows) == len(among):
+        return rows, ""
+    shown = "the baseline and the best" if has_baseline else "the best"
+    return rows, f" Shown are {shown} {len(kept)} of {len(among) - has_baseline} methods."
+
+
+def over_splits(comparison: Comparison, words: str) -> str:
+    """The words, if there are several splits for them to be true of."""
+    return words if any(len(row.by_split) > 1 for row in comparison.rows) else ""
 
 
 def mark(label: str, look: int, gain: Estimate, verdict: str) -> Mark:
@@ -81,38 +94,42 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
 def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     part, metric = comparison.part, comparison.metric
-    yield from _roc_charts(rows, comparison, palette, remark)
+    yield from _roc_charts(comparison, palette)
     if drawn := _histograms(rows, part):
-        caption = f"Scores of the {part} rows in each method's first split.{remark}"
+        caption = (
+            f"Scores of the {part} rows{over_splits(comparison, ' of the first split')}.{remark}"
+        )
         yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
     if timed := [row for row in rows if row.seconds]:
         points = [
             Series(r.label, palette[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
         ]
-        caption = f"Mean {part} {metric.title} against the time of one fit, without tuning.{remark}"
+        caption = f"The {part} {metric.title} against the time of one fit, without tuning.{remark}"
         axes = ("seconds for one fit", f"{part} {metric.short_title}")
         yield Chart("time", caption, curves, (points, *axes), {"log": "x"})
+    first = over_splits(comparison, ", on the first split")
     for side in dict.fromkeys(("train", part)):
         if traces := [t for row in rows if (t := _trace(row, side, palette[row.label]))]:
-            caption = f"The {side} AUC at each step of the solvers, on the first split.{remark}"
+            caption = f"The {side} AUC at each step of the solvers{first}.{remark}"
             axes = ("seconds", f"{side} AUC")
             yield Chart(f"trace-{side}", caption, curves, (traces, *axes), {"log": "x"})
-    yield from _coefficient_chart(rows, palette, remark)
+    yield from _coefficient_chart(comparison, palette)
 
 
-def _roc_charts(
-    rows: list[Row], comparison: Comparison, palette: Palette, remark: str
-) -> Iterator[Chart]:
+def _roc_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     def roc(runs: list[Run]) -> np.ndarray:
         return np.mean([run.record.roc for run in runs], axis=0)
 
+    rows, remark = leading(comparison, 2)
+    mean = over_splits(comparison, ", averaged over splits")
     lines = [Series(row.label, palette[row.label], ROC_GRID, roc(row.runs)) for row in rows]
-    caption = f"ROC curves of the {comparison.part} rows, averaged over splits.{remark}"
+    caption = f"ROC curves of the {comparison.part} rows{mean}.{remark}"
     axes = ("false-positive rate", "true-positive rate")
     yield Chart("roc", caption, curves, (lines, *axes), {"guide": "diagonal"})
     baseline = comparison.baseline
     if baseline is None:
         return
+    rows, remark = leading(comparison, MOST_OVERLAID)
     gaps = [
         Series(
             row.label,
@@ -125,7 +142,7 @@ def _roc_charts(
         if (pairs := row.pairs_with(baseline))
     ]
     if gaps:
-        caption = f"The same curves, less that of {baseline.label}: where each gains and loses."
+        caption = f"ROC curves less that of {baseline.label}: where each gains and loses.{remark}"
         axes = ("false-positive rate", "gain in true-positive rate")
         yield Chart("roc-differences", caption, curves, (gaps, *axes), {"guide": "zero"})
 
@@ -167,9 +184,10 @@ def _unit_coefficients(row: Row) -> dict[str, float]:
     return mean
 
 
-def _coefficient_chart(rows: list[Row], palette: Palette, remark: str) -> Iterator[Chart]:
+def _coefficient_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     """Only methods on the same kind of features have coefficients that can be set side by side."""
 
+    rows, remark = leading(comparison, MOST_SERIES)
     kinds = Counter(row.method.features for row in rows if not row.runs[0].record.no_model_reason)
     kind = "standard" if "standard" in kinds else max(kinds, key=kinds.__getitem__, default="")
     vectors = {
@@ -182,6 +200,8 @@ def _coefficient_chart(rows: list[Row], palette: Palette, remark: str) -> Iterat
         shown = {k: (palette[k], [v.get(name, 0.0) for name in names]) for k, v in vectors.items()}
         caption = (
             f"The largest coefficients of the linear models on {kind} features. Each model's "
-            f"vector is scaled to length 1, then averaged over splits.{remark}"
+            f"vector is scaled to length 1{over_splits(comparison, ', then averaged')}.{remark}"
         )
+        if others := [row.label for row in rows if row.label not in vectors]:
+            caption += f" Not shown, having no such coefficients: {joined(others, 12)}."
         yield Chart("coefficients", caption, coefficients, ([*map(original_cell, names)], shown))

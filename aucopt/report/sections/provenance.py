@@ -124,7 +124,9 @@ def _data_table(comparisons: list[Comparison]) -> Table:
             ]
         )
     header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
-    return Table(header, rows, "Positives are in brackets. Sizes are means over splits.", 4)
+    return Table(
+        header, rows, "Positives are in brackets; over several splits, sizes are means.", 4
+    )
 
 
 def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
@@ -134,7 +136,7 @@ def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
     labels = sorted(searches, key=natural)
     if tuned := [label for label in labels if searches[label]]:
         yield Table(
-            ["Objective", "Tuned over", "For", "Most often chosen", "At the grid's edge"],
+            ["Method", "Tuned over", "For", "Most often chosen", "At the grid's edge"],
             [[label, *_search_cells(searches[label])] for label in tuned],
             "Tuning, by cross-validation on each split's training rows.",
             4,

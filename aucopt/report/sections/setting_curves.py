@@ -12,14 +12,16 @@ from aucopt.report.numbers import NONE, fixed, setting_text
 from aucopt.report.palette import Palette
 from aucopt.report.sections.charts import MOST_SERIES
 from aucopt.report.sections.provenance import mean_positives
+from aucopt.report.sweep_wording import best_setting, sweep_finding
+from aucopt.report.undermining import beside_the_verdict
 from aucopt.statistics.estimate import Estimate
 
 
 def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section:
     blocks: list[Block] = (
         [
-            wording.sweep_finding(sweep)
-            + wording.baseline_caution(
+            sweep_finding(sweep)
+            + beside_the_verdict(
                 list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
             )
         ]
@@ -29,7 +31,7 @@ def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section
     level, *others = _charts(sweep, palette)
     blocks += [level, sweep_table(sweep)]
     if len(sweep.curves) > 1:
-        blocks.append(Bullets([wording.best_setting(curve, sweep) for curve in sweep.curves]))
+        blocks.append(Bullets([best_setting(curve, sweep) for curve in sweep.curves]))
     return Section(f"The setting {sweep.name}, on {sweep.dataset}", blocks + others)
 
 

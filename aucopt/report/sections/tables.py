@@ -12,6 +12,7 @@ from aucopt.analysis.loss_vs_model import Contrast
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
 from aucopt.metrics.builtin import AUC
+from aucopt.metrics.metric import Metric
 from aucopt.report import wording
 from aucopt.report.document import Cell, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
@@ -25,26 +26,34 @@ def tested_cells(gain: Estimate | None, adjusted_p: float) -> list[str]:
 
 
 def main_table(comparison: Comparison) -> Table:
-    metric, margin = comparison.metric, comparison.margin
+    metric, part, margin = comparison.metric, comparison.part, comparison.margin
+    is_tested = any(row.difference for row in comparison.rows)
+    has_training = part == "test" and any(_trained(row, metric) != NONE for row in comparison.rows)
 
     def cells(row: Row) -> list[str | Cell]:
-        test = fixed(row.mean(metric, "test"))
-        spread = row.spread(metric)
-        if not math.isnan(spread):
-            test += f" ± {spread:.4f}"
-        return [
-            row.label,
-            fixed(row.mean(metric, "train")),
-            test,
-            *tested_cells(row.difference, row.adjusted_p),
-            wording.verdict_cell(row.verdict, wording.unconverged(row), row.baseline_converged),
-            wording.within(row.equivalence(margin)),
-        ]
+        figure, spread = fixed(row.mean(metric, part)), row.spread(metric)
+        found: list[str | Cell] = [row.label]
+        found.append(figure if math.isnan(spread) else f"{figure} ± {spread:.4f}")
+        if is_tested:
+            doubt, converged = wording.unconverged(row), row.baseline_converged
+            found += tested_cells(row.difference, row.adjusted_p)
+            found.append(
+                wording.verdict_cell(row.verdict, row.difference, margin, doubt, converged)
+            )
+        return [*found, _trained(row, metric)] if has_training else found
 
-    header = ["Objective", f"Train {metric.short_title}", f"Test {metric.short_title}", *TESTED]
-    header += ["Verdict", f"Within ±{margin:g}"]
-    shown = len(header) if any(row.difference for row in comparison.rows) else 3
-    return Table(header[:shown], [cells(row)[:shown] for row in comparison.rows])
+    header = ["Method", f"{capitalised(part)} {metric.short_title}"]
+    header += [*TESTED, "Verdict"] if is_tested else []
+    aside = [f"Train {metric.short_title}"] if has_training else []
+    return Table(header + aside, [*map(cells, comparison.rows)], aside=aside)
+
+
+def _trained(row: Row, metric: Metric) -> str:
+    """An existing score was not trained on these rows."""
+    settings = row.method.settings
+    if "objective.existing_score" in settings and "objective.made_elsewhere" not in settings:
+        return NONE
+    return fixed(row.mean(metric, "train"))
 
 
 def detail_table(comparison: Comparison) -> Table:
@@ -54,20 +63,19 @@ def detail_table(comparison: Comparison) -> Table:
     names |= {"gini": "Gini", "ks": "KS"}
     rows = []
     for row in comparison.rows:
-        means, runs = row_means(row, comparison), len(row.method.runs)
-        figures = [*(fixed(means[name]) for name in names), f"{row.seconds:.3f}"]
-        rows.append(
-            [
-                row.label,
-                *figures,
-                f"{row.n_converged} of {runs}"
-                if row.n_converged or row.n_unconverged
-                else "not reported",
-            ]
-        )
-        rows[-1].append(str(len(row.by_split)))
-    header = ["Objective", *names.values(), "Fit time (s)", "Converged", "Splits"]
+        means = row_means(row, comparison)
+        figures = [fixed(means[name]) for name in names]
+        rows.append([row.label, *figures, *_fit_cells(row), str(len(row.by_split))])
+    header = ["Method", *names.values(), "Fit time (s)", "Converged", "Splits"]
     return Table(header, rows, f"Other measures of the {comparison.part} rows.")
+
+
+def _fit_cells(row: Row) -> list[str]:
+    if row.runs[0].record.is_existing_score:
+        return [NONE, NONE]
+    is_reported = row.n_converged or row.n_unconverged
+    count = f"{row.n_converged} of {len(row.method.runs)}" if is_reported else "not reported"
+    return [f"{row.seconds:.3f}", count]
 
 
 def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
@@ -106,47 +114,54 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     metric, margin = comparisons[0].metric, comparisons[0].margin
-    header = ["Objective", "Mean rank", f"Mean {ranking.part} {metric.short_title}"]
+    header = ["Method", "Mean rank", f"Mean {ranking.part} {metric.short_title}"]
     means = np.mean(ranking.figures, axis=0)
     rows: list[list[str | Cell]] = [
         [label, f"{rank:.2f}", fixed(mean)]
         for label, rank, mean in zip(ranking.labels, ranking.mean_ranks, means, strict=True)
     ]
     if ranking.baseline is not None:
-        header += ["Ahead on", "Typical difference", *TESTED[1:], "Verdict", f"Within ±{margin:g}"]
+        header += ["Ahead on", "Typical difference", *TESTED[1:], "Verdict"]
         for index, (row, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
             doubt = wording.doubts_across(comparisons, ranking.labels[index])
             row += [
                 f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE,
                 *tested_cells(gain, ranking.adjusted_p[index]),
                 wording.verdict_cell(
-                    ranking.verdict(index), doubt, all(c.baseline_converged for c in comparisons)
+                    ranking.verdict(index),
+                    gain,
+                    margin,
+                    doubt,
+                    all(c.baseline_converged for c in comparisons),
                 ),
-                wording.within(gain.equivalence(margin)) if gain else NONE,
             ]
     return Table(header, rows)
 
 
-def scorer_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
+def model_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
     rows: list[list[str | Cell]] = [
         [
             c.label,
-            c.scorer,
+            c.model,
             c.reference,
             *tested_cells(c.gain, c.adjusted_p),
             wording.verdict_cell(
-                c.verdict, wording.doubts_across(comparisons, c.label), c.reference_converged
+                c.verdict,
+                c.gain,
+                comparisons[0].margin,
+                wording.doubts_across(comparisons, c.label),
+                c.reference_converged,
             ),
         ]
         for c in contrasts
         if c.of_loss == of_loss
     ]
     caption = (
-        "What the loss adds: each method against log loss with the same scorer."
+        "What the loss adds: each method against log loss with the same model."
         if of_loss
-        else "What the scorer adds, with log loss on both sides."
+        else "What the model adds, with log loss on both sides."
     )
-    return Table(["Method", "Scorer", "Against", *TESTED, "Verdict"], rows, caption, 3)
+    return Table(["Method", "Model", "Against", *TESTED, "Verdict"], rows, caption, 3)
 
 
 def problem_table(results: Results) -> Table:

@@ -1,0 +1,136 @@
+"""A comparison by segment or by period."""
+
+import math
+from collections import defaultdict
+
+from aucopt.analysis import segments
+from aucopt.analysis.comparison import Comparison
+from aucopt.core.grouping import grouped
+from aucopt.figures.rows import Mark, by_segment
+from aucopt.figures.style import shortened
+from aucopt.metrics.metric import Metric
+from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.report import wording
+from aucopt.report.document import Block, Cell, Chart, Section, Table
+from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.palette import Palette
+from aucopt.report.sections.charts import MOST_OVERLAID, leading, over_splits
+from aucopt.statistics.estimate import Estimate
+
+BySegment = list[list[segments.Cell]]
+
+
+def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Section | None:
+    found = grouped(segments.breakdown(comparison, kind), lambda cell: cell.segment)
+    if not found:
+        return None
+    column = comparison.panel.first.data.segments[kind].column
+    said = [_finding(found, comparison), _untested(found)]
+    if kind == "period":
+        found.reverse()
+        said.insert(0, _latest(found, comparison))
+    blocks: list[Block] = [" ".join(filter(None, said)), _table(found, comparison, column)]
+    rows, remark = leading(comparison, MOST_OVERLAID)
+    shown, measure = [row.label for row in rows], f"test {comparison.metric.short_title}"
+    marks = [
+        [
+            Mark(cell.label, palette[cell.label], *_ends(cell.level, comparison.metric))
+            for cell in same
+            if cell.label in shown and cell.level and not math.isnan(cell.level.low)
+        ]
+        for same in found
+    ]
+    if len(found) > 1 and any(marks):
+        names = [
+            same[0].segment if drawn else f"{shortened(same[0].segment, 30)}: not tested"
+            for same, drawn in zip(found, marks, strict=True)
+        ]
+        caption = f"The {measure} by {column}, with 95% intervals.{remark}"
+        blocks.append(Chart(f"by-{kind}", caption, by_segment, (names, marks, measure)))
+    return Section(f"By {kind}: {column}", [block for block in blocks if block])
+
+
+def _ends(level: Estimate, metric: Metric) -> tuple[float, float, float]:
+    return level.estimate, max(level.low, metric.bounds[0]), min(level.high, metric.bounds[1])
+
+
+def _can_be_judged(same: list[segments.Cell]) -> bool:
+    return any(cell.level and cell.level.units is None for cell in same)
+
+
+def _latest(newest_first: BySegment, comparison: Comparison) -> str:
+    judged = [same for same in newest_first if _can_be_judged(same)]
+    if not judged:
+        return ""
+    cells = sorted(judged[0], key=lambda cell: not cell.is_baseline)
+    figures = [f"{fixed(cell.level.estimate, 3)} for {cell.label}" for cell in cells if cell.level]
+    which = "period" if judged[0] is newest_first[0] else "period that can be tested"
+    measure = comparison.metric.short_title
+    return f"In the latest {which}, {cells[0].segment}, test {measure} is {joined(figures, 5)}."
+
+
+def _finding(found: BySegment, comparison: Comparison) -> str:
+    if comparison.baseline is None or len(comparison.rows) < 2:
+        return ""
+    baseline, clauses = comparison.baseline.label, []
+    for verdict, one, many in (
+        ("worse", "is worse than", "are worse than"),
+        ("better", "beats", "beat"),
+    ):
+        places = defaultdict(list)
+        for same in found:
+            if labels := [cell.label for cell in same if cell.verdict == verdict]:
+                places[wording.with_verb(labels, one, many)].append(same[0].segment)
+        clauses += [f"{who} {baseline} in {joined(names)}" for who, names in places.items()]
+    if clauses:
+        doubt = "" if comparison.baseline_converged else " The baseline did not converge."
+        return f"Taken one at a time: {'; '.join(clauses)}.{doubt}"
+    if any(cell.verdict == "not detectable" for same in found for cell in same):
+        return f"No method differs detectably from {baseline} in any one of these."
+    return f"No difference from {baseline} could be tested in any one of these."
+
+
+def _untested(found: BySegment) -> str:
+    names = [
+        f"{same[0].segment} ({_positives(same[0])} of {fixed(same[0].rows, 0)} rows positive)"
+        for same in found
+        if not _can_be_judged(same)
+    ]
+    reason = f"fewer than {FEWEST_UNITS} independent test rows on one side of the pairs"
+    return f"Not tested, with {reason}: {joined(names, 30)}." if names else ""
+
+
+def _positives(cell: segments.Cell) -> str:
+    return fixed(cell.positives, 0 if cell.positives % 1 == 0 or cell.positives >= 10 else 1)
+
+
+def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
+    def shown(cell: segments.Cell, is_judged: bool) -> Cell:
+        if cell.level is None or not is_judged:
+            return Cell(NONE)
+        if cell.difference is None:
+            return Cell(fixed(cell.level.estimate, 3))
+        words = wording.one_verdict(cell.verdict, cell.difference, comparison.margin)
+        words += f"; {comparison.metric.short_title} {fixed(cell.level.estimate, 3)}"
+        text = f"{cell.difference.estimate:+.3f}".replace("-", "−")
+        return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
+
+    ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
+    rows: list[list[str | Cell]] = [
+        [
+            same[0].segment,
+            fixed(same[0].rows, 0),
+            _positives(same[0]),
+            *(shown(cell, _can_be_judged(same)) for cell in same),
+        ]
+        for same in ordered
+    ]
+    caption = f"Test {comparison.metric.title}."
+    if comparison.baseline and len(ordered[0]) > 1:
+        caption = (
+            f"The test {comparison.metric.title} of {comparison.baseline.label}, and each method's "
+            "difference from it: ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
+            "adjustment covers the whole table; segments.csv has the intervals."
+        )
+    caption += over_splits(comparison, " Counts are means over splits.")
+    return Table([column, "Test rows", "Positives", *(c.label for c in ordered[0])], rows, caption)

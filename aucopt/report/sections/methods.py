@@ -1,0 +1,60 @@
+"""A line on what each method is."""
+
+from collections.abc import Iterator
+
+from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.results import Method
+from aucopt.core.grouping import natural
+from aucopt.report.document import Section, Table
+
+_PAIRS = "over all pairs"
+_CLASSES = {
+    "LogisticRegression": "logistic regression",
+    "LinearSVC": "a linear support vector machine",
+    "HistGradientBoostingClassifier": "scikit-learn's boosted trees under log loss",
+    "LGBMClassifier": "LightGBM's boosted trees",
+    "PairwiseBoosting": f"LightGBM's boosted trees under the {{loss}} loss {_PAIRS}",
+    "PairwiseRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
+    "PairwiseLogistic": f"a linear score under the logistic loss {_PAIRS}",
+    "PairwiseHinge": f"a linear score under the hinge loss {_PAIRS}: the ranking SVM",
+    "PairwiseSquaredHinge": f"a linear score under the squared hinge loss {_PAIRS}",
+    "PairwiseSquared": f"a linear score under the squared loss {_PAIRS}",
+    "PairwiseSigmoid": f"a linear score under the sigmoid loss {_PAIRS}, a smoothed count of them",
+    "PartialAUC": "a linear score fitted to a smoothed partial AUC",
+    "NelderMeadAUC": "a linear score that maximises the exact count of pairs, by Nelder-Mead",
+    "AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
+    "SampledPairs": "a linear score fitted to a sample of the pairs",
+    "OnlinePairs": "a linear score fitted to pairs from a stream of rows",
+}
+_FEATURES = {
+    "quantile": "each column's quantiles",
+    "splines": "splines of each column",
+    "binned": "bins of each column",
+    "none": "unscaled columns",
+    "raw": "the raw columns",
+}
+
+
+def methods_section(comparisons: list[Comparison]) -> Iterator[Section]:
+    methods = {row.label: row.method for comparison in comparisons for row in comparison.rows}
+    lines = [[label, _described(methods[label])] for label in sorted(methods, key=natural)]
+    if lines:
+        yield Section("The methods", [Table(["Method", "What it is"], lines, text_columns=2)])
+
+
+def _described(method: Method) -> str:
+    get = method.settings.get
+    if get("objective.existing_score"):
+        is_given = get("objective.made_elsewhere")
+        return (
+            "scores made elsewhere" if is_given else "an existing score: a column, taken as it is"
+        )
+    path = str(get("objective._target_", "a method of your own"))
+    is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
+    text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
+    text = text.replace("{loss}", str(get("objective.loss", "given")))
+    if get("objective.class_weight") == "balanced":
+        text += ", with both classes weighing the same"
+    if method.features != "standard":
+        text += f", on {_FEATURES.get(str(method.features), f'{method.features} features')}"
+    return f"{text}; tuned" if method.runs[0].record.tuning else text

@@ -1,0 +1,78 @@
+"""Whatever undoes a verdict, to stand beside it wherever it is given."""
+
+from aucopt.analysis import segments
+from aucopt.analysis.comparison import Comparison
+from aucopt.core.grouping import grouped
+from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.sections.caveats import run_warnings
+
+# What marks a run's warning as one that its figures themselves cannot be trusted.
+_GRAVE = (
+    "may give the answer away",
+    "may be given in the wrong direction",
+    "has an AUC below 0.5",
+    "also occur in training",
+    "have rows in both train and test",
+    "is unfit for conclusions",
+)
+_MOST_SAID = 4
+
+
+def beside_the_verdict(comparisons: list[Comparison]) -> str:
+    """Sentences that follow a finding; empty if there are none."""
+    found = []
+    for comparison in comparisons:
+        where = f"on {comparison.panel.label}: " if len(comparisons) > 1 else ""
+        grave = [text for text in run_warnings(comparison) if any(sign in text for sign in _GRAVE)]
+        found += [where + text for text in grave + reversals(comparison)]
+    if len(found) > _MOST_SAID:
+        found[_MOST_SAID - 1 :] = [
+            f"{len(found) - _MOST_SAID + 1} more cautions are in the report."
+        ]
+    return _unconverged_baseline(comparisons) + (f" Caution: {' '.join(found)}" if found else "")
+
+
+def _unconverged_baseline(comparisons: list[Comparison]) -> str:
+    """What must stand beside any gain over a baseline that did not converge."""
+    failing = [c for c in comparisons if c.baseline and not c.baseline_converged]
+    if not failing or all(len(c.rows) == 1 for c in failing):
+        return ""
+    where = f" on {joined([c.panel.label for c in failing])}" if len(comparisons) > 1 else ""
+    return (
+        f" The baseline did not converge{where}, so a gain over it is no gain: give it a penalty "
+        "(C=1 for logistic) or set tune=true, and compare again."
+    )
+
+
+def reversals(comparison: Comparison) -> list[str]:
+    """Where a method that wins overall is detectably worse, or trails in the latest period."""
+    winners = {row.label for row in comparison.rows if row.verdict == "better"}
+    found = []
+    for kind in segments.KINDS if winners else ():
+        cells = [cell for cell in segments.breakdown(comparison, kind) if cell.level]
+        latest = cells[-1].segment if cells and kind == "period" else None
+        for same in grouped(cells, lambda cell: cell.segment)[::-1]:
+            name = same[0].segment
+            behind = [
+                cell
+                for cell in same
+                if cell.label in winners and _is_behind(cell, name == latest, comparison.margin)
+            ]
+            if behind:
+                place = f"the latest period, {name}" if name == latest else f"the {kind} {name}"
+                found.append(f"In {place}, the gain is reversed: {_figures(behind, same)}.")
+    return found
+
+
+def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
+    trails = cell.difference is not None and cell.difference.estimate < -margin
+    return cell.verdict == "worse" or (is_latest and trails)
+
+
+def _figures(behind: list[segments.Cell], same: list[segments.Cell]) -> str:
+    (baseline,) = (cell for cell in same if cell.is_baseline)
+    own = [f"{cell.label} has {fixed(cell.level.estimate, 3)}" for cell in behind if cell.level]
+    level = fixed(baseline.level.estimate, 3) if baseline.level else NONE
+    is_sure = any(cell.verdict == "worse" for cell in behind)
+    text = f"{joined(own, 4)}, against {level} for {baseline.label}"
+    return text if is_sure else f"{text}, though that could be chance"
