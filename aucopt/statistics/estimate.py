@@ -12,7 +12,7 @@ ALPHA = 0.05
 # Figures that agree to this differ by rounding alone.
 NOISE = 1e-12
 
-# Two halves that train for each other agree by symmetry, so their spread measures nothing.
+# Two halves that train for each other agree by symmetry, so they count as one split.
 _MIRRORED = 0.8
 
 
@@ -61,10 +61,11 @@ def overlap_variance(test_to_train: float) -> float:
 def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
     """The t-test for the mean of figures from overlapping splits of one table."""
     mean = float(values.mean())
-    if len(values) == 2 and test_to_train > _MIRRORED and np.abs(values).max() > NOISE:
+    count = len(values) / 2 if test_to_train > _MIRRORED else len(values)
+    if count <= 1 and np.abs(values).max() > NOISE:
         return Estimate(mean)
-    variance = (1 / len(values) + overlap_variance(test_to_train)) * float(values.var(ddof=1))
-    return t_estimate(mean, variance, len(values) - 1)
+    variance = (1 / count + overlap_variance(test_to_train)) * float(values.var(ddof=1))
+    return t_estimate(mean, variance, count - 1)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -69,3 +69,9 @@ def test_equally_good_methods_are_rarely_called_different(case):
     # 5% plus three standard errors of this simulation; the original variance shows its teeth.
     assert rates["ours"].max() < 0.077, rates
     assert "noise" not in case or rates["original"].max() > 0.1
+
+
+def test_repeated_halves_count_once_for_each_repeat():
+    gains = np.random.default_rng(0).normal(0.02, 0.01, 10)
+    t = gains.mean() / np.sqrt((1 / 5 + 1) * gains.var(ddof=1))
+    assert corrected_t_test(gains, 1.0).p_value == pytest.approx(2 * stats.t.sf(t, 4))

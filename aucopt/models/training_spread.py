@@ -1,0 +1,88 @@
+"""How the training rows were spread, so that later rows can be compared with them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# A number's bands are found from at most about this many rows, evenly spaced.
+_MOST_ROWS = 50_000
+# Rarer categories share a band, since the index would count each one's noise.
+_LEAST_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The share of each band between `edges`, or of each of `levels`, and last of missing cells."""
+
+    edges: list[float] | None
+    levels: list[str] | None
+    shares: list[float]
+    rows: int
+
+    @classmethod
+    def of(cls, values: Any, weights: Floats | None) -> "Spread":
+        if isinstance(values, pd.Categorical):
+            seen = values.remove_unused_categories()
+            return cls(None, list(seen.categories), _level_shares(seen, weights).tolist(), len(seen))
+        step = len(values) // _MOST_ROWS + 1
+        values, weights = values[::step], None if weights is None else weights[::step]
+        counts = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
+        edges = stability_edges(values, weights) if counts.any() else np.empty(0)
+        masses = band_masses(values, weights, edges)
+        return cls(edges.tolist(), None, (masses / masses.sum()).tolist(), len(values))
+
+    def compared(self, values: Any, weights: Floats | None) -> tuple[Floats, Floats]:
+        """The share of each band in training and among the values."""
+        before = np.array(self.shares)
+        if self.levels is None:
+            after = band_masses(values, weights, np.array(self.edges))
+            return before, after / after.sum()
+        every = [*self.levels, *self.new_levels(values)]
+        after = _level_shares(values.set_categories(every), weights)
+        common = np.flatnonzero(before[:-1] >= _LEAST_SHARE)
+        return _with_the_rest(before, common), _with_the_rest(after, common)
+
+    def shift(self, values: Any, weights: Floats | None) -> float:
+        """The population stability index."""
+        return shift_index(*self.compared(values, weights), self.rows, len(values))
+
+    def new_levels(self, values: pd.Categorical) -> list[str]:
+        """The commonest first."""
+        counts = pd.Series(values).value_counts()
+        return list(counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])])
+
+    @property
+    def is_sound(self) -> bool:
+        n_bands = len(self.edges or []) + 1 if self.levels is None else len(self.levels)
+        return len(self.shares) == n_bands + 1 and self.rows > 0
+
+
+def _level_shares(values: pd.Categorical, weights: Floats | None) -> Floats:
+    masses = np.bincount(values.codes + np.int64(1), weights, len(values.categories) + 1)
+    return np.roll(masses, -1) / masses.sum()
+
+
+def _with_the_rest(shares: Floats, common: Indices) -> Floats:
+    return np.append(shares[common], [np.delete(shares[:-1], common).sum(), shares[-1]])
+
+
+def column_spreads(features: Any, weights: Floats | None) -> list[Spread]:
+    """One for each column; none for a sparse table."""
+    if not isinstance(features, pd.DataFrame):
+        return []
+    return [Spread.of(column.values, weights) for _, column in features.items()]
+
+
+@dataclass(frozen=True)
+class Training:
+    """`columns` are in the order of the model's."""
+
+    scores: Spread
+    columns: list[Spread]
+
+
+    def is_sound(self, n_columns: int) -> bool:
+        spreads = [self.scores, *self.columns]
+        return len(self.columns) == n_columns and all(spread.is_sound for spread in spreads)
