@@ -12,6 +12,7 @@ from aucopt.core.moved import keep_old_paths
 if TYPE_CHECKING:
     from aucopt.api.comparing import compare, load_study
     from aucopt.api.given_scores import compare_scores
+    from aucopt.api.monitoring import monitor
     from aucopt.api.study import Study
     from aucopt.data.datasets.frames import table_from_frame
     from aucopt.data.table import Table
@@ -61,6 +62,7 @@ _HOME = {
     "Table": "data.table",
     "boosting_objective": "losses.boosting",
     "compare_scores": "api.given_scores",
+    "monitor": "api.monitoring",
     "compare": "api.comparing",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",

@@ -14,6 +14,7 @@ _COMMANDS = {
     "report": "rebuild a study's report",
     "refit": "fit a study's method to all rows",
     "predict": "score a file with a stored model",
+    "monitor": "check a stored model on a later file",
 }
 
 

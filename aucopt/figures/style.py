@@ -24,7 +24,7 @@ WIDTH = 4.5
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 _COLOURS = (
     BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933",
-    "#8C510A", "#AA4499", "#44AA99",
+    "#8C510A", "#AA4499", "#7A5FFF",
 )  # fmt: skip
 N_COLOURS = len(_COLOURS)
 _MARKERS = "sD^vPX<>*hp"

@@ -14,14 +14,16 @@ from aucopt.core.errors import InputError, call_checked
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
-from aucopt.core.versioned import as_stored, read_versioned, unstored
+from aucopt.core.versioned import Migrations, as_stored, read_versioned, unstored
 from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.models.new_rows import typed_rows
+from aucopt.models.training_spread import Training
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+MIGRATIONS: Migrations = {2: lambda stored: stored.update(training=None)}
 
 
 class Calibration(TypedDict):
@@ -59,6 +61,8 @@ class Model:
         The probability is the logistic function of ``slope · score + offset``.
     origin : dict
         The data's fingerprint, the settings, the versions and the measured AUC.
+    training : object or None
+        How the scores and columns were spread in training, for `aucopt.monitor`.
     estimator : estimator or None
         The fitted scikit-learn object, in the process that fitted it.
 
@@ -81,6 +85,7 @@ class Model:
     classes: list[Any] | None = None
     trees: list[Tree] | None = None
     origin: dict[str, Any] = field(default_factory=dict)
+    training: Training | None = None
     estimator: Any = unstored()
     scorer: Callable[[Matrix], Floats] | None = unstored()
 
@@ -134,7 +139,10 @@ class Model:
         )
 
     def score_cells(self, rows: Any, cells: Cells) -> Floats:
-        X = self.encoding.transform(typed_rows(rows, self.encoding, cells))
+        return self.score_typed(typed_rows(rows, self.encoding, cells))
+
+    def score_typed(self, features: Any) -> Floats:
+        X = self.encoding.transform(features)
         if self.scorer is not None:
             return self.scorer(X)
         if self.trees is not None:
@@ -155,7 +163,7 @@ class Model:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Model":
-        return read_versioned(cls, "model.json", content, FORMAT_VERSION, {}, stored_column)
+        return read_versioned(cls, "model.json", content, FORMAT_VERSION, MIGRATIONS, stored_column)
 
     def check(self) -> None:
         """What the fields' own types cannot say."""
@@ -175,6 +183,7 @@ class Model:
         sound = {
             "labels": len(self.labels) == len(self.classes or self.labels) == 2,
             "scorer": self.scorer is None,
+            "training": self.training is None or self.training.is_sound(len(encoding.columns)),
             "encoding": encoding.is_portable
             and {*map(len, vectors)} == {inputs}
             and min(encoding.scale, default=0) > 0

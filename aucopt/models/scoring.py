@@ -1,43 +1,60 @@
-"""Scoring a file with a stored model."""
+"""Reading rows for a stored model, and scoring a file with it."""
 
+import os
 import warnings
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from aucopt.core.arrays import Matrix
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, check_keys
 from aucopt.data.names import match_columns
+from aucopt.data.parsing.cells import Cells
+from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_same_base, read_libsvm
 from aucopt.data.readers.reader import read_sheet
+from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
 from aucopt.models.model import Model
 
+# The options for reading a file, and those for reading its cells.
+_FILE_OPTIONS = ("format", "sep", "encoding", "sheet", "header", "quoting")
+_CELL_OPTIONS = ("decimal", "thousands", "na_values")
+READING_OPTIONS = (*_FILE_OPTIONS, *_CELL_OPTIONS, "skiprows", "skipfooter")
 
-def score_file(
-    model: Model,
-    source: Source,
-    id_columns: list[str],
-    *,
-    decimal: str | None,
-    thousands: str | None,
-    na_values: list[str],
-) -> pd.DataFrame:
-    """Score, label and probability for each row, after any ID columns."""
-    cells = replace(
-        model.cells(decimal, thousands, na_values),
-        prefix=source.prefix,
-        where=lambda row: f"data row {row + 1} of {source.name}",
-    )
+
+def read_rows(
+    model: Model, data: Any, further: list[str], prefix: str, **reading: Any
+) -> tuple[Any, Cells]:
+    """A file's or frame's raw cells, and how to read them. They must have the `further` columns."""
+    check_keys(prefix, reading, READING_OPTIONS)
+    cells = replace(model.cells(*map(reading.get, _CELL_OPTIONS)), prefix=prefix)
+    skipped = Skipped.of(reading.get("skiprows", 0), reading.get("skipfooter", 0), prefix)
+    options = {key: reading[key] for key in _FILE_OPTIONS if key in reading}
+    if isinstance(data, str | os.PathLike):
+        source = Source(Path(data).expanduser(), prefix=prefix, skipped=skipped, **options)
+        return _file_rows(model, source, further, cells)
+    if options:
+        raise InputError(f"{min(options)} is for reading a file, but the rows are in memory.")
+    if is_frame(data):
+        return skipped.from_frame(as_pandas(data), "the table").reset_index(drop=True), cells
+    if further:
+        raise InputError(f"Only a file or a DataFrame has named columns such as {further[0]!r}.")
+    return data, cells
+
+
+def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -> tuple[Any, Cells]:
+    cells = replace(cells, where=lambda row: f"data row {row + 1} of {source.name}")
     if indices := model.encoding.sparse_indices:
-        if id_columns:
-            raise InputError("LIBSVM files have no named columns; remove --id.")
-        return model.outcomes(model.score_cells(_sparse_rows(source, range(*indices)), cells))
-
+        if further:
+            raise InputError(f"LIBSVM files have no named columns such as {further[0]!r}.")
+        return _sparse_rows(source, range(*indices)), cells
     widths = model.cell_options.get("widths")
     if widths and source.header is None:
         source = replace(source, header=False)
-    frame, line_of, sep = read_sheet(source, model.columns + id_columns)
+    frame, line_of, sep = read_sheet(source, model.columns + further)
     cells = replace(cells, skip_option=lambda rows: source.skipped.option_with(map(line_of, rows)))
     if widths and source.header is False and frame.shape[1] not in widths:
         raise InputError(
@@ -45,11 +62,16 @@ def score_file(
             "With no header they must line up; the target's cells may be empty."
         )
     cells.refuse_doubtful_points(frame[match_columns(frame.columns, model.columns, "")], sep)
-    scored = model.outcomes(model.score_cells(frame, cells))
-    for place, name in enumerate(
-        dict.fromkeys(match_columns(frame.columns, id_columns, source.name))
-    ):
-        scored.insert(place, f"input_{name}" if name in scored else name, frame[name])
+    return frame, cells
+
+
+def score_file(model: Model, path: Path, id_columns: list[str], **reading: Any) -> pd.DataFrame:
+    """Score, label and probability for each row, after any ID columns."""
+    rows, cells = read_rows(model, path, id_columns, "--", **reading)
+    scored = model.outcomes(model.score_cells(rows, cells))
+    names = match_columns(rows.columns, id_columns, path.name) if id_columns else []
+    for place, name in enumerate(dict.fromkeys(names)):
+        scored.insert(place, f"input_{name}" if name in scored else name, rows[name])
     return scored
 
 

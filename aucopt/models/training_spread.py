@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aucopt.core.arrays import Floats, Indices
+from aucopt.statistics.bands import band_masses, shift_index, stability_edges
+
 # A number's bands are found from at most about this many rows, evenly spaced.
 _MOST_ROWS = 50_000
 # Rarer categories share a band, since the index would count each one's noise.
@@ -25,7 +28,9 @@ class Spread:
     def of(cls, values: Any, weights: Floats | None) -> "Spread":
         if isinstance(values, pd.Categorical):
             seen = values.remove_unused_categories()
-            return cls(None, list(seen.categories), _level_shares(seen, weights).tolist(), len(seen))
+            return cls(
+                None, list(seen.categories), _level_shares(seen, weights).tolist(), len(seen)
+            )
         step = len(values) // _MOST_ROWS + 1
         values, weights = values[::step], None if weights is None else weights[::step]
         counts = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
@@ -68,11 +73,11 @@ def _with_the_rest(shares: Floats, common: Indices) -> Floats:
     return np.append(shares[common], [np.delete(shares[:-1], common).sum(), shares[-1]])
 
 
-def column_spreads(features: Any, weights: Floats | None) -> list[Spread]:
-    """One for each column; none for a sparse table."""
+def column_spreads(features: Any, rows: Indices, weights: Floats | None) -> list[Spread]:
+    """One for each column, among those rows; none for a sparse table."""
     if not isinstance(features, pd.DataFrame):
         return []
-    return [Spread.of(column.values, weights) for _, column in features.items()]
+    return [Spread.of(column.values[rows], weights) for _, column in features.items()]
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,6 @@ class Training:
 
     scores: Spread
     columns: list[Spread]
-
 
     def is_sound(self, n_columns: int) -> bool:
         spreads = [self.scores, *self.columns]

@@ -71,7 +71,11 @@ def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
 
 def _figures(behind: list[segments.Cell], same: list[segments.Cell]) -> str:
     (baseline,) = (cell for cell in same if cell.is_baseline)
-    own = [f"{cell.label} has {fixed(cell.level.estimate, 3)}" for cell in behind if cell.level]
+    levels = {cell.label: cell.level.estimate for cell in behind if cell.level}
+    own = [f"{label} has {fixed(value, 3)}" for label, value in levels.items()]
+    if len(own) > 3:
+        span = f"{fixed(min(levels.values()), 3)} to {fixed(max(levels.values()), 3)}"
+        own = [f"{joined(list(levels), 4)} have {span}"]
     level = fixed(baseline.level.estimate, 3) if baseline.level else NONE
     is_sure = any(cell.verdict == "worse" for cell in behind)
     text = f"{joined(own, 4)}, against {level} for {baseline.label}"

@@ -18,6 +18,7 @@ from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, Model
+from aucopt.models.training_spread import Spread, Training
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
 from aucopt.running import calibration, measuring
@@ -64,6 +65,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         encoding=encoding,
         classes=table.classes,
         trees=scorer.trees,
+        training=Training(Spread.of(train.scores, train.weights), trainer.spreads(split.train)),
         estimator=scorer.estimator,
         scorer=scorer,
     )

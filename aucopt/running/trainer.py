@@ -16,6 +16,7 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.pipelines import selects_by_name
+from aucopt.models.training_spread import Spread, column_spreads
 from aucopt.running.cache import Cache
 from aucopt.running.fitting import Fit, fit_estimator
 from aucopt.running.grids import candidates
@@ -129,6 +130,13 @@ class Trainer:
             return Encoded(encoding, train, test)
 
         return self._cache.keep((self._features_key, key), encode, lambda made: made.cells)
+
+    def spreads(self, train: Indices) -> list[Spread]:
+        """Of the columns among the split's training rows."""
+        table = self.table
+        return self._cache.keep(
+            "spreads", lambda: column_spreads(table.features, train, table.weights_of(train))
+        )
 
     def inner_folds(self, train: Indices) -> list[Split]:
         self.uses_seed |= self.table.times is None

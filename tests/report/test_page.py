@@ -81,7 +81,7 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     markdown = (study / "report.md").read_text()
     assert "<script>" not in markdown
     assert r"=a\|b \$x_1\$ \${x} 贷款" in markdown
-    assert r"=a\textbar{}b \$x\_\allowbreak{}1\$ \$\{x\}" in (study / "table.tex").read_text()
+    assert r"=a\textbar{}b \$x\_1\$ \$\{x\}" in (study / "table.tex").read_text()
 
     alone = Path(shutil.copy(study / "report.html", tmp_path))
     requests = []
@@ -115,7 +115,7 @@ def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
     shared = ["-m", "dataset=haberman", "seed=0,1", "histogram=false"]
     cli(*shared, "objective=logistic")
     assert cli(*shared, "objective=pairwise_squared", f"objective.l2={values}").code == 0
-    assert len(list(tmp_path.glob("results/default/figures/*setting*"))) == 3
+    assert len(list(tmp_path.glob("results/default/figures/*setting*.png"))) == 3
 
 
 @pytest.mark.parametrize(

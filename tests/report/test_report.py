@@ -12,11 +12,10 @@ def test_the_finding_follows_the_statistics(study):
     text, table = study.report()
     finding = text.splitlines()[2]
     assert f"good (+{table.difference['good']:.4f}, 95% interval" in finding
-    assert "is worse; twin cannot be told apart" in finding
+    assert "is worse; twin is equivalent to it, within ±0.005." in finding
     assert "Identical test AUC" in text
     assert table.p_holm[["good", "bad"]].min() == pytest.approx(3 * table.p_value.min())
     assert study.report("good")[1].verdict["logistic"] == "worse"
-    assert "Within ±0.005, twin is equivalent to it" in finding
     assert list(table.equivalence[["twin", "good"]]) == ["equivalent", "not equivalent"]
 
 
@@ -135,7 +134,7 @@ def test_a_method_keeps_a_look_of_its_own(study):
     assert len(set(palette_of(loaded._comparisons).values())) == 4
 
     def look(dataset):
-        legend = loaded.figures(dataset)["roc"].legends[0]
+        legend = loaded.figures(dataset)["roc-differences"].legends[0]
         line = legend.get_lines()[[text.get_text() for text in legend.get_texts()].index("c")]
         return line.get_color(), line.get_marker()
 

@@ -200,7 +200,7 @@ def build_table(
             if (doubt := checks.warning(name, values))
         ],
         **meanings,
-        **_row_facts(frame, cells, named, options),
+        **row_facts(frame, cells, named, options),
     )
 
 
@@ -257,7 +257,7 @@ def _missing_scores(scores: dict[str, Floats]) -> list[str]:
     ]
 
 
-def _row_facts(
+def row_facts(
     frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], options: ColumnOptions
 ) -> dict[str, Any]:
     facts: dict[str, Any] = {"segments": {}}

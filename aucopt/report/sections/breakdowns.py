@@ -29,7 +29,7 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
     if kind == "period":
         found.reverse()
         said.insert(0, _latest(found, comparison))
-    blocks: list[Block] = [" ".join(filter(None, said)), _table(found, comparison, column)]
+    blocks: list[Block] = [*said, _table(found, comparison, column)]
     rows, remark = leading(comparison, MOST_OVERLAID)
     shown, measure = [row.label for row in rows], f"test {comparison.metric.short_title}"
     marks = [
@@ -66,7 +66,7 @@ def _latest(newest_first: BySegment, comparison: Comparison) -> str:
     figures = [f"{fixed(cell.level.estimate, 3)} for {cell.label}" for cell in cells if cell.level]
     which = "period" if judged[0] is newest_first[0] else "period that can be tested"
     measure = comparison.metric.short_title
-    return f"In the latest {which}, {cells[0].segment}, test {measure} is {joined(figures, 5)}."
+    return f"In the latest {which}, {cells[0].segment}, test {measure} is {joined(figures, 13)}."
 
 
 def _finding(found: BySegment, comparison: Comparison) -> str:
@@ -80,6 +80,8 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
         places = defaultdict(list)
         for same in found:
             if labels := [cell.label for cell in same if cell.verdict == verdict]:
+                if len(labels) == len(same) - 1 > 2:
+                    labels = ["every method"]
                 places[wording.with_verb(labels, one, many)].append(same[0].segment)
         clauses += [f"{who} {baseline} in {joined(names)}" for who, names in places.items()]
     if clauses:

@@ -40,8 +40,9 @@ def leading(
     rows = [row for row in among if row.is_baseline or row in kept]
     if len(rows) == len(among):
         return rows, ""
-    shown = "the baseline and the best" if has_baseline else "the best"
-    return rows, f" Shown are {shown} {len(kept)} of {len(among) - has_baseline} methods."
+    if has_baseline:
+        return rows, f" Shown are the baseline and the best {len(kept)} of {len(among) - 1} others."
+    return rows, f" Shown are the best {len(kept)} of {len(among)} methods."
 
 
 def over_splits(comparison: Comparison, words: str) -> str:

@@ -1,0 +1,139 @@
+"""`monitor`: a stored model on later rows."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from aucopt.analysis.monitoring import columns_frame, slices, slices_frame
+from aucopt.core.errors import InputError, Warnings
+from aucopt.core.files import csv_bytes, write_whole
+from aucopt.data.datasets.frames import ColumnOptions
+from aucopt.models.later_rows import LaterRows, later_rows, training_of
+from aucopt.models.model import Model
+from aucopt.models.training_spread import Training
+from aucopt.records.stored_models import load_model
+from aucopt.report.files import document_files
+from aucopt.report.monitoring import monitoring_document
+from aucopt.report.renderers.html import notebook_html
+from aucopt.report.renderers.terminal import terminal
+
+
+class Monitoring:
+    """What `monitor` returns. `finding` is the answer in words."""
+
+    def __init__(self, model: Model, training: Training, later: LaterRows, source: str) -> None:
+        self._slices = slices(model, training, later)
+        self._columns = columns_frame(model, training, later)
+        self._document = monitoring_document(
+            model, source, self._slices, self._columns, later.notes
+        )
+        self.finding = self._document.finding
+
+    def summary(self) -> pd.DataFrame:
+        """A row for all rows, then for each period and segment, as in ``summary.csv``."""
+        return slices_frame(self._slices)
+
+    def columns(self) -> pd.DataFrame:
+        """A row for each of the model's columns, the most shifted first."""
+        return self._columns.copy()
+
+    def report(self, folder: str | os.PathLike[str]) -> Path:
+        """Write ``report.html`` and the files beside it, and return its path."""
+        place = Path(folder).expanduser()
+        if (place / "runs").exists():
+            raise InputError(f"{place} holds a study, whose report would be lost. Choose another.")
+        columns = self._columns.assign(
+            new_categories=self._columns["new_categories"].map("; ".join)
+        )
+        files = document_files(self._document)
+        files |= {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
+        for name, content in files.items():
+            write_whole(place / name, content)
+        return place / "report.html"
+
+    def __repr__(self) -> str:
+        return terminal(self._document).lstrip()
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._document)
+
+
+def monitor(
+    model: Any,
+    data: Any,
+    target: str | None = None,
+    *,
+    positive: object = None,
+    time: str | None = None,
+    time_format: str | None = None,
+    period: str | None = None,
+    segment: str | None = None,
+    weight: str | None = None,
+    group: str | None = None,
+    reference: Any = None,
+    **reading: Any,
+) -> Monitoring:
+    """Check a model on later rows: what has shifted and, with labels, how well it still does.
+
+    Parameters
+    ----------
+    model : Model or path
+        From `Study.model`, `Study.refit` or `load_model`; or a run's folder or ``model.json``.
+    data : DataFrame or path
+    target : str, optional
+        The column of labels. Rows without one count for stability alone.
+    positive : optional
+        By default, the model's positive label.
+    time, time_format, period, segment, weight, group : str, optional
+        As for `table_from_frame`.
+    reference : DataFrame or path, optional
+        The rows to compare with, in place of the training rows. A model of format 1 or 2 needs it.
+    **reading
+        How to read a file, as for ``dataset=file``: `sep`, `encoding`, `decimal` and so on.
+
+    Returns
+    -------
+    Monitoring
+        With `finding`, `summary()`, `columns()` and `report(folder)`.
+
+    Examples
+    --------
+    >>> then = pd.DataFrame({"x": np.arange(400) % 7, "y": np.arange(400) % 7 > 3})
+    >>> model = compare(then, ["pairwise_hinge"], target="y", seeds=[0], progress=False).model()
+    >>> monitor(model, then.assign(x=then["x"] // 2)).finding.count("large shift")
+    1
+    """
+    roles = ColumnOptions(
+        target, positive, weight=weight, group=group, time=time, time_format=time_format,
+        segment=segment, period=period,
+    )  # fmt: skip
+    found = monitored(model, data, roles, reference, "", reading)
+    Warnings().give(found._document.notes)
+    return found
+
+
+def monitored(
+    model: Any,
+    data: Any,
+    roles: ColumnOptions,
+    reference: Any,
+    prefix: str,
+    reading: dict[str, Any],
+) -> Monitoring:
+    """`prefix` is how messages spell an option."""
+    model = model if isinstance(model, Model) else load_model(model)
+    if roles.positive is not None and roles.target is None:
+        raise InputError(f"{prefix}positive needs {prefix}target.")
+    training = model.training
+    if reference is not None:
+        weighed = ColumnOptions(None, weight=roles.weight)
+        training = training_of(later_rows(model, reference, weighed, prefix, **reading))
+    if training is None:
+        raise InputError(
+            "This model was stored without the spread of its training rows. Give those rows as "
+            f"{prefix}reference, or refit it."
+        )
+    source = Path(data).name if isinstance(data, str | os.PathLike) else "the table"
+    return Monitoring(model, training, later_rows(model, data, roles, prefix, **reading), source)
