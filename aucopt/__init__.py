@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from aucopt.losses.by_row import pairwise_loss
     from aucopt.losses.margin import MarginLoss
     from aucopt.metrics.auc import roc_auc
+    from aucopt.metrics.concordance import concordance, concordance_test
     from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.metrics.metric import Metric
@@ -63,6 +64,8 @@ _HOME = {
     "boosting_objective": "losses.boosting",
     "compare_scores": "api.given_scores",
     "monitor": "api.monitoring",
+    "concordance": "metrics.concordance",
+    "concordance_test": "metrics.concordance",
     "compare": "api.comparing",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",

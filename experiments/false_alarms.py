@@ -130,7 +130,7 @@ def rates_table(cases: dict[str, Case], n_tables: int) -> str:
 
 def main() -> None:
     tests = {
-        "Groups: group bootstrap": (True, AUC),
+        "Groups: group jackknife": (True, AUC),
         "Positives: DeLong": (False, AUC),
         "Positives: bootstrap of partial AUC": (False, PartialAuc()),
         "Positives: bootstrap of average precision": (False, AveragePrecision()),

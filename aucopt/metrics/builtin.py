@@ -2,11 +2,11 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.inputs import check_max_fpr, finite_scores
 from aucopt.metrics.metric import Metric, Resampled
 from aucopt.pairs.target import Target
 
@@ -33,23 +33,36 @@ class CurveMetric(Metric):
 
 @dataclass(frozen=True)
 class Auc(Metric):
+    """The concordance of the target's own pairs, which `title` calls by its usual name."""
+
+    title: str = field(default="AUC", compare=False)
     name = key = "auc"
-    title = "AUC"
     bounds = (0.0, 1.0)
 
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.auc import roc_auc
+        from aucopt.metrics.concordance_counts import count_pairs, mean_concordance
+        from aucopt.pairs.layout import Layout
 
-        return roc_auc(target.positive, scores, sample_weight=weights)
+        if target.is_two_classes:
+            return roc_auc(target.positive, scores, sample_weight=weights)
+        layout = Layout(target.pairs(weights))
+        counts = count_pairs(layout, finite_scores(scores, layout.n_rows)[layout.order])
+        return mean_concordance(layout, counts, "rows")
 
     def chance(self, positive_share: float) -> float:
         return 0.5
 
-    def variance_method(self, weighted: bool, grouped: bool) -> str:
-        return super().variance_method(weighted, grouped) if weighted or grouped else "DeLong"
+    def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
+        if grouped or weighted:
+            return "group jackknife" if grouped else "weighted jackknife"
+        return "DeLong" if target.is_two_classes else "jackknife"
 
-    def degrees_of_freedom(self, units: float, weighted: bool, grouped: bool) -> float:
-        return units - 1 if weighted or grouped or units < _NORMAL_FROM else math.inf
+    def degrees_of_freedom(
+        self, target: Target, units: float, weighted: bool, grouped: bool
+    ) -> float:
+        is_delong = self.variance_method(target, weighted, grouped) == "DeLong"
+        return math.inf if is_delong and units >= _NORMAL_FROM else units - 1
 
     def variance(
         self,
@@ -59,11 +72,17 @@ class Auc(Metric):
         groups: Indices | None,
         subtract: Floats | None = None,
     ) -> float:
+        from aucopt.metrics.concordance_counts import count_pairs
         from aucopt.metrics.delong import delong_variance
+        from aucopt.metrics.jackknife import jackknife
+        from aucopt.pairs.layout import Layout
 
-        if weights is None and groups is None:
+        if target.is_two_classes and weights is None and groups is None:
             return delong_variance(target.positive, scores, subtract)[1]
-        return PartialAuc(1.0).variance(target, scores, weights, groups, subtract)
+        layout = Layout(target.pairs(weights))
+        ours = count_pairs(layout, scores[layout.order], True)
+        theirs = None if subtract is None else count_pairs(layout, subtract[layout.order], True)
+        return jackknife(layout, ours, theirs, "rows", groups).variance
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def positive_rows(y: ArrayLike) -> Flags:
             positive = labels.astype(bool, copy=False)
             if not positive.all():
                 return np.ascontiguousarray(positive)
-    elif _has_missing(labels):
+    elif has_missing(labels):
         raise InputError(_NO_LABEL)
     try:
         classes = np.unique(labels)
@@ -47,7 +47,7 @@ def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
         values.dtype == object and any(isinstance(v, str) for v in values)
     ):
         raise InputError("Scores must be real numbers or times, not text or complex numbers.")
-    if np.ma.is_masked(scores) or _has_missing(values):
+    if np.ma.is_masked(scores) or has_missing(values):
         raise InputError(NOT_FINITE)
     if values.dtype.kind in "Of" and any((values == end).any() for end in (np.inf, -np.inf)):
         raise InputError(NOT_FINITE)
@@ -58,7 +58,14 @@ def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
     return (values if exact else np.unique(values, return_inverse=True)[1]).astype(np.float64)
 
 
-def _has_missing(values: np.ndarray) -> bool:
+def finite_scores(scores: ArrayLike, n_rows: int) -> Floats:
+    values = score_vector(scores, n_rows)
+    if not np.isfinite(values).all():
+        raise InputError(NOT_FINITE)
+    return values
+
+
+def has_missing(values: np.ndarray) -> bool:
     try:
         return bool((values != values).any()) or (values.dtype == object and None in values)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself.
@@ -90,9 +97,7 @@ def checked(
 ) -> tuple[Flags, Floats, Floats]:
     """Positive rows, finite scores and weights (ones by default)."""
     positive = positive_rows(y)
-    values = score_vector(scores, len(positive))
-    if not np.isfinite(values).all():
-        raise InputError(NOT_FINITE)
+    values = finite_scores(scores, len(positive))
     if sample_weight is None:
         return positive, values, np.ones(len(values))
     weights = weight_vector(sample_weight, len(values))

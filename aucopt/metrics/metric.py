@@ -64,12 +64,14 @@ class Metric(ABC):
         """The value of scores that know nothing, if that is known."""
         return None
 
-    def variance_method(self, weighted: bool, grouped: bool) -> str:
+    def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
         if grouped:
             return "group bootstrap"
         return "weighted bootstrap" if weighted else "bootstrap"
 
-    def degrees_of_freedom(self, units: float, weighted: bool, grouped: bool) -> float:
+    def degrees_of_freedom(
+        self, target: Target, units: float, weighted: bool, grouped: bool
+    ) -> float:
         return units - 1
 
     def variance(

@@ -1,7 +1,7 @@
-"""What is predicted. A target makes the pairs, and only a binary one has classes."""
+"""What is predicted. A target makes the pairs, and only one of two classes has positives."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +10,16 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.pairs.pairs import Pairs
 
+# An ordered target is stratified by this many quantiles.
+_QUANTILES = 5
 
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Target(ABC):
+    """With `within`, only rows of the same group make pairs. Groups are numbered from 0."""
+
+    within: Indices | None = None
+
     @property
     @abstractmethod
     def labels(self) -> Any:
@@ -25,16 +33,22 @@ class Target(ABC):
     @abstractmethod
     def pairs(self, weights: Floats | None = None) -> Pairs: ...
 
-    @abstractmethod
-    def take(self, rows: Indices | Flags) -> Self: ...
+    def take(self, rows: Indices | Flags) -> Self:
+        arrays = {item.name: getattr(self, item.name) for item in fields(self)}
+        return replace(self, **{name: v[rows] for name, v in arrays.items() if v is not None})
 
-    @abstractmethod
     def missing_side(self, weights: Floats | None) -> str:
         """What rows that make no pair lack, such as "positive row"."""
+        return "comparable pair" if self.within is None else "comparable pair within a group"
 
     def for_fitting(self) -> Any:
         """The `y` of a fit."""
-        return self.labels.astype(int)
+        return self.labels
+
+    @property
+    def is_two_classes(self) -> bool:
+        """Whether every positive row pairs with every negative one, as for the AUC."""
+        return False
 
     @property
     def positive(self) -> Flags:
@@ -53,6 +67,10 @@ class BinaryTarget(Target):
         return self.is_positive
 
     @property
+    def is_two_classes(self) -> bool:
+        return self.within is None
+
+    @property
     def labels(self) -> Any:
         return self.is_positive.view(np.int8)
 
@@ -60,12 +78,57 @@ class BinaryTarget(Target):
     def strata(self) -> Indices:
         return self.labels
 
-    def pairs(self, weights: Floats | None = None) -> Pairs:
-        return Pairs(self.labels, weights=weights)
+    def for_fitting(self) -> Any:
+        return self.labels.astype(int)
 
-    def take(self, rows: Indices | Flags) -> Self:
-        return replace(self, is_positive=self.is_positive[rows])
+    def pairs(self, weights: Floats | None = None) -> Pairs:
+        return Pairs(self.labels, None, self.within, weights)
 
     def missing_side(self, weights: Floats | None) -> str:
         counted = self.is_positive if weights is None else self.is_positive[weights > 0]
+        if counted.any() and not counted.all():
+            return super().missing_side(weights)
         return "negative row" if counted.any() else "positive row"
+
+
+@dataclass(frozen=True, eq=False)
+class OrderedTarget(Target):
+    """A row with a larger value should score above one with a smaller."""
+
+    values: Floats
+
+    @property
+    def labels(self) -> Any:
+        return self.values
+
+    @property
+    def strata(self) -> Indices:
+        edges = np.quantile(self.values, np.arange(1, _QUANTILES) / _QUANTILES, method="lower")
+        # A value that fills a quantile, as zero often does, has a stratum to itself.
+        return np.unique(np.searchsorted(edges, self.values), return_inverse=True)[1]
+
+    def pairs(self, weights: Floats | None = None) -> Pairs:
+        from aucopt.pairs.ranks import dense_ranks
+
+        return Pairs(dense_ranks(self.values), None, self.within, weights)
+
+
+@dataclass(frozen=True, eq=False)
+class CensoredTarget(Target):
+    """An event should score above every later time. One censored at its time counts as later."""
+
+    times: Floats
+    event: Flags
+
+    @property
+    def labels(self) -> Any:
+        return self.times
+
+    @property
+    def strata(self) -> Indices:
+        return self.event.view(np.int8)
+
+    def pairs(self, weights: Floats | None = None) -> Pairs:
+        from aucopt.pairs.ranks import later_events
+
+        return Pairs(later_events(self.times, self.event), self.event, self.within, weights)

@@ -56,7 +56,7 @@ def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: f
 
 
 def _interval(test: Scores) -> Interval | None:
-    method = AUC.variance_method(test.weights is not None, test.groups is not None)
+    method = AUC.variance_method(test.target, test.weights is not None, test.groups is not None)
     found: Any
     if method == "DeLong":
         with warnings.catch_warnings(action="ignore"):

@@ -27,7 +27,7 @@ def on_one_split(
 ) -> Tested:
     """The metric of `scores`, less that of `subtract`; no interval with under `fewest` units."""
     weighted, grouped = weights is not None, groups is not None
-    method = metric.variance_method(weighted, grouped)
+    method = metric.variance_method(target, weighted, grouped)
     estimate = metric(target, scores, weights)
     if subtract is not None:
         estimate -= metric(target, subtract, weights)
@@ -35,7 +35,7 @@ def on_one_split(
     if units < fewest:
         return Tested(method, Estimate(estimate, units=units))
     variance = metric.variance(target, scores, weights, groups, subtract)
-    freedom = metric.degrees_of_freedom(units, weighted, grouped)
+    freedom = metric.degrees_of_freedom(target, units, weighted, grouped)
     return Tested(method, t_estimate(estimate, variance, freedom))
 
 

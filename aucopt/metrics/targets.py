@@ -1,0 +1,112 @@
+"""From a caller's labels, events and groups to a `Target`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.errors import InputError, listing
+from aucopt.metrics.inputs import has_missing, weight_vector
+from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget, Target
+
+
+def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None = None) -> Target:
+    """Two labels are two classes, of which the greater is the positive one."""
+    if getattr(getattr(y, "dtype", None), "names", None):
+        y, event = _unpacked(y, event)
+    values = _numbers(y)
+    groups = None if within is None else group_numbers(within, len(values), "within")
+    if event is not None:
+        if values.min() < 0:
+            raise InputError(
+                f"With event, y holds times, which cannot be negative: {values.min()}."
+            )
+        return CensoredTarget(_exact_floats(values), _events(event, len(values)), within=groups)
+    is_highest = values == values.max()
+    if (is_highest | (values == values.min())).all():
+        return BinaryTarget(is_highest, within=groups)
+    return OrderedTarget(_exact_floats(values), within=groups)
+
+
+def pairs_of(y: Any, event: Any, within: Any, sample_weight: Any) -> tuple[Target, Floats | None]:
+    target = target_of(y, event, within)
+    n_rows = len(target.labels)
+    return target, None if sample_weight is None else weight_vector(sample_weight, n_rows)
+
+
+def _unpacked(y: Any, event: Any) -> tuple[Any, Any]:
+    """scikit-survival's array of (event, time)."""
+    names = y.dtype.names
+    if len(names) != 2 or y.dtype[0].kind != "b" or event is not None:
+        raise InputError(
+            "A structured y holds a Boolean event and then a time, and needs no event=."
+        )
+    return y[names[1]], y[names[0]]
+
+
+def _numbers(y: Any) -> np.ndarray:
+    """Numbers in the order of the target."""
+    is_ordered = getattr(getattr(y, "dtype", None), "ordered", False)
+    values = np.asarray(y)
+    if values.ndim != 1 or not len(values):
+        raise InputError(f"y must be a non-empty vector, not of shape {values.shape}.")
+    if np.ma.is_masked(y) or has_missing(values):
+        raise InputError("y contains NaN, None or NA; drop the rows that have no target.")
+    if is_ordered:
+        return np.asarray(getattr(y, "cat", y).codes)
+    if values.dtype.kind == "m":
+        return values.astype(np.int64)
+    if values.dtype.kind in "OSU" and any(isinstance(value, str | bytes) for value in values):
+        if len(set(values)) > 2:
+            raise InputError(
+                f"y holds words with no order: {listing(dict.fromkeys(values), 6)}. Give numbers, "
+                "or a pandas Categorical with ordered=True."
+            )
+        return np.unique(values.astype(str), return_inverse=True)[1]
+    if values.dtype.kind == "O":
+        values = np.array(values.tolist())
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"Unknown label type: y must hold numbers, not {values.dtype}.")
+    if not np.isfinite(values).all():
+        raise InputError("y contains infinity; drop those rows or give them a finite value.")
+    return values
+
+
+def _exact_floats(values: np.ndarray) -> Floats:
+    """Floats would merge neighbours among huge integers, and ranks order them the same."""
+    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) > 2**53:
+        values = np.unique(values, return_inverse=True)[1]
+    return np.ascontiguousarray(values, float)
+
+
+def _vector(given: Any, n_rows: int, name: str) -> np.ndarray:
+    values = np.asarray(given)
+    if values.shape != (n_rows,):
+        raise InputError(
+            f"Expected one value of {name} for each of {n_rows} rows, got {values.shape}."
+        )
+    if np.ma.is_masked(given) or has_missing(values):
+        raise InputError(f"{name} has missing values; give every row one, or drop those rows.")
+    return values
+
+
+def _events(event: Any, n_rows: int) -> Flags:
+    values = _vector(event, n_rows, "event")
+    happened = values == 1
+    if not (happened | (values == 0)).all():
+        raise InputError(
+            f"event must be 1 or True for an event, and 0 or False for a censored time, but holds "
+            f"{listing(dict.fromkeys(values.tolist()), 5)}. Give it as in status == 2."
+        )
+    return np.ascontiguousarray(happened, bool)
+
+
+def group_numbers(groups: Any, n_rows: int, name: str) -> Indices:
+    """From 0 to less than the number of rows. Some numbers may be unused."""
+    values = _vector(groups, n_rows, name)
+    if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() < n_rows:
+        return np.ascontiguousarray(values, np.int64)
+    import pandas as pd
+
+    return pd.factorize(values)[0].astype(np.int64)
