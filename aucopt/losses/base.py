@@ -24,7 +24,9 @@ class PairSum(Protocol):
     in the scores has `curvature` on its diagonal and −h between the classes.
     """
 
-    value: float
+    @property
+    def value(self) -> float: ...
+
     gradient: Sides[Floats]
     curvature: Sides[Floats]
 

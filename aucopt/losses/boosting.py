@@ -1,14 +1,24 @@
 """A loss over all pairs, in the form that LightGBM and XGBoost call."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel
-from aucopt.losses.by_row import Classes
-from aucopt.losses.margin import NAMED, as_loss, is_convex, summed
-from aucopt.metrics.inputs import positive_rows
+from aucopt.core.errors import check_flag
+from aucopt.losses.base import PairSum
+from aucopt.losses.by_row import Classes, paired_rows
+from aucopt.losses.margin import NAMED, as_loss, is_convex
+from aucopt.losses.ranked import RankedRows
+from aucopt.metrics.concordance_counts import count_pairs, mean_concordance
+from aucopt.metrics.inputs import finite_scores
+from aucopt.metrics.targets import pairs_of
+from aucopt.pairs.layout import Layout
+
+# Cross-validation shows an objective each of its folds in turn.
+_MOST_DATASETS = 24
 
 
 @kernel
@@ -21,55 +31,120 @@ def _scatter(
         out[1, row] = scale * max(curvature[k], floor * abs(gradient[k]))
 
 
-class BoostingObjective:
-    """What `boosting_objective` returns. `value` is the loss at the latest call."""
+class _Seen:
+    """What `make` gave for the latest few datasets, which come again in every round."""
 
-    def __init__(self, loss: Any) -> None:
-        self.loss, self.value = as_loss(loss), np.nan
+    def __init__(self, make: Callable[..., Any], censored: bool) -> None:
+        check_flag("censored", censored)
+        self._make, self._censored = make, censored
+        self._known: list[tuple[list[Any], Any]] = []
+
+    def __call__(self, *given: Any) -> Any:
+        """Takes labels, weights and group sizes, as the libraries give them."""
+        given = tuple(None if values is None or not len(values) else values for values in given)
+        for arrays, made in self._known:
+            if all(map(np.array_equal, arrays, given)):
+                return made
+        copies: list[Any] = [v if v is None else np.array(v) for v in given]
+        labels, weights, sizes = copies
+        within = None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
+        if within is not None and weights is not None and len(weights) != len(labels):
+            weights = weights[within]  # XGBoost weighs whole groups.
+        y, event = (np.abs(labels), ~np.signbit(labels)) if self._censored else (labels, None)
+        made = self._make(y, weights, event, within)
+        self._known = [(copies, made), *self._known[: _MOST_DATASETS - 1]]
+        return made
+
+
+def _of_dataset(data: Any) -> tuple[Any, Any, Any]:
+    """Labels, weights and group sizes of LightGBM's Dataset or XGBoost's DMatrix."""
+    if hasattr(data, "get_uint_info"):
+        return data.get_label(), data.get_weight(), np.diff(data.get_uint_info("group_ptr"))
+    return data.get_label(), data.get_weight(), data.get_group()
+
+
+class BoostingObjective:
+    """What `boosting_objective` returns."""
+
+    def __init__(self, loss: Any, censored: bool = False) -> None:
+        self.loss, self.censored = as_loss(loss), censored
         self.__name__ = "all_pairs"
         # A leaf's step is gradient over curvature, which must not vanish or turn negative.
         bends = np.diff(self.loss(np.array([-0.1, 0, 0.1])), 2)[0] > 1e-9
         self._floor = 0.0 if bends and not self.loss.kinks and is_convex(self.loss) else 1.0
         self._name = next((name for name, named in NAMED.items() if named is self.loss), None)
-        self._seen: tuple[Any, Any, Classes] | None = None
+        self._rows = _Seen(paired_rows, censored)
+        self._latest: PairSum | None = None
+
+    @property
+    def value(self) -> float:
+        """The loss at the latest call."""
+        return np.nan if self._latest is None else self._latest.value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BoostingObjective, (self._name or self.loss,)
+        return BoostingObjective, (self._name or self.loss, self.censored)
 
     def __repr__(self) -> str:
-        return f"boosting_objective({self._name or self.loss!r})"
+        censored = ", censored=True" if self.censored else ""
+        return f"boosting_objective({self._name or self.loss!r}{censored})"
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> tuple[Floats, Floats]:
+    def __call__(
+        self, first: Any, second: Any, sample_weight: Any = None, group: Any = None
+    ) -> tuple[Floats, Floats]:
         """Takes (scores, data) from a native interface, or (labels, scores) from scikit-learn's."""
-        labels, scores = first, second
         if hasattr(second, "get_label"):
-            labels, scores, sample_weight = second.get_label(), first, second.get_weight()
-        weighted = sample_weight is not None and len(sample_weight)
-        classes = self._classes(labels, sample_weight if weighted else None)
-        pairs = classes.pairs(summed(self.loss), np.ravel(scores))
-        self.value = pairs.value
-        scale = 2 * classes.totals.pos * classes.totals.neg / sum(classes.totals)
-        out = np.zeros((2, classes.n_rows))
-        for rows, gradient, curvature in zip(
-            classes.rows, pairs.gradient, pairs.curvature, strict=True
-        ):
-            _scatter(rows, gradient, curvature, float(scale), self._floor, out)
+            return self.of_rows(self._rows(*_of_dataset(second)), first)
+        return self.of_rows(self._rows(first, sample_weight, group), second)
+
+    def of_rows(self, rows: Classes | RankedRows, scores: Any) -> tuple[Floats, Floats]:
+        self._latest = pairs = rows.pairs(self.loss, np.ravel(scores))
+        out = np.zeros((2, rows.n_rows))
+        sides = list(zip(rows.rows, pairs.gradient, pairs.curvature, strict=True))
+        if isinstance(rows, RankedRows):  # Each row is on both sides.
+            sides = [(rows.rows.pos, np.add(*pairs.gradient), np.add(*pairs.curvature))]
+        for side in sides:
+            _scatter(*side, rows.boosting_scale, self._floor, out)
         return out[0], out[1]
 
-    def _classes(self, labels: Any, weights: Any) -> Classes:
-        seen = self._seen
-        if seen is None or not (
-            np.array_equal(seen[0], labels) and np.array_equal(seen[1], weights)
-        ):
-            copies = np.array(labels), None if weights is None else np.array(weights)
-            self._seen = seen = (*copies, Classes(positive_rows(labels), weights))
-        return seen[2]
+
+def _layout(y: Any, sample_weight: Any, event: Any, within: Any) -> Layout:
+    target, weights = pairs_of(y, event, within, sample_weight)
+    return Layout(target.pairs(weights))
 
 
-def boosting_objective(loss: Any = "logistic") -> BoostingObjective:
+class BoostingMetric:
+    """What `boosting_metric` returns."""
+
+    def __init__(self, censored: bool) -> None:
+        # XGBoost tells that higher is better from a name that begins with "auc".
+        self.censored, self.__name__ = censored, "auc_concordance"
+        self._layouts = _Seen(_layout, censored)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoostingMetric, (self.censored,)
+
+    def __repr__(self) -> str:
+        return f"boosting_metric(censored={self.censored})"
+
+    def __call__(self, first: Any, second: Any, sample_weight: Any = None, group: Any = ()) -> Any:
+        """Answers each interface in its own form. Only LightGBM's estimators give `group`."""
+        if hasattr(second, "get_label"):
+            value = self._value(self._layouts(*_of_dataset(second)), first)
+            is_xgboost = hasattr(second, "get_uint_info")
+            return (self.__name__, value) if is_xgboost else (self.__name__, value, True)
+        value = self._value(self._layouts(first, sample_weight, group), second)
+        return value if isinstance(group, tuple) else (self.__name__, value, True)
+
+    def _value(self, layout: Layout, scores: Any) -> float:
+        by_place = finite_scores(np.ravel(scores), layout.n_rows)[layout.order]
+        return mean_concordance(layout, count_pairs(layout, by_place), "rows")
+
+
+def boosting_objective(loss: Any = "logistic", censored: bool = False) -> BoostingObjective:
     """A loss over all pairs as the `objective` of LightGBM or XGBoost, native or scikit-learn.
 
-    Gradient and curvature are scaled by ``2·n·p·(1 − p)``, with p the share of positives, so that
+    Labels may be two classes or ordered numbers, and with query groups only their own rows pair.
+    Gradient and curvature are scaled by twice the pairs for each row, ``2·n·p·(1 − p)``, so that
     the learning rate and leaf limits mean what they do under log loss. Where a loss is not smooth
     and convex, a row's curvature is raised to at least the size of its gradient. Sample weights
     are honoured. The model's raw scores rank the rows; they are not log-odds.
@@ -78,6 +153,8 @@ def boosting_objective(loss: Any = "logistic") -> BoostingObjective:
     ----------
     loss : str, callable or MarginLoss, default "logistic"
         As for `pairwise_loss`.
+    censored : bool, default False
+        Labels are times, and a negative one is censored, as in XGBoost's Cox objective.
 
     Returns
     -------
@@ -92,4 +169,25 @@ def boosting_objective(loss: Any = "logistic") -> BoostingObjective:
     >>> bool(np.diff(booster.predict([[10], [90]]))[0] > 0)
     True
     """
-    return BoostingObjective(loss)
+    return BoostingObjective(loss, censored)
+
+
+def boosting_metric(censored: bool = False) -> BoostingMetric:
+    """The concordance, as a metric for early stopping in LightGBM or XGBoost. Higher is better.
+
+    Parameters
+    ----------
+    censored : bool, default False
+        As for `boosting_objective`.
+
+    Returns
+    -------
+    callable
+        For `feval`, `custom_metric` or `eval_metric`. It reports as ``auc_concordance``.
+
+    Examples
+    --------
+    >>> boosting_metric(censored=True)([2.0, -3.0, 5.0], [0.9, 0.5, 0.1])
+    1.0
+    """
+    return BoostingMetric(censored)

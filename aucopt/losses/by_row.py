@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, check_choice
 from aucopt.core.threads import both
-from aucopt.losses.base import Loss, PairSum, Sides, class_shares
-from aucopt.losses.margin import as_loss, summed
+from aucopt.losses.base import PairSum, Sides, class_shares
+from aucopt.losses.margin import MarginLoss, as_loss, summed
+from aucopt.losses.ranked import RankedRows
 from aucopt.metrics.inputs import (
-    NOT_FINITE,
+    plain_scores,
     positive_rows,
     require_weight_in_both_classes,
     weight_vector,
 )
+from aucopt.metrics.targets import pairs_of
+from aucopt.pairs.layout import AVERAGES
 
 
 @dataclass(frozen=True)
@@ -41,40 +44,56 @@ class Classes:
         self.shares = Sides(*(class_shares(weights, rows) for rows in self.rows))
         self.totals = Sides(*(len(r) if weights is None else weights[r].sum() for r in self.rows))
 
-    def pairs(self, loss: Loss, scores: ArrayLike) -> PairSum:
-        values = np.asarray(scores)
-        if values.shape != (self.n_rows,) or values.dtype.kind not in "biuf":
-            raise InputError(
-                f"Expected one number for each of {self.n_rows} labels, got {values.dtype} of "
-                f"shape {values.shape}."
-            )
-        if not np.isfinite(values).all():
-            raise InputError(NOT_FINITE)
-        return loss(
-            Sides(*(values.take(r).astype(float, copy=False) for r in self.rows)), self.shares
-        )
+    @property
+    def boosting_scale(self) -> float:
+        return float(2 * self.totals.pos * self.totals.neg / sum(self.totals))
 
-    def merged(self, vector: Sides[Floats], dtype: Any = float) -> Floats:
-        merged = np.zeros(self.n_rows, dtype)
+    def pairs(self, loss: MarginLoss, scores: ArrayLike) -> PairSum:
+        values = plain_scores(scores, self.n_rows)
+        sides = Sides(*(values.take(rows).astype(float, copy=False) for rows in self.rows))
+        return summed(loss)(sides, self.shares)
+
+    def merged(self, vector: Sides[Floats]) -> Floats:
+        merged = np.zeros(self.n_rows)
         merged[self.rows.pos], merged[self.rows.neg] = vector
         return merged
 
 
+def paired_rows(
+    y: Any, sample_weight: Any, event: Any = None, within: Any = None, average: str = "rows"
+) -> Classes | RankedRows:
+    """Two classes have quicker kernels of their own."""
+    check_choice("average", average, AVERAGES)
+    target, weights = pairs_of(y, event, within, sample_weight)
+    if target.is_two_classes:
+        return Classes(positive_rows(y) if target.positive.all() else target.positive, weights)
+    return RankedRows(target.pairs(weights), average)
+
+
 def pairwise_loss(
-    y: ArrayLike, scores: ArrayLike, loss: Any, sample_weight: ArrayLike | None = None
+    y: Any,
+    scores: ArrayLike,
+    loss: Any,
+    sample_weight: ArrayLike | None = None,
+    *,
+    event: ArrayLike | None = None,
+    within: ArrayLike | None = None,
+    average: str = "rows",
 ) -> PairwiseLoss:
-    """The mean of a loss over all positive-negative pairs, in time linear in the rows.
+    """The mean of a loss over all pairs, in about the time of a sort.
 
     Parameters
     ----------
     y : array-like of shape (n,)
-        Two labels, of which the greater is the positive one.
+        Two labels, of which the greater is the positive one; or any target of `concordance`.
     scores : array-like of shape (n,)
     loss : str, callable or MarginLoss
         ``"logistic"``, ``"hinge"``, ``"squared_hinge"``, ``"squared"``, ``"sigmoid"``, or a
-        function of the margin, which is the positive's score minus the negative's.
+        function of the margin, which is the higher row's score minus the lower's.
     sample_weight : array-like of shape (n,), optional
         A pair weighs the product of its rows' weights.
+    event, within, average : optional
+        As for `concordance`.
 
     Returns
     -------
@@ -88,8 +107,8 @@ def pairwise_loss(
     >>> round(total.value, 6), total.gradient.round(6).tolist()
     (0.135335, [0.135335, -0.135335])
     """
-    classes = Classes(positive_rows(y), sample_weight)
-    pairs = classes.pairs(summed(as_loss(loss)), scores)
+    classes = paired_rows(y, sample_weight, event, within, average)
+    pairs = classes.pairs(as_loss(loss), scores)
     gradient, curvature = both(
         lambda: classes.merged(pairs.gradient),
         lambda: classes.merged(pairs.curvature),

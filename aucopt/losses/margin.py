@@ -165,12 +165,16 @@ def _sum(loss: MarginLoss, width: float, scores: Sides[Floats], weights: Sides[F
         float(scores.pos.min() - scores.neg.max()),
         float(scores.pos.max() - scores.neg.min()),
     )
-    if not max(-low, high) < 1e150:
-        raise NotFiniteError("Margins beyond 1e150 overflow; scale the scores down.")
+    refuse_huge_margins(low, high)
     if not loss.kinks:
         return SmoothSum(scores, weights, loss._levels(low, high))
     pieces = loss._pieces(max(-low, high))
     return PiecewiseSum(scores, weights, pieces + (rounding(pieces, width) if width else []))
+
+
+def refuse_huge_margins(low: float, high: float) -> None:
+    if not max(-low, high) < 1e150:
+        raise NotFiniteError("Margins beyond 1e150 overflow; scale the scores down.")
 
 
 def has_corners(loss: MarginLoss) -> bool:

@@ -114,3 +114,16 @@ def with_mean_one(weights: Floats) -> Floats:
 def check_max_fpr(max_fpr: object, name: str = "max_fpr") -> None:
     if isinstance(max_fpr, bool) or not isinstance(max_fpr, Real) or not 0 < float(max_fpr) <= 1:
         raise InputError(f"{name} must be above 0 and at most 1, not {max_fpr!r}.")
+
+
+def plain_scores(scores: ArrayLike, n_rows: int) -> np.ndarray:
+    """Finite numbers, whose differences count, and not only their order."""
+    values = np.asarray(scores)
+    if values.shape != (n_rows,) or values.dtype.kind not in "biuf":
+        raise InputError(
+            f"Expected one number for each of {n_rows} labels, got {values.dtype} of shape "
+            f"{values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise InputError(NOT_FINITE)
+    return values

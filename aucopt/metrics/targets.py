@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, listing
-from aucopt.metrics.inputs import has_missing, weight_vector
+from aucopt.metrics.inputs import has_missing, positive_rows, weight_vector
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget, Target
 
 
@@ -23,6 +23,8 @@ def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None =
                 f"With event, y holds times, which cannot be negative: {values.min()}."
             )
         return CensoredTarget(_exact_floats(values), _events(event, len(values)), within=groups)
+    if values.dtype.kind in "biu" and np.bitwise_or.reduce(values) == 1:  # The usual 0 and 1.
+        return BinaryTarget(np.ascontiguousarray(values, bool), within=groups)
     is_highest = values == values.max()
     if (is_highest | (values == values.min())).all():
         return BinaryTarget(is_highest, within=groups)
@@ -51,7 +53,7 @@ def _numbers(y: Any) -> np.ndarray:
     values = np.asarray(y)
     if values.ndim != 1 or not len(values):
         raise InputError(f"y must be a non-empty vector, not of shape {values.shape}.")
-    if np.ma.is_masked(y) or has_missing(values):
+    if np.ma.is_masked(y) or (values.dtype.kind not in "biu" and has_missing(values)):
         raise InputError("y contains NaN, None or NA; drop the rows that have no target.")
     if is_ordered:
         return np.asarray(getattr(y, "cat", y).codes)
@@ -63,12 +65,12 @@ def _numbers(y: Any) -> np.ndarray:
                 f"y holds words with no order: {listing(dict.fromkeys(values), 6)}. Give numbers, "
                 "or a pandas Categorical with ordered=True."
             )
-        return np.unique(values.astype(str), return_inverse=True)[1]
+        return positive_rows(values) if len(set(values)) == 2 else np.zeros(len(values))
     if values.dtype.kind == "O":
         values = np.array(values.tolist())
     if values.dtype.kind not in "biuf":
         raise InputError(f"Unknown label type: y must hold numbers, not {values.dtype}.")
-    if not np.isfinite(values).all():
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise InputError("y contains infinity; drop those rows or give them a finite value.")
     return values
 

@@ -110,7 +110,9 @@ class Layout:
             )
         if average == "pairs":
             return self.pair_weights
-        return self.has_pairs * (self.by_group(self.weights) if average == "rows" else 1.0)
+        return np.where(
+            self.has_pairs, self.by_group(self.weights) if average == "rows" else 1.0, 0.0
+        )
 
     def pair_factors(self, average: str) -> Floats:
         """For each group, what turns a pair's weight into its share of the mean."""

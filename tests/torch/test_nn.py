@@ -1,4 +1,5 @@
 import doctest
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -84,3 +85,43 @@ assert torch.equal(*(torch.autograd.grad(value, s)[0] for value in (compiled, ea
 """
     done = python("-c", program)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("loss", ["logistic", "sigmoid", "squared_hinge"])
+@pytest.mark.parametrize(
+    "given", [{}, {"within": [0, 1, 2]}, {"event": [1, 0, 1], "within": ["a", "b", "a"]}]
+)
+def test_any_pairs_pass_gradcheck(loss, given):
+    y, scores = (
+        torch.arange(15) % 4,
+        torch.randn(15, dtype=torch.float64, generator=torch.manual_seed(0)),
+    )
+    given = {name: values * 5 for name, values in given.items()}
+    function = partial(AllPairsLoss(loss), y=y, **given)
+    assert function(scores).item() == pytest.approx(
+        aucopt.pairwise_loss(y, scores, loss, **given).value
+    )
+    assert torch.autograd.gradcheck(function, scores.requires_grad_())
+    assert torch.autograd.gradgradcheck(function, scores)
+
+
+@pytest.mark.parametrize("given", [{"within": torch.arange(4)}, {"event": torch.zeros(4)}])
+def test_a_batch_with_no_pair_gives_zero(given):
+    scores = torch.randn(4, requires_grad=True)
+    loss = AllPairsLoss()(scores, torch.arange(4), **given)
+    loss.backward()
+    assert (loss.item(), scores.grad.tolist()) == (0, [0] * 4)
+
+
+@pytest.mark.parametrize("spread", [0.01, 3, 40])
+def test_the_quick_path_for_small_batches_is_the_same_sum(spread):
+    scores = spread * torch.randn(200, dtype=torch.float64, generator=torch.manual_seed(0))
+    y = torch.arange(200) % 3 == 0
+    expected = torch.nn.functional.softplus(
+        scores.requires_grad_()[~y] - scores[y, None], threshold=50
+    ).mean()
+    found = AllPairsLoss()(scores, y)
+    assert found.item() == pytest.approx(expected.item(), rel=1e-10)
+    assert torch.allclose(
+        *(torch.autograd.grad(v, scores)[0] for v in (found, expected)), atol=1e-12
+    )

@@ -46,6 +46,9 @@ class Level:
     applies: Flags
     tables: Floats
 
+    def tables_on(self, positives: bool) -> Floats:
+        return self.tables if positives else np.ascontiguousarray(self.tables.transpose(0, 2, 1))
+
 
 def values_at(function: Function, margins: Floats) -> Floats:
     try:

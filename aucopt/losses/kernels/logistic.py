@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from aucopt.core.arrays import Floats, Indices
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides
@@ -205,3 +205,42 @@ class LogisticSum:
         )
         field = _near_cross(pos.boxes, neg.boxes, neg_moments, self._pos_bend)
         return pos_moments.reshape(-1, X.shape[1]).T @ field.reshape(-1, X.shape[1])
+
+
+@vector_kernel
+def _in_one_call(positive: Flags, scores: Floats, tables: Floats, gradient: Floats) -> float:
+    lowest = np.floor(scores.min() / BOX_WIDTH)
+    span = np.floor(scores.max() / BOX_WIDTH) - lowest
+    if not span <= REACH or not np.isfinite(scores.sum()):
+        return np.nan
+    slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
+    count = int(span) + 1
+    for i in range(len(scores)):
+        scaled = scores[i] / BOX_WIDTH
+        position[i] = 2 * (scaled - np.floor(scaled)) - 1
+        slot[i] = int(np.floor(scaled) - lowest) + (0 if positive[i] else count)
+    n_pos, ones = np.count_nonzero(positive), np.ones(len(scores))
+    moments = _moments(slot, position, ones, 2 * count)
+    field, value = np.zeros((2 * count, TERMS)), 0.0
+    for a in range(count):
+        for b in range(count, 2 * count if moments[a, 0] else count):
+            ahead, behind = a - b + count + REACH, b - count - a + REACH
+            for power in range(TERMS if moments[b, 0] else 0):
+                of_neg, of_pos = moments[b, power], moments[a, power]
+                for k in range(TERMS):
+                    field[a, k] += tables[0, 1, ahead, power, k] * of_neg
+                    field[b, k] += tables[1, 1, behind, power, k] * of_pos
+                    value += tables[0, 0, ahead, power, k] * of_neg * moments[a, k]
+    share = 1 / (n_pos * (len(scores) - n_pos))
+    gradient[:] = _evaluate(field, slot, position, ones * share)
+    return value * share
+
+
+def small_logistic_sum(positive: Flags, scores: Floats) -> tuple[float, Floats] | None:
+    """The unweighted mean and its gradient in one compiled call, since a batch's cost is in calls.
+
+    None if the scores spread beyond one box's reach, or are not finite.
+    """
+    gradient = np.empty(len(scores))
+    value = _in_one_call(positive, scores, _polynomials(), gradient)
+    return (value, gradient) if value == value else None

@@ -1,0 +1,213 @@
+"""The compiled steps of `smooth`, and the same steps looped over the blocks of one round."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.compiled import kernel, vector_kernel
+from aucopt.losses.kernels.interpolation import TERMS
+
+# A block with at most this many pairs is quicker pair by pair.
+_FEW_PAIRS = 700
+
+
+@cache
+def box_shifts() -> Floats:
+    """[half, k, j]: the coefficient of ``u^j`` in the k-th power of the position in the parent."""
+    return np.array(
+        [
+            [
+                [math.comb(k, j) * side ** max(k - j, 0) / 2**k for j in range(TERMS)]
+                for k in range(TERMS)
+            ]
+            for side in (-1, 1)
+        ]
+    )
+
+
+@vector_kernel
+def box_moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
+    moments = np.zeros((n_boxes, TERMS))
+    for i in range(len(slot)):
+        box, u = np.uint64(slot[i]), position[i]
+        even, odd, square = weight[i], weight[i] * u, u * u
+        for k in range(0, TERMS, 2):
+            moments[box, k] += even
+            moments[box, k + 1] += odd
+            even, odd = even * square, odd * square
+    return moments
+
+
+@kernel
+def parent_boxes(boxes: Floats) -> tuple[Floats, Indices, Indices]:
+    """The occupied boxes of twice the width, each box's slot among them, and which half it is."""
+    parents, count = np.empty(len(boxes)), 0
+    slot, half = np.empty(len(boxes), np.int64), np.empty(len(boxes), np.int64)
+    for i in range(len(boxes)):
+        parent = np.floor(boxes[i] / 2)
+        if count == 0 or parents[count - 1] != parent:
+            parents[count] = parent
+            count += 1
+        slot[i], half[i] = count - 1, int(boxes[i] - 2 * parent)
+    return parents[:count], slot, half
+
+
+@vector_kernel
+def pass_up(moments: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
+    wider = np.zeros((slot[-1] + 1, TERMS))
+    for i in range(len(slot)):
+        for k in range(TERMS):
+            total = 0.0
+            for j in range(TERMS):
+                total += shifts[half[i], k, j] * moments[i, j]
+            wider[slot[i], k] += total
+    return wider
+
+
+@vector_kernel
+def pass_down(field: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
+    narrower = np.zeros((len(slot), TERMS))
+    for i in range(len(slot)):
+        for k in range(TERMS):
+            term = field[slot[i], k]
+            for j in range(TERMS):
+                narrower[i, j] += shifts[half[i], k, j] * term
+    return narrower
+
+
+@vector_kernel
+def interact(
+    pos: Floats, neg: Floats, offsets: Floats, applies: Flags, tables: Floats, moments: Floats,
+    on_pos: bool, field: Floats,
+) -> None:  # fmt: skip
+    """Add what the other class's `moments` induce, for the box pairs settled at this level.
+
+    On the negatives, `tables` come transposed.
+    """
+    for entry in range(len(offsets)):
+        table = tables[entry]
+        b = 0
+        for a in range(len(pos)):
+            while b < len(neg) and pos[a] - neg[b] > offsets[entry]:
+                b += 1
+            if b == len(neg):
+                break
+            if pos[a] - neg[b] == offsets[entry] and applies[entry, int(neg[b] % 2)]:
+                own, other = (a, b) if on_pos else (b, a)
+                for power in range(TERMS):
+                    moment = moments[other, power]
+                    for k in range(TERMS):
+                        field[own, k] += table[power, k] * moment
+
+
+@vector_kernel
+def derivatives(
+    field: Floats, slot: Indices, position: Floats, weight: Floats, rate: float
+) -> tuple[Floats, Floats]:
+    """`rate` is the change in position for a unit of score."""
+    slopes, bends = np.empty(len(slot)), np.empty(len(slot))
+    for i in range(len(slot)):
+        box, u = np.uint64(slot[i]), position[i]
+        slope = bend = 0.0
+        for k in range(TERMS - 1, 0, -1):
+            bend = bend * u + slope
+            slope = slope * u + k * field[box, k]
+        slopes[i], bends[i] = weight[i] * rate * slope, weight[i] * rate * rate * bend
+    return slopes, bends
+
+
+@kernel
+def _boxed(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
+    """For ascending scores: the occupied boxes, and each row's slot and position."""
+    boxes, count = np.empty(len(scores)), 0
+    slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
+    for i in range(len(scores)):
+        scaled = scores[i] * (1 / width)
+        box = np.floor(scaled)
+        if count == 0 or boxes[count - 1] != box:
+            boxes[count] = box
+            count += 1
+        slot[i], position[i] = count - 1, 2 * (scaled - box) - 1
+    return boxes[:count], slot, position
+
+
+@vector_kernel
+def _at(polynomial: Floats, u: float) -> tuple[float, float, float]:
+    """The value and two derivatives."""
+    value = slope = half_bend = 0.0
+    for k in range(TERMS - 1, -1, -1):
+        half_bend = half_bend * u + slope
+        slope = slope * u + value
+        value = value * u + polynomial[k]
+    return value, slope, 2 * half_bend
+
+
+@kernel
+def _field(
+    own: Floats, other: Floats, moments: Floats, on_pos: bool, first: Indices, offsets: Floats,
+    applies: Flags, tables: Floats, shifts: Floats,
+) -> Floats:  # fmt: skip
+    """The polynomial in each narrowest box of `own`. Level k's entries start at `first[k]`."""
+    owns, others, all_moments = [own], [other], [moments]
+    links = [(np.empty(0, np.int64), np.empty(0, np.int64))]
+    for _ in range(len(first) - 2):
+        wider, slot, half = parent_boxes(others[-1])
+        others.append(wider)
+        all_moments.append(pass_up(all_moments[-1], slot, half, shifts))
+        wider, slot, half = parent_boxes(owns[-1])
+        owns.append(wider)
+        links.append((slot, half))
+    field = np.zeros((len(owns[-1]), TERMS))
+    for level in range(len(owns)):
+        up, span = len(owns) - 1 - level, slice(first[level], first[level + 1])
+        pos, neg = (owns[up], others[up]) if on_pos else (others[up], owns[up])
+        interact(
+            pos, neg, offsets[span], applies[span], tables[span], all_moments[up], on_pos, field
+        )
+        if up:
+            field = pass_down(field, links[up][0], links[up][1], shifts)
+    return field
+
+
+@kernel
+def add_smooth_blocks(
+    bounds: Indices, scores: Floats, places: Indices, weights: Floats, on_pos: bool, width: float,
+    first: Indices, offsets: Floats, applies: Flags, tables: Floats, shifts: Floats,
+    edges: Floats, stretches: Floats, out: Floats,
+) -> None:  # fmt: skip
+    """Add, at each place of one side, the sums of the loss and of its two derivatives there.
+
+    Between two `edges` of the margin, a line of `stretches` is a centre, a rate and a polynomial.
+    """
+    sign = 1.0 if on_pos else -1.0
+    for block in range(len(bounds)):
+        start, middle, stop = bounds[block, 0], bounds[block, 1], bounds[block, 2]
+        own, own_end = (middle, stop) if on_pos else (start, middle)
+        other, other_end = (start, middle) if on_pos else (middle, stop)
+        if (middle - start) * (stop - middle) > _FEW_PAIRS:
+            boxes, slot, position = _boxed(scores[other:other_end], width)
+            moments = box_moments(slot, position, weights[places[other:other_end]], len(boxes))
+            own_boxes, slot, position = _boxed(scores[own:own_end], width)
+            field = _field(
+                own_boxes, boxes, moments, on_pos, first, offsets, applies, tables, shifts
+            )
+            for i in range(own_end - own):
+                value, slope, bend = _at(field[slot[i]], position[i])
+                place = np.uint64(places[own + i])
+                out[place, 0] += value
+                out[place, 1] += slope * (2 / width)
+                out[place, 2] += bend * (2 / width) ** 2
+            continue
+        for j in range(other, other_end):
+            weight = weights[places[j]]
+            for i in range(own, own_end if weight else own):
+                margin = sign * (scores[i] - scores[j])
+                stretch = stretches[np.searchsorted(edges, margin)]
+                rate = stretch[1]
+                value, slope, bend = _at(stretch[2:], min(max((margin - stretch[0]) * rate, -2), 2))
+                place = np.uint64(places[i])
+                out[place, 0] += weight * value
+                out[place, 1] += weight * slope * sign * rate
+                out[place, 2] += weight * bend * rate * rate
