@@ -47,7 +47,7 @@ studies: $(VENV)/.lightgbm
 	$(PY) experiments/search_quality.py
 
 bench: $(VENV)/.bench $(VENV)/.pinned-torch
-	$(PY) -m pip install --quiet --no-deps libauc
+	$(PY) -m pip install --quiet --no-deps libauc lifelines autograd autograd-gamma formulaic interface_meta wrapt
 	$(PY) experiments/benchmark.py
 
 $(PY):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from aucopt.estimators.adapters.base import Adapter
     from aucopt.estimators.boosting import PairwiseBoosting
     from aucopt.estimators.bounded import PairwiseSigmoid, PartialAUC
+    from aucopt.estimators.concordance import ConcordanceRanker
     from aucopt.estimators.convex import (
         PairwiseHinge,
         PairwiseLogistic,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from aucopt.estimators.online import OnlinePairs
     from aucopt.estimators.pairwise import PairwiseRanker
     from aucopt.estimators.sampled import SampledPairs
-    from aucopt.losses.boosting import boosting_objective
+    from aucopt.losses.boosting import boosting_metric, boosting_objective
     from aucopt.losses.by_row import pairwise_loss
     from aucopt.losses.margin import MarginLoss
     from aucopt.metrics.auc import roc_auc
@@ -66,6 +67,8 @@ _HOME = {
     "monitor": "api.monitoring",
     "concordance": "metrics.concordance",
     "concordance_test": "metrics.concordance",
+    "boosting_metric": "losses.boosting",
+    "ConcordanceRanker": "estimators.concordance",
     "compare": "api.comparing",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",

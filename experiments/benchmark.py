@@ -1,7 +1,7 @@
 """Time aucopt beside its peers, and write a page for each part into results/benchmarks/.
 
     make bench
-    python experiments/benchmark.py [metrics] [peers] [losses] [scale] [cliffs] [commands]
+    python experiments/benchmark.py [metrics peers losses any_pairs scale cliffs commands]
 
 Contestants take turns, and each figure is a median. Nothing is timed until both sides have reached
 the same answer.
@@ -13,6 +13,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+from benchmarks.any_pairs import any_pairs
 from benchmarks.commands import commands
 from benchmarks.losses import losses
 from benchmarks.measures import metrics
@@ -21,7 +22,9 @@ from benchmarks.solvers import peers
 from pages import table_text, write_page
 from tqdm import tqdm
 
-PACKAGES = "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lightgbm torch libauc"
+PACKAGES = (
+    "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lifelines lightgbm torch libauc"
+)
 
 
 def machine() -> str:
@@ -34,7 +37,9 @@ def machine() -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (metrics, peers, losses, scale, cliffs, commands)}
+    parts = {
+        part.__name__: part for part in (metrics, peers, losses, any_pairs, scale, cliffs, commands)
+    }
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:

@@ -21,7 +21,7 @@ from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
 from aucopt.solvers.result import Result, Step, Trace
 
-_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 
 _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
@@ -36,7 +36,37 @@ _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
         The solver's figures at each step, with the seconds elapsed."""
 
 
-class Ranker(ClassifierMixin, BaseEstimator):
+class SolverNotes:
+    """What an estimator keeps of its solver's work. A fit sets `_began` as it starts."""
+
+    _began: float
+
+    def _timed(self, trace: Trace) -> list[Step]:
+        return [{**step, "seconds": step["seconds"] - self._began} for step in trace.steps]
+
+    def _keep(self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        """Note how the solver fared. `to_coef` turns its points into coefficients."""
+        self.n_iter_ = result.iterations
+        self.n_calls_ = result.calls
+        self.converged_ = result.stop.converged
+        self.stop_reason_ = str(result.stop)
+        self.trace_ = self._timed(result.trace)
+        self._path = [to_coef(point) for point in result.trace.path]
+        if not self.converged_:
+            warnings.warn(
+                f"{type(self).__name__} did not converge: it {result.stop}. "
+                "Allow it more iterations, or scale the features.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return to_coef(result.point).copy()
+
+    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+        """The scores after each step of `trace_`, for a fit made while `keeping_paths`."""
+        return (linear_scores(X, coef) for coef in self._path)
+
+
+class Ranker(SolverNotes, ClassifierMixin, BaseEstimator):
     """A scorer fitted to rank positives above negatives."""
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -65,13 +95,10 @@ class Ranker(ClassifierMixin, BaseEstimator):
         return X, positive, None if (weights == 1).all() else weights
 
     def _checked_rows(self, X: Matrix, y: ArrayLike, *, reset: bool) -> tuple[Matrix, Any]:
-        return validate_data(self, X, y, reset=reset, **_LAYOUT)
+        return validate_data(self, X, y, reset=reset, **ROW_LAYOUT)
 
     def _new_rows(self, X: Matrix) -> Matrix:
-        return validate_data(self, X, reset=False, **_LAYOUT)
-
-    def _timed(self, trace: Trace) -> list[Step]:
-        return [{**step, "seconds": step["seconds"] - self._began} for step in trace.steps]
+        return validate_data(self, X, reset=False, **ROW_LAYOUT)
 
     def predict(self, X: Matrix) -> Any:
         """The positive label where `decision_function` is above zero."""
@@ -101,27 +128,6 @@ class LinearRanker(Ranker):
         self.coef_ = coef.reshape(1, -1)
         curve = roc_curve(positive, linear_scores(X, coef), weights)
         self.intercept_ = np.array([-curve.best_threshold()])
-
-    def _keep(self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray) -> Floats:
-        """Note how the solver fared. `to_coef` turns its points into coefficients."""
-        self.n_iter_ = result.iterations
-        self.n_calls_ = result.calls
-        self.converged_ = result.stop.converged
-        self.stop_reason_ = str(result.stop)
-        self.trace_ = self._timed(result.trace)
-        self._path = [to_coef(point) for point in result.trace.path]
-        if not self.converged_:
-            warnings.warn(
-                f"{type(self).__name__} did not converge: it {result.stop}. "
-                "Allow it more iterations, or scale the features.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
-        return to_coef(result.point).copy()
-
-    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
-        """The scores after each step of `trace_`, for a fit made while `keeping_paths`."""
-        return (linear_scores(X, coef) for coef in self._path)
 
     def decision_function(self, X: Matrix) -> Floats:
         """Raw margins: higher means more likely positive, and above zero is predicted so."""

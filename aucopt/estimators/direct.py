@@ -18,7 +18,7 @@ from aucopt.solvers.pointwise import logistic_regression
 from aucopt.solvers.result import Stop
 
 MAX_WIDTH = 1000
-_TIE_CREDIT = {"strict": 0.0, "half": 0.5}
+TIE_CREDIT = {"strict": 0.0, "half": 0.5}
 
 
 class NelderMeadAUC(LinearRanker):
@@ -63,13 +63,13 @@ class NelderMeadAUC(LinearRanker):
     def _check_settings(self) -> None:
         check_integer("max_iter", self.max_iter, 1)
         check_integer("restarts", self.restarts, 0)
-        check_choice("ties", self.ties, _TIE_CREDIT)
+        check_choice("ties", self.ties, TIE_CREDIT)
         check_number("tol", self.tol, zero=True)
 
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
         X = dense(X, self, MAX_WIDTH)
         X = X - X.min(axis=0)  # An offset would round small differences of scores into ties.
-        count = PairCounter(X, positive, weights, _TIE_CREDIT[self.ties])
+        count = PairCounter(X, positive, weights, TIE_CREDIT[self.ties])
         result = nelder_mead(
             lambda point: -count(point[1:]),
             np.zeros(X.shape[1] + 1),

@@ -9,7 +9,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
-from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
+from aucopt.estimators.base import LinearRanker, SolverNotes, merged_rows, sign_vector
 from aucopt.losses.margin import (
     NAMED,
     MarginLoss,
@@ -17,7 +17,6 @@ from aucopt.losses.margin import (
     has_corners,
     has_own_kernel,
     is_convex,
-    summed,
 )
 from aucopt.solvers.hinge import minimise_hinge
 from aucopt.solvers.newton import newton
@@ -30,7 +29,69 @@ _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
 _MOST_SPAN_CELLS = 2_000_000
 
 
-class PairwiseRanker(LinearRanker):
+class PenalisedLoss(SolverNotes):
+    """The fit that the linear rankers share, whatever their pairs."""
+
+    loss: Any
+    l2: float
+    l1: float
+    signs: Any
+    tol: float | None
+    max_iter: int
+
+    def _check_settings(self) -> None:
+        check_number("l2", self.l2, zero=True)
+        check_number("l1", self.l1, zero=True)
+        if self.tol is not None:
+            check_number("tol", self.tol)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _own_loss(self) -> MarginLoss:
+        loss = as_loss(self.loss)
+        # A loss caches what it works out, and a fit must not change its settings.
+        return loss if loss in NAMED.values() else MarginLoss(**loss.get_params())
+
+    def _is_convex(self) -> bool:
+        return has_own_kernel(self._own_loss()) or is_convex(self._own_loss())
+
+    def _minimised(self, X: Matrix, problem_of: Callable[..., Problem]) -> Floats:
+        """`problem_of` takes the rows and `l2`."""
+        X, loss, signs = dense_if_narrow(X), self._own_loss(), sign_vector(self.signs, X.shape[1])
+        to_coef: Callable[[Floats], Floats] = np.asarray
+        span = None if self.l1 or signs.any() else _row_span(X)
+        if span:
+            X, to_coef = span
+            signs = signs[: len(X)]
+        problem = problem_of(X, l2=float(self.l2))
+        if has_own_kernel(loss) or is_convex(loss):
+            result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
+        else:
+            result = self._local_fit(problem, loss, signs)
+        self.objective_value_ = result.value
+        if result.duality_gap is not None:
+            self.duality_gap_ = result.duality_gap
+        return self._keep(result, to_coef)
+
+    def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
+        penalties = falling_penalties(problem.l2)
+        widths = _CORNER_WIDTHS if has_corners(loss) else (0.0,)
+        stages = [(problem.summed(loss, widths[0]), l2) for l2 in penalties]
+        stages += [(problem.summed(loss, width), problem.l2) for width in widths[1:]]
+        start = logistic_start(problem.with_l2(penalties[0]), self.l1, signs)
+        result = descend(
+            problem,
+            stages,
+            start,
+            l1=self.l1,
+            signs=signs,
+            tol=self.tol or 1e-9,
+            max_iter=self.max_iter,
+        )
+        value = problem.evaluate(problem.summed(loss), result.point).value
+        return replace(result, value=value + self.l1 * float(np.abs(result.point).sum()))
+
+
+class PairwiseRanker(PenalisedLoss, LinearRanker):
     """Minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``.
 
     A convex loss is solved to its minimum. Any other starts from the pairwise logistic fit and
@@ -81,52 +142,10 @@ class PairwiseRanker(LinearRanker):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _check_settings(self) -> None:
-        check_number("l2", self.l2, zero=True)
-        check_number("l1", self.l1, zero=True)
-        if self.tol is not None:
-            check_number("tol", self.tol)
-        check_integer("max_iter", self.max_iter, 1)
-
     def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        X, loss, signs = dense_if_narrow(X), as_loss(self.loss), sign_vector(self.signs, X.shape[1])
-        if loss not in NAMED.values() and loss is self.loss:
-            loss = MarginLoss(**loss.get_params())  # A fit must not change its settings.
-        convex = has_own_kernel(loss) or is_convex(loss)
-        if not convex:
-            X, positive, weights = merged_rows(X, positive, weights)
-        to_coef: Callable[[Floats], Floats] = np.asarray
-        span = None if self.l1 or signs.any() else _row_span(X)
-        if span:
-            X, to_coef = span
-            signs = signs[: len(X)]
-        problem = Problem(X, positive, weights, float(self.l2))
-        if convex:
-            result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
-        else:
-            result = self._local_fit(problem, loss, signs)
-        self.objective_value_ = result.value
-        if result.duality_gap is not None:
-            self.duality_gap_ = result.duality_gap
-        return self._keep(result, to_coef)
-
-    def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
-        penalties = falling_penalties(problem.l2)
-        widths = _CORNER_WIDTHS if has_corners(loss) else (0.0,)
-        stages = [(summed(loss, widths[0]), l2) for l2 in penalties]
-        stages += [(summed(loss, width), problem.l2) for width in widths[1:]]
-        start = logistic_start(problem.with_l2(penalties[0]), self.l1, signs)
-        result = descend(
-            problem,
-            stages,
-            start,
-            l1=self.l1,
-            signs=signs,
-            tol=self.tol or 1e-9,
-            max_iter=self.max_iter,
-        )
-        value = problem.evaluate(summed(loss), result.point).value
-        return replace(result, value=value + self.l1 * float(np.abs(result.point).sum()))
+        if not self._is_convex():
+            X, positive, weights = merged_rows(dense_if_narrow(X), positive, weights)
+        return self._minimised(X, partial(Problem, positive=positive, weights=weights))
 
 
 def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
@@ -158,12 +177,12 @@ def convex_fit(
     """By the quickest solver that serves this loss, penalty and constraints."""
     if not l1 and not signs.any():
         if has_own_kernel(loss):
-            return newton(problem, summed(loss), tol=tol or 1e-9, max_iter=max_iter)
+            return newton(problem, loss, tol=tol or 1e-9, max_iter=max_iter)
         if loss is NAMED["hinge"] and problem.l2:
             return minimise_hinge(problem, tol=tol or 1e-6, max_iter=max_iter)
     return minimise_convex(
         problem,
-        partial(summed, loss),
+        partial(problem.summed, loss),
         corners=has_corners(loss),
         l1=l1,
         signs=signs,

@@ -13,7 +13,7 @@ import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.linear import linear_scores
-from aucopt.losses.kernels.logistic import LogisticSum
+from aucopt.losses.margin import NAMED
 from aucopt.metrics.weighted import near_one, weigh_pairs
 from aucopt.solvers import planar
 from aucopt.solvers.line_sweep import LineSweep
@@ -205,10 +205,12 @@ class _Search:
         rows = np.concatenate([pos, neg])
         if self._penalty:
             problem = Problem(self._rows.X[rows], positive, weights, self._penalty.l2)
-            coef = self._to_whitened @ newton(problem, LogisticSum, tol=1e-3, max_iter=40).point
+            coef = (
+                self._to_whitened @ newton(problem, NAMED["logistic"], tol=1e-3, max_iter=40).point
+            )
         else:
             problem = Problem(self._X[rows], positive, weights, l2=1e-12)
-            coef = newton(problem, LogisticSum, tol=1e-3, max_iter=40).point
+            coef = newton(problem, NAMED["logistic"], tol=1e-3, max_iter=40).point
         length = np.linalg.norm(coef)
         return coef / length if length > 0 else self._random_unit()
 

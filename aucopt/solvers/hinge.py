@@ -1,12 +1,11 @@
 """The pairwise hinge, by Newton's method on a smoothed hinge whose width shrinks."""
 
-from functools import partial
+import math
 
 import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss, Sides, hessian_product
-from aucopt.losses.kernels.ramp import smoothed_hinge
 from aucopt.solvers.hinge_bounds import HingeBounds
 from aucopt.solvers.newton import line_search
 from aucopt.solvers.problem import Point, Problem
@@ -27,7 +26,7 @@ def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
         del sample
     descent = _Descent(problem.with_l2(problem.l2), coef, width)
     bounds, trace = HingeBounds(problem.l2, coef), Trace()
-    lightest_pair = float(problem.weights.pos.min() * problem.weights.neg.min())
+    lightest_pair = math.prod(float(side[side > 0].min()) for side in problem.weights)
     stop = None
     while stop is None:
         smoothing_gap = bounds.update(descent.point, descent.problem.l2)
@@ -59,7 +58,7 @@ class _Descent:
 
     @property
     def _loss(self) -> Loss:
-        return partial(smoothed_hinge, width=self.width)
+        return self.problem.smoothed_hinge(self.width)
 
     def _move_to(self, coef: Floats) -> None:
         del self.point

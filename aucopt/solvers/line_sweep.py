@@ -9,6 +9,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.pairs.layout import Layout, stably_sorted
 
 
 @kernel
@@ -64,6 +65,10 @@ class LineSweep:
         self._pos, self._neg = pos, neg
         self._times, self._gains = np.empty((2, capacity))
 
+    def _find_swaps(self, start: Floats, rate: Floats, reach: float) -> tuple[int, int]:
+        order = sort_with_order(start)[1]
+        return _swaps(order, start, rate, self._pos, self._neg, reach, self._times, self._gains)
+
     def best_step(self, scores: Floats, rate: Floats, reach: float) -> tuple[float, float]:
         """The best t within ±`reach` for ``scores + t·rate``, and a reach to try next time.
 
@@ -71,13 +76,57 @@ class LineSweep:
         """
         while reach > 1e-12:
             start = scores - reach * rate
-            count, moves = _swaps(
-                sort_with_order(start)[1], start, rate, self._pos, self._neg, 2 * reach,
-                self._times, self._gains,
-            )  # fmt: skip
+            count, moves = self._find_swaps(start, rate, 2 * reach)
             if count >= 0:
                 times, order = sort_with_order(self._times[:count])
                 step = _best_stretch(times, order, self._gains, 2 * reach) - reach
                 return step, min(reach * min(len(self._times) / (2 * moves + 1), 2.0), 2.0)
             reach /= 3
         return 0.0, 1e-6
+
+
+@kernel
+def _ranked_swaps(
+    order: Indices, start: Floats, rate: Floats, group: Indices, level: Indices, leading: Floats,
+    weights: Floats, reach: float, times: Floats, gains: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """`_swaps` for any pairs. `order` keeps each group's rows together."""
+    rows = order.copy()
+    end = np.empty(len(rows))
+    count = moves = 0
+    for k in range(len(rows)):
+        row, j = rows[k], k
+        score = start[row] + reach * rate[row]
+        while j > 0 and end[j - 1] > score and group[rows[j - 1]] == group[row]:
+            if moves == len(times):
+                return -1, moves
+            passed = rows[j - 1]
+            if level[passed] != level[row]:
+                speed = max(rate[passed] - rate[row], 1e-300)
+                times[count] = (start[row] - start[passed]) / speed
+                is_gain = level[passed] > level[row]
+                gains[count] = (
+                    leading[passed] * weights[row] if is_gain else -leading[row] * weights[passed]
+                )
+                count += 1
+            moves += 1
+            end[j], rows[j] = end[j - 1], passed
+            j -= 1
+        end[j], rows[j] = score, row
+    return count, moves
+
+
+class RankedSweep(LineSweep):
+    """`pos` and `neg` are the shares of `RankedRows`, and scores are by place."""
+
+    def __init__(self, layout: Layout, pos: Floats, neg: Floats, capacity: int) -> None:
+        super().__init__(pos, neg, capacity)
+        self._layout = layout
+
+    def _find_swaps(self, start: Floats, rate: Floats, reach: float) -> tuple[int, int]:
+        layout = self._layout
+        order = stably_sorted(sort_with_order(start)[1], layout.group, len(layout.starts) - 1)[0]
+        return _ranked_swaps(
+            order, start, rate, layout.group, layout.level, self._pos, self._neg, reach,
+            self._times, self._gains,
+        )  # fmt: skip

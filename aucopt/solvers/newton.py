@@ -6,6 +6,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss
+from aucopt.losses.margin import MarginLoss
 from aucopt.solvers.problem import Point, Problem, Solve
 from aucopt.solvers.result import Result, Stop, Trace
 
@@ -48,12 +49,13 @@ def line_search(
     return problem.evaluate(loss, start.coef + low * direction) if low else None
 
 
-def newton(problem: Problem, loss: Loss, *, tol: float, max_iter: int) -> Result:
+def newton(problem: Problem, margin_loss: MarginLoss, *, tol: float, max_iter: int) -> Result:
     """Minimise until the Newton decrement puts J within `tol`, relative, of its minimum."""
     coef = np.zeros(problem.X.shape[1])
     if sample := problem.sample():
-        coef = newton(sample, loss, tol=1e-5, max_iter=max_iter).point
+        coef = newton(sample, margin_loss, tol=1e-5, max_iter=max_iter).point
         del sample
+    loss = problem.summed(margin_loss)
     point = problem.evaluate(loss, coef)
     trace = Trace()
     # A Hessian costs several gradients, the more the wider the table, so each serves a few steps.

@@ -13,6 +13,8 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.offsets import without_large_offsets
 from aucopt.losses.base import Loss, PairSum, Sides, class_shares, hessian_product
+from aucopt.losses.kernels.ramp import smoothed_hinge
+from aucopt.losses.margin import MarginLoss, summed
 
 # Wider tables are solved by conjugate gradients, without a d×d matrix.
 MAX_HESSIAN_WIDTH = 500
@@ -69,6 +71,14 @@ class Problem:
             weights.append(side_weights[kept])
         positive = np.arange(len(rows[0]) + len(rows[1])) < len(rows[0])
         return Problem(self.X[np.concatenate(rows)], positive, np.concatenate(weights), self.l2)
+
+    def summed(self, loss: MarginLoss, width: float = 0.0) -> Loss:
+        """The loss's sum over these pairs, with any corners rounded over `width`."""
+        return summed(loss, width)
+
+    def smoothed_hinge(self, width: float) -> Loss:
+        """Its sums also have `hinge` and `least_margin`."""
+        return partial(smoothed_hinge, width=width)
 
     def scores(self, coef: Floats) -> Sides[Floats]:
         scores = self.X @ coef

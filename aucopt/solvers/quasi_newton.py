@@ -10,7 +10,7 @@ from scipy import optimize, sparse
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.losses.base import Loss
 from aucopt.losses.kernels.interpolation import NotFiniteError
-from aucopt.losses.kernels.squared import SquaredSum
+from aucopt.losses.margin import NAMED
 from aucopt.solvers.problem import Problem, inverse_root
 from aucopt.solvers.result import Result, Stop, Trace
 
@@ -54,7 +54,7 @@ def _coordinates(
     A bound or penalised coefficient is a difference of parts that are not negative.
     """
     model = problem.with_l2(_FLATTER * problem.l2 + 1e-8)
-    pairs = SquaredSum(problem.scores(np.zeros(len(signs))), problem.weights)
+    pairs = problem.summed(NAMED["squared"])(problem.scores(np.zeros(len(signs))), problem.weights)
     if problem.has_hessian and not l1 and not signs.any():
         hessian, scale = model.scaled_hessian(pairs)
         basis = (inverse_root(hessian + 1e-10 * np.eye(len(signs))) * scale).T

@@ -17,6 +17,10 @@ from benchmarks.timing import Line, agree, race
 Python = Callable[..., str]
 HERE = Path(__file__).parent
 RUN = ("-m", "aucopt.run")
+EIGHT = (
+    "logistic,logistic_quantile,svm,pairwise_logistic,pairwise_hinge,pairwise_squared_hinge,"
+    "nelder_mead,auc_search"
+)
 IMPORTS = ("-c", "import sklearn.linear_model, pandas, matplotlib.pyplot, hydra")
 
 
@@ -34,16 +38,16 @@ def headline_lines(python: Python) -> Iterator[Line]:
     yield Line("the headline command, peak memory", "the limit", peak, 500, None, 1, "MB")
 
 
-def compare_line(python: Python, folder: Path) -> Line:
-    ours = partial(
-        python, *RUN, "experiment=compare", "dataset=credit", "study=all", "overwrite=true"
-    )
-    theirs = partial(python, HERE / "bare_loop.py")
-    ours()
-    own = load_study(folder / "results/all").runs()["test_auc"].mean()
-    agree("mean test AUC", own, np.array(theirs().split(), float).mean(), 1e-3)
-    times = race(ours, theirs, rounds=3)
-    return Line("experiment=compare dataset=credit", "a bare loop", times[0], times[1], at_most=1.5)
+def compare_lines(python: Python, folder: Path) -> Iterator[Line]:
+    twelve = partial(python, *RUN, "experiment=compare", "dataset=credit", "overwrite=true")
+    eight = partial(twelve, f"objective={EIGHT}", "study=eight")
+    bare = partial(python, HERE / "bare_loop.py")
+    eight()
+    own = load_study(folder / "results/eight").runs()["test_auc"].mean()
+    agree("mean test AUC", own, np.array(bare().split(), float).mean(), 1e-3)
+    times = race(eight, bare, twelve, rounds=3)
+    yield Line("eight linear methods on credit", "a bare loop", times[0], times[1], at_most=1.5)
+    yield Line("the default twelve on credit", "those eight", times[2], times[0], at_most=2.5)
 
 
 def resumed_line(python: Python) -> Line:
@@ -83,4 +87,4 @@ def commands() -> Iterator[Line]:
         yield from headline_lines(python)
         yield resumed_line(python)
         yield from large_file_lines(python, Path(folder))
-        yield compare_line(python, Path(folder))
+        yield from compare_lines(python, Path(folder))

@@ -54,12 +54,16 @@ def torch_lines() -> Iterator[Line]:
         )
         return lambda: torch.autograd.grad(loss(scores.requires_grad_(), y), scores)[0]
 
-    ours = gradient(aucopt.nn.AllPairsLoss("logistic"), 8192)
-    theirs = gradient(PairwiseAUCLoss("logistic"), 8192)
-    agree("gradients", float((ours() * theirs()).sum()), float((theirs() ** 2).sum()), 1e-4)
-    times = race(lambda: [ours() for _ in range(20)], theirs, rounds=11)
+    def repeated(step: Any, count: int) -> Any:
+        return lambda: [step() for _ in range(count)]
+
     work = "AllPairsLoss, forward and backward"
-    yield Line(f"{work}, 8,192 scores", "LibAUC", times[0] / 20, times[1], faster=200)
+    for n_rows, target, count in ((32, 2, 100), (512, 25, 10), (8192, 200, 1)):
+        ours = gradient(aucopt.nn.AllPairsLoss("logistic"), n_rows)
+        theirs = gradient(PairwiseAUCLoss("logistic"), n_rows)
+        agree("gradients", float((ours() * theirs()).sum()), float((theirs() ** 2).sum()), 1e-4)
+        own, other = race(repeated(ours, 100), repeated(theirs, count), rounds=11)
+        yield Line(f"{work}, {n_rows:,} scores", "LibAUC", own / 100, other / count, faster=target)
     full = gradient(aucopt.nn.AllPairsLoss("logistic"), 1_000_000)
     full()
     times = race(full, theirs, rounds=5)
