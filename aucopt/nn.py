@@ -43,6 +43,8 @@ def _array(values: Any, n_rows: int, name: str) -> np.ndarray:
 
 
 def _like(tensor: Any, values: np.ndarray) -> Any:
+    if tensor.dtype is torch.float32 and tensor.is_cpu:  # NumPy casts a small array sooner.
+        return torch.from_numpy(values.astype(np.float32).reshape(tensor.shape))
     return torch.from_numpy(values.reshape(tensor.shape)).to(tensor)
 
 
@@ -53,14 +55,11 @@ class _Batch:
         self._loss, self._scores, self._given = loss, scores.astype(float), given
         labels, weights, event, within = given
         found = None
-        if (
-            loss is NAMED["logistic"]
-            and weights is event is within is None
-            and len(scores) <= _SMALL
-        ):
-            positive = labels == 1
-            if 0 < np.count_nonzero(positive) == np.count_nonzero(labels) < len(labels):
-                found = small_logistic_sum(positive, self._scores)
+        is_plain = (
+            weights is None and event is None and within is None and labels.dtype.kind in "bif"
+        )
+        if is_plain and loss is NAMED["logistic"] and len(scores) <= _SMALL:
+            found = small_logistic_sum(labels.astype(float), self._scores)
         self.value, self.gradient = found or (
             self.pairs.value,
             self.rows.merged(self.pairs.gradient),
@@ -84,7 +83,7 @@ class _PairSum(torch.autograd.Function):
     def forward(ctx: Any, scores: Any, batch: _Batch) -> Any:
         ctx.batch = batch
         ctx.save_for_backward(scores)
-        return scores.new_full((), batch.value)
+        return torch.scalar_tensor(batch.value, dtype=scores.dtype, device=scores.device)
 
     @staticmethod
     def backward(ctx: Any, upstream: Any) -> tuple[Any, None]:

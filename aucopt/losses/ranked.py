@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.core.compiled import vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Loss, PairSum, Sides
 from aucopt.losses.kernels.block_smooth import BlockBoxes
@@ -81,9 +82,11 @@ class RankedSum:
             low, high = margin_range(layout.starts, layout.rank_start, self._scores, weights.pos)
             self._least_margin, self._kernel = low, _kernel(loss, width, low, high)
         upper, lower = self._sums(weights)
-        self._value_of_blocks = float(weights.pos @ upper[:, 0])
-        self.gradient = Sides(weights.pos * upper[:, 1], weights.neg * lower[:, 1])
-        self.curvature = Sides(weights.pos * upper[:, 2], weights.neg * lower[:, 2])
+        (self._value_of_blocks, *on_upper), (_, *on_lower) = both(
+            partial(_weighed, upper, weights.pos), partial(_weighed, lower, weights.neg), len(upper)
+        )
+        self.gradient = Sides(on_upper[0], on_lower[0])
+        self.curvature = Sides(on_upper[1], on_lower[1])
 
     @cached_property
     def value(self) -> float:
@@ -149,6 +152,15 @@ class RankedSum:
 
     def least_margin(self) -> float:
         return self._least_margin
+
+
+@vector_kernel
+def _weighed(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+    value, gradient, curvature = 0.0, np.empty(len(weights)), np.empty(len(weights))
+    for k in range(len(weights)):
+        value += weights[k] * sums[k, 0]
+        gradient[k], curvature[k] = weights[k] * sums[k, 1], weights[k] * sums[k, 2]
+    return value, gradient, curvature
 
 
 def _kernel(loss: MarginLoss, width: float, low: float, high: float) -> BlockWindows | BlockBoxes:

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel, vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides
@@ -208,39 +208,40 @@ class LogisticSum:
 
 
 @vector_kernel
-def _in_one_call(positive: Flags, scores: Floats, tables: Floats, gradient: Floats) -> float:
-    lowest = np.floor(scores.min() / BOX_WIDTH)
-    span = np.floor(scores.max() / BOX_WIDTH) - lowest
-    if not span <= REACH or not np.isfinite(scores.sum()):
+def _in_one_call(labels: Floats, scores: Floats, tables: Floats, gradient: Floats) -> float:
+    n_rows, n_pos, low, high = len(scores), 0, np.inf, -np.inf
+    for i in range(n_rows):
+        if not (abs(scores[i]) < 1e15 and (labels[i] == 0 or labels[i] == 1)):
+            return np.nan
+        n_pos, low, high = n_pos + int(labels[i]), min(low, scores[i]), max(high, scores[i])
+    lowest = np.floor(low / BOX_WIDTH)
+    count = int(np.floor(high / BOX_WIDTH) - lowest) + 1
+    if count > REACH or n_pos == 0 or n_pos == n_rows:
         return np.nan
-    slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
-    count = int(span) + 1
-    for i in range(len(scores)):
+    # The positives' boxes come first, and then the negatives'.
+    slot, position = np.empty(n_rows, np.int64), np.empty(n_rows)
+    for i in range(n_rows):
         scaled = scores[i] / BOX_WIDTH
         position[i] = 2 * (scaled - np.floor(scaled)) - 1
-        slot[i] = int(np.floor(scaled) - lowest) + (0 if positive[i] else count)
-    n_pos, ones = np.count_nonzero(positive), np.ones(len(scores))
-    moments = _moments(slot, position, ones, 2 * count)
-    field, value = np.zeros((2 * count, TERMS)), 0.0
-    for a in range(count):
-        for b in range(count, 2 * count if moments[a, 0] else count):
-            ahead, behind = a - b + count + REACH, b - count - a + REACH
-            for power in range(TERMS if moments[b, 0] else 0):
-                of_neg, of_pos = moments[b, power], moments[a, power]
-                for k in range(TERMS):
-                    field[a, k] += tables[0, 1, ahead, power, k] * of_neg
-                    field[b, k] += tables[1, 1, behind, power, k] * of_pos
-                    value += tables[0, 0, ahead, power, k] * of_neg * moments[a, k]
-    share = 1 / (n_pos * (len(scores) - n_pos))
-    gradient[:] = _evaluate(field, slot, position, ones * share)
-    return value * share
+        slot[i] = int(np.floor(scaled) - lowest) + (1 - int(labels[i])) * count
+    moments = _moments(slot, position, np.ones(n_rows), 2 * count)
+    boxes = np.arange(count).astype(np.float64)
+    pos, neg = moments[:count], moments[count:]
+    loss = _near_field(boxes, boxes, neg, tables[0, 0])
+    on_pos = _near_field(boxes, boxes, neg, tables[0, 1])
+    on_neg = _near_field(boxes, boxes, pos, tables[1, 1])
+    share = 1 / (n_pos * (n_rows - n_pos))
+    gradient[:] = _evaluate(
+        np.concatenate((on_pos, on_neg)), slot, position, np.full(n_rows, share)
+    )
+    return np.sum(loss * pos) * share
 
 
-def small_logistic_sum(positive: Flags, scores: Floats) -> tuple[float, Floats] | None:
+def small_logistic_sum(labels: Floats, scores: Floats) -> tuple[float, Floats] | None:
     """The unweighted mean and its gradient in one compiled call, since a batch's cost is in calls.
 
-    None if the scores spread beyond one box's reach, or are not finite.
+    None unless the labels are 0 and 1, and the scores are finite and within one box's reach.
     """
     gradient = np.empty(len(scores))
-    value = _in_one_call(positive, scores, _polynomials(), gradient)
+    value = _in_one_call(labels, scores, _polynomials(), gradient)
     return (value, gradient) if value == value else None

@@ -11,6 +11,7 @@ from aucopt.losses.kernels.interpolation import TERMS
 
 # A block with at most this many pairs is quicker pair by pair.
 _FEW_PAIRS = 700
+_RUN = 128
 
 
 @cache
@@ -144,6 +145,34 @@ def _at(polynomial: Floats, u: float) -> tuple[float, float, float]:
     return value, slope, 2 * half_bend
 
 
+@vector_kernel
+def _add_field(
+    field: Floats, slot: Indices, position: Floats, rate: float, places: Indices, out: Floats
+) -> None:
+    """Rows of one box are adjacent, so each power is applied to a run of them at once."""
+    value, slope, half_bend = np.empty(_RUN), np.empty(_RUN), np.empty(_RUN)
+    start = 0
+    while start < len(slot):
+        stop = start + 1
+        while stop < min(start + _RUN, len(slot)) and slot[stop] == slot[start]:
+            stop += 1
+        u, count = position[start:stop], stop - start
+        for i in range(count):
+            value[i] = slope[i] = half_bend[i] = 0.0
+        for k in range(TERMS - 1, -1, -1):
+            coefficient = field[slot[start], k]
+            for i in range(count):
+                half_bend[i] = half_bend[i] * u[i] + slope[i]
+                slope[i] = slope[i] * u[i] + value[i]
+                value[i] = value[i] * u[i] + coefficient
+        for i in range(count):
+            place = np.uint64(places[start + i])
+            out[place, 0] += value[i]
+            out[place, 1] += slope[i] * rate
+            out[place, 2] += half_bend[i] * 2 * rate * rate
+        start = stop
+
+
 @kernel
 def _field(
     own: Floats, other: Floats, moments: Floats, on_pos: bool, first: Indices, offsets: Floats,
@@ -193,12 +222,7 @@ def add_smooth_blocks(
             field = _field(
                 own_boxes, boxes, moments, on_pos, first, offsets, applies, tables, shifts
             )
-            for i in range(own_end - own):
-                value, slope, bend = _at(field[slot[i]], position[i])
-                place = np.uint64(places[own + i])
-                out[place, 0] += value
-                out[place, 1] += slope * (2 / width)
-                out[place, 2] += bend * (2 / width) ** 2
+            _add_field(field, slot, position, 2 / width, places[own:own_end], out)
             continue
         for j in range(other, other_end):
             weight = weights[places[j]]
