@@ -61,8 +61,9 @@ def overlap_variance(test_to_train: float) -> float:
 def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
     """The t-test for the mean of figures from overlapping splits of one table."""
     mean = float(values.mean())
-    count = len(values) / 2 if test_to_train > _MIRRORED else len(values)
-    if count <= 1 and np.abs(values).max() > NOISE:
+    are_halves = _MIRRORED < test_to_train < 1 / _MIRRORED
+    count = math.ceil(len(values) / 2) if are_halves else len(values)
+    if count == 1 and np.abs(values).max() > NOISE:
         return Estimate(mean)
     variance = (1 / count + overlap_variance(test_to_train)) * float(values.var(ddof=1))
     return t_estimate(mean, variance, count - 1)

@@ -94,6 +94,7 @@ UNPINNED = {
     "settings",
     "solver",
     "format_version",
+    "training",
     "fit_seconds",
     "seconds",
 }
