@@ -35,6 +35,7 @@ results: $(VENV)/.core
 	$(SWEEP) experiment=regularisation
 	$(PY) experiments/julia_post.py
 	$(PY) experiments/false_alarms.py
+	$(PY) experiments/concordance_coverage.py
 
 studies: $(VENV)/.lightgbm
 	$(SWEEP) experiment=contest

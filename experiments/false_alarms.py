@@ -62,10 +62,17 @@ def schemes(table: Table) -> dict[str, list[Split]]:
     }
 
 
-def two_methods(X: Any, y: Any, split: Split) -> list[Any]:
-    target = y[split.train] - y[split.train].mean()
-    halves = zip(np.hsplit(X[split.train], 2), np.hsplit(X[split.test], 2), strict=True)
-    return [test @ np.linalg.solve(train.T @ train, train.T @ target) for train, test in halves]
+def two_methods(X: Any, y: Any, splits: list[Split]) -> Any:
+    """Every row's score, by method and split. All the splits are fitted at once."""
+    trains = np.zeros((len(splits), len(y)))
+    for marks, split in zip(trains, splits, strict=True):
+        marks[split.train] = 1
+    targets = trains * (y - (trains @ y / trains.sum(axis=1))[:, None])
+    scores = []
+    for half in np.hsplit(X, 2):
+        grams = (trains @ (half[:, :, None] * half[:, None]).reshape(len(y), -1)).reshape(-1, 3, 3)
+        scores.append(np.linalg.solve(grams, (targets @ half)[..., None])[..., 0] @ half.T)
+    return np.array(scores)
 
 
 def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -88,14 +95,15 @@ def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd
 
 def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
     y, first = table.positive, splits[0]
+    scores = two_methods(X, y, splits)
     if len(splits) == 1:
-        ours, theirs = two_methods(X, y, first)
+        ours, theirs = scores[:, 0, first.test]
         groups = None if table.groups is None else table.groups[first.test]
         p_value = on_one_split(
             AUC, table.target.take(first.test), ours, None, groups, theirs
         ).estimate.p_value
         return p_value, p_value
-    aucs = [[roc_auc(y[s.test], scores) for scores in two_methods(X, y, s)] for s in splits]
+    aucs = [[roc_auc(y[s.test], own[s.test]) for own in scores[:, k]] for k, s in enumerate(splits)]
     gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
     original = (1 / len(gains) + ratio) * gains.var(ddof=1)
     return corrected_t_test(gains, ratio).p_value, t_estimate(

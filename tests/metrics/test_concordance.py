@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import concordance_coverage
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +118,12 @@ def test_bad_input(function, change, message):
             getattr(aucopt, function)(
                 **given, **({} if function == "concordance" else {"loss": "hinge"})
             )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", concordance_coverage.DESIGNS)
+def test_the_interval_covers_and_the_test_keeps_its_rate(design):
+    found = [concordance_coverage.rates(kind, design, 200) for kind in concordance_coverage.KINDS]
+    coverage, alarms = np.mean(found, axis=0)
+    assert 0.91 < coverage < 0.98
+    assert 0.02 < alarms < 0.085
