@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+from aucopt.figures.style import Image
+
 # Tests run side by side; the few that are about threads set this themselves.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -112,3 +114,12 @@ def _reference(name):
 def reference():
     """The standardised set-ups on which the independent reference values were computed."""
     return _reference
+
+
+@pytest.fixture(autouse=True)
+def blank_figures(request, monkeypatch):
+    """Drawing takes most of a report's time, so only tests marked `draws` pay for it."""
+    if not request.node.get_closest_marker("draws"):
+        monkeypatch.setattr(
+            "aucopt.report.files.png_and_pdf", lambda *_, **__: (Image(b"", []), b"")
+        )

@@ -22,22 +22,20 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
 
 
-def follow(page, folder, extra=""):
+def follow(page, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks(page, "bash")).replace("=compare", f"=compare {extra}")
+    script = "".join(blocks(page, "bash"))
     done = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env={**os.environ, "PATH": path}, capture_output=True
     )
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.mark.parametrize(
-    ("seeds", "count"), [("seed=0,1", 2), pytest.param("", 10, marks=pytest.mark.slow)]
-)
-def test_the_tutorial(seeds, count, root, tmp_path, python):
+@pytest.mark.slow
+def test_the_tutorial(root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
-    follow(root / "docs/tutorial.md", tmp_path, seeds)
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [count] * 12
+    follow(root / "docs/tutorial.md", tmp_path)
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [10] * 12
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
     done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))
@@ -60,6 +58,23 @@ def test_python_examples(page, root, tmp_path, monkeypatch, capsys):
     exec("".join(blocks(root / page, "python")), {})
     assert "not detectable" in capsys.readouterr().out
     assert list(tmp_path.glob("**/report.html"))
+
+
+@pytest.mark.slow
+def test_the_how_to(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("".join(blocks(root / "docs/how-to.md", "python")), names := {})
+    aucs = names["study"].summary().set_index("objective").test_auc
+    assert aucs["scorecard"] == pytest.approx(aucs["logistic"], abs=0.02)
+    follow(root / "docs/how-to.md", tmp_path)
+    assert (tmp_path / "results/later-monitoring/report.html").exists()
+    assert len(list(tmp_path.glob("results/paper/figures/*.pdf"))) > 5
+
+
+def test_the_page_on_pairs(root):
+    exec("".join(blocks(root / "docs/pairs.md", "python")), names := {})
+    assert names["found"].groups_left_out > 0
+    assert min(names["found"].low, names["folds"]["valid auc_concordance-mean"][-1]) > 0.75
 
 
 def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):

@@ -73,6 +73,17 @@ def styled() -> Iterator[None]:
         yield
 
 
+def png_and_pdf(
+    draw: Callable[..., Figure], *arguments: Any, **options: Any
+) -> tuple[Image, bytes]:
+    """At the 3.3 inches of a paper's column, the PDF's text has 7 points."""
+    buffer = io.BytesIO()
+    with styled(), warnings.catch_warnings(action="ignore"):  # `png` tells of missing glyphs.
+        figure = draw(*arguments, **options)
+        figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    return png(lambda: figure), buffer.getvalue()
+
+
 def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
     """Draw a figure in the house style and encode it, with a palette to keep reports small."""
     with styled(), warnings.catch_warnings(record=True) as caught:
@@ -93,14 +104,6 @@ def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
         "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
     )
     return Image(buffer.getvalue(), ([advice] if lacking else []))
-
-
-def pdf(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> bytes:
-    """The same as vectors. At the 3.3 inches of a paper's column, its text has 7 points."""
-    buffer = io.BytesIO()
-    with styled(), warnings.catch_warnings(action="ignore"):  # `png` has told of missing glyphs.
-        draw(*arguments, **options).savefig(buffer, format="pdf", metadata={"CreationDate": None})
-    return buffer.getvalue()
 
 
 def look(index: int) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
-from aucopt.figures.style import pdf, png
+from aucopt.figures.style import png_and_pdf
 from aucopt.report.document import Document
 from aucopt.report.outline import outline
 from aucopt.report.renderers.html import html
@@ -17,10 +17,10 @@ def document_files(document: Document) -> dict[str, bytes]:
     """The pages and figures, by their relative paths."""
     names, files, images = document.figure_names(), {}, {}
     for chart, name in names.items():
-        images[chart], warnings = png(chart.draw, *chart.arguments, **chart.options)
-        document.notes += [text for text in warnings if text not in document.notes]
-        files[f"figures/{name}.png"] = images[chart]
-        files[f"figures/{name}.pdf"] = pdf(chart.draw, *chart.arguments, **chart.options)
+        image, vectors = png_and_pdf(chart.draw, *chart.arguments, **chart.options)
+        document.notes += [text for text in image.warnings if text not in document.notes]
+        images[chart] = image.content
+        files |= {f"figures/{name}.png": image.content, f"figures/{name}.pdf": vectors}
     files["report.md"] = markdown(document).encode()
     return files | {"report.html": html(document, images).encode()}
 

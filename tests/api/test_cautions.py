@@ -80,7 +80,8 @@ def test_nothing_is_plainly_better_than_a_baseline_that_did_not_converge(tmp_pat
     assert study.summary()["verdict"][0] == study.segments()["verdict"][0] == caution
     assert "a gain over it is no gain" in study.finding
     report = study.report(tmp_path).with_suffix(".md").read_text()
-    assert (report.count(f"| {caution} |"), report.count("| better |")) == (2, 0)
+    assert (report.count(f"| {caution} |"), report.count("| better |")) == (1, 0)
+    assert report.count("▲†") == report.count("▲") - 1 == 1  # The other is in the legend.
 
 
 def test_the_command_warns_at_the_first_such_fit(cli):

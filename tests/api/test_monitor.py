@@ -77,6 +77,7 @@ def test_rows_like_those_of_training_raise_no_alarm(model):
         assert words in found
 
 
+@pytest.mark.draws
 def test_the_command_gives_the_same_report(model, cli, root):
     model.save("model.json")
     book(2, shift=1).to_csv("later.csv", index=False, sep=";", decimal=",")

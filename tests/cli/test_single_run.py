@@ -133,9 +133,9 @@ def test_a_larger_grid_gets_no_larger_budget():
     assert len({json.dumps(point) for point in candidates(grid, 5)}) == 5
 
 
-def test_weights_count_and_get_a_bootstrap_interval(loans, cli, records):
+def test_weights_count_and_get_a_jackknife_interval(loans, cli, records):
     loans.assign(w=np.arange(120) % 4).to_csv("loans.csv", index=False)
-    assert "weighted bootstrap" in cli(*FILE, "dataset.weight=w", "objective=pairwise_logistic").out
+    assert "weighted jackknife" in cli(*FILE, "dataset.weight=w", "objective=pairwise_logistic").out
     test = pd.read_csv(records()[0]["folder"] / "scores.csv").query("part == 'test'")
     expected = roc_auc_score(test["label"], test["score"], sample_weight=test["row"] % 4)
     assert records()[0]["test_auc"] == pytest.approx(expected)
@@ -166,6 +166,7 @@ def test_names_stay_as_typed(name, cli, records):
     assert records(name)[0]["data"]["positives"] == 15
 
 
+@pytest.mark.slow
 def test_a_console_that_is_not_unicode(python, loans, tmp_path):
     loans.replace({"default": "违约"}).to_csv(tmp_path / "loans.csv", index=False)
     arguments = [*FILE[:3], "dataset.positive='违约'", "-m", "objective=logistic,svm", "seed=0,1"]

@@ -179,6 +179,7 @@ SMALL = {
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
 @pytest.mark.slow
+@pytest.mark.draws
 def test_each_preset(preset, cli):
     small = ["dataset=iris", "seed=0", "histogram=false", "study=s", *SMALL[preset].split()]
     done = cli(f"experiment={preset}", *small)

@@ -63,6 +63,7 @@ def assert_compiles_within_the_text_width(table):
     assert "Overfull" not in done.stdout
 
 
+@pytest.mark.draws
 def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     names = {"income": "$x_1^$", "rate": "=1+1", "city": "<b>城市", "status": "${x}"}
     loans["status"] = loans["status"].map({"default": "=2+2", "paid": "$\\oops$"})
@@ -83,6 +84,10 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     assert r"=a\|b \$x_1\$ \${x} 贷款" in markdown
     assert r"=a\textbar{}b \$x\_1\$ \$\{x\}" in (study / "table.tex").read_text()
 
+    vectors = [path.read_bytes() for path in study.glob("figures/*.pdf")]
+    assert len(vectors) == 6
+    assert all(pdf.startswith(b"%PDF") and b"/Subtype /Image" not in pdf for pdf in vectors)
+
     alone = Path(shutil.copy(study / "report.html", tmp_path))
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -96,6 +101,8 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     assert_compiles_within_the_text_width(study / "table.tex")
 
 
+@pytest.mark.draws
+@pytest.mark.slow
 def test_many_tables(study, page):
     for dataset in ("a", "a_table_with_a_rather_long_name", "W" * 40):
         study.add("logistic", 1, [0], dataset=dataset)
@@ -111,6 +118,7 @@ def test_many_tables(study, page):
 
 
 @pytest.mark.parametrize("values", ["0.5,1", "1e-4,1", "0,1e-4,1"])
+@pytest.mark.draws
 def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
     shared = ["-m", "dataset=haberman", "seed=0,1", "histogram=false"]
     cli(*shared, "objective=logistic")
@@ -132,6 +140,7 @@ def test_a_sweeps_finding_allows_for_values_off_the_axis(sweep, said, cli, tmp_p
     assert said in finding
 
 
+@pytest.mark.draws
 def test_a_swept_setting(cli, page, tmp_path):
     cli(
         "experiment=imbalance",

@@ -35,11 +35,11 @@ def test_seeds_that_share_a_split_count_once(study):
     assert table.p_value["a"] == pytest.approx(aucopt.delong_test(study.y, other, base).p_value)
 
 
-def test_grouped_test_rows_get_a_group_bootstrap(study):
+def test_grouped_test_rows_get_a_group_jackknife(study):
     for name, strength in (("logistic", 1), ("a", 2)):
         study.add(name, strength, [0], groups=np.arange(400) % 40)
     assert list(study.report()[1].loc["a", ["test", "verdict"]]) == [
-        "paired group bootstrap",
+        "paired group jackknife",
         "better",
     ]
 

@@ -85,7 +85,7 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
                 places[wording.with_verb(labels, one, many)].append(same[0].segment)
         clauses += [f"{who} {baseline} in {joined(names)}" for who, names in places.items()]
     if clauses:
-        doubt = "" if comparison.baseline_converged else " The baseline did not converge."
+        doubt = "" if comparison.baseline_converged else " The baseline did not converge (†)."
         return f"Taken one at a time: {'; '.join(clauses)}.{doubt}"
     if any(cell.verdict == "not detectable" for same in found for cell in same):
         return f"No method differs detectably from {baseline} in any one of these."
@@ -115,6 +115,8 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         words = wording.one_verdict(cell.verdict, cell.difference, comparison.margin)
         words += f"; {comparison.metric.short_title} {fixed(cell.level.estimate, 3)}"
         text = f"{cell.difference.estimate:+.3f}".replace("-", "−")
+        if cell.verdict == "better" and not comparison.baseline_converged:
+            return Cell(text, "doubtful", "▲†", f"{words}; the baseline did not converge")
         return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
 
     ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
