@@ -98,3 +98,21 @@ def _contribution(models: list[Model], position: int) -> Contribution | None:
     curve = np.array([_at(m, position, values) if len(values) else values for m in models])
     effects = np.array([_at(m, position, cells) if len(names) else np.empty(0) for m in models])
     return Contribution(column.name, values, curve, names, effects, slopes)
+
+
+def contributions_frame(found: list[Contribution]) -> pd.DataFrame:
+    parts = []
+    for one in found:
+        effects = np.hstack([one.curve, one.effects])
+        slope = np.nan if one.per_unit is None else one.per_unit.mean()
+        columns: dict[str, Any] = {
+            "column": one.column,
+            "value": [*one.values, *[np.nan] * len(one.levels)],
+            "level": [None] * len(one.values) + one.levels,
+            "contribution": effects.mean(axis=0),
+            "lowest": effects.min(axis=0),
+            "highest": effects.max(axis=0),
+            "per_unit": slope,
+        }
+        parts.append(pd.DataFrame(columns))
+    return pd.concat(parts, ignore_index=True)

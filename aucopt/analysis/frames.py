@@ -15,6 +15,7 @@ from aucopt.metrics.builtin import AUC, PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.records.record import METRICS, PARTIAL_FPR
 from aucopt.records.run import Run
+from aucopt.records.scores import scores_table
 from aucopt.statistics.estimate import Estimate, qualified
 
 SUMMARY_COLUMNS = (
@@ -180,3 +181,17 @@ def calibration_frame(comparisons: list[Comparison]) -> pd.DataFrame:
         if (check := calibration_of(row))
     ]
     return pd.DataFrame(rows, columns=columns.split())
+
+
+def scores_frame(run: Run, comparison: Comparison, row: Row, part: str | None) -> pd.DataFrame:
+    frame, record = scores_table(run.scores()).to_pandas(), run.record
+    for kind, about in record.data.segments.items():
+        frame[kind] = pd.Categorical.from_codes(frame[kind], about.levels)
+    names = {
+        "dataset": comparison.panel.label,
+        "objective": row.label,
+        "seed": record.seed,
+        "fold": record.fold,
+    }
+    frame = frame.assign(**names)[[*names, *frame.columns]]
+    return frame if part is None else frame[frame["part"] == part]

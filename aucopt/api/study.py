@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from aucopt.analysis import frames
@@ -20,7 +19,6 @@ from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
-from aucopt.records.scores import scores_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -151,14 +149,9 @@ class Study:
         found = []
         for comparison in self._comparisons if dataset is None else [self._comparison(dataset)]:
             for row in comparison.rows if method is None else [chosen_row(comparison, method)]:
-                for run in row.method.runs:
-                    frame = scores_table(run.scores()).to_pandas()
-                    names = {"dataset": comparison.panel.label, "objective": row.label}
-                    names |= {"seed": run.record.seed, "fold": run.record.fold}  # type: ignore[dict-item]
-                    for kind, about in run.record.data.segments.items():
-                        frame[kind] = pd.Categorical.from_codes(frame[kind], about.levels)
-                    frame = frame.assign(**names)[[*names, *frame.columns]]
-                    found.append(frame if part is None else frame[frame["part"] == part])
+                found += [
+                    frames.scores_frame(run, comparison, row, part) for run in row.method.runs
+                ]
         return pd.concat(found, ignore_index=True) if found else pd.DataFrame()
 
     def model(
@@ -255,26 +248,12 @@ class Study:
             mean `contribution` and the `lowest` and `highest` over splits. `per_unit` is the
             coefficient of a column that enters as a straight line.
         """
-        from aucopt.analysis.contributions import contributions
+        from aucopt.analysis.contributions import contributions, contributions_frame
 
         _, row = self._row(method, dataset)
         if not (found := contributions(row)):
             raise InputError(f"{row.label} is not a sum of one term for each column.")
-        parts = []
-        for one in found:
-            effects = np.hstack([one.curve, one.effects])
-            slope = np.nan if one.per_unit is None else one.per_unit.mean()
-            columns: dict[str, Any] = {
-                "column": one.column,
-                "value": [*one.values, *[np.nan] * len(one.levels)],
-                "level": [None] * len(one.values) + one.levels,
-                "contribution": effects.mean(axis=0),
-                "lowest": effects.min(axis=0),
-                "highest": effects.max(axis=0),
-                "per_unit": slope,
-            }
-            parts.append(pd.DataFrame(columns))
-        return pd.concat(parts, ignore_index=True)
+        return contributions_frame(found)
 
     def figures(self, dataset: str | None = None) -> "dict[str, Figure]":
         """The report's figures, as Matplotlib's.

@@ -1,4 +1,9 @@
-"""Exact AUC: sort each class by score, then count pairs while merging."""
+"""Exact AUC, at the cost of a sort.
+
+Each class is sorted by score. Walking up one class, a pointer into the other says how many of its
+rows lie below, which is the number of pairs won. A large table is first cut at its median score,
+so that two threads can each take a side; every pair across the cut has a known order.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,4 +1,9 @@
-"""DeLong's interval for one AUC and his paired test for two."""
+"""DeLong's interval for one AUC and his paired test for two.
+
+A row's placement is the share of the other class that it beats, which one sort gives for all rows.
+The AUC is the mean placement of the positives. Its variance is that of each class's placements
+over the class's size, summed; for two scores, the same holds of the placements' differences.
+"""
 
 import math
 import warnings

@@ -1,4 +1,9 @@
-"""The pairwise hinge, by Newton's method on a smoothed hinge whose width shrinks."""
+"""The pairwise hinge, by Newton's method on a smoothed hinge whose width shrinks.
+
+The hinge's corner is rounded to a parabola, which Newton's method can minimise. Once a width is
+solved well enough it is narrowed, and the minimiser's move is forecast from the same Hessian. Every
+point also gives a lower bound on the true minimum, and the fit ends when the bounds meet.
+"""
 
 import math
 

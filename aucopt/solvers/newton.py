@@ -1,4 +1,9 @@
-"""Newton's method with a line search, for the smooth convex losses."""
+"""Newton's method with a line search, for the smooth convex losses.
+
+A large table starts from the fit to a sample of it. Each Hessian serves a few steps, and is
+corrected in between by the change in the gradient, as in BFGS. The search ends when the decrease
+that a Newton step promises, the Newton decrement, is a negligible share of the objective.
+"""
 
 from dataclasses import replace
 

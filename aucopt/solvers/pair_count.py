@@ -1,4 +1,8 @@
-"""The exact count of won pairs as a function of the coefficients, built to be called often."""
+"""The exact count of won pairs as a function of the coefficients, built to be called often.
+
+Only the smaller class is sorted. Each row of the larger class looks up how many of those lie below
+it, starting from a grid over their range, so a call costs less than a sort of all the rows.
+"""
 
 import numpy as np
 

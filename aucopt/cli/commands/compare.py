@@ -59,7 +59,8 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
 
         words, study, sign = ["dataset=file", f"dataset.path={_quoted(data)}"], file_name(data), ""
     for role in _ROLES:
-        if (value := getattr(arguments, role)) is not None:
+        value = getattr(arguments, role)
+        if value is not None:
             words.append(f"{sign}dataset.{role}={_quoted(value)}")
     for role in _LISTS:
         if given := getattr(arguments, role):

@@ -34,7 +34,7 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
         frame = pd.DataFrame({"x": np.zeros(X.shape[0])})
     else:
         frame = as_pandas(X).copy() if is_frame(X) else pd.DataFrame(X).add_prefix("x")
-    given = {key: v for key in _ROLES if not isinstance(v := options.get(key), str | None)}
+    given = {key: options[key] for key in _ROLES if not isinstance(options.get(key), str | None)}
     for role, values in ({"target": y} | given).items():
         if np.shape(values) != (len(frame),):
             raise InputError(
