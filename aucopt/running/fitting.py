@@ -62,6 +62,8 @@ def fit_estimator(adapter: Adapter, X: Matrix, y: Any, weights: Floats | None) -
         warnings.simplefilter("always", UserWarning)
         # `objective.C` is our own setting, so its users cannot act on this advice.
         warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
+        # scikit-learn 1.8 says this of its own way to ask for no penalty, C=inf.
+        warnings.filterwarnings("ignore", "Setting penalty=None will ignore")
         start = working_seconds()
         adapter.fit(rows, y, weights)
         seconds = max(working_seconds() - start, 0.0)

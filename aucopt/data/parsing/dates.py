@@ -65,7 +65,8 @@ def utc_offsets(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
         if column.dt.tz is None:
             return np.zeros(len(column))
-        moments = pd.to_datetime(column, utc=True)
+        # In pandas 2.2, an Arrow column would drop its zone without moving to local time.
+        moments = pd.to_datetime(column, utc=True).astype("datetime64[us, UTC]")
         local = moments.dt.tz_convert(column.dt.tz).dt.tz_localize(None)
         return (local - moments.dt.tz_localize(None)).dt.total_seconds().to_numpy()
     found = pc.extract_regex(pa.array(column.astype("string"), from_pandas=True), _OFFSET)
