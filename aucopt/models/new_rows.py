@@ -1,6 +1,5 @@
 """Typing the rows that a model is asked to score, and warning where they are unlike training's."""
 
-import re
 import warnings
 from typing import Any
 
@@ -24,8 +23,11 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
     if encoding.sparse_indices:
         return _sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]
-    if np.ndim(rows) == 2 and not is_frame(rows) and all(re.fullmatch(r"x\d+", n) for n in needed):
-        rows = pd.DataFrame(rows).add_prefix("x")  # It was trained on an array.
+    by_position = [f"x{k}" for k in range(len(needed))]
+    if needed == by_position and not is_frame(rows):  # It was trained on an array.
+        if np.shape(rows)[1:] != (len(needed),):
+            raise InputError(f"The model takes {len(needed)} columns, not shape {np.shape(rows)}.")
+        rows = pd.DataFrame(rows, columns=needed)
     if not is_frame(rows):
         raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
     frame = as_pandas(rows)

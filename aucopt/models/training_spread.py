@@ -51,6 +51,8 @@ class Spread:
 
     def shift(self, values: Any, weights: Floats | None) -> float:
         """The population stability index."""
+        if weights is not None and not weights.any():
+            return np.nan
         return shift_index(*self.compared(values, weights), self.rows, len(values))
 
     def new_levels(self, values: pd.Categorical) -> list[str]:

@@ -15,7 +15,8 @@ from aucopt.report.renderers.terminal import terminal
 
 def document_files(document: Document) -> dict[str, bytes]:
     """The pages and figures, by their relative paths."""
-    names, files, images = document.figure_names(), {}, {}
+    names, images = document.figure_names(), {}
+    files: dict[str, bytes] = {}
     for chart, name in names.items():
         image, vectors = png_and_pdf(chart.draw, *chart.arguments, **chart.options)
         document.notes += [text for text in image.warnings if text not in document.notes]

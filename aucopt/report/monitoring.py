@@ -53,7 +53,7 @@ def monitoring_document(
 
 
 def _reading(index: float, rows: int) -> str:
-    return shift_in_words(index) if rows >= FEWEST_ROWS_FOR_SHIFT else "too few rows"
+    return shift_in_words(index) if rows >= FEWEST_ROWS_FOR_SHIFT and index >= 0 else "too few rows"
 
 
 def _shift_finding(model: Model, source: str, whole: Slice, columns: pd.DataFrame) -> str:
@@ -80,6 +80,7 @@ def _labelled_findings(model: Model, found: list[Slice]) -> Iterator[str]:
     text = f"Its AUC is {fixed(whole.auc.estimate)}"
     if then and whole.change:
         text += f", against {fixed(then.estimate)} when it was made: {_change_words(whole)}"
+    if whole.change and not math.isnan(whole.change.low):
         text += f" ({signed(whole.change.estimate)}, 95% interval {gain_interval(whole.change)})"
     yield f"{text}."
     periods = [

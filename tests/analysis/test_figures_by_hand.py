@@ -191,3 +191,20 @@ def test_the_best_setting_is_tested_allowing_for_every_pair(study):
             patch.setattr("aucopt.statistics.estimate.ALPHA", scale * 2 * 1.5 * raw[0])
             vars(curve).pop("against_best", None)
             assert ("worse" in curve.against_best) == ("worse" in verdicts)
+
+
+def test_the_reference_of_a_model_is_its_baseline_or_its_unweighted_log_loss(study):
+    models(study)
+    facts = {"format_version": 3, "family": "linear", "log_loss": True}
+    study.add("a", 1, range(3), record=facts, class_weight="balanced")
+    for baseline, expected in (("trees", "logistic"), ("a", "a")):
+        found = {c.label: c.reference for c in contrasts(compared(study, baseline=baseline))}
+        assert found["hinge"] == expected
+
+
+def test_runs_on_other_rows_are_not_tested(study):
+    study.add("logistic", 1, [0])
+    study.y = ~study.y
+    study.add("other", 1, [0])
+    row = compared(study)[0].row("other")
+    assert row.test_name.startswith("none") and math.isnan(row.difference.p_value)

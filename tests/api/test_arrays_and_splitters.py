@@ -53,6 +53,12 @@ def test_the_figures_are_those_of_cross_val_score(splitter, matrix):
     assert study.model("a").decision_function(matrix(X)).shape == (240,)
 
 
+def test_a_model_of_an_array_refuses_another_width():
+    model = aucopt.compare((X, Y), ["logistic"], seeds=[0], **PLAIN).model()
+    with pytest.raises(ValueError, match="takes 4 columns"):
+        model.decision_function(np.c_[Y, X])
+
+
 def test_a_splitter_without_a_seed_gives_every_method_the_same_folds():
     study = aucopt.compare((X, Y), METHODS, split=ms.KFold(3, shuffle=True), **PLAIN)
     assert set(study.summary().paired_splits) == {0, 3}

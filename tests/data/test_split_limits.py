@@ -82,3 +82,9 @@ def test_folds_of_few_rows_or_groups():
             2,
             2,
         ]
+
+
+def test_a_tiny_test_share_takes_one_row_of_each_class():
+    assert len(Holdout(0.01)(table([0, 1] * 9), 0).test) == 2
+    with pytest.raises(ValueError, match="below 1"):
+        Holdout(1.5)

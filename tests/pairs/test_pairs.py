@@ -16,3 +16,7 @@ def test_the_sides_are_the_rows_of_some_pair(rows, grouped):
     higher, lower = Pairs(rank, leads, within if grouped else None, weights).sides()
     assert list(higher) == list(counts.any(axis=1))
     assert list(lower) == list(counts.any(axis=0))
+
+
+def test_rows_without_weight_make_no_pair():
+    assert not Pairs(np.array([0, 1]), weights=np.array([1.0, 0])).exist

@@ -20,7 +20,11 @@ def is_arrays(data: Any) -> bool:
     if not isinstance(data, tuple) or len(data) != 2:
         return False
     X, y = data
-    return (hasattr(X, "shape") or isinstance(X, list)) and not is_frame(y) and np.ndim(y) > 0
+    return (
+        (hasattr(X, "shape") or isinstance(X, list))
+        and not (is_frame(X) and is_frame(y))
+        and np.ndim(y) > 0
+    )
 
 
 def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
