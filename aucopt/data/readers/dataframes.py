@@ -7,6 +7,10 @@ import pyarrow as pa
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
+    for k, column in enumerate(table.schema):
+        if pa.types.is_dictionary(column.type):  # Older Arrow refuses polars' unsigned indices.
+            signed = pa.dictionary(pa.int32(), column.type.value_type, column.type.ordered)
+            table = table.set_column(k, column.with_type(signed), table[k].cast(signed))
     # As floats, long integers beside a null would lose their last digits.
     return table.to_pandas(integer_object_nulls=True)
 
