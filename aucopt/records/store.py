@@ -33,10 +33,17 @@ class Store:
             return None
         return run if run.record.ok and not damaged_files(run) else None
 
+    def _with_its_name(self, record: Record) -> list[Path]:
+        return list(self._runs.glob(f"{glob.escape(_label(record))}-*"))
+
+    def may_hold(self, planned: Record) -> bool:
+        """Whether any run has its dataset, objective, seed and fold."""
+        return bool(self._with_its_name(planned))
+
     def mark_reused(self, record: Record) -> None:
         """Let a reused run count as newer than its versions from other data or code."""
         (self.folder(record) / _SUPERSEDED).unlink(missing_ok=True)
-        if len(list(self._runs.glob(f"{glob.escape(_label(record))}-*"))) > 1:
+        if len(self._with_its_name(record)) > 1:
             write_whole(self.folder(record) / _ASKED_AGAIN, now().encode())
 
     def redefine(self, label: str, definitions: set[str]) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 
 import msgspec
 from msgspec import structs
@@ -12,6 +14,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, one_line
 from aucopt.core.files import write_whole
 from aucopt.core.terminal import wants_tracebacks
+from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.data.table import Table
 from aucopt.records.identity import code_hash, library_versions
 from aucopt.records.record import Data, Record, now
@@ -92,6 +95,11 @@ def _run(settings: Settings, request: Request) -> Outcome:
             raise InputError(
                 "objective=none compares existing scores: name them in dataset.scores."
             )
+        is_large = len(table.rows) >= PARALLEL_FROM
+        if is_large and (settings.overwrite or not Store(settings.study_folder).may_hold(record)):
+            # It will be fitted, so a large table is hashed while the libraries load.
+            loading = partial(import_module, "aucopt.running.execution")
+            both(loading, lambda: table.identity, len(table.rows))
         if stored := stored_run(settings, table, request):
             return _reuse(stored, settings, request)
         # A resumed sweep never pays for this import.

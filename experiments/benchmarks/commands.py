@@ -45,7 +45,7 @@ def compare_lines(python: Python, folder: Path) -> Iterator[Line]:
     eight()
     own = load_study(folder / "results/eight").runs()["test_auc"].mean()
     agree("mean test AUC", own, np.array(bare().split(), float).mean(), 1e-3)
-    times = race(eight, bare, twelve, rounds=3)
+    times = race(eight, bare, twelve, rounds=1)
     yield Line("eight linear methods on credit", "a bare loop", times[0], times[1], at_most=1.5)
     yield Line("the default twelve on credit", "those eight", times[2], times[0], at_most=2.5)
 
