@@ -29,8 +29,8 @@ lint: $(VENV)/.lint
 	$(VENV)/bin/lint-imports --no-cache
 
 results: $(VENV)/.core
-	$(PY) -m aucopt.run experiment=compare dataset=credit study=credit
-	$(SWEEP) experiment=compare dataset=iris study=iris
+	$(PY) -m aucopt compare credit
+	$(SWEEP) experiment=compare dataset=iris study=iris histogram=false
 	$(SWEEP) -m objective=logistic dataset=credit_full seed='range(10)' study=regularisation
 	$(SWEEP) experiment=regularisation
 	$(PY) experiments/julia_post.py
