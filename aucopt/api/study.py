@@ -322,8 +322,8 @@ class Study:
         return f"The run {Path(self.folder or '', 'runs', name)} is left out: {fault}"
 
     def _cautions(self) -> list[str]:
-        from aucopt.report.sections.caveats import cautions, run_warnings
-        from aucopt.report.undermining import reversals
+        from aucopt.report.sections.caveats import cautions
+        from aucopt.report.undermining import reversals, run_warnings
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
         for comparison in self._comparisons:

@@ -2,9 +2,9 @@
 
 from aucopt.analysis import segments
 from aucopt.analysis.comparison import Comparison
+from aucopt.core.errors import Warnings
 from aucopt.core.grouping import grouped
 from aucopt.report.numbers import NONE, fixed, joined
-from aucopt.report.sections.caveats import run_warnings
 
 # What marks a run's warning as one that its figures themselves cannot be trusted.
 _GRAVE = (
@@ -16,6 +16,11 @@ _GRAVE = (
     "is unfit for conclusions",
 )
 _MOST_SAID = 4
+
+
+def run_warnings(comparison: Comparison) -> list[str]:
+    records = [run.record for row in comparison.rows for run in row.method.runs]
+    return Warnings().new_among(text for record in records for text in record.warnings)
 
 
 def beside_the_verdict(comparisons: list[Comparison]) -> str:

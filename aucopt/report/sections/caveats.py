@@ -3,10 +3,11 @@
 import math
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.core.errors import Warnings, counted
+from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.report.numbers import joined
+from aucopt.report.undermining import run_warnings
 
 
 def method_note(comparison: Comparison) -> str:
@@ -54,11 +55,6 @@ def caveats(comparison: Comparison) -> list[str]:
 
 def _about(rows: list[Row], text: str) -> list[str]:
     return [text.replace("{}", joined([row.label for row in rows]))] if rows else []
-
-
-def run_warnings(comparison: Comparison) -> list[str]:
-    records = [run.record for row in comparison.rows for run in row.method.runs]
-    return Warnings().new_among(text for record in records for text in record.warnings)
 
 
 def cautions(comparison: Comparison) -> list[str]:
