@@ -53,6 +53,7 @@ def test_the_tutorial(root, tmp_path, python):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.slow
 def test_python_examples(page, root, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("".join(blocks(root / page, "python")), {})
@@ -95,6 +96,7 @@ def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):
     assert runner.failures == 0
 
 
+@pytest.mark.slow
 def test_extending(root, tmp_path):
     page = root / "docs/extending.md"
     for name, content in re.findall(r"`(\S+)`\n\n```\w+\n(.*?)```", page.read_text(), re.S):

@@ -19,6 +19,7 @@ FILE = [
 ]
 
 
+@pytest.mark.slow
 def test_the_headline_command(python, records):
     done = python("-m", "aucopt.run", "objective=nelder_mead", "dataset=credit")
     assert done.returncode == 0, done.stderr

@@ -53,6 +53,7 @@ def test_changed_data_is_refitted_and_the_report_follows_it(loans, cli):
     assert aucs[0] == aucs[2] != aucs[1]
 
 
+@pytest.mark.slow
 def test_a_changed_estimator_is_refitted(python, tmp_path, records):
     (tmp_path / "mine.py").write_text(
         "import aucopt, helper\n"

@@ -30,6 +30,7 @@ def test_matches_proc(sample):
     assert test.difference == pytest.approx(first.auc - second.auc)
 
 
+@pytest.mark.slow
 def test_ten_million_rows(sample):
     """Repeating a sample keeps each row's placement, so the answer is known in closed form."""
     y, a, b = sample

@@ -101,7 +101,6 @@ def sign_off(root, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.draws
 def test_a_stored_sign_off_gives_the_figures_that_it_gave(sign_off):
     study = aucopt.load_study(".")
     tests = ["low", "high", "p_value", "p_holm", "test_low", "test_high"]  # Not stored, but judged.

@@ -117,6 +117,7 @@ def test_every_segment_and_period_is_labelled_and_nothing_untested_is_drawn(stud
     assert len(figures["by-segment"].axes[0].lines) == 6 * 4 * 2
 
 
+@pytest.mark.slow
 def test_a_method_has_one_verdict_and_one_colour():
     study = aucopt.compare("credit", seeds=[0], split="reference", progress=False, max_rows=3000)
     assert len(study.summary()) == 12

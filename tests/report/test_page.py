@@ -119,6 +119,7 @@ def test_many_tables(study, page):
 
 @pytest.mark.parametrize("values", ["0.5,1", "1e-4,1", "0,1e-4,1"])
 @pytest.mark.draws
+@pytest.mark.slow
 def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
     shared = ["-m", "dataset=haberman", "seed=0,1", "histogram=false"]
     cli(*shared, "objective=logistic")
@@ -141,6 +142,7 @@ def test_a_sweeps_finding_allows_for_values_off_the_axis(sweep, said, cli, tmp_p
 
 
 @pytest.mark.draws
+@pytest.mark.slow
 def test_a_swept_setting(cli, page, tmp_path):
     cli(
         "experiment=imbalance",

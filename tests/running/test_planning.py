@@ -26,6 +26,7 @@ def test_a_named_method_is_refused_before_any_fit(method, options, message, loan
         )
 
 
+@pytest.mark.slow
 def test_a_default_method_is_left_out_and_named(loans, cli):
     with pytest.warns(UserWarning, match="Left out of table: svm cannot keep"):
         study = aucopt.compare(loans, increasing="rate", **LOANS)

@@ -47,8 +47,8 @@ def test_one_class_gives_nothing(label):
 def test_bad_batches():
     with pytest.raises(ValueError, match=r"shape \(n,\) or \(n, 1\)"):
         AllPairsLoss()(scores(shape=(20, 2)), Y[:20])
-    with pytest.raises(ValueError, match="two classes"):
-        AllPairsLoss()(scores(), torch.arange(40))
+    with pytest.raises(ValueError, match="NaN"):
+        AllPairsLoss()(scores(), torch.where(Y > 0, torch.nan, 0.0))
 
 
 def test_the_docstring_and_the_example(root, python, tmp_path):
