@@ -17,7 +17,7 @@ from aucopt.core.linear import linear_scores
 from aucopt.estimators.base import ROW_LAYOUT, dense, generator
 from aucopt.estimators.direct import MAX_WIDTH, TIE_CREDIT
 from aucopt.estimators.pairwise import PenalisedLoss
-from aucopt.metrics.concordance_counts import count_pairs, mean_concordance
+from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.targets import pairs_of
 from aucopt.pairs.layout import AVERAGES, Layout
@@ -74,8 +74,8 @@ class PairsEstimator(BaseEstimator):
         """The concordance."""
         target, weights = pairs_of(y, event, within, sample_weight)
         layout = Layout(target.pairs(weights))
-        scores = finite_scores(self.predict(X), layout.n_rows)[layout.order]
-        return mean_concordance(layout, count_pairs(layout, scores), self.average)
+        scores = finite_scores(self.predict(X), layout.n_rows)
+        return concordance_by_row(layout, scores, self.average)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -12,7 +12,7 @@ from aucopt.losses.base import PairSum
 from aucopt.losses.by_row import Classes, paired_rows
 from aucopt.losses.margin import NAMED, as_loss, is_convex
 from aucopt.losses.ranked import RankedRows
-from aucopt.metrics.concordance_counts import count_pairs, mean_concordance
+from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.targets import pairs_of
 from aucopt.pairs.layout import Layout
@@ -136,8 +136,7 @@ class BoostingMetric:
         return value if isinstance(group, tuple) else (self.__name__, value, True)
 
     def _value(self, layout: Layout, scores: Any) -> float:
-        by_place = finite_scores(np.ravel(scores), layout.n_rows)[layout.order]
-        return mean_concordance(layout, count_pairs(layout, by_place), "rows")
+        return concordance_by_row(layout, finite_scores(np.ravel(scores), layout.n_rows))
 
 
 def boosting_objective(loss: Any = "logistic", censored: bool = False) -> BoostingObjective:

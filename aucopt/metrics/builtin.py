@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.core.errors import InputError
 from aucopt.metrics.inputs import check_max_fpr, finite_scores
 from aucopt.metrics.metric import Metric, Resampled
+from aucopt.pairs.kind import Kind
 from aucopt.pairs.target import Target
 
 if TYPE_CHECKING:
@@ -25,9 +27,17 @@ class CurveMetric(Metric):
     @abstractmethod
     def of_curve(self, curve: "RocCurve") -> float: ...
 
+    def check(self, kind: Kind) -> None:
+        if not kind.is_two_classes:
+            raise InputError(
+                f"metric={self.name} is read from a ROC curve, and there is none for {kind}. Use "
+                f"metric=auc, which gives the {kind.title}."
+            )
+
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.curves import roc_curve
 
+        self.check(target.kind)
         return self.of_curve(roc_curve(target.positive, scores, weights))
 
 
@@ -41,14 +51,13 @@ class Auc(Metric):
 
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.auc import roc_auc
-        from aucopt.metrics.concordance_counts import count_pairs, mean_concordance
+        from aucopt.metrics.concordance_counts import concordance_by_row
         from aucopt.pairs.layout import Layout
 
         if target.is_two_classes:
             return roc_auc(target.positive, scores, sample_weight=weights)
         layout = Layout(target.pairs(weights))
-        counts = count_pairs(layout, finite_scores(scores, layout.n_rows)[layout.order])
-        return mean_concordance(layout, counts, "rows")
+        return concordance_by_row(layout, finite_scores(scores, layout.n_rows))
 
     def chance(self, positive_share: float) -> float:
         return 0.5

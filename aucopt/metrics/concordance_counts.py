@@ -100,3 +100,8 @@ def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Co
 
 def mean_concordance(layout: Layout, counts: Counts, average: str) -> float:
     return min(float(layout.pair_factors(average) @ (counts.won + counts.tied / 2)), 1.0)
+
+
+def concordance_by_row(layout: Layout, scores: Floats, average: str = "rows") -> float:
+    """`scores` are finite, and in the order of the rows."""
+    return mean_concordance(layout, count_pairs(layout, scores[layout.order]), average)

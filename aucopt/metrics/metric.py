@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.pairs.kind import Kind
 from aucopt.pairs.target import Target
 
 REPLICATES = 1000
@@ -18,8 +19,8 @@ class Metric(ABC):
     """A measure of scores, in which higher is better. Subclass it to judge a study by your own.
 
     A subclass defines ``__call__(target, scores, weights)``, where `target.positive` marks the
-    positive rows and `weights` may be None. Intervals on a single test set come from a bootstrap,
-    unless it also defines `variance`.
+    positive rows and `weights` may be None. Any target has `labels` and `within`, and a censored
+    one `event`. Intervals on a single test set come from a bootstrap, unless it defines `variance`.
 
     Attributes
     ----------
@@ -59,6 +60,9 @@ class Metric(ABC):
     @property
     def short_title(self) -> str:
         return self.title
+
+    def check(self, kind: Kind) -> None:  # noqa: B027 (most metrics need no check)
+        """Raise, before any fit, if it cannot judge that kind of pair."""
 
     def chance(self, positive_share: float) -> float | None:
         """The value of scores that know nothing, if that is known."""

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
+from aucopt.pairs.kind import Kind, TargetType
 from aucopt.pairs.pairs import Pairs
 
 # An ordered target is stratified by this many quantiles.
@@ -19,6 +20,13 @@ class Target(ABC):
     """With `within`, only rows of the same group make pairs. Groups are numbered from 0."""
 
     within: Indices | None = None
+    type: ClassVar[TargetType]
+    # What messages call the rows that are the higher one of a pair, and those that are the lower.
+    sides: ClassVar[tuple[str, str]]
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.type, self.within is not None)
 
     @property
     @abstractmethod
@@ -48,12 +56,17 @@ class Target(ABC):
     @property
     def is_two_classes(self) -> bool:
         """Whether every positive row pairs with every negative one, as for the AUC."""
-        return False
+        return self.kind.is_two_classes
 
     @property
     def positive(self) -> Flags:
         """ROC curves, thresholds and probabilities start from this."""
-        raise InputError("This needs a target with two classes.")
+        raise InputError(f"This needs a target with two classes, not {self.kind}.")
+
+    @property
+    def n_positive(self) -> int:
+        """The positive rows or the events. An ordered target has none."""
+        return 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +74,15 @@ class BinaryTarget(Target):
     """Each positive row should score above each negative one."""
 
     is_positive: Flags
+    type, sides = "binary", ("positive rows", "negative rows")
+
+    @property
+    def n_positive(self) -> int:
+        return int(np.count_nonzero(self.is_positive))
 
     @property
     def positive(self) -> Flags:
         return self.is_positive
-
-    @property
-    def is_two_classes(self) -> bool:
-        return self.within is None
 
     @property
     def labels(self) -> Any:
@@ -96,6 +110,7 @@ class OrderedTarget(Target):
     """A row with a larger value should score above one with a smaller."""
 
     values: Floats
+    type, sides = "ordered", ("rows above the lowest value", "rows below the highest value")
 
     @property
     def labels(self) -> Any:
@@ -119,6 +134,11 @@ class CensoredTarget(Target):
 
     times: Floats
     event: Flags
+    type, sides = "censored", ("events before another time", "rows that outlast an event")
+
+    @property
+    def n_positive(self) -> int:
+        return int(np.count_nonzero(self.event))
 
     @property
     def labels(self) -> Any:
@@ -132,3 +152,13 @@ class CensoredTarget(Target):
         from aucopt.pairs.ranks import later_events
 
         return Pairs(later_events(self.times, self.event), self.event, self.within, weights)
+
+
+def target_from(flags: Flags | None, values: Floats | None, within: Indices | None) -> Target:
+    """Flags alone are two classes, values alone are ordered, and both are events and times."""
+    if values is None:
+        assert flags is not None
+        return BinaryTarget(flags, within=within)
+    if flags is None:
+        return OrderedTarget(values, within=within)
+    return CensoredTarget(values, flags, within=within)
