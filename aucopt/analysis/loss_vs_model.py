@@ -50,12 +50,12 @@ def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estima
     return paired(pairs, comparisons[0].metric).estimate if pairs else None
 
 
-def _log_loss(rows: list[Row]) -> Row | None:
+def _with_usual_loss(rows: list[Row]) -> Row | None:
     def fancy(row: Row) -> tuple[bool, bool, int]:
         weighted = row.method.settings.get("objective.class_weight") is not None
         return not row.is_baseline, weighted, len(row.label)
 
-    return min((row for row in rows if row.runs[0].record.log_loss), key=fancy, default=None)
+    return min((row for row in rows if row.runs[0].record.usual_loss), key=fancy, default=None)
 
 
 def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
@@ -66,7 +66,7 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
     rows = [r for r in comparisons[0].rows if all(c.row(r.label) for c in comparisons)]
     rows.sort(key=lambda row: (not row.is_baseline, row.label))
     kinds = grouped([r for r in rows if model_of(r.method)], lambda row: model_of(row.method))
-    plain = [(same, reference) for same in kinds if (reference := _log_loss(same))]
+    plain = [(same, reference) for same in kinds if (reference := _with_usual_loss(same))]
     if sum(len(same) > 1 for same, _ in plain) < 2:
         return []
     plain.sort(

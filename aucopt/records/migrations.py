@@ -33,7 +33,7 @@ def _from_version_2(stored: dict[str, Any]) -> None:
         config["dataset"]["_target_"] = current_path(config["dataset"]["_target_"])
     path = str(config["objective"].get("_target_"))
     unknown = ("linear" if path.startswith("aucopt.") else None, False)
-    stored["family"], stored["log_loss"] = _KNOWN_CLASSES.get(path.rpartition(".")[2], unknown)
+    stored["family"], stored["usual_loss"] = _KNOWN_CLASSES.get(path.rpartition(".")[2], unknown)
     stored["code_version"] = None
     if stored["status"] == "failed":  # Nothing reads these of a failed run.
         sizes = dict.fromkeys(("rows", "positives", "numeric_columns", "categorical_columns"), 0)

@@ -136,7 +136,7 @@ class Record(Struct, kw_only=True):
     solver: dict[str, Any] = {}
     tuning: Search | None = None
     family: str | None = None
-    log_loss: bool = False
+    usual_loss: bool = False
     no_model_reason: str | None = None
     warnings: list[str] = []
     data: Data = msgspec.field(default_factory=lambda: Data(0, 0, ("", ""), 0, 0, False, False, []))

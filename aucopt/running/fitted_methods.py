@@ -41,7 +41,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     scorer, encoding, adapter = fit.scorer, encoded.encoding, fit.scorer.adapter
     _score(result, table, split, scorer, encoded)
     record.fit_seconds, record.converged = fit.seconds, fit.converged
-    record.family, record.log_loss = adapter.family, adapter.uses_log_loss
+    record.family, record.usual_loss = adapter.family, adapter.uses_usual_loss
     record.solver = adapter.solver_facts()
     record.warnings += trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
     if fit.converged is False:

@@ -118,7 +118,7 @@ def models(study, dataset="d", shift=0.0):
         ("svm", 0.9, "linear", False),
         ("unknown", 2, None, False),
     ):
-        facts = {"format_version": 3, "family": family, "log_loss": log_loss}
+        facts = {"format_version": 3, "family": family, "usual_loss": log_loss}
         study.add(name, strength + shift * strength, range(3), dataset=dataset, record=facts)
 
 
@@ -195,7 +195,7 @@ def test_the_best_setting_is_tested_allowing_for_every_pair(study):
 
 def test_the_reference_of_a_model_is_its_baseline_or_its_unweighted_log_loss(study):
     models(study)
-    facts = {"format_version": 3, "family": "linear", "log_loss": True}
+    facts = {"format_version": 3, "family": "linear", "usual_loss": True}
     study.add("a", 1, range(3), record=facts, class_weight="balanced")
     for baseline, expected in (("trees", "logistic"), ("a", "a")):
         found = {c.label: c.reference for c in contrasts(compared(study, baseline=baseline))}

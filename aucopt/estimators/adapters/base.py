@@ -68,7 +68,7 @@ class Adapter:
     # The kind of model, if known. Losses are compared within a family, and ample rows keep a
     # "linear" one from overfitting.
     family: str | None = None
-    uses_log_loss = False
+    uses_usual_loss = False
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

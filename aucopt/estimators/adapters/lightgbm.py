@@ -50,7 +50,7 @@ class LightGbm(Adapter):
     family = "trees"
 
     @property
-    def uses_log_loss(self) -> bool:  # type: ignore[override]
+    def uses_usual_loss(self) -> bool:  # type: ignore[override]
         return self.settings.get("objective") in (None, "binary")
 
     @property

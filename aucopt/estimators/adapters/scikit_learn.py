@@ -48,7 +48,7 @@ class LinearSvm(_Linear):
 
 class HistogramBoosting(ScikitLearn):
     family = "histogram trees"
-    uses_log_loss = True
+    uses_usual_loss = True
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         trees = self.estimator
@@ -58,7 +58,7 @@ class HistogramBoosting(ScikitLearn):
 class Logistic(_Linear):
     """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
 
-    uses_log_loss = True
+    uses_usual_loss = True
     _separated = False
 
     def __init__(self, estimator: Any) -> None:
