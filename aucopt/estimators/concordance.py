@@ -37,7 +37,7 @@ class PairsEstimator(BaseEstimator):
     def _training_pairs(
         self, X: Matrix, y: Any, *given: Any
     ) -> tuple[Matrix, Target, Floats | None]:
-        """Takes event, within and sample_weight after y."""
+        """Takes event, within and sample_weight after y. Rows of no weight are left out."""
         self._began = working_seconds()
         if y is None:
             raise InputError(
@@ -53,6 +53,8 @@ class PairsEstimator(BaseEstimator):
             )
         if weights is not None and not weights.any():
             raise InputError("Every sample_weight is zero.")
+        if weights is not None and not weights.all():
+            return X[weights > 0], target.take(weights > 0), weights[weights > 0]
         return X, target, weights
 
     def _new_rows(self, X: Matrix) -> Matrix:
@@ -165,8 +167,6 @@ class ConcordanceRanker(PenalisedLoss, PairsEstimator):
         if self.search != "line" and not is_search:
             raise InputError('search is for loss="zero_one"; remove it or set that loss.')
         X, target, weights = self._training_pairs(X, y, event, within, sample_weight)
-        if weights is not None and not weights.all():
-            X, target, weights = X[weights > 0], target.take(weights > 0), weights[weights > 0]
         pairs = target.pairs(weights)
         problem_of: Any = partial(RankedProblem, pairs=pairs, average=self.average)
         if is_search:

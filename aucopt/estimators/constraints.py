@@ -1,15 +1,14 @@
 """Logistic regression whose coefficients keep given signs."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.class_weight import compute_sample_weight
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.solvers.signed import minimise_signed
 
 
 class SignedLogistic(BaseEstimator):
@@ -27,31 +26,14 @@ class SignedLogistic(BaseEstimator):
         else:
             weights = weights * compute_sample_weight(self.class_weight, y)
         share = weights / weights.sum()
-        centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
-        design = np.c_[(X - centre) / scale, np.ones(len(X))]
-        penalty = np.append(1 / (self.C * weights.sum() * scale**2), 0.0)
 
-        def objective(coef: Floats) -> tuple[float, Floats]:
-            scores = design @ coef
-            value = share @ (np.logaddexp(0, scores) - y * scores) + penalty @ coef**2 / 2
-            return value, (share * (special.expit(scores) - y)) @ design + penalty * coef
+        def loss(scores: Floats) -> tuple[float, Floats]:
+            value = share @ (np.logaddexp(0, scores) - y * scores)
+            return value, share * (special.expit(scores) - y)
 
-        signs = np.append(self.signs, 0)
-        found = optimize.minimize(
-            objective,
-            np.zeros(len(signs)),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=optimize.Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)),
-            options={"maxiter": 5000, "ftol": 1e-13, "gtol": 1e-8, "maxcor": 30},
-        )
-        if found.status == 1:
-            warnings.warn(
-                "Constrained logistic regression hit its cap.", ConvergenceWarning, stacklevel=2
-            )
-        self.coef_ = (found.x[:-1] / scale).reshape(1, -1)
-        self.intercept_ = found.x[-1:] - self.coef_ @ centre
-        self.n_iter_ = found.nit
+        found = minimise_signed(X, loss, 1 / (self.C * weights.sum()), np.array(self.signs))
+        self.coef_, self.intercept_ = found.coef.reshape(1, -1), np.array([found.intercept])
+        self.n_iter_, self.converged_ = found.iterations, found.converged
         return self
 
     def decision_function(self, X: Matrix) -> Floats:

@@ -6,6 +6,8 @@ from typing import Literal
 TargetType = Literal["binary", "ordered", "censored"]
 _TITLES = {"binary": "AUC", "ordered": "concordance", "censored": "C-index"}
 _BASELINES = {"binary": "logistic", "ordered": "ridge", "censored": "cox"}
+_USUAL_LOSSES = {"binary": "log loss", "ordered": "squared error", "censored": "Cox's loss"}
+_COUNTED = {"binary": "positives", "ordered": None, "censored": "events"}
 _IN_WORDS = {"binary": "two classes", "ordered": "an ordered target", "censored": "censored times"}
 
 
@@ -30,6 +32,15 @@ class Kind:
     def baseline(self) -> str:
         """The objective that its users would fit anyway."""
         return _BASELINES[self.target]
+
+    @property
+    def usual_loss(self) -> str:
+        return _USUAL_LOSSES[self.target]
+
+    @property
+    def counted(self) -> str | None:
+        """What `Target.n_positive` counts, if anything."""
+        return _COUNTED[self.target]
 
     def __str__(self) -> str:
         return _IN_WORDS[self.target] + (" within groups" if self.is_within else "")

@@ -43,3 +43,10 @@ def later_events(times: Floats, event: Flags) -> Indices:
     So an event outranks exactly the later events, and the rows censored at or after its time.
     """
     return _later_events(*sort_with_order(times), event)
+
+
+def percentiles(values: Floats, weights: Floats | None) -> Floats:
+    """The share of the weight below each value, with half of its ties."""
+    level = dense_ranks(values)
+    mass = np.bincount(level, weights)
+    return ((np.cumsum(mass) - mass / 2) / mass.sum())[level]
