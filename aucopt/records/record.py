@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from aucopt.core.files import json_bytes, plain
 from aucopt.core.versioned import read_versioned
+from aucopt.pairs.kind import Kind, TargetType
 from aucopt.records.migrations import MIGRATIONS
 
 FORMAT_VERSION = 3
@@ -32,8 +33,22 @@ class Segments(Struct):
     levels: list[str]
 
 
+class PairFacts(Struct):
+    """`columns` are the target, event and within; `groups` are those that hold a pair."""
+
+    target: TargetType
+    columns: dict[str, str]
+    order: list[str] | None
+    count: int
+    groups: int
+    groups_left_out: int
+
+
 class Data(Struct, omit_defaults=True):
-    """`units` are the independent rows or groups on the rarer side of the pairs."""
+    """`units` are the independent rows or groups on the rarer side of the pairs.
+
+    Two classes have no `pairs`. With censored times, `positives` are the events.
+    """
 
     rows: int
     positives: int
@@ -47,6 +62,11 @@ class Data(Struct, omit_defaults=True):
     units: float | None = None
     directions: dict[str, int] = {}
     segments: dict[str, Segments] = {}
+    pairs: PairFacts | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.pairs.target, "within" in self.pairs.columns) if self.pairs else Kind()
 
 
 class SplitFacts(Struct, omit_defaults=True):
@@ -165,7 +185,7 @@ class Record(Struct, kw_only=True):
             return getattr(self, f"{part}_auc")
         last_part = "test" if self.split.n_test else "train"
         if part == last_part and key in _KEYS_OF_METRICS:
-            return self.metrics[_KEYS_OF_METRICS[key]]
+            return self.metrics.get(_KEYS_OF_METRICS[key])
         return self.measures.get(part, {}).get(key or "")
 
     def to_bytes(self) -> bytes:
@@ -183,9 +203,11 @@ class Record(Struct, kw_only=True):
             names = ["fit_seconds", "data_fingerprint", "code_hash"]
             names += [f"{part}_auc" for part in ("train", "test") if self.split.scored_rows(part)]
             needed = {name: getattr(self, name) for name in names}
-            needed |= {f"metrics.{name}": self.metrics.get(name) for name in METRICS}
+            has_curve = self.data.kind.is_two_classes
+            metrics = METRICS if has_curve else ["gini"]
+            needed |= {f"metrics.{name}": self.metrics.get(name) for name in metrics}
             needed |= {"data": self.data.rows or None, "split": self.split.train_id or None}
-            if len(self.roc) != len(ROC_GRID):
+            if has_curve and len(self.roc) != len(ROC_GRID):
                 raise ValueError("roc has the wrong length")
         for name, value in needed.items():
             if value is None:

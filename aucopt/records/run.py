@@ -62,7 +62,8 @@ class Run:
 
     def scores(self) -> dict[str, Scores]:
         with self._located():
-            return read_scores(self.scores_name, self.read(self.scores_name), self.stored_sizes)
+            name, kind = self.scores_name, self.record.data.kind
+            return read_scores(name, self.read(name), self.stored_sizes, kind)
 
     @contextmanager
     def _located(self) -> Iterator[None]:

@@ -1,0 +1,37 @@
+"""A table's rows and pairs in words, for the terminal and the report alike."""
+
+from aucopt.core.errors import counted, listing
+from aucopt.records.record import Data
+
+_RULES = {
+    "binary": "one is positive and the other is not",
+    "ordered": "they differ in {target!r}",
+    "censored": "one had its event before the other's {target!r} ended",
+}
+
+
+def rows_in_words(data: Data) -> str:
+    rows = f"{data.rows:,} rows"
+    if data.pairs is None or data.pairs.target == "binary":
+        return f"{rows}, {data.positives:,} positive"
+    if data.pairs.target == "censored":
+        share = 1 - data.positives / data.rows
+        return f"{rows}, {counted(data.positives, 'event')} and {share:.1%} censored"
+    if data.pairs.order:
+        return f"{rows}, in the order {listing(data.pairs.order, 30)}"
+    return f"{rows}, from {data.labels[0]} to {data.labels[1]}"
+
+
+def pairs_in_words(data: Data) -> str:
+    """Which pairs count, and how many; empty for two classes."""
+    if (pairs := data.pairs) is None:
+        return ""
+    rule = _RULES[pairs.target].format(target=pairs.columns["target"])
+    total = counted(pairs.count, "pair")
+    if "within" not in pairs.columns:
+        return f"Two rows make a pair if {rule}: {total} in all."
+    return (
+        f"Two rows of the same {pairs.columns['within']!r} make a pair if {rule}: {total} in "
+        f"{counted(pairs.groups, 'group')}, which count by their rows. Groups left out for having "
+        f"no pair: {pairs.groups_left_out:,}."
+    )
