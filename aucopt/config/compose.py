@@ -21,6 +21,9 @@ _IMPLIED: dict[str, Keys] = {
     "dataset": dict.fromkeys(_COLUMN_OPTIONS),
     "features": {"min_count": 6},
     FILE_LOADER: {
+        "ordered": None,
+        "event": None,
+        "within": None,
         "header": None,
         "skiprows": 0,
         "skipfooter": 0,

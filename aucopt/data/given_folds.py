@@ -43,7 +43,7 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            made = list(splitter.split(table.features, table.target.strata, _group_values(table)))
+            made = list(splitter.split(table.features, table.strata, _group_values(table)))
     except ValueError as error:
         advice = "" if table.groups is not None else " Groups come from group=COLUMN."
         raise InputError(f"{name} cannot split this table: {error}{advice}") from None

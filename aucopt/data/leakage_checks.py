@@ -1,6 +1,7 @@
 """Signs that a table will flatter any model: leaks, row IDs and repeated rows."""
 
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,10 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import listing
 from aucopt.data.table import Table
 from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.pairs.target import Target
+
+if TYPE_CHECKING:
+    from aucopt.pairs.layout import Layout
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index|row))$|[a-z]I[dD]$")
 _SEPARATES = "alone separates the classes, and may give the answer away"
@@ -19,38 +24,88 @@ _GLANCE = 2000
 
 
 class ColumnChecks:
-    """Palette at one table's columns for leaks and row IDs."""
+    """Looks at one table's columns for leaks and row IDs."""
 
+    def __init__(self, target: Target) -> None:
+        self._leaks = _ClassLeaks(target.positive) if target.is_two_classes else _PairLeaks(target)
+
+    def warning(self, name: str, values: Floats | pd.Categorical) -> str | None:
+        if isinstance(values, pd.Categorical):
+            return self._leaks.of_categories(values.codes + np.int64(1)) or _twins(values)
+        is_id = "looks like a row ID" if _is_id(name, values) else None
+        return self._leaks.of_numbers(values) or is_id
+
+
+def _twins(values: pd.Categorical) -> str | None:
+    twins = values.categories[values.categories.str.casefold().duplicated(keep=False)]
+    if len(twins):
+        return f"has categories that differ only in letter case, kept apart: {listing(twins, 4)}"
+    return None
+
+
+def _mean_of_others(codes: Indices, values: Floats | Flags) -> Floats:
+    """Each row is scored by the other rows of its category, so small categories flatter nothing."""
+    return (np.bincount(codes, values)[codes] - values + values.mean()) / np.bincount(codes)[codes]
+
+
+def _leak_text(title: str, figure: float) -> str | None:
+    if figure < _LEAKY:
+        return None
+    article = "an" if title == "AUC" else "a"
+    return f"alone has {article} {title} of {figure:.3f}, and may give the answer away"
+
+
+class _PairLeaks:
+    """By the concordance of the target's own pairs."""
+
+    def __init__(self, target: Target) -> None:
+        from aucopt.pairs.layout import Layout
+
+        self._title, pairs = target.kind.title, target.pairs()
+        self._has_enough = pairs.independent_units(None) >= FEWEST_UNITS
+        self._layout = layout = Layout(pairs)
+        rows = np.arange(layout.n_rows)
+        some = rows[:: len(rows) // _GLANCE + 1]
+        if target.within is not None and len(layout.starts) > 100:  # Small groups stay whole.
+            some = rows[target.within % (len(rows) // _GLANCE + 1) == 0]
+        is_telling = len(some) and target.take(some).pairs().independent_units(None) >= 100
+        self._sample = some if is_telling else rows
+        self._glance = Layout(target.take(some).pairs()) if is_telling else layout
+        # A row's share of pairs won less that lost, which says where it ranks in its own group.
+        net = layout.leading * layout.below - layout.above
+        self._standing = layout.by_row(net / np.diff(layout.starts)[layout.group])
+
+    def of_categories(self, codes: Indices) -> str | None:
+        return self.of_numbers(_mean_of_others(codes, self._standing), either_way=False)
+
+    def of_numbers(self, values: Floats, either_way: bool = True) -> str | None:
+        from aucopt.metrics.concordance_counts import concordance_by_row
+
+        def own(layout: "Layout", scores: Floats) -> float:
+            largest = np.finfo(float).max
+            fills = (-largest, largest) if np.isnan(scores).any() else (0.0,)
+            found = [concordance_by_row(layout, np.nan_to_num(scores, nan=v)) for v in fills]
+            return max(*found, 1 - min(found)) if either_way else max(found)
+
+        if not self._has_enough or own(self._glance, values[self._sample]) < _LEAKY - 0.03:
+            return None
+        return _leak_text(self._title, own(self._layout, values))
+
+
+class _ClassLeaks:
     def __init__(self, positive: Flags) -> None:
         self._positive = positive
         self._sides = [np.flatnonzero(positive), np.flatnonzero(~positive)]
         self._samples = [rows[:: 2 * len(rows) // _GLANCE + 1] for rows in self._sides]
 
-    def warning(self, name: str, values: Floats | pd.Categorical) -> str | None:
-        if isinstance(values, pd.Categorical):
-            return self._of_categories(values)
-        if _separates(values, self._positive):
-            return _SEPARATES
-        return self._leak(values) or ("looks like a row ID" if _is_id(name, values) else None)
+    def of_numbers(self, values: Floats) -> str | None:
+        return _SEPARATES if _separates(values, self._positive) else self._leak(values)
 
-    def _of_categories(self, values: pd.Categorical) -> str | None:
-        levels, codes = values.categories, values.codes + np.int64(1)
-        counts = np.bincount(2 * codes + self._positive, minlength=2 * len(levels) + 2).reshape(
-            -1, 2
-        )
-        if not counts.all(axis=1).any():
+    def of_categories(self, codes: Indices) -> str | None:
+        counts = np.bincount(2 * codes + self._positive, minlength=2 * codes.max() + 2)
+        if not counts.reshape(-1, 2).all(axis=1).any():
             return _SEPARATES
-        # Each row is scored by the other rows of its category, so small categories flatter nothing.
-        others = counts.sum(axis=1)[codes] - 1
-        rate = (counts[codes, 1] - self._positive + self._positive.mean()) / (others + 1)
-        if leak := self._leak(rate, either_way=False):
-            return leak
-        twins = levels[levels.str.casefold().duplicated(keep=False)]
-        if len(twins):
-            return (
-                f"has categories that differ only in letter case, kept apart: {listing(twins, 4)}"
-            )
-        return None
+        return self._leak(_mean_of_others(codes, self._positive), either_way=False)
 
     def _leak(self, values: Floats, either_way: bool = True) -> str | None:
         def own_auc(sides: list[Indices]) -> float:
@@ -59,12 +114,7 @@ class ColumnChecks:
 
         if min(map(len, self._sides)) < FEWEST_UNITS or own_auc(self._samples) < _LEAKY - 0.03:
             return None
-        auc = own_auc(self._sides)
-        return (
-            f"alone has an AUC of {auc:.3f}, and may give the answer away"
-            if auc >= _LEAKY
-            else None
-        )
+        return _leak_text("AUC", own_auc(self._sides))
 
 
 def _aucs(pos: Floats, neg: Floats) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import warnings
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -30,8 +31,8 @@ class Split:
             for rows in (self.train, self.test)
         )
         sizes = {"n_train": len(self.train), "n_test": len(self.test)}
-        sizes["positives_train"] = int(table.positive[self.train].sum())
-        sizes["positives_test"] = int(table.positive[self.test].sum())
+        sizes["positives_train"] = table.target.take(self.train).n_positive
+        sizes["positives_test"] = table.target.take(self.test).n_positive
         return {"train_id": train_id, "test_id": test_id, **sizes, "cut_off": self._cut_off(table)}
 
     def _cut_off(self, table: Table) -> str | None:
@@ -81,6 +82,8 @@ class Splitter:
         if share is None:
             return train
         check_number("split.positive_share", share, below=1)
+        if table.target.type != "binary":
+            raise InputError(f"split.positive_share cannot thin {table.target.kind}; remove it.")
         shuffled = np.random.default_rng([seed, 1]).permutation(train)
         positive = table.target.positive[shuffled]
         pos, neg = shuffled[positive], shuffled[~positive]
@@ -105,11 +108,11 @@ def _has_pairs(table: Table, train: Indices, test: Indices) -> bool:
 
 
 def _require_rows(table: Table, least: int) -> None:
-    for kind, rows in (("positive", table.positive), ("negative", ~table.positive)):
+    for kind, rows in zip(table.target.sides, table.target.pairs().sides(), strict=True):
         count = int(rows.sum())
         if count < least:
             raise InputError(
-                f"Too few {kind} rows to split: the table has {count} and this split needs "
+                f"Too few {kind} to split: the table has {count} and this split needs "
                 f"{least}. Add rows, or use split=none."
             )
 
@@ -170,7 +173,7 @@ class Holdout(_BySize):
             return ByGroup(self.test_size)._test_rows(table, seed)
         rng = np.random.default_rng(seed)
         chosen = []
-        strata = table.target.strata
+        strata = table.strata
         for stratum in np.flatnonzero(np.bincount(strata))[::-1]:
             rows = np.flatnonzero(strata == stratum)
             count = min(max(round(self.test_size * len(rows)), 1), len(rows) - 1)
@@ -265,7 +268,12 @@ def stratified_folds(table: Table, rows: Indices, n_folds: int, seed: int) -> li
         from sklearn.model_selection import StratifiedKFold
 
         folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
-        return [Split(rows[a], rows[b]) for a, b in folds.split(rows, table.target.strata[rows])]
+        strata = table.strata[rows]
+        if np.bincount(strata).max() < n_folds:
+            strata = np.zeros_like(strata)
+        with warnings.catch_warnings():  # A stratum may be too small to reach every fold.
+            warnings.filterwarnings("ignore", "The least populated class")
+            return [Split(rows[a], rows[b]) for a, b in folds.split(rows, strata)]
     fold = _fold_by_group(table.groups[rows], table.target.take(rows), n_folds, seed)
     return [Split(rows[fold != k], rows[fold == k]) for k in range(n_folds)]
 
@@ -287,7 +295,8 @@ def _fold_by_group(groups: Indices, target: Target, n_folds: int, seed: int) -> 
         zip(order, pos[order].tolist(), neg[order].tolist(), strict=True)
     ):
         crowding = [p * has_pos + n * has_neg for has_pos, has_neg in held]
-        fold[group] = chosen = turn if turn < n_folds else crowding.index(min(crowding))
+        in_turn = turn < n_folds or p + n == 0  # A group with no pair crowds no fold.
+        fold[group] = chosen = turn % n_folds if in_turn else crowding.index(min(crowding))
         held[chosen][0] += p
         held[chosen][1] += n
     return fold[index]
@@ -315,13 +324,15 @@ def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[S
     if table.times is not None:
         folds = forward_folds(table, train, n_folds)
     else:
-        rarest = int(np.bincount(table.target.strata[train]).min())
+        rarest = min(int(side.sum()) for side in table.target.take(train).pairs().sides())
         if rarest >= 2:
             folds = stratified_folds(table, train, min(n_folds, rarest), seed)
     folds = [f for f in folds if _has_pairs(table, f.train, f.test)]
     if not folds:
+        need = "both classes" if table.target.is_two_classes else "a pair"
+        more = "rows of the rarer class" if table.target.is_two_classes else "rows"
         raise InputError(
-            "Cannot tune: no inner fold has both classes on both sides. Add rows of the rarer "
-            "class, lower tuning.folds or set tune=false."
+            f"Cannot tune: no inner fold has {need} on both sides. Add {more}, lower tuning.folds "
+            "or set tune=false."
         )
     return folds

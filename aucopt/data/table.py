@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,10 @@ from aucopt.core.digests import digest
 from aucopt.data import repeats
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.pairs import Pairs
-from aucopt.pairs.target import BinaryTarget, Target
+from aucopt.pairs.target import Target, target_from
+
+# Strata with fewer rows are pooled, since folds could not share them out.
+_SMALLEST_STRATUM = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,8 @@ class Table:
     ----------
     features : DataFrame or CSR matrix
         Float and categorical columns, or sparse ones numbered from `first_index`.
-    positive : ndarray of bool
+    positive : ndarray of bool or None
+        The positive rows, or the events. An ordered target has none.
     rows : ndarray of int
         Each row's position in its source.
     labels : tuple of str
@@ -47,6 +51,10 @@ class Table:
     group_names : list of str or None
         What each number in `groups` stands for.
     folds : Categorical or None
+    values : ndarray or None
+        An ordered target, or the censored times. Grades are places in `order`, from 0.
+    within : ndarray of int or None
+        The groups inside which pairs count. `pair_columns` names the target, event and within.
     origin : str
     notes, warnings : list of str
         What was left out, and what looks wrong.
@@ -59,7 +67,7 @@ class Table:
     """
 
     features: Any
-    positive: Flags
+    positive: Any
     rows: Indices
     labels: tuple[str, str]
     weights: Floats | None = None
@@ -80,6 +88,10 @@ class Table:
     utc_offsets: Floats | None = None
     group_names: list[str] | None = None
     folds: pd.Categorical | None = None
+    values: Floats | None = None
+    order: list[str] | None = None
+    within: Indices | None = None
+    pair_columns: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_sparse(self) -> bool:
@@ -88,7 +100,19 @@ class Table:
     @cached_property
     def target(self) -> Target:
         """What is predicted, which decides the pairs that count."""
-        return BinaryTarget(self.positive)
+        return target_from(self.positive, self.values, self.within)
+
+    @cached_property
+    def strata(self) -> Indices:
+        """Kinds of row of which a split gives each side its share."""
+        strata = self.target.strata
+        if self.target.is_two_classes:
+            return strata
+        if self.within is not None and self.groups is None:
+            finer = (self.within + 1) * (strata.max() + np.int64(1)) + strata
+            strata = np.where(np.bincount(finer)[finer] < _SMALLEST_STRATUM, strata, finer)
+        is_small = np.bincount(strata)[strata] < _SMALLEST_STRATUM
+        return np.unique(np.where(is_small, -1, strata), return_inverse=True)[1]
 
     def pairs_among(self, rows: Indices) -> Pairs:
         """The pairs that some rows make."""
@@ -102,7 +126,7 @@ class Table:
     @property
     def has_demands(self) -> bool:
         """Whether it asks for something that not every method can do."""
-        return self.weights is not None or bool(self.directions)
+        return self.weights is not None or bool(self.directions) or not self.target.is_two_classes
 
     @property
     def asks_for_review(self) -> bool:
@@ -121,12 +145,15 @@ class Table:
         """The same with a mean of 1, so that their scale changes no fit."""
         return None if self.weights is None else with_mean_one(self.weights[rows])
 
-    def summary(self) -> dict[str, Any]:
-        """The table's size and roles, as a record stores them."""
+    def summary(self, rows: Indices | None = None) -> dict[str, Any]:
+        """The size and roles of the table, or of some rows, as a record stores them."""
+        target = self.target if rows is None else self.target.take(rows)
+        pairs = self._pair_facts if rows is None else self._facts_of(rows)
         categorical = 0 if self.is_sparse else int((self.features.dtypes == "category").sum())
         return {
-            "rows": len(self.positive),
-            "positives": int(self.positive.sum()),
+            "rows": len(target.labels),
+            "positives": target.n_positive,
+            "pairs": pairs,
             "labels": list(self.labels),
             "numeric_columns": self.features.shape[1] - categorical,
             "categorical_columns": categorical,
@@ -139,6 +166,26 @@ class Table:
                 kind: {"column": name, "levels": list(values.categories)}
                 for kind, (name, values) in self.segments.items()
             },
+        }
+
+    @cached_property
+    def _pair_facts(self) -> dict[str, Any] | None:
+        return None if self.target.is_two_classes else self._facts_of(np.arange(len(self.rows)))
+
+    def _facts_of(self, rows: Indices) -> dict[str, Any] | None:
+        if self.target.is_two_classes:
+            return None
+        from aucopt.pairs.layout import Layout
+
+        pairs, weights = self.pairs_among(rows), self.weights_of(rows)
+        layout = Layout(replace(pairs, weights=None if weights is None else np.sign(weights)))
+        return {
+            "target": self.target.type,
+            "columns": self.pair_columns,
+            "order": self.order,
+            "count": round(layout.pair_weights.sum() * layout.unit**2),
+            "groups": int(layout.has_pairs.sum()),
+            "groups_left_out": layout.groups_left_out,
         }
 
     @cached_property
@@ -176,6 +223,9 @@ class Table:
             add(values)
         if "segment" in self.segments:
             add(self.segments["segment"][1].codes)
+        if not self.target.is_two_classes:
+            add(self.values)
+            add(self.within)
         if self.directions or self.special:
             add([self.directions, self.special])
         return hashed.hexdigest()

@@ -3,6 +3,9 @@ name: null
 path: null
 target: null
 positive: null
+ordered: null
+event: null
+within: null
 test_path: null
 drop: []
 keep: []

@@ -14,7 +14,7 @@ from aucopt.core.errors import missing_extra, nearest, one_line
 
 _DATASET_NAMES = (
     "path|test_path|target|positive|drop|keep|categorical|weight|group|time|time_format|na_values|"
-    "sheet|scores|increasing|decreasing|segment"
+    "sheet|scores|increasing|decreasing|segment|within|event|ordered"
 )
 _NAME_KEY = re.compile(
     rf"\+*(study|results_dir|baseline|objective|dataset|\w+\.name|dataset\.({_DATASET_NAMES}))"

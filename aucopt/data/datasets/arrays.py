@@ -13,7 +13,7 @@ from aucopt.data.readers.libsvm import check_finite
 from aucopt.data.table import Table
 
 # Options that name a column of a DataFrame. Beside arrays, they may be arrays themselves.
-_ROLES = ("weight", "group", "time", "segment", "folds")
+_ROLES = ("weight", "group", "time", "segment", "folds", "within", "event")
 
 
 def is_arrays(data: Any) -> bool:

@@ -14,7 +14,8 @@ from aucopt.core.errors import InputError, check_keys
 from aucopt.data.datasets.frames import ColumnOptions, Names, build_table
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import likely_targets, read_labels
+from aucopt.data.parsing.labels import likely_targets
+from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.excel import sheet_cells
 from aucopt.data.readers.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
 from aucopt.data.readers.reader import read_sheet
@@ -67,7 +68,7 @@ def load_file(
         ]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
         try:
-            return _sparse_table(sources, options.positive)
+            return _sparse_table(sources, options)
         except InputError as error:
             if source.kind() == "libsvm" or not isinstance(error.__context__, ValueError):
                 raise
@@ -141,7 +142,7 @@ def _with_test_rows(
 ) -> pd.DataFrame:
     frame = frame.drop(columns="", errors="ignore")
     dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
-    roles = ("target", "weight", "group", "time", "folds", "scores", "segment")
+    roles = ("target", "weight", "group", "time", "folds", "scores", "segment", "within", "event")
     used = {folded(name) for key in roles for name in named[key]}
     used |= (kept or set(map(folded, frame.columns))) - dropped
     needed = [name for name in frame.columns if folded(name) in used]
@@ -154,7 +155,7 @@ def _with_test_rows(
     return both.astype(dict.fromkeys(nominal, "category"))
 
 
-def _sparse_table(sources: list[Source], positive: object) -> Table:
+def _sparse_table(sources: list[Source], options: ColumnOptions) -> Table:
     from scipy import sparse
 
     matrices, targets = zip(*map(read_libsvm, sources), strict=True)
@@ -168,8 +169,8 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
     for matrix, source in zip(matrices[1:], sources[1:], strict=True):
         check_same_base(matrix, range(first, width), source.name)
         matrix.resize(matrix.shape[0], width)  # Columns that training never saw have no weight.
-    target, cells = pd.Series(np.concatenate(targets), name="label"), Cells()
-    labels = read_labels(target, cells.categories(target), positive, cells)
+    frame = pd.DataFrame({"label": np.concatenate(targets)})
+    labels = read_target(frame, "label", None, options.ordered, options.positive, Cells())
     X = sparse.vstack(matrices, format="csr")[labels.labelled][:, first:]
     X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
     rows = np.concatenate([np.arange(len(part)) for part in targets])
@@ -184,4 +185,7 @@ def _sparse_table(sources: list[Source], positive: object) -> Table:
         classes=labels.classes,
         origin=_origin(sources),
         notes=labels.notes,
+        values=labels.values,
+        order=labels.order,
+        pair_columns={"target": "label"},
     )

@@ -1,7 +1,7 @@
 """From a frame of raw cells to a `Table`: each column's role and type."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,13 @@ from aucopt.data.leakage_checks import ColumnChecks
 from aucopt.data.names import check_distinct, match_columns, name_list
 from aucopt.data.parsing import roles
 from aucopt.data.parsing.cells import Cells, with_exact_codes
-from aucopt.data.parsing.labels import read_labels, refuse_notes_among_rows
+from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.table import Table
 
 Names = str | Sequence[str] | None
-_ROLES = ("target", "weight", "group", "time", "folds")
+_ROLES = ("target", "weight", "group", "time", "folds", "within", "event")
 _LISTS = ("drop", "keep", "categorical", "scores", "increasing", "decreasing", "segment")
 
 
@@ -43,6 +43,9 @@ class ColumnOptions:
     segment: str | None = None
     period: str | None = None
     folds: str | None = None
+    within: str | None = None
+    ordered: Any = None
+    event: str | None = None
 
     def named(self) -> dict[str, list[str]]:
         """The columns that each option names."""
@@ -68,6 +71,9 @@ def table_from_frame(
     segment: str | None = None,
     period: str | None = None,
     folds: str | None = None,
+    within: str | None = None,
+    ordered: bool | Sequence[Any] | None = None,
+    event: str | None = None,
     keep_default_na: bool = True,
     na_values: Names = None,
     decimal: str | None = None,
@@ -84,7 +90,13 @@ def table_from_frame(
     target : str
         The column to predict.
     positive : optional
-        Its positive value. 0/1, −1/1 and true/false need none.
+        Its positive value, or that of `event`. 0/1 and true/false need none.
+    within : str, optional
+        A column of groups, such as users or queries. Only rows of one group make pairs.
+    ordered : True or list, optional
+        The target is a number, or one of these grades, from lowest to highest.
+    event : str, optional
+        The target is a time, and this column says whether it ended in the event or was censored.
     drop, keep : str or list of str, optional
         Columns to leave out, or the only ones to use as features.
     categorical : str or list of str, optional
@@ -116,6 +128,7 @@ def table_from_frame(
         Rows to leave out: a count from the top, or their numbers, from 1.
     skipfooter : int, default 0
         Rows to leave out at the end.
+
     Returns
     -------
     Table
@@ -128,7 +141,7 @@ def table_from_frame(
     """
     options = ColumnOptions(
         target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
-        increasing, decreasing, special, segment, period, folds,
+        increasing, decreasing, special, segment, period, folds, within, ordered, event,
     )  # fmt: skip
     if not is_frame(frame):
         raise InputError(f"Expected a pandas or polars DataFrame, not {type(frame).__name__}.")
@@ -166,10 +179,11 @@ def build_table(
     }
     if crowded := [key for key in (*_ROLES, "segment") if len(named[key]) > 1]:
         raise InputError(f"{cells.prefix}{crowded[0]} names one column, not several.")
-    target = frame[named["target"][0]]
-    classes = cells.categories(target)
-    refuse_notes_among_rows(frame, target, classes, cells)
-    labels = read_labels(target, classes, options.positive, cells)
+    pair_columns = {role: name for role in ("target", "event", "within") for name in named[role]}
+    if len(set(pair_columns.values())) < len(pair_columns):
+        raise InputError(f"The columns for {' and '.join(pair_columns)} must all differ.")
+    target, event = pair_columns["target"], pair_columns.get("event")
+    labels = read_target(frame, target, event, options.ordered, options.positive, cells)
     frame = frame if labels.labelled.all() else frame[labels.labelled]
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
@@ -183,8 +197,7 @@ def build_table(
     meanings = _meanings(frame, cells, named, options, numeric, source)
     for name, codes in meanings["special"].items():
         features[name] = with_exact_codes(features[name], frame[name], codes)
-    checks = ColumnChecks(labels.positive)
-    return Table(
+    table = Table(
         pd.DataFrame(features, pd.RangeIndex(len(rows)), copy=False),
         labels.positive,
         rows if is_test is None else rows - is_test * (first_test_row or 0),
@@ -194,14 +207,40 @@ def build_table(
         classes=labels.classes,
         origin=origin,
         notes=notes + _missing_scores(meanings["scores"]),
-        warnings=[
-            f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
-            for name, values in features.items()
-            if (doubt := checks.warning(name, values))
-        ],
+        values=labels.values,
+        order=labels.order,
+        pair_columns=pair_columns,
         **meanings,
         **row_facts(frame, cells, named, options),
     )
+    table = _with_pairs_checked(table, source)
+    checks = ColumnChecks(table.target)
+    table.warnings.extend(
+        f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
+        for name, values in features.items()
+        if (doubt := checks.warning(name, values))
+    )
+    return table
+
+
+def _with_pairs_checked(table: Table, source: str) -> Table:
+    """With `within`, the groups that a split keeps whole are settled here."""
+    if table.target.is_two_classes:
+        return table
+    pairs, column = table.target.pairs(table.weights), table.pair_columns.get("within")
+    if not len(table.rows) or not pairs.exist:
+        where = "" if column is None else f" of one {column!r}"
+        raise InputError(
+            f"{source} has no pair to compare: no two rows{where} differ in their target, or no "
+            "event comes before another time. Check the roles of the columns."
+        )
+    if column is None:
+        return table
+    from aucopt.data.independent_groups import kept_together
+
+    groups, note = kept_together(pairs, table.groups, column)
+    names = table.group_names if groups is table.groups else None
+    return replace(table, groups=groups, group_names=names, notes=[*table.notes, note])
 
 
 def _features(
@@ -267,6 +306,8 @@ def row_facts(
     for name in named["group"]:
         levels = _levels(frame[name], cells, "a group")
         facts |= {"groups": levels.codes.astype(np.int64), "group_names": list(levels.categories)}
+    for name in named["within"]:
+        facts["within"] = _levels(frame[name], cells, "a group").codes.astype(np.int64)
     for name in named["folds"]:
         facts["folds"] = _levels(frame[name], cells, "a fold")
     for name in named["segment"]:

@@ -23,6 +23,9 @@ from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.nystroem import Nystroem
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
+from aucopt.metrics.concordance_counts import concordance_by_row
+from aucopt.pairs.layout import Layout
+from aucopt.pairs.target import Target
 
 MAX_DENSE_WIDTH = 50_000
 MAX_DENSE_CELLS = 1_000_000_000
@@ -87,7 +90,7 @@ class Features:
                 X = expand(X, columns)
             selected = None
             if self.k is not None and self.k < X.shape[1]:
-                distance = np.abs(column_aucs(X, table.target.take(rows).positive, weights) - 0.5)
+                distance = np.abs(_concordances(X, table.target.take(rows), weights) - 0.5)
                 selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
                 X = X[:, selected]
             encoding = Encoding(columns, indices, selected, *self._scaling(X, weights))
@@ -245,6 +248,14 @@ def _check_size(columns: list[Column], n_rows: int) -> None:
             f"{MAX_DENSE_WIDTH:,} columns and {MAX_DENSE_CELLS:,} cells. Drop columns ({widest!r} "
             f"takes {widths[widest]:,}), lower features.max_categories or use a LIBSVM file."
         )
+
+
+def _concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
+    if target.is_two_classes:
+        return column_aucs(X, target.positive, weights)
+    layout = Layout(target.pairs(weights))
+    columns = X.T if isinstance(X, np.ndarray) else (row.toarray()[0] for row in X.T.tocsr())
+    return np.array([concordance_by_row(layout, np.nan_to_num(c, nan=0.5)) for c in columns])
 
 
 def column_aucs(X: Matrix, positive: Flags, weights: Floats | None) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aucopt.core.arrays import Flags
+from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, NUMBER, matches
@@ -22,14 +22,17 @@ _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 class Labels:
     """`positive` covers the `labelled` rows only; `names` are the negative's and the positive's.
 
-    `classes` are the names in the target's own type.
+    `classes` are the names in the target's own type. An ordered target has `values` in place of
+    `positive`, which for words are places in `order`. Censored times have both: times and events.
     """
 
     labelled: Flags
-    positive: Flags
+    positive: Any
     names: tuple[str, str]
     notes: list[str]
-    classes: list[Any]
+    classes: list[Any] | None = None
+    values: Floats | None = None
+    order: list[str] | None = None
 
 
 def _key(label: object) -> str:
@@ -71,7 +74,11 @@ def refuse_notes_among_rows(
 
 
 def read_labels(
-    column: pd.Series, categories: pd.Categorical, positive: object, cells: Cells
+    column: pd.Series,
+    categories: pd.Categorical,
+    positive: object,
+    cells: Cells,
+    role: str = "target",
 ) -> Labels:
     """`categories` are the column's cells, as `cells` reads them."""
     cells.refuse_errors(column, categories)
@@ -83,7 +90,7 @@ def read_labels(
     if len(spelling) < 2:
         held = f"only one class, {listing(spelling.values())}" if spelling else "no labels"
         raise InputError(f"The target {column.name!r} holds {held}; AUC needs two classes.{advice}")
-    wanted = _positive_keys(column, positive, spelling, cells, advice)
+    wanted = _positive_keys(column, positive, spelling, cells, advice, role)
     is_wanted = np.array([_key(label) in wanted for label in categories.categories])
     name, *twins = (spelling.pop(key) for key in wanted)
     rest = list(spelling.values())
@@ -103,16 +110,21 @@ def read_labels(
 
 
 def _positive_keys(
-    column: pd.Series, positive: object, spelling: dict[str, str], cells: Cells, advice: str
-) -> list[str]:
+    column: pd.Series, positive: object, spelling: dict[str, str], cells: Cells, advice: str,
+    role: str,
+) -> list[str]:  # fmt: skip
     """The positive label, then those that only add or lack a closing mark, as adult's test file."""
     found = listing(spelling.values())
     if positive is None:
         if set(spelling) in _SELF_EXPLAINING:
             return [max(spelling)]
+        others = (
+            f" If they are grades or amounts, set {cells.prefix}ordered; if they are times, name "
+            f"the column that tells events from censored times with {cells.prefix}event."
+        )
         raise InputError(
             f"Say which value of {column.name!r} is the positive class with "
-            f"{cells.prefix}positive. The values are {found}."
+            f"{cells.prefix}positive. The values are {found}.{others if len(spelling) > 2 else ''}"
         )
     spelt = cells.categories(pd.Series([str(positive)]))[0]
     wanted = _key(spelt)
@@ -127,12 +139,12 @@ def _positive_keys(
     same = [key for key in spelling if _letters(key) == _letters(wanted)]
     if not same or pd.isna(spelt):
         raise InputError(
-            f"The target {column.name!r} never holds {str(positive)!r}. Set "
+            f"The {role} {column.name!r} never holds {str(positive)!r}. Set "
             f"{cells.prefix}positive to one of {found}.{advice}"
         )
     if doubtful := [key for key in same if key.rstrip(".,;") != wanted.rstrip(".,;")]:
         raise InputError(
-            f"The target {column.name!r} holds {listing(spelling[key] for key in doubtful)}, which "
+            f"The {role} {column.name!r} holds {listing(spelling[key] for key in doubtful)}, which "
             f"differs from {str(positive)!r} only by punctuation. Spell them alike if they are one "
             "class, or rename one."
         )
