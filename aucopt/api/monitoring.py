@@ -126,6 +126,11 @@ def monitored(
     model = model if isinstance(model, Model) else load_model(model)
     if roles.positive is not None and roles.target is None:
         raise InputError(f"{prefix}positive needs {prefix}target.")
+    if roles.target is not None and not model.pair_kind.is_two_classes:
+        raise InputError(
+            f"Monitoring with labels is for two classes, and this is a model of {model.pair_kind}. "
+            f"Without {prefix}target it reports what has shifted; aucopt.concordance measures it."
+        )
     training = model.training
     if reference is not None:
         weighed = ColumnOptions(None, weight=roles.weight)

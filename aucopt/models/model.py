@@ -21,9 +21,11 @@ from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.models.new_rows import typed_rows
 from aucopt.models.training_spread import Training
+from aucopt.pairs.kind import Kind, TargetType
 
 FORMAT_VERSION = 3
-MIGRATIONS: Migrations = {2: lambda stored: stored.update(training=None)}
+_NEW_IN_3 = {"training": None, "kind": "binary", "within": None, "order": None}
+MIGRATIONS: Migrations = {2: lambda stored: stored.update(_NEW_IN_3)}
 
 
 class Calibration(TypedDict):
@@ -55,9 +57,15 @@ class Model:
     intercept : float
     trees : list or None
         The score is ``encoded row · coef + intercept``, or the trees' sum plus the intercept.
-    threshold : float
-        The label is positive above it.
-    calibration : dict
+    kind : {"binary", "ordered", "censored"}
+        A higher score means more likely positive, a larger target, or an earlier event.
+    within : str or None
+        The column within whose groups its scores are meant to be compared.
+    order : list of str or None
+        The grades, from lowest to highest.
+    threshold : float or None
+        The label is positive above it. Only two classes with no `within` have it and `calibration`.
+    calibration : dict or None
         The probability is the logistic function of ``slope · score + offset``.
     origin : dict
         The data's fingerprint, the settings, the versions and the measured AUC.
@@ -76,8 +84,8 @@ class Model:
 
     objective: str
     labels: list[str]
-    threshold: float
-    calibration: Calibration
+    threshold: float | None
+    calibration: Calibration | None
     intercept: float
     coef: list[float]
     cell_options: CellOptions
@@ -86,8 +94,15 @@ class Model:
     trees: list[Tree] | None = None
     origin: dict[str, Any] = field(default_factory=dict)
     training: Training | None = None
+    kind: TargetType = "binary"
+    within: str | None = None
+    order: list[str] | None = None
     estimator: Any = unstored()
     scorer: Callable[[Matrix], Floats] | None = unstored()
+
+    @property
+    def pair_kind(self) -> Kind:
+        return Kind(self.kind, self.within is not None)
 
     @property
     def columns(self) -> list[str]:
@@ -106,7 +121,7 @@ class Model:
         )
 
     def decision_function(self, rows: Any, **reading: Any) -> Floats:
-        """The scores: higher means more likely positive.
+        """The scores: higher means more likely positive, larger, or sooner.
 
         `decimal`, `thousands` and further `na_values` may be given, here and to the other methods,
         for rows that are written differently from those of training.
@@ -114,7 +129,9 @@ class Model:
         return self.score_cells(rows, call_checked("", self.cells, **reading))
 
     def predict(self, rows: Any, **reading: Any) -> Any:
-        """The labels, cut where TPR − FPR was greatest in training."""
+        """The labels, cut where TPR − FPR was greatest in training; or else the scores."""
+        if self.threshold is None:
+            return self.decision_function(rows, **reading)
         classes = np.array(self.classes or self.labels)
         classes = classes.astype(object) if classes.dtype.kind == "U" else classes
         return classes[(self.decision_function(rows, **reading) > self.threshold).astype(int)]
@@ -125,6 +142,11 @@ class Model:
         return np.column_stack([1 - probability, probability])
 
     def probability(self, scores: Floats) -> Floats:
+        if self.calibration is None:
+            raise InputError(
+                f"A model of {self.pair_kind} ranks rows, and gives no probabilities. Use "
+                "decision_function."
+            )
         if getattr(self.scorer, "gives_probabilities", False):
             scores = log_odds(scores)
         return np.exp(
@@ -132,7 +154,9 @@ class Model:
         )
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
-        """The columns score, label and probability."""
+        """The column score and, for two classes, label and probability."""
+        if self.threshold is None:
+            return pd.DataFrame({"score": scores})
         label = np.where(scores > self.threshold, self.labels[1], self.labels[0])
         return pd.DataFrame(
             {"score": scores, "label": label, "probability": self.probability(scores)}
@@ -183,6 +207,8 @@ class Model:
         sound = {
             "labels": len(self.labels) == len(self.classes or self.labels) == 2,
             "scorer": self.scorer is None,
+            "threshold": (self.threshold is not None) == self.pair_kind.is_two_classes,
+            "calibration": (self.calibration is not None) == self.pair_kind.is_two_classes,
             "training": self.training is None or self.training.is_sound(len(encoding.columns)),
             "encoding": encoding.is_portable
             and {*map(len, vectors)} == {inputs}

@@ -18,7 +18,7 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
         if scored.has_pairs:
             parts[name] = scored
     if not parts:
-        raise InputError(f"The score {column!r} is missing for a whole class.")
+        raise InputError(f"The score {column!r} is missing for a whole class, or in every pair.")
     train, last = parts.get("train"), [*parts.values()][-1]
     record.fit_seconds, record.converged = 0.0, True
     record.no_model_reason = f"{column} is an existing score."
@@ -27,5 +27,5 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
     if result.wants_stability and len(parts) == 2:
         sides = (values[rows] for rows in (split.train, split.test, split.untested))
         record.stability = measuring.stability(table, split, *sides)
-    if result.is_reviewed and "test" in parts:
+    if result.is_reviewed and "test" in parts and table.target.is_two_classes:
         record.review = calibration.review_existing(table, column, train, last)

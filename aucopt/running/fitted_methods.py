@@ -54,11 +54,14 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     elif scorer.coef is not None:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
     train = result.parts["train"]
-    result.model = Model(
+    result.model = model = Model(
         objective=trainer.name,
         labels=list(table.labels),
-        threshold=roc_curve(train.target.positive, train.scores, train.weights).best_threshold(),
-        calibration=_calibration(result, trainer, scorer, split.train, encoded),
+        threshold=None,
+        calibration=None,
+        kind=table.target.type,
+        within=table.pair_columns.get("within"),
+        order=table.order,
         intercept=scorer.intercept,
         coef=[] if scorer.coef is None else scorer.coef.tolist(),
         cell_options=table.cell_options,  # type: ignore[arg-type]
@@ -69,9 +72,12 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         estimator=scorer.estimator,
         scorer=scorer,
     )
-    if result.is_reviewed and "test" in result.parts:
-        test, fitted_on = result.parts["test"], result.model.calibration["fitted_on"]
-        record.review = review(test, result.model.probability(test.scores), fitted_on)
+    if table.target.is_two_classes:
+        fitted = _calibration(result, trainer, scorer, split.train, encoded)
+        threshold = roc_curve(train.target.positive, train.scores, train.weights).best_threshold()
+        result.model = model = replace(model, threshold=threshold, calibration=fitted)
+        if result.is_reviewed and (test := result.parts.get("test")):
+            record.review = review(test, model.probability(test.scores), fitted["fitted_on"])
     result.used_seed = trainer.uses_seed
 
 

@@ -31,14 +31,17 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
 def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: float) -> None:
     """Note the AUCs, and the other metrics of the test rows, or else of the training rows."""
     last = "test" if "test" in parts else "train"
+    aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
+    record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
+    record.test_interval = _interval(parts["test"]) if "test" in parts else None
+    record.metrics = {"gini": 2 * aucs[last] - 1}
+    if not parts[last].target.is_two_classes:
+        return
     curves = {
         name: roc_curve(part.target.positive, part.scores, part.weights)
         for name, part in parts.items()
         if name == last or metric != AUC
     }
-    aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
-    record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
-    record.test_interval = _interval(parts["test"]) if "test" in parts else None
     record.measures = {
         name: {
             other.key: other.of_curve(curve) for other in (PartialAuc(max_fpr), AveragePrecision())
@@ -49,7 +52,7 @@ def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: f
     record.metrics = {
         "partial_auc": curve.standardized_area(PARTIAL_FPR),
         "average_precision": record.measures[last]["average_precision"],
-        "gini": 2 * aucs[last] - 1,
+        **record.metrics,
         "ks": curve.ks(),
     }
     record.roc = np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist()
@@ -78,12 +81,15 @@ def split_cautions(table: Table, split: Split) -> list[str]:
         cautions.append("Some groups have rows in both train and test; split=group prevents that.")
     if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
         kind = "rows" if table.groups is None else "groups"
+        side = "One class" if table.target.type == "binary" else "One side of the pairs"
         cautions.append(
-            f"One class has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "
-            "a single run's test AUC is unreliable."
+            f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "
+            f"a single run's test {table.target.kind.title} is unreliable."
         )
-    repeated = repeated_rows(table, split.train, split.test) if table.features.shape[1] else None
-    if repeated:
+    # One item, shown to many users, has equal rows in many groups by design.
+    may_recur = table.within is not None and table.groups is not None
+    has_rows = table.features.shape[1] and not may_recur
+    if has_rows and (repeated := repeated_rows(table, split.train, split.test)):
         cautions.append(repeated)
     return cautions
 
@@ -98,7 +104,10 @@ def stability(table: Table, split: Split, train: Floats, test: Floats, untested:
 def reversed_score(name: str, scored: Scores) -> list[str]:
     if scored.measured_by(AUC) >= 0.5:
         return []
+    kind = scored.target.kind
+    figure = "an AUC" if kind.is_two_classes else f"a {kind.title}"
+    meaning = "a larger target" if kind.target == "ordered" else "riskier"
     return [
-        f"The score {name!r} has an AUC below 0.5, so it may be given in the wrong direction. A "
-        "score is in dataset.decreasing if, and only if, lower means riskier."
+        f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
+        f"score is in dataset.decreasing if, and only if, lower means {meaning}."
     ]

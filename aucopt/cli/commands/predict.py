@@ -12,7 +12,7 @@ from aucopt.core.errors import InputError
 def _arguments(name: str, words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog=name,
-        description="Write score, label and probability for each row of a file, in its order.",
+        description="Score each row of a file, in order. Two classes get a label and probability.",
     )
     add = parser.add_argument
     add("run", type=Path, help="a run's folder, or its model.json")
