@@ -12,6 +12,7 @@ from aucopt.core.clock import working_seconds
 from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.pairs.target import Target
 
 _MOST_CHECKED_ROWS = 2000
 
@@ -56,7 +57,7 @@ class Fit:
     warnings: list[str]
 
 
-def fit_estimator(adapter: Adapter, X: Matrix, y: Any, weights: Floats | None) -> Fit:
+def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats | None) -> Fit:
     rows = adapter.as_input(X)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -65,7 +66,7 @@ def fit_estimator(adapter: Adapter, X: Matrix, y: Any, weights: Floats | None) -
         # scikit-learn 1.8 says this of its own way to ask for no penalty, C=inf.
         warnings.filterwarnings("ignore", "Setting penalty=None will ignore")
         start = working_seconds()
-        adapter.fit(rows, y, weights)
+        adapter.fit(rows, target, weights)
         seconds = max(working_seconds() - start, 0.0)
     others = [w for w in caught if not issubclass(w.category, ConvergenceWarning)]
     said = dict.fromkeys(" ".join(str(warning.message).split()) for warning in others)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.arrays import Indices, Matrix
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, Refusal, call_checked
+from aucopt.core.errors import InputError, Refusal, call_checked, listing
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
 from aucopt.data.splits import Split, inner_folds
@@ -87,7 +88,15 @@ class Trainer:
         if not adapter.gives_scores:
             raise InputError(
                 f"{objective.target} gives no scores to rank. An objective is a classifier with "
-                "decision_function or predict_proba."
+                "decision_function or predict_proba, or a regressor or ranker with predict."
+            )
+        target = self.table.target
+        adapter = adapter.for_kind(target.kind, is_named=objective.instance is None)
+        if reason := adapter.refusal(target):
+            usual = listing(defaults.compared(target.kind))
+            raise Refusal(
+                f"{self.name} {reason}, and does not fit this study of {target.kind}. Those that "
+                f"do include {usual}."
             )
         return adapter
 
@@ -116,7 +125,7 @@ class Trainer:
                 raise Refusal(
                     f"{self.name} cannot keep its score monotone, as dataset.increasing and "
                     "dataset.decreasing ask. Those that can: logistic, boosting, lightgbm, "
-                    "partial_auc and the pairwise objectives."
+                    "ridge, cox, partial_auc and the pairwise objectives."
                 )
 
     def encoded(self, split: Split, key: Any) -> Encoded:
@@ -152,8 +161,8 @@ class Trainer:
         self.uses_seed |= adapter.is_random(encoded.train.shape)
         if self.table.directions and encoded.encoding.signs().any():
             adapter.constrain(encoded.encoding.signs())
-        y, weights = self.table.target.take(rows).for_fitting(), self.table.fit_weights_of(rows)
-        return fit_estimator(adapter, encoded.train, y, weights)
+        target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
+        return fit_estimator(adapter, encoded.train, target, weights)
 
 
 def _kept(chosen: Component) -> Keys:

@@ -46,8 +46,8 @@ def test_an_adapter_is_given_in_place_of_its_estimator(loans):
     class OfPlain(aucopt.Adapter):
         gives_scores, gives_probabilities = True, False
 
-        def fit(self, X, y, weights):
-            self.estimator.train(X, y)
+        def fit(self, X, target, weights):
+            self.estimator.train(X, target.labels)
 
         def scores(self, X):
             return X @ self.estimator.direction

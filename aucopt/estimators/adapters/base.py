@@ -13,10 +13,16 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
+from aucopt.pairs.kind import Kind
+from aucopt.pairs.ranks import dense_ranks
+from aucopt.pairs.target import CensoredTarget, Target
 
 _MOST_DENSE_CELLS = 200_000_000
 _OPEN_ARGUMENTS = ("fit_params", "params", "kwargs", "kw")
 _DIRECTION_SETTINGS = ("signs", "monotonic_cst", "monotone_constraints")
+
+# Rankers take whole grades from 0, and have a gain for no more than this many.
+_MOST_GRADES = 31
 
 _SOLVER_FACTS = {
     "iterations": "n_iter_",
@@ -68,6 +74,7 @@ class Adapter:
     # The kind of model, if known. Losses are compared within a family, and ample rows keep a
     # "linear" one from overfitting.
     family: str | None = None
+    # Whether its loss is the one that users fit anyway: log loss, squared error or Cox's.
     uses_usual_loss = False
 
     def __init__(self, estimator: Any) -> None:
@@ -78,13 +85,50 @@ class Adapter:
         return self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
 
     @property
-    def gives_scores(self) -> bool:
+    def is_classifier(self) -> bool:
         return any(hasattr(self.estimator, name) for name in ("decision_function", "predict_proba"))
+
+    @property
+    def is_ranker(self) -> bool:
+        """Whether `fit` takes the sizes of query groups, as LightGBM's and XGBoost's rankers do."""
+        return self._fit_takes("group")
+
+    @property
+    def gives_scores(self) -> bool:
+        if self.is_classifier:
+            return True
+        has_tags = hasattr(self.estimator, "__sklearn_tags__")
+        role = get_tags(self.estimator).estimator_type if has_tags else None
+        return hasattr(self.estimator, "predict") and role in (None, "regressor", "ranker")
 
     @property
     def gives_probabilities(self) -> bool:
         """Whether `scores` are probabilities, and not margins."""
-        return not hasattr(self.estimator, "decision_function")
+        return self.is_classifier and not hasattr(self.estimator, "decision_function")
+
+    @property
+    def score_sign(self) -> int:
+        """−1 if `predict` gives a time, which falls as the risk rises."""
+        return 1
+
+    def _fit_takes(self, argument: str) -> bool:
+        return has_fit_parameter(self.estimator, argument)
+
+    def for_kind(self, kind: Kind, is_named: bool) -> "Adapter":
+        """Itself, or the same method for that kind of pair. `is_named` if it is from a config."""
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        """Why it cannot fit this target, in words that follow its name; None if it can."""
+        kind = target.kind
+        if self.is_ranker and not kind.is_within:
+            return "ranks the rows of groups, so it needs dataset.within"
+        if self.is_classifier:
+            return None if kind.target == "binary" else "is a classifier"
+        if kind.target == "censored":
+            return None if self._fit_takes("event") else "takes no event in its fit"
+        is_regressor = hasattr(self.estimator, "predict") and not self._fit_takes("within")
+        return "is no classifier" if kind.is_two_classes and is_regressor else None
 
     @property
     def learns_an_offset(self) -> bool:
@@ -93,9 +137,8 @@ class Adapter:
 
     @property
     def takes_weights(self) -> bool:
-        return any(
-            has_fit_parameter(self.estimator, k) for k in ("sample_weight", *_OPEN_ARGUMENTS)
-        )
+        """A weight for each row. A ranker may take one for each group instead."""
+        return not self.is_ranker and any(map(self._fit_takes, ("sample_weight", *_OPEN_ARGUMENTS)))
 
     @property
     def direction_setting(self) -> str | None:
@@ -144,9 +187,27 @@ class Adapter:
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         return has_tags and not get_tags(self.estimator).input_tags.sparse
 
-    def fit(self, X: Matrix, y: Any, weights: Floats | None) -> None:
-        extra = {} if weights is None else {"sample_weight": weights}
-        self.estimator.fit(X, y, **extra)
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        if self.is_ranker and target.within is not None:
+            order = np.argsort(target.within, kind="stable")
+            X, target = X.iloc[order] if hasattr(X, "iloc") else X[order], target.take(order)
+            weights = None if weights is None else weights[order]
+        self.estimator.fit(X, self.labels(target), **self.fit_keywords(target, weights))
+
+    def labels(self, target: Target) -> Any:
+        """The `y` of its fit."""
+        return _grades(target) if self.is_ranker else target.for_fitting()
+
+    def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
+        """An estimator that takes no groups is fitted to all rows pooled, as its users would."""
+        keywords: dict[str, Any] = {} if weights is None else {"sample_weight": weights}
+        if isinstance(target, CensoredTarget):
+            keywords["event"] = target.event.copy()
+        if target.within is not None and self.is_ranker:
+            keywords["group"] = np.unique(target.within, return_counts=True)[1]
+        elif target.within is not None and self._fit_takes("within"):
+            keywords["within"] = target.within.copy()
+        return keywords
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         """From the fit's warnings; None if it cannot be told."""
@@ -169,10 +230,12 @@ class Adapter:
         return {key: value for key, value in facts.items() if value is not None}
 
     def scores(self, X: Matrix) -> Floats:
-        """Higher means more likely positive."""
+        """Higher means more likely positive, a larger target, or an earlier event."""
         if self.gives_probabilities:
             return self.estimator.predict_proba(X)[:, 1]
-        return self.estimator.decision_function(X)
+        if self.is_classifier:
+            return self.estimator.decision_function(X)
+        return self.score_sign * self.estimator.predict(X)
 
     def portable(self, width: int) -> Portable | None:
         """The fit as plain numbers, if it may be such. The caller checks their scores."""
@@ -188,3 +251,17 @@ class Adapter:
 
     def _intercept(self) -> float:
         return float(np.ravel(getattr(self.estimator, "intercept_", 0.0))[0])
+
+
+def _grades(target: Target) -> Any:
+    values = np.asarray(target.labels, float)
+    if np.isin(values, np.arange(_MOST_GRADES)).all():
+        return values.astype(int)
+    ranks = dense_ranks(values)
+    if ranks.max() < _MOST_GRADES:
+        return ranks
+    warnings.warn(
+        f"A ranker takes {_MOST_GRADES} grades at most, so it is fitted to the target's quantiles.",
+        stacklevel=2,
+    )
+    return np.searchsorted(np.sort(values), values) * _MOST_GRADES // len(values)

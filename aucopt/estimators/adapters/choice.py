@@ -4,23 +4,26 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import LightGbm, LightGbmSubclass
-from aucopt.estimators.adapters.own import OwnBoosting, OwnLinear
+from aucopt.estimators.adapters.own import OwnBoosting, OwnConcordance, OwnCox, OwnLinear, OwnRidge
 from aucopt.estimators.adapters.scikit_learn import (
     HistogramBoosting,
     LinearSvm,
     Logistic,
     ScikitLearn,
+    ScikitSurvival,
 )
 from aucopt.estimators.pipelines import steps_of, weight_arguments
+from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import Target
 
 
 class PipelineAdapter(Adapter):
-    """Its last step must take weights, and every step that does gets them."""
+    """Its last step says what it can fit. That must take weights, and all that do get them."""
 
     @property
     def _last(self) -> Adapter:
@@ -30,11 +33,31 @@ class PipelineAdapter(Adapter):
     def takes_weights(self) -> bool:
         return self._last.takes_weights
 
-    def fit(self, X: Matrix, y: Any, weights: Floats | None) -> None:
-        extra = weight_arguments(self.estimator, weights)
-        if weights is not None:
-            extra[f"{steps_of(self.estimator)[-1][0]}sample_weight"] = weights.copy()
-        self.estimator.fit(X, y, **extra)
+    @property
+    def is_ranker(self) -> bool:
+        return self._last.is_ranker
+
+    @property
+    def score_sign(self) -> int:
+        return self._last.score_sign
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        prefix, step = steps_of(self.estimator)[-1]
+        other = self._last.for_kind(kind, is_named=False).estimator
+        if other is not step:
+            self.estimator.set_params(**{prefix.removesuffix("__"): other})
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        return self._last.refusal(target)
+
+    def labels(self, target: Target) -> Any:
+        return self._last.labels(target)
+
+    def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
+        prefix = steps_of(self.estimator)[-1][0]
+        own = self._last.fit_keywords(target, None if weights is None else weights.copy())
+        return weight_arguments(self.estimator, weights) | {prefix + k: v for k, v in own.items()}
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         return self._last.converged(caught)
@@ -43,8 +66,16 @@ class PipelineAdapter(Adapter):
 # By package and class; None stands for the package's other classes.
 _ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
     ("aucopt", "PairwiseBoosting"): OwnBoosting,
+    ("aucopt", "ConcordanceBoosting"): OwnBoosting,
+    ("aucopt", "ConcordanceRanker"): OwnConcordance,
+    ("aucopt", "CoxRegression"): OwnCox,
+    ("aucopt", "RidgeRegression"): OwnRidge,
     ("aucopt", None): OwnLinear,
     ("lightgbm", "LGBMClassifier"): LightGbm,
+    ("lightgbm", "LGBMRanker"): LightGbm,
+    ("lightgbm", "LGBMRegressor"): LightGbm,
+    ("sksurv", None): ScikitSurvival,
+    ("sklearn", "HistGradientBoostingRegressor"): HistogramBoosting,
     ("sklearn", "HistGradientBoostingClassifier"): HistogramBoosting,
     ("sklearn", "LinearSVC"): LinearSvm,
     ("sklearn", "LogisticRegression"): Logistic,

@@ -1,11 +1,16 @@
-"""LightGBM's classifier, and its trees as plain lists."""
+"""LightGBM's estimators, and their trees as plain lists."""
 
 from typing import Any
 
+import numpy as np
+
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.importing import locate
 from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import Target
 
 # Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
 # with aliases, and any of those counts as random.
@@ -13,11 +18,13 @@ _STEADY = {
     "class_weight", "importance_type", "learning_rate", "max_depth", "min_child_samples",
     "min_child_weight", "min_split_gain", "n_estimators", "n_jobs", "num_leaves", "random_state",
     "reg_alpha", "reg_lambda", "verbose", "deterministic", "force_col_wise", "monotone_constraints",
+    "label_gain",
 }  # fmt: skip
 _STEADY_VALUES = {
     "boosting_type": "gbdt", "colsample_bytree": 1, "subsample": 1, "subsample_freq": 0,
     "subsample_for_bin": BINNED_WHOLE, "objective": None,
 }  # fmt: skip
+_LARGEST_QUERY = 10_000
 # In a node's decision_type, bit 0 marks a split on categories, and bits 2 and 3 what is missing.
 _ON_CATEGORIES, _MISSING, _ZERO_IS_MISSING = 0b0001, 0b1100, 0b0100
 
@@ -48,10 +55,24 @@ class LightGbm(Adapter):
     gives_probabilities = False
     direction_setting = "monotone_constraints"
     family = "trees"
+    takes_weights = True
 
     @property
     def uses_usual_loss(self) -> bool:  # type: ignore[override]
-        return self.settings.get("objective") in (None, "binary")
+        return not self.is_ranker and self.settings.get("objective") in (None, "binary", "l2")
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        is_plain = self.settings.get("objective") is self.settings.get("class_weight") is None
+        if is_named and kind.target == "ordered" and self.is_classifier and is_plain:
+            return LightGbm(locate("lightgbm.LGBMRegressor")(**self.settings))
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        if self.is_ranker and target.within is not None:
+            largest = np.bincount(target.within).max()
+            if largest > _LARGEST_QUERY:
+                return f"takes groups of up to {_LARGEST_QUERY:,} rows, and one has {largest:,}"
+        return super().refusal(target)
 
     @property
     def learns_an_offset(self) -> bool:
@@ -82,6 +103,9 @@ class LightGbmSubclass(LightGbm):
     @property
     def gives_probabilities(self) -> bool:  # type: ignore[override]
         return not hasattr(self.estimator, "decision_function")
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        return self
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         return True

@@ -1,12 +1,22 @@
 """aucopt's own estimators."""
 
+from typing import Any
+
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+from aucopt.estimators.boosting import ConcordanceBoosting, PairwiseBoosting
+from aucopt.estimators.concordance import ConcordanceRanker
 from aucopt.estimators.convex import FixedLoss
+from aucopt.estimators.direct import AUCSearch, NelderMeadAUC
 from aucopt.estimators.pairwise import PairwiseRanker
 from aucopt.losses.margin import NAMED
+from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import Target
+
+_NEEDS_EVENTS = "needs censored times (dataset.event)"
 
 
 class _Own(Adapter):
@@ -14,8 +24,17 @@ class _Own(Adapter):
 
     def _has_a_formula(self) -> bool:
         """A user's function may change from one fit to the next."""
+        return self._loss_name not in (*NAMED, "zero_one", "cox")
+
+    @property
+    def _loss_name(self) -> str | None:
         loss = self.settings.get("loss", "logistic")
-        return not (isinstance(loss, str) and loss in NAMED)
+        return loss if isinstance(loss, str) else None
+
+    def refusal(self, target: Target) -> str | None:
+        if self.is_classifier and not target.is_two_classes:
+            return "pairs every positive row with every negative one"
+        return super().refusal(target)
 
     def as_input(self, X: Matrix) -> Matrix:
         return X
@@ -27,6 +46,20 @@ class OwnLinear(_Own):
     def is_random(self, shape: tuple[int, int]) -> bool:
         return "random_state" in self.settings or self._has_a_formula()
 
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        own, settings = self.estimator, self.settings
+        loss: dict[str, Any]
+        if kind.is_two_classes:
+            return self
+        if isinstance(own, PairwiseRanker):
+            loss = {"loss": own.loss}
+        elif isinstance(own, NelderMeadAUC | AUCSearch):
+            search = "line" if isinstance(own, AUCSearch) else "nelder_mead"
+            loss = {"loss": "zero_one", "search": search}
+        else:
+            return self
+        return OwnConcordance(ConcordanceRanker(**settings | loss))
+
     @property
     def takes_directions(self) -> bool:
         return isinstance(self.estimator, FixedLoss) or super().takes_directions
@@ -37,8 +70,59 @@ class OwnLinear(_Own):
         super().constrain(signs)
 
 
+class OwnConcordance(_Own):
+    family = "linear"
+
+    def is_random(self, shape: tuple[int, int]) -> bool:
+        anneals = self._loss_name == "zero_one" and self.estimator.search == "line"
+        return anneals or self._has_a_formula()
+
+    @property
+    def takes_directions(self) -> bool:
+        return self._loss_name != "zero_one"
+
+
+class OwnRidge(OwnLinear):
+    learns_an_offset = True
+
+    @property
+    def uses_usual_loss(self) -> bool:  # type: ignore[override]
+        return not self.estimator.on_ranks
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "ordered" else "needs an ordered target (dataset.ordered)"
+
+
+class OwnCox(OwnLinear):
+    uses_usual_loss = True
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "censored" else _NEEDS_EVENTS
+
+    @property
+    def remedy(self) -> str:
+        return "With no penalty it may have no optimum. Give it one, such as alpha=1."
+
+
 class OwnBoosting(_Own):
     family = "trees"
+
+    @property
+    def uses_usual_loss(self) -> bool:  # type: ignore[override]
+        return self._loss_name == "cox"
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        if kind.is_two_classes:
+            return self
+        locate("lightgbm")  # So that its absence is known before any work.
+        if isinstance(self.estimator, PairwiseBoosting):
+            return OwnBoosting(ConcordanceBoosting(**self.settings))
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        if self._loss_name == "cox" and target.type != "censored":
+            return _NEEDS_EVENTS
+        return super().refusal(target)
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         return shape[0] > BINNED_WHOLE or self._has_a_formula()

@@ -1,4 +1,4 @@
-"""scikit-learn's own classifiers."""
+"""scikit-learn's own estimators, and scikit-survival's."""
 
 import math
 import warnings
@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.base import Adapter
+from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import CensoredTarget, Target
 
 # Above this many rows, the boosting libraries find their bins from a random sample.
 BINNED_WHOLE = 200_000
@@ -48,7 +51,20 @@ class LinearSvm(_Linear):
 
 class HistogramBoosting(ScikitLearn):
     family = "histogram trees"
-    uses_usual_loss = True
+
+    @property
+    def uses_usual_loss(self) -> bool:  # type: ignore[override]
+        return self.estimator.loss in ("log_loss", "squared_error")
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        if not (is_named and kind.target == "ordered" and self.is_classifier):
+            return self
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        settings = {key: value for key, value in self.settings.items() if key != "loss"}
+        if settings.pop("class_weight") is not None:
+            return self
+        return HistogramBoosting(HistGradientBoostingRegressor(**settings))
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         trees = self.estimator
@@ -89,12 +105,12 @@ class Logistic(_Linear):
             signs.astype(int).tolist(), self._inverse_penalty, self.estimator.class_weight
         )
 
-    def fit(self, X: Matrix, y: Any, weights: Floats | None) -> None:
-        unpenalised = self._inverse_penalty == math.inf
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        unpenalised, y = self._inverse_penalty == math.inf, self.labels(target)
         if unpenalised and self.settings.get("solver") == "newton-cg":
             self._fit_until_separated(X, y, weights)
         else:
-            super().fit(X, y, weights)
+            super().fit(X, target, weights)
         self._separated = unpenalised and self._separates(X, y, weights)
 
     def _fit_until_separated(self, X: Matrix, y: Any, weights: Floats | None) -> None:
@@ -107,7 +123,7 @@ class Logistic(_Linear):
                 model.set_params(max_iter=most)
                 if model.n_iter_[0] < steps or self._separates(X, y, weights):
                     return
-        super().fit(X, y, weights)
+        model.fit(X, y, sample_weight=weights)
 
     def _separates(self, X: Matrix, y: Any, weights: Floats | None) -> bool:
         scores = X @ self.estimator.coef_[0]
@@ -129,3 +145,23 @@ class Logistic(_Linear):
             else "it may have no optimum"
         )
         return f"With no penalty {cause}. Give it a penalty, such as C=1, or set tune=true."
+
+
+class ScikitSurvival(Adapter):
+    """It takes the events inside a structured `y`, and predicts a risk or else a time."""
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "censored" else "is a survival model"
+
+    def labels(self, target: Target) -> Any:
+        assert isinstance(target, CensoredTarget)
+        y = np.empty(len(target.times), [("event", bool), ("time", float)])
+        y["event"], y["time"] = target.event, target.times
+        return y
+
+    def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
+        return {} if weights is None else {"sample_weight": weights}
+
+    @property
+    def score_sign(self) -> int:
+        return 1 if getattr(self.estimator, "_predict_risk_score", True) else -1

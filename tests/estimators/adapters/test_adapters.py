@@ -17,6 +17,7 @@ from xgboost import XGBClassifier
 
 import aucopt
 from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.pairs.target import BinaryTarget
 from aucopt.running.fitting import fit_estimator
 
 RNG = np.random.default_rng(0)
@@ -67,8 +68,12 @@ def test_a_score_that_is_linear_only_near_the_data_is_not_stored():
         def decision_function(self, X):
             return super().decision_function(X).clip(-4, 4)
 
-    assert fit_estimator(adapter_for(RidgeClassifier()), X, Y, None).scorer.is_portable
-    assert not fit_estimator(adapter_for(Capped()), X, Y, None).scorer.is_portable
+    assert fit_estimator(
+        adapter_for(RidgeClassifier()), X, BinaryTarget(Y == 1), None
+    ).scorer.is_portable
+    assert not fit_estimator(
+        adapter_for(Capped()), X, BinaryTarget(Y == 1), None
+    ).scorer.is_portable
 
 
 @pytest.mark.parametrize(
@@ -99,7 +104,7 @@ def test_only_a_fit_that_ignores_its_seed_is_called_steady(estimator, is_random)
     def scores(seed):
         adapter = adapter_for(clone(estimator))
         adapter.seed(seed, replace_own=True)
-        return fit_estimator(adapter, X, Y, None).scorer(X)
+        return fit_estimator(adapter, X, BinaryTarget(Y == 1), None).scorer(X)
 
     assert adapter_for(estimator).is_random(X.shape) == is_random
     assert (not np.array_equal(scores(1), scores(2))) == is_random
@@ -115,7 +120,7 @@ def test_an_estimator_of_which_nothing_is_known_is_fitted_for_each_seed():
 
     aucopt.compare(FRAME, Mine(), target="y", split="reference", seeds=range(3))
     assert len(fits) >= 3
-    assert fit_estimator(adapter_for(Mine()), X, Y, None).converged is None
+    assert fit_estimator(adapter_for(Mine()), X, BinaryTarget(Y == 1), None).converged is None
 
 
 def test_directions_keep_a_methods_own_signs():
@@ -134,23 +139,25 @@ def unpenalised(**options):
 
 def test_logistic_regression_in_stages_is_the_one_fit():
     skewed = np.exp(2 * X)
-    fit = fit_estimator(adapter_for(unpenalised(tol=1e-7)), skewed, Y, None)
+    fit = fit_estimator(adapter_for(unpenalised(tol=1e-7)), skewed, BinaryTarget(Y == 1), None)
     with warnings.catch_warnings(action="ignore"):
         whole = unpenalised(tol=1e-7).fit(skewed, Y)
     assert fit.converged
     assert fit.scorer.estimator.n_iter_ == whole.n_iter_ > 15
     assert fit.scorer.estimator.get_params() == whole.get_params()
     assert fit.scorer.coef == pytest.approx(whole.coef_[0], rel=1e-14)
-    capped = fit_estimator(adapter_for(unpenalised(max_iter=16)), skewed, Y, None)
+    capped = fit_estimator(
+        adapter_for(unpenalised(max_iter=16)), skewed, BinaryTarget(Y == 1), None
+    )
     assert (capped.converged, capped.scorer.estimator.n_iter_) == (False, [16])
 
 
 def test_it_stops_once_the_classes_are_separated():
     wide = RNG.normal(size=(120, 90))
-    fit = fit_estimator(adapter_for(unpenalised()), wide, Y[:120], None)
+    fit = fit_estimator(adapter_for(unpenalised()), wide, BinaryTarget(Y[:120] == 1), None)
     assert (fit.converged, fit.scorer.estimator.n_iter_) == (False, [15])
     assert aucopt.roc_auc(Y[:120], fit.scorer(wide)) == 1
     assert "separates the training classes" in fit.scorer.adapter.remedy
     assert fit_estimator(
-        adapter_for(unpenalised(tol=1e-7).set_params(C=1)), wide, Y[:120], None
+        adapter_for(unpenalised(tol=1e-7).set_params(C=1)), wide, BinaryTarget(Y[:120] == 1), None
     ).converged

@@ -1,0 +1,11 @@
+# The default comparison for each target but plain two classes, which experiment/compare.yaml has.
+# lambdarank joins only with dataset.within.
+binary:
+  [logistic, logistic_splines, boosting, lightgbm, lambdarank, pairwise_logistic, pairwise_hinge,
+   nelder_mead, pairwise_logistic_splines, pairwise_boosting]
+ordered:
+  [ridge, ridge_ranks, ridge_splines, boosting, lightgbm, lambdarank, pairwise_logistic,
+   pairwise_hinge, nelder_mead, pairwise_logistic_splines, pairwise_boosting]
+censored:
+  [cox, cox_splines, cox_boosting, pairwise_logistic, pairwise_hinge, nelder_mead,
+   pairwise_logistic_splines, pairwise_boosting]

@@ -1,0 +1,7 @@
+# The pointwise twin of pairwise_boosting, for censored times.
+defaults:
+  - pairwise_boosting
+  - _self_
+
+_target_: aucopt.estimators.boosting.ConcordanceBoosting
+loss: cox

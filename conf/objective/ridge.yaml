@@ -1,0 +1,5 @@
+_target_: aucopt.estimators.regression.RidgeRegression
+alpha: 1.0
+on_ranks: false
+grid:
+  alpha: [0.1, 1.0, 10.0, 100.0, 1000.0]

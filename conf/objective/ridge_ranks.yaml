@@ -1,0 +1,5 @@
+defaults:
+  - ridge
+  - _self_
+
+on_ranks: true
