@@ -10,6 +10,7 @@ from aucopt.analysis.paired_runs import paired
 from aucopt.analysis.results import Method, Panel, Results
 from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.kind import Kind
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
@@ -105,9 +106,21 @@ def _row(method: Method) -> Row:
     return Row(method, {(r.record.split.train_id, r.record.split.test_id): r for r in firsts})
 
 
-def baseline_among(methods: list[Method], results: Results) -> Method | None:
+def wanted_baseline(panel: Panel, results: Results) -> str:
+    """The default, logistic, stands for the usual model of the panel's kind of target."""
+    name = results.judging.baseline
+    is_default = name == Kind().baseline and all(m.name != name for m in panel.methods)
+    return panel.kind.baseline if is_default else name
+
+
+def baseline_name(comparisons: list[Comparison]) -> str:
+    return " or ".join(dict.fromkeys(comparison.wanted_baseline for comparison in comparisons))
+
+
+def baseline_among(panel: Panel, results: Results) -> Method | None:
     """The one with that label, or else its objective's latest, plainest variant; never the best."""
-    name, wanted = results.judging.baseline, results.judging.baseline_definition
+    name, wanted = wanted_baseline(panel, results), results.judging.baseline_definition
+    methods = panel.methods
     named = [m for m in methods if name in (m.label, m.name)]
     named = named or [m for m in methods if name.casefold() == m.name.casefold()]
 
@@ -137,9 +150,10 @@ def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
 def compare_panel(panel: Panel, results: Results) -> Comparison:
     judging, metric = results.judging, results.metric
     rows = [_row(method) for method in panel.methods]
-    chosen = baseline_among(panel.methods, results)
+    chosen = baseline_among(panel, results)
     baseline = next((row for row in rows if row.method is chosen), None)
-    comparison = Comparison(panel, rows, baseline, judging.baseline, metric, judging.margin)
+    wanted = wanted_baseline(panel, results)
+    comparison = Comparison(panel, rows, baseline, wanted, metric, judging.margin)
     others = [row for row in rows if row is not baseline]
     if baseline:
         baseline.is_baseline = True

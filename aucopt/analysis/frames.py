@@ -23,7 +23,7 @@ SUMMARY_COLUMNS = (
     "paired_splits", "train_difference", "difference", "low", "high", "p_value", "p_holm", "test",
     "verdict", *METRICS, "fit_seconds", "converged_runs", "equivalence", "margin", "metric",
     "max_fpr", "train_metric", "test_metric", "test_metric_sd", "train_positives", "tuned_runs",
-    "runs_at_grid_edge", "stability", "brier",
+    "runs_at_grid_edge", "stability", "brier", "pairs",
 )  # fmt: skip
 _NOTHING = Estimate(math.nan)
 
@@ -43,7 +43,7 @@ def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
     return {
         **{f"{p}_auc": run.measure(AUC, p) for p in ("train", "test")},
         **{f"{p}_metric": run.measure(metric, p) for p in ("train", "test")},
-        **{name: record.metrics[name] for name in METRICS} | own,
+        **{name: record.metrics.get(name, math.nan) for name in METRICS} | own,
         "train_positives": record.split.positives_train,
         "stability": record.stability,
         "brier": record.review and record.review.brier,
@@ -81,6 +81,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "equivalence": row.equivalence(comparison.margin),
         "margin": comparison.margin,
         "metric": metric.name,
+        "pairs": str(comparison.panel.kind),
         "max_fpr": shown_partial_auc(metric).max_fpr,
         "tuned_runs": len(tunings),
         "runs_at_grid_edge": sum(bool(tuning.at_edge) for tuning in tunings),

@@ -15,7 +15,7 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 @dataclass
 class Contrast:
-    """`label` minus `reference`: a model's gain under log loss, or a loss's within its model."""
+    """`label` minus `reference`: a model's gain under the usual loss, or a loss's in its model."""
 
     model: str
     label: str
@@ -59,7 +59,7 @@ def _with_usual_loss(rows: list[Row]) -> Row | None:
 
 
 def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
-    """Empty unless two models or more ran under both log loss and another loss."""
+    """Empty unless two models or more ran under both the usual loss and another."""
     comparisons = [c for c in comparisons if c.part == "test"]
     if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
         return []

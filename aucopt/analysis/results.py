@@ -11,9 +11,10 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
 from aucopt.core.versioned import DamagedError
-from aucopt.metrics.builtin import AUC
+from aucopt.metrics.builtin import AUC, Auc
 from aucopt.metrics.choice import metric_of
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.kind import Kind
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
@@ -55,6 +56,10 @@ class Panel:
     def first(self) -> Record:
         return self.methods[0].runs[0].record
 
+    @property
+    def kind(self) -> Kind:
+        return self.first.data.kind
+
 
 class Failure(NamedTuple):
     method: str
@@ -72,6 +77,11 @@ class Results:
     unreadable: list[tuple[str, str]]
     notes: list[str] = field(default_factory=list)
     n_stored: int = 0
+
+    def __post_init__(self) -> None:
+        titles = {panel.kind.title for panel in self.panels}
+        if titles and self.metric == AUC:  # Tables of several kinds share the general name.
+            self.metric = Auc(titles.pop() if len(titles) == 1 else "concordance")
 
     @property
     def runs(self) -> list[Run]:
@@ -162,6 +172,8 @@ def judged(
         metric = _metric(judging)
     else:
         metric = results.metric if max_fpr is None else _metric(judging)
+    for panel in results.panels:
+        metric.check(panel.kind)
     results, damaged = replace(results, judging=judging, metric=metric), {}
     for run in results.runs:
         try:

@@ -79,7 +79,7 @@ def _cell(
         row.label,
         row.is_baseline,
         float(np.mean([len(part.rows) for part in inside[row].values()])),
-        float(np.mean([part.target.positive.sum() for part in inside[row].values()])),
+        float(np.mean([part.target.n_positive for part in inside[row].values()])),
         estimate([(part, None) for part in own.values()]),
         estimate([(part, base[key]) for key, part in own.items() if key in base]),
     )

@@ -17,7 +17,7 @@ from aucopt.core.errors import InputError, Warnings, listing
 from aucopt.figures.runs import histogram
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
-from aucopt.running.planning import schedule
+from aucopt.running.planning import kind_of, schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
 
@@ -55,9 +55,9 @@ def compare(
         X is an array or a sparse matrix, beside which `group` and the like may be arrays too.
     methods : list, or dict by label, optional
         Each is an objective's name, a dict such as ``{"name": "pairwise_hinge", "l2": 0.1}``, or a
-        scikit-learn classifier or pipeline. The default is that of ``experiment=compare``. An empty
-        list compares existing `scores` alone. ``{"method": pipeline, "features": "raw"}`` hands a
-        method the table's own columns.
+        scikit-learn estimator or pipeline. The default is that of ``experiment=compare``, for the
+        table's kind of target. An empty list compares existing `scores` alone. ``{"method":
+        pipeline, "features": "raw"}`` hands a method the table's own columns.
     target : str, optional
         The column to predict, for a DataFrame or a file.
     split : str, dict or scikit-learn splitter, default "holdout"
@@ -72,7 +72,8 @@ def compare(
     grids : dict, optional
         A grid for each label. Keys may be nested, as in ``"svc__C"``.
     baseline : str, optional
-        A label or an existing score. By default "logistic" if it is there, or else the first.
+        A label or an existing score. By default "logistic" ("ridge" for an ordered target, "cox"
+        for censored times) if it is there, or else the first.
     metric : {"auc", "partial_auc", "average_precision"} or Metric, default "auc"
     max_fpr : float, default 0.1
         Where partial AUC ends.
@@ -87,8 +88,8 @@ def compare(
         for them with a version. Change it when they change.
     progress : bool, default True
     **options
-        Those of `table_from_frame`, such as `positive` and `scores`; and the settings `overwrite`,
-        `review`, `trace_auc`, `histogram`, `scores_format` and `scores_rows`.
+        Those of `table_from_frame`, such as `positive`, `within`, `ordered` and `event`; and the
+        settings `overwrite`, `review`, `trace_auc`, `histogram`, `scores_format` and `scores_rows`.
 
     Returns
     -------
@@ -124,7 +125,8 @@ def compare(
     planned = plan.runs
     names = [run.objective.name for run in planned if not run.fits_nothing]
     names += plan.table.scores if plan.table else []
-    if baseline is None and names and planned[0].baseline not in names and not _holds_runs(place):
+    usual = {planned[0].baseline} | {kind_of(run, request).baseline for run in planned}
+    if baseline is None and names and not usual & set(names) and not _holds_runs(place, usual):
         planned = [replace(run, baseline=names[0]) for run in planned]
     settings: dict[str, Settings] = {}
     runs: list[Run] = []
@@ -148,8 +150,8 @@ def compare(
     return study
 
 
-def _holds_runs(folder: Path | None) -> bool:
-    return folder is not None and any(folder.glob("runs/*-logistic-seed*"))
+def _holds_runs(folder: Path | None, objectives: set[str]) -> bool:
+    return folder is not None and any(any(folder.glob(f"runs/*-{o}-seed*")) for o in objectives)
 
 
 def _tell_of_faults(runs: list[Run]) -> None:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from aucopt.models.model import Model
     from aucopt.report.document import Document
 
+_NEEDS_REVIEW = "Compare again with review=True; only two classes, with no within, have them."
+
 
 class Study:
     """The runs of a comparison, and all that follows from them.
@@ -96,8 +98,8 @@ class Study:
 
     def _judged_by(self, baseline: str | None = None, **criteria: Any) -> "Study":
         results = judged(self._results, baseline=baseline, **criteria)
-        methods = [method for panel in results.panels for method in panel.methods]
-        if baseline is not None and methods and not baseline_among(methods, results):
+        found = [baseline_among(panel, results) for panel in results.panels]
+        if baseline is not None and found and not any(found):
             chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
         return Study(results, self.folder, self._settings)
 
@@ -220,7 +222,7 @@ class Study:
         """
         check = calibration_of(self._row(method, dataset)[1])
         if check is None:
-            raise InputError("These runs have no score bands. Compare again with review=True.")
+            raise InputError(f"These runs have no score bands. {_NEEDS_REVIEW}")
         return check.bands
 
     def calibration(self) -> pd.DataFrame:
@@ -229,7 +231,7 @@ class Study:
         """
         frame = frames.calibration_frame(self._comparisons)
         if frame.empty:
-            raise InputError("These runs have no probabilities. Compare again with review=True.")
+            raise InputError(f"These runs have no probabilities. {_NEEDS_REVIEW}")
         return frame
 
     def contributions(

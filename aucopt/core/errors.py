@@ -19,6 +19,10 @@ class Refusal(InputError):
     """A method cannot do what its table asks."""
 
 
+class MissingExtra(InputError):
+    """An optional library is not installed."""
+
+
 class CautionWarning(UserWarning):
     """A reason to doubt a result, which the report and the commands also give."""
 
@@ -66,7 +70,7 @@ def check_flag(name: str, value: object) -> None:
 
 
 def missing_extra(what: str, extra: str) -> InputError:
-    return InputError(f'{what} needs an extra: pip install ".[{extra}]"')
+    return MissingExtra(f'{what} needs an extra: pip install ".[{extra}]"')
 
 
 def nearest(word: str, known: Collection[str]) -> str | None:

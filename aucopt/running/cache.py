@@ -10,6 +10,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
+from aucopt.pairs.kind import Kind
 
 Item = TypeVar("Item")
 _MOST_TABLES = 4
@@ -19,6 +20,7 @@ _MOST_CELLS = 50_000_000
 class Cache:
     def __init__(self) -> None:
         self._tables: dict[str, Table] = {}
+        self._kinds: dict[str, Kind] = {}
         self._split: tuple[str, Split, dict[str, Any]] | None = None
         self._rows, self._cells = "", 0
         self._kept: dict[Any, Any] = {}
@@ -37,6 +39,12 @@ class Cache:
                 del self._tables[next(iter(self._tables))]
             self._tables[dataset.key] = table
         return self._tables[dataset.key]
+
+    def kind(self, settings: Settings) -> Kind:
+        """It is remembered after its table is dropped."""
+        if settings.dataset.key not in self._kinds:
+            self._kinds[settings.dataset.key] = self.table(settings).target.kind
+        return self._kinds[settings.dataset.key]
 
     def unchanged_table(self, settings: Settings, fingerprint: str | None) -> Table:
         table = self.table(settings)

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
+from aucopt.config import defaults
 from aucopt.config.building import built
 from aucopt.config.component import Component
+from aucopt.config.compose import choose
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, Refusal, check_keys, listing
+from aucopt.core.errors import InputError, MissingExtra, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
 from aucopt.data.given_folds import column_folds, splitter_folds
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
+from aucopt.pairs.kind import Kind
 from aucopt.records.requests import Judging, Plan, save_judging, save_plan
 from aucopt.records.slots import definition, slot
 from aucopt.records.store import Store
@@ -21,7 +24,7 @@ from aucopt.running.job import code_version, stored_run
 from aucopt.running.request import Request
 
 # The options with which a table asks something of a method.
-_DEMANDS = ("weight", "increasing", "decreasing")
+_DEMANDS = ("weight", "increasing", "decreasing", "within", "ordered", "event")
 
 
 @dataclass
@@ -47,7 +50,8 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
     A fault that every run would meet is raised here, once. So is a method that cannot do what its
     table asks, unless the methods are there `by_default`: then it is left out.
     """
-    distinct = {run_key(run): run for job in jobs for run in folds_of(job, request)}.values()
+    wanted = (run for job in jobs for run in runs_for(job, request, by_default))
+    distinct = {run_key(run): run for run in wanted}.values()
     by_table = grouped(distinct, lambda run: run.dataset.key)
     found = Schedule([], _shared_table(by_table[0], request) if len(by_table) == 1 else None)
     for runs in by_table:
@@ -61,7 +65,32 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
     return found
 
 
-def folds_of(job: Settings, request: Request) -> list[Settings]:
+def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings]:
+    """Its folds. A method of the default comparison gives its place to one for the table's kind."""
+    usual = defaults.compared()
+    if by_default and job.objective.name in usual:
+        kind = kind_of(job, request)
+        if not kind.is_two_classes:
+            names = defaults.compared(kind)[usual.index(job.objective.name) :: len(usual)]
+            jobs = [replace(job, objective=choose("objective", name)) for name in names]
+            return [run for own in jobs for run in _folds_of(own, request)]
+    return _folds_of(job, request)
+
+
+def kind_of(job: Settings, request: Request) -> Kind:
+    if _may_make_demands(job.dataset):
+        with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
+            return cache_for(request.token).kind(job)
+    return Kind()
+
+
+def _may_make_demands(dataset: Component) -> bool:
+    """Told from its settings, so that a sweep of many plain tables need not load them all."""
+    is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
+    return is_own or any(dataset.keys.get(option) for option in _DEMANDS)
+
+
+def _folds_of(job: Settings, request: Request) -> list[Settings]:
     """Folds that the user gives are made once, so that a splitter with no seed serves all alike."""
     if not job.has_given_folds:
         return job.each_fold()
@@ -100,9 +129,8 @@ def able_runs(
 ) -> list[Settings]:
     """Of one table's runs, those whose method can do what it asks. Without `notes`, all must."""
     dataset, able = runs[0].dataset, []
-    is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
-    if not is_own and not any(dataset.keys.get(option) for option in _DEMANDS):
-        return runs
+    for same in grouped(runs, lambda run: run.metric.key):
+        same[0].judge.check(kind_of(same[0], request))
     for same in grouped(runs, lambda run: (run.objective.key, run.features.key)):
         refusal = _refusal(same[0], request)
         if refusal is None:
@@ -116,15 +144,22 @@ def able_runs(
 
 def _refusal(run: Settings, request: Request) -> Refusal | None:
     cache = cache_for(request.token)
+    # The methods of the default comparison are known to fit any plain table.
+    is_usual = run.objective.name in defaults.compared() and not run.objective.is_labelled
+    if run.fits_nothing or (is_usual and not _may_make_demands(run.dataset)):
+        return None
     with suppress(Exception):  # Any other fault fails that run alone, and is recorded.
         table = cache.table(run)
-        if table.has_demands and not run.fits_nothing and not stored_run(run, table, request):
+        if (table.has_demands or not is_usual) and not stored_run(run, table, request):
             from aucopt.running.trainer import Trainer
 
             try:
                 Trainer(run, table, cache).check()
             except Refusal as refusal:
                 return refusal
+            except MissingExtra as error:
+                if not table.target.is_two_classes:  # Their default comparisons use LightGBM.
+                    return Refusal(f"For {run.objective.name}, {error}")
     return None
 
 
@@ -167,6 +202,9 @@ def _with_labels_defined(store: Store, runs: list[Settings], request: Request) -
         }
         if any(run.objective.is_labelled for run in same):
             store.redefine(name, definitions)
-        if name == judging.baseline and len(definitions) == 1 and same[0].folder:
+        is_usual = (
+            judging.baseline == Kind().baseline and name == kind_of(same[0], request).baseline
+        )
+        if (name == judging.baseline or is_usual) and len(definitions) == 1 and same[0].folder:
             judging = replace(judging, baseline_definition=definitions.pop())
     return judging

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 from aucopt.cli.commands.run import run_and_report
@@ -11,7 +12,9 @@ from aucopt.core.errors import InputError
 
 _ROLES = {
     "target": "the column to predict; without it, the likely ones are listed",
-    "positive": "its positive value; 0/1 and true/false need none",
+    "positive": "its positive value, or that of --event; 0/1 and true/false need none",
+    "event": "the target is a time, and this column says if it ended in the event",
+    "within": "a column of groups, such as users; only rows of one group are compared",
     "weight": "a column of weights",
     "group": "a column of groups, whose rows stay on one side of each split",
     "time": "a column of times; add split=time to test on the latest rows",
@@ -42,6 +45,13 @@ def _parser(name: str) -> argparse.ArgumentParser:
         )
     for role, meaning in _LISTS.items():
         parser.add_argument(f"--{role}", metavar="A,B", action="append", help=meaning)
+    parser.add_argument(
+        "--ordered",
+        metavar="LOW,...,HIGH",
+        nargs="?",
+        const="true",
+        help="the target is a number, or one of these grades",
+    )
     return parser
 
 
@@ -66,6 +76,10 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         if given := getattr(arguments, role):
             names = [name.strip() for names in given for name in names.split(",")]
             words.append(f"{sign}dataset.{role}=[{','.join(map(_quoted, names))}]")
+    if arguments.ordered is not None:
+        grades = [_quoted(grade.strip()) for grade in arguments.ordered.split(",")]
+        order = f"[{','.join(grades)}]" if len(grades) > 1 else grades[0]
+        words.append(f"{sign}dataset.ordered={order}")
     typed = {word.partition("=")[0].lstrip("+") for word in arguments.overrides}
     if twice := typed & {word.partition("=")[0].lstrip("+") for word in words}:
         raise InputError(f"{min(twice)} is given twice, as a flag or DATA and as a setting.")
@@ -73,10 +87,20 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     return [*words, *(f"{k}={v}" for k, v in usual.items() if k not in typed), *arguments.overrides]
 
 
+def _with_order_spelt_out(words: list[str]) -> list[str]:
+    """A setting or a file after a bare --ordered is not its list of grades."""
+
+    def is_bare(word: str, following: str) -> bool:
+        is_setting = re.match(r"[+~]*[a-z_][\w.]*=", following)
+        return word == "--ordered" and bool(is_setting or Path(following).is_file())
+
+    return ["--ordered=true" if is_bare(a, b) else a for a, b in pairwise([*words, ""])]
+
+
 def main(name: str, words: list[str]) -> int:
-    overrides = _overrides(_parser(name).parse_intermixed_args(words))
+    overrides = _overrides(_parser(name).parse_intermixed_args(_with_order_spelt_out(words)))
     try:
         return run_and_report(f"{name} {shlex.join(words)}", overrides)
     except InputError as error:
-        flags = "|".join([*_ROLES, *_LISTS])
+        flags = "|".join([*_ROLES, *_LISTS, "ordered"])
         raise InputError(re.sub(rf"dataset\.({flags})\b(?!=)", r"--\1", str(error))) from None

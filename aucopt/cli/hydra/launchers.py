@@ -22,7 +22,7 @@ from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.core.errors import InputError, Refusal
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.running.job import runs_of
-from aucopt.running.planning import able_runs, folds_of
+from aucopt.running.planning import able_runs, runs_for
 from aucopt.running.request import Request
 
 
@@ -32,7 +32,9 @@ def launched_job(config: DictConfig, request: Request, by_default: bool) -> None
     with chdir(node.runtime.cwd):
         try:
             settings = read_settings(config, node)
-            folds = folds_of(settings, request)
+            folds = runs_for(settings, request, by_default)
+            if not folds:
+                return
             able_runs(folds, request)
         except InputError as error:
             if by_default and isinstance(error, Refusal):  # The sweep has said so.

@@ -12,7 +12,7 @@ from aucopt.cli.summary import describe_data
 from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Warnings
-from aucopt.running.planning import folds_of, noted, run_key, schedule
+from aucopt.running.planning import noted, run_key, runs_for, schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
 
@@ -28,6 +28,7 @@ class Sweep:
         hydra = config.hydra
         HydraConfig.instance().set_config(config)
         self._config, self._request, self._stack = config, request, ExitStack()
+        self._by_default = by_default
         customised = len(hydra.callbacks) > 1 or hydra.job.env_set or hydra.job.chdir
         self.is_ours = _is_basic(hydra.sweeper) and _is_basic(hydra.launcher) and not customised
         is_planned = _is_basic(hydra.sweeper)
@@ -57,7 +58,9 @@ class Sweep:
         names: dict[str, str] = {}
         for name, settings in self._jobs:
             if isinstance(settings, Settings):
-                names |= {run_key(fold): name for fold in folds_of(settings, self._request)}
+                asked = f"objective={settings.objective.name}"
+                for run in runs_for(settings, self._request, self._by_default):
+                    names[run_key(run)] = name.replace(asked, f"objective={run.objective.name}")
             else:
                 self.progress.add(Note(name, errors=[str(settings)]))
         for run, outcomes in run_all(self._runs, self._request, self._config.get("n_jobs")):
