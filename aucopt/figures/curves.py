@@ -29,13 +29,15 @@ def curves(
     log: str = "",
     guide: str | None = None,
     ticks: Sequence[str] = (),
+    title: str = "",
 ) -> Figure:
     """`log` names the logarithmic axes, and `ticks` the places 0, 1, ….
 
     `guide` is "zero" or "diagonal".
     """
     styles = [_style(one) for one in series]
-    figure, axes = sheet(2.5, [(one.label, s) for one, s in zip(series, styles, strict=True)])
+    keys = [(one.label, style) for one, style in zip(series, styles, strict=True)]
+    figure, axes = sheet(2.5, keys, title=title)
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
     faint: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "ls": ":"}
     if guide == "zero":

@@ -9,8 +9,15 @@ def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str
     from aucopt.figures.histogram import Scored, run_histogram
     from aucopt.figures.style import png
 
-    drawn = []
-    for name, part in parts.items():
-        title = f"{name}: {len(part.rows):,} rows, AUC {record.figure('auc', name):.4f}"
-        drawn.append(Scored(title, part.target.positive, part.scores, part.weights))
-    return png(run_histogram, f"{record.objective} on {record.dataset}", drawn, record.data.labels)
+    title, data = f"{record.objective} on {record.dataset}", record.data
+    labels = {
+        name: f"{name}: {len(part.rows):,} rows, {data.kind.title} {record.figure('auc', name):.4f}"
+        for name, part in parts.items()
+    }
+    if not data.kind.is_two_classes:
+        from aucopt.figures.profiles import Drawn, profile
+
+        lines = [Drawn(labels[name], k, part) for k, (name, part) in enumerate(parts.items())]
+        return png(profile, lines, data, title)
+    drawn = [Scored(labels[k], p.target.positive, p.scores, p.weights) for k, p in parts.items()]
+    return png(run_histogram, title, drawn, data.labels)

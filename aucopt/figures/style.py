@@ -123,13 +123,19 @@ def shortened(text: str, most: int = 52) -> str:
 
 
 def sheet(
-    height: float, keys: Sequence[tuple[str, dict[str, Any]]] = (), left: float = 0.8
+    height: float,
+    keys: Sequence[tuple[str, dict[str, Any]]] = (),
+    left: float = 0.8,
+    title: str = "",
 ) -> tuple[Figure, Axes]:
     """Axes of that height above a legend of `keys`. Fixed margins halve the drawing time."""
     columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
     below = 0.65 + _LINE * math.ceil(len(keys) / columns) if keys else 0.55
-    total = height + below + 0.12
+    heading = [shortened(line, 50) for line in title.splitlines()]
+    total = height + below + 0.12 + (_LINE * len(heading) + 0.08 if heading else 0)
     figure = Figure((WIDTH, total))
+    if heading:
+        figure.text(0.5, 1 - 0.08 / total, "\n".join(heading), ha="center", va="top")
     axes = figure.add_axes((left / WIDTH, below / total, 1 - (left + 0.25) / WIDTH, height / total))
     if keys:
         handles = [Line2D([], [], markersize=5, linewidth=1.3, **style) for _, style in keys]
