@@ -2,21 +2,25 @@
 
 from typing import Any
 
+import msgspec
+
 from aucopt.core.errors import counted
 from aucopt.core.terminal import plain_signs
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_of
-from aucopt.records.record import Record, Search
+from aucopt.records.data_wording import pairs_in_words, rows_in_words
+from aucopt.records.record import Data, Record, Search
 from aucopt.running.request import Outcome
 
 
-def describe_data(name: str, data: dict[str, Any], warnings: list[str]) -> str:
+def describe_data(name: str, summary: dict[str, Any], warnings: list[str]) -> str:
+    data = msgspec.convert(summary, Data)
+    which = {"binary": f" ({data.labels[1]!r})", "censored": f" (the event is {data.labels[1]!r})"}
     lines = [
-        f"{name}: {data['rows']:,} rows, {data['positives']:,} positive "
-        f"({data['labels'][1]!r}); {data['numeric_columns']:,} numeric and "
-        f"{data['categorical_columns']:,} categorical columns"
+        f"{name}: {rows_in_words(data)}{which.get(data.kind.target, '')}; "
+        f"{data.numeric_columns:,} numeric and {data.categorical_columns:,} categorical columns"
     ]
-    lines += [f"  {note}" for note in data["notes"]]
+    lines += [f"  {note}" for note in [pairs_in_words(data), *data.notes] if note]
     return "\n".join(lines + [f"  warning: {warning}" for warning in warnings])
 
 
@@ -63,9 +67,10 @@ def describe_run(outcome: Outcome) -> str:
     title = f"{record.objective}, {record.config['split']['name']} split, seed {record.seed}{fold}"
     if outcome.reused:
         title += " (stored result; overwrite=true fits again)"
+    measure = record.data.kind.title
     facts = {
-        "train AUC": "none" if record.train_auc is None else f"{record.train_auc:.4f}",
-        "test AUC": _test_line(record),
+        f"train {measure}": "none" if record.train_auc is None else f"{record.train_auc:.4f}",
+        f"test {measure}": _test_line(record),
     }
     metric = metric_of(record.config["metric"])
     if metric != AUC and record.test_auc is not None:
@@ -77,6 +82,6 @@ def describe_run(outcome: Outcome) -> str:
     if record.no_model_reason and not record.is_existing_score:
         facts["model"] = f"No portable model was stored: {record.no_model_reason}"
     facts["files"] = str(outcome.run.folder)
-    return plain_signs(
-        "\n".join([title, *(f"  {name:<10} {text}" for name, text in facts.items())])
-    )
+    width = max(10, *map(len, facts))
+    lines = [f"  {name:<{width}} {text}" for name, text in facts.items()]
+    return plain_signs("\n".join([title, *lines]))

@@ -14,7 +14,7 @@ from aucopt.core.files import json_bytes, write_whole
 
 _STAMP = ".report.json"
 _OUR_FIGURE = re.compile(
-    r"\d\d+-(differences|gains|scorers|histograms|roc|roc-differences|time|coefficients|setting"
+    r"\d\d+-(differences|gains|scorers|histograms|groups|grades|survival|roc|roc-differences|time|coefficients|setting"
     r"|reliability|contributions|(ranks|trace)-(train|test)|by-(segment|period))(-\d+)?\.(png|pdf)"
 )
 

@@ -9,7 +9,7 @@ from aucopt.analysis.results import Results
 from aucopt.analysis.setting_curves import Sweep, sweeps
 from aucopt.report import wording
 from aucopt.report.document import Block, Bullets, Document, Section, Table
-from aucopt.report.numbers import p_text
+from aucopt.report.numbers import capitalised, p_text
 from aucopt.report.palette import Palette, palette_of
 from aucopt.report.sections import charts, tables
 from aucopt.report.sections.caveats import caveats, method_note
@@ -55,7 +55,9 @@ def _opening(
         finding = " ".join(map(sweep_finding, swept))
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
     finding += beside_the_verdict(comparisons)
-    return Document(f"AUC comparison: {results.name}", finding, notes, [], leading)
+    is_auc = all(comparison.panel.kind.is_two_classes for comparison in comparisons)
+    measure = "AUC" if is_auc else capitalised(results.metric.short_title)
+    return Document(f"{measure} comparison: {results.name}", finding, notes, [], leading)
 
 
 def _anchor(index: int) -> str:
@@ -99,7 +101,7 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
     closing = [
         *methods_section(comparisons),
         provenance(results, comparisons),
-        Section("How to read this", [wording.READING]),
+        Section("How to read this", [wording.reading(comparisons)]),
     ]
     if results.failures or results.unreadable:
         closing.insert(0, Section("Failed and unreadable runs", [tables.problem_table(results)]))
@@ -143,7 +145,8 @@ def _loss_by_model(comparisons: list[Comparison], palette: Palette) -> Iterator[
         for c in found
         if c.gain
     ]
-    what = "What each loss adds to log loss with the same model, and what each model adds"
+    usual = wording.usual_loss(comparisons)
+    what = f"What each loss adds to {usual} with the same model, and what each model adds"
     blocks: list[Block] = [wording.model_finding(found, measure)]
     blocks += [tables.model_table(found, comparisons, of_loss) for of_loss in (True, False)]
     if marks:

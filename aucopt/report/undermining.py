@@ -43,9 +43,12 @@ def _unconverged_baseline(comparisons: list[Comparison]) -> str:
     if not failing or all(len(c.rows) == 1 for c in failing):
         return ""
     where = f" on {joined([c.panel.label for c in failing])}" if len(comparisons) > 1 else ""
+    penalty = (
+        "alpha=1 for cox" if failing[0].panel.kind.target == "censored" else "C=1 for logistic"
+    )
     return (
         f" The baseline did not converge{where}, so a gain over it is no gain: give it a penalty "
-        "(C=1 for logistic) or set tune=true, and compare again."
+        f"({penalty}) or set tune=true, and compare again."
     )
 
 

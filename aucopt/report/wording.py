@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from aucopt.analysis.across_datasets import Ranking
-from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.loss_vs_model import Contrast, model_of
+from aucopt.pairs.kind import Kind
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, gain_interval, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
@@ -16,15 +17,38 @@ DETECTED = ("better", "worse")
 MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
 _EQUIVALENT, _UNCONVERGED = "≈", "†"
 
-READING = (
+_READING = (
     "With several splits, a figure is their mean, and ± their standard deviation. A difference is "
     "a method's test figure minus the baseline's, on the same splits. Each interval stands alone, "
     "while p-values are adjusted by Holm's method for all the comparisons in a table, and a "
     'verdict needs an adjusted p below 0.05. "Not detectable" does not mean equal: a method is '
     "only called equivalent, or said to differ by less than the margin, if its whole interval lies "
     "within the margin. The highest test figure of several is optimistic as an estimate for new "
-    "data. Partial AUC is standardised so that chance is 0.5."
+    "data."
 )
+_MEASURES = {
+    "ordered": "The concordance is the share of pairs that the scores put in the right order, a "
+    "tie counting a half. Somers' D is twice that, less 1.",
+    "censored": "The C-index is Harrell's: the share of pairs in which the earlier event has the "
+    "higher score. It depends on the censoring, so it compares methods on one table, but not "
+    "tables that were followed for different lengths of time.",
+}
+
+
+def reading(comparisons: list[Comparison]) -> str:
+    """How to read the figures, and the measures of the kinds of pair that occur."""
+    kinds = [comparison.panel.kind for comparison in comparisons]
+    said = [_READING, *(_MEASURES.get(kind.target, "") for kind in kinds)]
+    if Kind() in kinds:
+        said.append("Partial AUC is standardised so that chance is 0.5.")
+    if any(kind.is_within for kind in kinds):
+        said.append("A group figure is the mean of the groups' own, weighted by their rows.")
+    return " ".join(dict.fromkeys(filter(None, said)))
+
+
+def usual_loss(comparisons: list[Comparison]) -> str:
+    losses = {comparison.panel.kind.usual_loss for comparison in comparisons}
+    return losses.pop() if len(losses) == 1 else "the usual loss"
 
 
 def legend(margin: float) -> str:
@@ -206,8 +230,9 @@ def too_few_units(gains: Iterable[Estimate | None], comparison: Comparison) -> s
     if not (counts := [gain.units for gain in gains if gain and gain.units is not None]):
         return ""
     kind = "groups" if comparison.panel.first.data.grouped else "rows"
+    side = "One class" if comparison.panel.kind.target == "binary" else "One side of the pairs"
     return (
-        f" One class has only {math.floor(min(counts))} independent test {kind}; with so few, "
+        f" {side} has only {math.floor(min(counts))} independent test {kind}; with so few, "
         "a test would raise too many false alarms."
     )
 
@@ -240,7 +265,7 @@ def ranking_finding(ranking: Ranking, comparisons: list[Comparison]) -> str:
 
 def tally(comparisons: list[Comparison]) -> str:
     rows = [row for comparison in comparisons for row in comparison.rows]
-    baseline = comparisons[0].wanted_baseline
+    baseline = baseline_name(comparisons)
     if all(math.isnan(row.adjusted_p) for row in rows):
         return f"No difference from the baseline, {baseline}, could be tested."
     clauses = []

@@ -9,10 +9,11 @@ from aucopt.core.grouping import grouped
 from aucopt.figures.rows import Mark, by_segment
 from aucopt.figures.style import shortened
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.kind import Kind
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
-from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.numbers import NONE, capitalised, fixed, joined
 from aucopt.report.palette import Palette
 from aucopt.report.sections.charts import MOST_OVERLAID, leading, over_splits
 from aucopt.statistics.estimate import Estimate
@@ -25,7 +26,7 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
     if not found:
         return None
     column = comparison.panel.first.data.segments[kind].column
-    said = [_finding(found, comparison), _untested(found)]
+    said = [_finding(found, comparison), _untested(found, comparison.panel.kind)]
     if kind == "period":
         found.reverse()
         said.insert(0, _latest(found, comparison))
@@ -92,13 +93,17 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
     return f"No difference from {baseline} could be tested in any one of these."
 
 
-def _untested(found: BySegment) -> str:
-    names = [
-        f"{same[0].segment} ({_positives(same[0])} of {fixed(same[0].rows, 0)} rows positive)"
-        for same in found
-        if not _can_be_judged(same)
-    ]
-    reason = f"fewer than {FEWEST_UNITS} independent test rows on one side of the pairs"
+def _untested(found: BySegment, kind: Kind) -> str:
+    def size(cell: segments.Cell) -> str:
+        rows = f"{fixed(cell.rows, 0)} rows"
+        if kind.counted is None:
+            return rows
+        which = "positive" if kind.target == "binary" else "with an event"
+        return f"{_positives(cell)} of {rows} {which}"
+
+    names = [f"{same[0].segment} ({size(same[0])})" for same in found if not _can_be_judged(same)]
+    units = "rows or groups" if kind.is_within else "rows"
+    reason = f"fewer than {FEWEST_UNITS} independent test {units} on one side of the pairs"
     return f"Not tested, with {reason}: {joined(names, 30)}." if names else ""
 
 
@@ -120,11 +125,12 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
 
     ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
+    counted = [capitalised(name)] if (name := comparison.panel.kind.counted) else []
     rows: list[list[str | Cell]] = [
         [
             same[0].segment,
             fixed(same[0].rows, 0),
-            _positives(same[0]),
+            *([_positives(same[0])] if counted else []),
             *(shown(cell, _can_be_judged(same)) for cell in same),
         ]
         for same in ordered
@@ -137,4 +143,4 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
             "adjustment covers the whole table; segments.csv has the intervals."
         )
     caption += over_splits(comparison, " Counts are means over splits.")
-    return Table([column, "Test rows", "Positives", *(c.label for c in ordered[0])], rows, caption)
+    return Table([column, "Test rows", *counted, *(c.label for c in ordered[0])], rows, caption)

@@ -6,7 +6,8 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
-from aucopt.report.numbers import joined
+from aucopt.records.data_wording import pairs_in_words, rows_in_words
+from aucopt.report.numbers import capitalised, joined
 from aucopt.report.undermining import run_warnings
 
 
@@ -15,7 +16,7 @@ def method_note(comparison: Comparison) -> str:
     data, split, name = record.data, record.split, record.config["split"]["name"]
     splits = len({key for row in comparison.rows for key in row.by_split})
     sizes = f"{split.n_train:,} training and {split.n_test:,} test rows"
-    text = f"{data.rows:,} rows, {data.positives:,} positive. "
+    text = f"{rows_in_words(data)}. {pairs_in_words(data)}".strip() + " "
     if splits > 1:
         text += f"{splits} splits ({name}), the first with {sizes}."
     else:
@@ -77,8 +78,8 @@ def cautions(comparison: Comparison) -> list[str]:
     )
     found += _about(
         [row for row in rows if 1.0 in row.values(AUC, comparison.part)],
-        "AUC = 1 on some split for {}. Intervals understate the uncertainty there; check that no "
-        "column gives the label away.",
+        f"{capitalised(comparison.panel.kind.title)} = 1 on some split for {{}}. Intervals "
+        "understate the uncertainty there; check that no column gives the label away.",
     )
     tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
     found += _about(

@@ -14,9 +14,11 @@ from aucopt.core.errors import InputError
 from aucopt.core.files import original_cell
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.histogram import Scored, ridges
+from aucopt.figures.profiles import Drawn, profile
 from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
+from aucopt.records.scores import Scores
 from aucopt.report.document import Chart
 from aucopt.report.numbers import joined
 from aucopt.report.palette import Palette
@@ -95,12 +97,11 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
 def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     part, metric = comparison.part, comparison.metric
-    yield from _roc_charts(comparison, palette)
-    if drawn := _histograms(rows, part):
-        caption = (
-            f"Scores of the {part} rows{over_splits(comparison, ' of the first split')}.{remark}"
-        )
-        yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
+    if comparison.panel.kind.is_two_classes:
+        yield from _roc_charts(comparison, palette)
+        yield from _histograms(comparison)
+    else:
+        yield from _profiles(comparison, palette)
     if timed := [row for row in rows if row.seconds]:
         points = [
             Series(r.label, palette[r.label], [r.seconds], [r.mean(metric, part)]) for r in timed
@@ -111,8 +112,8 @@ def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     first = over_splits(comparison, ", on the first split")
     for side in dict.fromkeys(("train", part)):
         if traces := [t for row in rows if (t := _trace(row, side, palette[row.label]))]:
-            caption = f"The {side} AUC at each step of the solvers{first}.{remark}"
-            axes = ("seconds", f"{side} AUC")
+            axes = ("seconds", f"{side} {comparison.panel.kind.title}")
+            caption = f"The {axes[1]} at each step of the solvers{first}.{remark}"
             yield Chart(f"trace-{side}", caption, curves, (traces, *axes), {"log": "x"})
     yield from _coefficient_chart(comparison, palette)
 
@@ -148,13 +149,44 @@ def _roc_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
         yield Chart("roc-differences", caption, curves, (gaps, *axes), {"guide": "zero"})
 
 
-def _histograms(rows: list[Row], part: str) -> list[Scored]:
-    drawn = []
+def _first_scores(rows: list[Row], part: str) -> dict[str, Scores]:
+    found = {}
     for row in rows:
         with suppress(*_UNREADABLE):
-            scored = row.runs[0].scores()[part]
-            drawn.append(Scored(row.label, scored.target.positive, scored.scores, scored.weights))
-    return drawn
+            found[row.label] = row.runs[0].scores()[part]
+    return found
+
+
+def _rows_shown(comparison: Comparison) -> str:
+    return f"the {comparison.part} rows{over_splits(comparison, ' of the first split')}"
+
+
+def _histograms(comparison: Comparison) -> Iterator[Chart]:
+    rows, remark = leading(comparison, MOST_SERIES)
+    found = _first_scores(rows, comparison.part)
+    if drawn := [Scored(k, s.target.positive, s.scores, s.weights) for k, s in found.items()]:
+        caption = f"Scores of {_rows_shown(comparison)}.{remark}"
+        yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
+
+
+def _profiles(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
+    kind, data, shown = comparison.panel.kind, comparison.panel.first.data, _rows_shown(comparison)
+    has_curves = kind.target == "censored" and not kind.is_within
+    rows, remark = leading(comparison, 2 if has_curves else MOST_OVERLAID)
+    drawn = [Drawn(k, palette[k], s) for k, s in _first_scores(rows, comparison.part).items()]
+    if has_curves:
+        for one in drawn:
+            caption = (
+                f"Kaplan-Meier curves of {shown}, by quarter of the score of {one.label}. The "
+                f"further apart, the better it ranks.{remark}"
+            )
+            yield Chart("survival", caption, profile, ([one], data))
+    elif drawn and kind.is_within:
+        caption = f"How the {kind.title} is spread over the groups, among {shown}.{remark}"
+        yield Chart("groups", caption, profile, (drawn, data))
+    elif drawn:
+        caption = f"The median and quartiles of the scores of {shown}, by their target.{remark}"
+        yield Chart("grades", caption, profile, (drawn, data))
 
 
 def _lines(run: Run, name: str) -> list[dict[str, str]]:

@@ -6,13 +6,21 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import natural
 from aucopt.report.document import Section, Table
+from aucopt.report.wording import usual_loss
 
 _PAIRS = "over all pairs"
 _CLASSES = {
     "LogisticRegression": "logistic regression",
     "LinearSVC": "a linear support vector machine",
-    "HistGradientBoostingClassifier": "scikit-learn's boosted trees under log loss",
+    "HistGradientBoostingClassifier": "scikit-learn's boosted trees under {usual}",
+    "HistGradientBoostingRegressor": "scikit-learn's boosted regression trees",
     "LGBMClassifier": "LightGBM's boosted trees",
+    "LGBMRegressor": "LightGBM's boosted regression trees",
+    "LGBMRanker": "LightGBM's boosted trees under LambdaRank",
+    "RidgeRegression": "ridge regression",
+    "CoxRegression": "Cox regression, with Efron's ties",
+    "ConcordanceBoosting": "LightGBM's boosted trees under the {loss} loss",
+    "ConcordanceRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
     "PairwiseBoosting": f"LightGBM's boosted trees under the {{loss}} loss {_PAIRS}",
     "PairwiseRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
     "PairwiseLogistic": f"a linear score under the logistic loss {_PAIRS}",
@@ -37,12 +45,13 @@ _FEATURES = {
 
 def methods_section(comparisons: list[Comparison]) -> Iterator[Section]:
     methods = {row.label: row.method for comparison in comparisons for row in comparison.rows}
-    lines = [[label, _described(methods[label])] for label in sorted(methods, key=natural)]
+    usual = usual_loss(comparisons)
+    lines = [[label, _described(methods[label], usual)] for label in sorted(methods, key=natural)]
     if lines:
         yield Section("The methods", [Table(["Method", "What it is"], lines, text_columns=2)])
 
 
-def _described(method: Method) -> str:
+def _described(method: Method, usual: str) -> str:
     get = method.settings.get
     if get("objective.existing_score"):
         is_given = get("objective.made_elsewhere")
@@ -52,7 +61,11 @@ def _described(method: Method) -> str:
     path = str(get("objective._target_", "a method of your own"))
     is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
     text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
-    text = text.replace("{loss}", str(get("objective.loss", "given")))
+    text = text.replace("{loss}", str(get("objective.loss", "given"))).replace("{usual}", usual)
+    if get("objective.on_ranks"):
+        text += " of the target's ranks"
+    if path.endswith("CoxRegression") and method.runs[0].record.data.kind.is_within:
+        text += " and a baseline hazard for each group"
     if get("objective.class_weight") == "balanced":
         text += ", with both classes weighing the same"
     if method.features != "standard":

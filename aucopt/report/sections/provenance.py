@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.comparison import Comparison, baseline_name
 from aucopt.analysis.results import Results
 from aucopt.config import defaults
 from aucopt.core.errors import InputError
@@ -17,7 +17,7 @@ from aucopt.core.grouping import grouped, natural
 from aucopt.records.record import Record, Search
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
-from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.numbers import NONE, capitalised, fixed, joined
 
 
 def provenance(results: Results, comparisons: list[Comparison]) -> Section:
@@ -30,8 +30,9 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
         for name, version in record.versions.items():
             versions[name].add(version)
     judging = results.judging
+    baseline = baseline_name(comparisons) or judging.baseline
     blocks: list[Block] = [
-        f"Judged by {results.metric.title}, against {judging.baseline}, with a margin of "
+        f"Judged by {results.metric.title}, against {baseline}, with a margin of "
         f"{judging.margin:g}. The runs came from:",
         Code(commands),
         f"Versions: {', '.join(f'{k} {joined(sorted(v))}' for k, v in versions.items())}.",
@@ -83,7 +84,7 @@ def mean_positives(runs: list[Run], part: str) -> float:
     if counts := [count for count in noted if count is not None]:
         return float(np.mean(counts))
     with suppress(InputError, KeyError):
-        return float(runs[0].scores()[part].target.positive.sum())
+        return float(runs[0].scores()[part].target.n_positive)
     return np.nan
 
 
@@ -120,13 +121,16 @@ def _data_table(comparisons: list[Comparison]) -> Table:
                 str(origin),
                 str(record.data_fingerprint)[:16],
                 ", ".join([settings["split.name"], *options, seeds]),
-                *(f"{fixed(count, 0)} ({fixed(positives, 0)})" for count, positives in sizes),
+                *(
+                    fixed(count, 0) + (f" ({fixed(some, 0)})" if record.data.kind.counted else "")
+                    for count, some in sizes
+                ),
             ]
         )
     header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
-    return Table(
-        header, rows, "Positives are in brackets; over several splits, sizes are means.", 4
-    )
+    counted = " or ".join(dict.fromkeys(filter(None, (c.panel.kind.counted for c in comparisons))))
+    caption = f"{counted} are in brackets; " if counted else ""
+    return Table(header, rows, capitalised(f"{caption}over several splits, sizes are means."), 4)
 
 
 def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:

@@ -48,20 +48,21 @@ def sweep_table(sweep: Sweep) -> Table:
         return wording.difference_cell(point.row, point.comparison)
 
     ordered = sorted(sweep.curves, key=lambda curve: not curve.points[0].row.is_baseline)
+    comparison = ordered[0].points[0].comparison
+    counted = comparison.panel.kind.counted if sweep.changes_the_rows else None
     rows: list[list[str | Cell]] = []
     for setting in _settings(sweep):
         points = [next((p for p in c.points if p.setting == setting), None) for c in ordered]
         runs = next(point for point in points if point).row.runs
-        positives = [fixed(mean_positives(runs, "train"), 0)] if sweep.changes_the_rows else []
+        positives = [fixed(mean_positives(runs, "train"), 0)] if counted else []
         rows.append([setting_text(setting), *positives, *map(cell, points)])
-    comparison = ordered[0].points[0].comparison
     caption = f"Mean test {comparison.metric.title}."
     if baseline := comparison.baseline:
         caption += (
             f" A signed figure is the difference from {baseline.label}: "
             f"{wording.legend(comparison.margin)}"
         )
-    header = [sweep.name, *(["Training positives"] if sweep.changes_the_rows else [])]
+    header = [sweep.name, *([f"Training {counted}"] if counted else [])]
     return Table([*header, *(curve.label for curve in ordered)], rows, caption)
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from aucopt.analysis.across_datasets import Ranking
-from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.frames import row_means, shown_partial_auc
 from aucopt.analysis.loss_vs_model import Contrast
 from aucopt.analysis.results import Results
@@ -57,10 +57,13 @@ def _trained(row: Row, metric: Metric) -> str:
 
 
 def detail_table(comparison: Comparison) -> Table:
-    partial = capitalised(shown_partial_auc(comparison.metric).title)
-    names = {f"{comparison.part}_auc": "AUC"} if comparison.metric != AUC else {}
-    names |= {"partial_auc": partial, "average_precision": "Average precision"}
-    names |= {"gini": "Gini", "ks": "KS"}
+    kind, partial = comparison.panel.kind, shown_partial_auc(comparison.metric)
+    names = {f"{comparison.part}_auc": capitalised(kind.title)} if comparison.metric != AUC else {}
+    if kind.is_two_classes:
+        names |= {"partial_auc": capitalised(partial.title)}
+        names |= {"average_precision": "Average precision", "gini": "Gini", "ks": "KS"}
+    else:
+        names |= {"gini": "Somers' D"}
     rows = []
     for row in comparison.rows:
         means = row_means(row, comparison)
@@ -80,7 +83,7 @@ def _fit_cells(row: Row) -> list[str]:
 
 def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
     """Datasets by methods. A panel with no baseline shows its methods' own figures."""
-    metric, base = comparisons[0].metric, comparisons[0].wanted_baseline
+    metric, base = comparisons[0].metric, baseline_name(comparisons)
     labels = {row.label for c in comparisons for row in c.rows if not row.is_baseline}
     ordered = sorted(labels, key=natural)
 
@@ -156,10 +159,11 @@ def model_table(contrasts: list[Contrast], comparisons: list[Comparison], of_los
         for c in contrasts
         if c.of_loss == of_loss
     ]
+    usual = wording.usual_loss(comparisons)
     caption = (
-        "What the loss adds: each method against log loss with the same model."
+        f"What the loss adds: each method against {usual} with the same model."
         if of_loss
-        else "What the model adds, with log loss on both sides."
+        else f"What the model adds, with {usual} on both sides."
     )
     return Table(["Method", "Model", "Against", *TESTED, "Verdict"], rows, caption, 3)
 
