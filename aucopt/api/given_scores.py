@@ -1,6 +1,7 @@
 """`compare_scores`: a study of scores that were made elsewhere."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from aucopt.core.errors import InputError, Warnings, check_integer, listing
 from aucopt.data.datasets.scores import scored_tables
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.kind import Kind
 from aucopt.records.requests import Judging, save_judging
 from aucopt.records.store import Store
 from aucopt.running.given_scores import runs_from
@@ -21,6 +23,7 @@ def compare_scores(
     baseline: str | None = None,
     n_train: int | None = None,
     positive: object = None,
+    ordered: bool | Sequence[Any] | None = None,
     metric: str | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
@@ -32,14 +35,15 @@ def compare_scores(
     ----------
     long : DataFrame
         As from `Study.scores`: the columns objective, row, label and score, and optionally dataset,
-        seed, fold, part, weight, group, segment and period. All methods score the same test rows.
+        seed, fold, part, weight, group, segment, period, within and event. All methods score the
+        same test rows.
     baseline : str, optional
-        By default "logistic" if it is there, or else the first method.
+        By default "logistic", "ridge" or "cox", as the target suggests, or else the first method.
     n_train : int, optional
         The training rows of a split that lists none, which the test needs to allow for overlap. By
         default, they are the table's other rows.
-    positive : optional
-        The positive label. 0/1, −1/1 and true/false need none.
+    positive, ordered : optional
+        As for `table_from_frame`.
     metric, max_fpr, margin : optional
         As for `compare`.
     folder : path, optional
@@ -59,10 +63,11 @@ def compare_scores(
     """
     if n_train is not None:
         check_integer("n_train", n_train, 1)
-    tables = list(scored_tables(long, positive))
+    tables = list(scored_tables(long, positive, ordered))
     names = list(dict.fromkeys(name for table in tables for name in table.lines["objective"]))
     if baseline is None:
-        baseline = "logistic" if "logistic" in names else names[0]
+        usual = tables[0].table.target.kind.baseline
+        baseline = next((name for name in (Kind().baseline, usual) if name in names), names[0])
     elif baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
     judging = Judging(baseline)

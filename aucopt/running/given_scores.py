@@ -27,17 +27,11 @@ def runs_from(
     """Without training rows, a split trained on the table's other rows, or on `n_train`."""
     lines, table = scored.lines, scored.table
     distinct = np.flatnonzero(~lines["row"].duplicated())
-    facts = table.summary() | {
-        "rows": len(distinct),
-        "origin": "scores made elsewhere",
-        "notes": [],
-    }
-    facts |= {
-        "positives": int(table.positive[distinct].sum()),
-        "units": table.units_among(distinct),
-    }
+    facts = table.summary(distinct) | {"origin": "scores made elsewhere", "notes": []}
+    facts["units"] = table.units_among(distinct)
     data = msgspec.convert(facts, Data)
-    rows = lines[["row", "label"]].iloc[distinct].sort_values("row")
+    of_pairs = [name for name in ("event", "within") if name in table.pair_columns]
+    rows = lines[["row", "label", *of_pairs]].iloc[distinct].sort_values("row")
     fingerprint = _hash(pd.util.hash_pandas_object(rows, index=False).to_numpy())
     versions = {
         name: _hash(own["score"].to_numpy(float)) for name, own in lines.groupby("objective")

@@ -16,7 +16,7 @@ from aucopt.data.table import Table
 _NEEDED = ("objective", "row", "label", "score")
 _DEFAULTS = {"dataset": "table", "seed": 0, "fold": -1, "part": "test"}
 # What belongs to a row, and so must be the same whichever method scores it.
-_FACTS = ("label", "weight", "group", "segment", "period")
+_FACTS = ("label", "weight", "group", "segment", "period", "event", "within")
 
 
 class ScoredTable(NamedTuple):
@@ -27,15 +27,22 @@ class ScoredTable(NamedTuple):
     table: Table
 
 
-def scored_tables(long: Any, positive: object) -> Iterator[ScoredTable]:
+def scored_tables(long: Any, positive: object, ordered: Any = None) -> Iterator[ScoredTable]:
     for name, lines in _checked(long).groupby("dataset", sort=False):
         lines = lines.reset_index(drop=True)
         _refuse_disagreement(lines, str(name))
         roles: dict[str, Any] = {
-            role: role for role in ("weight", "group", "segment") if role in lines
+            role: role
+            for role in ("weight", "group", "segment", "event", "within")
+            # Among several tables, each has only some of these.
+            if role in lines and lines[role].notna().any()
         }
         cells = lines[["label", "score", *roles]]
-        table = table_from_frame(cells, "label", positive=positive, scores="score", **roles)
+        table = table_from_frame(
+            cells, "label", positive=positive, ordered=ordered, scores="score", **roles
+        )
+        if len(table.rows) < len(lines):
+            raise InputError(f"In {name}, some rows have no label or no event. Remove them.")
         if "period" in lines:
             table.segments["period"] = ("period", pd.Categorical(lines["period"].astype(str)))
         if lines["row"].dtype.kind not in "iu":
