@@ -19,9 +19,10 @@ _POST_COLUMNS = [
 _UCI = "the UCI Machine Learning Repository"
 _SOURCES = {
     "the R package modeldata": (
-        "cells credit_data lending_club mlc_churn stackoverflow taxi wa_churn"
+        "cells credit_data lending_club mlc_churn stackoverflow taxi wa_churn job_lengths "
+        "churn_times"
     ),
-    "the R package nycflights13": "flights",
+    "the R package nycflights13": "flights flights_by_day",
 }
 _UNSOUND = {
     "australian": "this copy, KEEL's, has lost the decimal points of columns A2, A3 and A7.",
@@ -37,6 +38,7 @@ def _table(
     frame: pd.DataFrame,
     name: str,
     *,
+    target: str = "target",
     max_rows: int | None = None,
     distinct: bool = False,
     **options: Any,
@@ -57,9 +59,9 @@ def _table(
                 f"A random {max_rows:,} of {len(frame):,} rows are used (dataset.max_rows)."
             )
             frame = frame.sample(max_rows, random_state=0).sort_index()
-    table = call_checked("dataset", table_from_frame, frame, "target", **options)
+    table = call_checked("dataset", table_from_frame, frame, target, **options)
     source = next((source for source, names in _SOURCES.items() if name in names.split()), _UCI)
-    rows = frame.index.to_numpy("int64")
+    rows = frame.index.to_numpy("int64")[table.rows]
     return replace(
         table, rows=rows, notes=notes + table.notes, origin=f"{source}, bundled with aucopt"
     )

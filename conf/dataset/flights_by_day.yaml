@@ -1,0 +1,4 @@
+_target_: aucopt.data.datasets.bundled.load_bundled
+table: flights_by_day
+target: late
+within: date

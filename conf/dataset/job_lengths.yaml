@@ -1,0 +1,4 @@
+_target_: aucopt.data.datasets.bundled.load_bundled
+table: job_lengths
+target: length
+ordered: [VF, F, M, L]  # From very fast to long.
