@@ -56,7 +56,9 @@ def test_an_error_is_one_line_without_a_traceback(mode, python):
     "objective", sorted({p.stem for p in CONF.glob("objective/*.yaml")} - {"none"})
 )
 def test_every_objective_repeats_its_numbers(objective, cli, records):
-    arguments = [f"objective={objective}", "dataset=iris_versicolor", "histogram=false", "seed=3"]
+    own = {"cox": "churn_times", "ridge": "job_lengths", "lambdarank": "flights_by_day"}
+    table = own.get(objective.split("_")[0], "iris_versicolor")
+    arguments = [f"objective={objective}", f"dataset={table}", "histogram=false", "seed=3"]
     assert [cli(*arguments, f"study={study}").error for study in "ab"] == ["", ""]
     first, second = ((records(study)[0]["folder"] / "scores.csv").read_bytes() for study in "ab")
     assert first == second

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from aucopt import PairwiseLogistic, roc_auc, table_from_frame
 from aucopt.core.errors import InputError
 from aucopt.data import splits
-from aucopt.data.datasets.bundled import load_bundled, load_credit
+from aucopt.data.datasets.bundled import load_credit
 from aucopt.data.features import learning as features
 from aucopt.data.features.learning import Features, column_aucs
 from aucopt.data.splits import inner_folds
@@ -39,8 +39,9 @@ def test_every_table_is_credited_with_its_true_size(root):
     }
     assert set(credits) == {path.name.split(".")[0] for path in folder.glob("*.gz")}
     for name, line in credits.items():
-        positive = load_bundled(name).positive
-        assert f"| {len(positive):,} | {positive.sum():,} |" in line
+        frame = pd.read_csv(folder / f"{name}.csv.gz", engine="pyarrow")
+        positives = f" {frame['target'].sum():,} |" if "target" in frame else ""
+        assert f"| {len(frame):,} |{positives}" in line
 
 
 def test_holdout_is_stratified_and_seeded():
