@@ -96,4 +96,6 @@ def _survival_by_band(drawn: Drawn, column: str, title: str) -> Figure:
         )
         lines.append(Series(_BANDS[number], int(number), moments, 100 * left))
     heading = "\n".join(filter(None, [title, drawn.label]))
-    return curves(lines, column, "% with no event yet", title=heading)
+    figure = curves(lines, column, "% with no event yet", title=heading)
+    figure.axes[0].set(ylim=(-3, 103), yticks=range(0, 101, 25))
+    return figure

@@ -32,6 +32,6 @@ def pairs_in_words(data: Data) -> str:
         return f"Two rows make a pair if {rule}: {total} in all."
     return (
         f"Two rows of the same {pairs.columns['within']!r} make a pair if {rule}: {total} in "
-        f"{counted(pairs.groups, 'group')}, which count by their rows. Groups left out for having "
-        f"no pair: {pairs.groups_left_out:,}."
+        f"{counted(pairs.groups, 'group')}, with {counted(pairs.groups_left_out, 'group')} left "
+        "out for having no pair."
     )

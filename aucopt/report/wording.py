@@ -28,7 +28,7 @@ _READING = (
 )
 _MEASURES = {
     "ordered": "The concordance is the share of pairs that the scores put in the right order, a "
-    "tie counting a half. Somers' D is twice that, less 1.",
+    "tie counting a half.",
     "censored": "The C-index is Harrell's: the share of pairs in which the earlier event has the "
     "higher score. It depends on the censoring, so it compares methods on one table, but not "
     "tables that were followed for different lengths of time.",
@@ -43,6 +43,8 @@ def reading(comparisons: list[Comparison]) -> str:
         said.append("Partial AUC is standardised so that chance is 0.5.")
     if any(kind.is_within for kind in kinds):
         said.append("A group figure is the mean of the groups' own, weighted by their rows.")
+    if set(kinds) - {Kind()}:
+        said.append("Somers' D is twice the figure, less 1.")
     return " ".join(dict.fromkeys(filter(None, said)))
 
 

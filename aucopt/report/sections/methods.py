@@ -62,6 +62,7 @@ def _described(method: Method, usual: str) -> str:
     is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
     text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
     text = text.replace("{loss}", str(get("objective.loss", "given"))).replace("{usual}", usual)
+    text = text.replace("the cox loss", "Cox's loss")
     if get("objective.on_ranks"):
         text += " of the target's ranks"
     if path.endswith("CoxRegression") and method.runs[0].record.data.kind.is_within:
