@@ -14,7 +14,7 @@ from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget, Tar
 def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None = None) -> Target:
     """Two labels are two classes, of which the greater is the positive one."""
     if getattr(getattr(y, "dtype", None), "names", None):
-        y, event = _unpacked(y, event)
+        y, event = time_and_event(y, event)
     values = _numbers(y)
     groups = None if within is None else group_numbers(within, len(values), "within")
     if event is not None:
@@ -37,7 +37,7 @@ def pairs_of(y: Any, event: Any, within: Any, sample_weight: Any) -> tuple[Targe
     return target, None if sample_weight is None else weight_vector(sample_weight, n_rows)
 
 
-def _unpacked(y: Any, event: Any) -> tuple[Any, Any]:
+def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
     """scikit-survival's array of (event, time)."""
     names = y.dtype.names
     if len(names) != 2 or y.dtype[0].kind != "b" or event is not None:

@@ -11,6 +11,7 @@ from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_finite
 from aucopt.data.table import Table
+from aucopt.metrics.targets import time_and_event
 
 # Options that name a column of a DataFrame. Beside arrays, they may be arrays themselves.
 _ROLES = ("weight", "group", "time", "segment", "folds", "within", "event")
@@ -31,6 +32,8 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
     """The columns of an array are called x0, x1 and so on."""
     if "target" in options:
         raise InputError("With (X, y), y is the target; remove target=.")
+    if getattr(getattr(y, "dtype", None), "names", None):
+        y, options["event"] = time_and_event(y, options.get("event"))
     is_sparse = hasattr(X, "tocsr")
     if np.ndim(X) != 2:
         raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")

@@ -95,7 +95,10 @@ def test_scikit_survival_gets_a_structured_target(predicts_risk):
         def predict(self, X):
             return self.ranker_.predict(X) * (1 if predicts_risk else -1)
 
-    aucs = compared("censored", [Survival(), "pairwise_logistic"]).summary().test_auc
+    frame = made_up()
+    y = np.array([*zip(frame.ended, frame.months, strict=True)], [("e", bool), ("t", float)])
+    study = aucopt.compare((frame[["a", "b"]], y), [Survival(), "pairwise_logistic"], **ONCE)
+    aucs = study.summary().test_auc
     assert aucs[0] == aucs[1] > 0.65
 
 
