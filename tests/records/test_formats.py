@@ -21,7 +21,7 @@ def old(root, tmp_path, monkeypatch):
     return lambda version: Path(shutil.copytree(root / f"tests/fixtures/format_{version}", "old"))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_opens_scores_and_reports(version, old, cli):
     for folder in old(version).glob("runs/*"):
         run = open_run(folder)
@@ -31,6 +31,15 @@ def test_each_format_opens_scores_and_reports(version, old, cli):
         assert scores[test.rows] == pytest.approx(test.scores, abs=1e-12)
     assert "On loans," in cli("old", command="report").out
     assert "On loans," in cli("old", "--metric", "average_precision", command="report").out
+
+
+def test_format_3_with_other_pairs(old, cli):
+    (folder,) = old("3_pairs").glob("runs/*")
+    run, model, loans = open_run(folder), aucopt.load_model(folder), pd.read_csv("loans.csv")
+    test = loans.iloc[run.scores()["test"].rows]
+    found = aucopt.concordance(test.income, model.predict(test), test.status == "default", test.city)
+    assert (model.kind, run.record.test_auc) == ("censored", pytest.approx(found.value))
+    assert "test group C-index" in cli("old", command="report").out
 
 
 def test_a_study_mixes_versions_and_says_how_to_repeat_the_old_run(old, cli):
