@@ -6,6 +6,7 @@ Each method fits a least-squares scorer to its own half of the features. The hal
 informative, so by symmetry the methods are equally good. Writes results/false_alarms.md.
 """
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,12 @@ import pandas as pd
 from joblib import Parallel, delayed
 from pages import table_text, write_page
 
-from aucopt import Table, roc_auc
+from aucopt import Table, roc_auc, table_from_frame
 from aucopt.data.splits import Holdout, KFold, Split
 from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import BinaryTarget
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
@@ -43,6 +46,10 @@ EQUAL = {
     "groups, signal": Case(1000, 0.3, (0.5, 0.5), 10),
 }
 UNEQUAL = {"small gain": Case(1000, 0.3, (0.5, 0.35)), "large gain": Case(1000, 0.3, (0.5, 0.25))}
+
+
+# Made by `table_of_kind`. Each is run on pure noise, and with a signal.
+KINDS = ("100 groups", "4 groups", "ordered", "censored", "censored, 100 groups")
 
 
 def schemes(table: Table) -> dict[str, list[Split]]:
@@ -93,15 +100,80 @@ def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd
     return pd.DataFrame(rejected / n_tables, list(chosen), ["ours", "original"])
 
 
+def table_of_kind(kind: str) -> tuple[Table, Any]:
+    """600 rows, and the hidden level that decides their target."""
+    rng = np.random.default_rng(0)
+    level, watched = rng.standard_normal(600), rng.exponential(1.5, 600)
+    columns: dict[str, Any] = {"x": rng.random(600), "y": level > 0.5}
+    roles: dict[str, Any] = {}
+    if kind == "ordered":
+        columns["y"], roles = np.digitize(level, [-1, 0, 0.5, 1.5]), {"ordered": True}
+    elif kind.startswith("censored"):
+        columns |= {"y": np.minimum(np.exp(-level), watched), "e": np.exp(-level) <= watched}
+        roles = {"event": "e"}
+    if count := re.search(r"(\d+) groups", kind):
+        columns["g"], roles["within"] = np.arange(600) % int(count[1]), "g"
+    return table_from_frame(pd.DataFrame(columns), "y", **roles), level
+
+
+def rates_of_kind(kind: str, shift: float, n_tables: int, only: tuple[str, ...] = ()) -> pd.Series:
+    """Where groups are the units, each method is also stronger in some groups than in others."""
+    (table, level), rng = table_of_kind(kind), np.random.default_rng(1)
+    chosen = {name: splits for name, splits in schemes(table).items() if name in (only or [name])}
+    layouts = {k: [Layout(table.pairs_among(s.test)) for s in chosen[k]] for k in chosen}
+    rejected = np.zeros(len(chosen))
+    for _ in range(n_tables):
+        strength = np.full((600, 2), shift)
+        if table.groups is not None:
+            strength *= rng.normal(1, 0.7, (600, 2))[table.groups]
+        X = rng.standard_normal((600, 6)) + strength.repeat(3, axis=1) * level[:, None]
+        p_values = [_p_value_of_kind(X, level, table, chosen[k], layouts[k]) for k in chosen]
+        rejected += np.array(p_values) < ALPHA
+    return pd.Series(rejected / n_tables, list(chosen))
+
+
+def _p_value_of_kind(
+    X: Any, level: Any, table: Table, splits: list[Split], layouts: list[Layout]
+) -> float:
+    scores = two_methods(X, level, splits)
+    if len(splits) == 1:
+        return _p_value_of_one(table, splits[0], scores[:, 0])
+    gains = [
+        np.subtract(*(concordance_by_row(layout, own[split.test]) for own in scores[:, k]))
+        for k, (split, layout) in enumerate(zip(splits, layouts, strict=True))
+    ]
+    return corrected_t_test(np.array(gains), len(splits[0].test) / len(splits[0].train)).p_value
+
+
+def _p_value_of_one(table: Table, split: Split, scores: Any) -> float:
+    ours, theirs = scores[:, split.test]
+    groups = None if table.groups is None else table.groups[split.test]
+    return on_one_split(
+        AUC, table.target.take(split.test), ours, None, groups, theirs
+    ).estimate.p_value
+
+
+def kinds_table(n_tables: int) -> str:
+    cases = [(kind, shift) for kind in KINDS for shift in (0.0, 0.3)]
+    found = Parallel(-1)(delayed(rates_of_kind)(*case, n_tables) for case in cases)
+    rows = [
+        [
+            scheme,
+            *(
+                f"{a[scheme]:.1%}, {b[scheme]:.1%}"
+                for a, b in zip(found[::2], found[1::2], strict=True)
+            ),
+        ]
+        for scheme in found[0].index
+    ]
+    return table_text(["Splits", *KINDS], rows)
+
+
 def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
     y, first = table.positive, splits[0]
     scores = two_methods(X, y, splits)
     if len(splits) == 1:
-        ours, theirs = scores[:, 0, first.test]
-        groups = None if table.groups is None else table.groups[first.test]
-        p_value = on_one_split(
-            AUC, table.target.take(first.test), ours, None, groups, theirs
-        ).estimate.p_value
+        p_value = _p_value_of_one(table, first, scores[:, 0])
         return p_value, p_value
     aucs = [[roc_auc(y[s.test], own[s.test]) for own in scores[:, k]] for k, s in enumerate(splits)]
     gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
@@ -157,6 +229,10 @@ def main() -> None:
         "rate under Nadeau and Bengio's original variance. Tables have 300 rows, 30% positive, "
         "unless they have 5% positives (2,000 rows) or groups (100 of 10 rows).",
         rates_table(EQUAL, N_TABLES),
+        "## Other kinds of pair",
+        f"{method(N_TABLES // 2)} Tables have 600 rows: two classes within groups, five grades, or "
+        "times of which about half are censored. Each cell is for pure noise, then for a signal.",
+        kinds_table(N_TABLES // 2),
         "## Power",
         f"The same for {N_TABLES // 4:,} tables of 1,000 rows on which one method is better: its "
         "features are shifted by 0.5, and the other's by 0.35 or 0.25.",

@@ -71,6 +71,13 @@ def test_equally_good_methods_are_rarely_called_different(case):
     assert "noise" not in case or rates["original"].max() > 0.1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", false_alarms.KINDS)
+def test_false_alarms_for_other_kinds_of_pair(kind):
+    rates = false_alarms.rates_of_kind(kind, 0.3, 400, ("1 split", "5 folds"))
+    assert 0.01 < rates.max() < 0.083, rates  # 5% plus three standard errors.
+
+
 def test_repeated_halves_count_once_for_each_repeat():
     gains = np.random.default_rng(0).normal(0.02, 0.01, 10)
     t = gains.mean() / np.sqrt((1 / 5 + 1) * gains.var(ddof=1))
