@@ -1,7 +1,7 @@
 """Time aucopt beside its peers, and write a page for each part into results/benchmarks/.
 
     make bench
-    python experiments/benchmark.py [metrics peers losses any_pairs scale cliffs commands]
+    python experiments/benchmark.py [metrics peers losses any_pairs studies scale cliffs commands]
 
 Contestants take turns, and each figure is a median. Nothing is timed until both sides have reached
 the same answer.
@@ -19,6 +19,7 @@ from benchmarks.losses import losses
 from benchmarks.measures import metrics
 from benchmarks.scaling import cliffs, scale
 from benchmarks.solvers import peers
+from benchmarks.studies import studies
 from pages import table_text, write_page
 from tqdm import tqdm
 
@@ -38,7 +39,8 @@ def machine() -> str:
 
 def main() -> None:
     parts = {
-        part.__name__: part for part in (metrics, peers, losses, any_pairs, scale, cliffs, commands)
+        part.__name__: part
+        for part in (metrics, peers, losses, any_pairs, studies, scale, cliffs, commands)
     }
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
