@@ -5,16 +5,19 @@ SWEEP := $(PY) -m aucopt.run n_jobs=2
 # The release that is tested. Unlike a range, it has a small build for the CPU where one is offered.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test test-slow test-torch test-ray lint results studies bench
+.PHONY: run test test-slow test-long test-torch test-ray lint results studies bench
 
 run: $(VENV)/.core
 	$(PY) -m aucopt.run objective=nelder_mead dataset=credit
 
 test: $(VENV)/.test
-	$(PY) -m pytest -n 2 -m "not ray and not slow"
+	$(PY) -m pytest -n 2 --dist worksteal -m "not ray and not slow and not long"
 
 test-slow: $(VENV)/.test
-	$(PY) -m pytest -n 2 -m slow
+	$(PY) -m pytest -n 2 --dist worksteal -m "slow and not long"
+
+test-long: $(VENV)/.test
+	$(PY) -m pytest -n 2 --dist worksteal -m long
 
 test-torch: $(VENV)/.test $(VENV)/.pinned-torch
 	$(PY) -m pytest tests/torch

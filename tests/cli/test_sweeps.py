@@ -116,7 +116,12 @@ def test_a_killed_sweep_and_two_at_once(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "way", ["hydra/launcher=joblib", "hydra/launcher=submitit_local", "n_jobs=2"]
+    "way",
+    [
+        "hydra/launcher=joblib",
+        pytest.param("hydra/launcher=submitit_local", marks=pytest.mark.long),
+        "n_jobs=2",
+    ],
 )
 @pytest.mark.slow
 def test_a_launcher_gives_the_serial_numbers(way, cli, python, records):
@@ -179,7 +184,7 @@ SMALL = {
 
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.draws
 def test_each_preset(preset, cli):
     small = ["dataset=iris", "seed=0", "histogram=false", "study=s", *SMALL[preset].split()]

@@ -77,7 +77,7 @@ def test_sparse_and_sampled_starts_reach_the_same_minimum(kind, reference, monke
 
 @pytest.mark.parametrize("kind", BY_CVXPY)
 @pytest.mark.parametrize(
-    ("n_rows", "l2"), [(800, 0.03), pytest.param(3000, 1e-3, marks=pytest.mark.slow)]
+    ("n_rows", "l2"), [(800, 0.03), pytest.param(3000, 1e-3, marks=pytest.mark.long)]
 )
 def test_fifty_thousand_sparse_columns_stay_sparse(n_rows, l2, kind):
     rng = np.random.default_rng(0)

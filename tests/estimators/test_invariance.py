@@ -66,7 +66,7 @@ def stamps(n=400, span=3e7):
 @pytest.mark.parametrize("kind", CONVEX)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
-    ("n", "padding"), [(400, 0), (400, 600), pytest.param(520, 600, marks=pytest.mark.slow)]
+    ("n", "padding"), [(400, 0), (400, 600), pytest.param(520, 600, marks=pytest.mark.long)]
 )
 def test_timestamps_in_a_wide_sparse_table(kind, n, padding):
     X, y = stamps(n, span=1e5)

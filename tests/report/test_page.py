@@ -119,7 +119,7 @@ def test_many_tables(study, page):
 
 @pytest.mark.parametrize("values", ["0.5,1", "1e-4,1", "0,1e-4,1"])
 @pytest.mark.draws
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
     shared = ["-m", "dataset=haberman", "seed=0,1", "histogram=false"]
     cli(*shared, "objective=logistic")
