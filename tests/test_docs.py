@@ -22,9 +22,12 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
 
 
-def follow(page, folder):
+def follow(page, folder, replacements=()):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = "".join(blocks(page, "bash"))
+    for old, new in replacements:
+        assert old in script
+        script = script.replace(old, new)
     done = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env={**os.environ, "PATH": path}, capture_output=True
     )
@@ -34,8 +37,9 @@ def follow(page, folder):
 @pytest.mark.slow
 def test_the_tutorial(root, tmp_path, python):
     shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
-    follow(root / "docs/tutorial.md", tmp_path)
-    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [10] * 12
+    two_seeds = ("loans.csv --target", "loans.csv seed=0,1 --target")  # To save a minute.
+    follow(root / "docs/tutorial.md", tmp_path, [two_seeds])
+    assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [2] * 12
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
     done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))
@@ -70,6 +74,16 @@ def test_the_how_to(root, tmp_path, monkeypatch):
     follow(root / "docs/how-to.md", tmp_path)
     assert (tmp_path / "results/later-monitoring/report.html").exists()
     assert len(list(tmp_path.glob("results/paper/figures/*.pdf"))) > 5
+
+
+@pytest.mark.slow
+def test_the_page_on_other_targets(root, tmp_path):
+    follow(root / "docs/other-targets.md", tmp_path)
+    for name, least in (("flights_by_day", 0.6), ("job_lengths", 0.85), ("churn_times", 0.85)):
+        assert pd.read_csv(tmp_path / f"results/{name}/summary.csv").test_auc.max() > least
+    assert aucopt.load_model(next(tmp_path.glob("results/*-final/runs/*"))).kind == "censored"
+    exec("".join(blocks(root / "docs/other-targets.md", "python")), names := {})
+    assert aucopt.concordance(names["frame"]["loss"], names["scores"]).value > 0.8
 
 
 def test_the_page_on_pairs(root):

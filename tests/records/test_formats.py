@@ -37,7 +37,9 @@ def test_format_3_with_other_pairs(old, cli):
     (folder,) = old("3_pairs").glob("runs/*")
     run, model, loans = open_run(folder), aucopt.load_model(folder), pd.read_csv("loans.csv")
     test = loans.iloc[run.scores()["test"].rows]
-    found = aucopt.concordance(test.income, model.predict(test), test.status == "default", test.city)
+    found = aucopt.concordance(
+        test.income, model.predict(test), test.status == "default", test.city
+    )
     assert (model.kind, run.record.test_auc) == ("censored", pytest.approx(found.value))
     assert "test group C-index" in cli("old", command="report").out
 
