@@ -138,11 +138,12 @@ def _p_value_of_kind(
     scores = two_methods(X, level, splits)
     if len(splits) == 1:
         return _p_value_of_one(table, splits[0], scores[:, 0])
-    gains = [
-        np.subtract(*(concordance_by_row(layout, own[split.test]) for own in scores[:, k]))
+    figures = [
+        [concordance_by_row(layout, own[split.test]) for own in scores[:, k]]
         for k, (split, layout) in enumerate(zip(splits, layouts, strict=True))
     ]
-    return corrected_t_test(np.array(gains), len(splits[0].test) / len(splits[0].train)).p_value
+    gains = -np.diff(figures).ravel()
+    return corrected_t_test(gains, len(splits[0].test) / len(splits[0].train)).p_value
 
 
 def _p_value_of_one(table: Table, split: Split, scores: Any) -> float:
