@@ -48,7 +48,7 @@ def test_an_existing_probability_is_judged_as_it_is(methods, turned):
     assert bands["rows"] @ bands["predicted"] == pytest.approx(chance[rows].sum())
 
 
-@pytest.mark.parametrize("n_jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("n_jobs", [1, pytest.param(2, marks=pytest.mark.long)])
 def test_review_changes_no_model(n_jobs, tmp_path):
     _, frame = drawn(600)
     options = {"tune": True, "grids": {"m": {"max_depth": [9, 30]}}, "n_jobs": n_jobs}
