@@ -59,3 +59,11 @@ def test_help_is_short_and_loads_no_numerical_library(command, python):
     assert done.stdout.startswith(f"usage: aucopt {command}")
     assert len(done.stdout.splitlines()) < 50
     assert "numpy" not in done.stderr
+
+
+def test_a_list_of_grades_longer_than_any_file_name(cli, loans):
+    loans.to_csv("loans.csv", index=False)
+    grades = ",".join(["paid", *(f"stage {k}" for k in range(40)), "default"])
+    words = ["--target", "status", "--ordered", grades, "objective=ridge", "seed=0"]
+    done = cli("compare", "loans.csv", *words, command="aucopt")
+    assert "ridge has a test concordance" in done.out

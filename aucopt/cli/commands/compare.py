@@ -1,6 +1,7 @@
 """``aucopt compare``: the default comparison on one table, and its report."""
 
 import argparse
+import os
 import re
 import shlex
 from itertools import pairwise
@@ -92,7 +93,8 @@ def _with_order_spelt_out(words: list[str]) -> list[str]:
 
     def is_bare(word: str, following: str) -> bool:
         is_setting = re.match(r"[+~]*[a-z_][\w.]*=", following)
-        return word == "--ordered" and bool(is_setting or Path(following).is_file())
+        is_file = os.path.isfile(following)  # noqa: PTH113 (Path.is_file raises on a long word)
+        return word == "--ordered" and bool(is_setting or is_file)
 
     return ["--ordered=true" if is_bare(a, b) else a for a, b in pairwise([*words, ""])]
 
