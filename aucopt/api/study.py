@@ -98,8 +98,8 @@ class Study:
 
     def _judged_by(self, baseline: str | None = None, **criteria: Any) -> "Study":
         results = judged(self._results, baseline=baseline, **criteria)
-        found = [baseline_among(panel, results) for panel in results.panels]
-        if baseline is not None and found and not any(found):
+        found = (baseline_among(panel, results) for panel in results.panels)
+        if baseline is not None and results.panels and not any(found):
             chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
         return Study(results, self.folder, self._settings)
 

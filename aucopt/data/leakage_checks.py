@@ -68,9 +68,9 @@ class _PairLeaks:
         some = rows[:: len(rows) // _GLANCE + 1]
         if target.within is not None and len(layout.starts) > 100:  # Small groups stay whole.
             some = rows[target.within % (len(rows) // _GLANCE + 1) == 0]
-        is_telling = len(some) and target.take(some).pairs().independent_units(None) >= 100
-        self._sample = some if is_telling else rows
-        self._glance = Layout(target.take(some).pairs()) if is_telling else layout
+        self._sample, self._glance = rows, layout
+        if len(some) and (few := target.take(some).pairs()).independent_units(None) >= 100:
+            self._sample, self._glance = some, Layout(few)
         # A row's share of pairs won less that lost, which says where it ranks in its own group.
         net = layout.leading * layout.below - layout.above
         self._standing = layout.by_row(net / np.diff(layout.starts)[layout.group])

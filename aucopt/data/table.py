@@ -170,7 +170,7 @@ class Table:
 
     @cached_property
     def _pair_facts(self) -> dict[str, Any] | None:
-        return None if self.target.is_two_classes else self._facts_of(np.arange(len(self.rows)))
+        return self._facts_of(np.arange(len(self.rows)))
 
     def _facts_of(self, rows: Indices) -> dict[str, Any] | None:
         if self.target.is_two_classes:

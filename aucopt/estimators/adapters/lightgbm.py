@@ -62,7 +62,7 @@ class LightGbm(Adapter):
         return not self.is_ranker and self.settings.get("objective") in (None, "binary", "l2")
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        is_plain = self.settings.get("objective") is self.settings.get("class_weight") is None
+        is_plain = all(self.settings.get(key) is None for key in ("objective", "class_weight"))
         if is_named and kind.target == "ordered" and self.is_classifier and is_plain:
             return LightGbm(locate("lightgbm.LGBMRegressor")(**self.settings))
         return self
