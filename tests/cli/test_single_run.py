@@ -52,12 +52,15 @@ def test_an_error_is_one_line_without_a_traceback(mode, python):
     assert done.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    "objective", sorted({p.stem for p in CONF.glob("objective/*.yaml")} - {"none"})
-)
+# tests/torch has the networks.
+OBJECTIVES = {p.stem for p in CONF.glob("objective/*.yaml") if "network" not in p.stem} - {"none"}
+
+
+@pytest.mark.parametrize("objective", sorted(OBJECTIVES))
 def test_every_objective_repeats_its_numbers(objective, cli, records):
     own = {"cox": "churn_times", "ridge": "job_lengths", "lambdarank": "flights_by_day"}
     table = own.get(objective.split("_")[0], "iris_versicolor")
+    table = "job_lengths" if objective.endswith("_ranks") else table
     arguments = [f"objective={objective}", f"dataset={table}", "histogram=false", "seed=3"]
     assert [cli(*arguments, f"study={study}").error for study in "ab"] == ["", ""]
     first, second = ((records(study)[0]["folder"] / "scores.csv").read_bytes() for study in "ab")

@@ -10,6 +10,7 @@ from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.pairs.kind import Kind
+from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import Target
 
 # Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
@@ -95,6 +96,19 @@ class LightGbm(Adapter):
             "model.json holds sums of plain trees, which LightGBM does not give with "
             "zero_as_missing, linear_tree, categorical_feature or pred_early_stop."
         )
+
+
+class LightGbmOnRanks(LightGbm):
+    """Regression on the share of training rows that have a smaller target."""
+
+    uses_usual_loss = False
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "ordered" else "needs an ordered target (dataset.ordered)"
+
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        ranks = percentiles(np.asarray(target.for_fitting(), float), weights)
+        self.estimator.fit(X, ranks, sample_weight=weights)
 
 
 class LightGbmSubclass(LightGbm):

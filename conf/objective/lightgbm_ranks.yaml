@@ -1,0 +1,6 @@
+defaults:
+  - lightgbm
+  - _self_
+
+_target_: lightgbm.LGBMRegressor
+_adapter_: aucopt.estimators.adapters.lightgbm.LightGbmOnRanks
