@@ -23,7 +23,11 @@ from aucopt.core.digests import digest
 _PATH_KEYS = ("_target_", "_adapter_", "loss", "function")
 # These spare a slow search of all that is installed.
 _DISTRIBUTIONS = {"sklearn": ["scikit-learn"], "xgboost": ["xgboost", "xgboost-cpu"]}
-_ALSO_USES = {"PairwiseBoosting": "lightgbm", "ConcordanceBoosting": "lightgbm"}
+_ALSO_USES = {
+    "PairwiseBoosting": "lightgbm",
+    "ConcordanceBoosting": "lightgbm",
+    "NetworkRanker": "torch",
+}
 
 
 class _NotData(Exception):

@@ -9,7 +9,14 @@ from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import LightGbm, LightGbmSubclass
-from aucopt.estimators.adapters.own import OwnBoosting, OwnConcordance, OwnCox, OwnLinear, OwnRidge
+from aucopt.estimators.adapters.own import (
+    OwnBoosting,
+    OwnConcordance,
+    OwnCox,
+    OwnLinear,
+    OwnNetwork,
+    OwnRidge,
+)
 from aucopt.estimators.adapters.scikit_learn import (
     HistogramBoosting,
     LinearSvm,
@@ -69,6 +76,7 @@ _ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
     ("aucopt", "ConcordanceBoosting"): OwnBoosting,
     ("aucopt", "ConcordanceRanker"): OwnConcordance,
     ("aucopt", "CoxRegression"): OwnCox,
+    ("aucopt", "NetworkRanker"): OwnNetwork,
     ("aucopt", "RidgeRegression"): OwnRidge,
     ("aucopt", None): OwnLinear,
     ("lightgbm", "LGBMClassifier"): LightGbm,

@@ -129,3 +129,22 @@ class OwnBoosting(_Own):
 
     def portable(self, width: int) -> Portable | None:
         return Portable(None, trees_of(self.estimator.booster_), self._intercept())
+
+
+class OwnNetwork(_Own):
+    family = "network"
+
+    @property
+    def uses_usual_loss(self) -> bool:  # type: ignore[override]
+        return self._loss_name == "cross_entropy"
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        locate("torch")  # So that its absence is known before any work.
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.is_two_classes else "takes two classes with no dataset.within"
+
+    @property
+    def remedy(self) -> str:
+        return "Raise its max_epochs or its learning_rate."

@@ -32,8 +32,10 @@ _CLASSES = {
     "NelderMeadAUC": "a linear score that maximises the exact count of pairs, by Nelder-Mead",
     "AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
     "SampledPairs": "a linear score fitted to a sample of the pairs",
+    "NetworkRanker": f"a small network under the {{loss}} loss {_PAIRS} of each batch",
     "OnlinePairs": "a linear score fitted to pairs from a stream of rows",
 }
+_UNPAIRED_LOSSES = {"cross_entropy": "cross-entropy", "auc_margin": "the AUC-margin loss"}
 _FEATURES = {
     "quantile": "each column's quantiles",
     "splines": "splines of each column",
@@ -61,9 +63,11 @@ def _described(method: Method, usual: str) -> str:
     path = str(get("objective._target_", "a method of your own"))
     is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
     text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
+    if path.endswith(".NetworkRanker") and get("objective.loss") in _UNPAIRED_LOSSES:
+        text = f"a small network under {_UNPAIRED_LOSSES[get('objective.loss')]}"
     text = text.replace("{loss}", str(get("objective.loss", "given"))).replace("{usual}", usual)
     text = text.replace("the cox loss", "Cox's loss")
-    if get("objective.on_ranks"):
+    if get("objective.on_ranks") or str(get("objective._adapter_")).endswith(".LightGbmOnRanks"):
         text += " of the target's ranks"
     if path.endswith("CoxRegression") and method.runs[0].record.data.kind.is_within:
         text += " and a baseline hazard for each group"
