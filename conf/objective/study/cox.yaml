@@ -1,0 +1,7 @@
+defaults:
+  - /objective/cox@_here_
+  - _self_
+
+name: cox
+grid:
+  alpha: [0.0, 1.0, 10.0, 100.0, 1.0e+3, 1.0e+4, 1.0e+6]
