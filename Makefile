@@ -20,6 +20,7 @@ test-long: $(VENV)/.test
 	$(PY) -m pytest -n 2 --dist worksteal -m long
 
 test-torch: $(VENV)/.test $(VENV)/.pinned-torch
+	$(PY) -m pip install --quiet --no-deps libauc
 	$(PY) -m pytest tests/torch
 
 test-ray: $(VENV)/.test $(VENV)/.ray
@@ -31,24 +32,23 @@ lint: $(VENV)/.lint
 	$(PY) -m mypy
 	$(VENV)/bin/lint-imports --no-cache
 
-results: $(VENV)/.core
+results: $(VENV)/.lightgbm
 	$(PY) -m aucopt compare credit
 	$(SWEEP) experiment=compare dataset=iris study=iris histogram=false
 	$(SWEEP) -m objective=logistic dataset=credit_full seed='range(10)' study=regularisation
 	$(SWEEP) experiment=regularisation
-	$(PY) experiments/julia_post.py
-	$(PY) experiments/false_alarms.py
-	$(PY) experiments/concordance_coverage.py
-
-studies: $(VENV)/.lightgbm
-	$(SWEEP) experiment=contest
-	$(SWEEP) experiment=contest_partial
-	$(PY) experiments/contest_answers.py
-	$(PY) experiments/synthetic_study.py
 	$(SWEEP) experiment=suite
 	$(SWEEP) experiment=imbalance
 	$(SWEEP) experiment=pairs
 	$(PY) experiments/search_quality.py
+	$(PY) experiments/julia_post.py
+	$(PY) experiments/false_alarms.py
+	$(PY) experiments/concordance_coverage.py
+
+studies: $(VENV)/.lightgbm $(VENV)/.pinned-torch
+	$(PY) experiments/run_studies.py
+	$(PY) experiments/synthetic_study.py
+	$(PY) experiments/answers.py
 
 bench: $(VENV)/.bench $(VENV)/.pinned-torch
 	$(PY) -m pip install --quiet --no-deps libauc lifelines autograd autograd-gamma formulaic interface_meta wrapt

@@ -1,0 +1,118 @@
+"""The parts of docs/study-plan.md: which methods meet which tables, and what is kept of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from pages import RESULTS
+
+import aucopt
+from aucopt.core.files import csv_bytes, write_whole
+from aucopt.records.store import Store
+from study.catalogue import entries, load
+
+FOLDER = RESULTS / "study"
+CAP, SMALLER_CAP = 20_000, 10_000
+# An edge of a grid matters only if the inner folds prefer it to every other value by this much.
+CLEAR_LEAD = 0.001
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: str
+    methods: dict[str, Any]
+    max_rows: int | None = CAP
+    least_rows: int = 0
+    metric: str = "auc"
+    split: dict[str, Any] = field(default_factory=dict)
+
+
+def _tuned(names: str) -> dict[str, Any]:
+    return {name: f"study/{name}" for name in names.split()}
+
+
+_NETWORKS = {
+    "network": "network",
+    "network_balanced": {"name": "network", "class_weight": "balanced"},
+    "network_pairwise": "network_pairwise",
+    "network_aucm": "network_aucm",
+}
+_PAIRWISE = "pairwise_logistic pairwise_boosting"
+_LINEAR = "logistic logistic_balanced pairwise_hinge pairwise_sigmoid"
+_SPLINES = "logistic_splines pairwise_logistic_splines pairwise_sigmoid_splines"
+PARTS = {
+    "two_classes": Part(
+        "two_classes",
+        _tuned(f"{_LINEAR} {_SPLINES} lightgbm {_PAIRWISE}") | {"nelder_mead": "nelder_mead"},
+    ),
+    "grouped_classes": Part(
+        "grouped_classes", _tuned(f"logistic lightgbm lambdarank {_PAIRWISE}"), SMALLER_CAP
+    ),
+    "grouped_grades": Part(
+        "grouped_grades", _tuned(f"ridge_ranks lightgbm_ranks lambdarank {_PAIRWISE}"), SMALLER_CAP
+    ),
+    "ordered": Part(
+        "ordered", _tuned(f"ridge ridge_ranks lightgbm lightgbm_ranks {_PAIRWISE}"), SMALLER_CAP
+    ),
+    "censored": Part("censored", _tuned(f"cox cox_boosting {_PAIRWISE}"), SMALLER_CAP),
+    "networks": Part("two_classes", _NETWORKS, SMALLER_CAP, least_rows=10_000),
+    "networks_rare": Part(
+        "two_classes", _NETWORKS, SMALLER_CAP, least_rows=10_000, split={"positive_share": 0.01}
+    ),
+    "all_rows": Part(
+        "two_classes",
+        _tuned(f"logistic pairwise_sigmoid logistic_splines lightgbm {_PAIRWISE}"),
+        max_rows=None,
+        least_rows=CAP + 1,
+        split={"fold": 0},
+    ),
+    "partial": Part(
+        "two_classes",
+        _tuned("logistic logistic_balanced partial_auc lightgbm"),
+        SMALLER_CAP,
+        metric="partial_auc",
+    ),
+}
+
+
+def run(name: str, part: Part) -> None:
+    """Runs that are stored already are not fitted again."""
+    tables = {
+        entry.name: load(entry, part.max_rows)
+        for entry in entries(part.kind)
+        if len(load(entry).rows) >= part.least_rows
+    }
+    study = aucopt.compare(
+        tables, part.methods, seeds=[0], split={"name": "kfold", "n_splits": 3, **part.split},
+        metric=part.metric, tune=True, tuning={"candidates": 7}, folder=FOLDER / name, n_jobs=-1,
+        histogram=False, review=False, scores_format="parquet", scores_rows="test",
+    )  # fmt: skip
+    figures = study.runs().groupby(["dataset", "objective"])[["test_metric", "test_auc"]].mean()
+    summary = figures.join(_tuning(name), how="right").reset_index()
+    write_whole(FOLDER / f"{name}.csv", csv_bytes(summary.round(6)))
+
+
+def _tuning(name: str) -> pd.DataFrame:
+    """`inner` is the best figure that tuning saw, from training rows alone."""
+    rows = []
+    for record in (run.record for run in Store(FOLDER / name).load()[0]):
+        if not record.ok:
+            raise SystemExit(f"{record.objective} failed on {record.dataset}: {record.error}")
+        inner, at_edge, clear_edge = None, False, False
+        if record.tuning:
+            *_, second, inner = sorted(c["validation_metric"] for c in record.tuning.candidates)
+            at_edge = bool(record.tuning.at_edge)
+            clear_edge = at_edge and inner - second > CLEAR_LEAD
+        counts = (1, at_edge, clear_edge, not record.converged)
+        rows.append((record.dataset, record.objective, inner, *counts))
+    counted = ["runs", "at_edge", "clear_edge", "unconverged"]
+    frame = pd.DataFrame(rows, columns=["dataset", "objective", "inner", *counted])
+    return frame.groupby(["dataset", "objective"]).agg(
+        {"inner": "mean"} | dict.fromkeys(counted, "sum")
+    )
+
+
+def stored(name: str, column: str = "test_metric") -> pd.DataFrame:
+    """A row for each table and a column for each method."""
+    summary = pd.read_csv(FOLDER / f"{name}.csv")
+    return summary.pivot(index="dataset", columns="objective", values=column)
