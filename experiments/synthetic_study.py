@@ -1,4 +1,4 @@
-"""Question 5 of docs/study-plan.md, on tables whose best possible score is known.
+"""Question 10 of docs/study-plan.md, on tables whose best possible score is known.
 
     python experiments/synthetic_study.py
 
@@ -73,9 +73,9 @@ def summarised(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def gains_table(summary: pd.DataFrame, metric: str) -> str:
-    largest = summary[(summary["metric"] == metric) & (summary["rows"] == SIZES[-1])]
-    keyed = largest.set_index(["scenario", "objective"])
+def gains_table(summary: pd.DataFrame, metric: str, size: int) -> str:
+    chosen = summary[(summary["metric"] == metric) & (summary["rows"] == size)]
+    keyed = chosen.set_index(["scenario", "objective"])
     tested = keyed.loc[[(scenario, method) for scenario in SCENARIOS for method in METHODS[1:]]]
     rows = []
     for ((scenario, method), row), p in zip(
@@ -120,7 +120,9 @@ def main() -> None:
     )
     parts = [f"Means of {len(DRAWS)} draws of `dataset=synthetic`. {settings}."]
     for metric, title in METRICS.items():
-        parts += [f"## Test {title} with {SIZES[-1]:,} training rows", gains_table(summary, metric)]
+        for size in (SIZES[-1], SIZES[0]):
+            heading = f"## Test {title} with {size:,} training rows"
+            parts += [heading, gains_table(summary, metric, size)]
     parts += [
         "## Learning curves",
         "Bands are 95% intervals of the gap to the best possible score.",
