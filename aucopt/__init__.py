@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from aucopt.metrics.metric import Metric
     from aucopt.records.stored_models import load_model
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 keep_old_paths()
 
