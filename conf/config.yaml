@@ -1,3 +1,5 @@
+# A comment at the end of a line says what its key means, here and in the groups' files. The manual's
+# reference is built from these comments.
 defaults:
   - _self_
   - objective: nelder_mead
@@ -9,32 +11,32 @@ defaults:
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
 
-seed: 0
-study: default
-results_dir: results
-baseline: logistic
-margin: 0.005
-overwrite: false
-n_jobs: 1
-histogram: true
-review: null
-trace_auc: false
-scores_format: csv
-scores_rows: all
-tune: false
+seed: 0  # Seeds the split, the inner folds and the estimator.
+study: default  # Runs go to `<results_dir>/<study>/runs/`.
+results_dir: results  # The folder of all studies.
+baseline: logistic  # The objective, existing score or report row to compare with. The default stands for `ridge` or `cox` with other targets.
+margin: 0.005  # A method whose interval lies this close to the baseline is equivalent to it.
+overwrite: false  # Fit again even if the run is stored.
+n_jobs: 1  # Processes for a sweep; -1 uses every core.
+histogram: true  # Draw `histogram.png` for each run.
+review: null  # Report probabilities, stability and contributions. By default, if the dataset has `scores`, a direction, `special` or `segment`.
+trace_auc: false  # Record training and test AUC at each step of aucopt's solvers.
+scores_format: csv  # Or `parquet`, which is far smaller.
+scores_rows: all  # Or `test`, to store no training scores.
+tune: false  # Choose settings from `objective.grid`, on the training rows.
 tuning:
-  candidates: 5
-  folds: 3
+  candidates: 5  # The most settings that a method may try.
+  folds: 3  # The inner folds on which each is scored.
 metric:
-  max_fpr: 0.1
+  max_fpr: 0.1  # Where partial AUC ends, as a metric and as an objective.
 # Column options that every dataset of aucopt's takes.
 dataset:
-  scores: null
-  increasing: null
-  decreasing: null
-  special: null
-  segment: null
-  period: null
+  scores: null  # Columns of existing scores. Each joins the comparison, and is no feature.
+  increasing: null  # Numeric columns with which the risk may only rise.
+  decreasing: null  # Those with which it may only fall, and existing scores for which lower is riskier.
+  special: null  # Codes that get their own level and stay out of the curve, as in `{age:[-9,-8]}`.
+  segment: null  # A column by which to break the results down.
+  period: null  # `day`, `month`, `quarter` or `year`, to break them down by `time`.
 
 hydra:
   job:

@@ -1,3 +1,4 @@
+# Months until a customer leaves. Those who have not left are censored.
 _target_: aucopt.data.datasets.bundled.load_bundled
 table: churn_times
 target: months

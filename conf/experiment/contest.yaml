@@ -1,5 +1,5 @@
 # @package _global_
-# The study of docs/findings.md: 24 larger tables, with every penalty tuned on one budget.
+# Fifteen methods on 24 bundled tables, with every penalty tuned on one budget.
 defaults:
   - override /split: kfold
 

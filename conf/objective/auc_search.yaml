@@ -1,3 +1,4 @@
+# A linear score that maximises the exact AUC, by annealing and line searches.
 _target_: aucopt.AUCSearch
 effort: 1.0
 l2: 0.0

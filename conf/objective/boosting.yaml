@@ -1,3 +1,4 @@
+# scikit-learn's boosted trees, the non-linear yardstick that needs no extra.
 _target_: sklearn.ensemble.HistGradientBoostingClassifier
 learning_rate: 0.05
 max_iter: 150

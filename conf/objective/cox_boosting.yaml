@@ -1,4 +1,4 @@
-# The pointwise twin of pairwise_boosting, for censored times.
+# LightGBM under Cox's loss: the twin of `pairwise_boosting` for censored times.
 defaults:
   - pairwise_boosting
   - _self_

@@ -1,3 +1,4 @@
+# Cox regression on splines of each column.
 defaults:
   - cox
   - _self_

@@ -1,3 +1,4 @@
+# LightGBM's ranker, for groups of up to 10,000 rows.
 defaults:
   - lightgbm
   - _self_

@@ -1,4 +1,4 @@
-# The pointwise twin of pairwise_boosting.
+# LightGBM under log loss, or squared error for an ordered target: the twin of `pairwise_boosting`.
 _target_: lightgbm.LGBMClassifier
 n_estimators: 150
 learning_rate: 0.05

@@ -1,3 +1,4 @@
+# LightGBM under squared error, of an ordered target's ranks.
 defaults:
   - lightgbm
   - _self_

@@ -1,3 +1,4 @@
+# Logistic regression, unpenalised by default.
 _target_: sklearn.linear_model.LogisticRegression
 C: .inf  # No penalty, like a GLM.
 solver: newton-cg  # Copes with collinear, wide and sparse tables.

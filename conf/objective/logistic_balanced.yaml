@@ -1,3 +1,4 @@
+# Logistic regression in which both classes weigh the same.
 defaults:
   - logistic
   - _self_

@@ -1,3 +1,4 @@
+# Logistic regression on each column's quantiles.
 defaults:
   - logistic
   - _self_

@@ -1,3 +1,4 @@
+# Logistic regression on splines of each column, lightly penalised.
 defaults:
   - logistic
   - _self_

@@ -1,3 +1,4 @@
+# A linear score that maximises the exact AUC, by simplex search.
 _target_: aucopt.NelderMeadAUC
 max_iter: 1000
 restarts: 0

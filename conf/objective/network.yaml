@@ -1,3 +1,4 @@
+# A small network under cross-entropy.
 _target_: aucopt.estimators.network.NetworkRanker
 loss: cross_entropy
 class_weight: null

@@ -1,3 +1,4 @@
+# A small network under the AUC-margin loss.
 defaults:
   - network
   - _self_

@@ -1,3 +1,4 @@
+# A small network under the logistic loss over all pairs of each batch.
 defaults:
   - network
   - _self_

@@ -1,3 +1,4 @@
+# A linear score learnt one row at a time, against a pool of the other class.
 _target_: aucopt.OnlinePairs
 l2: 1.0e-3
 loss: hinge

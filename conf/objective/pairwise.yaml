@@ -1,3 +1,4 @@
+# A linear score under any loss of the margin, over all pairs.
 _target_: aucopt.PairwiseRanker
 loss: logistic
 l2: 1.0e-3

@@ -1,3 +1,4 @@
+# LightGBM's trees under any loss of the margin, over all pairs.
 _target_: aucopt.PairwiseBoosting
 loss: logistic
 n_estimators: 150

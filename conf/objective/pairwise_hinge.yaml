@@ -1,3 +1,4 @@
+# A linear score under the hinge loss over all pairs: the ranking SVM.
 _target_: aucopt.PairwiseHinge
 l2: 1.0e-3
 tol: 1.0e-6

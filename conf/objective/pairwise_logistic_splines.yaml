@@ -1,3 +1,4 @@
+# The logistic loss over all pairs, on splines of each column.
 defaults:
   - pairwise_logistic
   - _self_

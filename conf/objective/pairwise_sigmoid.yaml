@@ -1,3 +1,4 @@
+# A linear score under the sigmoid loss over all pairs, a smoothed count of them.
 _target_: aucopt.PairwiseSigmoid
 l2: 1.0e-3
 tol: 1.0e-9

@@ -1,3 +1,4 @@
+# A linear score under the squared hinge loss over all pairs.
 _target_: aucopt.PairwiseSquaredHinge
 l2: 1.0e-3
 tol: 1.0e-9

@@ -1,3 +1,4 @@
+# A linear score fitted to the ROC curve up to a false-positive rate.
 _target_: aucopt.PartialAUC
 max_fpr: ${metric.max_fpr}
 l2: 1.0e-4

@@ -1,3 +1,4 @@
+# Ridge regression of an ordered target, with the penalty `alpha`.
 _target_: aucopt.estimators.regression.RidgeRegression
 alpha: 1.0
 on_ranks: false

@@ -1,3 +1,4 @@
+# Ridge regression of an ordered target's ranks.
 defaults:
   - ridge
   - _self_

@@ -1,3 +1,4 @@
+# Ridge regression on splines of each column.
 defaults:
   - ridge
   - _self_

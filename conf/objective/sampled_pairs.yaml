@@ -1,3 +1,4 @@
+# A linear classifier of the differences of randomly drawn pairs.
 _target_: aucopt.SampledPairs
 n_pairs: 20000
 l2: 1.0e-3

@@ -1,3 +1,4 @@
+# A linear support vector machine that classifies rows.
 _target_: sklearn.svm.LinearSVC
 C: 1.0
 loss: squared_hinge

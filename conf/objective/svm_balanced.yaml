@@ -1,3 +1,4 @@
+# A linear support vector machine in which both classes weigh the same.
 defaults:
   - svm
   - _self_

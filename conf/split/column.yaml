@@ -1,2 +1,2 @@
-# Each value of this column is one fold's test rows.
-column: ???
+# The folds are a column of the table.
+column: ???  # Each of its values is tested in turn. Rows marked -1 always train.

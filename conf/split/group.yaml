@@ -1,3 +1,4 @@
+# A random share of the groups in `dataset.group` is tested.
 _target_: aucopt.data.splits.ByGroup
 test_size: 0.3
 positive_share: null

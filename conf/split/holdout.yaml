@@ -1,3 +1,5 @@
+# A stratified random share of the rows is tested, or of the groups if there is a `dataset.group` or
+# many groups in `dataset.within`. With `dataset.test_path`, that file is.
 _target_: aucopt.data.splits.Holdout
-test_size: 0.3
-positive_share: null
+test_size: 0.3  # The share that is tested.
+positive_share: null  # Thin one class of the training rows until positives make up this share. Test rows are left alone.

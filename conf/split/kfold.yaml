@@ -1,4 +1,5 @@
+# Each stratified fold is tested in turn, and groups stay whole. Each seed is another shuffle.
 _target_: aucopt.data.splits.KFold
-n_splits: 5
-fold: all
+n_splits: 5  # The number of folds.
+fold: all  # Or one fold's number, from 0.
 positive_share: null

@@ -1,4 +1,5 @@
+# The latest rows by `dataset.time` are tested. One moment is never divided.
 _target_: aucopt.data.splits.ByTime
 test_size: 0.3
 positive_share: null
-at: null
+at: null  # Test from this time on, in place of `test_size`.
