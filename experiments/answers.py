@@ -1,0 +1,220 @@
+"""Questions 1 to 9 of docs/study-plan.md, from the CSV files in results/study/.
+
+    python experiments/answers.py
+
+Writes results/study/answers.md, tables.md and their figures.
+"""
+
+import numpy as np
+import pandas as pd
+from pages import table_text, write_page
+from scipy import stats
+from study import families
+from study.catalogue import entries, load
+from study.families import Answer, Pairs, compared, tested
+from study.parts import CAP, CLEAR_LEAD, FOLDER, PARTS, stored
+
+from aucopt.figures.curves import Series, curves
+from aucopt.figures.rows import intervals
+from aucopt.figures.style import png
+from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
+from aucopt.report.sections.charts import mark
+
+LARGE_LEAD = 0.03
+SEEN = {entry.name for entry in entries() if entry.seen}
+
+
+def new_and_old(figures: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    seen = figures.index.isin(SEEN)
+    return figures[~seen], figures[seen]
+
+
+def grouped() -> pd.DataFrame:
+    """Classes and grades together. Each has its own way of ignoring the groups."""
+    pooled = dict.fromkeys(["logistic", "ridge_ranks"], "pooled_linear")
+    pooled |= dict.fromkeys(["lightgbm", "lightgbm_ranks"], "pooled_trees")
+    parts = (stored(name) for name in ("grouped_classes", "grouped_grades"))
+    return pd.concat(part.rename(columns=pooled) for part in parts)
+
+
+def _gain(answer: Answer) -> list[str]:
+    ahead = f"{(answer.gains > 0).sum()} of {len(answer.gains)}"
+    return [signed(answer.typical.estimate), gain_interval(answer.typical), ahead]
+
+
+def family_table(judged: dict[str, Answer], old: dict[str, Answer] | None = None) -> str:
+    header = ["Comparison", "Typical gain", "95% interval", "Ahead on", "Holm p", "Verdict"]
+    rows = [[name, *_gain(a), p_text(a.adjusted_p), a.verdict] for name, a in judged.items()]
+    if old:
+        header += ["Old tables", "95% interval", "Ahead on"]
+        rows = [row + _gain(old[row[0]]) for row in rows]
+    return table_text(header, rows)
+
+
+def side_by_side(figures: pd.DataFrame, pairs: Pairs) -> str:
+    return family_table(*(compared(half, pairs) for half in new_and_old(figures)))
+
+
+def _spearman(x: np.ndarray, y: np.ndarray) -> float:
+    return float(stats.spearmanr(x, y).statistic)
+
+
+def sigmoid_rule() -> list[str]:
+    aucs, inner = stored("two_classes"), stored("two_classes", "inner")
+    gain, lead = aucs["pairwise_sigmoid"] - aucs["logistic"], inner["lightgbm"] - inner["logistic"]
+    halves = new_and_old(pd.DataFrame({"lead": lead, "gain": gain}))
+    correlations, gains, points = [], [], []
+    for look, (name, half) in enumerate(zip(("new", "old"), halves, strict=True)):
+        sample = half["lead"].to_numpy(), half["gain"].to_numpy()
+        ends = stats.bootstrap(
+            sample, _spearman, paired=True, n_resamples=2000, method="percentile", rng=0
+        ).confidence_interval
+        found, interval = stats.spearmanr(*sample), " to ".join(fixed(end, 2) for end in ends)
+        correlations.append([name, fixed(found.statistic, 2), interval, p_text(found.pvalue)])
+        for side, rows in (("over", sample[0] > LARGE_LEAD), ("up to", sample[0] <= LARGE_LEAD)):
+            label = f"{name}, lead {side} {LARGE_LEAD}"
+            answer = tested({label: half["gain"][rows]})[label]
+            gains.append([label, *_gain(answer), p_text(answer.adjusted_p)])
+        points.append(Series(f"{name} tables", look, *sample))
+    axes = ("LightGBM's lead on the training rows", "the sigmoid's gain in test AUC")
+    image = png(curves, points, *axes, guide="zero", joined=False)
+    (FOLDER / "rule.png").write_bytes(image.content)
+    return [
+        table_text(["Tables", "Sigmoid's typical gain", "95% interval", "Ahead on", "p"], gains),
+        table_text(["Tables", "Spearman's correlation", "95% interval", "p"], correlations),
+        "![The sigmoid's gain against LightGBM's lead, one point for each table](rule.png)",
+    ]
+
+
+def all_rows() -> str:
+    whole = stored("all_rows")
+    capped = stored("two_classes").loc[whole.index]
+    rows = [
+        [table, size, *(signed(aucs[a][table] - aucs[b][table]) for a, b in families.ALL_ROWS)]
+        for table in whole.index
+        for size, aucs in ((f"{CAP:,}", capped), ("all", whole))
+    ]
+    return table_text(["Table", "Rows", *(f"{a} − {b}" for a, b in families.ALL_ROWS)], rows, 2)
+
+
+def headline_figure() -> str:
+    """Black is a change of model, and each colour a change of loss for one kind of pair."""
+    two = new_and_old(stored("two_classes"))[0]
+    linear = compared(two, families.LINEAR_LOSSES)
+    on_models, models = compared(two, families.LOSSES_ON_MODELS), compared(two, families.MODELS)
+    networks = compared(stored("networks"), families.NETWORKS)
+    groups = compared(grouped(), families.GROUPED)
+    ordered = compared(stored("ordered"), families.ORDERED)
+    censored = compared(stored("censored"), families.CENSORED)
+    pairs, trees = "pairwise_logistic − ", "pairwise_boosting − "
+    rows = [
+        ("Two classes: LightGBM, over logistic", -1, models["lightgbm − logistic"]),
+        ("splines, over logistic", -1, models["logistic_splines − logistic"]),
+        ("linear on pairs, over logistic", 0, linear[pairs + "logistic"]),
+        ("linear sigmoid, over logistic", 0, linear["pairwise_sigmoid − logistic"]),
+        ("trees on pairs, over LightGBM", 0, on_models[trees + "lightgbm"]),
+        ("network on pairs, over cross-entropy", 0, networks["network_pairwise − network"]),
+        ("Groups: linear on pairs, over ignoring groups", 1, groups[pairs + "pooled_linear"]),
+        ("trees on pairs, over LambdaRank", 1, groups[trees + "lambdarank"]),
+        ("trees on pairs, over ignoring groups", 1, groups[trees + "pooled_trees"]),
+        ("Ordered: linear on pairs, over ridge", 2, ordered[pairs + "ridge"]),
+        ("linear on pairs, over ridge on ranks", 2, ordered[pairs + "ridge_ranks"]),
+        ("trees on pairs, over LightGBM", 2, ordered[trees + "lightgbm"]),
+        ("trees on pairs, over LightGBM on ranks", 2, ordered[trees + "lightgbm_ranks"]),
+        ("Censored: linear on pairs, over Cox", 3, censored[pairs + "cox"]),
+        ("trees on pairs, over boosted Cox", 3, censored[trees + "cox_boosting"]),
+    ]
+    marks = [mark(label, look, answer.typical, answer.verdict) for label, look, answer in rows]
+    image = png(intervals, marks, "typical gain in test AUC or concordance")
+    (FOLDER / "answer.png").write_bytes(image.content)
+    return "![Typical gains, with 95% intervals](answer.png)"
+
+
+def diagnostics() -> str:
+    counted = ["runs", "at_edge", "clear_edge", "unconverged"]
+    rows = [
+        [part, method, *map(str, counts)]
+        for part in PARTS
+        for method, *counts in pd.read_csv(FOLDER / f"{part}.csv")
+        .groupby("objective")[counted]
+        .sum()
+        .itertuples()
+    ]
+    header = ["Part", "Method", "Runs", "At the grid's edge", f"There by over {CLEAR_LEAD}"]
+    return table_text([*header, "Not converged"], rows, 2)
+
+
+def table_list() -> list[str]:
+    parts = ["Rows and columns are those that are used, before any cap."]
+    for kind in dict.fromkeys(entry.kind for entry in entries()):
+        figures, rows = stored(kind), []
+        for entry in entries(kind):
+            table = load(entry)
+            leading = NONE if table.positive is None else f"{table.positive.sum():,}"
+            counts = [f"{len(table.rows):,}", leading, str(table.features.shape[1])]
+            own = figures.loc[entry.name]
+            age, credit = "old" if entry.seen else "new", entry.credit or "see the bundled tables"
+            rows.append([entry.name, age, credit, own.idxmax(), fixed(own.max()), *counts])
+        header = ["Table", "Age", "Credit", "Leading method", "Its test figure", "Rows"]
+        header += ["Positives or events", "Columns"]
+        parts += [f"## {kind.replace('_', ' ').capitalize()}", table_text(header, rows, 4)]
+    return parts
+
+
+def main() -> None:
+    aucs = stored("two_classes")
+    other_pairs = {"grouped": grouped(), "ordered": stored("ordered"), "censored": stored("censored")}
+    yardsticks = {
+        "grouped": ("pooled_trees", "pooled_linear"),
+        "ordered": ("lightgbm_ranks", "ridge_ranks"),
+        "censored": ("cox_boosting", "cox"),
+    }
+    trees_over_linear = {
+        f"{kind}: {a} − {b}": other_pairs[kind][a] - other_pairs[kind][b]
+        for kind, (a, b) in yardsticks.items()
+    }
+    parts = [
+        "The tests are those of [the plan](../../docs/study-plan.md). Where old tables stand beside "
+        "them, the first columns are for the new ones. The CSV files beside this page have every "
+        "method's figure on [each table](tables.md).",
+        headline_figure(),
+        "## 1. Losses with a linear score",
+        side_by_side(aucs, families.LINEAR_LOSSES),
+        "## 2. The model and the loss",
+        side_by_side(aucs, families.MODELS),
+        side_by_side(aucs, families.LOSSES_ON_MODELS),
+        "## 3. The sigmoid where boosting leads",
+        *sigmoid_rule(),
+        "## 4. Training for partial AUC",
+        "In partial AUC up to a false-positive rate of 0.1, standardised. Times 1.9, a gain is in "
+        "mean true-positive rate.",
+        side_by_side(stored("partial"), families.PARTIAL),
+        "In full AUC:",
+        side_by_side(stored("partial", "test_auc"), families.PARTIAL),
+        "## 5. All rows",
+        all_rows(),
+        "## 6. Networks",
+        family_table(compared(stored("networks"), families.NETWORKS)),
+        "With 1% positives in training:",
+        family_table(compared(stored("networks_rare"), families.NETWORKS)),
+        "## 7. Within groups",
+        "The pooled methods ignore the groups: log loss for classes, regression on ranks for grades.",
+        family_table(compared(other_pairs["grouped"], families.GROUPED)),
+        "## 8. Ordered targets",
+        family_table(compared(other_pairs["ordered"], families.ORDERED)),
+        "## 9. Censored times",
+        family_table(compared(other_pairs["censored"], families.CENSORED)),
+        "## Exploratory",
+        "The linear losses on old and new tables together:",
+        family_table(compared(aucs, families.LINEAR_LOSSES)),
+        "Trees against a linear score, with no pairwise loss:",
+        family_table(tested(trees_over_linear)),
+        "## Tuning and convergence",
+        diagnostics(),
+    ]
+    write_page("study/answers.md", "The study's answers", parts)
+    write_page("study/tables.md", "The study's tables", table_list())
+
+
+if __name__ == "__main__":
+    main()
