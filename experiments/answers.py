@@ -163,7 +163,11 @@ def table_list() -> list[str]:
 
 def main() -> None:
     aucs = stored("two_classes")
-    other_pairs = {"grouped": grouped(), "ordered": stored("ordered"), "censored": stored("censored")}
+    other_pairs = {
+        "grouped": grouped(),
+        "ordered": stored("ordered"),
+        "censored": stored("censored"),
+    }
     yardsticks = {
         "grouped": ("pooled_trees", "pooled_linear"),
         "ordered": ("lightgbm_ranks", "ridge_ranks"),
@@ -174,9 +178,9 @@ def main() -> None:
         for kind, (a, b) in yardsticks.items()
     }
     parts = [
-        "The tests are those of [the plan](../../docs/study-plan.md). Where old tables stand beside "
-        "them, the first columns are for the new ones. The CSV files beside this page have every "
-        "method's figure on [each table](tables.md).",
+        "The tests are those of [the plan](../../docs/study-plan.md). Where a table has "
+        "columns for the old tables, its first columns are for the new ones. The CSV files beside "
+        "this page have every method's figure on [each table](tables.md).",
         headline_figure(),
         "## 1. Losses with a linear score",
         side_by_side(aucs, families.LINEAR_LOSSES),
@@ -198,7 +202,7 @@ def main() -> None:
         "With 1% positives in training:",
         family_table(compared(stored("networks_rare"), families.NETWORKS)),
         "## 7. Within groups",
-        "The pooled methods ignore the groups: log loss for classes, regression on ranks for grades.",
+        "Pooled methods ignore the groups: log loss for classes, regression on ranks for grades.",
         family_table(compared(other_pairs["grouped"], families.GROUPED)),
         "## 8. Ordered targets",
         family_table(compared(other_pairs["ordered"], families.ORDERED)),
