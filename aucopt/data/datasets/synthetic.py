@@ -30,7 +30,7 @@ def load_synthetic(
     draw: int = 0,
     **options: Any,
 ) -> Table:
-    """docs/data.md describes the options. With their defaults the best AUC is Φ(separation/√2)."""
+    """Its YAML file describes the options. With their defaults the best AUC is Φ(separation/√2)."""
     from scipy import stats
 
     for name, count, least in (

@@ -37,7 +37,7 @@ _LEAST = {
 
 @dataclass(frozen=True)
 class Features:
-    """Filled, one-hot and standardised features; docs/configuration.md explains the variations."""
+    """Filled, one-hot and standardised features; conf/features/ explains the variations."""
 
     max_categories: int = 200
     k: int | None = None
