@@ -5,7 +5,7 @@ SWEEP := $(PY) -m aucopt.run n_jobs=2
 # The release that is tested. Unlike a range, it has a small build for the CPU where one is offered.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test test-slow test-long test-torch test-ray lint results studies bench
+.PHONY: run test test-slow test-long test-torch test-ray lint docs results studies bench
 
 run: $(VENV)/.core
 	$(PY) -m aucopt.run objective=nelder_mead dataset=credit
@@ -32,6 +32,9 @@ lint: $(VENV)/.lint
 	$(PY) -m mypy
 	$(VENV)/bin/lint-imports --no-cache
 
+docs: $(VENV)/.docs
+	$(PY) manual/build.py
+
 results: $(VENV)/.lightgbm
 	$(PY) -m aucopt compare credit
 	$(SWEEP) experiment=compare dataset=iris study=iris histogram=false
@@ -42,6 +45,7 @@ results: $(VENV)/.lightgbm
 	$(SWEEP) experiment=pairs
 	$(PY) experiments/search_quality.py
 	$(PY) experiments/julia_post.py
+	$(PY) experiments/tutorial_figures.py
 	$(PY) experiments/false_alarms.py
 	$(PY) experiments/concordance_coverage.py
 

@@ -1,0 +1,179 @@
+"""The manual's reference, from docstrings, the commands' help and the comments in conf/."""
+
+import inspect
+import re
+import subprocess
+import sys
+from itertools import takewhile
+from typing import Any
+
+import yaml
+
+import aucopt
+from aucopt.__main__ import _COMMANDS
+from aucopt.config.defaults import CONF, option, options, top_level
+from aucopt.core.importing import locate
+from aucopt.models.model import Model
+
+
+def pages() -> dict[str, str]:
+    made = {"commands": commands, "settings": settings, "objectives": objectives, "python": python}
+    return {name: "\n\n".join(page()) + "\n" for name, page in made.items()}
+
+
+def commands() -> list[str]:
+    parts = ["# Commands", "`aucopt COMMAND` and `python -m aucopt COMMAND` are the same."]
+    for name, meaning in _COMMANDS.items():
+        command = [sys.executable, "-m", "aucopt", name, "--help"]
+        text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        # Hydra goes on to list the settings, which have a page of their own.
+        text = text.partition("== Groups")[0].strip()
+        parts += [f"## aucopt {name}", f"{meaning[0].upper()}{meaning[1:]}.", _code("text", text)]
+    return parts
+
+
+def settings() -> list[str]:
+    values, chosen = top_level()
+    meanings, flat = _meanings("config.yaml"), {}
+    for key, value in values.items():
+        flat |= {f"{key}.{k}": v for k, v in value.items()} if type(value) is dict else {key: value}
+    rows = [[f"`{k}`", _value(v), meanings[k.rpartition(".")[2]]] for k, v in flat.items()]
+    parts = [
+        "# Settings",
+        "`key=value` changes a setting, and `group=option` picks one of a group's options. "
+        "[The how-to](../docs/configuration.md) shows how they are used, and the "
+        "[objectives](objectives.md) have a page of their own.",
+        _table(["Key", "Default", "Meaning"], rows),
+    ]
+    for group in ("dataset", "split", "features", "metric"):
+        parts += [f"## {group}", f"The default is `{group}={chosen[group]}`.", *_group(group)]
+    presets = [[f"`{name}`", _summary("experiment", name)] for name in options("experiment")]
+    return [*parts, "## experiment", _table(["Option", "What it sweeps"], presets)]
+
+
+def _group(group: str) -> list[str]:
+    meanings, defaults = _meanings(f"{group}/*.yaml"), {}
+    described, others = [], []
+    for name in options(group):
+        if summary := _summary(group, name):
+            described.append([f"`{name}`", summary])
+        elif group == "dataset":
+            others.append(f"`{name}`")
+        else:
+            raise SystemExit(f"conf/{group}/{name}.yaml needs a comment at its top.")
+        for key, value in option(group, name).items():
+            defaults.setdefault(key, {})[name] = value
+    defaults.pop("_target_", None)
+    if missing := defaults.keys() - meanings.keys():
+        raise SystemExit(f"{group}.{min(missing)} needs a comment in conf/{group}/.")
+    rows = []
+    for key, by_option in defaults.items():
+        shown = {_value(value) for value in by_option.values()}
+        takers = ", ".join(f"`{name}`" for name in by_option) if len(by_option) < 4 else "most"
+        default = shown.pop() if len(shown) == 1 else "varies"
+        rows.append([f"`{group}.{key}`", takers, default, meanings[key]])
+    bundled = (
+        f"The other [bundled tables](../aucopt/data/tables/README.md) are {', '.join(others)}."
+    )
+    return [
+        _table(["Option", "What it is"], described),
+        bundled if others else "",
+        _table(["Key", "Options", "Default", "Meaning"], rows),
+    ]
+
+
+def objectives() -> list[str]:
+    parts = [
+        "# Objectives",
+        "Pick one with `objective=NAME`, and change a key with `objective.KEY=VALUE`. The keys are "
+        "the arguments of the class. `grid` lists what `tune=true` may try, and `_features_` "
+        "replaces the run's features. [Losses and solvers](../docs/objectives.md) explains them.",
+    ]
+    unexported, variants = {}, []
+    for name in options("objective"):
+        if "/" in name:
+            variants.append(f"`{name}`")
+            continue
+        if not (summary := _summary("objective", name)):
+            raise SystemExit(f"conf/objective/{name}.yaml needs a comment at its top.")
+        keys = option("objective", name)
+        path = keys.pop("_target_") or ""
+        keys.pop("_adapter_", None)
+        if path.startswith("aucopt."):
+            summary += f" Its class is {{py:class}}`~{path}`."
+            if path.count(".") > 1:
+                unexported[path] = _automatic(locate(path), path, members=False)
+        elif path:
+            summary += f" Its class is `{path}`."
+        text = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, width=70)
+        parts += [f"## {name}", summary, _code("yaml", text.strip()) if keys else ""]
+    return [
+        *parts,
+        "## Variants",
+        f"The studies use these, with a wider grid or a number of pairs: {', '.join(variants)}.",
+        "## Classes without a public name",
+        "Use these through their objectives. Their keys are public, and their paths may change.",
+        *unexported.values(),
+    ]
+
+
+def python() -> list[str]:
+    parts = ["# Python", "Every public name. The examples assume `from aucopt import *`."]
+    sections = {
+        "Studies": ("api", "data"),
+        "Stored models": ("records",),
+        "Measures": ("metrics",),
+        "Losses": ("losses",),
+        "Estimators": ("estimators",),
+    }
+    items = {name: getattr(aucopt, name) for name in aucopt.__all__}
+    layers = {name: item.__module__.split(".")[1] for name, item in items.items()}
+    if unplaced := set(layers.values()).difference(*sections.values()):
+        raise SystemExit(f"The reference has no section for aucopt.{min(unplaced)}.")
+    for title, own in sections.items():
+        names = sorted((name for name in items if layers[name] in own), key=str.swapcase)
+        parts += [f"## {title}", *(_automatic(items[name], f"aucopt.{name}") for name in names)]
+        if title == "Stored models":
+            parts.append(_automatic(Model, f"{Model.__module__}.Model"))
+    torch_loss = _code("{eval-rst}", ".. autoclass:: aucopt.nn.AllPairsLoss\n   :members: forward")
+    return [*parts, "## PyTorch", torch_loss]
+
+
+def _automatic(item: Any, path: str, members: bool = True) -> str:
+    if not inspect.isclass(item):
+        return _code("{eval-rst}", f".. autofunction:: {path}")
+    # scikit-learn's own methods, and those that it adds to each estimator, are in its manual.
+    names = [
+        name
+        for name, member in inspect.getmembers(item)
+        if not name.startswith("_")
+        and (getattr(getattr(member, "fget", member), "__module__", "") or "").startswith("aucopt")
+        and member.__doc__
+    ]
+    listed = f"\n   :members: {', '.join(names)}" if members and names else ""
+    return _code("{eval-rst}", f".. autoclass:: {path}{listed}")
+
+
+def _summary(group: str, name: str) -> str:
+    """The comment at the top of an option's file."""
+    lines = (CONF / group / f"{name}.yaml").read_text(encoding="utf-8").splitlines()
+    top = takewhile(lambda line: line.startswith("#"), lines)
+    return " ".join(line[2:] for line in top if "@package" not in line)
+
+
+def _meanings(pattern: str) -> dict[str, str]:
+    """The comments at the ends of lines. One serves every file of its group."""
+    text = "\n".join(path.read_text(encoding="utf-8") for path in sorted(CONF.glob(pattern)))
+    return dict(re.findall(r"(?m)^ *(\w+):.*?  # (.*)", text))
+
+
+def _value(value: Any) -> str:
+    return f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+
+
+def _code(language: str, text: str) -> str:
+    return f"```{language}\n{text}\n```"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
