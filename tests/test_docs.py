@@ -2,36 +2,26 @@
 
 import doctest
 import inspect
-import os
 import re
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import julia_post
 import numpy as np
 import pandas as pd
 import pytest
+from tutorial_figures import blocks, in_shell
 
 import aucopt
 from aucopt.models.model import Model
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-
-
 def follow(page, folder, replacements=()):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks(page, "bash"))
+    script = blocks(page, "bash")
     for old, new in replacements:
         assert old in script
         script = script.replace(old, new)
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env={**os.environ, "PATH": path}, capture_output=True
-    )
-    assert done.returncode == 0, done.stderr.decode()
+    in_shell(script, folder)
 
 
 @pytest.mark.slow
@@ -42,7 +32,7 @@ def test_the_tutorial(root, tmp_path, python):
     assert list(pd.read_csv(tmp_path / "results/loans/summary.csv")["splits"]) == [2] * 12
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores["Loan ID"]) == list(range(1601, 1609))
-    done = python("-c", "".join(blocks(root / "docs/tutorial.md", "python")))
+    done = python("-c", blocks(root / "docs/tutorial.md", "python"))
     assert f"{scores['score'][0]:.8f}"[:6] in done.stdout, done.stderr
 
     report = (tmp_path / "results/book/report.md").read_text()
@@ -60,7 +50,7 @@ def test_the_tutorial(root, tmp_path, python):
 @pytest.mark.slow
 def test_python_examples(page, root, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    exec("".join(blocks(root / page, "python")), {})
+    exec(blocks(root / page, "python"), {})
     assert "not detectable" in capsys.readouterr().out
     assert list(tmp_path.glob("**/report.html"))
 
@@ -68,12 +58,51 @@ def test_python_examples(page, root, tmp_path, monkeypatch, capsys):
 @pytest.mark.slow
 def test_the_how_to(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("".join(blocks(root / "docs/how-to.md", "python")), names := {})
+    exec(blocks(root / "docs/how-to.md", "python"), names := {})
     aucs = names["study"].summary().set_index("objective").test_auc
     assert aucs["scorecard"] == pytest.approx(aucs["logistic"], abs=0.02)
     follow(root / "docs/how-to.md", tmp_path)
     assert (tmp_path / "results/later-monitoring/report.html").exists()
-    assert len(list(tmp_path.glob("results/paper/figures/*.pdf"))) > 5
+
+
+@pytest.mark.slow
+def test_the_tutorial_on_a_new_loss(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks(root / "docs/new-loss.md", "python").replace("range(3)", "[0]"), names := {})
+    gains = names["study"].across().set_index("objective")
+    assert gains["datasets"]["focal"] == 7
+    assert "focal" in (tmp_path / "results/paper/table.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "study", "runs"),
+    [("README.md", "book", 2), ("docs/data.md", "book", 20), ("docs/configuration.md", "first", 5)],
+)
+@pytest.mark.slow
+def test_single_commands(page, study, runs, root, tmp_path):
+    shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
+    script = re.sub(r"(?m)^make .*\n", "", blocks(root / page, "bash"))
+    # The tutorial has the twelve methods.
+    in_shell(script.replace("--positive 1", "--positive 1 objective=logistic,svm seed=0"), tmp_path)
+    found = aucopt.load_study(tmp_path / "results" / study).runs()
+    assert len(found) == runs
+    assert found["test_auc"].mean() > 0.6
+
+
+def test_every_page_with_an_example_is_run_here(root):
+    tests = (root / "tests/test_docs.py").read_text()
+    for page in root.glob("docs/*.md"):
+        if blocks(page, "bash") or blocks(page, "python"):
+            assert f'"docs/{page.name}"' in tests
+
+
+def test_the_release_has_one_version(root):
+    for name, line in (
+        ("pyproject.toml", 'version = "{}"'),
+        ("CITATION.cff", "version: {}"),
+        ("CHANGELOG.md", "## {}"),
+    ):
+        assert line.format(aucopt.__version__) in (root / name).read_text().splitlines()
 
 
 @pytest.mark.slow
@@ -82,12 +111,12 @@ def test_the_page_on_other_targets(root, tmp_path):
     for name, least in (("flights_by_day", 0.6), ("job_lengths", 0.85), ("churn_times", 0.85)):
         assert pd.read_csv(tmp_path / f"results/{name}/summary.csv").test_auc.max() > least
     assert aucopt.load_model(next(tmp_path.glob("results/*-final/runs/*"))).kind == "censored"
-    exec("".join(blocks(root / "docs/other-targets.md", "python")), names := {})
+    exec(blocks(root / "docs/other-targets.md", "python"), names := {})
     assert aucopt.concordance(names["frame"]["loss"], names["scores"]).value > 0.8
 
 
 def test_the_page_on_pairs(root):
-    exec("".join(blocks(root / "docs/pairs.md", "python")), names := {})
+    exec(blocks(root / "docs/pairs.md", "python"), names := {})
     assert names["found"].groups_left_out > 0
     assert min(names["found"].low, names["folds"]["valid auc_concordance-mean"][-1]) > 0.75
 

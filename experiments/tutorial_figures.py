@@ -1,0 +1,42 @@
+"""Follows the tutorials as they are written, and keeps the figures that they show.
+
+python experiments/tutorial_figures.py
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+DOCS = Path(__file__).parents[1] / "docs"
+TUTORIALS = ("tutorial.md", "new-loss.md", "other-targets.md")
+
+
+def blocks(page: Path, language: str) -> str:
+    return "".join(re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S))
+
+
+def in_shell(script: str, folder: Path) -> None:
+    """With this Python's commands first on the path."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | {"PATH": path}, check=True)
+
+
+def main() -> None:
+    for page in (DOCS / name for name in TUTORIALS):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            shutil.copytree(DOCS / "examples", folder / "docs/examples")
+            in_shell(blocks(page, "bash"), folder)
+            subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
+            for study, name in re.findall(r"\]\(figures/(\w+)/(.+?)\)", page.read_text("utf-8")):
+                (drawn,) = folder.glob(f"results/{study}/figures/[0-9][0-9]-{name}")
+                (DOCS / "figures" / study).mkdir(parents=True, exist_ok=True)
+                shutil.copy(drawn, DOCS / "figures" / study / name)
+
+
+if __name__ == "__main__":
+    main()
