@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import sys
 
 import pandas as pd
 import pytest
@@ -106,3 +107,11 @@ def test_test_rows_that_were_trained_on(run, cli, tmp_path):
     assert warning in done.out + done.err
     cli("results/default", command="report")
     assert warning[:40] in (tmp_path / "results/default/report.md").read_text()
+
+
+def test_a_network_without_pytorch_names_the_extra(cli, monkeypatch, tmp_path):
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    done = cli("objective=network_aucm", "dataset=iris")
+    assert done.error == 'PyTorch needs an extra: pip install ".[torch]"'
