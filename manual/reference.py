@@ -34,7 +34,8 @@ def commands() -> list[str]:
 
 def settings() -> list[str]:
     values, chosen = top_level()
-    meanings, flat = _meanings("config.yaml"), {}
+    meanings = _meanings("config.yaml")
+    flat: dict[str, object] = {}
     for key, value in values.items():
         flat |= {f"{key}.{k}": v for k, v in value.items()} if type(value) is dict else {key: value}
     rows = [[f"`{k}`", _value(v), meanings[k.rpartition(".")[2]]] for k, v in flat.items()]
@@ -52,7 +53,8 @@ def settings() -> list[str]:
 
 
 def _group(group: str) -> list[str]:
-    meanings, defaults = _meanings(f"{group}/*.yaml"), {}
+    meanings = _meanings(f"{group}/*.yaml")
+    defaults: dict[str, dict[str, object]] = {}
     described, others = [], []
     for name in options(group):
         if summary := _summary(group, name):

@@ -63,9 +63,10 @@ def _described(method: Method, usual: str) -> str:
     path = str(get("objective._target_", "a method of your own"))
     is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
     text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
-    if path.endswith(".NetworkRanker") and get("objective.loss") in _UNPAIRED_LOSSES:
-        text = f"a small network under {_UNPAIRED_LOSSES[get('objective.loss')]}"
-    text = text.replace("{loss}", str(get("objective.loss", "given"))).replace("{usual}", usual)
+    loss = str(get("objective.loss", "given"))
+    if path.endswith(".NetworkRanker") and loss in _UNPAIRED_LOSSES:
+        text = f"a small network under {_UNPAIRED_LOSSES[loss]}"
+    text = text.replace("{loss}", loss).replace("{usual}", usual)
     text = text.replace("the cox loss", "Cox's loss")
     if get("objective.on_ranks") or str(get("objective._adapter_")).endswith(".LightGbmOnRanks"):
         text += " of the target's ranks"
