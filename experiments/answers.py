@@ -7,6 +7,7 @@ Writes results/study/answers.md, tables.md and their figures.
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from pages import table_text, write_page
 from scipy import stats
 from study import families
@@ -14,9 +15,8 @@ from study.catalogue import entries, load
 from study.families import Answer, Pairs, compared, tested
 from study.parts import CAP, CLEAR_LEAD, FOLDER, PARTS, stored
 
-from aucopt.figures.curves import Series, curves
 from aucopt.figures.rows import intervals
-from aucopt.figures.style import png
+from aucopt.figures.style import GREY, look, png, sheet
 from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
 from aucopt.report.sections.charts import mark
 
@@ -59,12 +59,26 @@ def _spearman(x: np.ndarray, y: np.ndarray) -> float:
     return float(stats.spearmanr(x, y).statistic)
 
 
+def gain_by_lead(halves: dict[str, pd.DataFrame]) -> Figure:
+    styles = {name: look(k) | {"linestyle": "none"} for k, name in enumerate(halves)}
+    figure, axes = sheet(
+        2.5, [(f"{name} tables", style) for name, style in styles.items()], left=0.92
+    )
+    axes.axhline(0, color=GREY, linewidth=0.7)
+    axes.axvline(LARGE_LEAD, color=GREY, linewidth=0.7, linestyle=":")
+    for name, half in halves.items():
+        axes.plot(half["lead"], half["gain"], **styles[name], markersize=4)
+    axes.set(xlabel="LightGBM's lead on the training rows", ylabel="the sigmoid's gain in test AUC")
+    return figure
+
+
 def sigmoid_rule() -> list[str]:
     aucs, inner = stored("two_classes"), stored("two_classes", "inner")
     gain, lead = aucs["pairwise_sigmoid"] - aucs["logistic"], inner["lightgbm"] - inner["logistic"]
-    halves = new_and_old(pd.DataFrame({"lead": lead, "gain": gain}))
-    correlations, gains, points = [], [], []
-    for look, (name, half) in enumerate(zip(("new", "old"), halves, strict=True)):
+    new, old = new_and_old(pd.DataFrame({"lead": lead, "gain": gain}))
+    halves = {"new": new, "old": old}
+    correlations, gains = [], []
+    for name, half in halves.items():
         sample = half["lead"].to_numpy(), half["gain"].to_numpy()
         ends = stats.bootstrap(
             sample, _spearman, paired=True, n_resamples=2000, method="percentile", rng=0
@@ -75,10 +89,7 @@ def sigmoid_rule() -> list[str]:
             label = f"{name}, lead {side} {LARGE_LEAD}"
             answer = tested({label: half["gain"][rows]})[label]
             gains.append([label, *_gain(answer), p_text(answer.adjusted_p)])
-        points.append(Series(f"{name} tables", look, *sample))
-    axes = ("LightGBM's lead on the training rows", "the sigmoid's gain in test AUC")
-    image = png(curves, points, *axes, guide="zero", joined=False)
-    (FOLDER / "rule.png").write_bytes(image.content)
+    (FOLDER / "rule.png").write_bytes(png(gain_by_lead, halves).content)
     return [
         table_text(["Tables", "Sigmoid's typical gain", "95% interval", "Ahead on", "p"], gains),
         table_text(["Tables", "Spearman's correlation", "95% interval", "p"], correlations),
@@ -124,7 +135,7 @@ def headline_figure() -> str:
         ("Censored: linear on pairs, over Cox", 3, censored[pairs + "cox"]),
         ("trees on pairs, over boosted Cox", 3, censored[trees + "cox_boosting"]),
     ]
-    marks = [mark(label, look, answer.typical, answer.verdict) for label, look, answer in rows]
+    marks = [mark(label, k, answer.typical, answer.verdict) for label, k, answer in rows]
     image = png(intervals, marks, "typical gain in test AUC or concordance")
     (FOLDER / "answer.png").write_bytes(image.content)
     return "![Typical gains, with 95% intervals](answer.png)"
