@@ -125,7 +125,7 @@ def main() -> None:
             parts += [heading, gains_table(summary, metric, size)]
     parts += [
         "## Learning curves",
-        "Bands are 95% intervals of the gap to the best possible score.",
+        "Bars are 95% intervals of the gap to the best possible score.",
     ]
     parts += [learning_curve(summary, scenario) for scenario in SCENARIOS]
     write_page("synthetic/report.md", "Synthetic tables", parts)
