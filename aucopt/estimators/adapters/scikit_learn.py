@@ -88,7 +88,10 @@ class Logistic(_Linear):
             self._inverse_penalty = math.inf
 
     def is_random(self, shape: tuple[int, int]) -> bool:
-        return self.settings.get("solver", "lbfgs") not in ("lbfgs", "newton-cg", "newton-cholesky")
+        solver = self.settings.get("solver", "lbfgs")
+        if solver == "auto":  # The default from 1.10. With no L1 penalty it is L-BFGS.
+            return self.settings.get("l1_ratio") != 0
+        return solver not in ("lbfgs", "newton-cg", "newton-cholesky")
 
     @property
     def takes_directions(self) -> bool:
