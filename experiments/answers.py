@@ -156,9 +156,7 @@ def diagnostics() -> str:
 
 
 def table_list() -> list[str]:
-    parts = [
-        "Rows and columns are those that are used, before any cap, and so can be fewer than published."
-    ]
+    parts = ["Rows and columns are those used, before any cap. The source may publish more."]
     for kind in dict.fromkeys(entry.kind for entry in entries()):
         figures, rows = stored(kind), []
         for entry in entries(kind):
