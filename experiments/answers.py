@@ -5,6 +5,8 @@
 Writes results/study/answers.md, tables.md and their figures.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -60,7 +62,9 @@ def _spearman(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def gain_by_lead(halves: dict[str, pd.DataFrame]) -> Figure:
-    styles = {name: look(k) | {"linestyle": "none"} for k, name in enumerate(halves)}
+    styles: dict[str, Any] = {
+        name: look(k) | {"linestyle": "none"} for k, name in enumerate(halves)
+    }
     figure, axes = sheet(
         2.5, [(f"{name} tables", style) for name, style in styles.items()], left=0.92
     )
