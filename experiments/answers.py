@@ -5,8 +5,6 @@
 Writes results/study/answers.md, tables.md and their figures.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -18,7 +16,7 @@ from study.families import Answer, Pairs, compared, tested
 from study.parts import CAP, CLEAR_LEAD, FOLDER, PARTS, stored
 
 from aucopt.figures.rows import intervals
-from aucopt.figures.style import GREY, look, png, sheet
+from aucopt.figures.style import GREY, png, point_look, sheet
 from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
 from aucopt.report.sections.charts import mark
 
@@ -62,9 +60,7 @@ def _spearman(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def gain_by_lead(halves: dict[str, pd.DataFrame]) -> Figure:
-    styles: dict[str, Any] = {
-        name: look(k) | {"linestyle": "none"} for k, name in enumerate(halves)
-    }
+    styles = {name: point_look(k) for k, name in enumerate(halves)}
     figure, axes = sheet(
         2.5, [(f"{name} tables", style) for name, style in styles.items()], left=0.92
     )
@@ -139,7 +135,7 @@ def headline_figure() -> str:
         ("Censored: linear on pairs, over Cox", 3, censored[pairs + "cox"]),
         ("trees on pairs, over boosted Cox", 3, censored[trees + "cox_boosting"]),
     ]
-    marks = [mark(label, k, answer.typical, answer.verdict) for label, k, answer in rows]
+    marks = [mark(label, look, answer.typical, answer.verdict) for label, look, answer in rows]
     image = png(intervals, marks, "typical gain in test AUC or concordance")
     (FOLDER / "answer.png").write_bytes(image.content)
     return "![Typical gains, with 95% intervals](answer.png)"

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from aucopt.figures.style import GREY, log_ticks, look, sheet, shortened
+from aucopt.figures.style import GREY, log_ticks, look, point_look, sheet, shortened
 
 
 class Series(NamedTuple):
@@ -79,4 +79,4 @@ def curves(
 def _style(one: Series) -> dict[str, Any]:
     if one.x is None:
         return look(one.look) | {"linestyle": ":"}
-    return look(one.look) | ({"linestyle": "none"} if len(one.x) == 1 else {})
+    return point_look(one.look) if len(one.x) == 1 else look(one.look)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from aucopt.core.arrays import Floats
-from aucopt.figures.style import GREY, look, sheet, shortened
+from aucopt.figures.style import GREY, look, point_look, sheet, shortened
 
 
 class Mark(NamedTuple):
@@ -70,9 +70,7 @@ def critical_difference(marks: Sequence[Mark], cliques: Sequence[tuple[int, int]
 
 def coefficients(features: Sequence[str], vectors: Mapping[str, tuple[int, Floats]]) -> Figure:
     """Each vector comes with its look."""
-    keys: list[tuple[str, dict[str, Any]]] = [
-        (label, look(k) | {"linestyle": "none"}) for label, (k, _) in vectors.items()
-    ]
+    keys = [(label, point_look(k)) for label, (k, _) in vectors.items()]
     figure, axes = labelled_rows(features, 0.42, "coefficient, in a vector of length 1", keys)
     axes.axvline(0, color=GREY, linewidth=0.8)
     for index, ((_, style), (_, vector)) in enumerate(zip(keys, vectors.values(), strict=True)):
@@ -87,7 +85,7 @@ def coefficients(features: Sequence[str], vectors: Mapping[str, tuple[int, Float
 def by_segment(names: Sequence[str], marks: Sequence[Sequence[Mark]], xlabel: str) -> Figure:
     """A row for each segment, with an interval for each of its `marks`."""
     looks = {mark.label: mark.look for row in marks for mark in row}
-    keys = [(label, look(k) | {"linestyle": "none"}) for label, k in looks.items()]
+    keys = [(label, point_look(k)) for label, k in looks.items()]
     height = 0.24 + 0.1 * len(looks)
     figure, axes = labelled_rows(names, height, xlabel, keys if len(keys) > 1 else ())
     for y, row in enumerate(marks):

@@ -117,6 +117,11 @@ def look(index: int) -> dict[str, Any]:
     }
 
 
+def point_look(index: int) -> dict[str, Any]:
+    """For points that no line joins."""
+    return look(index) | {"linestyle": "none"}
+
+
 def shortened(text: str, most: int = 52) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
