@@ -189,12 +189,13 @@ def judged(
 
 
 def _unfinished(plans: list[Plan], runs: list[Run]) -> list[str]:
-    done = {slot(run.record.config) for run in runs} if plans else set()
+    """A run from before a sweep began, on older data perhaps, is not one of its own."""
+    slots = [(slot(run.record.config), run.requested) for run in runs] if plans else []
     return [
-        f"A sweep was stopped or is still running: {missing:,} of its {len(plan.slots):,} runs are "
-        f"missing. To finish it: {plan.command}"
+        f"A sweep was stopped or is still running: {len(missing):,} of its {len(plan.slots):,} "
+        f"runs are missing. To finish it: {plan.command}"
         for plan in plans
-        if (missing := len(set(plan.slots) - done))
+        if (missing := set(plan.slots) - {name for name, at in slots if at >= plan.started})
     ]
 
 

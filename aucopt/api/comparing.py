@@ -13,7 +13,8 @@ from aucopt.config import defaults
 from aucopt.config.arguments import call_text, jobs_of
 from aucopt.config.compose import check_n_jobs
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError, Warnings, listing
+from aucopt.core.cautions import Warnings
+from aucopt.core.errors import InputError, listing
 from aucopt.figures.runs import histogram
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run

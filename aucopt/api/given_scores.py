@@ -7,7 +7,8 @@ from typing import Any
 
 from aucopt.analysis.results import judged, load_results, results_of
 from aucopt.api.study import Study
-from aucopt.core.errors import InputError, Warnings, check_integer, listing
+from aucopt.core.cautions import Warnings
+from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.scores import scored_tables
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from aucopt.analysis.monitoring import columns_frame, slices, slices_frame
-from aucopt.core.errors import InputError, Warnings
+from aucopt.core.cautions import Warnings
+from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes, write_whole
 from aucopt.data.datasets.frames import ColumnOptions
 from aucopt.models.later_rows import LaterRows, later_rows, training_of

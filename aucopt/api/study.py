@@ -16,7 +16,8 @@ from aucopt.analysis.choosing import chosen_panel, chosen_row
 from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_all
 from aucopt.analysis.results import Results, judged
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError, Warnings
+from aucopt.core.cautions import Warnings
+from aucopt.core.errors import InputError
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
 
@@ -325,14 +326,18 @@ class Study:
 
     def _cautions(self) -> list[str]:
         from aucopt.report.sections.caveats import cautions
-        from aucopt.report.undermining import reversals, run_warnings
+        from aucopt.report.undermining import reversals, run_cautions
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
         for comparison in self._comparisons:
-            found += run_warnings(comparison) + cautions(comparison) + reversals(comparison)
-            for row in comparison.rows:
-                if row.n_unconverged and not any("not converge" in text for text in found):
-                    found.append(f"{row.label} did not converge in {row.n_unconverged} run(s).")
+            of_runs = run_cautions(comparison)
+            found += [c.text for c in of_runs] + cautions(comparison) + reversals(comparison)
+            if not any(caution.kind == "unconverged" for caution in of_runs):
+                found += [
+                    f"{row.label} did not converge in {row.n_unconverged} run(s)."
+                    for row in comparison.rows
+                    if row.n_unconverged
+                ]
         return found
 
     @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from aucopt.core.errors import Warnings
+from aucopt.core.cautions import Warnings
 
 if TYPE_CHECKING:
     from aucopt.running.request import Outcome

@@ -2,8 +2,6 @@
 
 import inspect
 import math
-import re
-import warnings
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
@@ -97,24 +95,3 @@ def call_checked(where: str, target: Callable[..., Any], /, *arguments: Any, **o
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
         check_keys(where and f"{where}.", options, list(parameters)[len(arguments) :])
     return target(*arguments, **options)
-
-
-class Warnings:
-    """Lets each warning through once, though its counts differ from split to split."""
-
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
-
-    def new_among(self, texts: Iterable[str]) -> list[str]:
-        new = []
-        for text in texts:
-            key = re.sub(r"^[\d,]+ of [\d,]+ |about [\d,]+|has [\d,]+ rare", "", text)
-            if key not in self._seen:
-                self._seen.add(key)
-                new.append(text)
-        return new
-
-    def give(self, texts: Iterable[str]) -> None:
-        """As Python warnings, which point at the caller of the public function."""
-        for text in self.new_among(texts):
-            warnings.warn(text, CautionWarning, stacklevel=3)

@@ -59,7 +59,7 @@ def read_versioned(
         raise DamagedError(f"{name} is damaged: the field {error} is missing") from None
     except (msgspec.ValidationError, TypeError, AttributeError) as error:
         raise DamagedError(f"{name} is damaged: {error}") from None
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         raise DamagedError(f"{name} is cut off or is not JSON") from None
     except ValueError as error:
         raise DamagedError(f"{name} is damaged: {error}") from None

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.cautions import Caution
 from aucopt.core.digests import digest
 from aucopt.data import repeats
 from aucopt.metrics.inputs import with_mean_one
@@ -77,7 +78,7 @@ class Table:
     first_index: int = 0
     cell_options: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    doubts: list[Caution] = field(default_factory=list)
     classes: list[Any] | None = None
     dated: bool = False
     scores: dict[str, Floats] = field(default_factory=dict)
@@ -96,6 +97,14 @@ class Table:
     @property
     def is_sparse(self) -> bool:
         return not isinstance(self.features, pd.DataFrame)
+
+    @cached_property
+    def cautions(self) -> list[Caution]:
+        return self.doubts
+
+    @property
+    def warnings(self) -> list[str]:
+        return [caution.text for caution in self.cautions]
 
     @cached_property
     def target(self) -> Target:
@@ -126,7 +135,8 @@ class Table:
     @property
     def has_demands(self) -> bool:
         """Whether it asks for something that not every method can do."""
-        return self.weights is not None or bool(self.directions) or not self.target.is_two_classes
+        is_plain = self.weights is None and self.target.is_two_classes
+        return not is_plain or bool(self.directions) or self.is_sparse
 
     @property
     def asks_for_review(self) -> bool:
@@ -235,5 +245,5 @@ class Table:
         """A hash of the cells, and of all else about the table that reaches a stored run."""
         periods = [values.codes for _, values in self.segments.values()]
         arrays = [array.tobytes() for array in (*periods, self.utc_offsets) if array is not None]
-        facts = [self.summary() | {"origin": None}, self.classes, self.cell_options, self.warnings]
+        facts = [self.summary() | {"origin": None}, self.classes, self.cell_options, self.doubts]
         return digest([self.fingerprint, hashlib.sha256(b"".join(arrays)).hexdigest(), facts])

@@ -17,6 +17,19 @@ _KNOWN_CLASSES = {
 }
 
 
+# Before version 4, only its words told what kind of caution a warning was.
+_KINDS_BY_WORDS = {
+    "may give the answer away": "leak",
+    "may be given in the wrong direction": "reversed",
+    "has an AUC below 0.5": "reversed",
+    "also occur in training": "overlap",
+    "have rows in both train and test": "overlap",
+    "is unfit for conclusions": "unsound",
+    "did not converge": "unconverged",
+    "independent test": "few_units",
+}
+
+
 def _from_version_1(stored: dict[str, Any]) -> None:
     config = stored["config"]
     config["metric"] = {"name": "auc", "max_fpr": 0.1}
@@ -42,4 +55,12 @@ def _from_version_2(stored: dict[str, Any]) -> None:
         stored["split"] = {"train_id": "", "test_id": "", "n_train": 0, "n_test": 0}
 
 
-MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2}
+def _from_version_3(stored: dict[str, Any]) -> None:
+    kinds = [
+        next((kind for words, kind in _KINDS_BY_WORDS.items() if words in text), "other")
+        for text in stored["warnings"]
+    ]
+    stored |= {"warning_kinds": kinds, "checksums": {}, "recipes": {}}
+
+
+MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}

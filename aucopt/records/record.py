@@ -1,5 +1,6 @@
 """The format of ``run.json``; docs/formats.md describes each field."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -7,12 +8,14 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from aucopt.core.cautions import Caution, CautionKind
+from aucopt.core.digests import checksum
 from aucopt.core.files import json_bytes, plain
 from aucopt.core.versioned import read_versioned
 from aucopt.pairs.kind import Kind, TargetType
 from aucopt.records.migrations import MIGRATIONS
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # The false-positive rates at which a record keeps its ROC curve, and ends its partial AUC.
 ROC_GRID = np.linspace(0, 1, 101)
 PARTIAL_FPR = 0.2
@@ -159,6 +162,7 @@ class Record(Struct, kw_only=True):
     usual_loss: bool = False
     no_model_reason: str | None = None
     warnings: list[str] = []
+    warning_kinds: list[CautionKind] = []
     data: Data = msgspec.field(default_factory=lambda: Data(0, 0, ("", ""), 0, 0, False, False, []))
     split: SplitFacts = msgspec.field(default_factory=lambda: SplitFacts("", "", 0, 0))
     config: dict[str, Any]
@@ -169,6 +173,8 @@ class Record(Struct, kw_only=True):
     versions: dict[str, str] = {}
     created: str = msgspec.field(default_factory=now)
     files: dict[str, int] = {}
+    checksums: dict[str, int] = {}
+    recipes: dict[str, Any] = {}
     roc: list[float] = []
 
     @property
@@ -178,6 +184,19 @@ class Record(Struct, kw_only=True):
     @property
     def is_existing_score(self) -> bool:
         return bool(self.config["objective"].get("existing_score"))
+
+    @property
+    def cautions(self) -> list[Caution]:
+        return list(map(Caution, self.warnings, self.warning_kinds))
+
+    def add_cautions(self, cautions: Iterable[Caution]) -> None:
+        """In new lists, since the runs of several seeds may share the old ones."""
+        every = [*self.cautions, *cautions]
+        self.warnings, self.warning_kinds = [c.text for c in every], [c.kind for c in every]
+
+    def note_files(self, files: dict[str, bytes]) -> None:
+        self.files = {name: len(content) for name, content in files.items()}
+        self.checksums = {name: checksum(content) for name, content in files.items()}
 
     def figure(self, key: str | None, part: str) -> float | None:
         """The stored value of the metric with that key."""
@@ -197,6 +216,8 @@ class Record(Struct, kw_only=True):
 
     def check(self) -> None:
         msgspec.convert(self.config, _Config)
+        if len(self.warnings) != len(self.warning_kinds):
+            raise ValueError("warning_kinds does not match warnings")
         if not self.ok:
             needed: dict[str, Any] = {"error": self.error}
         else:

@@ -25,10 +25,11 @@ class Judging:
 
 @dataclass(frozen=True)
 class Plan:
-    """`slots` name the runs that `command` asked for."""
+    """`slots` name the runs that `command` asked for, at the time `started`."""
 
     command: str
     slots: list[str]
+    started: str = ""
 
 
 def save_judging(folder: Path, judging: Judging) -> None:

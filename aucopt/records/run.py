@@ -32,6 +32,7 @@ class Run:
     live: "Model | None" = None
     point: dict[str, Any] = field(default_factory=dict)
     is_superseded: bool = False
+    changed_files: list[str] = field(default_factory=list)
     _measured: list[tuple[Metric, dict[str, float]]] = field(default_factory=list)
 
     @property

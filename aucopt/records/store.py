@@ -8,8 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from aucopt.core.digests import checksum
 from aucopt.core.errors import InputError
 from aucopt.core.files import folder_name, write_whole
+from aucopt.core.versioned import DamagedError
+from aucopt.metrics.builtin import AUC
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
 from aucopt.records.slots import definition
@@ -31,20 +34,16 @@ class Store:
             run = open_run(self.folder(planned))
         except InputError:
             return None
-        return run if run.record.ok and not damaged_files(run) else None
-
-    def _with_its_name(self, record: Record) -> list[Path]:
-        return list(self._runs.glob(f"{glob.escape(_label(record))}-*"))
+        return run if run.record.ok and not run.changed_files else None
 
     def may_hold(self, planned: Record) -> bool:
         """Whether any run has its dataset, objective, seed and fold."""
-        return bool(self._with_its_name(planned))
+        return any(self._runs.glob(f"{glob.escape(_label(planned))}-*"))
 
     def mark_reused(self, record: Record) -> None:
-        """Let a reused run count as newer than its versions from other data or code."""
+        """Let a reused run count as newer than those from other data or code."""
         (self.folder(record) / _SUPERSEDED).unlink(missing_ok=True)
-        if len(self._with_its_name(record)) > 1:
-            write_whole(self.folder(record) / _ASKED_AGAIN, now().encode())
+        (self.folder(record) / _ASKED_AGAIN).write_text(now())
 
     def redefine(self, label: str, definitions: set[str]) -> None:
         """Mark the runs under this label that stand for anything else, and unmark the others."""
@@ -100,24 +99,30 @@ def read_record(folder: Path) -> Record:
 
 
 def open_run(folder: Path) -> Run:
-    """Reading every file of scores would be slow, so only one of an unexpected size is."""
+    """Parsing every file of scores would be slow, so only one that has changed is parsed."""
     record, marker = read_record(folder), folder / _ASKED_AGAIN
-    run = Run(record, max(record.created, marker.read_text() if marker.exists() else ""), folder)
+    asked = marker.read_text(errors="ignore") if marker.exists() else ""
+    run = Run(record, max(record.created, asked), folder)
     run.is_superseded = (folder / _SUPERSEDED).exists()
+    run.changed_files = [name for name in record.files if _has_changed(run, name)]
     if record.ok and not record.files:  # Version 1 noted no sizes.
         content = run.read("scores.csv")
         if content.count(b"\n") != 1 + sum(run.stored_sizes.values()):
             run.scores()
-    elif record.ok and run.scores_name in _changed(run):
-        run.scores()
+    elif record.ok and run.scores_name in run.changed_files:
+        for part, scored in run.scores().items():
+            if not abs(scored.measured_by(AUC) - run.measure(AUC, part)) < 1e-9:
+                raise DamagedError(f"{run.scores_name} has changed, and gives other figures")
     return run
 
 
-def _changed(run: Run) -> list[str]:
-    paths = {name: Path(run.folder or "", name) for name in run.record.files}
-    return [
-        n for n, p in paths.items() if not p.is_file() or p.stat().st_size != run.record.files[n]
-    ]
+def _has_changed(run: Run, name: str) -> bool:
+    path = Path(run.folder or "", name)
+    if not path.is_file():
+        return True
+    if name in run.record.checksums:
+        return checksum(path.read_bytes()) != run.record.checksums[name]
+    return path.stat().st_size != run.record.files[name]
 
 
 def _label(record: Record) -> str:
@@ -129,7 +134,7 @@ def _label(record: Record) -> str:
 def damaged_files(run: Run) -> list[str]:
     """The faults of files that the run's figures do not rest on, such as its model."""
     faults = []
-    for name in _changed(run):
+    for name in run.changed_files:
         if name == "model.json":
             try:
                 run.model()

@@ -2,25 +2,17 @@
 
 from aucopt.analysis import segments
 from aucopt.analysis.comparison import Comparison
-from aucopt.core.errors import Warnings
+from aucopt.core.cautions import Caution, Warnings
 from aucopt.core.grouping import grouped
 from aucopt.report.numbers import NONE, fixed, joined
 
-# What marks a run's warning as one that its figures themselves cannot be trusted.
-_GRAVE = (
-    "may give the answer away",
-    "may be given in the wrong direction",
-    "has an AUC below 0.5",
-    "also occur in training",
-    "have rows in both train and test",
-    "is unfit for conclusions",
-)
 _MOST_SAID = 4
 
 
-def run_warnings(comparison: Comparison) -> list[str]:
+def run_cautions(comparison: Comparison) -> list[Caution]:
     records = [run.record for row in comparison.rows for run in row.method.runs]
-    return Warnings().new_among(text for record in records for text in record.warnings)
+    said = Warnings()
+    return [c for record in records for c in record.cautions if said.is_new(c.text)]
 
 
 def beside_the_verdict(comparisons: list[Comparison]) -> str:
@@ -28,7 +20,7 @@ def beside_the_verdict(comparisons: list[Comparison]) -> str:
     found = []
     for comparison in comparisons:
         where = f"on {comparison.panel.label}: " if len(comparisons) > 1 else ""
-        grave = [text for text in run_warnings(comparison) if any(sign in text for sign in _GRAVE)]
+        grave = [caution.text for caution in run_cautions(comparison) if caution.is_grave]
         found += [where + text for text in grave + reversals(comparison)]
     if len(found) > _MOST_SAID:
         found[_MOST_SAID - 1 :] = [

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from aucopt.config.settings import Settings
+from aucopt.core.cautions import Caution
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
@@ -50,11 +51,11 @@ def execute(
             files["model.json"] = model.to_bytes()
         else:
             model.origin["no_model_reason"] = record.no_model_reason
-    record.files = {name: len(content) for name, content in files.items()}
+    record.note_files(files)
     if settings.histogram:
         result.histogram = result.histogram or request.draw(record, result.parts)
         files["histogram.png"], cautions = result.histogram
-        record.warnings = record.warnings + cautions
+        record.add_cautions(map(Caution, cautions))
     return Run(record, record.created, None, files, model, result.point)
 
 
@@ -62,7 +63,7 @@ def _result(settings: Settings, table: Table, split: Split, record: Record, cach
     units = cache.keep("units", lambda: table.units_among(np.arange(len(table.rows))))
     cautions = cache.keep("cautions", lambda: measuring.split_cautions(table, split))
     record.data = structs.replace(record.data, units=units)
-    record.warnings = table.warnings + cautions
+    record.add_cautions(table.cautions + cautions)
     is_reviewed = table.asks_for_review if settings.review is None else settings.review
     result = Result(record, is_reviewed, is_reviewed or table.times is not None)
     if settings.is_existing_score:

@@ -23,7 +23,7 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
     record.fit_seconds, record.converged = 0.0, True
     record.no_model_reason = f"{column} is an existing score."
     record.split.n_train_scored = len(train.rows) if train else 0
-    record.warnings += measuring.reversed_score(column, last)
+    record.add_cautions(measuring.reversed_score(column, last))
     if result.wants_stability and len(parts) == 2:
         sides = (values[rows] for rows in (split.train, split.test, split.untested))
         record.stability = measuring.stability(table, split, *sides)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aucopt.config.settings import Settings
 from aucopt.core.arrays import Indices
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
 from aucopt.data.features.columns import CategoricalColumn
@@ -43,9 +44,10 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     record.fit_seconds, record.converged = fit.seconds, fit.converged
     record.family, record.usual_loss = adapter.family, adapter.uses_usual_loss
     record.solver = adapter.solver_facts()
-    record.warnings += trainer.warnings + _pooling_cautions(encoding, trainer) + fit.warnings
+    record.add_cautions(map(Caution, _pooling_cautions(encoding, trainer) + fit.warnings))
     if fit.converged is False:
-        record.warnings.append(f"{trainer.name} did not converge. {adapter.remedy}")
+        text = f"{trainer.name} did not converge. {adapter.remedy}"
+        record.add_cautions([Caution(text, "unconverged")])
     _keep_trace(result, scorer.estimator, encoded, trainer.settings.trace_auc)
     if not encoding.is_portable:
         record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."
@@ -105,10 +107,11 @@ def _calibration(
     fitted = calibration.calibrate(trainer, result.point, scorer, train, encoded)
     is_held_out = fitted["fitted_on"] == calibration.HELD_OUT
     if not is_held_out and calibration.can_overfit(trainer, scorer, train):
-        result.record.warnings.append(
-            "Too few rows could be held out, so the probabilities are calibrated on the "
-            "training rows and may be too sure."
+        text = (
+            "Too few rows could be held out, so the probabilities are calibrated on the training "
+            "rows and may be too sure."
         )
+        result.record.add_cautions([Caution(text)])
     return fitted
 
 

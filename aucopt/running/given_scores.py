@@ -61,9 +61,9 @@ def runs_from(
                 versions=library_versions(),
             )
             measuring.measure(record, parts, AUC, judging.max_fpr)
-            record.warnings = measuring.reversed_score(str(method), parts["test"])
+            record.add_cautions(measuring.reversed_score(str(method), parts["test"]))
             files = {"scores.csv": scores_bytes(parts, "csv")}
-            record.files = {name: len(content) for name, content in files.items()}
+            record.note_files(files)
             yield Run(record, record.created, None, files)
 
 

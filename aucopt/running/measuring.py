@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.core.cautions import Caution
 from aucopt.data.leakage_checks import repeated_rows
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
@@ -72,25 +73,26 @@ def _interval(test: Scores) -> Interval | None:
     return Interval(max(found.low, 0.0), min(found.high, 1.0), method)
 
 
-def split_cautions(table: Table, split: Split) -> list[str]:
+def split_cautions(table: Table, split: Split) -> list[Caution]:
     cautions = []
     if (
         table.groups is not None
         and np.isin(table.groups[split.test], table.groups[split.train]).any()
     ):
-        cautions.append("Some groups have rows in both train and test; split=group prevents that.")
+        cautions.append(Caution("Some groups have rows in both train and test.", "overlap"))
     if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
         kind = "rows" if table.groups is None else "groups"
         side = "One class" if table.target.type == "binary" else "One side of the pairs"
-        cautions.append(
-            f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so the interval of "
-            f"a single run's test {table.target.kind.title} is unreliable."
+        text = (
+            f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so a single run has "
+            "no interval."
         )
+        cautions.append(Caution(text, "few_units"))
     # One item, shown to many users, has equal rows in many groups by design.
     may_recur = table.within is not None and table.groups is not None
     has_rows = table.features.shape[1] and not may_recur
     if has_rows and (repeated := repeated_rows(table, split.train, split.test)):
-        cautions.append(repeated)
+        cautions.append(Caution(repeated, "overlap"))
     return cautions
 
 
@@ -101,13 +103,14 @@ def stability(table: Table, split: Split, train: Floats, test: Floats, untested:
     return stability_index(train, np.append(test, untested), *weights)
 
 
-def reversed_score(name: str, scored: Scores) -> list[str]:
+def reversed_score(name: str, scored: Scores) -> list[Caution]:
     if scored.measured_by(AUC) >= 0.5:
         return []
     kind = scored.target.kind
     figure = "an AUC" if kind.is_two_classes else f"a {kind.title}"
     meaning = "a larger target" if kind.target == "ordered" else "riskier"
-    return [
+    text = (
         f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
         f"score is in dataset.decreasing if, and only if, lower means {meaning}."
-    ]
+    )
+    return [Caution(text, "reversed")]

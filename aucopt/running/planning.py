@@ -16,6 +16,7 @@ from aucopt.data.given_folds import column_folds, splitter_folds
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.pairs.kind import Kind
+from aucopt.records.record import now
 from aucopt.records.requests import Judging, Plan, save_judging, save_plan
 from aucopt.records.slots import definition, slot
 from aucopt.records.store import Store
@@ -87,7 +88,7 @@ def kind_of(job: Settings, request: Request) -> Kind:
 def _may_make_demands(dataset: Component) -> bool:
     """Told from its settings, so that a sweep of many plain tables need not load them all."""
     is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
-    return is_own or any(dataset.keys.get(option) for option in _DEMANDS)
+    return is_own or any(dataset.keys.get(option) for option in ("path", *_DEMANDS))
 
 
 def _folds_of(job: Settings, request: Request) -> list[Settings]:
@@ -186,7 +187,7 @@ def noted(runs: list[Settings], request: Request) -> Iterator[None]:
         folder = same[0].study_folder
         save_judging(folder, _with_labels_defined(Store(folder), same, request))
         slots = [slot(run.config()) for run in same if not run.fits_nothing]
-        plans.append(save_plan(folder, Plan(request.command, slots)))
+        plans.append(save_plan(folder, Plan(request.command, slots, now())))
     yield
     for path in plans:
         path.unlink(missing_ok=True)

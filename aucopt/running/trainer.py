@@ -41,7 +41,6 @@ class Trainer:
     def __init__(self, settings: Settings, table: Table, cache: Cache) -> None:
         self.settings, self.table, self._cache = settings, table, cache
         self.name = settings.objective.name
-        self.warnings: list[str] = []
         # Whether another seed could give another result on the same rows.
         self.uses_seed = False
         chosen = self._chosen_features()
@@ -59,11 +58,6 @@ class Trainer:
         """An objective may bring features of its own, which replace the run's."""
         objective, general = self.settings.objective, self.settings.features
         if "_features_" not in objective.keys:
-            return general
-        if self.table.is_sparse and not objective.keys["_features_"].get("by_name"):
-            self.warnings.append(
-                f"A sparse table keeps its {general.name} features under {self.name}."
-            )
             return general
         return Component("features", objective.keys["_features_"], token=objective.token)
 
@@ -110,6 +104,11 @@ class Trainer:
 
     def check(self) -> None:
         """Refuse the method if it cannot do all that the table asks."""
+        if self.table.is_sparse and self.features.bends_columns:
+            raise Refusal(
+                f"{self.name} needs splines, quantiles or bins, which would make this sparse "
+                "table dense. Use features=standard, or give the table as an array or a CSV file."
+            )
         if self.table.directions and self.features.mixes_columns:
             raise Refusal(
                 f"{self.name} has a kernel, a transformer or raw columns, so "

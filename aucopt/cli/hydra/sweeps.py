@@ -11,7 +11,8 @@ from aucopt.cli.hydra.configs import Job, read_settings, sweep_jobs
 from aucopt.cli.summary import describe_data
 from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError, Warnings
+from aucopt.core.cautions import Warnings
+from aucopt.core.errors import InputError
 from aucopt.running.planning import noted, run_key, runs_for, schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all

@@ -59,4 +59,4 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
     features.sum_duplicates()
     check_finite(features, "X")
     features.indices, features.indptr = sparse.safely_cast_index_arrays(features)
-    return replace(table, features=features, warnings=[])
+    return replace(table, features=features, doubts=[])

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import call_checked, check_choice, check_flag, check_integer
 from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.table import Table
@@ -71,7 +72,8 @@ def load_bundled(table: str, **options: Any) -> Table:
     check_choice("dataset.table", table, sorted(p.name.split(".")[0] for p in _FOLDER.glob("*.gz")))
     loaded = _table(_read(table), table, **options)
     if table in _UNSOUND:
-        loaded.warnings.append(f"{table} is unfit for conclusions: {_UNSOUND[table]}")
+        text = f"{table} is unfit for conclusions: {_UNSOUND[table]}"
+        loaded.doubts.append(Caution(text, "unsound"))
     return loaded
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 from aucopt.data.leakage_checks import ColumnChecks
 from aucopt.data.names import check_distinct, match_columns, name_list
@@ -215,8 +216,8 @@ def build_table(
     )
     table = _with_pairs_checked(table, source)
     checks = ColumnChecks(table.target)
-    table.warnings.extend(
-        f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out."
+    table.doubts.extend(
+        Caution(f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out.", "leak")
         for name, values in features.items()
         if (doubt := checks.warning(name, values))
     )

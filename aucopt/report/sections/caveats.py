@@ -8,7 +8,7 @@ from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.records.data_wording import pairs_in_words, rows_in_words
 from aucopt.report.numbers import capitalised, joined
-from aucopt.report.undermining import run_warnings
+from aucopt.report.undermining import run_cautions
 
 
 def method_note(comparison: Comparison) -> str:
@@ -46,7 +46,7 @@ def _why_unused(comparison: Comparison) -> str:
 
 
 def caveats(comparison: Comparison) -> list[str]:
-    warnings = run_warnings(comparison)
+    warnings = [caution.text for caution in run_cautions(comparison)]
     if len(warnings) > 12:
         warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
     return (
