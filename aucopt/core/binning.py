@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.privacy import FEWEST_SHOWN, rounded
 
 # Keeps rounding in a sum of weights from moving a cut.
 _SLACK = 1 - 1e-12
@@ -50,3 +51,27 @@ def bin_edges(distinct: Floats, mass: Floats, n_bins: int) -> Floats:
             cuts = cumulative[-1] * _SLACK * np.arange(1, count) / count
             last_of_bin += [*(before + 1 + np.searchsorted(cumulative, cuts)), after - 1]
     return distinct[np.unique(last_of_bin)[:-1]]
+
+
+def _are_rare(values: Floats, ordered: Floats) -> Flags:
+    return ordered.searchsorted(values, "right") - ordered.searchsorted(values) < FEWEST_SHOWN
+
+
+def blurred(values: Floats, ordered: Floats) -> list[float]:
+    """Ascending values. Those that few of `ordered` have are rounded, by a little of their gap."""
+    gaps = np.diff(values) if len(values) > 1 else np.ptp(ordered, keepdims=True) / 100
+    room = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))[: len(values)] / 20
+    return [
+        rounded(value, within) if is_rare else value
+        for value, within, is_rare in zip(
+            values.tolist(), room.tolist(), _are_rare(values, ordered), strict=True
+        )
+    ]
+
+
+def rounded_edges(edges: Floats, ordered: Floats) -> Floats:
+    """The same bins of `ordered`, with an edge that few rows have moved to a round number."""
+    following = np.append(ordered, np.inf)[ordered.searchsorted(edges, "right")]
+    middles, room = (edges + following) / 2, (following - edges) / 2
+    moved = np.array([*map(rounded, middles.tolist(), room.tolist())])
+    return np.where(_are_rare(edges, ordered) & (edges < moved) & (moved < following), moved, edges)

@@ -5,7 +5,6 @@ import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags
 
-NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 # Numbers in any local dress: 1.234,5  $1,200  12 %  (300)  1'000
 LIKE_NUMBER = (
     r"^[-+−('\p{Sc}\s\p{Zs}]*(?:[A-Z]{3}\s)?[.,]?\p{Nd}[\p{Nd}.,'’\s\p{Zs}]*"

@@ -1,6 +1,7 @@
 """Checks that every metric applies to its labels, scores and weights."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,20 @@ NOT_FINITE = "Scores contain NaN or infinity; drop those rows or mend the model.
 _NO_LABEL = "Labels contain NaN, None or NA; drop the rows that have no label."
 
 
+def in_own_order(y: Any) -> Any:
+    """An ordered pandas category or a polars Enum, as its places in that order."""
+    dtype = getattr(y, "dtype", None)
+    if type(dtype).__name__ == "Enum":
+        return y.to_physical().to_numpy()
+    if getattr(dtype, "ordered", False):
+        codes = np.asarray(getattr(y, "cat", y).codes)
+        return np.where(codes < 0, np.nan, codes) if (codes < 0).any() else codes
+    return y
+
+
 def positive_rows(y: ArrayLike) -> Flags:
     """Mark the rows of the greater of two labels, as scikit-learn does."""
-    labels = np.asarray(y)
+    labels = np.asarray(in_own_order(y))
     if labels.ndim != 1 or not len(labels):
         raise InputError(f"Labels must be a non-empty vector, not of shape {labels.shape}.")
     if np.ma.is_masked(y):

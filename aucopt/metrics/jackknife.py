@@ -13,9 +13,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.metrics.concordance_counts import Counts
 from aucopt.pairs.layout import Layout
-
-# From this many groups with a pair, the groups are the independent units.
-MANY_GROUPS = 30
+from aucopt.pairs.pairs import MANY_GROUPS
 
 
 class Jackknife(NamedTuple):

@@ -1,5 +1,6 @@
 """From a caller's labels, events and groups to a `Target`."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, listing
-from aucopt.metrics.inputs import has_missing, positive_rows, weight_vector
+from aucopt.core.spelling import NUMBER, doubt_about_groups, spelt
+from aucopt.metrics.inputs import has_missing, in_own_order, positive_rows, weight_vector
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget, Target
 
 
@@ -15,7 +17,7 @@ def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None =
     """Two labels are two classes, of which the greater is the positive one."""
     if getattr(getattr(y, "dtype", None), "names", None):
         y, event = time_and_event(y, event)
-    values = _numbers(y)
+    values = _numbers(y, takes_words=event is None)
     groups = None if within is None else group_numbers(within, len(values), "within")
     if event is not None:
         if values.min() < 0:
@@ -47,20 +49,19 @@ def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
     return y[names[1]], y[names[0]]
 
 
-def _numbers(y: Any) -> np.ndarray:
+def _numbers(y: Any, takes_words: bool) -> np.ndarray:
     """Numbers in the order of the target."""
-    is_ordered = getattr(getattr(y, "dtype", None), "ordered", False)
-    values = np.asarray(y)
+    values = np.asarray(in_own_order(y))
     if values.ndim != 1 or not len(values):
         raise InputError(f"y must be a non-empty vector, not of shape {values.shape}.")
     if np.ma.is_masked(y) or (values.dtype.kind not in "biu" and has_missing(values)):
         raise InputError("y contains NaN, None or NA; drop the rows that have no target.")
-    if is_ordered:
-        return np.asarray(getattr(y, "cat", y).codes)
     if values.dtype.kind == "m":
         return values.astype(np.int64)
     if values.dtype.kind in "OSU" and any(isinstance(value, str | bytes) for value in values):
-        if len(set(values)) > 2:
+        if all(re.match(NUMBER, str(value).strip()) for value in set(values)):
+            return _numbers(values.astype(float), takes_words)
+        if len(set(values)) > 2 or not takes_words:
             raise InputError(
                 f"y holds words with no order: {listing(dict.fromkeys(values), 6)}. Give numbers, "
                 "or a pandas Categorical with ordered=True."
@@ -95,6 +96,9 @@ def _vector(given: Any, n_rows: int, name: str) -> np.ndarray:
 
 def _events(event: Any, n_rows: int) -> Flags:
     values = _vector(event, n_rows, "event")
+    if values.dtype.kind in "OU":
+        meanings = {"1": 1, "true": 1, "0": 0, "false": 0}
+        values = np.array([meanings.get(spelt(str(value)), value) for value in values], object)
     happened = values == 1
     if not (happened | (values == 0)).all():
         raise InputError(
@@ -106,9 +110,18 @@ def _events(event: Any, n_rows: int) -> Flags:
 
 def group_numbers(groups: Any, n_rows: int, name: str) -> Indices:
     """From 0 to less than the number of rows. Some numbers may be unused."""
+    is_list = isinstance(groups, list | tuple)
     values = _vector(groups, n_rows, name)
+    if is_list and values.dtype.kind == "f":  # NumPy may have rounded long integers.
+        values = np.array(groups, object)
     if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() < n_rows:
         return np.ascontiguousarray(values, np.int64)
     import pandas as pd
 
-    return pd.factorize(values)[0].astype(np.int64)
+    codes, distinct = pd.factorize(values)
+    if values.dtype.kind in "biumM":
+        return codes.astype(np.int64)
+    merged, names = pd.factorize(np.array([spelt(str(value)) for value in distinct], object))
+    if doubt := doubt_about_groups(names):
+        raise InputError(f"{name} holds {doubt}, or number the groups.")
+    return merged[codes].astype(np.int64)

@@ -8,6 +8,8 @@ from aucopt.core.arrays import Flags, Floats, Indices
 
 # With fewer independent rows or groups on one side of the pairs, no test keeps its error rate.
 FEWEST_UNITS = 10
+# From this many groups with a pair, the groups are the independent units.
+MANY_GROUPS = 30
 
 
 @dataclass(frozen=True, eq=False)
