@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from aucopt.core.errors import InputError
+from aucopt.data.limits import MAX_OBJECT_CELLS, check_cells
 from aucopt.data.readers.source import Sheet, Source
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -29,7 +30,8 @@ def read_arff(source: Source) -> Sheet:
     """Nominal attributes stay categories, even if their values are digits."""
     names, nominal, absent, lines = [], [], [], []
     rows: list[Any] = []
-    for number, line in enumerate(source.kept_text().decode().split("\n"), 1):
+    text = source.kept_text().decode().split("\n")
+    for number, line in enumerate(text, 1):
         line = line.strip()
         found = None if rows else _ATTRIBUTE.match(line)
         if found:
@@ -38,6 +40,8 @@ def read_arff(source: Source) -> Sheet:
             # A sparse row leaves out zeros, and each nominal attribute's first value.
             absent.append(_unquoted(_cells(found[2].strip("{} "))[0]) if nominal[-1] else "0")
         elif line and line[0] != "%" and (rows or line[0] != "@"):
+            if not rows:
+                check_cells(source.name, len(text) - number, len(names), MAX_OBJECT_CELLS)
             row = _sparse_row(line, absent) if line[0] == "{" else [*map(_unquoted, _cells(line))]
             if len(row) != len(names):
                 raise InputError(

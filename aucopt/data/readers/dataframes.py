@@ -28,3 +28,10 @@ def as_pandas(frame: Any) -> pd.DataFrame:
             frame if isinstance(frame, pa.Table) else frame.lazy().collect().to_arrow()
         )
     return frame.reset_index(drop=True).rename(columns=str)
+
+
+def as_series(values: Any) -> pd.Series:
+    """A polars Series keeps what its type says, such as an Enum's order."""
+    if type(values).__module__.startswith("polars."):
+        return as_pandas(values.to_frame()).iloc[:, 0]
+    return pd.Series(values)

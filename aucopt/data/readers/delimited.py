@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.errors import InputError
+from aucopt.data.limits import check_cells
 from aucopt.data.names import folded
 from aucopt.data.readers.header import (
     HEADER_WITHIN,
@@ -28,6 +29,8 @@ from aucopt.data.readers.source import Sheet, Source
 
 _SEPARATORS = ",;\t|"
 _BLANKS = r"\s+"
+# Stands in for a separator of several characters, which neither parser takes.
+_ONE_SEPARATOR = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class _Dialect:
 def read_delimited(source: Source, wanted: Sequence[str]) -> Sheet:
     """The cells as text."""
     content = source.kept_text()
+    if long_sep := _long_separator(content, source):
+        content = content.replace(long_sep.encode(), _ONE_SEPARATOR.encode())
+        source = replace(source, sep=_ONE_SEPARATOR)
     filled = content.lstrip(b"\r\n")
     n_blank = len(content[: len(content) - len(filled)].splitlines())
     top = list(islice(_lines(filled), HEADER_WITHIN))
@@ -63,6 +69,8 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Sheet:
     if source.header is False:
         header = numbered_columns(len(header))
     body = filled[len("".join(top[:start]).encode()) :]
+    if len(body) > 10**8:  # Each cell takes a byte at least.
+        check_cells(source.name, body.count(b"\n"), len(header))
     table = _regular(body, dialect, len(header))
     if table is None and dialect.sep == " ":
         dialect = replace(dialect, sep=_BLANKS)
@@ -85,6 +93,14 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> Sheet:
     )
 
 
+def _long_separator(content: bytes, source: Source) -> str | None:
+    """The one that is given, or the ``::`` of MovieLens if the first lines all have as many."""
+    if source.sep is not None:
+        return source.sep if len(source.sep) > 1 and source.sep not in ("\\t", _BLANKS) else None
+    counts = {line.count("::") for line in islice(_lines(content), 20) if line.strip()}
+    return "::" if len(counts) == 1 and min(counts) > 1 else None
+
+
 def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
 
@@ -92,10 +108,9 @@ def _lines(content: bytes) -> Iterator[str]:
 def _first_row(top: list[str], source: Source, wanted: Sequence[str]) -> tuple[int, _Dialect]:
     """The line of the header, and the dialect in which it names the wanted columns."""
     given = source.sep.replace("\\t", "\t") if source.sep is not None else None
-    if given is not None and len(given) != 1 and given != _BLANKS:
+    if given == "":
         raise InputError(
-            f"{source.prefix}sep must be one character, or '{_BLANKS}' for runs of spaces and "
-            f"tabs, not {source.sep!r}."
+            f"{source.prefix}sep is empty. '{_BLANKS}' stands for runs of spaces and tabs."
         )
     filled = [line for line in top if line.strip()]
     if given is None and 2 * sum(not set(_SEPARATORS) & set(line) for line in filled) > len(filled):

@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Sequence
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError, listing
+from aucopt.data.limits import MAX_OBJECT_CELLS, check_cells
 from aucopt.data.readers.header import (
     HEADER_WITHIN,
     header_index,
@@ -18,9 +20,18 @@ from aucopt.data.readers.source import Sheet, Source
 
 def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
     """Every cell of the chosen sheet, and advice on choosing another."""
-    with pd.ExcelFile(io.BytesIO(source.content())) as book:
+    content = io.BytesIO(source.content())
+    if is_zipfile(content):
+        source.check_unpacked(sum(part.file_size for part in ZipFile(content).infolist()))
+    with pd.ExcelFile(content) as book:
         names = [str(name) for name in book.sheet_names]
         sheet = _sheet_name(source, names)
+        if book.engine == "openpyxl":
+            used = book.book[sheet]
+            advice = "If the table is smaller, delete the rows and columns beyond it."
+            check_cells(
+                source.name, used.max_row or 0, used.max_column or 0, MAX_OBJECT_CELLS, advice
+            )
         cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
         _restore_errors(cells, book, sheet)
     others = f"{source.prefix}sheet to one of {listing(names)}"

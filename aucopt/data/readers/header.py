@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from aucopt.core.errors import InputError, listing
+from aucopt.core.spelling import NUMBER
 from aucopt.data.names import folded, match_columns
-from aucopt.data.numerals import NUMBER
 from aucopt.data.readers.source import Source
 
 HEADER_WITHIN = 100

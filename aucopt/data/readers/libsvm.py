@@ -1,14 +1,13 @@
 """LIBSVM files. Column j of a matrix here is the file's index j."""
 
 import io
+import re
 
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.readers.source import Source
-
-MAX_SPARSE_WIDTH = 10_000_000
 
 
 def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
@@ -21,6 +20,15 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
         raise InputError(f"{source.name} is empty.")
     check_finite(X, source.name)
     return X, labels
+
+
+def query_ids(source: Source) -> list[str]:
+    """Of the rows that have one."""
+    content = source.skipped.from_text(source.content(), source.name)
+    found = (
+        re.findall(rb"(?m)^[ \t]*[^\s#]+[ \t]+qid:([^\s#]+)", content) if b"qid:" in content else []
+    )
+    return [name.decode() for name in found]
 
 
 def check_finite(X: Matrix, source: str) -> None:

@@ -1,12 +1,12 @@
 """Files to frames of raw cells. What the cells mean is decided in `cells`."""
 
-import io
 from collections.abc import Sequence
 
 import pandas as pd
 import pyarrow as pa
 
 from aucopt.core.errors import InputError
+from aucopt.data.limits import check_cells
 from aucopt.data.names import check_distinct, match_columns
 from aucopt.data.readers.arff import read_arff
 from aucopt.data.readers.dataframes import from_arrow
@@ -14,6 +14,7 @@ from aucopt.data.readers.delimited import read_delimited
 from aucopt.data.readers.excel import read_excel
 from aucopt.data.readers.header import refuse_data_as_header
 from aucopt.data.readers.source import Sheet, Source
+from aucopt.data.readers.statistical import read_sas, read_spss, read_stata
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
@@ -24,6 +25,7 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
             raise InputError(f"{source.name} is a LIBSVM file, which has no named columns.")
         if kind == "csv" and source.format is None and _declares_a_relation(source):
             kind = "arff"
+        source.check_options(kind)
         if kind == "csv":
             sheet = read_delimited(source, wanted)
         elif kind == "excel":
@@ -53,30 +55,20 @@ def _read_parquet(source: Source) -> pd.DataFrame:
     import pyarrow.parquet
 
     where = source.path if source.path.is_dir() else pa.BufferReader(source.content())
-    table = pyarrow.parquet.read_table(where)
+    parts = pyarrow.parquet.ParquetDataset(where)
+    check_cells(
+        source.name, sum(part.metadata.num_rows for part in parts.fragments), len(parts.schema)
+    )
+    table = parts.read()
     if not table.num_columns:
         raise InputError(f"The folder {source.name} holds no Parquet files. Name a file.")
     frame = from_arrow(table)
     return frame.reset_index() if any(frame.index.names) else frame
 
 
-def _read_stata(source: Source) -> pd.DataFrame:
-    return pd.read_stata(io.BytesIO(source.content()))
-
-
-def _read_sas(source: Source) -> pd.DataFrame:
-    content = source.content()
-    layout = "xport" if content.startswith(b"HEADER RECORD") else "sas7bdat"
-    return pd.read_sas(io.BytesIO(content), format=layout, encoding=source.encoding or "utf-8")
-
-
-def _read_spss(source: Source) -> pd.DataFrame:
-    return pd.read_spss(source.path)
-
-
 _TYPED_READERS = {
     "parquet": _read_parquet,
-    "stata": _read_stata,
-    "sas": _read_sas,
-    "spss": _read_spss,
+    "stata": read_stata,
+    "sas": read_sas,
+    "spss": read_spss,
 }

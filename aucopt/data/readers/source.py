@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 import pandas as pd
@@ -20,6 +20,7 @@ from aucopt.core.errors import (
     missing_extra,
     one_line,
 )
+from aucopt.data.limits import MAX_UNPACKED_BYTES
 from aucopt.data.readers.skipping import Skipped
 
 FORMATS = {
@@ -32,11 +33,15 @@ FORMATS = {
     "sas": (".sas7bdat", ".xpt"),
     "spss": (".sav", ".zsav"),
 }
-_UNPACK: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
+# The options that each format has a use for.
+OPTIONS_OF: dict[str, tuple[str, ...]] = dict.fromkeys(FORMATS, ("encoding",)) | {
+    "csv": ("encoding", "sep", "header", "quoting"),
+    "excel": ("sheet", "header"),
+    "parquet": (),
 }
+_UNPACK: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# A larger file is first unpacked without being kept, to learn its size.
+_UNPACKED_AT_ONCE = 2**28
 
 
 def plain_path(path: Path) -> Path:
@@ -60,6 +65,7 @@ class Source:
     header: bool | None = None
     skipped: Skipped = field(default_factory=Skipped)
     quoting: bool | None = None
+    na_values: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("header", "quoting"):
@@ -97,8 +103,33 @@ class Source:
         suffix = self.path.suffix.lower()
         if suffix == ".zip":
             with ZipFile(self.path) as archive:
+                self.check_unpacked(archive.getinfo(self._member()).file_size)
                 return archive.read(self._member())
-        return _UNPACK.get(suffix, bytes)(self.path.read_bytes())
+        if suffix not in _UNPACK:
+            return self.path.read_bytes()
+        with _UNPACK[suffix](self.path) as file:
+            start = file.read(_UNPACKED_AT_ONCE)
+            if len(start) < _UNPACKED_AT_ONCE:
+                return start
+            while file.read(2**22):
+                self.check_unpacked(file.tell())
+            file.seek(0)
+            return file.read()
+
+    def check_unpacked(self, size: int) -> None:
+        if size > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} "
+                "GB. Save it as a plain CSV or Parquet file."
+            )
+
+    def check_options(self, kind: str) -> None:
+        for name in ("sep", "encoding", "sheet", "header", "quoting"):
+            if getattr(self, name) is not None and name not in OPTIONS_OF[kind]:
+                raise InputError(
+                    f"{self.prefix}{name} does not apply to {self.name}, which is read as {kind}. "
+                    "Remove it."
+                )
 
     def utf8(self) -> bytes:
         content = self.content()

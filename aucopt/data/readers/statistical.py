@@ -1,0 +1,77 @@
+"""Stata, SAS and SPSS files, with each value meaning what it does in its own program."""
+
+import io
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aucopt.core.errors import InputError
+from aucopt.core.spelling import spelt
+from aucopt.data.limits import check_cells
+from aucopt.data.names import folded
+from aucopt.data.readers.source import Source
+
+# pandas reads the zero of a transport file as the smallest number of IBM's format.
+_IBM_ZERO = 2.0**-260
+# From this format on, Stata's text is UTF-8. pandas reads the older ones as Latin-1.
+_STATA_UNICODE = (b"118", b"119", b"120", b"121")
+
+
+def read_stata(source: Source) -> pd.DataFrame:
+    content = source.content()
+    is_unicode = content.partition(b"<release>")[2][:3] in _STATA_UNICODE
+    if is_unicode and source.encoding and folded(source.encoding) not in ("utf-8", "utf8"):
+        raise InputError(f"{source.name} says that it is UTF-8; remove {source.prefix}encoding.")
+
+    def decoded(cell: Any) -> Any:
+        is_old_text = isinstance(cell, str) and source.encoding and not is_unicode
+        return cell.encode("latin-1").decode(source.encoding) if is_old_text else cell
+
+    with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
+        frame, sets = reader.read(), reader.value_labels()
+        # pandas has no public name for the set of labels that each column uses.
+        labels = [sets.get(name, {}) for name in reader._lbllist]
+    for name, own in zip(frame, labels, strict=True):
+        if source.encoding and frame[name].dtype.kind not in "iufM":
+            frame[name] = frame[name].map(decoded)
+        frame[name] = _labelled(frame[name], {k: decoded(v) for k, v in own.items()}, source)
+    return frame.rename(columns=decoded)
+
+
+def read_sas(source: Source) -> pd.DataFrame:
+    content = source.content()
+    layout = "xport" if content.startswith(b"HEADER RECORD") else "sas7bdat"
+    frame = pd.read_sas(io.BytesIO(content), format=layout, encoding=source.encoding or "utf-8")
+    return frame.replace(_IBM_ZERO, 0.0) if layout == "xport" else frame
+
+
+def read_spss(source: Source) -> pd.DataFrame:
+    import pyreadstat
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.sav")
+        path.write_bytes(source.content())
+        about = pyreadstat.read_sav(path, metadataonly=True, encoding=source.encoding)[1]
+        check_cells(source.name, about.number_rows or 0, about.number_columns or 0)
+        frame = pyreadstat.read_sav(path, encoding=source.encoding)[0]
+    for name, labels in about.variable_value_labels.items():
+        frame[name] = _labelled(frame[name], labels, source)
+    return frame
+
+
+def _labelled(column: pd.Series, labels: Mapping[Any, str], source: Source) -> pd.Series:
+    """Categories in the order of their codes if most values have a label, and else the numbers."""
+    if not labels:
+        return column
+    markers = set(map(folded, source.na_values))
+    unknown = [code for code, text in labels.items() if {folded(text), spelt(str(code))} & markers]
+    column = column.mask(column.isin(unknown)) if unknown else column
+    codes = np.sort(column.dropna().unique())
+    if 2 * sum(code in labels for code in codes) < len(codes):
+        return column
+    names = {code: labels.get(code) or spelt(str(code)) for code in codes}
+    return column.map(names).astype(pd.CategoricalDtype([*dict.fromkeys(names.values())], True))
