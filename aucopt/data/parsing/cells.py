@@ -1,7 +1,6 @@
 """What raw cells mean: numbers, categories, times or nothing. Nothing ambiguous is guessed."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,8 +14,9 @@ import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, check_flag
+from aucopt.core.spelling import NUMBER, doubt_about_groups, spelt
 from aucopt.core.threads import in_halves
-from aucopt.data.numerals import LIKE_NUMBER, NUMBER, in_plain_digits, matches, without_unit
+from aucopt.data.numerals import LIKE_NUMBER, in_plain_digits, matches, without_unit
 from aucopt.data.parsing.dates import (
     DURATION,
     LIKE_DATE,
@@ -119,14 +119,6 @@ class Cells:
 
     def categories(self, column: pd.Series) -> pd.Categorical:
         """Text in one spelling, whichever program saved it: 2.0 is 2, and TRUE is true."""
-        # Beside decimal commas, 2.000 is two thousand.
-        zeros = r"(,0+|\.(?!000$)0+)" if self.decimal == "," else r"\.0+"
-        whole = re.compile(rf"^(-?\d+){zeros}$")
-
-        def spelt(text: str) -> str:
-            text = " ".join(unicodedata.normalize("NFKC", text).split())
-            return text.lower() if text.lower() in ("true", "false") else whole.sub(r"\1", text)
-
         if column.dtype.kind in "biu":  # Spelling each distinct value once is far quicker.
             codes, distinct = pd.factorize(column)
             texts = self.text(distinct.to_series())
@@ -138,7 +130,9 @@ class Cells:
                 encoded.indices.fill_null(-1).to_numpy(),
                 self._trimmed(encoded.dictionary),
             )
-        spellings = pd.Categorical([text and spelt(text) for text in texts.to_pylist()])
+        spellings = pd.Categorical(
+            [text and spelt(text, self.decimal) for text in texts.to_pylist()]
+        )
         return spellings.take(codes, allow_fill=True)
 
     def refuse_errors(self, column: pd.Series, values: pd.Categorical) -> None:
@@ -149,6 +143,19 @@ class Cells:
                 f"{self.describe(column, values.isin(errors))}, a spreadsheet's error. Mend the "
                 f"formula, or list it in {self.prefix}na_values if it means missing."
             )
+
+    def groups(self, column: pd.Series, as_written: bool = False) -> pd.Categorical:
+        """Categories in which one name is one group. `as_written` vouches for odd spellings."""
+        values = self.categories(column)
+        self.refuse_errors(column, values)
+        if as_written or column.dtype.kind in "biu":
+            return values
+        if doubt := doubt_about_groups(values.categories):
+            raise InputError(
+                f"Column {column.name!r} holds {doubt}, or list the column in "
+                f"{self.prefix}categorical to take it as written."
+            )
+        return values
 
     def plain_numbers(self, column: pd.Series) -> Floats | None:
         """The usual case, quickly: every cell is a number, a duration in days, or plain digits."""
@@ -177,6 +184,14 @@ class Cells:
 
     def holds_dates(self, column: pd.Series) -> bool:
         return column.dtype.kind not in "iuf" and self._mostly(column, LIKE_DATE)
+
+    def holds_percent(self, column: pd.Series) -> bool:
+        """Whether a column of numbers is written as 12.7% is."""
+        if column.dtype.kind in "biufm":
+            return False
+        return self._mostly(column.iloc[:: len(column) // 500 + 1], r"%$|^[0.,]+$") and bool(
+            matches(self.text(column), "%$").any()
+        )
 
     def _mostly(self, column: pd.Series, pattern: str) -> bool:
         """Whether half of the filled cells match, or half of five or more distinct ones.
@@ -279,6 +294,12 @@ class Cells:
             return self.numbers(column, f", or set {self.prefix}time_format"), None
         else:
             moments = self._dates(column, time_format)
+        never = ((moments.dt.year > 2250) | (moments.dt.year < 1700)).to_numpy()
+        if never.any():
+            raise InputError(
+                f"{self.describe(column, never)}, which stands for no date at all. Give those "
+                "rows their true time, or remove them."
+            )
         seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
         return seconds, utc_offsets(column)
 

@@ -82,3 +82,18 @@ def in_days(durations: pd.Series) -> Floats:
 
 def time_text(moment: float, dated: bool) -> str:
     return f"{pd.Timestamp(moment, unit='s'):%Y-%m-%d}" if dated else f"{moment:.15g}"
+
+
+def date_as_number(values: Floats) -> bool:
+    """Whether all are dates such as 20200131 or 202001, or recent seconds or ms since 1970."""
+    if len(values) < 10:
+        return False
+    low, high = values.min(), values.max()
+    if any(9e8 * unit < low and high < 2.3e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return True
+    if high > 1e7:
+        if not ((values % 100 >= 1) & (values % 100 <= 31)).all():
+            return False
+        values = values // 100
+    is_month = (values > 190000) & (values < 220000) & np.isin(values % 100, np.arange(1, 13))
+    return bool(is_month.all())

@@ -1,7 +1,9 @@
 """From a target column to positive and negative rows."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.privacy import common_names
+from aucopt.core.spelling import NUMBER, loosely
 from aucopt.data.names import folded
-from aucopt.data.numerals import LIKE_NUMBER, NUMBER, matches
+from aucopt.data.numerals import LIKE_NUMBER, matches
 from aucopt.data.parsing.cells import Cells, number_cells
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
+YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
+# Among more values than this, as among the letters of the alphabet, Y need not mean yes.
+_FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -24,15 +32,17 @@ class Labels:
 
     `classes` are the names in the target's own type. An ordered target has `values` in place of
     `positive`, which for words are places in `order`. Censored times have both: times and events.
+    `positives` are the values that count as positive.
     """
 
     labelled: Flags
     positive: Any
     names: tuple[str, str]
-    notes: list[str]
+    doubts: list[Caution]
     classes: list[Any] | None = None
     values: Floats | None = None
     order: list[str] | None = None
+    positives: list[str] = field(default_factory=list)
 
 
 def _key(label: object) -> str:
@@ -79,34 +89,86 @@ def read_labels(
     positive: object,
     cells: Cells,
     role: str = "target",
+    known: Sequence[str] = (),
 ) -> Labels:
-    """`categories` are the column's cells, as `cells` reads them."""
+    """`categories` are the column's cells, as `cells` reads them.
+
+    `known` are labels that a model was trained on, which later rows need not all hold.
+    """
     cells.refuse_errors(column, categories)
     labelled = categories.codes >= 0
     spelling: dict[str, str] = {}
-    for label in pd.Series(categories).value_counts().index:
-        spelling.setdefault(_key(label), label)
+    rows: Counter[str] = Counter()
+    for label, count in pd.Series(categories).value_counts().items():
+        rows[spelling.setdefault(_key(label), label)] += count
+    spelling |= {_key(label): label for label in known if _key(label) not in spelling}
     advice = cells.marker_advice(column, ~labelled)
-    if len(spelling) < 2:
+    if len(spelling) < 2 and role == "target":
         held = f"only one class, {listing(spelling.values())}" if spelling else "no labels"
+        if spelling and not labelled.all():
+            advice += " If the empty cells are the other class, fill them in."
         raise InputError(f"The target {column.name!r} holds {held}; AUC needs two classes.{advice}")
-    wanted = _positive_keys(column, positive, spelling, cells, advice, role)
-    is_wanted = np.array([_key(label) in wanted for label in categories.categories])
-    name, *twins = (spelling.pop(key) for key in wanted)
-    rest = list(spelling.values())
-    if not rest:
+    found = [
+        _positive_keys(column, value, spelling, cells, advice, role)
+        for value in _positive_values(positive, spelling)
+    ]
+    wanted = {key for keys in found for key in keys}
+    _refuse_synonyms(column, wanted, spelling, cells, role)
+    positives = [*dict.fromkeys(spelling[keys[0]] for keys in found)]
+    name, rest = " or ".join(positives), [v for key, v in spelling.items() if key not in wanted]
+    if not rest and role == "target":
         raise InputError(f"The target {column.name!r} holds only one class, {name!r}.")
-    notes = []
-    if twins:
-        notes.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
+    said = []
+    if twins := [spelling[key] for keys in found for key in keys[1:]]:
+        said.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
     if len(rest) > 1:
-        notes.append(f"{name!r} is set against the rest: {listing(rest)}.")
+        others = common_names({label: rows[label] for label in rest})
+        said.append(f"{name!r} is set against the rest: {others}.")
+        if role != "target":
+            said[-1] += " All of those count as censored, also if one is a competing event."
     if unlabelled := int((~labelled).sum()):
-        notes.append(f"Left out {counted(unlabelled, 'row')} with no label.{advice}")
-    names = (rest[0] if len(rest) == 1 else f"not {name}", name)
-    return Labels(
-        labelled, is_wanted[categories.codes[labelled]], names, notes, _typed(names, column)
-    )
+        said.append(f"Left out {counted(unlabelled, 'row')} with no label.{advice}")
+    names = (rest[0] if len(rest) == 1 else f"not {name}" if rest else "censored", name)
+    is_wanted = np.array([_key(label) in wanted for label in categories.categories], bool)
+    doubts = [Caution(text, "rows") for text in said]
+    is_positive = is_wanted[categories.codes[labelled]]
+    return Labels(labelled, is_positive, names, doubts, _typed(names, column), positives=positives)
+
+
+def _positive_values(positive: Any, spelling: dict[str, str]) -> list[Any]:
+    """A text such as 1,2 lists several values, unless it is a value itself."""
+    if isinstance(positive, str):
+        parts = positive.split(",")
+        is_list = _key(positive) not in spelling and all(_key(part) in spelling for part in parts)
+        return list(parts) if is_list else [positive]
+    if np.ndim(positive) or isinstance(positive, set | frozenset):
+        values = list(positive)
+        return (sorted(values, key=str) if isinstance(positive, set) else values) or [None]
+    return [positive]
+
+
+def _refuse_synonyms(
+    column: pd.Series, wanted: set[str], spelling: dict[str, str], cells: Cells, role: str
+) -> None:
+    """Two exports that were joined may spell the positive value in two ways."""
+
+    def alike(a: str, b: str) -> bool:
+        short, long = sorted((a, b), key=len)
+        if len(long) > 1 and long.isalpha() and short == long[0]:
+            return True
+        if a.isdigit() and b.isdigit():
+            return a == loosely(b)  # One who types 007 knows that the zeros count.
+        return ({a, b} <= YES or {a, b} <= NO) and not (len(long) == 1 and (a + b).isalpha())
+
+    if not 2 < len(spelling) <= _FEW_VALUES:
+        return
+    for other in spelling.keys() - wanted:
+        if same := next((key for key in sorted(wanted) if alike(key, other)), None):
+            raise InputError(
+                f"The {role} {column.name!r} holds {spelling[other]!r}, which may mean the same "
+                f"as {spelling[same]!r}. If so, list both in {cells.prefix}positive; if not, "
+                "rename it."
+            )
 
 
 def _positive_keys(

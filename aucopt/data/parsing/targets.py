@@ -8,14 +8,19 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.spelling import loosely
 from aucopt.data.names import folded, name_list
-from aucopt.data.numerals import NUMBER
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import Labels, read_labels, refuse_notes_among_rows
+from aucopt.data.parsing.dates import date_as_number
+from aucopt.data.parsing.labels import NO, Labels, read_labels, refuse_notes_among_rows
 
 # In a column with such a name, 1 may well mean that nothing happened.
-_MAY_BE_REVERSED = re.compile(r"(?i)cens|cnsr|alive|surviv|living")
+_MAY_BE_REVERSED = re.compile(
+    r"(?i)cens|cnsr|alive|surviv|living|(?<!in)active|still|stay|remain|retain|ongoing|current|"
+    r"employed|working|running|(^|[\W_])(not?|open)([\W_]|$)|[\W_]free$"
+)
 
 
 def read_target(
@@ -59,7 +64,11 @@ def _declared_order(ordered: Any, prefix: str) -> list[str] | None:
 
 def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
     if not order and getattr(column.dtype, "ordered", False):
-        order = name_list(column.cat.categories)
+        order = list(
+            replace(cells, keep_default_na=False)
+            .categories(column.cat.categories.to_series())
+            .dropna()
+        )
     if order:
         values = _places(column, order, cells)
     else:
@@ -95,9 +104,6 @@ def _places(column: pd.Series, order: list[str], cells: Cells) -> Floats:
 def _place(grade: str, grades: list[str]) -> float:
     """Letter case, and the spelling of a number, count only where they tell grades apart."""
 
-    def loosely(text: str) -> str | float:
-        return float(text) if re.match(NUMBER, text) else folded(text)
-
     if grade in grades:
         return grades.index(grade)
     alike = [place for place, listed in enumerate(grades) if loosely(listed) == loosely(grade)]
@@ -105,44 +111,91 @@ def _place(grade: str, grades: list[str]) -> float:
 
 
 def _censored(column: pd.Series, event: pd.Series, positive: object, cells: Cells) -> Labels:
-    times = cells.numbers(column, f"; with {cells.prefix}event, the target holds lengths of time")
+    times = _lengths(column, cells)
+    events = _events(event, positive, times, cells)
+    has_time = ~np.isnan(times)
+    _refuse_one_sided_gaps(column, ~has_time[events.labelled], events.positive)
+    labelled = has_time & events.labelled
+    doubts = events.doubts + _left_out(column, has_time | ~events.labelled, "no time", cells)
+    happened = events.positive[has_time[events.labelled]]
+    return replace(
+        events,
+        labelled=labelled,
+        positive=happened,
+        doubts=doubts,
+        classes=None,
+        values=times[labelled],
+    )
+
+
+def _lengths(column: pd.Series, cells: Cells) -> Floats:
+    need = f"with {cells.prefix}event, the target holds lengths of time"
+    is_dated = column.dtype.kind == "M" or cells.holds_dates(column)
+    times = np.empty(0) if is_dated else cells.numbers(column, f"; {need}")
+    if is_dated or date_as_number(times[~np.isnan(times)]):
+        raise InputError(
+            f"The target {column.name!r} holds dates, but {need}. Subtract each row's start from "
+            "its end."
+        )
     if (times < 0).any():
         raise InputError(f"{cells.describe(column, times < 0)}, but a time cannot be negative.")
-    events = _events(event, positive, cells)
-    has_time = ~np.isnan(times)
-    labelled = has_time & events.labelled
-    notes = events.notes + _left_out(column, has_time | ~events.labelled, "no time", cells)
-    happened = events.positive[has_time[events.labelled]]
-    return Labels(labelled, happened, events.names, notes, values=times[labelled])
+    return times
 
 
-def _events(column: pd.Series, positive: object, cells: Cells) -> Labels:
+def _refuse_one_sided_gaps(column: pd.Series, is_blank: Flags, happened: Flags) -> None:
+    """Leaving out rows of one outcome alone would change every figure."""
+    sides = {"events": is_blank[happened], "censored rows": is_blank[~happened]}
+    for (name, own), other in zip(sides.items(), [*sides.values()][::-1], strict=True):
+        if len(own) and len(other) and own.sum() >= 10 and own.mean() > 0.1 + 4 * other.mean():
+            raise InputError(
+                f"The time {column.name!r} is empty for {own.mean():.0%} of the {name}, and for "
+                f"{other.mean():.0%} of the others. Leaving them out would bend the result: give "
+                "each the time for which it was followed, or remove them yourself."
+            )
+
+
+def _events(column: pd.Series, positive: object, times: Floats, cells: Cells) -> Labels:
     found = cells.categories(column)
     held = set(map(folded, found.categories))
     if not held:
         raise InputError(f"The event column {column.name!r} is empty.")
     if positive is None:
-        is_plain = held <= {"0", "1"} or held <= {"false", "true"}
-        if not is_plain or _MAY_BE_REVERSED.search(str(column.name)):
+        ones = [name for name in found.categories if name in ("1", "true")]
+        is_plain = held <= {"0", "1", "false", "true"}
+        if is_plain and not ones:
+            raise InputError(
+                f"The event column {column.name!r} holds only {listing(found.categories)}, so "
+                "there is no event to learn from. If that is the event, name it with "
+                f"{cells.prefix}positive."
+            )
+        is_named_oddly = _MAY_BE_REVERSED.search(str(column.name))
+        if not is_plain or is_named_oddly or _end_together(times, found.isin(ones)):
             raise InputError(
                 f"Say which value of {column.name!r} means that the event happened, with "
                 f"{cells.prefix}positive. The values are {listing(found.categories)}."
             )
-        positive = "1" if held <= {"0", "1"} else "true"
-    if len(held) > 1:
-        return read_labels(column, found, positive, cells, "event column")
-    if held != {folded(cells.categories(pd.Series([str(positive)]))[0])}:
+        positive = ones
+    events = read_labels(column, found, positive, cells, "event column")
+    blank = ~events.labelled & ~np.isnan(times)
+    if not held & NO and blank.sum() > (~events.positive).sum():
         raise InputError(
-            f"The event column {column.name!r} holds only {listing(found.categories)}, so there "
-            f"is no event to learn from. If that is the event, name it with {cells.prefix}positive."
+            f"{cells.describe(column, blank)}. If an empty cell means that the time is censored, "
+            "fill it in, as with 0; if the outcome is unknown, remove those "
+            f"rows.{cells.marker_advice(column, blank)}"
         )
-    labelled = found.codes >= 0  # No time is censored.
-    names, notes = ("censored", found.categories[0]), _left_out(column, labelled, "no label", cells)
-    return Labels(labelled, np.ones(labelled.sum(), bool), names, notes)
+    return events
 
 
-def _left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[str]:
+def _end_together(times: Floats, marked: Flags) -> bool:
+    """Rows that last to the end of a study are censored, so their mark is not the event's."""
+    last = times == np.nanmax(times, initial=0)
+    return bool(
+        last.sum() >= max(10, 0.05 * len(times)) and marked[last].all() and not marked.all()
+    )
+
+
+def _left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[Caution]:
     if kept.all():
         return []
     advice = cells.marker_advice(column, ~kept)
-    return [f"Left out {counted(int((~kept).sum()), 'row')} with {lack}.{advice}"]
+    return [Caution(f"Left out {counted(int((~kept).sum()), 'row')} with {lack}.{advice}", "rows")]

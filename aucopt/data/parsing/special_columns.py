@@ -8,6 +8,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, check_choice, listing
+from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
@@ -53,13 +54,21 @@ def existing_score(column: pd.Series, cells: Cells, codes: list[float], directio
     return -values if direction < 0 else values
 
 
-def segments_of(column: pd.Series, cells: Cells) -> pd.Categorical:
-    values = cells.categories(column)
+def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd.Categorical:
+    """Values of only a few rows share one segment, so that no report names them."""
+    values = cells.groups(column, as_written)
     if len(values.categories) > _MOST_SEGMENTS:
         raise InputError(
             f"The segment column {column.name!r} has {len(values.categories):,} values; the limit "
             f"is {_MOST_SEGMENTS}. Group them into fewer."
         )
+    counts = values.value_counts()
+    if len(rare := counts.index[counts < FEWEST_SHOWN]):
+        is_rare = values.isin(rare)
+        values = values.set_categories(
+            counts.index.astype(str).drop(rare).union(["(rare)"], sort=False)
+        )
+        values[is_rare] = "(rare)"
     if values.isna().any():
         values = values.set_categories(values.categories.union(["(missing)"], sort=False))
         values = values.fillna("(missing)")
