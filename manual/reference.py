@@ -13,6 +13,7 @@ import aucopt
 from aucopt.__main__ import _COMMANDS
 from aucopt.config.defaults import CONF, option, options, top_level
 from aucopt.core.importing import locate
+from aucopt.data.roles import ROLES
 from aucopt.models.model import Model
 
 
@@ -48,6 +49,12 @@ def settings() -> list[str]:
     ]
     for group in ("dataset", "split", "features", "metric"):
         parts += [f"## {group}", f"The default is `{group}={chosen[group]}`.", *_group(group)]
+    roles = [[f"`dataset.{name}`", role.meaning] for name, role in ROLES.items()]
+    parts += [
+        "## The roles of columns",
+        "Every dataset takes these.",
+        _table(["Key", "Meaning"], roles),
+    ]
     presets = [[f"`{name}`", _summary("experiment", name)] for name in options("experiment")]
     return [*parts, "## experiment", _table(["Option", "What it sweeps"], presets)]
 
@@ -65,7 +72,8 @@ def _group(group: str) -> list[str]:
             raise SystemExit(f"conf/{group}/{name}.yaml needs a comment at its top.")
         for key, value in option(group, name).items():
             defaults.setdefault(key, {})[name] = value
-    defaults.pop("_target_", None)
+    for key in ("_target_", *(ROLES if group == "dataset" else ())):
+        defaults.pop(key, None)
     if missing := defaults.keys() - meanings.keys():
         raise SystemExit(f"{group}.{min(missing)} needs a comment in conf/{group}/.")
     rows = []

@@ -12,18 +12,16 @@ from aucopt.config.describing import described
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.core.moved import current_path
+from aucopt.data.names import name_list
+from aucopt.data.roles import ROLES
 
 FILE_LOADER = "aucopt.data.datasets.files.load_file"
 # Settings that format version 1 lacked are left out while they have their default, so that old
 # and new runs of one thing match, and a user's own dataset function is not handed them.
-_COLUMN_OPTIONS = ("scores", "increasing", "decreasing", "special", "segment", "period")
 _IMPLIED: dict[str, Keys] = {
-    "dataset": dict.fromkeys(_COLUMN_OPTIONS),
+    "dataset": dict.fromkeys(ROLES),
     "features": {"min_count": 6},
     FILE_LOADER: {
-        "ordered": None,
-        "event": None,
-        "within": None,
         "header": None,
         "skiprows": 0,
         "skipfooter": 0,
@@ -31,6 +29,7 @@ _IMPLIED: dict[str, Keys] = {
         "keep_default_na": True,
     },
     "aucopt.data.splits.ByTime": {"at": None},
+    "aucopt.data.splits.Holdout": {"at": None},
 }
 
 
@@ -97,7 +96,8 @@ def complete(group: str, keys: Keys) -> Component:
         if group == "objective" and type(keys.get(penalty)) is int:
             keys[penalty] = float(keys[penalty])
     if keys.get("_target_") == FILE_LOADER and keys.get("positive") is not None:
-        keys["positive"] = str(keys["positive"])  # As text, 250.1 is not 250.10.
+        values = name_list(keys["positive"])  # As text, 250.1 is not 250.10.
+        keys["positive"] = values[0] if len(values) == 1 else values
     implied = _IMPLIED.get(group, {}) | _IMPLIED.get(str(keys.get("_target_")), {})
     for key, default in implied.items():
         if key in keys and described(keys[key]) in (default, []):

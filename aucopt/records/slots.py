@@ -4,6 +4,7 @@ from typing import Any
 
 from aucopt.core.digests import digest
 from aucopt.core.files import plain
+from aucopt.data.roles import ROLES
 from aucopt.metrics.choice import metric_label
 
 Flat = dict[str, Any]
@@ -38,7 +39,12 @@ def method_settings(config: dict[str, Any]) -> Flat:
 
 def panel_settings(config: dict[str, Any]) -> Flat:
     flat = _flat(config["dataset"], "dataset") | _flat(config["split"], "split")
-    flat = {key: value for key, value in flat.items() if key not in ("split.fold", "split.rows")}
+    flat = {
+        key: value
+        for key, value in flat.items()
+        if key not in ("split.fold", "split.rows")
+        and not (key.removeprefix("dataset.") in ROLES and value in (None, []))
+    }
     if flat.get("dataset.positive") is not None:  # Version 1 stored a typed 1 as a number.
         flat["dataset.positive"] = str(flat["dataset.positive"]).casefold()
     return flat
@@ -48,3 +54,8 @@ def slot(config: dict[str, Any]) -> str:
     """The place of one run in a study, whatever its data or code."""
     place = [config.get("seed"), config["split"].get("fold")]
     return digest([method_settings(config), panel_settings(config), place])
+
+
+def paths_in(config: dict[str, Any]) -> list[str]:
+    given = [*map(config["dataset"].get, ("path", "test_path")), config.get("results_dir")]
+    return [str(path) for path in given if path]

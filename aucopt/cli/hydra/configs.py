@@ -147,7 +147,7 @@ def sweep_jobs(config: DictConfig) -> list[Job]:
         seed = next((line for line in lines if line.startswith("seed=")), None)
         raw, choices = composed(*(line for line in lines if line != seed))
         raw = copy.deepcopy(raw) | ({"seed": parsed(seed).value()} if seed else {})
-        name = " ".join(line for line in lines if line not in common)
+        name = " ".join(line.lstrip("+") for line in lines if line not in common)
         try:
             jobs.append(Job(name, _settings(raw, lines, choices)))
         except InputError as error:

@@ -28,7 +28,7 @@ from aucopt.running.request import Request
 
 def launched_job(config: DictConfig, request: Request, by_default: bool) -> None:
     node = HydraConfig.get()
-    note = Note(" ".join(typed_overrides(node)))
+    note = Note(" ".join(word.lstrip("+") for word in typed_overrides(node)))
     with chdir(node.runtime.cwd):
         try:
             settings = read_settings(config, node)

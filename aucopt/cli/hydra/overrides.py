@@ -11,10 +11,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.config import defaults
 from aucopt.core.errors import missing_extra, nearest, one_line
+from aucopt.data.roles import ROLES
 
-_DATASET_NAMES = (
-    "path|test_path|target|positive|drop|keep|categorical|weight|group|time|time_format|na_values|"
-    "sheet|scores|increasing|decreasing|segment|within|event|ordered"
+_DATASET_NAMES = "|".join(
+    ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name != "special")]
 )
 _NAME_KEY = re.compile(
     rf"\+*(study|results_dir|baseline|objective|dataset|\w+\.name|dataset\.({_DATASET_NAMES}))"
@@ -23,6 +23,12 @@ _NAME_KEY = re.compile(
 _WORD = re.compile(
     r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+\(.*\)|([^,\[\]\s](?:[^,\[\]]*[^,\[\]\s])?)"""
 )
+
+
+def with_role_allowed(argument: str) -> str:
+    """Every dataset takes each role as a key, whether or not its config lists it."""
+    group, _, key = argument.partition("=")[0].lstrip("+").partition(".")
+    return f"++{argument.lstrip('+')}" if group == "dataset" and key in ROLES else argument
 
 
 def with_names_kept(argument: str) -> str:
@@ -64,6 +70,7 @@ def _keys(values: Any, prefix: str = "") -> Iterator[str]:
 def _advice(key: str, cause: BaseException | None) -> str:
     node = getattr(cause, "parent_node", None)
     known = [*_keys(node and OmegaConf.to_container(node._get_root())), "experiment"]
+    known += [f"dataset.{name}" for name in ROLES]
     group, _, last = key.rpartition(".")
     if group == "dataset" and last in defaults.option("dataset", "file"):
         return "It belongs to dataset=file."

@@ -1,0 +1,49 @@
+"""The flags that give columns their roles."""
+
+import argparse
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from aucopt.data.roles import ROLES
+
+
+def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    add = parser.add_argument_group("the roles of columns").add_argument
+    for name in names:
+        role = ROLES[name]
+        options: dict[str, Any] = {
+            "metavar": {"column": "COLUMN", "columns": "A,B"}.get(role.takes, "VALUE")
+        }
+        if name == "ordered":
+            options = {"metavar": "LOW,...,HIGH", "nargs": "?", "const": "true"}
+        else:
+            options["action"] = "append"
+        add(f"--{name.replace('_', '-')}", help=role.meaning.replace("%", "%%"), **options)
+
+
+def given_roles(arguments: argparse.Namespace) -> dict[str, Any]:
+    """A flag that is repeated gives a list, which a role of one column then refuses."""
+    given = {}
+    for name, role in ROLES.items():
+        if (values := getattr(arguments, name, None)) is None:
+            continue
+        if name == "ordered" or role.takes == "columns":
+            values = [
+                part.strip()
+                for value in ([values] if name == "ordered" else values)
+                for part in value.split(",")
+            ]
+        given[name] = values[0] if len(values) == 1 and role.takes != "columns" else values
+    return given
+
+
+def with_negative_values_joined(words: list[str]) -> list[str]:
+    """argparse would take -1,0,1 for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if re.match(r"-[\d.]", word) and joined and re.fullmatch(r"--[\w-]+", joined[-1]):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

@@ -1,0 +1,115 @@
+"""What a user may say of a table's columns.
+
+This one table gives the Python arguments, the commands' flags, the ``dataset.`` keys and their
+reference. It imports no numerical library, since ``--help`` reads it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+from aucopt.data.names import name_list
+
+Names = str | Sequence[str] | None
+
+
+class Role(NamedTuple):
+    """`takes` is what names it: one column, several, or a value.
+
+    A role that is `per_row` is no feature, and may be an array beside arrays. One that `demands`
+    asks something of every method. Those that are `monitored` apply to later rows too.
+    """
+
+    takes: Literal["column", "columns", "value"]
+    meaning: str
+    per_row: bool = False
+    demands: bool = False
+    monitored: bool = False
+
+
+def _role(takes: Any, meaning: str, **facts: bool) -> Any:
+    return field(default=None, metadata={"role": Role(takes, meaning, **facts)})
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: Any = _role("column", "The column to predict.", per_row=True, monitored=True)
+    positive: object = _role(
+        "value",
+        "The positive value of the target or event, or several. 0/1 and true/false need none.",
+        monitored=True,
+    )
+    ordered: Any = _role(
+        "value",
+        "True if the target is a number, or else its grades from lowest to highest.",
+        demands=True,
+    )
+    event: str | None = _role(
+        "column",
+        "The target is a length of time, and this column says whether it ended in the event.",
+        per_row=True,
+        demands=True,
+    )
+    within: str | None = _role(
+        "column",
+        "A column of groups, such as users or queries. Only rows of one group make pairs.",
+        per_row=True,
+        demands=True,
+    )
+    weight: str | None = _role(
+        "column", "A column of weights.", per_row=True, demands=True, monitored=True
+    )
+    group: str | None = _role(
+        "column",
+        "A column of groups whose rows are not independent. They stay on one side of each split.",
+        per_row=True,
+        monitored=True,
+    )
+    time: str | None = _role(
+        "column",
+        "A column of times. The default split then tests on the latest rows.",
+        per_row=True,
+        monitored=True,
+    )
+    time_format: str | None = _role(
+        "value", "Such as %d/%m/%Y, for dates that could be read in two ways.", monitored=True
+    )
+    period: str | None = _role(
+        "value", "day, month, quarter or year, to break the results down by time.", monitored=True
+    )
+    segment: str | None = _role(
+        "column", "A column by whose values to break the results down.", monitored=True
+    )
+    folds: str | None = _role(
+        "column", "The column of each row's fold, which split=column sets.", per_row=True
+    )
+    drop: Names = _role("columns", "Columns to leave out.")
+    keep: Names = _role("columns", "The only columns to use as features.")
+    categorical: Names = _role(
+        "columns", "Columns that are categories exactly as written, whatever they look like."
+    )
+    numeric: Names = _role("columns", "Columns that are amounts, though they look like ids.")
+    scores: Names = _role(
+        "columns", "Columns that already hold scores. Each joins the comparison, and is no feature."
+    )
+    increasing: Names = _role("columns", "Columns with which the risk may only rise.", demands=True)
+    decreasing: Names = _role(
+        "columns",
+        "Those with which it may only fall, and existing scores for which lower is riskier.",
+        demands=True,
+    )
+    special: Any = _role(
+        "value", "Codes, as in {age: [-9, -8]}, that get their own level and stay out of the curve."
+    )
+
+    def named(self) -> dict[str, list[str]]:
+        """The columns that each role names."""
+        return {
+            name: name_list(getattr(self, name))
+            for name, role in ROLES.items()
+            if role.takes != "value"
+        }
+
+
+ROLES: dict[str, Role] = {item.name: item.metadata["role"] for item in fields(Roles)}
+PER_ROW = [name for name, role in ROLES.items() if role.per_row]
