@@ -1,13 +1,86 @@
-"""Which rows a split keeps together, when pairs count only within groups."""
+"""Which rows are not independent, so that a split keeps them together."""
+
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from aucopt.core.arrays import Indices
-from aucopt.metrics.jackknife import MANY_GROUPS
-from aucopt.pairs.pairs import Pairs
+from aucopt.core.cautions import Caution
+from aucopt.core.errors import InputError, listing
+from aucopt.data.repeats import equal_rows, find_copies
+from aucopt.data.row_shapes import holds_counts
+from aucopt.data.table import Table
+from aucopt.pairs.pairs import MANY_GROUPS, Pairs
 
 
-def kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[Indices | None, str]:
+def with_ids(table: Table, ids: dict[str, Indices], prefix: str) -> Table:
+    """The rows of one id become one group."""
+    groups = None
+    for numbers in ids.values():
+        groups = joined(numbers, groups)
+    if groups is None:
+        return table
+    if np.bincount(groups).max() > len(groups) / 2:
+        raise InputError(
+            f"Rows recur in {listing(ids)}, and no split can keep each id on one side. Name the "
+            f"column whose values must be new in testing with {prefix}group, or list one that is "
+            f"a feature in {prefix}categorical."
+        )
+    text = (
+        f"Rows that share {listing(ids)} stay on one side of each split, and that id is no "
+        f"feature. If it is one, list it in {prefix}categorical or {prefix}numeric."
+    )
+    roles = table.roles | {"group": next(iter(ids))} if len(ids) == 1 else table.roles
+    return replace(table, groups=groups, roles=roles).doubting(Caution(text, "rows"))
+
+
+def with_rows_linked(table: Table, heeds_few_copies: bool = True) -> Table:
+    """With `linked` and `groups` settled, from its own groups, its copies and its `within`."""
+    table = _with_copies(replace(table, linked=table.groups), heeds_few_copies)
+    if table.within is None:
+        return table
+    pairs = table.target.pairs(table.weights)
+    groups, note = _kept_together(pairs, table.groups, table.pair_columns["within"])
+    if groups is not table.groups:
+        table = replace(table, groups=groups, group_names=None, groups_are_copies=False)
+    return replace(table, notes=[*table.notes, note])
+
+
+def _with_copies(table: Table, heeds_few: bool) -> Table:
+    if not table.features.shape[1]:
+        return table
+    equal = equal_rows(table.features)
+    if table.within is not None:  # One item, shown to many users, is in many groups by design.
+        equal = pd.factorize(equal * (table.within.max() + 1) + table.within)[0]
+    if equal.max() + 1 == len(equal):
+        return table
+    labels = pd.factorize(table.target.labels)[0]
+    if table.weights is not None and holds_counts(equal, labels, table.weights):
+        numbers, are_many = equal, True
+        text = (
+            "This looks like a table of counts: equal rows, one for each outcome, with a weight. "
+            "Equal rows stay on one side of each split, and a weight is no count of independent "
+            "rows. For the figures of single rows, repeat each row by its count."
+        )
+    elif copies := find_copies(table.features, equal, labels, table.target.strata):
+        numbers, are_many = copies
+        text = (
+            f"{len(numbers) - numbers.max() - 1:,} of {len(numbers):,} rows are copies of others, "
+            "beyond what chance explains. No row trains while its copy is tested."
+        )
+    else:
+        return table
+    if not (are_many or heeds_few):
+        return table
+    linked = joined(numbers, table.linked)
+    if not are_many:
+        return replace(table, linked=linked, notes=[*table.notes, text])
+    table = replace(table, group_names=None, groups_are_copies=table.groups is None)
+    return replace(table, linked=linked, groups=linked).doubting(Caution(text, "rows"))
+
+
+def _kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[Indices | None, str]:
     """The groups for splits and tests, and a note that says which. `given` are the user's own."""
     assert pairs.within is not None
     paired = pairs.sides()[0]
@@ -17,7 +90,7 @@ def kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[Ind
             f"{column!r} has only {count} group(s) with a pair, fewer than {MANY_GROUPS}, so rows "
             "are split inside them. The results hold for these groups, not for new ones."
         )
-    groups = pairs.within if given is None else _joined(pairs.within, given)
+    groups = joined(pairs.within, given)
     needed = MANY_GROUPS if given is None else min(MANY_GROUPS, len(np.unique(given[paired])))
     if len(np.unique(groups[paired])) >= needed:
         return groups, f"Random splits keep each group of {column!r} on one side."
@@ -27,8 +100,10 @@ def kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[Ind
     )
 
 
-def _joined(first: Indices, second: Indices) -> Indices:
+def joined(first: Indices, second: Indices | None) -> Indices:
     """The finest groups that divide neither kind."""
+    if second is None:
+        return first
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
 

@@ -1,12 +1,12 @@
-"""Which rows of a table are equal, and how likely each was to recur by chance."""
+"""Which rows of a table are equal, and whether they are copies or equal by chance."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Floats, Indices
+from aucopt.core.arrays import Flags, Floats, Indices
 
 # Fewer rows than this say nothing reliable about how one column depends on others.
 _ENOUGH = 30
@@ -14,12 +14,47 @@ _NEIGHBOURS = 8
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def row_copies(features: Any) -> Indices:
+class Copies(NamedTuple):
+    """Rows that share a number are copies. If they `are_many`, they weigh on every test."""
+
+    numbers: Indices
+    are_many: bool
+
+
+def find_copies(features: Any, equal: Indices, labels: Indices, strata: Indices) -> Copies | None:
+    """`equal` numbers the rows with equal features, and `labels` those with equal targets."""
+    n_rows, repeated = len(equal), np.bincount(equal)[equal] > 1
+    if not repeated.any():
+        return None
+    chances = row_chances(features)
+    by_chance = -np.expm1(-n_rows * chances)
+    parts = [(np.ones(n_rows, bool), 0.06), *((strata == k, 0.2) for k in np.unique(strata)[:10])]
+    if any(_beyond_chance(repeated[rows], by_chance[rows], share) for rows, share in parts):
+        # Where many rows are equal anyway, one copy more teaches a model nothing.
+        return Copies(_apart_unless(n_rows * chances < 5, equal), True)
+    exact = pd.factorize(equal * (labels.max() + 1) + labels)[0]
+    is_copy = (np.bincount(exact)[exact] > 1) & (n_rows**2 * chances < 0.01)
+    return Copies(_apart_unless(is_copy, exact), False) if is_copy.any() else None
+
+
+def _beyond_chance(repeated: Flags, by_chance: Floats, share: float) -> bool:
+    found, expected = int(repeated.sum()), float(by_chance.sum())
+    # Rows repeat two at a time, which doubles the variance.
+    noise = float(np.sqrt(2 * by_chance @ (1 - by_chance)))
+    far_more = min(expected, (len(repeated) - expected) / 2)
+    return bool(found - expected >= max(10, share * len(repeated), far_more, 4 * noise))
+
+
+def _apart_unless(tied: Flags, numbers: Indices) -> Indices:
+    return pd.factorize(np.where(tied, numbers, -1 - np.arange(len(numbers))))[0]
+
+
+def equal_rows(features: Any) -> Indices:
     """A number for each row, shared by equal rows."""
     if not isinstance(features, pd.DataFrame):
         return pd.factorize(features @ np.random.default_rng(0).random(features.shape[1]))[0]
     mixed, bits = np.zeros((2, len(features)), np.uint64)
-    for values in _columns(features):
+    for values, _ in _columns(features):
         np.add(values, 0.0, out=bits.view(float))  # −0.0 becomes 0.0.
         mixed ^= bits
         mixed *= _MIXER
@@ -35,18 +70,36 @@ def row_chances(features: Any) -> Floats:
     """
     n_rows = features.shape[0]
     chances, group = np.ones(n_rows), np.zeros(n_rows, np.int64)
-    codes = [pd.factorize(values, use_na_sentinel=False)[0] for values in _columns(features)]
-    codes.sort(key=np.max)
-    for k, column in enumerate(codes):
+    columns = [
+        (pd.factorize(v, use_na_sentinel=False), is_number) for v, is_number in _columns(features)
+    ]
+    columns.sort(key=lambda column: len(column[0][1]))
+    codes = [column for (column, _), _ in columns]
+    for k, ((column, distinct), is_number) in enumerate(columns):
         share, finer = _share_among(group, column)
         anywhere = np.bincount(column)[column]
         near = [_share_among(other, column)[0] for other in codes[max(k - _NEIGHBOURS, 0) : k]]
         fallback = np.fmax.reduce([anywhere / n_rows, *near])
-        # A value of a handful of rows is common only because of the copies in question.
-        chances *= np.where(np.isnan(share), fallback, share) * (anywhere > 5)
+        # A value of a handful of rows may be common only because of the copies in question.
+        unusual = _chances_on_grid(distinct, np.bincount(column))[column] if is_number else 0.0
+        common = np.where(np.isnan(share), fallback, share)
+        chances *= np.where(anywhere > 5, common, np.minimum(unusual, common))
         group = finer
         if chances.max() * n_rows < 1e-3:
             break
+    return chances
+
+
+def _chances_on_grid(distinct: Floats, counts: Indices) -> Floats:
+    """Each value's chance, from the rows near it and the step to which all are rounded."""
+    chances = counts / counts.sum()
+    order = np.argsort(distinct)[: np.count_nonzero(~np.isnan(distinct))]
+    if len(order) > 2 * _NEIGHBOURS:
+        values, below = distinct[order], np.cumsum(counts[order])
+        places = np.arange(len(order))
+        low, high = (np.clip(places + way * _NEIGHBOURS, 0, len(order) - 1) for way in (-1, 1))
+        density = (below[high] - below[low]) / (values[high] - values[low]) / counts.sum()
+        chances[order] = density * np.diff(values).min()
     return chances
 
 
@@ -57,10 +110,19 @@ def _share_among(group: Indices, column: Indices) -> tuple[Floats, Indices]:
     return np.where(alike >= _ENOUGH, np.bincount(finer)[finer] / alike, np.nan), finer
 
 
-def _columns(features: Any) -> Iterator[Floats]:
+def _columns(features: Any) -> Iterator[tuple[Floats, bool]]:
+    """Each column, and whether it holds numbers."""
+    for _, values in columns_of(features):
+        is_number = not isinstance(values, pd.Categorical)
+        yield (values if is_number else values.codes.astype(float)), is_number
+
+
+def columns_of(features: Any) -> Iterator[tuple[Any, Any]]:
+    """Names and values. The fullest columns, by their place, stand for a sparse table."""
     if isinstance(features, pd.DataFrame):
-        for _, column in features.items():
-            yield (column.cat.codes if column.dtype == "category" else column).to_numpy(float)
-    else:  # The fullest columns stand for a sparse table.
-        filled = np.bincount(features.indices, minlength=features.shape[1])
-        yield from features[:, np.argsort(-filled)[:200]].toarray().T
+        yield from ((name, column.values) for name, column in features.items())
+        return
+    filled = np.bincount(features.indices, minlength=features.shape[1])
+    places = np.argsort(-filled, kind="stable")[:200]
+    fullest = features[:, places].tocsc()
+    yield from ((int(place), fullest[:, [k]].toarray()[:, 0]) for k, place in enumerate(places))

@@ -12,7 +12,7 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.digests import digest
-from aucopt.data import repeats
+from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Target, target_from
@@ -57,6 +57,12 @@ class Table:
     within : ndarray of int or None
         The groups inside which pairs count. `pair_columns` names the target, event and within.
     origin : str
+    linked : ndarray of int or None
+        Rows that share a number never train and test at once: those of one group or id, and copies.
+    given_groups : Categorical or None
+        The user's own groups, before any others were joined to them.
+    roles : dict
+        The columns and positive values that later rows should have too.
     notes, warnings : list of str
         What was left out, and what looks wrong.
 
@@ -93,6 +99,10 @@ class Table:
     order: list[str] | None = None
     within: Indices | None = None
     pair_columns: dict[str, str] = field(default_factory=dict)
+    linked: Indices | None = None
+    given_groups: pd.Categorical | None = None
+    groups_are_copies: bool = False
+    roles: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_sparse(self) -> bool:
@@ -100,7 +110,26 @@ class Table:
 
     @cached_property
     def cautions(self) -> list[Caution]:
-        return self.doubts
+        """Leaks are looked for only now, so that a resumed sweep loads no kernel."""
+        from aucopt.data.leakage_checks import leak_cautions
+
+        return [*leak_cautions(self.features, self.target, self.first_index), *self.doubts]
+
+    def doubting(self, *cautions: Caution) -> "Table":
+        """With further cautions. Those about rows are notes too, of what was done with them."""
+        notes = [caution.text for caution in cautions if caution.kind == "rows"]
+        return replace(self, notes=self.notes + notes, doubts=[*self.doubts, *cautions])
+
+    @property
+    def shown_labels(self) -> list[str]:
+        """The ends of a number's range are rounded, unless many rows have them."""
+        if self.target.type != "ordered" or self.order:
+            return list(self.labels)
+        values = self.target.labels
+        return [
+            label if (values == end).sum() >= FEWEST_SHOWN else f"about {float(f'{end:.2g}'):g}"
+            for label, end in zip(self.labels, (values.min(), values.max()), strict=True)
+        ]
 
     @property
     def warnings(self) -> list[str]:
@@ -164,7 +193,7 @@ class Table:
             "rows": len(target.labels),
             "positives": target.n_positive,
             "pairs": pairs,
-            "labels": list(self.labels),
+            "labels": self.shown_labels,
             "numeric_columns": self.features.shape[1] - categorical,
             "categorical_columns": categorical,
             "weighted": self.weights is not None,
@@ -197,14 +226,6 @@ class Table:
             "groups": int(layout.has_pairs.sum()),
             "groups_left_out": layout.groups_left_out,
         }
-
-    @cached_property
-    def row_copies(self) -> Indices:
-        return repeats.row_copies(self.features)
-
-    @cached_property
-    def row_chances(self) -> Floats:
-        return repeats.row_chances(self.features)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -244,6 +265,16 @@ class Table:
     def identity(self) -> str:
         """A hash of the cells, and of all else about the table that reaches a stored run."""
         periods = [values.codes for _, values in self.segments.values()]
-        arrays = [array.tobytes() for array in (*periods, self.utc_offsets) if array is not None]
-        facts = [self.summary() | {"origin": None}, self.classes, self.cell_options, self.doubts]
+        arrays = [
+            array.tobytes()
+            for array in (*periods, self.utc_offsets, self.linked)
+            if array is not None
+        ]
+        facts = [
+            self.summary() | {"origin": None},
+            self.classes,
+            self.cell_options,
+            self.doubts,
+            self.roles,
+        ]
         return digest([self.fingerprint, hashlib.sha256(b"".join(arrays)).hexdigest(), facts])

@@ -54,7 +54,8 @@ def load(entry: Entry, max_rows: int | None = None) -> Table:
         table = choose("dataset", entry.name, max_rows=max_rows).build()
     else:
         table = table_of(entry, _cached(entry.source), max_rows)
-    doubts = [text for text in table.warnings if not any(repr(c) in text for c in entry.sound)]
+    grave = [caution.text for caution in table.cautions if caution.is_grave]
+    doubts = [text for text in grave if not any(repr(c) in text for c in entry.sound)]
     if doubts:
         raise SystemExit(f"{entry.name} may leak its labels: {doubts[0]}")
     return table

@@ -57,7 +57,8 @@ def test_fixed_test_rows():
     assert list(Reference()(table([0, 1] * 10), 0).test) == [7, 8, 9, 17, 18, 19]
     assert list(AllTest()(table([0, 1] * 2, is_test=[False, False, True, True]), 0).test) == [2, 3]
     scored = table([0, 1] * 5, scores={"s": np.where(np.arange(10) == 7, np.nan, 1)})
-    assert [list(rows) for rows in vars(Reference()(scored, 0)).values()][1:] == [[8, 9], [7]]
+    split = Reference()(scored, 0)
+    assert (list(split.test), list(split.untested)) == ([8, 9], [7])
 
 
 def test_a_cut_off_is_read_on_each_rows_own_clock():

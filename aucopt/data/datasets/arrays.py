@@ -1,20 +1,18 @@
 """``(X, y)`` as a table."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import InputError, call_checked
-from aucopt.data.datasets.frames import table_from_frame
-from aucopt.data.readers.dataframes import as_pandas, is_frame
+from aucopt.core.errors import InputError
+from aucopt.data.datasets.frames import frame_table
+from aucopt.data.limits import check_cells, check_width
+from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.readers.libsvm import check_finite
+from aucopt.data.roles import PER_ROW
 from aucopt.data.table import Table
 from aucopt.metrics.targets import time_and_event
-
-# Options that name a column of a DataFrame. Beside arrays, they may be arrays themselves.
-_ROLES = ("weight", "group", "time", "segment", "folds", "within", "event")
 
 
 def is_arrays(data: Any) -> bool:
@@ -37,11 +35,25 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
     is_sparse = hasattr(X, "tocsr")
     if np.ndim(X) != 2:
         raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")
-    if is_sparse:  # A stand-in, while the labels and roles are read as for any table.
-        frame = pd.DataFrame({"x": np.zeros(X.shape[0])})
+    matrix = None
+    check_width("X", np.shape(X)[1], is_sparse)
+    if is_sparse:
+        from scipy import sparse
+
+        frame, matrix = (
+            pd.DataFrame(index=range(X.shape[0])),
+            sparse.csr_matrix(X, dtype=float, copy=True),
+        )
+        matrix.sum_duplicates()
+        check_finite(matrix, "X")
     else:
+        check_cells("X", *np.shape(X))
         frame = as_pandas(X).copy() if is_frame(X) else pd.DataFrame(X).add_prefix("x")
-    given = {key: options[key] for key in _ROLES if not isinstance(options.get(key), str | None)}
+    given = {
+        key: options[key]
+        for key in (*PER_ROW, "segment")
+        if not isinstance(options.get(key), str | None)
+    }
     for role, values in ({"target": y} | given).items():
         if np.shape(values) != (len(frame),):
             raise InputError(
@@ -49,14 +61,8 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
                 f"{len(frame):,} rows of X, not the shape {np.shape(values)}."
             )
         options[role] = role if role not in frame else f"({role})"
-        frame[options[role]] = pd.Series(values).array
-    table = replace(call_checked("", table_from_frame, frame, **options), origin="arrays")
-    if not is_sparse:
-        return table
-    from scipy import sparse
-
-    features = sparse.csr_matrix(X, dtype=float)[table.rows]
-    features.sum_duplicates()
-    check_finite(features, "X")
-    features.indices, features.indptr = sparse.safely_cast_index_arrays(features)
-    return replace(table, features=features, doubts=[])
+        frame[options[role]] = as_series(values).array
+    table = frame_table(frame, options, origin="arrays", sparse=matrix)
+    if not is_sparse and not is_frame(X):  # New arrays line up with it, also if a column is unused.
+        table.cell_options["array_width"] = np.shape(X)[1]
+    return table

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from aucopt.core.cautions import Caution
-from aucopt.core.errors import call_checked, check_choice, check_flag, check_integer
-from aucopt.data.datasets.frames import table_from_frame
+from aucopt.core.errors import check_choice, check_flag, check_integer
+from aucopt.data.datasets.frames import frame_table
 from aucopt.data.table import Table
 
 _FOLDER = Path(__file__).parents[1] / "tables"
@@ -60,7 +60,8 @@ def _table(
                 f"A random {max_rows:,} of {len(frame):,} rows are used (dataset.max_rows)."
             )
             frame = frame.sample(max_rows, random_state=0).sort_index()
-    table = call_checked("dataset", table_from_frame, frame, target, **options)
+    # In these tables, a few equal rows are different observations.
+    table = frame_table(frame, {"target": target, **options}, "dataset.", heeds_few_copies=False)
     source = next((source for source, names in _SOURCES.items() if name in names.split()), _UCI)
     rows = frame.index.to_numpy("int64")[table.rows]
     return replace(

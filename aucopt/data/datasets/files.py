@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError, check_keys
-from aucopt.data.datasets.frames import ColumnOptions, Names, build_table
+from aucopt.data.datasets.frames import build_table
+from aucopt.data.limits import check_width
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import likely_targets
-from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.excel import sheet_cells
-from aucopt.data.readers.libsvm import MAX_SPARSE_WIDTH, check_same_base, first_index, read_libsvm
+from aucopt.data.readers.libsvm import check_same_base, first_index, query_ids, read_libsvm
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.skipping import Skipped
-from aucopt.data.readers.source import Source
+from aucopt.data.readers.source import OPTIONS_OF, Source
+from aucopt.data.roles import PER_ROW, ROLES, Names, Roles
 from aucopt.data.table import Table
 
 
@@ -43,28 +44,29 @@ def load_file(
     keep_default_na: bool = True,
     **columns: Any,
 ) -> Table:
-    """`columns` are the fields of `ColumnOptions`."""
+    """`columns` are the fields of `Roles`."""
     own = list(inspect.signature(load_file).parameters)[:-1]
-    check_keys("dataset.", columns, [*own, *inspect.signature(ColumnOptions).parameters])
+    check_keys("dataset.", columns, [*own, *ROLES])
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
     layout: dict[str, Any] = {
         "header": header,
         "skipped": Skipped.of(skiprows, skipfooter, "dataset."),
         "quoting": quoting,
+        "na_values": tuple(name_list(na_values)),
     }
     source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet, **layout)
     sources = [source]
     if test_path is not None:
         sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
-    options = ColumnOptions(target, **columns)
+    options = Roles(target, **columns)
     named = options.named()
     # LIBSVM files often have no suffix, and never a named target.
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
         if given := [
             key
             for key, v in (named | {"special": options.special}).items()
-            if key != "target" and v
+            if key != "target" and v and v != ["qid"]
         ]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
         try:
@@ -113,7 +115,8 @@ def _test_source(source: Source, path: Path, skiprows: object) -> Source:
     test = replace(source, path=path)
     kind = source.kind()
     if test.kind() != kind:
-        return replace(test, skipped=Skipped())
+        own = {key: getattr(source, key) for key in OPTIONS_OF[test.kind()]}
+        return Source(path, na_values=source.na_values, **own)
     if isinstance(skiprows, Integral) or not source.skipped.lines:
         return test
     if kind not in ("csv", "arff", "libsvm", "excel"):
@@ -142,11 +145,13 @@ def _with_test_rows(
 ) -> pd.DataFrame:
     frame = frame.drop(columns="", errors="ignore")
     dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
-    roles = ("target", "weight", "group", "time", "folds", "scores", "segment", "within", "event")
-    used = {folded(name) for key in roles for name in named[key]}
+    used = {folded(name) for key in (*PER_ROW, "scores", "segment") for name in named[key]}
     used |= (kept or set(map(folded, frame.columns))) - dropped
     needed = [name for name in frame.columns if folded(name) in used]
     test = read_sheet(source, needed).frame
+    # A dropped id still tells which rows belong together.
+    at_hand = set(map(folded, test.columns))
+    needed = [name for name in frame.columns if folded(name) in at_hand]
     test = test[match_columns(test.columns, needed, source.name)].set_axis(needed, axis=1)
     # One common type would turn long integers into floats, or numbers into text.
     mixed = {name: object for name in needed if frame[name].dtype != test[name].dtype}
@@ -155,37 +160,33 @@ def _with_test_rows(
     return both.astype(dict.fromkeys(nominal, "category"))
 
 
-def _sparse_table(sources: list[Source], options: ColumnOptions) -> Table:
+def _sparse_table(sources: list[Source], roles: Roles) -> Table:
+    """A LETOR file's qid is its `within`, unless it is given another role."""
     from scipy import sparse
 
     matrices, targets = zip(*map(read_libsvm, sources), strict=True)
-    width = matrices[0].shape[1]
-    if width > MAX_SPARSE_WIDTH:
-        raise InputError(
-            f"{sources[0].name} has {width:,} columns; the limit is {MAX_SPARSE_WIDTH:,}. "
-            "Renumber or hash its features."
-        )
-    first = first_index(matrices[0])
+    width, first = matrices[0].shape[1], first_index(matrices[0])
+    check_width(sources[0].name, width, is_sparse=True)
     for matrix, source in zip(matrices[1:], sources[1:], strict=True):
         check_same_base(matrix, range(first, width), source.name)
         matrix.resize(matrix.shape[0], width)  # Columns that training never saw have no weight.
     frame = pd.DataFrame({"label": np.concatenate(targets)})
-    labels = read_target(frame, "label", None, options.ordered, options.positive, Cells())
-    X = sparse.vstack(matrices, format="csr")[labels.labelled][:, first:]
-    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
-    rows = np.concatenate([np.arange(len(part)) for part in targets])
-    is_test = np.arange(len(rows)) >= len(targets[0])
-    return Table(
-        X,
-        labels.positive,
-        rows[labels.labelled],
-        labels.names,
-        is_test=is_test[labels.labelled] if len(sources) > 1 else None,
-        first_index=first,
-        classes=labels.classes,
+    queries = [name for source in sources for name in query_ids(source)]
+    if queries:
+        if len(queries) != len(frame):
+            raise InputError(
+                f"{len(frame) - len(queries):,} rows lack the qid that others have. Give each one."
+            )
+        frame["qid"] = queries
+        if not any(names == ["qid"] for names in roles.named().values()):
+            roles = replace(roles, within="qid")
+    return build_table(
+        frame,
+        Cells(),
+        sources[0].name,
+        replace(roles, target="label"),
         origin=_origin(sources),
-        notes=labels.notes,
-        values=labels.values,
-        order=labels.order,
-        pair_columns={"target": "label"},
+        first_test_row=len(targets[0]) if len(sources) > 1 else None,
+        sparse=sparse.vstack(matrices, format="csr")[:, first:],
+        first_index=first,
     )

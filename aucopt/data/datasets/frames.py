@@ -1,124 +1,38 @@
-"""From a frame of raw cells to a `Table`: each column's role and type."""
+"""From a frame of raw cells to a `Table`."""
 
+import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Flags, Floats
-from aucopt.core.cautions import Caution
-from aucopt.core.errors import InputError
-from aucopt.data.leakage_checks import ColumnChecks
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError, check_keys
+from aucopt.data.datasets.columns import Columns, typed_columns
+from aucopt.data.datasets.row_facts import row_facts
+from aucopt.data.independent_groups import with_ids, with_rows_linked
+from aucopt.data.limits import check_cells, check_width
 from aucopt.data.names import check_distinct, match_columns, name_list
-from aucopt.data.parsing import roles
+from aucopt.data.parsing import special_columns
 from aucopt.data.parsing.cells import Cells, with_exact_codes
+from aucopt.data.parsing.labels import Labels
 from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
+from aucopt.data.roles import ROLES, Names, Roles
+from aucopt.data.row_shapes import entry_cautions, row_of_totals
 from aucopt.data.table import Table
 
-Names = str | Sequence[str] | None
-_ROLES = ("target", "weight", "group", "time", "folds", "within", "event")
-_LISTS = ("drop", "keep", "categorical", "scores", "increasing", "decreasing", "segment")
 
-
-@dataclass(frozen=True)
-class ColumnOptions:
-    """What the user says about the columns; `table_from_frame` describes each."""
-
-    target: Any
-    positive: object = None
-    drop: Names = None
-    keep: Names = None
-    categorical: Names = None
-    weight: str | None = None
-    group: str | None = None
-    time: str | None = None
-    time_format: str | None = None
-    scores: Names = None
-    increasing: Names = None
-    decreasing: Names = None
-    special: Any = None
-    segment: str | None = None
-    period: str | None = None
-    folds: str | None = None
-    within: str | None = None
-    ordered: Any = None
-    event: str | None = None
-
-    def named(self) -> dict[str, list[str]]:
-        """The columns that each option names."""
-        return {option: name_list(getattr(self, option)) for option in _ROLES + _LISTS}
-
-
-def table_from_frame(
-    frame: pd.DataFrame,
-    target: str,
-    *,
-    positive: object = None,
-    drop: Names = None,
-    keep: Names = None,
-    categorical: Names = None,
-    weight: str | None = None,
-    group: str | None = None,
-    time: str | None = None,
-    time_format: str | None = None,
-    scores: Names = None,
-    increasing: Names = None,
-    decreasing: Names = None,
-    special: Any = None,
-    segment: str | None = None,
-    period: str | None = None,
-    folds: str | None = None,
-    within: str | None = None,
-    ordered: bool | Sequence[Any] | None = None,
-    event: str | None = None,
-    keep_default_na: bool = True,
-    na_values: Names = None,
-    decimal: str | None = None,
-    thousands: str | None = None,
-    skiprows: int | Sequence[int] = 0,
-    skipfooter: int = 0,
-) -> Table:
+def table_from_frame(frame: pd.DataFrame, target: str, **options: Any) -> Table:
     """A DataFrame as a dataset. The options are those of ``dataset=file``.
 
     Parameters
     ----------
     frame : DataFrame
         Of pandas or polars.
-    target : str
-        The column to predict.
-    positive : optional
-        Its positive value, or that of `event`. 0/1 and true/false need none.
-    within : str, optional
-        A column of groups, such as users or queries. Only rows of one group make pairs.
-    ordered : True or list, optional
-        The target is a number, or one of these grades, from lowest to highest.
-    event : str, optional
-        The target is a time, and this column says whether it ended in the event or was censored.
-    drop, keep : str or list of str, optional
-        Columns to leave out, or the only ones to use as features.
-    categorical : str or list of str, optional
-        Columns that are categories, whatever they look like.
-    weight, group, time : str, optional
-        Columns with those roles. They are not features.
-    time_format : str, optional
-        Such as ``"%d/%m/%Y"``, for dates that could be read in two ways.
-    scores : str or list of str, optional
-        Columns that already hold scores. Each joins the comparison, and is not a feature.
-    increasing, decreasing : str or list of str, optional
-        Columns with which the risk may only rise, or only fall. An existing score for which lower
-        is riskier belongs in `decreasing`.
-    special : dict or list, optional
-        Codes, such as ``{"age": [-9]}``, that get a level of their own and stay out of the curve.
-    segment : str, optional
-        A column by whose values the report breaks the results down.
-    period : {"day", "month", "quarter", "year"}, optional
-        The same for `time`; by default the shortest that gives few.
-    folds : str, optional
-        The column of each row's fold, which ``split={"name": "column", ...}`` sets.
+    {roles}
     keep_default_na : bool, default True
         False makes ``NA``, ``?`` and the like ordinary text.
     na_values : str or list of str, optional
@@ -140,12 +54,29 @@ def table_from_frame(
     >>> table_from_frame(frame, "status", positive="late").positive.tolist()
     [False, True, False]
     """
-    options = ColumnOptions(
-        target, positive, drop, keep, categorical, weight, group, time, time_format, scores,
-        increasing, decreasing, special, segment, period, folds, within, ordered, event,
-    )  # fmt: skip
+    return frame_table(frame, {"target": target, **options})
+
+
+def frame_table(frame: Any, options: dict[str, Any], prefix: str = "", **facts: Any) -> Table:
+    """`facts` are for `build_table`, and `prefix` is how an unknown option is spelt."""
+    check_keys(prefix, options, [*ROLES, *_READING])
     if not is_frame(frame):
         raise InputError(f"Expected a pandas or polars DataFrame, not {type(frame).__name__}.")
+    cells, skipped = _reading(**{key: options[key] for key in _READING if key in options})
+    roles = Roles(**{key: options[key] for key in ROLES if key in options})
+    rows = skipped.from_frame(as_pandas(frame), "the table")
+    return build_table(rows, cells, "The table", roles, **facts)
+
+
+def _reading(
+    *,
+    keep_default_na: bool = True,
+    na_values: Names = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    skiprows: int | Sequence[int] = 0,
+    skipfooter: int = 0,
+) -> tuple[Cells, Skipped]:
     skipped = Skipped.of(skiprows, skipfooter, "")
     cells = Cells(
         decimal,
@@ -155,132 +86,168 @@ def table_from_frame(
         keep_default_na=keep_default_na,
         skip_option=lambda rows: skipped.option_with(row + 1 for row in rows),
     )
-    return build_table(
-        skipped.from_frame(as_pandas(frame), "the table"), cells, "The table", options
+    return cells, skipped
+
+
+def _spell_out_roles(function: Any) -> None:
+    """In its signature and its docstring, for `help` and the reference."""
+    signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+    *first, _ = signature.parameters.values()
+    roles = [inspect.Parameter(name, keyword, default=None) for name in list(ROLES)[1:]]
+    function.__signature__ = signature.replace(parameters=[*first, *roles, *_READING.values()])
+    types = {"column": " : str", "columns": " : str or list of str", "value": ""}
+    lines = "\n".join(
+        f"{name}{types[role.takes]}\n    {role.meaning}" for name, role in ROLES.items()
     )
+    function.__doc__ = (inspect.getdoc(function) or "").replace("{roles}", lines)
+
+
+_READING = inspect.signature(_reading).parameters
+_spell_out_roles(table_from_frame)
 
 
 def build_table(
     frame: pd.DataFrame,
     cells: Cells,
     source: str,
-    options: ColumnOptions,
+    roles: Roles,
     *,
     origin: str = "a DataFrame",
     sep: str | None = None,
     first_test_row: int | None = None,
+    sparse: Matrix = None,
+    first_index: int = 0,
+    heeds_few_copies: bool = True,
 ) -> Table:
-    header = list(frame.columns)
-    check_distinct(header, source)
-    if not len(frame):
-        raise InputError(f"{source} has no rows.")
-    named = {
-        key: names and match_columns(header, names, source)
-        for key, names in options.named().items()
-    }
-    if crowded := [key for key in (*_ROLES, "segment") if len(named[key]) > 1]:
-        raise InputError(f"{cells.prefix}{crowded[0]} names one column, not several.")
+    """With `sparse` features, the frame holds only the columns that have a role."""
+    named = _named_columns(frame, roles, source, cells.prefix)
     pair_columns = {role: name for role in ("target", "event", "within") for name in named[role]}
     if len(set(pair_columns.values())) < len(pair_columns):
         raise InputError(f"The columns for {' and '.join(pair_columns)} must all differ.")
     target, event = pair_columns["target"], pair_columns.get("event")
-    labels = read_target(frame, target, event, options.ordered, options.positive, cells)
+    labels = read_target(frame, target, event, roles.ordered, roles.positive, cells)
+    last_row = frame.index[-1]
     frame = frame if labels.labelled.all() else frame[labels.labelled]
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
-    features, left_out = _features(frame, cells, named)
-    notes = labels.notes + left_out
-    if not features and not named["scores"]:
+    columns = typed_columns(frame, cells, named)
+    if not columns.features and not named["scores"] and sparse is None:
+        notes = columns.notes + [caution.text for caution in columns.doubts]
         raise InputError(" ".join([f"{source} has no usable feature column.", *notes]))
+    _refuse_totals(frame, columns, labels, target, cells, last_row)
     rows = frame.index.to_numpy(np.int64)
     is_test = None if first_test_row is None else rows >= first_test_row
-    numeric = [name for name, values in features.items() if isinstance(values, np.ndarray)]
-    meanings = _meanings(frame, cells, named, options, numeric, source)
+    meanings = _meanings(frame, cells, named, roles, list(columns.numbers()), source)
     for name, codes in meanings["special"].items():
-        features[name] = with_exact_codes(features[name], frame[name], codes)
+        columns.features[name] = with_exact_codes(columns.features[name], frame[name], codes)
+    percent = [name for name in columns.numbers() if cells.holds_percent(frame[name])]
     table = Table(
-        pd.DataFrame(features, pd.RangeIndex(len(rows)), copy=False),
+        pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
+        if sparse is None
+        else _sparse_rows(sparse, rows),
         labels.positive,
         rows if is_test is None else rows - is_test * (first_test_row or 0),
         labels.names,
         is_test=is_test,
-        cell_options=cells.options(),
+        first_index=first_index,
+        cell_options=cells.options() | ({"percent": percent} if percent else {}),
         classes=labels.classes,
         origin=origin,
-        notes=notes + _missing_scores(meanings["scores"]),
+        notes=columns.notes + _missing_scores(meanings["scores"]),
         values=labels.values,
         order=labels.order,
         pair_columns=pair_columns,
+        roles=_remembered(roles, named, labels),
         **meanings,
-        **row_facts(frame, cells, named, options),
+        **row_facts(frame, cells, named, roles),
     )
-    table = _with_pairs_checked(table, source)
-    checks = ColumnChecks(table.target)
-    table.doubts.extend(
-        Caution(f"Column {name!r} {doubt}. {cells.prefix}drop leaves a column out.", "leak")
-        for name, values in features.items()
-        if (doubt := checks.warning(name, values))
-    )
-    return table
+    _require_a_pair(table, source)
+    table = with_ids(table.doubting(*labels.doubts, *columns.doubts), columns.ids, cells.prefix)
+    if event is not None:
+        starts = columns.numbers(with_unused=True)
+        if table.times is not None:
+            starts[named["time"][0]] = table.times
+        doubts = entry_cautions(starts, table.target.labels, labels.positive, table.groups)
+        table = table.doubting(*doubts)
+    return with_rows_linked(table, heeds_few_copies)
 
 
-def _with_pairs_checked(table: Table, source: str) -> Table:
-    """With `within`, the groups that a split keeps whole are settled here."""
-    if table.target.is_two_classes:
-        return table
-    pairs, column = table.target.pairs(table.weights), table.pair_columns.get("within")
-    if not len(table.rows) or not pairs.exist:
-        where = "" if column is None else f" of one {column!r}"
+def _named_columns(
+    frame: pd.DataFrame, roles: Roles, source: str, prefix: str
+) -> dict[str, list[str]]:
+    """The columns of each role, as the header spells them."""
+    header, given = list(frame.columns), roles.named()
+    width = len(given["keep"]) or len(header) - sum(map(len, given.values()))
+    check_width(source, width)
+    check_cells(source, len(frame), width)
+    check_distinct(header, source)
+    if not len(frame):
+        raise InputError(f"{source} has no rows.")
+    named = {key: names and match_columns(header, names, source) for key, names in given.items()}
+    for key, names in named.items():
+        if ROLES[key].takes == "column" and len(names) > 1:
+            raise InputError(f"{prefix}{key} names one column, not several.")
+    if not named["target"]:
+        raise InputError(f"Name the column to predict with {prefix}target.")
+    return named
+
+
+def _remembered(roles: Roles, named: dict[str, list[str]], labels: Labels) -> dict[str, Any]:
+    given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
+    given["positive"] = labels.positives
+    return {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
+
+
+def _sparse_rows(matrix: Matrix, rows: Any) -> Matrix:
+    from scipy import sparse
+
+    X = matrix[rows]
+    X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
+    return X
+
+
+def _refuse_totals(
+    frame: pd.DataFrame, columns: Columns, labels: Labels, target: str, cells: Cells, last_row: int
+) -> None:
+    numbers = columns.numbers()
+    if labels.values is not None and labels.order is None:
+        numbers[target] = labels.values
+    elif labels.doubts and (plain := cells.plain_numbers(frame[target])) is not None:
+        numbers[target] = plain
+    if (row := row_of_totals(numbers, target)) is not None:
+        place = int(frame.index[row])
         raise InputError(
-            f"{source} has no pair to compare: no two rows{where} differ in their target, or no "
-            "event comes before another time. Check the roles of the columns."
+            f"The numbers in {cells.where(place)} are the totals of the other "
+            f"rows.{cells.skip_advice([place], last_row) or ' Remove it.'}"
         )
-    if column is None:
-        return table
-    from aucopt.data.independent_groups import kept_together
-
-    groups, note = kept_together(pairs, table.groups, column)
-    names = table.group_names if groups is table.groups else None
-    return replace(table, groups=groups, group_names=names, notes=[*table.notes, note])
 
 
-def _features(
-    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]]
-) -> tuple[dict[str, Floats | pd.Categorical], list[str]]:
-    """The typed columns, and notes on those left out."""
-    features: dict[str, Floats | pd.Categorical] = {}
-    left_out: dict[str, list[str]] = {}
-    role_of = {name: f"the {role} column" for role in _ROLES for name in named[role]}
-    role_of |= dict.fromkeys(named["scores"], "compared as an existing score")
-    for name, column in frame.items():
-        if name == named["target"][0] or (not name and not len(cells.text(column).drop_null())):
-            continue
-        values: Floats | pd.Categorical | str
-        if name in role_of:
-            values = role_of[name]
-        elif name in named["drop"] or (named["keep"] and name not in named["keep"]):
-            values = "as asked"
-        else:
-            values = _typed(column, cells, name in named["categorical"])
-        if isinstance(values, str):
-            left_out.setdefault(values, []).append(name)
-        else:
-            features[name] = values
-    notes = [f"Left out {', '.join(map(repr, names))}: {why}." for why, names in left_out.items()]
-    return features, notes
+def _require_a_pair(table: Table, source: str) -> None:
+    if table.target.is_two_classes or (len(table.rows) and table.target.pairs(table.weights).exist):
+        return
+    column = table.pair_columns.get("within")
+    where = "" if column is None else f" of one {column!r}"
+    raise InputError(
+        f"{source} has no pair to compare: no two rows{where} differ in their target, or no "
+        "event comes before another time. Check the roles of the columns."
+    )
 
 
 def _meanings(
-    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], options: ColumnOptions,
+    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], roles: Roles,
     numeric: list[str], source: str,
 ) -> dict[str, Any]:  # fmt: skip
     if named["target"][0] in named["scores"]:
         raise InputError(f"The target cannot be one of {cells.prefix}scores.")
     usable = numeric + named["scores"]
-    directions = roles.directions_of(named["increasing"], named["decreasing"], usable, cells)
-    special = roles.special_codes(options.special, usable, cells, f"{source}, among its numbers,")
+    directions = special_columns.directions_of(
+        named["increasing"], named["decreasing"], usable, cells
+    )
+    special = special_columns.special_codes(
+        roles.special, usable, cells, f"{source}, among its numbers,"
+    )
     scores = {
-        name: roles.existing_score(
+        name: special_columns.existing_score(
             frame[name], cells, special.pop(name, []), directions.pop(name, 1)
         )
         for name in dict.fromkeys(named["scores"])
@@ -295,67 +262,3 @@ def _missing_scores(scores: dict[str, Floats]) -> list[str]:
         for name, values in scores.items()
         if (count := int(np.isnan(values).sum()))
     ]
-
-
-def row_facts(
-    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], options: ColumnOptions
-) -> dict[str, Any]:
-    facts: dict[str, Any] = {"segments": {}}
-    for name in named["weight"]:
-        facts["weights"] = cells.numbers(frame[name])
-        _require(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
-    for name in named["group"]:
-        levels = _levels(frame[name], cells, "a group")
-        facts |= {"groups": levels.codes.astype(np.int64), "group_names": list(levels.categories)}
-    for name in named["within"]:
-        facts["within"] = _levels(frame[name], cells, "a group").codes.astype(np.int64)
-    for name in named["folds"]:
-        facts["folds"] = _levels(frame[name], cells, "a fold")
-    for name in named["segment"]:
-        facts["segments"]["segment"] = (name, roles.segments_of(frame[name], cells))
-    for name in named["time"]:
-        times, offsets = cells.times(frame[name], options.time_format)
-        _require(cells, frame[name], ~np.isnan(times), "a time")
-        dated = offsets is not None
-        facts |= {"times": times, "dated": dated}
-        if offsets is not None and offsets.any():
-            facts["utc_offsets"] = offsets
-            times = times + offsets
-        facts["segments"]["period"] = (name, roles.periods_of(times, dated, options.period, cells))
-    if options.period and not named["time"]:
-        raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")
-    return facts
-
-
-def _levels(column: pd.Series, cells: Cells, need: str) -> pd.Categorical:
-    levels = cells.categories(column)
-    cells.refuse_errors(column, levels)
-    _require(cells, column, levels.codes >= 0, need)
-    return levels
-
-
-def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
-    if not valid.all():
-        advice = cells.marker_advice(column, ~valid)
-        raise InputError(f"{cells.describe(column, ~valid)}, but every row needs {need}.{advice}")
-
-
-def _typed(column: pd.Series, cells: Cells, categorical: bool) -> Floats | pd.Categorical | str:
-    """The column's values, or the reason for leaving it out."""
-    if not column.name:
-        return "no name in the header"
-    plain = None if categorical else cells.plain_numbers(column)
-    if not categorical and plain is None and cells.holds_dates(column):
-        return "dates, which are not features"
-    if not categorical and (plain is not None or cells.holds_numbers(column)):
-        advice = f"; a column of codes belongs in {cells.prefix}categorical"
-        numbers = cells.numbers(column, advice, plain)
-        return "no values" if np.isnan(numbers).all() else numbers
-    values = cells.categories(column)
-    distinct, filled = len(values.categories), int((values.codes >= 0).sum())
-    if not distinct:
-        return "no values"
-    if not categorical and distinct > max(20, filled / 2):
-        return f"mostly unique text, like an ID or a comment ({cells.prefix}categorical keeps it)"
-    cells.refuse_errors(column, values)
-    return values

@@ -1,6 +1,5 @@
 """Scores made elsewhere, in long form: a line for each method, split and row."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import CautionWarning, InputError, counted, listing
+from aucopt.core.errors import InputError, counted, listing
 from aucopt.data.datasets.frames import table_from_frame
+from aucopt.data.names import check_distinct, folded
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
 
@@ -54,6 +54,8 @@ def _checked(long: Any) -> pd.DataFrame:
     if not is_frame(long):
         raise InputError(f"The scores must be a DataFrame, not {type(long).__name__}.")
     frame = as_pandas(long)
+    check_distinct(list(frame.columns), "The scores")
+    frame = frame.rename(columns=folded)
     if lacking := [name for name in _NEEDED if name not in frame]:
         raise InputError(
             f"The scores need the columns {listing(_NEEDED)}, and lack {listing(lacking)}."
@@ -61,10 +63,14 @@ def _checked(long: Any) -> pd.DataFrame:
     if not len(frame):
         raise InputError("The scores have no rows.")
     if unknown := [name for name in frame if name not in (*_NEEDED, *_DEFAULTS, *_FACTS)]:
-        warnings.warn(f"The columns {listing(unknown)} are not used.", CautionWarning, stacklevel=4)
+        raise InputError(
+            f"The scores have the column(s) {listing(unknown)}, whose meaning is unknown. Remove "
+            f"each, or rename it to one of {listing([*_DEFAULTS, *_FACTS[1:]])}; part says "
+            "'train' or 'test'."
+        )
     # Study.scores() leaves empty what a split or a table does not have.
     unused = [name for name in frame if name not in _NEEDED and frame[name].isna().all()]
-    frame = frame.drop(columns=[*unknown, *set(unused) - set(unknown)])
+    frame = frame.drop(columns=unused)
     frame = frame.assign(**{key: value for key, value in _DEFAULTS.items() if key not in frame})
     for name in (*_NEEDED, *_DEFAULTS):
         if frame[name].isna().any():
@@ -92,6 +98,8 @@ def _refuse_disagreement(lines: pd.DataFrame, dataset: str) -> None:
         tested = set(test["row"])
         if not tested:
             raise InputError(f"There are no test rows in {where}.")
+        if len(test) < len(split):
+            _refuse_overlap(split[split["part"] == "train"], test, where)
         for method in sorted(methods):
             if lacking := tested - set(test["row"][test["objective"] == method]):
                 raise InputError(
@@ -109,4 +117,25 @@ def _refuse_disagreement(lines: pd.DataFrame, dataset: str) -> None:
             raise InputError(
                 f"In {dataset}, the {fact} differs between methods or splits for the rows "
                 f"{listing(odd['row'].unique(), 5)}. For the first, {said}."
+            )
+
+
+def _refuse_overlap(train: pd.DataFrame, test: pd.DataFrame, where: str) -> None:
+    """A test file numbers its rows anew, so a row is on both sides only if it scores the same."""
+    both = train.merge(test, on=["objective", "row"], suffixes=("", " in test"))
+    is_same = (both["label"] == both["label in test"]) & (both["score"] == both["score in test"])
+    shared = is_same.groupby(both["row"]).all()
+    if shared.any() and shared.mean() > 0.9:
+        raise InputError(
+            f"In {where}, the rows {listing(shared.index[shared], 5)} both train and test. Give "
+            "each one part."
+        )
+    # The groups of `within` may have earlier rows that train and later ones that test.
+    if "group" in train and "within" not in train:
+        groups = test["group"][test["group"].isin(train["group"].dropna())]
+        if len(groups):
+            raise InputError(
+                f"In {where}, {counted(groups.nunique(), 'group')} both train and test, which "
+                "flatters a model that remembers them. Split by group and fit again, or remove "
+                "those test rows."
             )

@@ -9,6 +9,7 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, call_checked, check_flag, check_integer, check_number
 from aucopt.data.datasets.frames import table_from_frame
+from aucopt.data.limits import check_cells
 from aucopt.data.table import Table
 
 BEST = "best possible"
@@ -40,6 +41,7 @@ def load_synthetic(
         ("draw", draw, 0),
     ):
         check_integer(f"dataset.{name}", count, least)
+    check_cells("dataset=synthetic", n_rows + n_test, n_features)
     check_number("dataset.positive_share", positive_share, below=1)
     for name, size, limit in (
         ("separation", separation, 100),

@@ -112,7 +112,7 @@ def test_label_spellings_the_rest_and_missing_labels(load):
     table = load("x,status\n1, Default\n2,paid\n3,\n4,DEFAULT \n5,late\n6,?\n")
     assert list(table.positive) == [True, False, True, False]
     assert list(table.rows) == [0, 1, 3, 4]
-    assert "against the rest: 'late', 'paid'" in table.notes[0]
+    assert "against the rest: 2 rare values" in table.notes[0]
     assert table.notes[1] == "Left out 2 rows with no label."
 
 
@@ -127,13 +127,13 @@ def test_what_is_left_out_and_what_is_doubted(loans, load):
         branch=np.arange(n) % 3,
     )
     table = load(loans.to_csv(index=False), categorical="Branch")
-    assert list(table.features) == ["income", "rate", "city", "id", "recovered", "branch"]
+    assert list(table.features) == ["income", "rate", "city", "recovered", "branch"]
     assert table.summary()["categorical_columns"] == 3
     assert [note.split(":")[0] for note in table.notes] == [
-        f"Left out '{name}'" for name in ("comment", "opened", "empty")
+        f"Left out '{name}'" for name in ("opened", "empty", "comment", "id")
     ]
-    assert "'id' looks like a row ID" in table.warnings[0]
-    assert "'recovered' alone separates" in table.warnings[1]
+    assert "'id': it looks like a row ID" in table.warnings[1]
+    assert "'recovered' alone separates" in table.warnings[0]
     assert list(load(loans.to_csv(index=False), keep=["rate"]).features) == ["rate"]
 
 

@@ -13,7 +13,6 @@ from aucopt import table_from_frame
 from aucopt.core.errors import InputError
 from aucopt.data.datasets.files import load_file
 from aucopt.data.features.learning import Features
-from aucopt.data.leakage_checks import repeated_rows
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.splits import Holdout, KFold
 
@@ -152,11 +151,9 @@ def test_repeated_rows_are_told_from_few_values(levels, width, copies):
     frame = pd.DataFrame(rng.integers(0, levels, (900, width))).assign(y=np.arange(900) % 2)
     table = table_from_frame(pd.concat([frame.assign(twin=frame[0])] * copies), "y")
     split = Holdout()(table, 0)
-    warning = repeated_rows(table, split.train, split.test)
-    assert bool(warning) == (copies > 1)
-    if warning:
-        found = np.isin(split.test % 900, split.train % 900).sum()
-        assert warning.startswith(f"{found} of {len(split.test)} test rows")
+    assert bool(table.warnings) == (table.linked is not None) == (copies > 1)
+    assert not np.isin(split.test % 900, split.train % 900).any()
+    assert len(split.test) == 270 * copies
 
 
 def test_grouped_folds_follow_the_seed_and_stay_balanced():
