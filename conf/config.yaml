@@ -4,7 +4,7 @@ defaults:
   - _self_
   - objective: nelder_mead
   - dataset: credit
-  - split: holdout
+  - split: auto
   - features: standard
   - metric: auc
   - experiment: null
@@ -29,14 +29,7 @@ tuning:
   folds: 3  # The inner folds on which each is scored.
 metric:
   max_fpr: 0.1  # Where partial AUC ends, as a metric and as an objective.
-# Column options that every dataset of aucopt's takes.
-dataset:
-  scores: null  # Columns of existing scores. Each joins the comparison, and is no feature.
-  increasing: null  # Numeric columns with which the risk may only rise.
-  decreasing: null  # Those with which it may only fall, and existing scores for which lower is riskier.
-  special: null  # Codes that get their own level and stay out of the curve, as in `{age:[-9,-8]}`.
-  segment: null  # A column by which to break the results down.
-  period: null  # `day`, `month`, `quarter` or `year`, to break them down by `time`.
+
 
 hydra:
   job:
@@ -63,6 +56,8 @@ hydra:
       python -m aucopt.report results/credit
       python -m aucopt.refit results/credit pairwise_logistic
       python -m aucopt.predict RUN_DIR new.csv --output scores.csv
+
+      Any dataset takes roles such as dataset.weight=COLUMN; aucopt compare --help lists them.
 
       == Groups (choose with group=option) ==
       $APP_CONFIG_GROUPS

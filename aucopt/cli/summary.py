@@ -20,7 +20,9 @@ def describe_data(name: str, summary: dict[str, Any], warnings: list[str]) -> st
         f"{name}: {rows_in_words(data)}{which.get(data.kind.target, '')}; "
         f"{data.numeric_columns:,} numeric and {data.categorical_columns:,} categorical columns"
     ]
-    lines += [f"  {note}" for note in [pairs_in_words(data), *data.notes] if note]
+    lines += [
+        f"  {note}" for note in [pairs_in_words(data), *data.notes] if note and note not in warnings
+    ]
     return "\n".join(lines + [f"  warning: {warning}" for warning in warnings])
 
 
@@ -28,9 +30,7 @@ def _test_line(record: Record) -> str:
     if record.test_auc is None:
         return "none (every row trained)"
     if not (interval := record.test_interval):
-        return f"{record.test_auc:.4f}  (no interval: a class has only one test row or group)"
-    if interval.low == interval.high:
-        return f"{record.test_auc:.4f}  (no interval: the scores separate the classes or all tie)"
+        return f"{record.test_auc:.4f}  (no interval: a class has too few test rows or groups)"
     ends = f"{interval.low:.4f} to {interval.high:.4f}"
     return f"{record.test_auc:.4f}  (95% {interval.method} interval {ends})"
 

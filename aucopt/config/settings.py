@@ -8,7 +8,8 @@ from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
 from aucopt.core.files import folder_name
-from aucopt.metrics.choice import metric_of
+from aucopt.data.limits import check_folds
+from aucopt.metrics.choice import keys_of_object, metric_of
 from aucopt.metrics.metric import Metric
 from aucopt.records.requests import Judging
 
@@ -56,6 +57,8 @@ class Settings:
         check_integer("tuning.folds", self.tuning.folds, 2)
         if "n_splits" in self.split.keys and self.split.instance is None:
             check_integer("split.n_splits", self.split.keys["n_splits"], 2)
+            check_folds("split.n_splits", self.split.keys["n_splits"], 1)
+        check_folds("tuning.folds", self.tuning.folds, 1)
         for key in ("overwrite", "histogram", "tune", "trace_auc"):
             check_flag(key, getattr(self, key))
         check_flag("review", self.review or False)
@@ -77,9 +80,8 @@ class Settings:
 
     @property
     def judging(self) -> Judging:
-        # An object from Python may hold more than its description, so it is never rebuilt.
-        is_own_class = "_target_" in self.metric.keys
-        keys = self.metric.stored if is_own_class else {}
+        keys = self.metric.stored if "_target_" in self.metric.keys else {}
+        keys = keys_of_object(self.judge) if self.metric.instance else keys
         return Judging(self.baseline, self.metric.name, self.max_fpr, float(self.margin), keys)
 
     @property

@@ -12,7 +12,7 @@ CautionKind = Literal[
     "leak", "reversed", "overlap", "unsound", "future", "unconverged", "few_units", "rows", "other"
 ]  # fmt: skip
 # These undo a verdict, and so stand beside it.
-_GRAVE = ("leak", "reversed", "overlap", "unsound")
+_GRAVE = ("leak", "reversed", "overlap", "unsound", "future")
 
 
 class Caution(NamedTuple):

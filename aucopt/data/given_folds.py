@@ -10,7 +10,8 @@ import pandas as pd
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError, listing
 from aucopt.core.grouping import natural
-from aucopt.data.splits import Splitter
+from aucopt.data.limits import check_folds
+from aucopt.data.splits import Split, Splitter
 from aucopt.data.table import Table
 
 
@@ -27,13 +28,21 @@ def column_folds(table: Table) -> list[GivenFold]:
     """As in scikit-learn's PredefinedSplit, rows of fold −1 always train."""
     if table.folds is None:
         raise InputError("This table has no column of folds; give folds= to table_from_frame.")
+    check_folds("The column of folds", len(table.folds.categories), len(table.rows))
     names = sorted(set(table.folds.categories) - {"-1"}, key=natural)
     if len(table.folds.categories) < 2:
         raise InputError(
             f"The column of folds needs two values or more, not only {listing(names)}."
         )
-    tested = [np.asarray(table.folds == name) for name in names]
-    return [GivenFold(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
+    tested = (np.asarray(table.folds == name) for name in names)
+    folds = [GivenFold(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
+    return _with_a_pair(folds, table, "the column")
+
+
+def _with_a_pair(folds: list[GivenFold], table: Table, source: str) -> list[GivenFold]:
+    if not any(table.pairs_among(fold.test).exist for fold in folds):
+        raise InputError(f"No fold of {source} holds a pair to test. Use fewer and larger folds.")
+    return folds
 
 
 def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
@@ -43,7 +52,11 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            made = list(splitter.split(table.features, table.strata, _group_values(table)))
+            given = (table.features, table.strata, _group_values(table))
+            check_folds(name, splitter.get_n_splits(*given) or 0, len(table.rows))
+            made = list(splitter.split(*given))
+    except InputError:
+        raise
     except ValueError as error:
         advice = "" if table.groups is not None else " Groups come from group=COLUMN."
         raise InputError(f"{name} cannot split this table: {error}{advice}") from None
@@ -56,14 +69,21 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
     folds = [GivenFold(every[train], np.sort(every[test])) for train, test in made]
     if not folds or any(np.isin(fold.test, fold.train).any() for fold in folds):
         raise InputError(f"{name} gives no folds, or puts a row on both sides of one.")
-    return folds
+    is_by_position = all(f.train.max(initial=0) < f.test.min(initial=len(every)) for f in folds)
+    if is_by_position and any(Split(f.train, f.test).trains_on_the_future(table) for f in folds):
+        raise InputError(
+            f"{name} tests on rows that come later in the table, but the table is not in the "
+            "order of time, so it would train on the future. Sort it, oldest first, or use "
+            "split=time."
+        )
+    return _with_a_pair(folds, table, name)
 
 
 def _group_values(table: Table) -> Any:
     """As the user wrote them, since splitters deal groups out in their sorted order."""
-    if table.groups is None or table.group_names is None:
+    if table.given_groups is None:
         return table.groups
-    names = pd.Series(table.group_names)
+    names = pd.Series(table.given_groups.categories)
     numbers = pd.to_numeric(names, errors="coerce")
     are_numbers = numbers.notna().all() and numbers.is_unique
-    return (numbers if are_numbers else names).to_numpy()[table.groups]
+    return (numbers if are_numbers else names).to_numpy()[table.given_groups.codes]

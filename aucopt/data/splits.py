@@ -10,20 +10,44 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Flags, Indices
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.data.parsing.dates import time_text
 from aucopt.data.table import Table
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import Target
 
 
 @dataclass(frozen=True)
 class Split:
-    """`untested` rows are on the test side, but lack an existing score."""
+    """`untested` rows are on the test side, but lack an existing score.
+
+    `unthinned` are the training rows before any thinning. `n_linked` rows are on neither side,
+    since they belong with a row of the other.
+    """
 
     train: Indices
     test: Indices
     untested: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    unthinned: Indices | None = None
+    n_linked: int = 0
+
+    def restoring_factors(self, table: Table) -> Floats | None:
+        """For the negatives and the positives, what undoes the thinning of their weight."""
+        if self.unthinned is None:
+            return None
+        before, after = (
+            np.bincount(table.target.positive[rows], table.weights_of(rows))
+            for rows in (self.unthinned, self.train)
+        )
+        return before / after
+
+    def restored_weights(self, table: Table) -> Floats | None:
+        """With which the training rows stand for the table."""
+        weights, factors = table.weights_of(self.train), self.restoring_factors(table)
+        if factors is None:
+            return weights
+        return factors[table.target.labels[self.train]] * (1.0 if weights is None else weights)
 
     def summary(self, table: Table) -> dict[str, Any]:
         train_id, test_id = (
@@ -33,15 +57,25 @@ class Split:
         sizes = {"n_train": len(self.train), "n_test": len(self.test)}
         sizes["positives_train"] = table.target.take(self.train).n_positive
         sizes["positives_test"] = table.target.take(self.test).n_positive
+        sizes["n_linked"] = self.n_linked
         return {"train_id": train_id, "test_id": test_id, **sizes, "cut_off": self._cut_off(table)}
+
+    def is_forward(self, table: Table) -> bool:
+        """Whether all training comes before all testing."""
+        if table.times is None or not len(self.train) or not len(self.test):
+            return False
+        return bool(table.times[self.train].max() < table.times[self.test].min())
+
+    def trains_on_the_future(self, table: Table) -> bool:
+        if table.times is None or not len(self.train) or not len(self.test):
+            return False
+        return bool(table.times[self.train].max() > table.times[self.test].min())
 
     def _cut_off(self, table: Table) -> str | None:
         """The first time that is tested, if all training comes before it."""
-        if table.times is None or not len(self.train) or not len(self.test):
+        if table.times is None or not self.is_forward(table):
             return None
         first = self.test[table.times[self.test].argmin()]
-        if table.times[self.train].max() >= table.times[first]:
-            return None
         offset = 0 if table.utc_offsets is None else table.utc_offsets[first]
         return time_text(table.times[first] + offset, table.dated)
 
@@ -62,7 +96,8 @@ class Splitter:
 
     def __call__(self, table: Table, seed: int) -> Split:
         self.check(table)
-        train, later = self._rows(table, seed)
+        drawn = self._rows(table, seed)
+        train, later = drawn if table.linked is None else self._apart(table.linked, *drawn)
         has_scores = np.ones(len(later), bool)
         for scores in table.scores.values():  # Every method is tested on the same rows.
             has_scores &= ~np.isnan(scores[later])
@@ -71,7 +106,22 @@ class Splitter:
             require_pairs(table, train, "The training rows")
         if not isinstance(self, NoSplit):
             require_pairs(table, test, "The test rows")
-        return Split(self._thinned(table, train, seed), test, later[~has_scores])
+        unthinned = None if self.positive_share is None else train
+        n_linked = sum(map(len, drawn)) - len(train) - len(later)
+        return Split(
+            self._thinned(table, train, seed), test, later[~has_scores], unthinned, n_linked
+        )
+
+    def _apart(self, linked: Indices, train: Indices, test: Indices) -> tuple[Indices, Indices]:
+        """The test rows stay as they are, and no row trains that is linked to one of them."""
+        is_tested = np.isin(linked[train], linked[test])
+        if is_tested.sum() > len(train) / 2:
+            raise InputError(
+                f"{is_tested.sum():,} of the {len(train):,} training rows are copies of a test "
+                "row, or share its group or id. Use test rows that are new, or split=holdout or "
+                "kfold, which keep such rows on one side."
+            )
+        return train[~is_tested], test
 
     def _rows(self, table: Table, seed: int) -> tuple[Indices, Indices]:
         is_test = self._test_rows(table, seed)
@@ -138,6 +188,9 @@ class AllTrain(NoSplit):
 class AllTest(Splitter):
     """For existing scores alone: with nothing to fit, every row can test."""
 
+    def _apart(self, linked: Indices, train: Indices, test: Indices) -> tuple[Indices, Indices]:
+        return train, test
+
     def check(self, table: Table) -> None:
         pass
 
@@ -169,16 +222,21 @@ class Holdout(_BySize):
     def _test_rows(self, table: Table, seed: int) -> Flags:
         if table.is_test is not None:
             return table.is_test
-        if table.groups is not None and np.ptp(table.groups):
+        strata, groups = table.strata, table.groups
+        if groups is not None and table.groups_are_copies:  # Copies go with the first of them.
+            _, first, index = np.unique(groups, return_index=True, return_inverse=True)
+            return self._share_of_each(strata[first], seed)[index]
+        if groups is not None and np.ptp(groups):
             return ByGroup(self.test_size)._test_rows(table, seed)
-        rng = np.random.default_rng(seed)
-        chosen = []
-        strata = table.strata
+        return self._share_of_each(strata, seed)
+
+    def _share_of_each(self, strata: Indices, seed: int) -> Flags:
+        rng, chosen = np.random.default_rng(seed), np.zeros(len(strata), bool)
         for stratum in np.flatnonzero(np.bincount(strata))[::-1]:
             rows = np.flatnonzero(strata == stratum)
             count = min(max(round(self.test_size * len(rows)), 1), len(rows) - 1)
-            chosen.append(rng.permutation(rows)[:count])
-        return _marked(np.concatenate(chosen), table)
+            chosen[rng.permutation(rows)[:count]] = True
+        return chosen
 
 
 class ByGroup(_BySize):
@@ -215,6 +273,9 @@ class ByTime(_BySize):
             raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
         if self.at is not None:
             self._from_the_cut_off(table)
+
+    def _apart(self, linked: Indices, train: Indices, test: Indices) -> tuple[Indices, Indices]:
+        return _in_turn(linked, train, test)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         assert table.times is not None
@@ -263,8 +324,19 @@ class KFold(Splitter):
         return _marked(stratified_folds(table, rows, self.n_splits, seed)[self.fold].test, table)
 
 
-def stratified_folds(table: Table, rows: Indices, n_folds: int, seed: int) -> list[Split]:
-    if table.groups is None:
+def _in_turn(linked: Indices, earlier: Indices, later: Indices) -> tuple[Indices, Indices]:
+    """A group that spans both periods keeps its rows on one side, each side in turn."""
+    spanning = np.intersect1d(linked[earlier], linked[later])
+    return (
+        earlier[~np.isin(linked[earlier], spanning[::2])],
+        later[~np.isin(linked[later], spanning[1::2])],
+    )
+
+
+def stratified_folds(
+    table: Table, rows: Indices, n_folds: int, seed: int, whole_groups: bool = True
+) -> list[Split]:
+    if table.groups is None or not whole_groups:
         from sklearn.model_selection import StratifiedKFold
 
         folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
@@ -310,24 +382,26 @@ def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
     folds = []
     for start, end in pairwise(edges):
         train, test = rows[times <= start], rows[(times > start) & (times <= end)]
-        if table.groups is not None:
-            # A group that spans both periods keeps its rows on one side, each side in turn.
-            spanning = np.intersect1d(table.groups[train], table.groups[test])
-            train = train[~np.isin(table.groups[train], spanning[::2])]
-            test = test[~np.isin(table.groups[test], spanning[1::2])]
+        if table.linked is not None:
+            train, test = _in_turn(table.linked, train, test)
         folds.append(Split(train, test))
     return folds
 
 
 def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[Split]:
-    folds = []
-    if table.times is not None:
-        folds = forward_folds(table, train, n_folds)
-    else:
-        rarest = min(int(side.sum()) for side in table.target.take(train).pairs().sides())
-        if rarest >= 2:
-            folds = stratified_folds(table, train, min(n_folds, rarest), seed)
-    folds = [f for f in folds if _has_pairs(table, f.train, f.test)]
+    """Forward in time, or else of whole groups, or else of rows: the first that the rows allow."""
+
+    def usable(folds: list[Split]) -> list[Split]:
+        return [fold for fold in folds if _has_pairs(table, fold.train, fold.test)]
+
+    folds = [] if table.times is None else usable(forward_folds(table, train, n_folds))
+    n_folds = min(n_folds, *(int(side.sum()) for side in table.target.take(train).pairs().sides()))
+    n_groups = 0 if table.groups is None else len(np.unique(table.groups[train]))
+    if not folds and min(n_folds, n_groups) >= 2:
+        folds = usable(stratified_folds(table, train, min(n_folds, n_groups), seed))
+    # Among a few large groups, such as sites, one row does not give another away.
+    if not folds and n_folds >= 2 and n_groups < FEWEST_UNITS and not table.groups_are_copies:
+        folds = usable(stratified_folds(table, train, n_folds, seed, whole_groups=False))
     if not folds:
         need = "both classes" if table.target.is_two_classes else "a pair"
         more = "rows of the rarer class" if table.target.is_two_classes else "rows"

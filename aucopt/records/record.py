@@ -83,6 +83,7 @@ class SplitFacts(Struct, omit_defaults=True):
     positives_train: int | None = None
     positives_test: int | None = None
     cut_off: str | None = None
+    n_linked: int = 0
 
     def scored_rows(self, part: str) -> int:
         if part == "test":

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
+
 from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
@@ -20,7 +22,7 @@ _MOST_CELLS = 50_000_000
 class Cache:
     def __init__(self) -> None:
         self._tables: dict[str, Table] = {}
-        self._kinds: dict[str, Kind] = {}
+        self._outlines: dict[str, tuple[Kind, bool]] = {}
         self._split: tuple[str, Split, dict[str, Any]] | None = None
         self._rows, self._cells = "", 0
         self._kept: dict[Any, Any] = {}
@@ -41,10 +43,19 @@ class Cache:
         return self._tables[dataset.key]
 
     def kind(self, settings: Settings) -> Kind:
+        return self._outline(settings)[0]
+
+    def spans_time(self, settings: Settings) -> bool:
+        """Whether it has earlier and later rows, and no test rows of its own."""
+        return self._outline(settings)[1]
+
+    def _outline(self, settings: Settings) -> tuple[Kind, bool]:
         """It is remembered after its table is dropped."""
-        if settings.dataset.key not in self._kinds:
-            self._kinds[settings.dataset.key] = self.table(settings).target.kind
-        return self._kinds[settings.dataset.key]
+        if settings.dataset.key not in self._outlines:
+            table = self.table(settings)
+            spans = table.is_test is None and table.times is not None and np.ptp(table.times) > 0
+            self._outlines[settings.dataset.key] = table.target.kind, bool(spans)
+        return self._outlines[settings.dataset.key]
 
     def unchanged_table(self, settings: Settings, fingerprint: str | None) -> Table:
         table = self.table(settings)

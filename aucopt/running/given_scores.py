@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from aucopt.core.arrays import Indices
 from aucopt.core.digests import digest
 from aucopt.data.datasets.scores import ScoredTable
 from aucopt.data.splits import require_pairs
@@ -17,7 +18,7 @@ from aucopt.records.identity import library_versions
 from aucopt.records.record import Data, Record, SplitFacts
 from aucopt.records.requests import Judging
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores, scores_bytes
+from aucopt.records.scores import Scores, scores_bytes, scores_table
 from aucopt.running import measuring
 
 
@@ -30,9 +31,7 @@ def runs_from(
     facts = table.summary(distinct) | {"origin": "scores made elsewhere", "notes": []}
     facts["units"] = table.units_among(distinct)
     data = msgspec.convert(facts, Data)
-    of_pairs = [name for name in ("event", "within") if name in table.pair_columns]
-    rows = lines[["row", "label", *of_pairs]].iloc[distinct].sort_values("row")
-    fingerprint = _hash(pd.util.hash_pandas_object(rows, index=False).to_numpy())
+    fingerprint = _fingerprint(table, distinct[np.argsort(table.rows[distinct])])
     versions = {
         name: _hash(own["score"].to_numpy(float)) for name, own in lines.groupby("objective")
     }
@@ -65,6 +64,12 @@ def runs_from(
             files = {"scores.csv": scores_bytes(parts, "csv")}
             record.note_files(files)
             yield Run(record, record.created, None, files)
+
+
+def _fingerprint(table: Table, rows: Indices) -> str:
+    """Of all that is known of the rows, so that no scores meet others under other weights."""
+    facts = scores_table({"all": measuring.scored(table, rows, np.zeros(len(rows)))}).to_pandas()
+    return _hash(pd.util.hash_pandas_object(facts, index=False).to_numpy())
 
 
 def _hash(values: np.ndarray) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
-from aucopt.data.leakage_checks import repeated_rows
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
@@ -66,7 +65,7 @@ def _interval(test: Scores) -> Interval | None:
         with warnings.catch_warnings(action="ignore"):
             found = delong_interval(test.target.positive, test.scores)
     else:
-        tested = on_one_split(AUC, test.target, test.scores, test.weights, test.groups, fewest=2)
+        tested = on_one_split(AUC, test.target, test.scores, test.weights, test.groups)
         found = tested.estimate
     if np.isnan(found.low):
         return None
@@ -75,11 +74,18 @@ def _interval(test: Scores) -> Interval | None:
 
 def split_cautions(table: Table, split: Split) -> list[Caution]:
     cautions = []
-    if (
-        table.groups is not None
-        and np.isin(table.groups[split.test], table.groups[split.train]).any()
-    ):
-        cautions.append(Caution("Some groups have rows in both train and test.", "overlap"))
+    if split.n_linked > len(table.rows) / 100:
+        text = (
+            f"{split.n_linked:,} rows are in neither part, since a copy of theirs, or a row of "
+            "their group, is in the other."
+        )
+        cautions.append(Caution(text, "rows"))
+    if split.trains_on_the_future(table):
+        text = (
+            "Some training rows are later than test rows, so a model may learn from the future. "
+            "split=time tests on the latest rows."
+        )
+        cautions.append(Caution(text, "future"))
     if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
         kind = "rows" if table.groups is None else "groups"
         side = "One class" if table.target.type == "binary" else "One side of the pairs"
@@ -88,18 +94,13 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
             "no interval."
         )
         cautions.append(Caution(text, "few_units"))
-    # One item, shown to many users, has equal rows in many groups by design.
-    may_recur = table.within is not None and table.groups is not None
-    has_rows = table.features.shape[1] and not may_recur
-    if has_rows and (repeated := repeated_rows(table, split.train, split.test)):
-        cautions.append(Caution(repeated, "overlap"))
     return cautions
 
 
 def stability(table: Table, split: Split, train: Floats, test: Floats, untested: Floats) -> float:
     """Of the whole test side, so that gaps in an existing score shift no other method's."""
     later = np.append(split.test, split.untested)
-    weights = table.weights_of(split.train), table.weights_of(later)
+    weights = split.restored_weights(table), table.weights_of(later)
     return stability_index(train, np.append(test, untested), *weights)
 
 

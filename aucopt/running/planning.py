@@ -13,6 +13,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, MissingExtra, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
 from aucopt.data.given_folds import column_folds, splitter_folds
+from aucopt.data.roles import ROLES
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.pairs.kind import Kind
@@ -24,8 +25,8 @@ from aucopt.running.cache import cache_for
 from aucopt.running.job import code_version, stored_run
 from aucopt.running.request import Request
 
-# The options with which a table asks something of a method.
-_DEMANDS = ("weight", "increasing", "decreasing", "within", "ordered", "event")
+# The options with which a table may ask something of a method. A file may be sparse.
+_DEMANDS = ("path", *(name for name, role in ROLES.items() if role.demands))
 
 
 @dataclass
@@ -68,7 +69,7 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
 
 def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings]:
     """Its folds. A method of the default comparison gives its place to one for the table's kind."""
-    usual = defaults.compared()
+    usual, job = defaults.compared(), _with_split_chosen(job, request)
     if by_default and job.objective.name in usual:
         kind = kind_of(job, request)
         if not kind.is_two_classes:
@@ -76,6 +77,18 @@ def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings
             jobs = [replace(job, objective=choose("objective", name)) for name in names]
             return [run for own in jobs for run in _folds_of(own, request)]
     return _folds_of(job, request)
+
+
+def _with_split_chosen(job: Settings, request: Request) -> Settings:
+    """`auto` becomes the split that it stands for, which is the one that runs store."""
+    if job.split.name != "auto":
+        return job
+    options = {key: value for key, value in job.split.options.items() if value is not None}
+    is_by_time = "at" in options
+    if not job.fits_nothing and (job.dataset.keys.get("time") or _may_make_demands(job.dataset)):
+        with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
+            is_by_time |= cache_for(request.token).spans_time(job)
+    return replace(job, split=choose("split", "time" if is_by_time else "holdout", **options))
 
 
 def kind_of(job: Settings, request: Request) -> Kind:
@@ -88,7 +101,7 @@ def kind_of(job: Settings, request: Request) -> Kind:
 def _may_make_demands(dataset: Component) -> bool:
     """Told from its settings, so that a sweep of many plain tables need not load them all."""
     is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
-    return is_own or any(dataset.keys.get(option) for option in ("path", *_DEMANDS))
+    return is_own or any(dataset.keys.get(option) for option in _DEMANDS)
 
 
 def _folds_of(job: Settings, request: Request) -> list[Settings]:

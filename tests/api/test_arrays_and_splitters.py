@@ -35,7 +35,8 @@ def figures(study, label):
     ],
 )
 def test_the_figures_are_those_of_cross_val_score(splitter, matrix):
-    study = aucopt.compare((matrix(X), Y), METHODS, split=splitter, group=GROUPS, **PLAIN)
+    group = GROUPS if "Group" in type(splitter).__name__ else None
+    study = aucopt.compare((matrix(X), Y), METHODS, split=splitter, group=group, **PLAIN)
     expected = {
         label: ms.cross_val_score(
             method, matrix(X), Y, groups=GROUPS, cv=splitter, scoring="roc_auc"

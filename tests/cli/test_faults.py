@@ -100,10 +100,11 @@ def test_long_integers_stay_apart(run):
     assert len({*branch.levels, *branch.pooled} - {None}) == 6
 
 
-def test_test_rows_that_were_trained_on(run, cli, tmp_path):
+def test_copies_are_not_tested_and_trained_on(run, cli, tmp_path):
     done = run("noise_thrice.csv", "objective=boosting")
     (warning,) = done.record["warnings"]
-    assert "test rows" in warning
+    assert "copies" in warning
+    assert done.record["test_auc"] < 0.62
     assert warning in done.out + done.err
     cli("results/default", command="report")
     assert warning[:40] in (tmp_path / "results/default/report.md").read_text()

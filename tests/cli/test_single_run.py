@@ -140,10 +140,10 @@ def test_a_larger_grid_gets_no_larger_budget():
 
 
 def test_weights_count_and_get_a_jackknife_interval(loans, cli, records):
-    loans.assign(w=np.arange(120) % 4).to_csv("loans.csv", index=False)
+    loans.assign(w=8 + np.arange(120) % 4).to_csv("loans.csv", index=False)
     assert "weighted jackknife" in cli(*FILE, "dataset.weight=w", "objective=pairwise_logistic").out
     test = pd.read_csv(records()[0]["folder"] / "scores.csv").query("part == 'test'")
-    expected = roc_auc_score(test["label"], test["score"], sample_weight=test["row"] % 4)
+    expected = roc_auc_score(test["label"], test["score"], sample_weight=8 + test["row"] % 4)
     assert records()[0]["test_auc"] == pytest.approx(expected)
 
 

@@ -20,10 +20,11 @@ def single_job(config: DictConfig, request: Request) -> list[Path]:
     plan = schedule([settings], request)
     runs, table = plan.runs, plan.table
     assert table is not None
-    print(describe_data(settings.dataset.name, table.summary(), table.warnings), flush=True)
+    doubts = [caution.text for caution in table.doubts]
+    print(describe_data(settings.dataset.name, table.summary(), doubts), flush=True)
     for note in plan.notes:
         print(f"  note: {note}")
-    errors, said = [], set(table.warnings)
+    errors, said = [], set(doubts)
     with fit_progress(settings.objective.name):
         for _, outcomes in run_all(runs, request, config.get("n_jobs") if len(runs) > 1 else None):
             for outcome in outcomes:

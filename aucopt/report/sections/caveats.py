@@ -38,6 +38,8 @@ def _why_unused(comparison: Comparison) -> str:
     split, reasons = comparison.panel.first.config["split"], []
     if any("tested under no method" in note for note in comparison.panel.first.data.notes):
         reasons.append("they would be tested, but lack an existing score")
+    if comparison.panel.first.split.n_linked:
+        reasons.append("they belong with a row of the other part")
     if split.get("positive_share"):
         reasons.append("training was thinned")
     if "splitter" in split or not reasons:
@@ -49,9 +51,8 @@ def caveats(comparison: Comparison) -> list[str]:
     warnings = [caution.text for caution in run_cautions(comparison)]
     if len(warnings) > 12:
         warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
-    return (
-        cautions(comparison) + warnings + _remarks(comparison) + comparison.panel.first.data.notes
-    )
+    notes = _remarks(comparison) + comparison.panel.first.data.notes
+    return [*dict.fromkeys(cautions(comparison) + warnings + notes)]
 
 
 def _about(rows: list[Row], text: str) -> list[str]:
