@@ -13,6 +13,7 @@ from aucopt.core.arrays import Indices
 from aucopt.core.errors import check_number
 from aucopt.metrics.concordance_counts import Counts, count_pairs, mean_concordance
 from aucopt.metrics.delong import AucTest
+from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.jackknife import jackknife
 from aucopt.metrics.targets import group_numbers, pairs_of
@@ -82,18 +83,12 @@ def concordance(
     (0.744, 570.0, 190.0, 20.0)
     """
     check_number("level", level, below=1)
-    layout, clusters = _prepared(y, event, within, cluster, sample_weight, average)
+    layout, clusters, fewest = _prepared(y, event, within, cluster, sample_weight, average)
     counts = _counts(layout, scores)
     value = mean_concordance(layout, counts, average)
     variance, units = jackknife(layout, counts, None, average, clusters)
-    if variance < 1e-30:
-        warnings.warn(
-            "The scores order every pair alike, so the interval has no width and understates the "
-            "uncertainty.",
-            stacklevel=2,
-        )
     margin = _quantile((1 + level) / 2, units) * math.sqrt(variance)
-    low, high = np.clip([value - margin, value + margin], 0, 1).tolist()
+    low, high = covering(value, value - margin, value + margin, fewest, level)
     won, tied, total = (
         float(weights.sum()) * layout.unit * layout.unit
         for weights in (counts.won, counts.tied, layout.pair_weights)
@@ -131,12 +126,14 @@ def concordance_test(
     >>> concordance_test(range(40), range(40), np.arange(40) % 20).p_value < 0.001
     True
     """
-    layout, clusters = _prepared(y, event, within, cluster, sample_weight, average)
+    layout, clusters, fewest = _prepared(y, event, within, cluster, sample_weight, average)
     first, second = _counts(layout, a), _counts(layout, b)
     difference = mean_concordance(layout, first, average) - mean_concordance(
         layout, second, average
     )
     variance, units = jackknife(layout, first, second, average, clusters)
+    if fewest < FEWEST_UNITS:
+        return AucTest(difference, math.nan, math.nan, variance)
     if variance == 0:
         z = math.copysign(math.inf, difference) if difference else 0.0
     else:
@@ -150,7 +147,8 @@ def concordance_test(
 
 def _prepared(
     y: Any, event: Any, within: Any, cluster: Any, sample_weight: Any, average: str
-) -> tuple[Layout, Indices | None]:
+) -> tuple[Layout, Indices | None, int]:
+    """And the independent rows or clusters on the side of the pairs that has fewer."""
     target, weights = pairs_of(y, event, within, sample_weight)
     layout = Layout(target.pairs(weights))
     layout.group_weights(average)  # It raises if there is no pair.
@@ -162,10 +160,10 @@ def _prepared(
     if fewest < FEWEST_UNITS:
         warnings.warn(
             f"One side of the pairs has only {fewest} independent rows or clusters. Below "
-            f"{FEWEST_UNITS}, intervals are too narrow and p-values too small.",
+            f"{FEWEST_UNITS}, no interval or p-value keeps its error rate, so they are NaN.",
             stacklevel=3,
         )
-    return layout, clusters
+    return layout, clusters, int(fewest)
 
 
 def _counts(layout: Layout, scores: ArrayLike) -> Counts:

@@ -18,6 +18,7 @@ from aucopt.core.compiled import kernel
 from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
+from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import checked, positive_rows
 from aucopt.pairs.pairs import FEWEST_UNITS
 
@@ -78,17 +79,17 @@ def delong_variance(
     return mean, float(variance)
 
 
-def _warn_of_few_rows(positive: Flags) -> None:
+def _rarer_rows(positive: Flags) -> int:
+    """With a warning if they are too few."""
     count = np.count_nonzero(positive)
-    fewer = min(count, len(positive) - count)
-    if fewer < 2:
-        warnings.warn("DeLong's variance needs two rows of each class; it is NaN.", stacklevel=3)
-    elif fewer < FEWEST_UNITS:
+    fewer = int(min(count, len(positive) - count))
+    if fewer < FEWEST_UNITS:
         warnings.warn(
-            f"One class has only {fewer} rows. Below {FEWEST_UNITS}, DeLong's intervals are too "
-            "narrow and his p-values too small.",
+            f"One class has only {fewer} row(s). Below {FEWEST_UNITS}, no interval or p-value "
+            "keeps its error rate, so they are NaN.",
             stacklevel=3,
         )
+    return fewer
 
 
 def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> AucInterval:
@@ -104,7 +105,8 @@ def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> Auc
     Returns
     -------
     AucInterval
-        With `auc`, `variance`, and `low` and `high`, which are clipped to [0, 1].
+        With `auc`, `variance`, and `low` and `high`, which lie in [0, 1]. Where few pairs
+        are in the wrong order they are widened, and with under 10 rows of a class they are NaN.
 
     Examples
     --------
@@ -115,15 +117,8 @@ def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> Auc
     check_number("level", level, below=1)
     positive = positive_rows(y)
     auc, variance = delong_variance(positive, scores)
-    _warn_of_few_rows(positive)
-    if variance == 0:
-        warnings.warn(
-            "The scores separate the classes or are all equal, so DeLong's interval has no "
-            "width and understates the uncertainty.",
-            stacklevel=2,
-        )
     margin = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(variance)
-    low, high = np.clip([auc - margin, auc + margin], 0, 1).tolist()
+    low, high = covering(auc, auc - margin, auc + margin, _rarer_rows(positive), level)
     return AucInterval(auc, low, high, variance)
 
 
@@ -148,7 +143,8 @@ def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTe
     """
     positive = positive_rows(y)
     difference, variance = delong_variance(positive, scores_a, scores_b)
-    _warn_of_few_rows(positive)
+    if _rarer_rows(positive) < FEWEST_UNITS:
+        return AucTest(difference, math.nan, math.nan, variance)
     if variance == 0:
         z = math.copysign(math.inf, difference) if difference else 0.0
     else:

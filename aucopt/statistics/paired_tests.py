@@ -1,12 +1,15 @@
 """Intervals and paired tests, on one test set or over several splits."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.few_rows import covering
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import Target
-from aucopt.statistics.estimate import Estimate, corrected_t_test, t_estimate
+from aucopt.statistics.estimate import ALPHA, Estimate, corrected_t_test, t_estimate
 
 NADEAU_BENGIO = "Nadeau-Bengio corrected t-test"
 
@@ -36,7 +39,12 @@ def on_one_split(
         return Tested(method, Estimate(estimate, units=units))
     variance = metric.variance(target, scores, weights, groups, subtract)
     freedom = metric.degrees_of_freedom(target, units, weighted, grouped)
-    return Tested(method, t_estimate(estimate, variance, freedom))
+    found = t_estimate(estimate, variance, freedom)
+    if subtract is None and metric == AUC:
+        ends = (estimate, estimate) if variance < 1e-24 else (found.low, found.high)
+        low, high = covering(estimate, *ends, units, 1 - ALPHA)
+        found = replace(found, low=low, high=high)
+    return Tested(method, found)
 
 
 def over_splits(values: Floats, test_to_train: float, units: float) -> Tested:

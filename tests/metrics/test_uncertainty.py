@@ -1,3 +1,5 @@
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,12 +57,19 @@ def test_ten_million_rows(sample):
 def test_degenerate_cases_are_named(sample):
     y, a, _ = sample
     assert delong_test(y, a, 2 * a).p_value == 1
-    with pytest.warns(UserWarning, match="no width"):
-        assert delong_interval(y, y).low == 1
-    with pytest.warns(UserWarning, match="two rows of each class"):
+    assert 0.85 < delong_interval(y, y).low < 0.97
+    with pytest.warns(UserWarning, match="only 1 row"):
         assert np.isnan(delong_interval([1, 0, 0], [2, 1, 3]).variance)
-    with pytest.warns(UserWarning, match="only 3 rows"):
-        delong_test(np.arange(len(a)) < 3, a, -a)
+    with pytest.warns(UserWarning, match="only 3 row"):
+        assert np.isnan(delong_test(np.arange(len(a)) < 3, a, -a).p_value)
+
+
+@pytest.mark.parametrize(("positives", "shift"), [(10, 1.0), (10, 2.5), (20, 1.8), (60, 3.5)])
+def test_coverage_with_few_positives_or_few_wrong_pairs(positives, shift):
+    rng, y = np.random.default_rng(0), np.arange(200 + positives) < positives
+    found = [delong_interval(y, rng.normal(size=len(y)) + shift * y) for _ in range(400)]
+    truth = NormalDist().cdf(shift / np.sqrt(2))
+    assert np.mean([one.low <= truth <= one.high for one in found]) > 0.92
 
 
 def test_copies_within_a_group_add_no_certainty():
