@@ -1,6 +1,5 @@
 """A loss over all pairs for PyTorch. Needs the `torch` extra."""
 
-import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -151,8 +150,11 @@ class AllPairsLoss(torch.nn.Module):
         shape = scores.shape
         if not shape or shape[1:] not in ((), (1,)) or not scores.is_floating_point():
             raise InputError(f"scores must be floats of shape (n,) or (n, 1), not {tuple(shape)}.")
-        if getattr(sample_weight, "requires_grad", False):
-            warnings.warn("AllPairsLoss gives no gradient for sample_weight.", stacklevel=2)
+        if getattr(sample_weight, "requires_grad", False) and torch.is_grad_enabled():
+            raise InputError(
+                "AllPairsLoss gives no gradient for sample_weight. If the weights are meant to "
+                "be fixed, give sample_weight.detach()."
+            )
         given = {"y": y, "sample_weight": sample_weight, "event": event, "within": within}
         arrays = [v if v is None else _array(v, shape[0], name) for name, v in given.items()]
         if not shape[0]:

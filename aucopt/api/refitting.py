@@ -9,6 +9,7 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import level
 from aucopt.config.component import Component
 from aucopt.config.compose import complete, compose
+from aucopt.config.recipes import made_from
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError
 from aucopt.figures.runs import histogram
@@ -35,7 +36,16 @@ def stored_settings(run: Run) -> Settings:
     values = _revived({key: value for key, value in run.record.config.items() if key in KEYS})
     if "_target_" in values["metric"] and not values["tune"]:  # A user's metric is not needed.
         values["metric"] = {"name": "auc", "max_fpr": values["metric"]["max_fpr"]}
-    return compose(values | {group: complete(group, values[group]) for group in GROUPS})
+    groups = {group: complete(group, values[group]) for group in GROUPS}
+    for group, recipe in run.record.recipes.items():
+        if recipe is None:
+            raise InputError(
+                f"The {group} of {run.record.objective} holds an object that a record cannot "
+                "describe in full. Repeat its aucopt.compare call, and call refit() on the "
+                "result."
+            )
+        groups[group] = Component(group, *made_from(recipe))
+    return compose(values | groups)
 
 
 def _revived(value: Any, key: str = "") -> Any:

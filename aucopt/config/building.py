@@ -44,8 +44,16 @@ def _with_params(where: str, made: Any, settings: Keys) -> Any:
         )
     # The settings of a step that is itself being replaced are not known yet.
     known_now = [key for key in settings if "__" not in key or key.split("__")[0] not in settings]
-    check_keys(f"{where}.", known_now, made.get_params())
+    known = made.get_params()
+    closed = [key for key in known_now if not _takes_any(known.get(key.rpartition("__")[0], made))]
+    check_keys(f"{where}.", closed, known)
     return made.set_params(**copy.deepcopy(settings))
+
+
+def _takes_any(estimator: Any) -> bool:
+    """LightGBM's and XGBoost's estimators take more settings than `get_params` lists."""
+    parameters = inspect.signature(type(estimator).__init__).parameters.values()
+    return hasattr(estimator, "set_params") and any(p.kind is p.VAR_KEYWORD for p in parameters)
 
 
 def built(where: str, value: Any) -> Any:

@@ -7,7 +7,8 @@ from typing import Any
 
 from aucopt.config.building import OWN_KEYS, Keys, build
 from aucopt.config.describing import described
-from aucopt.config.reuse import libraries_behind
+from aucopt.config.recipes import NoRecipe, recipe_of
+from aucopt.config.reuse import libraries_behind, versions_behind
 from aucopt.core.digests import digest
 
 
@@ -50,6 +51,23 @@ class Component:
     def libraries(self) -> dict[str, str] | None:
         """The versions that it rests on. None if it rests on a user's code or state."""
         return {} if self._holds_rows else libraries_behind([self.keys, self.instance])
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of every library that can be seen behind it, also behind a user's own code."""
+        return (
+            versions_behind([self.keys, self.instance])
+            if self.libraries is None
+            else self.libraries
+        )
+
+    @cached_property
+    def recipe(self) -> Any:
+        """Of its keys and its instance; None if it cannot be made again."""
+        try:
+            return recipe_of([self.keys, self.instance])
+        except NoRecipe:
+            return None
 
     @property
     def holds_objects(self) -> bool:

@@ -4,10 +4,11 @@ Data is plain values, aucopt's own code, and the classes and functions of instal
 their versions, with parameters that are data in turn. Nothing is inferred about anything else.
 """
 
-import pkgutil
+import inspect
 import platform
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata, util
 from numbers import Number
@@ -16,8 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.describing import described, dotted_path, is_code, parameters_of
+from aucopt.config.describing import described, is_code, parameters_of
+from aucopt.config.recipes import NoRecipe, path_of
 from aucopt.core.digests import digest
+from aucopt.core.errors import InputError
+from aucopt.core.importing import locate
 
 # Keys whose text may be the dotted path of a class or function.
 _PATH_KEYS = ("_target_", "_adapter_", "loss", "function")
@@ -30,15 +34,11 @@ _ALSO_USES = {
 }
 
 
-class _NotData(Exception):
-    pass
-
-
 def libraries_behind(value: Any) -> dict[str, str] | None:
     """The version of each library that the settings name; None if they are not all data."""
     try:
         paths = list(_paths(value, ""))
-    except _NotData:
+    except NoRecipe:
         return None
     packages = {path.partition(".")[0] for path in paths} - {"aucopt"}
     packages |= {uses for name, uses in _ALSO_USES.items() if any(p.endswith(name) for p in paths)}
@@ -46,6 +46,40 @@ def libraries_behind(value: Any) -> dict[str, str] | None:
     if None in versions.values():
         return None
     return {package: str(version) for package, version in versions.items() if package != "sklearn"}
+
+
+def versions_behind(value: Any) -> dict[str, str]:
+    """The libraries of its classes, their bases and arguments, and of its modules' imports."""
+    modules = set(_modules(value, "", 0))
+    for name in [name for name in modules if not _is_library(name)]:
+        for item in list(getattr(sys.modules.get(name), "__dict__", {}).values()):
+            if inspect.ismodule(item):
+                modules.add(item.__name__)
+            elif inspect.isclass(item) or inspect.isfunction(item):
+                modules.add(str(item.__module__))
+    packages = {name.partition(".")[0] for name in modules} - {
+        "aucopt",
+        "sklearn",
+        *sys.stdlib_module_names,
+    }
+    versions = {package: installed_version(package) for package in sorted(packages)}
+    return {name: v for name, v in versions.items() if v and v != "missing"}
+
+
+def _modules(value: Any, key: str, depth: int) -> Iterator[str]:
+    if depth > 12 or _is_plain(value):
+        return
+    if isinstance(value, str):
+        for path in dotted_paths(value, key):
+            with suppress(InputError):
+                yield from _modules(locate(path), key, depth + 1)
+    elif isinstance(value, dict | list | tuple):
+        for name, item in value.items() if isinstance(value, dict) else ((key, v) for v in value):
+            yield from _modules(item, name, depth + 1)
+    elif is_code(value):
+        yield from (str(getattr(c, "__module__", "")) for c in getattr(value, "__mro__", [value]))
+    else:
+        yield from _modules([type(value), getattr(value, "__dict__", None)], key, depth + 1)
 
 
 def dotted_paths(value: Any, key: str = "") -> Iterator[str]:
@@ -68,9 +102,9 @@ def _paths(value: Any, key: str) -> Iterator[str]:
     elif isinstance(value, str):
         yield from dotted_paths(value, key)
     elif is_code(value):
-        yield _own_path(value)
+        yield path_of(value)
     elif not _is_plain(value):
-        yield _own_path(type(value))
+        yield path_of(type(value))
         yield from _paths(_whole_state(value), key)
 
 
@@ -80,28 +114,17 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, Number | np.generic)
 
 
-def _own_path(code: Any) -> str:
-    """A closure or a bound method is more than its path."""
-    try:
-        path = dotted_path(code)
-        if pkgutil.resolve_name(path) is code:
-            return path
-    except (ImportError, AttributeError, ValueError):
-        pass
-    raise _NotData
-
-
 def _whole_state(item: Any) -> dict[str, Any]:
     """The object's attributes, if making it anew from its parameters gives the same ones."""
     parameters = parameters_of(item)
     if parameters is None or not _is_library(type(item).__module__):
-        raise _NotData
+        raise NoRecipe
     try:
         ours, fresh = vars(item), vars(type(item)(**parameters))
     except (TypeError, ValueError):
-        raise _NotData from None
+        raise NoRecipe from None
     if digest(described(ours)) != digest(described(fresh)):
-        raise _NotData
+        raise NoRecipe
     return ours
 
 

@@ -27,6 +27,11 @@ from aucopt.solvers.problem import Problem
 from aucopt.solvers.ranked_problem import RankedProblem
 
 
+def _roles_in(target: Target) -> set[str]:
+    has = {"event": target.type == "censored", "within": target.kind.is_within}
+    return {name for name in has if has[name]}
+
+
 class PairsEstimator(BaseEstimator):
     """An estimator whose `fit` and `score` take `event` and `within`, also by metadata routing."""
 
@@ -51,6 +56,7 @@ class PairsEstimator(BaseEstimator):
             raise InputError(
                 f"X and y have inconsistent lengths: {X.shape[0]} and {len(target.labels)}."
             )
+        self._fitted_with = _roles_in(target)
         if weights is not None and not weights.any():
             raise InputError("Every sample_weight is zero.")
         if weights is not None and not weights.all():
@@ -75,6 +81,11 @@ class PairsEstimator(BaseEstimator):
     ) -> float:
         """The concordance."""
         target, weights = pairs_of(y, event, within, sample_weight)
+        if lacking := sorted(getattr(self, "_fitted_with", set()) - _roles_in(target)):
+            raise InputError(
+                f"It was fitted with {lacking[0]}, so score needs that too. In cross-validation "
+                "or a search, turn on sklearn.set_config(enable_metadata_routing=True)."
+            )
         layout = Layout(target.pairs(weights))
         scores = finite_scores(self.predict(X), layout.n_rows)
         return concordance_by_row(layout, scores, self.average)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 
 from aucopt.core.arrays import Floats, Matrix
@@ -22,7 +23,8 @@ def fitted_transformer(
     extra = {f"own__{key}": value for key, value in weight_arguments(fitted, weights).items()}
     chain = make_pipeline(FunctionTransformer(_Input(fitted)))
     chain.steps.append(("own", fitted))
-    X = chain.fit_transform(X, target.for_fitting(), **extra)
+    with config_context(enable_metadata_routing=False):
+        X = chain.fit_transform(X, target.for_fitting(), **extra)
     return chain, X.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X, float)
 
 

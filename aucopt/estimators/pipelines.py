@@ -32,3 +32,16 @@ def weight_arguments(estimator: Any, weights: Floats | None) -> dict[str, Floats
         prefix for prefix, step in steps_of(estimator) if has_fit_parameter(step, "sample_weight")
     ]
     return {f"{prefix}sample_weight": weights.copy() for prefix in takers}
+
+
+def is_search(estimator: Any) -> bool:
+    """Whether it is GridSearchCV or one of its kin."""
+    return any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimators inside it, however deep."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return [
+        part for part in settings.values() if hasattr(part, "fit") and not isinstance(part, type)
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel
-from aucopt.core.errors import check_flag
+from aucopt.core.errors import InputError, check_flag
 from aucopt.losses.base import PairSum
 from aucopt.losses.by_row import Classes, paired_rows
 from aucopt.losses.margin import NAMED, as_loss, is_convex
@@ -50,6 +50,11 @@ class _Seen:
         within = None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
         if within is not None and weights is not None and len(weights) != len(labels):
             weights = weights[within]  # XGBoost weighs whole groups.
+        if self._censored and ((labels == 0) & ~np.signbit(labels)).any():
+            raise InputError(
+                "A label of 0 could be an event at time 0, but XGBoost's Cox objective takes it "
+                "as censored. Add a constant to all times, which changes no pair."
+            )
         y, event = (np.abs(labels), ~np.signbit(labels)) if self._censored else (labels, None)
         made = self._make(y, weights, event, within)
         self._known = [(copies, made), *self._known[: _MOST_DATASETS - 1]]

@@ -9,7 +9,9 @@ def at_edge(chosen: dict[str, Any], tried: list[dict[str, Any]]) -> list[str]:
     """The numeric settings whose best value may lie beyond those tried."""
     edges = []
     for key, value in chosen.items():
-        values = [math.inf if point[key] == "inf" else point[key] for point in tried]
+        values = [
+            math.inf if point[key] == "inf" else point[key] for point in tried if key in point
+        ]
         if not all(isinstance(v, Real) and not isinstance(v, bool) for v in values):
             continue
         if (

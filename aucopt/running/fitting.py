@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
 from aucopt.core.arrays import Floats, Matrix
@@ -59,7 +60,9 @@ class Fit:
 
 def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats | None) -> Fit:
     rows = adapter.as_input(X)
-    with warnings.catch_warnings(record=True) as caught:
+    # Adapters address each argument themselves, whatever the caller's own setting.
+    unrouted = config_context(enable_metadata_routing=False)
+    with unrouted, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         # `objective.C` is our own setting, so its users cannot act on this advice.
         warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)

@@ -53,7 +53,8 @@ def code_version(settings: Settings, request: Request, parts: list[Component]) -
 
 def _planned(settings: Settings, request: Request) -> Record:
     """The record of a run that has not met its table."""
-    libraries = {k: v for part in settings.code for k, v in (part.libraries or {}).items()}
+    libraries = {k: v for part in settings.code for k, v in part.versions.items()}
+    fitting = [part for part in (settings.objective, settings.features) if part.holds_objects]
     return Record(
         id=digest([settings.identity(), settings.dataset.stored]),
         status="failed",
@@ -66,6 +67,7 @@ def _planned(settings: Settings, request: Request) -> Record:
         code_version=code_version(settings, request, [settings.objective]),
         code_hash=code_hash(libraries, code_version(settings, request, settings.code)),
         versions=library_versions() | libraries,
+        recipes={part.group: part.recipe for part in fitting},
     )
 
 

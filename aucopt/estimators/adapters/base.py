@@ -13,6 +13,7 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
+from aucopt.estimators.pipelines import parts_of
 from aucopt.pairs.kind import Kind
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Target
@@ -123,6 +124,10 @@ class Adapter:
         kind = target.kind
         if self.is_ranker and not kind.is_within:
             return "ranks the rows of groups, so it needs dataset.within"
+        if kind.is_within and not self._fit_takes("within"):
+            takers = [p for p in parts_of(self.estimator) if has_fit_parameter(p, "within")]
+            if takers:
+                return f"would not pass within on to its {type(takers[0]).__name__}"
         if self.is_classifier:
             return None if kind.target == "binary" else "is a classifier"
         if kind.target == "censored":

@@ -2,9 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
-from aucopt.core.arrays import Floats
+from sklearn import config_context
+
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
@@ -24,50 +27,105 @@ from aucopt.estimators.adapters.scikit_learn import (
     ScikitLearn,
     ScikitSurvival,
 )
-from aucopt.estimators.pipelines import steps_of, weight_arguments
+from aucopt.estimators.pipelines import is_search, parts_of, steps_of, weight_arguments
 from aucopt.pairs.kind import Kind
 from aucopt.pairs.target import Target
 
 
-class PipelineAdapter(Adapter):
-    """Its last step says what it can fit. That must take weights, and all that do get them."""
+class _Wrapper(Adapter):
+    """The estimator inside says what it can fit, in what form, and which way its scores run."""
 
     @property
-    def _last(self) -> Adapter:
-        return adapter_for(steps_of(self.estimator)[-1][1])
+    def _inner(self) -> Adapter:
+        raise NotImplementedError
 
     @property
     def takes_weights(self) -> bool:
-        return self._last.takes_weights
+        return self._inner.takes_weights
+
+    @property
+    def is_classifier(self) -> bool:
+        return self._inner.is_classifier and super().is_classifier
 
     @property
     def is_ranker(self) -> bool:
-        return self._last.is_ranker
+        return self._inner.is_ranker
+
+    @property
+    def gives_scores(self) -> bool:
+        return self._inner.gives_scores
 
     @property
     def score_sign(self) -> int:
-        return self._last.score_sign
+        return self._inner.score_sign
+
+    def refusal(self, target: Target) -> str | None:
+        return self._inner.refusal(target)
+
+    def labels(self, target: Target) -> Any:
+        return self._inner.labels(target)
+
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        """Only by metadata routing does a search's own scoring get `event` and `within`."""
+        parts = [self.estimator, *parts_of(self.estimator)]
+        keywords = {k.rpartition("__")[2]: v for k, v in self.fit_keywords(target, weights).items()}
+        if not any(map(is_search, parts)) or not keywords.keys() & {"event", "within"}:
+            super().fit(X, target, weights)
+            return
+        with config_context(enable_metadata_routing=True):
+            for part in parts:
+                for method in ("fit", "score"):
+                    request = getattr(part, f"set_{method}_request", None)
+                    named = signature(getattr(part, method)).parameters if request else ()
+                    if request and (wanted := {key: True for key in keywords if key in named}):
+                        request(**wanted)
+            self.estimator.fit(X, self.labels(target), **keywords)
+
+
+class SearchAdapter(_Wrapper):
+    @property
+    def _inner(self) -> Adapter:
+        return adapter_for(self.estimator.estimator)
+
+    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
+        self.estimator.estimator = self._inner.for_kind(kind, is_named=False).estimator
+        return self
+
+    def refusal(self, target: Target) -> str | None:
+        if self.is_ranker:
+            return "is a search, which cannot cut a ranker's groups into folds (tune=true can)"
+        if reason := super().refusal(target):
+            return reason
+        passed = {key.rpartition("__")[2] for key in self.fit_keywords(target, None)}
+        if passed and self.estimator.scoring is not None:
+            return f"is a search whose scoring would not get {min(passed)} (remove scoring)"
+        return None
+
+    def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
+        return self._inner.fit_keywords(target, weights)
+
+
+class PipelineAdapter(_Wrapper):
+    """Its last step must take weights, and all steps that do get them."""
+
+    @property
+    def _inner(self) -> Adapter:
+        return adapter_for(steps_of(self.estimator)[-1][1])
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
         prefix, step = steps_of(self.estimator)[-1]
-        other = self._last.for_kind(kind, is_named=False).estimator
+        other = self._inner.for_kind(kind, is_named=False).estimator
         if other is not step:
             self.estimator.set_params(**{prefix.removesuffix("__"): other})
         return self
 
-    def refusal(self, target: Target) -> str | None:
-        return self._last.refusal(target)
-
-    def labels(self, target: Target) -> Any:
-        return self._last.labels(target)
-
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
         prefix = steps_of(self.estimator)[-1][0]
-        own = self._last.fit_keywords(target, None if weights is None else weights.copy())
+        own = self._inner.fit_keywords(target, None if weights is None else weights.copy())
         return weight_arguments(self.estimator, weights) | {prefix + k: v for k, v in own.items()}
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
-        return self._last.converged(caught)
+        return self._inner.converged(caught)
 
 
 # By package and class; None stands for the package's other classes.
@@ -100,6 +158,8 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
         return own(estimator)
     if isinstance(getattr(estimator, "steps", None), list):
         return PipelineAdapter(estimator)
+    if is_search(estimator):
+        return SearchAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):
         return LightGbmSubclass(estimator)
     package, name = type(estimator).__module__.partition(".")[0], type(estimator).__name__

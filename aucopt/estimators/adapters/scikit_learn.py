@@ -153,6 +153,13 @@ class Logistic(_Linear):
 class ScikitSurvival(Adapter):
     """It takes the events inside a structured `y`, and predicts a risk or else a time."""
 
+    # One that is built on a classifier has its decision_function, which runs the other way.
+    is_classifier = False
+
+    @property
+    def gives_scores(self) -> bool:
+        return hasattr(self.estimator, "predict")
+
     def refusal(self, target: Target) -> str | None:
         return None if target.type == "censored" else "is a survival model"
 
