@@ -10,6 +10,7 @@ import pandas as pd
 from aucopt.analysis.calibration import CalibrationCheck, checked_reviews
 from aucopt.analysis.paired_runs import on_rows
 from aucopt.core.arrays import Flags
+from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.metrics.builtin import AUC
 from aucopt.models.later_rows import LaterRows
 from aucopt.models.model import Model
@@ -129,7 +130,9 @@ def columns_frame(model: Model, training: Training, later: LaterRows) -> pd.Data
         new = [] if spread.levels is None else spread.new_levels(values)
         before, after = spread.compared(values, weights)
         in_new = int(values.isin(new).sum()) if new else 0
-        rows.append([name, spread.shift(values, weights), before[-1], after[-1], new, in_new])
+        counts = values.value_counts() if new else {}
+        named = [level for level in new if counts[level] >= FEWEST_SHOWN]
+        rows.append([name, spread.shift(values, weights), before[-1], after[-1], named, in_new])
     names = [
         "column",
         "stability",

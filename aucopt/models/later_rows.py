@@ -1,18 +1,20 @@
 """A later table, as a stored model sees it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.core.errors import InputError
-from aucopt.data.datasets.frames import ColumnOptions, row_facts
-from aucopt.data.names import match_columns
+from aucopt.core.errors import InputError, listing
+from aucopt.data.datasets.row_facts import row_facts
+from aucopt.data.names import folded, match_columns, name_list
+from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
+from aucopt.data.readers.dataframes import is_frame
+from aucopt.data.roles import ROLES, Roles
 from aucopt.models.model import Model
-from aucopt.models.new_rows import typed_rows
 from aucopt.models.scoring import read_rows
 from aucopt.models.training_spread import Spread, Training, column_spreads
 
@@ -28,33 +30,75 @@ class LaterRows:
     notes: list[str]
 
 
-def later_rows(
-    model: Model, data: Any, roles: ColumnOptions, prefix: str, **reading: Any
-) -> LaterRows:
-    further = [name for names in roles.named().values() for name in names]
+def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
+    further = [name for names in given.named().values() for name in names if name]
     rows, cells = read_rows(model, data, further, prefix, **reading)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        features = typed_rows(rows, model.encoding, cells)
+        features = model.typed(rows, cells, reports_new=True)
     if not features.shape[0]:
         raise InputError("The table has no rows.")
-    # New categories get a column of their own in the report.
-    notes = [
-        str(found.message) for found in caught if "unseen in training" not in str(found.message)
-    ]
+    notes = [str(found.message) for found in caught]
+    header = list(rows.columns) if is_frame(rows) else []
+    roles = _with_the_models_roles(given, model, header, prefix)
     named = {
-        key: names and match_columns(rows.columns, names, "The table")
+        key: names and match_columns(header, names, "The table")
         for key, names in roles.named().items()
     }
     labels = None
     for name in named["target"]:
-        positive = model.labels[1] if roles.positive is None else roles.positive
-        labels = read_labels(rows[name], cells.categories(rows[name]), positive, cells)
+        labels = _labels(model, rows[name], roles.positive, cells)
         notes += [
-            note.replace("Left out", "AUC and calibration leave out") for note in labels.notes
+            c.text.replace("Left out", "AUC and calibration leave out") for c in labels.doubts
         ]
     facts = row_facts(rows, cells, named, roles)
     return LaterRows(features, model.score_typed(features), facts, labels, notes)
+
+
+def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix: str) -> Roles:
+    """A role that is not given is the model's, if the table has that column. "" is no column."""
+    present = set(map(folded, header))
+    roles: dict[str, Any] = {}
+    for key in (key for key, role in ROLES.items() if role.monitored and role.takes == "column"):
+        value, own = getattr(given, key), model.roles.get(key)
+        if key == "target" and not model.pair_kind.is_two_classes:
+            own = None
+        if value is None and own is not None:
+            if folded(own) in present:
+                value = own
+            elif key == "weight" or (key == "group" and roles["target"]):
+                raise InputError(
+                    f"The model was trained with the {key} {own!r}, which these rows lack, so "
+                    "their figures could not be compared with its own. Name the column with "
+                    f"{prefix}{key}, or give {prefix}{key}='' if they need none."
+                )
+        roles[key] = value or None
+    if roles["time"] and given.time is None:
+        roles["time_format"] = given.time_format or model.roles.get("time_format")
+    return replace(given, **roles)
+
+
+def _labels(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
+    """With the model's own positive values, the rows may hold only one class, or none yet."""
+    found = cells.categories(column)
+    if positive is not None and not {*map(folded, name_list(positive))} <= {
+        *map(folded, model.labels)
+    }:
+        return read_labels(column, found, positive, cells)
+    positives = model.roles.get("positive", model.labels[1:])
+    is_one_negative = model.labels[0] != f"not {model.labels[1]}"
+    known = [*positives, model.labels[0]] if is_one_negative else positives
+    labels = read_labels(
+        column, found, positives if positive is None else positive, cells, known=known
+    )
+    if is_one_negative and labels.names[0] == f"not {labels.names[1]}":
+        strange = [name for name in found.categories if folded(name) not in map(folded, known)]
+        raise InputError(
+            f"The target {column.name!r} holds {listing(strange, 5)}, but the model knows "
+            f"{listing(model.labels)}. Spell the labels as in training, and list an outcome that "
+            f"is still open in {cells.prefix}na_values."
+        )
+    return labels
 
 
 def training_of(later: LaterRows) -> Training:

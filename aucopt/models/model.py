@@ -11,21 +11,21 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, call_checked
-from aucopt.core.files import json_bytes, write_whole
+from aucopt.core.files import json_bytes
 from aucopt.core.linear import linear_scores
+from aucopt.core.outputs import write_named
 from aucopt.core.trees import Tree, tree_scores
-from aucopt.core.versioned import Migrations, as_stored, read_versioned, unstored
+from aucopt.core.versioned import as_stored, read_versioned, unstored
 from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
+from aucopt.models.migrations import MIGRATIONS
 from aucopt.models.new_rows import typed_rows
 from aucopt.models.training_spread import Training
 from aucopt.pairs.kind import Kind, TargetType
 
-FORMAT_VERSION = 3
-_NEW_IN_3 = {"training": None, "kind": "binary", "within": None, "order": None}
-MIGRATIONS: Migrations = {2: lambda stored: stored.update(_NEW_IN_3)}
+FORMAT_VERSION = 4
 
 
 class Calibration(TypedDict):
@@ -40,6 +40,8 @@ class CellOptions(TypedDict, total=False):
     na_values: list[str]
     keep_default_na: bool
     widths: list[int]
+    percent: list[str]
+    array_width: int
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Model:
         The data's fingerprint, the settings, the versions and the measured AUC.
     training : object or None
         How the scores and columns were spread in training, for `aucopt.monitor`.
+    roles : dict
+        The columns that were its target, weight, group, time and segment, and the positive values.
     estimator : estimator or None
         The fitted scikit-learn object, in the process that fitted it.
 
@@ -97,6 +101,9 @@ class Model:
     kind: TargetType = "binary"
     within: str | None = None
     order: list[str] | None = None
+    roles: dict[str, Any] = field(default_factory=dict)
+    # The files that it was read from or fitted to, which nothing may replace.
+    files: tuple[Path, ...] | None = unstored()
     estimator: Any = unstored()
     scorer: Callable[[Matrix], Floats] | None = unstored()
 
@@ -129,7 +136,7 @@ class Model:
         return self.score_cells(rows, call_checked("", self.cells, **reading))
 
     def predict(self, rows: Any, **reading: Any) -> Any:
-        """The labels, cut where TPR − FPR was greatest in training; or else the scores."""
+        """The labels, cut where TPR − FPR was greatest on held-out rows; or else the scores."""
         if self.threshold is None:
             return self.decision_function(rows, **reading)
         classes = np.array(self.classes or self.labels)
@@ -163,7 +170,10 @@ class Model:
         )
 
     def score_cells(self, rows: Any, cells: Cells) -> Floats:
-        return self.score_typed(typed_rows(rows, self.encoding, cells))
+        return self.score_typed(self.typed(rows, cells))
+
+    def typed(self, rows: Any, cells: Cells, reports_new: bool = False) -> Any:
+        return typed_rows(rows, self.encoding, cells, self.cell_options, reports_new)
 
     def score_typed(self, features: Any) -> Floats:
         X = self.encoding.transform(features)
@@ -180,7 +190,8 @@ class Model:
             raise InputError(
                 f"Only linear and LightGBM models on aucopt's own features can be saved. {reason}"
             )
-        write_whole(Path(path), self.to_bytes())
+        tables = [file for file in self.files or () if file.suffix != ".json"]
+        write_named(Path(path).expanduser(), self.to_bytes(), tables)
 
     def to_bytes(self) -> bytes:
         return json_bytes({"format_version": FORMAT_VERSION, **as_stored(self)})

@@ -1,6 +1,7 @@
 """Typing the rows that a model is asked to score, and warning where they are unlike training's."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
+from aucopt.core.spelling import loosely
 from aucopt.data.features.columns import CategoricalColumn, NumericColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import check_distinct, match_columns
@@ -17,17 +19,23 @@ from aucopt.data.readers.libsvm import check_finite
 
 # A share of fewer rows than this says nothing about a column.
 _TELLING = 5
+# From this many rows on, what none of them holds is telling too.
+_MANY = 20
 
 
-def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
+def typed_rows(
+    rows: Any, encoding: Encoding, cells: Cells, trained: Mapping[str, Any], reports_new: bool
+) -> Any:
+    """`trained` are the model's cell options. A caller that `reports_new` categories gets all."""
     if encoding.sparse_indices:
         return _sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]
-    by_position = [f"x{k}" for k in range(len(needed))]
-    if needed == by_position and not is_frame(rows):  # It was trained on an array.
-        if np.shape(rows)[1:] != (len(needed),):
-            raise InputError(f"The model takes {len(needed)} columns, not shape {np.shape(rows)}.")
-        rows = pd.DataFrame(rows, columns=needed)
+    is_array = needed == [f"x{k}" for k in range(len(needed))]
+    width = trained.get("array_width", len(needed) if is_array else None)
+    if width and not is_frame(rows):
+        if np.shape(rows)[1:] != (width,):
+            raise InputError(f"The model takes {width} columns, not shape {np.shape(rows)}.")
+        rows = pd.DataFrame(rows).add_prefix("x")
     if not is_frame(rows):
         raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
     frame = as_pandas(rows)
@@ -37,11 +45,16 @@ def typed_rows(rows: Any, encoding: Encoding, cells: Cells) -> Any:
         encoding.columns, match_columns(frame.columns, needed, "The table"), strict=True
     ):
         if isinstance(column, CategoricalColumn):
-            typed[column.name] = values = cells.categories(frame[name])
+            values = cells.categories(frame[name])
             cells.refuse_errors(frame[name], values)
-            doubts = [_unseen(column, pd.Series(values)), _emptied(values.isna(), column.missing)]
+            typed[column.name] = values = _as_in_training(column, values)
+            unseen = None if reports_new else _unseen(column, pd.Series(values))
+            doubts = [unseen, _emptied(values.isna(), column.missing)]
         elif isinstance(column, NumericColumn):
             numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
+            was_percent = column.name in trained.get("percent", [])
+            if was_percent != cells.holds_percent(frame[name]):
+                numbers = _on_the_training_scale(column, numbers, was_percent)
             typed[column.name] = numbers
             missing = column.seen.missing if column.seen else None
             doubts = [_outside(column, numbers), _emptied(np.isnan(numbers), missing)]
@@ -60,11 +73,59 @@ def _sparse(rows: Any, width: int) -> Matrix:
     return X
 
 
+def _as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Categorical:
+    """Each category in training's spelling, if it differs only in case or as 1 does from 001."""
+    alike: dict[str, list[str]] = {}
+    for level in filter(None, column.levels):
+        alike.setdefault(loosely(level), []).append(level)
+    spellings = []
+    for name in values.categories:
+        found = alike.get(loosely(name), [name])
+        if name not in found and len(found) > 1:
+            raise InputError(
+                f"Column {column.name!r} holds {name!r}, which could be any of training's "
+                f"{listing(found)}. Spell it as in training."
+            )
+        spellings.append(name if name in found else found[0])
+    return pd.Categorical(spellings).take(values.codes, allow_fill=True) if spellings else values
+
+
+def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: bool) -> Floats:
+    """Without its sign, 12.7% may have been saved as 12.7 or as 0.127."""
+    known = np.abs(values[~np.isnan(values) & ~np.isin(values, column.codes)])
+    if column.seen is None or not known.any():
+        return values
+    seen, factors = column.seen, (1, 0.01 if was_percent else 100)
+    top, usual = np.quantile(known, 0.99), max(abs(seen.bulk_low), abs(seen.bulk_high))
+    fitting = [f for f in factors if usual / 5 <= top * f <= usual * 5]
+    if len(known) < _MANY:  # So few need not reach the top, but do lie in the range.
+        least, most = max(seen.low, -seen.high, 0), max(seen.high, -seen.low)
+        fitting = [f for f in factors if least / 2 <= top * f <= most * 2]
+    if len(fitting) != 1:
+        then, now = ("with", "without") if was_percent else ("without", "with")
+        raise InputError(
+            f"Column {column.name!r} was written {then} % in training, and is {now} it here, so "
+            "its scale is unknown. Write it as in training."
+        )
+    if fitting == [1]:
+        return values
+    # Rounding gives the very float that the training file would have.
+    scaled = np.round(values / 100, 15) if was_percent else np.round(values * 100, 12)
+    return np.where(np.isin(values, column.codes), values, scaled)
+
+
 def _unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
     unseen = values[column.slots(values) < 0]
     if not len(unseen):
         return None
     shown = unseen.astype(object).fillna("(missing)").unique()
+    is_recoded = unseen.count() == values.count() >= _MANY and unseen.nunique() > 1
+    if is_recoded and len(column.levels) > 1 and not column.pooled:
+        raise InputError(
+            f"Column {column.name!r} holds {listing(shown, 5)}, and none of training's "
+            f"{listing(filter(None, column.levels), 5)}. Write them as in training, or leave the "
+            "cells empty to score without them."
+        )
     return (
         f"holds categories unseen in training, or too rare there, in {len(unseen):,} row(s), "
         f"scored as the training average: {listing(shown, 5)}."
@@ -93,5 +154,6 @@ def _outside(column: NumericColumn, values: Floats) -> str | None:
         return None
     return (
         f"has {count:,} value(s) far outside the training range of {low:.6g} to {high:.6g}, "
-        f"such as {values[distance.argmax()]:.6g}. Check its unit and its codes."
+        f"such as about {float(f'{values[distance.argmax()]:.1g}'):g}. Check its unit and its "
+        "codes."
     )

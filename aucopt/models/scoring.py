@@ -16,7 +16,7 @@ from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_same_base, read_libsvm
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.skipping import Skipped
-from aucopt.data.readers.source import Source
+from aucopt.data.readers.source import OPTIONS_OF, Source
 from aucopt.models.model import Model
 
 # The options for reading a file, and those for reading its cells.
@@ -32,9 +32,15 @@ def read_rows(
     check_keys(prefix, reading, READING_OPTIONS)
     cells = replace(model.cells(*map(reading.get, _CELL_OPTIONS)), prefix=prefix)
     skipped = Skipped.of(reading.get("skiprows", 0), reading.get("skipfooter", 0), prefix)
-    options = {key: reading[key] for key in _FILE_OPTIONS if key in reading}
+    options = {key: reading[key] for key in _FILE_OPTIONS if reading.get(key) is not None}
     if isinstance(data, str | os.PathLike):
-        source = Source(Path(data).expanduser(), prefix=prefix, skipped=skipped, **options)
+        source = Source(
+            Path(data).expanduser(),
+            prefix=prefix,
+            skipped=skipped,
+            na_values=tuple(cells.na_values),
+            **options,
+        )
         return _file_rows(model, source, further, cells)
     if options:
         raise InputError(f"{min(options)} is for reading a file, but the rows are in memory.")
@@ -52,7 +58,7 @@ def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -
             raise InputError(f"LIBSVM files have no named columns such as {further[0]!r}.")
         return _sparse_rows(source, range(*indices)), cells
     widths = model.cell_options.get("widths")
-    if widths and source.header is None:
+    if widths and source.header is None and "header" in OPTIONS_OF[source.kind()]:
         source = replace(source, header=False)
     frame, line_of, sep = read_sheet(source, model.columns + further)
     cells = replace(cells, skip_option=lambda rows: source.skipped.option_with(map(line_of, rows)))

@@ -1,12 +1,14 @@
 """How the training rows were spread, so that later rows can be compared with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.core.binning import rounded_edges
+from aucopt.core.privacy import FEWEST_SHOWN, masked
 from aucopt.statistics.bands import band_masses, shift_index, stability_edges
 
 # A number's bands are found from at most about this many rows, evenly spaced.
@@ -17,24 +19,33 @@ _LEAST_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Spread:
-    """The share of each band between `edges`, or of each of `levels`, and last of missing cells."""
+    """The share of each band between `edges`, or of each of `levels`, and last of missing cells.
+
+    The `rare` categories are masked, and have what the shares lack of 1.
+    """
 
     edges: list[float] | None
     levels: list[str] | None
     shares: list[float]
     rows: int
+    rare: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, values: Any, weights: Floats | None) -> "Spread":
         if isinstance(values, pd.Categorical):
             seen = values.remove_unused_categories()
-            return cls(
-                None, list(seen.categories), _level_shares(seen, weights).tolist(), len(seen)
+            is_named = (
+                np.bincount(seen.codes[seen.codes >= 0], minlength=len(seen.categories))
+                >= FEWEST_SHOWN
             )
+            shares = _level_shares(seen, weights)[np.append(is_named, True)].tolist()
+            rare = sorted(map(masked, seen.categories[~is_named]))
+            return cls(None, list(seen.categories[is_named]), shares, len(seen), rare)
         step = len(values) // _MOST_ROWS + 1
         values, weights = values[::step], None if weights is None else weights[::step]
         counts = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
         edges = stability_edges(values, weights) if counts.any() else np.empty(0)
+        edges = rounded_edges(edges, np.sort(values[counts]))
         masses = band_masses(values, weights, edges)
         return cls(edges.tolist(), None, (masses / masses.sum()).tolist(), len(values))
 
@@ -44,7 +55,7 @@ class Spread:
         if self.levels is None:
             after = band_masses(values, weights, np.array(self.edges))
             return before, after / after.sum()
-        every = [*self.levels, *self.new_levels(values)]
+        every = [*self.levels, *values.categories.difference(self.levels)]
         after = _level_shares(values.set_categories(every), weights)
         common = np.flatnonzero(before[:-1] >= _LEAST_SHARE)
         return _with_the_rest(before, common), _with_the_rest(after, common)
@@ -58,7 +69,11 @@ class Spread:
     def new_levels(self, values: pd.Categorical) -> list[str]:
         """The commonest first."""
         counts = pd.Series(values).value_counts()
-        return list(counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])])
+        unnamed, rare = (
+            counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])],
+            set(self.rare),
+        )
+        return [level for level in unnamed if masked(level) not in rare]
 
     @property
     def is_sound(self) -> bool:
@@ -72,7 +87,8 @@ def _level_shares(values: pd.Categorical, weights: Floats | None) -> Floats:
 
 
 def _with_the_rest(shares: Floats, common: Indices) -> Floats:
-    return np.append(shares[common], [np.delete(shares[:-1], common).sum(), shares[-1]])
+    rest = 1 - shares[common].sum() - shares[-1]
+    return np.append(shares[common], [rest * (rest > 1e-12), shares[-1]])
 
 
 def column_spreads(features: Any, rows: Indices, weights: Floats | None) -> list[Spread]:

@@ -148,7 +148,7 @@ def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
     rows = [
         [
             row.column,
-            f"{joined(row.new_categories, 5)} ({counted(row.rows_in_new, 'row')})"
+            f"{joined(row.new_categories, 5) or 'rare ones'} ({counted(row.rows_in_new, 'row')})"
             if row.rows_in_new
             else NONE,
             fixed(row.stability, 3),

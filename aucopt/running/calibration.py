@@ -1,4 +1,4 @@
-"""From scores to probabilities, by Platt's logistic regression.
+"""From scores to a threshold, and to probabilities by Platt's logistic regression.
 
 A model that can overfit looks too sure on its own training rows. It is therefore fitted again
 without each inner fold, and the calibration sees only the scores of the rows that were left out.
@@ -15,6 +15,7 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
+from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.record import Review
 from aucopt.records.reviews import review
@@ -30,8 +31,10 @@ HELD_OUT = "held-out training folds"
 
 UNCALIBRATED: Calibration = {"slope": 0.0, "offset": 0.0, "fitted_on": "nothing yet"}
 
-# A linear model with fewer rows of the rarer class than this for each feature can overfit.
-_ROWS_PER_FEATURE = 5
+# With this many rows of the rarer class for each feature, a linear model scores its training rows
+# as it does new ones, and three more fits in each run would change nothing.
+_ROWS_PER_FEATURE = 50
+BASE_RATE = "nothing: too few rows could be held out"
 
 
 def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:
@@ -48,7 +51,9 @@ def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: st
             mass[used],
         )
     (slope,), offset = logistic_regression(scores[:, None], positive, weights, l2)
-    if slope < 0:  # The probability must not turn against the score, or against its directions.
+    if slope < 0 or not np.ptp(
+        scores
+    ):  # The probability must not turn against the score, or against its directions.
         slope, offset = 0.0, float(logit(np.average(positive, weights=weights)))
     return {"slope": float(slope), "offset": offset, "fitted_on": fitted_on}
 
@@ -64,11 +69,13 @@ def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
 
 
 def calibrate(
-    trainer: Trainer, point: Keys, scorer: Scorer, train: Indices, encoded: Encoded
-) -> Calibration:
-    """Of the `scorer` that was fitted to the rows `train`, at that `point` of its grid."""
-    table, folds = trainer.table, []
-    if can_overfit(trainer, scorer, train):
+    trainer: Trainer, point: Keys, scorer: Scorer, split: Split, encoded: Encoded
+) -> tuple[Calibration, float]:
+    """And the threshold, of the `scorer` that was fitted on that split at that `point`."""
+    table, train, folds = trainer.table, split.train, []
+    is_final = not len(split.test)
+    must_hold_out = can_overfit(trainer, scorer, train)
+    if must_hold_out or is_final:
         with suppress(InputError):  # Too few rows for folds.
             folds = trainer.inner_folds(train)
     if folds:
@@ -80,9 +87,22 @@ def calibrate(
             ]
         )
     else:
-        rows, scores, fitted_on = train, scorer(encoded.train), "the training rows"
-    scores = log_odds(scores) if scorer.gives_probabilities else scores
-    return platt(table.target.positive[rows], scores, table.fit_weights_of(rows), fitted_on)
+        rows, scores = train, scorer(encoded.train)
+        fitted_on = BASE_RATE if must_hold_out else "the training rows"
+    positive, weights = table.target.positive[rows], table.fit_weights_of(rows)
+    threshold = roc_curve(positive, scores, weights).best_threshold()
+    if fitted_on == BASE_RATE:
+        scores = np.zeros(len(rows))
+    elif scorer.gives_probabilities:
+        scores = log_odds(scores)
+    return _unthinned(platt(positive, scores, weights, fitted_on), split, table), threshold
+
+
+def _unthinned(fitted: Calibration, split: Split, table: Table) -> Calibration:
+    """Thinning one class shifts every log-odds by the same amount."""
+    if (factors := split.restoring_factors(table)) is not None:
+        fitted["offset"] += float(np.log(factors[1] / factors[0]))
+    return fitted
 
 
 def _held_out(
@@ -149,13 +169,16 @@ def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
     return None
 
 
-def review_existing(table: Table, column: str, train: Scores | None, test: Scores) -> Review | None:
+def review_existing(
+    table: Table, split: Split, column: str, train: Scores | None, test: Scores
+) -> Review | None:
     """A probability is judged as it is. Any other score is calibrated on the training rows."""
     if as_given := own_probabilities(table.scores[column]):
         return review(test, as_given(test.scores), "nothing: it is a probability already")
     if train is None:
         return None
     fitted = platt(train.target.positive, train.scores, train.weights, "the training rows")
+    fitted = _unthinned(fitted, split, table)
     return review(
         test, expit(fitted["slope"] * test.scores + fitted["offset"]), fitted["fitted_on"]
     )

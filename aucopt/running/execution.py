@@ -11,11 +11,13 @@ from aucopt.config.settings import Settings
 from aucopt.core.cautions import Caution
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
+from aucopt.core.privacy import handed_on
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.records.record import Record, SplitFacts, now
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_bytes
+from aucopt.records.slots import paths_in
 from aucopt.running import measuring
 from aucopt.running.cache import Cache
 from aucopt.running.existing_scores import take_existing
@@ -89,9 +91,10 @@ def origin_of(record: Record) -> dict[str, Any]:
         "dataset": record.dataset,
         "data_fingerprint": record.data_fingerprint,
         "training_rows": record.split.n_train,
-        "settings": {
-            key: config[key] for key in ("objective", "features", "dataset", "split", "seed")
-        },
+        "settings": handed_on(
+            {key: config[key] for key in ("objective", "features", "dataset", "split", "seed")},
+            paths_in(config),
+        ),
         "tuned": record.tuning and record.tuning.chosen,
         "versions": record.versions,
         "train_auc": record.train_auc,

@@ -28,4 +28,4 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
         sides = (values[rows] for rows in (split.train, split.test, split.untested))
         record.stability = measuring.stability(table, split, *sides)
     if result.is_reviewed and "test" in parts and table.target.is_two_classes:
-        record.review = calibration.review_existing(table, column, train, last)
+        record.review = calibration.review_existing(table, split, column, train, last)

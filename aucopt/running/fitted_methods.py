@@ -2,13 +2,13 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from aucopt.config.settings import Settings
-from aucopt.core.arrays import Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
@@ -17,11 +17,11 @@ from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
-from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, Model
 from aucopt.models.training_spread import Spread, Training
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
+from aucopt.records.slots import paths_in
 from aucopt.running import calibration, measuring
 from aucopt.running.cache import Cache
 from aucopt.running.calibration import UNCALIBRATED
@@ -55,10 +55,10 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         record.no_model_reason = adapter.why_not_portable
     elif scorer.coef is not None:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
-    train = result.parts["train"]
+    train, weights = result.parts["train"], split.restored_weights(table)
     result.model = model = Model(
         objective=trainer.name,
-        labels=list(table.labels),
+        labels=table.shown_labels,
         threshold=None,
         calibration=None,
         kind=table.target.type,
@@ -70,13 +70,14 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         encoding=encoding,
         classes=table.classes,
         trees=scorer.trees,
-        training=Training(Spread.of(train.scores, train.weights), trainer.spreads(split.train)),
+        training=Training(Spread.of(train.scores, weights), trainer.spreads(split.train, weights)),
+        roles=table.roles,
+        files=tuple(map(Path, paths_in(record.config))),
         estimator=scorer.estimator,
         scorer=scorer,
     )
     if table.target.is_two_classes:
-        fitted = _calibration(result, trainer, scorer, split.train, encoded)
-        threshold = roc_curve(train.target.positive, train.scores, train.weights).best_threshold()
+        fitted, threshold = _calibration(result, trainer, scorer, split, encoded)
         result.model = model = replace(model, threshold=threshold, calibration=fitted)
         if result.is_reviewed and (test := result.parts.get("test")):
             record.review = review(test, model.probability(test.scores), fitted["fitted_on"])
@@ -100,19 +101,15 @@ def _score(result: Result, table: Table, split: Split, scorer: Scorer, encoded: 
 
 
 def _calibration(
-    result: Result, trainer: Trainer, scorer: Scorer, train: Indices, encoded: Encoded
-) -> Calibration:
+    result: Result, trainer: Trainer, scorer: Scorer, split: Split, encoded: Encoded
+) -> tuple[Calibration, float]:
     if result.record.no_model_reason and not result.is_reviewed:
-        return UNCALIBRATED
-    fitted = calibration.calibrate(trainer, result.point, scorer, train, encoded)
-    is_held_out = fitted["fitted_on"] == calibration.HELD_OUT
-    if not is_held_out and calibration.can_overfit(trainer, scorer, train):
-        text = (
-            "Too few rows could be held out, so the probabilities are calibrated on the training "
-            "rows and may be too sure."
-        )
+        return UNCALIBRATED, 0.0
+    fitted, threshold = calibration.calibrate(trainer, result.point, scorer, split, encoded)
+    if fitted["fitted_on"] == calibration.BASE_RATE:
+        text = "Too few rows could be held out, so every probability is the share of positives."
         result.record.add_cautions([Caution(text)])
-    return fitted
+    return fitted, threshold
 
 
 def _keep_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool) -> None:
@@ -134,11 +131,11 @@ def calibrated_model(run: Run, settings: Settings) -> Model:
         return model
     cache = Cache()
     table = cache.unchanged_table(settings, run.record.data_fingerprint)
-    train = cache.split(settings, table)[0].train
-    encoded = Encoded(model.encoding, model.encoding.transform(table.features_of(train)), None)
-    trainer = Trainer(settings, table, cache)
-    fitted = calibration.calibrate(trainer, run.point, cast(Scorer, model.scorer), train, encoded)
-    run.live = replace(model, calibration=fitted)
+    split, encoding = cache.split(settings, table)[0], model.encoding
+    encoded = Encoded(encoding, encoding.transform(table.features_of(split.train)), None)
+    trainer, scorer = Trainer(settings, table, cache), cast(Scorer, model.scorer)
+    fitted, threshold = calibration.calibrate(trainer, run.point, scorer, split, encoded)
+    run.live = replace(model, calibration=fitted, threshold=threshold)
     return run.live
 
 

@@ -7,7 +7,7 @@ from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.settings import Settings
-from aucopt.core.arrays import Indices, Matrix
+from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, Refusal, call_checked, listing
 from aucopt.data.features.encoding import Encoding
@@ -87,7 +87,7 @@ class Trainer:
         target = self.table.target
         adapter = adapter.for_kind(target.kind, is_named=objective.instance is None)
         if reason := adapter.refusal(target):
-            usual = listing(defaults.compared(target.kind))
+            usual = listing(name for name in defaults.compared(target.kind) if name != self.name)
             raise Refusal(
                 f"{self.name} {reason}, and does not fit this study of {target.kind}. Those that "
                 f"do include {usual}."
@@ -139,16 +139,16 @@ class Trainer:
 
         return self._cache.keep((self._features_key, key), encode, lambda made: made.cells)
 
-    def spreads(self, train: Indices) -> list[Spread]:
+    def spreads(self, train: Indices, weights: Floats | None) -> list[Spread]:
         """Of the columns among the split's training rows."""
-        table = self.table
-        return self._cache.keep(
-            "spreads", lambda: column_spreads(table.features, train, table.weights_of(train))
-        )
+        features = self.table.features
+        return self._cache.keep("spreads", lambda: column_spreads(features, train, weights))
 
     def inner_folds(self, train: Indices) -> list[Split]:
-        self.uses_seed |= self.table.times is None
-        return inner_folds(self.table, train, self.settings.tuning.folds, self.settings.seed)
+        table = self.table
+        folds = inner_folds(table, train, self.settings.tuning.folds, self.settings.seed)
+        self.uses_seed |= not folds[0].is_forward(table)
+        return folds
 
     def encoded_fold(self, fold: Split, index: int) -> Encoded:
         return self.encoded(fold, (self.settings.seed, self.settings.tuning.folds, index))

@@ -154,7 +154,7 @@ def test_a_deterministic_method_on_a_time_split_is_fitted_once(loans, monkeypatc
     study = aucopt.compare(
         loans.assign(day=range(120)), ["pairwise_hinge"], time="day", split="time", **LOANS
     )
-    assert (len(fits), len(study.runs())) == (1, 10)
+    assert (len(fits), len(study.runs())) == (1 + 3, 10)  # Three more fits calibrate it.
 
 
 def test_a_failing_method_is_a_warning_and_a_row():

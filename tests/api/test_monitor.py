@@ -37,10 +37,11 @@ def test_stability_needs_no_labels(model):
     later.loc[:299, "city"] = "<new>"
     found = aucopt.monitor(model, later)
     columns = found.columns().set_index("column")
-    assert columns.stability["x"] == pytest.approx(psi(book(0).x, later.x))
+    # A band ends at a round number between two training values, and not at one of them.
+    assert columns.stability["x"] == pytest.approx(psi(book(0).x, later.x), abs=2e-3)
     with pytest.warns(UserWarning, match="unseen"):
         scores = [model.decision_function(frame) for frame in (book(0), later)]
-    assert found.summary().stability[0] == pytest.approx(psi(*scores))
+    assert found.summary().stability[0] == pytest.approx(psi(*scores), abs=2e-3)
     assert (columns.new_categories["city"], columns.rows_in_new["city"]) == (["<new>"], 300)
     assert "large shift" in found.finding
     assert "new categories in city" in found.finding

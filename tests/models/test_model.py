@@ -58,16 +58,17 @@ def test_a_model_gives_the_runs_own_scores(objective, features, loans, cli, reco
     assert scored["score"].to_numpy() == pytest.approx(expected[::-1], abs=1e-12)
 
 
-def test_threshold_and_calibration_fit_the_training_rows(loans, cli, records):
+def test_threshold_and_calibration_of_a_final_model(loans, cli, records):
     loans.to_csv("loans.csv", index=False)
     cli(*LOANS, "split=none")
     model, y = (
         aucopt.load_model(records()[0]["folder"] / "model.json"),
         loans["status"] == "default",
     )
-    assert model.predict_proba(loans)[:, 1].mean() == pytest.approx(y.mean(), abs=1e-6)
+    assert model.predict_proba(loans)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
+    assert model.calibration["fitted_on"] == "held-out training folds"
     flagged = model.predict(loans) == "default"
-    assert flagged[y].mean() - flagged[~y].mean() == pytest.approx(records()[0]["metrics"]["ks"])
+    assert flagged[y].mean() - flagged[~y].mean() > records()[0]["metrics"]["ks"] - 0.1
 
 
 def test_predicts_faults(loans, cli, records, tmp_path):

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import aucopt
+from aucopt.records.slots import panel_settings
 from aucopt.records.store import open_run
 
 
@@ -57,7 +58,8 @@ def test_a_study_mixes_versions_and_says_how_to_repeat_the_old_run(old, cli):
     assert cli(*shlex.split(command)[3:]).code == 0
     again = open_run(next(Path("results/default/runs").iterdir())).record
     first = open_run(Path("old/runs/loans")).record
-    for group in ("objective", "dataset", "split", "features", "seed"):
+    assert panel_settings(again.config) == panel_settings(first.config)
+    for group in ("objective", "features", "seed"):
         assert again.config[group] == first.config[group]
 
 

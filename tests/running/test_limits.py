@@ -33,10 +33,10 @@ def record(*arguments, **options):
 @pytest.mark.parametrize(
     ("features", "family", "units", "expected"),
     [
-        ({}, "linear", 10, False),
-        ({}, "linear", 9, True),
-        ({}, None, 99, True),
-        *(({key: 5}, "linear", 99, True) for key in ("n_knots", "n_bins", "n_components", "k")),
+        ({}, "linear", 100, False),
+        ({}, "linear", 99, True),
+        ({}, None, 999, True),
+        *(({key: 5}, "linear", 999, True) for key in ("n_knots", "n_bins", "n_components", "k")),
     ],
 )
 def test_what_can_overfit(features, family, units, expected):
@@ -117,7 +117,9 @@ def test_the_cut_off_is_the_first_day_tested_on_its_own_clock():
         record(["logistic"], FRAME.assign(t=days), time="t", split="time").split.cut_off
         == "2024-03-11"
     )
-    assert record(["logistic"], FRAME.assign(t=days), time="t").split.cut_off is None
+    assert (
+        record(["logistic"], FRAME.assign(t=days), time="t", split="holdout").split.cut_off is None
+    )
 
 
 def test_a_stored_study_is_refitted_with_its_own_settings(tmp_path):

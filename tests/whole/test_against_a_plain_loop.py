@@ -127,12 +127,10 @@ class Loop:
             model = clone(model).set_params(**chosen)
         X = self.encoded(train)
         scores = self.scores(model, train, X)
-        rows, seen = train, scores[train]
-        if name != "logistic":  # Only logistic regression is known not to overfit here.
-            rows = np.concatenate([b for _, b in folds])
-            seen = np.concatenate(
-                [self.matched(self.scores(model, a, X), scores, a)[b] for a, b in folds]
-            )
+        rows = np.concatenate([b for _, b in folds])
+        seen = np.concatenate(
+            [self.matched(self.scores(model, a, X), scores, a)[b] for a, b in folds]
+        )
         return SimpleNamespace(scores=scores, chosen=chosen, chances=self.platt(seen, rows, scores))
 
     def matched(self, own, final, rows):
@@ -279,6 +277,7 @@ def test_no_fit_sees_a_test_row_or_shares_a_group_with_its_validation_rows(optio
         "weight": "w",
         "group": "g",
         "features": "none",
+        "numeric": "a",
         "seeds": [0],
         **options,
         "split": split,

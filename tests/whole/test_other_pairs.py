@@ -135,7 +135,9 @@ def test_inner_folds_keep_groups_whole_and_tune_by_the_groups_own_pairs(split):
 
     options = {"tune": True, "grids": {"spy": {"alpha": [1]}}, "features": "none", "seeds": [0]}
     split = {"name": "kfold", "fold": 1} if split == "kfold" else split
-    study = aucopt.compare(frame, {"spy": Spy()}, split=split, **options, **KINDS["ordered within"])
+    study = aucopt.compare(
+        frame, {"spy": Spy()}, split=split, numeric="a", **options, **KINDS["ordered within"]
+    )
     (tried,) = study._results.runs[0].record.tuning.candidates
     assert len(fits) == 4
     assert tried["validation_metric"] == pytest.approx(np.mean([fit.value for fit in fits[:3]]))

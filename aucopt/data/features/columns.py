@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats
+from aucopt.core.privacy import masked
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Spline(Ranks):
 
 @dataclass(frozen=True)
 class Seen:
-    """A column in training: its range, 1st and 99th percentile, and share of empty cells."""
+    """A column in training: about its range, 1st and 99th percentile; its share of empty cells."""
 
     low: float
     bulk_low: float
@@ -134,7 +135,10 @@ class NumericColumn(Column):
 
 @dataclass(frozen=True)
 class CategoricalColumn(Column):
-    """An indicator for each of `levels` (None is missing), and one that `pooled` levels share."""
+    """An indicator for each of `levels` (None is missing), and one that `pooled` levels share.
+
+    Those are rare, so they are masked and not named.
+    """
 
     name: str
     levels: list[str | None]
@@ -150,11 +154,14 @@ class CategoricalColumn(Column):
 
     def slots(self, column: pd.Series) -> Any:
         """Each row's indicator, or −1 for a category that has none."""
-        slot = dict.fromkeys(self.pooled, len(self.levels))
-        slot.update((level, k) for k, level in enumerate(self.levels))
+        pooled = dict.fromkeys(self.pooled, len(self.levels))
+        slot = {level: k for k, level in enumerate(self.levels)}
         values = column.array
-        by_code = np.array([slot.get(level, -1) for level in [*values.categories, None]])
-        return by_code[values.codes]
+        by_code = [
+            slot.get(level, pooled.get(level and masked(level), -1) if pooled else -1)
+            for level in [*values.categories, None]
+        ]
+        return np.array(by_code)[values.codes]
 
     def write(self, column: pd.Series, out: Floats) -> None:
         slots = self.slots(column)

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
-from aucopt.core.binning import bin_edges, distinct_masses
+from aucopt.core.binning import bin_edges, blurred, distinct_masses, rounded_edges
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.errors import InputError, check_flag, check_integer, check_number
+from aucopt.core.privacy import masked, rounded
 from aucopt.data.features.columns import (
     CategoricalColumn,
     Column,
@@ -21,14 +22,13 @@ from aucopt.data.features.columns import (
 )
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.nystroem import Nystroem
+from aucopt.data.limits import MAX_DENSE_CELLS, MAX_DENSE_WIDTH
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.target import Target
 
-MAX_DENSE_WIDTH = 50_000
-MAX_DENSE_CELLS = 1_000_000_000
 _LEAST = {
     "max_categories": 2, "k": 1, "n_knots": 2, "degree": 1, "min_count": 1, "n_quantiles": 2,
     "n_bins": 2, "n_components": 1,
@@ -154,10 +154,14 @@ class Features:
         known = known[~np.isin(known, codes)] if codes else known
         known = known if len(known) else np.zeros(1)
         *span, median = _quantiles(known, np.array([0, 0.01, 0.99, 1, 0.5])).tolist()
-        low, bulk_low, bulk_high, high = span
+        grain = (span[2] - span[1] or span[3] - span[0]) / 10
+        low, bulk_low, bulk_high, high = (
+            rounded(end, max(grain, abs(end - median) / 10), way)
+            for end, way in zip(span, (-1, 0, 0, 1), strict=True)
+        )
         return NumericColumn(
             name,
-            median,
+            median if n_missing or codes else blurred(np.array([median]), known)[0],
             common(n_missing),
             **self._curve(known),
             codes=codes,
@@ -171,7 +175,9 @@ class Features:
             return {}
         if self.n_bins:
             edges = bin_edges(*distinct_masses(ordered, None), self.n_bins)
-            return {"edges": _with_full_bins(edges, ordered, self.min_count)}
+            return {
+                "edges": _with_full_bins(rounded_edges(edges, ordered), ordered, self.min_count)
+            }
         values, ranks = _ranks(ordered, self.n_quantiles or 200)
         if self.n_knots is None:
             return {"ranks": Ranks(values, ranks)}
@@ -187,6 +193,7 @@ class Features:
             common[np.argsort(counts, kind="stable")[: 1 - self.max_categories]] = False
         rare = (counts > 0) & ~common & (counts[~common].sum() >= self.min_count)
         own, pooled = ([levels[k] for k in np.flatnonzero(kept)] for kept in (common, rare))
+        pooled = [level and masked(level) for level in pooled]
         return CategoricalColumn(name, own, pooled, float(counts[0] / len(values)))
 
 
@@ -202,7 +209,7 @@ def _ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
     values, level = np.unique(_quantiles(ordered, shares), return_inverse=True)
     ranks = np.bincount(level, shares) / np.bincount(level)
     ranks[[0, -1]] = 0, 1
-    return values.tolist(), ranks.tolist()
+    return blurred(values, ordered), ranks.tolist()
 
 
 def _with_full_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.core.compiled import vector_kernel
+from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.core.threads import both
 
 
@@ -35,12 +36,15 @@ class Nystroem:
 
     @classmethod
     def fit(cls, X: Floats, n_components: int, gamma: float | None) -> "Nystroem":
-        from sklearn import kernel_approximation
+        from sklearn import kernel_approximation, neighbors
 
         gamma = 1 / X.shape[1] if gamma is None else float(gamma)
+        drawn = X[np.random.default_rng(0).permutation(len(X))[: 20 * n_components]]
+        # A landmark is the mean of some rows, so that a stored model holds none of them.
+        search = neighbors.NearestNeighbors(n_neighbors=min(FEWEST_SHOWN, len(drawn))).fit(drawn)
+        nearest = np.sort(search.kneighbors(drawn[: 5 * n_components], return_distance=False))
         # Equal landmarks would make the normalisation singular.
-        drawn = np.random.default_rng(0).permutation(len(X))[: 5 * n_components]
-        distinct = np.unique(X[drawn], axis=0)
+        distinct = np.unique(drawn[nearest].mean(axis=1), axis=0)
         count = min(n_components, len(distinct))
         fitted = kernel_approximation.Nystroem(gamma=gamma, n_components=count, random_state=0)
         fitted.fit(distinct)

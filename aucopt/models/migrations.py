@@ -1,0 +1,30 @@
+"""From each earlier format of ``model.json`` to the next."""
+
+from typing import Any
+
+from aucopt.core.privacy import masked
+from aucopt.core.versioned import Migrations
+from aucopt.data.roles import ROLES
+
+
+def _from_version_2(stored: dict[str, Any]) -> None:
+    stored.update({"training": None, "kind": "binary", "within": None, "order": None})
+
+
+def _from_version_3(stored: dict[str, Any]) -> None:
+    for column in stored["encoding"]["columns"]:
+        if "pooled" in column:
+            column["pooled"] = [level and masked(level) for level in column["pooled"]]
+    if training := stored["training"]:
+        for spread in (training["scores"], *training["columns"]):
+            spread["rare"] = []
+    # Only a model of a file noted the roles of its columns.
+    dataset = stored.get("origin", {}).get("settings", {}).get("dataset", {})
+    stored["roles"] = {
+        name: dataset[name]
+        for name, role in ROLES.items()
+        if role.monitored and name != "positive" and dataset.get(name) is not None
+    }
+
+
+MIGRATIONS: Migrations = {2: _from_version_2, 3: _from_version_3}
