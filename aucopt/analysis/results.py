@@ -10,15 +10,16 @@ from aucopt.analysis.labels import labels_for
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
+from aucopt.core.privacy import file_of
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC, Auc
-from aucopt.metrics.choice import metric_of
+from aucopt.metrics.choice import keys_of_object, metric_of
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.kind import Kind
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
-from aucopt.records.slots import Flat, definition, method_settings, panel_settings, slot
+from aucopt.records.slots import Flat, definition, method_settings, panel_settings, paths_in, slot
 from aucopt.records.store import Store, damaged_files
 
 
@@ -77,6 +78,8 @@ class Results:
     unreadable: list[tuple[str, str]]
     notes: list[str] = field(default_factory=list)
     n_stored: int = 0
+    # The name of the study's own metric, if AUC stands in for it.
+    lacking_metric: str | None = None
 
     def __post_init__(self) -> None:
         titles = {panel.kind.title for panel in self.panels}
@@ -87,6 +90,12 @@ class Results:
     def runs(self) -> list[Run]:
         """Those that succeeded."""
         return [run for panel in self.panels for method in panel.methods for run in method.runs]
+
+    @property
+    def paths(self) -> set[str]:
+        """The files and folders that its runs name."""
+        configs = [run.record.config for run in self.runs + [f.run for f in self.failures]]
+        return {path for config in configs for path in paths_in(config)}
 
 
 class _Keyed(NamedTuple):
@@ -113,29 +122,36 @@ def load_results(folder: Path, metric: Metric | None = None) -> Results:
     latest = max(runs, key=lambda run: run.requested).record.config if runs else {}
     judging, notes = stored_judging(folder), []
     if judging is None:
-        judging = Judging(latest.get("baseline", "logistic"))
+        keys = latest.get("metric", {"name": "auc", "max_fpr": 0.1})
+        own = keys if "_target_" in keys else {}
+        judging = Judging(
+            latest.get("baseline", "logistic"),
+            keys["name"],
+            keys["max_fpr"],
+            latest.get("margin", 0.005),
+            own,
+        )
         if (folder / "study.json").exists():
             notes.append(
-                f"{folder / 'study.json'} is damaged, so the study is judged by AUC against "
-                f"{judging.baseline}."
+                f"{folder / 'study.json'} is damaged, so the study is judged as its latest run was."
             )
+    lacking = None
     try:
         metric = metric or _metric(judging)
     except InputError:
-        notes.append(
-            f"The study's metric, {judging.metric}, is not at hand here, so it is judged by AUC. "
-            "From Python, give the metric to load_study."
-        )
-        judging, metric = replace(judging, metric="auc", metric_keys={}), AUC
+        lacking, metric = judging.metric, AUC
+        judging = replace(judging, metric="auc", metric_keys={})
     results = results_of(runs, latest.get("study", folder.name), judging, metric)
     results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
-    results = judged(results)
+    results = judged(replace(results, lacking_metric=lacking))
     results.notes += _unfinished(open_plans(folder), runs) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
     return results
 
 
 def _metric(judging: Judging) -> Metric:
+    if judging.metric_keys.get("object"):
+        raise InputError("Only the caller has this metric.")
     return metric_of(judging.metric_keys | {"name": judging.metric, "max_fpr": judging.max_fpr})
 
 
@@ -158,6 +174,8 @@ def judged(
 ) -> Results:
     """The results under the criteria that are given. A run that they find damaged is set aside."""
     judging = results.judging
+    if metric is not None:
+        results = replace(results, lacking_metric=None)
     if baseline not in (None, judging.baseline):
         judging = replace(judging, baseline=str(baseline), baseline_definition=None)
     if margin is not None:
@@ -166,7 +184,7 @@ def judged(
     if max_fpr is not None:
         judging = replace(judging, max_fpr=max_fpr)
     if isinstance(metric, Metric):
-        judging = replace(judging, metric=metric.name, metric_keys={})
+        judging = replace(judging, metric=metric.name, metric_keys=keys_of_object(metric))
     elif metric not in (None, judging.metric):
         judging = replace(judging, metric=str(metric), metric_keys={})
         metric = _metric(judging)
@@ -228,7 +246,7 @@ def _failures(items: list[_Keyed]) -> list[Failure]:
     if all(item.run.record.ok for item in items):
         return []
     methods = labels_for([item.method for item in items], "objective")
-    panels = labels_for([item.panel for item in items], "dataset")
+    panels = labels_for([_without_folders(item.panel) for item in items], "dataset")
     named = zip(methods, panels, (item.run for item in items), strict=True)
     return [Failure(*entry) for entry in named if not entry[2].record.ok]
 
@@ -247,12 +265,17 @@ def _panels(items: list[_Keyed]) -> list[Panel]:
         items, lambda item: (placeless[item.panel_key], item.run.record.data_fingerprint)
     )
     panels = []
-    for group, label in zip(
-        groups, labels_for([g[0].panel for g in groups], "dataset"), strict=True
-    ):
+    names = labels_for([_without_folders(g[0].panel) for g in groups], "dataset")
+    for group, label in zip(groups, names, strict=True):
+        if names.count(label) > 1:  # Files of one name, from different folders.
+            label = f"{label} [{str(group[0].run.record.data_fingerprint)[:6]}]"
         methods = [
             Method(label_of[same[0].method_key], same[0].method, [item.run for item in same])
             for same in grouped(group, lambda item: (item.method_key, item.run.record.code_hash))
         ]
         panels.append(Panel(label, group[0].panel, sorted(methods, key=lambda m: natural(m.label))))
     return sorted(panels, key=lambda panel: natural(panel.label))
+
+
+def _without_folders(panel: Flat) -> Flat:
+    return {k: file_of(str(v)) if k.endswith("path") and v else v for k, v in panel.items()}

@@ -61,7 +61,8 @@ def compare(
         pipeline, "features": "raw"}`` hands a method the table's own columns.
     target : str, optional
         The column to predict, for a DataFrame or a file.
-    split : str, dict or scikit-learn splitter, default "holdout"
+    split : str, dict or scikit-learn splitter, optional
+        By default a random holdout or, with `time`, the latest rows.
         Such as ``"kfold"``, ``{"name": "time", "at": "2024-01-01"}`` or ``{"name": "column",
         "column": "fold"}``. A splitter gets `group`, and its folds are used once.
     features : str, dict or transformer, or a list of these, default "standard"
@@ -119,7 +120,7 @@ def compare(
         named["seeds"] = [0]
     given = {key: value for key, value in (named | options).items() if value is not None}
     place = None if folder is None else Path(folder).expanduser()
-    command = call_text(data, methods, given | ({} if folder is None else {"folder": folder}))
+    command = call_text(data, methods, given | ({} if folder is None else {"folder": place}))
     request = Request(command, histogram, stores=place is not None, keeps_models=True)
     chosen = defaults.compared() if methods is None else methods
     plan = schedule(jobs_of(data, chosen, given, place), request, by_default=methods is None)

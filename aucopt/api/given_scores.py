@@ -80,9 +80,9 @@ def compare_scores(
     results = judged(results_of(runs, "scores", judging, AUC), metric, max_fpr, None, margin)
     place = None if folder is None else Path(folder).expanduser()
     if place is not None:
+        save_judging(place, results.judging)
         for run in runs:
             Store(place).save(run)
-        save_judging(place, results.judging)
         results = load_results(place, results.metric)
     study = Study(results, place)
     Warnings().give(study._cautions())

@@ -1,6 +1,7 @@
 """`monitor`: a stored model on later rows."""
 
 import os
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ import pandas as pd
 
 from aucopt.analysis.monitoring import columns_frame, slices, slices_frame
 from aucopt.core.cautions import Warnings
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
-from aucopt.core.files import csv_bytes, write_whole
-from aucopt.data.datasets.frames import ColumnOptions
+from aucopt.core.files import csv_bytes
+from aucopt.core.outputs import ReportFolder
+from aucopt.data.roles import Roles
 from aucopt.models.later_rows import LaterRows, later_rows, training_of
 from aucopt.models.model import Model
 from aucopt.models.training_spread import Training
@@ -24,7 +27,10 @@ from aucopt.report.renderers.terminal import terminal
 class Monitoring:
     """What `monitor` returns. `finding` is the answer in words."""
 
-    def __init__(self, model: Model, training: Training, later: LaterRows, source: str) -> None:
+    def __init__(
+        self, model: Model, training: Training, later: LaterRows, source: str, inputs: list[Path]
+    ) -> None:
+        self._inputs = (*inputs, *(model.files or ()))
         self._slices = slices(model, training, later)
         self._columns = columns_frame(model, training, later)
         self._document = monitoring_document(
@@ -50,9 +56,21 @@ class Monitoring:
         )
         files = document_files(self._document)
         files |= {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
-        for name, content in files.items():
-            write_whole(place / name, content)
+        Warnings().give(ReportFolder(place, self._inputs).write(files, about=self._about))
         return place / "report.html"
+
+    @property
+    def _about(self) -> str:
+        return digest([str(path.resolve()) for path in self._inputs] + [self._document.finding])
+
+    def _free_folder(self, first: Path) -> Path:
+        """That one, or a numbered one if it holds a report on other rows or another model."""
+        places = (first.with_name(f"{first.name}-{k}") if k > 1 else first for k in count(1))
+        return next(
+            place
+            for place in places
+            if not place.exists() or ReportFolder(place).stamp().get("about") == self._about
+        )
 
     def __repr__(self) -> str:
         return terminal(self._document).lstrip()
@@ -84,11 +102,11 @@ def monitor(
         From `Study.model`, `Study.refit` or `load_model`; or a run's folder or ``model.json``.
     data : DataFrame or path
     target : str, optional
-        The column of labels. Rows without one count for stability alone.
+        The column of labels, by default the model's. Rows without one count for stability alone.
     positive : optional
         By default, the model's positive label.
     time, time_format, period, segment, weight, group : str, optional
-        As for `table_from_frame`.
+        As for `table_from_frame`. By default the model's own columns; ``""`` is none.
     reference : DataFrame or path, optional
         The rows to compare with, in place of the training rows. A model of format 1 or 2 needs it.
     **reading
@@ -106,7 +124,7 @@ def monitor(
     >>> monitor(model, then.assign(x=then["x"] // 2)).finding.count("large shift")
     1
     """
-    roles = ColumnOptions(
+    roles = Roles(
         target, positive, weight=weight, group=group, time=time, time_format=time_format,
         segment=segment, period=period,
     )  # fmt: skip
@@ -118,23 +136,23 @@ def monitor(
 def monitored(
     model: Any,
     data: Any,
-    roles: ColumnOptions,
+    roles: Roles,
     reference: Any,
     prefix: str,
     reading: dict[str, Any],
 ) -> Monitoring:
     """`prefix` is how messages spell an option."""
     model = model if isinstance(model, Model) else load_model(model)
-    if roles.positive is not None and roles.target is None:
+    if roles.positive is not None and not (roles.target or model.roles.get("target")):
         raise InputError(f"{prefix}positive needs {prefix}target.")
-    if roles.target is not None and not model.pair_kind.is_two_classes:
+    if roles.target and not model.pair_kind.is_two_classes:
         raise InputError(
             f"Monitoring with labels is for two classes, and this is a model of {model.pair_kind}. "
             f"Without {prefix}target it reports what has shifted; aucopt.concordance measures it."
         )
     training = model.training
     if reference is not None:
-        weighed = ColumnOptions(None, weight=roles.weight)
+        weighed = Roles("", weight=roles.weight, time="", segment="")
         training = training_of(later_rows(model, reference, weighed, prefix, **reading))
     if training is None:
         raise InputError(
@@ -142,4 +160,6 @@ def monitored(
             f"{prefix}reference, or refit it."
         )
     source = Path(data).name if isinstance(data, str | os.PathLike) else "the table"
-    return Monitoring(model, training, later_rows(model, data, roles, prefix, **reading), source)
+    inputs = [Path(p).expanduser() for p in (data, reference) if isinstance(p, str | os.PathLike)]
+    later = later_rows(model, data, roles, prefix, **reading)
+    return Monitoring(model, training, later, source, inputs)

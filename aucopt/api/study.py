@@ -307,7 +307,12 @@ class Study:
         place = self.folder if folder is None else Path(folder).expanduser()
         if place is None:
             raise InputError("This study is in memory, so name a folder, as in report('out').")
-        write_report(place, self._results)
+        is_own = self.folder is not None and place.resolve() == self.folder.resolve()
+        if not is_own and (place / "runs").exists():
+            raise InputError(
+                f"{place} holds another study, whose report would be lost. Choose another."
+            )
+        Warnings().give(write_report(place, self._results)[1])
         return place / "report.html"
 
     def _comparison(self, dataset: str | None) -> Comparison:
@@ -329,6 +334,11 @@ class Study:
         from aucopt.report.undermining import reversals, run_cautions
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
+        if name := self._results.lacking_metric:
+            found.append(
+                f"The study's metric, {name}, is not at hand here, so these figures are AUC's. "
+                "Give the metric to load_study."
+            )
         for comparison in self._comparisons:
             of_runs = run_cautions(comparison)
             found += [c.text for c in of_runs] + cautions(comparison) + reversals(comparison)

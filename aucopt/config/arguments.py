@@ -15,14 +15,17 @@ from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.describing import default_name
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError, call_checked, listing
+from aucopt.core.privacy import file_of
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
 from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import as_pandas, is_frame
+from aucopt.data.roles import PER_ROW
 from aucopt.data.table import Table
 from aucopt.metrics.metric import Metric
 
 Labelled = list[tuple[str | None, Any]]
+_MOST_SEEDS = 100_000
 
 
 def _labelled(items: Any) -> Labelled:
@@ -131,6 +134,8 @@ def _with_each(objectives: list[Component], key: str, by_label: Any, where: str)
 def _seeds(seeds: Any) -> list[Any]:
     if not isinstance(seeds, list | range) or not seeds:
         raise InputError("seeds must list one seed or more, as in seeds=range(10) or seeds=[0].")
+    if len(seeds) > _MOST_SEEDS:
+        raise InputError(f"seeds lists {len(seeds):,}; the limit is {_MOST_SEEDS:,}.")
     return [int(s) if isinstance(s, Integral) and not isinstance(s, bool) else s for s in seeds]
 
 
@@ -186,6 +191,10 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
     def shown(value: Any) -> str:
         if is_frame(value) or isinstance(value, Table):
             return "frame" if is_frame(value) else "table"
+        if is_arrays(value):
+            return "(X, y)"
+        if isinstance(value, os.PathLike):
+            return repr(file_of(str(value)))
         if hasattr(value, "shape") and value.shape:
             return "X" if len(value.shape) > 1 else "array"
         if isinstance(value, Mapping):
@@ -196,7 +205,10 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
             return f"[{', '.join(map(shown, value))}]"
         if isinstance(value, tuple):
             return f"({shown(value[0])},)" if len(value) == 1 else f"({shown(list(value))[1:-1]})"
-        return " ".join(repr(str(value) if isinstance(value, os.PathLike) else value).split())
+        return " ".join(repr(value).split())
 
     words = [shown(data), *([] if methods is None else [shown(methods)])]
-    return f"aucopt.compare({', '.join(words + [f'{k}={shown(v)}' for k, v in given.items()])})"
+    for key, value in given.items():
+        is_rows = key in (*PER_ROW, "segment") and not isinstance(value, str)
+        words.append(f"{key}={'array' if is_rows else shown(value)}")
+    return f"aucopt.compare({', '.join(words)})"

@@ -5,7 +5,9 @@ import json
 import math
 import os
 import re
+import shutil
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,16 +19,28 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def write_whole(path: Path, content: bytes) -> None:
     """Replace `path` in one step, so that no reader or crash ever sees half of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """None is replaced unless all could be written. One that exists keeps its mode and links."""
+    partials: dict[Path, Path] = {}
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        for given, content in files.items():
+            path = given.resolve() if given.is_symlink() else given
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partials[path] = partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+            with partial.open("wb") as file:
+                if path.exists():
+                    shutil.copymode(path, partial)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, partial in partials.items():
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
 
 
 def folder_name(text: str, most: int = 200) -> str:

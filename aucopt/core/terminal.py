@@ -27,7 +27,9 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     # Imports create many objects that never die; scanning them costs a tenth of a short command.
     gc.set_threshold(200_000)
     try:
-        sys.exit(command())
+        status = command()
+        sys.stdout.flush()  # So that a full disk is met here.
+        sys.exit(status)
     except KeyboardInterrupt:
         print("\nInterrupted. Finished work is kept; repeat the command.", file=sys.stderr)
         sys.exit(130)
@@ -36,6 +38,10 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     except (InputError, OSError, MemoryError) as error:
         if wants_tracebacks():
             raise
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again on its way out, and change the status.
+            sys.stdout = io.StringIO()
         sys.exit(f"error: {one_line(error)}")
     finally:
         gc.freeze()

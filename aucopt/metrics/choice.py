@@ -35,3 +35,8 @@ def metric_label(keys: Mapping[str, Any]) -> str:
         return str(metric_of(keys).key)
     options = [f"{k}={v}" for k, v in keys.items() if k not in ("name", "_target_", "max_fpr")]
     return " ".join([keys["name"], *options])
+
+
+def keys_of_object(metric: Metric) -> dict[str, Any]:
+    """A user's object may hold more than its description, so it is never rebuilt from its name."""
+    return {} if type(metric) in BUILT_IN.values() else {"object": True}

@@ -34,7 +34,13 @@ class Plan:
 
 def save_judging(folder: Path, judging: Judging) -> None:
     """A reused run keeps its old settings, so the latest request is noted for the study."""
-    if judging != stored_judging(folder):
+    stored = stored_judging(folder)
+    if stored is None and (folder / "study.json").exists() and not (folder / "runs").exists():
+        raise InputError(
+            f"{folder} holds a study.json that aucopt did not write. Move it, or choose another "
+            "folder or study=NAME."
+        )
+    if judging != stored:
         write_whole(folder / "study.json", json_bytes({"format_version": 1, **as_stored(judging)}))
 
 

@@ -1,6 +1,7 @@
 """Opening the model of a stored run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from aucopt.core.errors import InputError
@@ -40,7 +41,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             "<study>/runs/, or its model.json."
         )
     try:
-        return Model.from_bytes(file.read_bytes())
+        return replace(Model.from_bytes(file.read_bytes()), files=(file,))
     except DamagedError as error:
         raise DamagedError(
             f"{str(file)!r} is not a readable model ({error}). Repeat its run with overwrite=true."

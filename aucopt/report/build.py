@@ -1,7 +1,5 @@
 """Writing a study's report to a folder."""
 
-import json
-import re
 from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -10,13 +8,8 @@ from typing import Any
 from aucopt import __version__
 from aucopt.analysis.results import Results, judged, load_results
 from aucopt.core.digests import digest
-from aucopt.core.files import json_bytes, write_whole
-
-_STAMP = ".report.json"
-_OUR_FIGURE = re.compile(
-    r"\d\d+-(differences|gains|scorers|histograms|groups|grades|survival|roc|roc-differences|time|coefficients|setting"
-    r"|reliability|contributions|(ranks|trace)-(train|test)|by-(segment|period))(-\d+)?\.(png|pdf)"
-)
+from aucopt.core.errors import InputError
+from aucopt.core.outputs import ReportFolder
 
 
 def build_report(
@@ -30,12 +23,12 @@ def build_report(
     summary = _summary_if_current(folder, results) if reuse else None
     if summary is None:
         listed = _listing(folder)
-        summary = write_report(folder, results)
+        summary, notes = write_report(folder, results)
         # Another sweep may have ended meanwhile, and we have just replaced its fuller report.
         if _listing(folder) != listed or len(listed) != results.n_stored:
-            summary = write_report(
-                folder, judged(load_results(folder), baseline=baseline, **judging)
-            )
+            results = judged(load_results(folder), baseline=baseline, **judging)
+            summary = write_report(folder, results)[0]
+        summary = "\n\n".join([summary, *notes])
     return f"{summary}\n\nReport: {folder / 'report.html'}"
 
 
@@ -52,25 +45,25 @@ def _state(results: Results) -> str:
 
 
 def _summary_if_current(folder: Path, results: Results) -> str | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stamp = json.loads((folder / _STAMP).read_bytes())
+    stamp = ReportFolder(folder).stamp()
+    with suppress(OSError, KeyError):
         intact = all((folder / name).stat().st_size == n for name, n in stamp["sizes"].items())
         if intact and stamp["state"] == _state(results):
             return str(stamp["summary"])
     return None
 
 
-def write_report(folder: Path, results: Results) -> str:
+def write_report(folder: Path, results: Results) -> tuple[str, list[str]]:
+    """The summary for the terminal, and notes on the files."""
+    if results.lacking_metric:
+        raise InputError(
+            f"This study is judged by {results.lacking_metric}, which is not at hand here. Give "
+            "it to load_study as metric=, or choose another, as with --metric auc."
+        )
+    place = ReportFolder(folder, tuple(map(Path, results.paths)))
+    place.check()
     # Imported late: a report that is current needs neither Matplotlib nor pandas.
     from aucopt.report.files import report_files
 
     files, summary = report_files(results)
-    for name, content in files.items():
-        write_whole(folder / name, content)
-    for old in folder.glob("figures/*"):
-        if _OUR_FIGURE.fullmatch(old.name) and f"figures/{old.name}" not in files:
-            old.unlink(missing_ok=True)
-    sizes = {name: len(content) for name, content in files.items()}
-    stamp = {"state": _state(results), "summary": summary, "sizes": sizes}
-    write_whole(folder / _STAMP, json_bytes(stamp))
-    return summary
+    return summary, place.write(files, state=_state(results), summary=summary)

@@ -63,8 +63,8 @@ class Chart:
     name: str
     caption: str
     draw: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    options: dict[str, Any] = field(default_factory=dict)
+    arguments: tuple[Any, ...] = field(repr=False)
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """Every file of a report, in memory."""
 
+from collections.abc import Collection
+
 from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
+from aucopt.core.privacy import handed_on
 from aucopt.figures.style import png_and_pdf
 from aucopt.report.document import Document
 from aucopt.report.outline import outline
@@ -13,8 +16,9 @@ from aucopt.report.renderers.markdown import markdown
 from aucopt.report.renderers.terminal import terminal
 
 
-def document_files(document: Document) -> dict[str, bytes]:
-    """The pages and figures, by their relative paths."""
+def document_files(document: Document, paths: Collection[str] = ()) -> dict[str, bytes]:
+    """The pages and figures, by their relative paths. Of the user's `paths` they show no folder."""
+    document = handed_on(document, paths)
     names, images = document.figure_names(), {}
     files: dict[str, bytes] = {}
     for chart, name in names.items():
@@ -30,7 +34,7 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     """A study's files, and the summary for the terminal."""
     comparisons = compare_all(results)
     document = outline(results, comparisons)
-    files = document_files(document)
+    files = document_files(document, results.paths)
     files["summary.csv"] = csv_bytes(summary_frame(comparisons))
     files["table.tex"] = latex(document).encode()
     segments = segments_frame(comparisons)

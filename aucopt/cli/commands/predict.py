@@ -6,7 +6,6 @@ import warnings
 from pathlib import Path
 
 from aucopt.cli.commands.reading import add_reading_flags, reading_options
-from aucopt.core.errors import InputError
 
 
 def _arguments(name: str, words: list[str]) -> argparse.Namespace:
@@ -32,15 +31,12 @@ def _arguments(name: str, words: list[str]) -> argparse.Namespace:
 
 def main(name: str, words: list[str]) -> int:
     arguments = _arguments(name, words)
-    from aucopt.core.files import csv_bytes, write_whole
+    from aucopt.core.files import csv_bytes
+    from aucopt.core.outputs import write_named
     from aucopt.models.scoring import score_file
     from aucopt.records.stored_models import load_model
 
     output = arguments.output
-    if output and output.exists() and arguments.file.exists() and output.samefile(arguments.file):
-        raise InputError("--output is the input file, which would be lost. Choose another name.")
-    if output and output.is_dir():
-        raise InputError(f"--output {str(output)!r} is a folder. Name a file.")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         model = load_model(arguments.run)
@@ -48,10 +44,11 @@ def main(name: str, words: list[str]) -> int:
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)
     if output is None:
-        sys.stdout.buffer.write(csv_bytes(scored))
-    elif output.exists() and not output.is_file():  # A pipe or a device must not be replaced.
-        output.write_bytes(csv_bytes(scored))
+        rest = memoryview(csv_bytes(scored))
+        while rest:  # An unbuffered stream may take only a part, and fails on the next.
+            rest = rest[sys.stdout.buffer.write(rest) :]
     else:
-        write_whole(output.resolve(), csv_bytes(scored))
-        print(f"Scored {len(scored):,} rows: {output}")
+        write_named(output, csv_bytes(scored), [arguments.file, *(model.files or ())])
+        if output.is_file():
+            print(f"Scored {len(scored):,} rows: {output}")
     return 0

@@ -13,6 +13,7 @@ from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError
+from aucopt.core.outputs import ReportFolder
 from aucopt.running.planning import noted, run_key, runs_for, schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
@@ -39,8 +40,13 @@ class Sweep:
             raise InputError(str(self._jobs[0].settings))
         plan, said = schedule(sound, request, by_default), Warnings()
         self._runs = plan.runs
+        for folder in {run.study_folder for run in plan.runs}:  # Before the work, not after it.
+            ReportFolder(folder).check()
         if plan.table:
-            name, cautions = self._runs[0].dataset.name, said.new_among(plan.table.warnings)
+            name, cautions = (
+                self._runs[0].dataset.name,
+                said.new_among(c.text for c in plan.table.doubts),
+            )
             print(describe_data(name, plan.table.summary(), cautions), flush=True)
         for note in plan.notes:
             print(f"note: {note}", flush=True)
