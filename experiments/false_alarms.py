@@ -19,11 +19,13 @@ from aucopt.data.splits import Holdout, KFold, Split
 from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import BinaryTarget
+from aucopt.running.measuring import scored
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
-from aucopt.statistics.paired_tests import on_one_split
+from aucopt.statistics.intervals import Trial, tested
 
 N_TABLES = 4000
 
@@ -136,22 +138,29 @@ def _p_value_of_kind(
     X: Any, level: Any, table: Table, splits: list[Split], layouts: list[Layout]
 ) -> float:
     scores = two_methods(X, level, splits)
-    if len(splits) == 1:
-        return _p_value_of_one(table, splits[0], scores[:, 0])
     figures = [
         [concordance_by_row(layout, own[split.test]) for own in scores[:, k]]
         for k, (split, layout) in enumerate(zip(splits, layouts, strict=True))
     ]
-    gains = -np.diff(figures).ravel()
-    return corrected_t_test(gains, len(splits[0].test) / len(splits[0].train)).p_value
+    return _p_value(table, splits, scores, -np.diff(figures).ravel())
 
 
-def _p_value_of_one(table: Table, split: Split, scores: Any) -> float:
-    ours, theirs = scores[:, split.test]
-    groups = None if table.groups is None else table.groups[split.test]
-    return on_one_split(
-        AUC, table.target.take(split.test), ours, None, groups, theirs
-    ).estimate.p_value
+def _p_value(table: Table, splits: list[Split], scores: Any, gains: Any) -> float:
+    """The report's, wherever that can be below 0.05.
+
+    Unless few rows train, it is at least that of the corrected t-test, which is far quicker.
+    """
+    ratio = len(splits[0].test) / len(splits[0].train)
+    if len(splits) > 1 and ratio <= 1 and not corrected_t_test(gains, ratio).p_value < ALPHA:
+        return 1.0
+    trials = [
+        Trial(
+            [scored(table, split.test, ours[split.test])],
+            [scored(table, split.test, theirs[split.test])],
+        )
+        for split, ours, theirs in zip(splits, *scores, strict=True)
+    ]
+    return tested(AUC, trials, ratio).estimate.p_value
 
 
 def kinds_table(n_tables: int) -> str:
@@ -173,15 +182,75 @@ def kinds_table(n_tables: int) -> str:
 def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
     y, first = table.positive, splits[0]
     scores = two_methods(X, y, splits)
-    if len(splits) == 1:
-        p_value = _p_value_of_one(table, first, scores[:, 0])
-        return p_value, p_value
     aucs = [[roc_auc(y[s.test], own[s.test]) for own in scores[:, k]] for k, s in enumerate(splits)]
     gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
+    ours = _p_value(table, splits, scores, gains)
+    if len(splits) == 1:
+        return ours, ours
     original = (1 / len(gains) + ratio) * gains.var(ddof=1)
-    return corrected_t_test(gains, ratio).p_value, t_estimate(
-        gains.mean(), original, len(gains) - 1
-    ).p_value
+    return ours, t_estimate(gains.mean(), original, len(gains) - 1).p_value
+
+
+def seeds_rate(n_seeds: int, n_rows: int, spread: float, gain: float, n_tables: int) -> float:
+    """One test set. A seed's model is stronger or weaker by `spread`; each method has quirks."""
+    rng, rows = np.random.default_rng(n_seeds), np.arange(n_rows)
+    target, p_values = BinaryTarget(rows < 0.3 * n_rows), []
+    for _ in range(n_tables):
+        shared, sides = rng.standard_normal(n_rows), []
+        for strength in (1.5 + gain, 1.5):
+            own = (
+                shared
+                + 0.2 * rng.standard_normal(n_rows)
+                + 0.2 * rng.standard_normal((n_seeds, n_rows))
+            )
+            own += rng.normal(strength, spread, (n_seeds, 1)) * target.positive
+            sides.append([Scores(rows, target, scores) for scores in own])
+        p_values.append(tested(AUC, [Trial(sides[0], sides[1], True)]).estimate.p_value)
+    return float(np.mean(np.array(p_values) < ALPHA))
+
+
+def seeds_table(n_tables: int) -> str:
+    counts, cases = (2, 3, 5, 10), [(1000, 0.03), (1000, 0.15), (5000, 0.15)]
+    jobs = [(count, *case, gain) for count in counts for case in cases for gain in (0, 0.3)]
+    rates = np.reshape(
+        Parallel(-1)(delayed(seeds_rate)(*job, n_tables) for job in jobs), (4, -1, 2)
+    )
+    header = ["Seeds", *(f"{rows:,} rows, seeds differ by {spread}" for rows, spread in cases)]
+    return table_text(
+        header,
+        [
+            [str(n), *(f"{a:.1%}; {b:.0%}" for a, b in row)]
+            for n, row in zip(counts, rates, strict=True)
+        ],
+    )
+
+
+def few_training_rate(
+    share: float, count: int, shifts: tuple[float, float], n_tables: int
+) -> float:
+    rng, y = np.random.default_rng(count), np.arange(1000) < 300
+    table = Table(pd.DataFrame(), y, np.arange(1000), ("0", "1"))
+    splits = [Holdout(1 - share)(table, seed) for seed in range(count)]
+    tables = (
+        rng.standard_normal((1000, 6)) + np.repeat(shifts, 3) * y[:, None] for _ in range(n_tables)
+    )
+    return float(
+        np.mean([_p_value(table, splits, two_methods(X, y, splits), None) < ALPHA for X in tables])
+    )
+
+
+def few_training_table(n_tables: int) -> str:
+    shares, counts = (0.02, 0.05, 0.1, 0.2, 0.3, 0.45), (3, 10, 20)
+    cases = [(0.0, 0.0), (0.2, 0.2), (0.5, 0.5), (0.5, 0.25)]
+    jobs = [(share, count, shifts) for share in shares for count in counts for shifts in cases]
+    found = Parallel(-1)(delayed(few_training_rate)(*job, n_tables) for job in jobs)
+    rows = [
+        [f"{share:.0%}", *(f"{cell[:3].max():.1%}; {cell[3]:.0%}" for cell in row)]
+        for share, row in zip(
+            shares, np.reshape(found, (len(shares), len(counts), -1)), strict=True
+        )
+    ]
+    return table_text(["Rows that train", *(f"{count} holdouts" for count in counts)], rows)
 
 
 def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
@@ -194,8 +263,10 @@ def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
         # Each method is stronger in some groups than in others.
         strength = 1.0 if groups is None else rng.normal(1, 0.7, (2, count))[:, groups]
         ours, theirs = rng.standard_normal((2, len(y))) + strength * y
-        tested = on_one_split(metric, BinaryTarget(y), ours, None, groups, theirs, fewest=2)
-        p_values.append(tested.estimate.p_value)
+        sides = [
+            [Scores(np.arange(len(y)), BinaryTarget(y), s, None, groups)] for s in (ours, theirs)
+        ]
+        p_values.append(tested(metric, [Trial(sides[0], sides[1])], fewest=2).estimate.p_value)
     rate = f"{np.mean(np.array(p_values) < ALPHA):.1%}"
     return rate if count >= FEWEST_UNITS else f"no verdict ({rate})"
 
@@ -238,6 +309,15 @@ def main() -> None:
         f"The same for {N_TABLES // 4:,} tables of 1,000 rows on which one method is better: its "
         "features are shifted by 0.5, and the other's by 0.35 or 0.25.",
         rates_table(UNEQUAL, N_TABLES // 4),
+        "## Seeds on one test set",
+        f"{method(N_TABLES // 2)} Both methods shift the positives by 1.5, give or take what the "
+        "seed adds. After the semicolon is the power, where one shifts them by 0.3 more.",
+        seeds_table(N_TABLES // 2),
+        "## Few training rows",
+        f"{method(N_TABLES // 8)} Tables have 1,000 rows, and all that do not train are tested. "
+        "Each cell has the highest rate of three: for pure noise, a weak signal and a clear one. "
+        "After the semicolon is the power for the large gain.",
+        few_training_table(N_TABLES // 8),
         "## One small test set",
         f"{method(N_TABLES // 4)} Below {FEWEST_UNITS} the report gives no verdict; the rate that "
         "its test would have had is in brackets.",

@@ -10,10 +10,11 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import summary_frame
 from aucopt.analysis.results import judged, load_results
 from aucopt.core.digests import digest
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.target import BinaryTarget
 from aucopt.records.record import SplitFacts
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores, scores_bytes
+from aucopt.records.scores import scores_bytes
 from aucopt.records.store import Store
 from aucopt.report.outline import outline
 from aucopt.report.renderers.markdown import markdown

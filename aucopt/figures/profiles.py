@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.figures.curves import Series, curves
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import CensoredTarget
 from aucopt.records.record import Data
-from aucopt.records.scores import Scores
 from aucopt.statistics import profiles
 
 _MOST_GRADES, _QUANTILES = 12, 5

@@ -1,7 +1,7 @@
 """The figure that goes with each run."""
 
+from aucopt.metrics.scored import Scores
 from aucopt.records.record import Record
-from aucopt.records.scores import Scores
 
 
 def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str]]:

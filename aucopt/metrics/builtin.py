@@ -93,6 +93,14 @@ class Auc(Metric):
         theirs = None if subtract is None else count_pairs(layout, subtract[layout.order], True)
         return jackknife(layout, ours, theirs, "rows", groups).variance
 
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        from aucopt.metrics.concordance_counts import count_pairs
+        from aucopt.metrics.jackknife import influences_by_row
+        from aucopt.pairs.layout import Layout
+
+        layout = Layout(target.pairs(weights))
+        return influences_by_row(layout, count_pairs(layout, scores[layout.order], True))
+
 
 @dataclass(frozen=True)
 class PartialAuc(CurveMetric):
@@ -128,6 +136,12 @@ class PartialAuc(CurveMetric):
         area = resampled_area(target.positive, scores, weights, unit, float(self.max_fpr))
         return lambda draws: standardized_area(area(draws), self.max_fpr)
 
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        from aucopt.metrics.curve_influences import CurveRows
+
+        area = CurveRows(target.positive, scores, weights).of_partial_area(self.max_fpr)
+        return area / (2 * self.max_fpr - self.max_fpr**2)
+
 
 @dataclass(frozen=True)
 class AveragePrecision(CurveMetric):
@@ -146,6 +160,11 @@ class AveragePrecision(CurveMetric):
         from aucopt.metrics.resampling import resampled_area
 
         return resampled_area(target.positive, scores, weights, unit, 0.0)
+
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        from aucopt.metrics.curve_influences import CurveRows
+
+        return CurveRows(target.positive, scores, weights).of_average_precision()
 
 
 AUC = Auc()

@@ -81,3 +81,13 @@ def _of_units(influences: Any) -> Jackknife:
     count = len(influences)
     variance = float(influences @ influences) * count / (count - 1) if count > 1 else np.nan
     return Jackknife(variance, count)
+
+
+def influences_by_row(layout: Layout, counts: Counts) -> Floats:
+    """Those of a group's rows add up to the group's own."""
+    assert counts.credit is not None
+    shares = layout.group_weights("rows") / layout.group_weights("rows").sum()
+    own = (counts.won + counts.tied / 2) / np.where(layout.has_pairs, layout.pair_weights, 1)
+    return layout.by_row(
+        _row_influences(layout, counts.credit, own, shares * (own - shares @ own), "rows")
+    )

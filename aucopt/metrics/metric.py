@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -96,24 +97,45 @@ class Metric(ABC):
         n_units = int(unit.max()) + 1
         vectors = [scores] if subtract is None else [scores, subtract]
         sides = [self._resampled(target, vector, weights, unit) for vector in vectors]
-        rng = np.random.default_rng(0)
-        replicates: list[float] = []
-        for _ in range(20 * REPLICATES):
-            draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
-            first, *rest = (side(draws) for side in sides)
-            if not np.isnan(first):
-                replicates.append(first - sum(rest))
-            if len(replicates) == REPLICATES:
-                # Resampling n units shrinks a variance by (n − 1)/n, which matters with few groups.
-                return float(np.var(replicates, ddof=1)) * n_units / (n_units - 1)
-        return math.nan
+        return bootstrap_variance(list(zip((1.0, -1.0), sides, strict=False)), n_units)
+
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats | None:
+        """How much each row moves the metric: its weight times the derivative by that weight."""
+        return None
 
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
+        within = target.within
+        are_whole = within is not None and len(
+            np.unique(np.stack([within, unit]), axis=1).T
+        ) == len(np.unique(within))
+
         def value(draws: Indices) -> float:
-            rows = np.repeat(np.arange(len(scores)), draws[unit])
+            counts = draws[unit]
+            rows = np.repeat(np.arange(len(scores)), counts)
             drawn, mass = target.take(rows), None if weights is None else weights[rows]
+            if are_whole:  # A group that is drawn twice is two groups.
+                copy = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+                names = drawn.within * counts.max() + copy
+                drawn = replace(drawn, within=np.unique(names, return_inverse=True)[1])
             return self(drawn, scores[rows], mass) if drawn.pairs(mass).exist else math.nan
 
         return value
+
+
+def bootstrap_variance(
+    terms: Sequence[tuple[float, Resampled]], n_units: int, count: int = REPLICATES
+) -> float:
+    """Of a sum of metrics, each times its factor, over seeded resamples that they share."""
+    rng = np.random.default_rng(0)
+    replicates: list[float] = []
+    for _ in range(20 * count):
+        draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
+        value = sum(factor * resampled(draws) for factor, resampled in terms)
+        if not np.isnan(value):
+            replicates.append(value)
+        if len(replicates) == count:
+            # Resampling n units shrinks a variance by (n − 1)/n, which matters with few groups.
+            return float(np.var(replicates, ddof=1)) * n_units / (n_units - 1)
+    return math.nan

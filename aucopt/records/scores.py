@@ -1,50 +1,24 @@
 """The scored rows of a run, as ``scores.csv`` or ``scores.parquet``."""
 
 import io
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import one_line
 from aucopt.core.threads import in_halves
 from aucopt.core.versioned import DamagedError
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import CensoredTarget, Target, target_from
+from aucopt.pairs.target import CensoredTarget, target_from
 
 _TYPES = {
     "row": pa.int64(), "part": pa.string(), "label": pa.float64(), "score": pa.float64(),
     "weight": pa.float64(), "group": pa.int64(), "segment": pa.int64(), "period": pa.int64(),
     "event": pa.int8(), "within": pa.int64(),
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Scores:
-    """The scored rows of one part, train or test. `rows` are their positions in the source."""
-
-    rows: Indices
-    target: Target
-    scores: Floats
-    weights: Floats | None = None
-    groups: Indices | None = None
-    segment: Indices | None = None
-    period: Indices | None = None
-
-    def take(self, chosen: Indices | Flags) -> "Scores":
-        arrays = {name: v[chosen] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, target=self.target.take(chosen), **arrays)
-
-    @property
-    def has_pairs(self) -> bool:
-        return self.target.pairs(self.weights).exist
-
-    def measured_by(self, metric: Metric) -> float:
-        return float(metric(self.target, self.scores, self.weights))
 
 
 def scores_table(parts: dict[str, Scores]) -> pa.Table:

@@ -14,11 +14,12 @@ from aucopt.data.datasets.scores import ScoredTable
 from aucopt.data.splits import require_pairs
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
+from aucopt.metrics.scored import Scores
 from aucopt.records.identity import library_versions
 from aucopt.records.record import Data, Record, SplitFacts
 from aucopt.records.requests import Judging
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores, scores_bytes, scores_table
+from aucopt.records.scores import scores_bytes, scores_table
 from aucopt.running import measuring
 
 

@@ -13,11 +13,11 @@ from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
 from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.record import PARTIAL_FPR, ROC_GRID, Interval, Record
-from aucopt.records.scores import Scores
 from aucopt.statistics.bands import stability_index
-from aucopt.statistics.paired_tests import on_one_split
+from aucopt.statistics.intervals import Trial, tested
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
@@ -65,8 +65,7 @@ def _interval(test: Scores) -> Interval | None:
         with warnings.catch_warnings(action="ignore"):
             found = delong_interval(test.target.positive, test.scores)
     else:
-        tested = on_one_split(AUC, test.target, test.scores, test.weights, test.groups)
-        found = tested.estimate
+        found = tested(AUC, [Trial([test])]).estimate
     if np.isnan(found.low):
         return None
     return Interval(max(found.low, 0.0), min(found.high, 1.0), method)

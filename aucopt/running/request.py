@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from aucopt.metrics.scored import Scores
 from aucopt.records.record import Record
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores
 
 
 @dataclass(frozen=True)

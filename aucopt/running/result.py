@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.records.record import Record
-from aucopt.records.scores import Scores
 
 
 @dataclass

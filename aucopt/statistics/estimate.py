@@ -1,7 +1,7 @@
 """An estimate with its uncertainty, and what may be concluded from it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -20,7 +20,8 @@ _MIRRORED = 0.8
 class Estimate:
     """With its 95% interval and two-sided p-value against zero, NaN where none can be had.
 
-    `units` is set if too few independent rows or groups of one class are the reason.
+    `units` is set if too few independent rows or groups of one class are the reason. The
+    standard `error` and its degrees of `freedom` are those of a t-test.
     """
 
     estimate: float
@@ -28,6 +29,8 @@ class Estimate:
     high: float = math.nan
     p_value: float = math.nan
     units: float | None = None
+    error: float = math.nan
+    freedom: float = math.inf
 
     def equivalence(self, margin: float) -> str:
         if math.isnan(self.low):
@@ -35,6 +38,19 @@ class Estimate:
         if -margin < self.low and self.high < margin:
             return "equivalent"
         return "not equivalent" if self.low > margin or self.high < -margin else "inconclusive"
+
+    def findable(self, n_tests: int) -> float:
+        """The true gain that this test would detect 4 times in 5, as one of `n_tests`."""
+        freedom = min(self.freedom, 1e18)
+        usual, adjusted, power = special.stdtrit(
+            freedom, [1 - ALPHA / 2, 1 - ALPHA / 2 / n_tests, 0.8]
+        )
+        return float((self.high - self.low) / (2 * usual) * (adjusted + power))
+
+    def within(self, low: float, high: float) -> "Estimate":
+        if math.isnan(self.low):
+            return self
+        return replace(self, low=max(self.low, low), high=min(self.high, high))
 
 
 def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
@@ -45,7 +61,7 @@ def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
     error, freedom = math.sqrt(variance), min(freedom, 1e18)
     margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
     p_value = 2 * float(special.stdtr(freedom, -abs(estimate) / error))
-    return Estimate(estimate, estimate - margin, estimate + margin, p_value)
+    return Estimate(estimate, estimate - margin, estimate + margin, p_value, None, error, freedom)
 
 
 def overlap_variance(test_to_train: float) -> float:
@@ -85,8 +101,6 @@ def verdict(gain: Estimate | None, adjusted_p: float) -> str:
     return "better" if gain.estimate > 0 else "worse"
 
 
-def qualified(verdict: str, reference_converged: bool) -> str:
-    """A gain over a fit that did not converge is no gain, and is never called one outright."""
-    if verdict == "better" and not reference_converged:
-        return "better (baseline did not converge)"
-    return verdict
+def qualified(verdict: str, flaw: str) -> str:
+    """A gain over a baseline with a `flaw`, such as "did not converge", is no gain."""
+    return f"no verdict (baseline {flaw})" if verdict == "better" and flaw else verdict

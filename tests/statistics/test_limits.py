@@ -8,13 +8,15 @@ from scipy import special, stats
 
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import BinaryTarget
 from aucopt.running.calibration import platt
 from aucopt.statistics.across_datasets import friedman, midranks, typical_gain, wilcoxon
 from aucopt.statistics.bands import decile_from_the_top, score_bands, stability_edges
 from aucopt.statistics.estimate import Estimate, qualified, t_estimate, verdict
-from aucopt.statistics.paired_tests import on_one_split, over_splits
+from aucopt.statistics.intervals import Trial
+from aucopt.statistics.intervals import tested as estimated
 
 
 def test_equivalence_and_verdicts():
@@ -24,9 +26,9 @@ def test_equivalence_and_verdicts():
     ]
     assert said == ["inconclusive"] * 2 + ["not equivalent"] + ["inconclusive"] * 3
     assert [verdict(Estimate(1), p) for p in (0.0499, 0.05)] == ["better", "not detectable"]
-    assert [qualified(v, False) for v in ("worse", "better")] == [
+    assert [qualified(v, "did not converge") for v in ("worse", "better")] == [
         "worse",
-        "better (baseline did not converge)",
+        "no verdict (baseline did not converge)",
     ]
 
 
@@ -41,7 +43,8 @@ def test_no_spread_says_only_that_nothing_differs():
 @pytest.mark.parametrize(("units", "is_tested"), [(9, False), (10, True)])
 def test_ten_units_are_enough(units, is_tested):
     target, scores = BinaryTarget(np.arange(40) < units), np.sin(np.arange(40.0))
-    for found in (on_one_split(AUC, target, scores, None, None), over_splits(scores, 0.3, units)):
+    trials = [Trial([Scores(np.arange(40), target, s)]) for s in (scores, scores**2)]
+    for found in (estimated(AUC, trials[:1]), estimated(AUC, trials, 0.3)):
         assert math.isnan(found.estimate.p_value) != is_tested
 
 

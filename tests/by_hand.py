@@ -1,0 +1,92 @@
+"""The report's figures from a frame of stored scores, by scikit-learn and written-out formulas."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+
+def holm(p_values):
+    ordered = sorted(p for p in p_values if p == p)
+    steps = [min(1, (len(ordered) - k) * p) for k, p in enumerate(ordered)]
+    return [max(steps[: ordered.index(p) + 1]) if p == p else np.nan for p in p_values]
+
+
+def filled(lines):
+    """Without weights each row weighs 1, and without groups it is its own."""
+    return lines.assign(weight=lines.get("weight", 1.0), group=lines.get("group", lines.row))
+
+
+def value(lines, metric=roc_auc_score):
+    return metric(lines.label, lines.score, sample_weight=filled(lines).weight)
+
+
+def _auc(y, scores, weights):
+    wins = (np.sign(scores[y == 1, None] - scores[y == 0]) + 1) / 2
+    return weights[y == 1] @ wins @ weights[y == 0] / weights[y == 1].sum() / weights[y == 0].sum()
+
+
+def _average_precision(y, scores, weights):
+    above = scores[y == 1, None] <= scores
+    precision = above @ (weights * y) / np.maximum((above @ weights).real, 1e-300)
+    precision = np.divide(
+        above @ (weights * y), above @ weights, where=precision != 0, out=precision
+    )
+    return weights[y == 1] @ precision / weights[y == 1].sum()
+
+
+def influences(lines, metric):
+    """The derivative by each group's weight, by a complex step."""
+    lines, formula = filled(lines), _auc if metric is roc_auc_score else _average_precision
+    y, scores, weights, groups = (
+        lines[k].to_numpy() for k in ("label", "score", "weight", "group")
+    )
+    return pd.Series(
+        {
+            g: formula(y, scores, weights * (1 + 1e-20j * (groups == g))).imag * 1e20
+            for g in set(groups)
+        }
+    )
+
+
+def units(lines):
+    masses = [side.groupby("group").weight.sum() for _, side in filled(lines).groupby("label")]
+    return min(mass.sum() ** 2 / (mass**2).sum() for mass in masses)
+
+
+def _t(mean, variance, freedom):
+    law = stats.t(freedom, mean, np.sqrt(variance))
+    return np.array([mean, *law.interval(0.95), 2 * min(law.cdf(0), law.sf(0))])
+
+
+def interval(ours, theirs=(), ratio=None, metric=roc_auc_score):
+    """Estimate, low, high and p, from a frame for each run. With no `ratio`, of one test set."""
+    signs = [(1, ours), *([(-1, theirs)] if len(theirs) else [])]
+    values = sum(sign * np.array([value(run, metric) for run in runs]) for sign, runs in signs)
+    moved = pd.concat(
+        [sign * influences(run, metric) / len(runs) for sign, runs in signs for run in runs]
+    )
+    moved, count = moved.groupby(level=0).sum(), len(values)
+    by_rows, rows = (
+        moved @ moved * len(moved) / (len(moved) - 1),
+        pd.concat(ours).drop_duplicates("row"),
+    )
+    freedom, mean = units(rows) - 1, values.mean()
+    if metric is roc_auc_score and not {"weight", "group"} & set(rows) and freedom >= 29:
+        freedom = 1e18
+    if count == 1:
+        return _t(mean, by_rows, freedom)
+    spread = values.var(ddof=1)
+    if ratio is None:
+        total = by_rows + spread / count
+        return _t(
+            mean, total, total**2 / (by_rows**2 / freedom + (spread / count) ** 2 / (count - 1))
+        )
+    variance = (1 / count + max(ratio, 2 * ratio / (1 + ratio**2))) * spread
+    if ratio > 1:
+        variance = min(variance, (by_rows**0.5 + (spread / ratio) ** 0.5) ** 2 + spread / count)
+    found, floor = _t(mean, variance, count - 1), _t(mean, by_rows, freedom)
+    ends = np.fmin(found[1], floor[1]), np.fmax(found[2], floor[2])
+    return np.array(
+        [mean, max(ends[0], len(signs) * -1 + 1), min(ends[1], 1), max(found[3], floor[3])]
+    )
