@@ -95,6 +95,8 @@ def complete(group: str, keys: Keys) -> Component:
     for penalty in ("l2", "l1", "C"):
         if group == "objective" and type(keys.get(penalty)) is int:
             keys[penalty] = float(keys[penalty])
+    if group == "objective":
+        _drop_replaced_l2(keys)
     if keys.get("_target_") == FILE_LOADER and keys.get("positive") is not None:
         values = name_list(keys["positive"])  # As text, 250.1 is not 250.10.
         keys["positive"] = values[0] if len(values) == 1 else values
@@ -103,6 +105,15 @@ def complete(group: str, keys: Keys) -> Component:
         if key in keys and described(keys[key]) in (default, []):
             del keys[key]
     return Component(group, keys)
+
+
+def _drop_replaced_l2(keys: Keys) -> None:
+    """In `logistic` and `cox`, the estimator's own penalty replaces `l2`."""
+    for name, own in (("logistic", "C"), ("cox", "alpha")):
+        usual = defaults.option("objective", name)
+        is_replaced = keys.get("_target_") == usual["_target_"] and keys.get(own) is not None
+        if is_replaced and keys.pop("l2", usual["l2"]) != usual["l2"]:
+            raise InputError(f"objective.{own} replaces objective.l2; give one of them.")
 
 
 def file_name(path: str) -> str:

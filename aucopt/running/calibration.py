@@ -16,10 +16,10 @@ from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.scored import Scores
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.record import Review
 from aucopt.records.reviews import review
-from aucopt.records.scores import Scores
 from aucopt.running.fitting import Scorer
 from aucopt.running.trainer import Encoded, Trainer
 from aucopt.solvers.pointwise import logistic_regression
@@ -77,14 +77,12 @@ def calibrate(
     must_hold_out = can_overfit(trainer, scorer, train)
     if must_hold_out or is_final:
         with suppress(InputError):  # Too few rows for folds.
-            folds = trainer.inner_folds(train)
+            # The same folds for every seed, so that a method that is not random is fitted once.
+            folds = trainer.inner_folds(train, 0)
     if folds:
         rows, fitted_on = np.concatenate([fold.test for fold in folds]), HELD_OUT
         scores = np.concatenate(
-            [
-                _held_out(trainer, point, scorer, train, encoded, fold, k)
-                for k, fold in enumerate(folds)
-            ]
+            [_held_out(trainer, point, scorer, train, encoded, fold) for fold in folds]
         )
     else:
         rows, scores = train, scorer(encoded.train)
@@ -112,11 +110,10 @@ def _held_out(
     train: Indices,
     encoded: Encoded,
     fold: Split,
-    index: int,
 ) -> Floats:
     """The fold's scores from a fit that did not see it, on the scale of the `final` fit."""
     if trainer.features.may_use_labels:  # Then the encoding must not see the fold either.
-        own = trainer.encoded_fold(fold, index)
+        own = trainer.encoded_fold(fold)
         as_final = encoded.encoding.transform(trainer.table.features_of(fold.train))
     else:
         own = Encoded(

@@ -1,6 +1,7 @@
 """One method on one table: its features, and its estimator at any point of its grid."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from aucopt.config import defaults
@@ -9,13 +10,14 @@ from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, Refusal, call_checked, listing
+from aucopt.core.errors import InputError, Refusal, call_checked, check_number, listing
+from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
 from aucopt.data.splits import Split, inner_folds
 from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
-from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.estimators.adapters.choice import adapter_class, adapter_for
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.models.training_spread import Spread, column_spreads
 from aucopt.running.cache import Cache
@@ -75,9 +77,22 @@ class Trainer:
         by_name = selects_by_name(transformer)
         return Features(**_kept(chosen), transformer=transformer, by_name=by_name)
 
+    @cached_property
+    def _penalty_setting(self) -> str | None:
+        """Set if the objective's `l2` is for its adapter, and not for its estimator."""
+        keys = self.settings.objective.keys
+        if "l2" not in keys or not keys.get("_target_"):
+            return None
+        return adapter_class(locate(keys["_target_"]))._penalty_setting
+
     def adapter(self, point: Keys) -> Adapter:
         """Of a new estimator, at that point of its grid."""
         objective = self.settings.objective
+        if self._penalty_setting:
+            objective = replace(
+                objective, keys={k: v for k, v in objective.keys.items() if k != "l2"}
+            )
+            point = {key: value for key, value in point.items() if key != "l2"}
         adapter = adapter_for(objective.build(point), objective.keys.get("_adapter_"))
         if not adapter.gives_scores:
             raise InputError(
@@ -144,23 +159,24 @@ class Trainer:
         features = self.table.features
         return self._cache.keep("spreads", lambda: column_spreads(features, train, weights))
 
-    def inner_folds(self, train: Indices) -> list[Split]:
-        table = self.table
-        folds = inner_folds(table, train, self.settings.tuning.folds, self.settings.seed)
-        self.uses_seed |= not folds[0].is_forward(table)
-        return folds
+    def inner_folds(self, train: Indices, seed: int) -> list[Split]:
+        return inner_folds(self.table, train, self.settings.tuning.folds, seed)
 
-    def encoded_fold(self, fold: Split, index: int) -> Encoded:
-        return self.encoded(fold, (self.settings.seed, self.settings.tuning.folds, index))
+    def encoded_fold(self, fold: Split) -> Encoded:
+        return self.encoded(fold, (fold.train.tobytes(), fold.test.tobytes()))
 
     def fit(self, point: Keys, rows: Indices, encoded: Encoded) -> Fit:
         adapter = self.adapter(point)
         unset = (self.settings.objective.stored | point).get("random_state") is None
         adapter.seed(self.settings.seed, replace_own=unset)
         self.uses_seed |= adapter.is_random(encoded.train.shape)
+        target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
+        keys = self.settings.objective.keys | point
+        if self._penalty_setting and keys.get(self._penalty_setting) is None:
+            check_number("objective.l2", keys["l2"], zero=True)
+            adapter._match_penalty(keys["l2"], target, weights)
         if self.table.directions and encoded.encoding.signs().any():
             adapter.constrain(encoded.encoding.signs())
-        target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
         return fit_estimator(adapter, encoded.train, target, weights)
 
 

@@ -23,7 +23,7 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)
     for index, fold in enumerate(folds):
-        encoded = trainer.encoded_fold(fold, index)
+        encoded = trainer.encoded_fold(fold)
         target, weights = table.target.take(fold.test), table.weights_of(fold.test)
         for k, point in enumerate(points):
             fit = trainer.fit(point, fold.train, encoded)
@@ -47,7 +47,8 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search]:
     """The chosen point, and the record of the search."""
     start, settings = time.perf_counter(), trainer.settings
     grid = settings.objective.keys["grid"]
-    points, folds = trainer.points, trainer.inner_folds(train)
+    points, folds = trainer.points, trainer.inner_folds(train, settings.seed)
+    trainer.uses_seed |= not folds[0].is_forward(trainer.table)
     results = _validate(trainer, folds, points)
     best = int(np.argmax([result["validation_metric"] for result in results]))
     return points[best], Search(

@@ -1,5 +1,6 @@
-# Cox regression of censored times, with Efron's ties and the penalty `alpha`.
+# Cox regression of censored times, with Efron's ties, penalised as much as the losses on pairs are.
 _target_: aucopt.estimators.regression.CoxRegression
-alpha: 0.0  # No penalty, like R's coxph.
+l2: 1.0e-3  # On the scale of a loss on pairs.
+alpha: null  # The penalty on the likelihood itself, which replaces `l2`. 0 is none, like R's coxph.
 grid:
   alpha: [0.0, 1.0, 10.0, 100.0, 1000.0]

@@ -1,8 +1,5 @@
 # Cox regression on splines of each column.
-defaults:
-  - cox
-  - _self_
-
+_target_: aucopt.estimators.regression.CoxRegression
 alpha: 10.0  # The penalty of logistic_splines.
 _features_:
   name: splines

@@ -1,6 +1,7 @@
-# Logistic regression, unpenalised by default.
+# Logistic regression, penalised as much as the losses on pairs are.
 _target_: sklearn.linear_model.LogisticRegression
-C: .inf  # No penalty, like a GLM.
+l2: 1.0e-3  # On the scale of a loss on pairs.
+C: null  # scikit-learn's own penalty, which replaces `l2`. `.inf` is none.
 solver: newton-cg  # Copes with collinear, wide and sparse tables.
 tol: 1.0e-7
 max_iter: 200

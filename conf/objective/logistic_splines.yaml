@@ -1,6 +1,6 @@
 # Logistic regression on splines of each column, lightly penalised.
 defaults:
-  - logistic
+  - logistic_unpenalised
   - _self_
 
 C: 0.1  # With no penalty, hundreds of spline features may have no optimum.

@@ -1,6 +1,5 @@
 """The peer of ``experiment=compare dataset=credit``: the same fits, and nothing else."""
 
-import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -18,7 +17,8 @@ for seed in range(10):
     y, y_test = table.positive[split.train], table.positive[split.test]
     scaler = StandardScaler().fit(X)
     X, X_test = scaler.transform(X), scaler.transform(X_test)
-    logistic = {"C": np.inf, "solver": "newton-cg", "tol": 1e-7, "max_iter": 200}
+    matching = 1 / (2e-3 * len(y) * y.mean() * (1 - y.mean()))
+    logistic = {"C": matching, "solver": "newton-cg", "tol": 1e-7, "max_iter": 200}
     for model in (
         LogisticRegression(**logistic),
         make_pipeline(QuantileTransformer(n_quantiles=200), LogisticRegression(**logistic)),

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -77,6 +77,8 @@ class Adapter:
     family: str | None = None
     # Whether its loss is the one that users fit anyway: log loss, squared error or Cox's.
     uses_usual_loss = False
+    # The estimator's own penalty. If that is None, the key `l2` of its objective sets it.
+    _penalty_setting: ClassVar[str | None] = None
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -168,6 +170,13 @@ class Adapter:
         }
         if unset:
             self.estimator.set_params(**unset)
+
+    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+        """Shrink the coefficients as much as `l2` does under the logistic loss over pairs.
+
+        At zero, that loss has a curvature of a half for a standardised feature.
+        """
+        raise NotImplementedError
 
     def constrain(self, signs: Floats) -> None:
         """Hold the score monotone in the features with a sign. The others keep their setting."""

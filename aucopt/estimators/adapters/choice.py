@@ -162,6 +162,12 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
         return SearchAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):
         return LightGbmSubclass(estimator)
-    package, name = type(estimator).__module__.partition(".")[0], type(estimator).__name__
-    kind = _ADAPTERS.get((package, name)) or _ADAPTERS.get((package, None), Adapter)
-    return kind(estimator)
+    return adapter_class(type(estimator))(estimator)
+
+
+def adapter_class(kind: Any) -> type[Adapter]:
+    package, name = (
+        str(getattr(kind, "__module__", "")).partition(".")[0],
+        getattr(kind, "__name__", ""),
+    )
+    return _ADAPTERS.get((package, name)) or _ADAPTERS.get((package, None), Adapter)

@@ -14,7 +14,7 @@ from aucopt.estimators.direct import AUCSearch, NelderMeadAUC
 from aucopt.estimators.pairwise import PairwiseRanker
 from aucopt.losses.margin import NAMED
 from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import CensoredTarget, Target
 
 _NEEDS_EVENTS = "needs censored times (dataset.event)"
 
@@ -95,6 +95,12 @@ class OwnRidge(OwnLinear):
 
 class OwnCox(OwnLinear):
     uses_usual_loss = True
+    _penalty_setting = "alpha"
+
+    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+        assert isinstance(target, CensoredTarget)
+        events = target.n_positive if weights is None else weights @ target.event
+        self.estimator.set_params(alpha=float(2 * l2 * events))
 
     def refusal(self, target: Target) -> str | None:
         return None if target.type == "censored" else _NEEDS_EVENTS

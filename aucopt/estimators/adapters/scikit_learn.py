@@ -75,6 +75,7 @@ class Logistic(_Linear):
     """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
 
     uses_usual_loss = True
+    _penalty_setting = "C"
     _separated = False
 
     def __init__(self, estimator: Any) -> None:
@@ -92,6 +93,15 @@ class Logistic(_Linear):
         if solver == "auto":  # The default from 1.10. With no L1 penalty it is L-BFGS.
             return self.settings.get("l1_ratio") != 0
         return solver not in ("lbfgs", "newton-cg", "newton-cholesky")
+
+    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+        total = len(target.labels) if weights is None else weights.sum()
+        is_balanced = self.estimator.class_weight == "balanced"
+        share = 0.5 if is_balanced else np.average(target.positive, weights=weights)
+        self._inverse_penalty = (
+            float(1 / (2 * l2 * total * share * (1 - share))) if l2 else math.inf
+        )
+        self.estimator.set_params(C=self._inverse_penalty)
 
     @property
     def takes_directions(self) -> bool:

@@ -1,5 +1,5 @@
 defaults:
-  - /objective/logistic@_here_
+  - /objective/logistic_unpenalised@_here_
   - _self_
 
 name: logistic
