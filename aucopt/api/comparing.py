@@ -30,6 +30,7 @@ def compare(
     methods: Any = None,
     *,
     target: str | None = None,
+    test: Any = None,
     split: Any = None,
     features: Any = None,
     seeds: Iterable[int] = _TEN_SEEDS,
@@ -61,6 +62,9 @@ def compare(
         pipeline, "features": "raw"}`` hands a method the table's own columns.
     target : str, optional
         The column to predict, for a DataFrame or a file.
+    test : DataFrame, (X, y) or path, optional
+        A separate test set, in the form of `data`. Each seed then fits to all of `data`. A role
+        that is an array has a value for each row of `data`, and then of `test`.
     split : str, dict or scikit-learn splitter, optional
         By default a random holdout or, with `time`, the latest rows.
         Such as ``"kfold"``, ``{"name": "time", "at": "2024-01-01"}`` or ``{"name": "column",
@@ -111,7 +115,7 @@ def compare(
     named = {
         "target": target, "split": split, "features": features, "seeds": seeds, "tune": tune,
         "tuning": tuning, "grids": grids, "baseline": baseline, "metric": metric,
-        "max_fpr": max_fpr, "margin": margin, "version": version,
+        "max_fpr": max_fpr, "margin": margin, "version": version, "test": test,
     }  # fmt: skip
     if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
         named["seeds"] = list(seeds)

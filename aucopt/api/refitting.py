@@ -7,14 +7,17 @@ from typing import Any
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import level
+from aucopt.analysis.segments import segment_levels
 from aucopt.config.component import Component
 from aucopt.config.compose import complete, compose
 from aucopt.config.recipes import made_from
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError
+from aucopt.core.privacy import handed_on
 from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
 from aucopt.records.run import Run
+from aucopt.records.slots import paths_in
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
 from aucopt.running.fitted_methods import calibrated_model
@@ -59,12 +62,17 @@ def _revived(value: Any, key: str = "") -> Any:
 
 
 def refit(
-    row: Row, comparison: Comparison, settings: Settings, command: str, folder: Path | None
+    row: Row,
+    comparison: Comparison,
+    settings: Settings,
+    command: str,
+    folder: Path | None,
+    with_test: bool,
 ) -> Run:
     """The model's origin gains the test AUC that the study measured. `folder` is a study's."""
     if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
-    share = {"positive_share": settings.split.keys.get("positive_share")}
+    share = {"positive_share": settings.split.keys.get("positive_share"), "with_test": with_test}
     settings = replace(
         settings, split=Component("split", _ALL_ROWS | share), scores_rows="all", trace_auc=False
     )
@@ -84,8 +92,12 @@ def refit(
             if math.isnan(found.low)
             else {"low": max(found.low, 0), "high": min(found.high, 1)}
         )
-        measured = {"study": row.runs[0].record.config["study"], "splits": len(row.runs)}
+        measured = {"study": row.runs[0].record.config["study"], "splits": len(row.matches)}
         origin = {"test_auc": found.estimate, "test_interval": interval, "measured_in": measured}
+        origin["segments"] = segment_levels(row)
+        origin["command"] = handed_on(
+            row.runs[0].record.command, paths_in(row.runs[0].record.config)
+        )
         run.live = replace(run.live, origin=run.live.origin | origin)
     if "model.json" in run.files:
         run.files["model.json"] = run.live.to_bytes()

@@ -14,10 +14,11 @@ from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.describing import default_name
 from aucopt.config.settings import GROUPS, KEYS, Settings
-from aucopt.core.errors import InputError, call_checked, listing
+from aucopt.core.errors import InputError, listing
 from aucopt.core.privacy import file_of
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
-from aucopt.data.datasets.frames import table_from_frame
+from aucopt.data.datasets.files import load_file
+from aucopt.data.datasets.frames import frame_table
 from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.roles import PER_ROW
@@ -42,23 +43,43 @@ def _is_pair(item: Any) -> bool:
     return two and isinstance(item[0], str) and not isinstance(item[1], str)
 
 
+def _is_path(data: Any) -> bool:
+    is_named = isinstance(data, str) and data not in defaults.options("dataset")
+    return isinstance(data, os.PathLike) or (is_named and bool(Path(data).suffix))
+
+
 def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
+    columns = dict(columns)
+    test = columns.pop("test", None)
     if is_arrays(data):
-        data = table_from_arrays(*data, **columns)
+        data = table_from_arrays(data[0], data[1], test, **columns)
     elif is_frame(data):
         data = as_pandas(data)
         if columns.get("target") is None:
             raise InputError(f"Name the column to predict with target=. {likely_targets(data)}")
-        data = call_checked("", table_from_frame, data, **columns)
+        data = frame_table(data, columns, test=test)
+    elif test is not None:
+        if (
+            not _is_path(data)
+            or "test_path" in columns
+            or not (_is_path(test) or isinstance(test, str) or is_frame(test))
+        ):
+            raise InputError("test is one DataFrame or path, and goes with a DataFrame or a path.")
+        if is_frame(test):
+            own = choose("dataset", "file", path=str(data), **columns)
+            label, data = (
+                label or file_name(str(data)),
+                load_file(**own.options | {"test_path": test}),
+            )
+        else:
+            columns["test_path"] = str(test)
     elif isinstance(data, Table) and columns:
         raise InputError(f"A Table has its roles already; give {min(columns)} to table_from_frame.")
     if isinstance(data, Table):
         data = replace(data)  # Its digest is taken afresh, since the caller may have changed it.
         data.identity  # noqa: B018 (computed once, before workers get their copies)
         return Component("dataset", {"name": label or "table"}, data)
-    if isinstance(data, os.PathLike) or (
-        isinstance(data, str) and data not in defaults.options("dataset") and Path(data).suffix
-    ):
+    if _is_path(data):
         label, data = label or file_name(str(data)), {"name": "file", "path": str(data)}
     if not isinstance(data, str | Mapping):
         raise InputError(
@@ -172,6 +193,8 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
             for label, table in _labelled(data)
         ]
     )
+    if len(datasets) > 1 and "test" in columns:
+        raise InputError("test goes with one table.")
     if not datasets:
         raise InputError("There is no table to compare on.")
     if folder is None:

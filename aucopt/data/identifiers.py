@@ -85,7 +85,7 @@ def _ties_rows(codes: Indices, others: Iterable[Floats | pd.Categorical]) -> boo
             (last != v) * 1.0 if is_category else np.abs(last - v) for v in (own, following)
         )
         if np.count_nonzero(differs := near + far > 0) >= _FEWEST_IDS / 2:
-            follows.append(np.mean(near[differs] < far[differs] / 4) > 0.85)
+            follows.append(float(np.mean(near[differs] < far[differs] / 4)) > 0.85)
         if len(follows) == _MOST_COMPARED:
             break
     return sum(follows) >= max(2, len(follows) / 2)

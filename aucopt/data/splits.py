@@ -3,7 +3,7 @@
 import hashlib
 import math
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -58,6 +58,10 @@ class Split:
         sizes["positives_train"] = table.target.take(self.train).n_positive
         sizes["positives_test"] = table.target.take(self.test).n_positive
         sizes["n_linked"] = self.n_linked
+        if table.is_test is not None and len(self.train) and len(self.test):
+            sizes["pairs_train"], sizes["pairs_test"] = map(
+                table.count_pairs, (self.train, self.test)
+            )
         return {"train_id": train_id, "test_id": test_id, **sizes, "cut_off": self._cut_off(table)}
 
     def is_forward(self, table: Table) -> bool:
@@ -92,7 +96,10 @@ class Splitter:
     def check(self, table: Table) -> None:
         """Raise if no seed could split this table."""
         if table.is_test is not None:
-            raise InputError("dataset.test_path fixes the test rows; remove it or remove split=.")
+            raise InputError(
+                "A separate test set (dataset.test_path) fixes the test rows; remove it or "
+                "remove split=."
+            )
 
     def __call__(self, table: Table, seed: int) -> Split:
         self.check(table)
@@ -177,11 +184,24 @@ class NoSplit(Splitter):
         return np.zeros(len(table.rows), bool)
 
 
+@dataclass(frozen=True)
 class AllTrain(NoSplit):
-    """For a final model: the rows of a separate test file train too."""
+    """For a final model. A separate test set stays out, to judge it, unless `with_test`."""
+
+    with_test: bool = False
 
     def check(self, table: Table) -> None:
-        pass
+        if self.with_test and table.is_test is None:
+            raise InputError("This study has no separate test set to take in.")
+
+    def _test_rows(self, table: Table, seed: int) -> Flags:
+        if table.is_test is None or self.with_test:
+            return super()._test_rows(table, seed)
+        return table.is_test
+
+    def __call__(self, table: Table, seed: int) -> Split:
+        nothing = np.empty(0, np.int64)
+        return replace(super().__call__(table, seed), test=nothing, untested=nothing)
 
 
 @dataclass(frozen=True)
@@ -218,6 +238,8 @@ class Holdout(_BySize):
     def check(self, table: Table) -> None:
         if table.is_test is None:
             _require_rows(table, 2)
+        elif self.test_size != Holdout.test_size:
+            raise InputError("The separate test set fixes the test rows; remove split.test_size.")
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         if table.is_test is not None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,8 @@ from aucopt.pairs.target import Target, target_from
 
 # Strata with fewer rows are pooled, since folds could not share them out.
 _SMALLEST_STRATUM = 10
+# What a test set that is no file is called.
+TEST_SET = "the test set"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Table:
     utc_offsets : ndarray or None
         The seconds by which each row's own clock is ahead of `times`, if the dates have a zone.
     is_test : ndarray of bool or None
-        Marks the rows of a separate test file.
+        Marks the rows of a separate test set, which reports call `test_name`.
     scores : dict of str to ndarray
         Existing scores, turned so that higher is riskier, and NaN where missing.
     directions : dict of str to int
@@ -103,6 +106,7 @@ class Table:
     given_groups: pd.Categorical | None = None
     groups_are_copies: bool = False
     roles: dict[str, Any] = field(default_factory=dict)
+    test_name: str = TEST_SET
 
     @property
     def is_sparse(self) -> bool:
@@ -161,6 +165,12 @@ class Table:
         groups = None if self.groups is None else self.groups[rows]
         return self.pairs_among(rows).independent_units(groups)
 
+    def count_pairs(self, rows: Indices) -> int:
+        """How many pairs some rows make, whatever they weigh."""
+        if facts := self._facts_of(rows):
+            return facts["count"]
+        return math.prod(int(side.sum()) for side in self.pairs_among(rows).sides())
+
     @property
     def has_demands(self) -> bool:
         """Whether it asks for something that not every method can do."""
@@ -201,6 +211,7 @@ class Table:
             "notes": self.notes,
             "origin": self.origin,
             "directions": self.directions,
+            "test_set": None if self.is_test is None else self.test_name,
             "segments": {
                 kind: {"column": name, "levels": list(values.categories)}
                 for kind, (name, values) in self.segments.items()

@@ -1,7 +1,7 @@
 """A table's rows and pairs in words, for the terminal and the report alike."""
 
 from aucopt.core.errors import counted, listing
-from aucopt.records.record import Data
+from aucopt.records.record import Data, Record
 
 _RULES = {
     "binary": "one is positive and the other is not",
@@ -35,3 +35,19 @@ def pairs_in_words(data: Data) -> str:
         f"{counted(pairs.groups, 'group')}, with {counted(pairs.groups_left_out, 'group')} left "
         "out for having no pair."
     )
+
+
+def sets_in_words(record: Record, label: str) -> str:
+    """Such as "on credit". A separate test set is named, and each set's pairs are counted."""
+    split, test_set = record.split, record.data.test_set
+    if test_set is None or not split.n_test or not split.n_train:
+        return f"on {label if test_set is None or not split.n_test else test_set}"
+
+    def size(part: str) -> str:
+        rows, positives = getattr(split, f"n_{part}"), getattr(split, f"positives_{part}")
+        pairs = getattr(split, f"pairs_{part}")
+        if pairs is None and positives is not None and record.data.kind.is_two_classes:
+            pairs = positives * (rows - positives)
+        return counted(rows, "row") + ("" if pairs is None else f", {counted(pairs, 'pair')}")
+
+    return f"trained on {label} ({size('train')}) and tested on {test_set} ({size('test')})"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from aucopt.core.moved import current_path
+from aucopt.core.privacy import file_of
 from aucopt.core.versioned import Migrations
 from aucopt.records.grid_edges import at_edge
 
@@ -60,7 +61,9 @@ def _from_version_3(stored: dict[str, Any]) -> None:
         next((kind for words, kind in _KINDS_BY_WORDS.items() if words in text), "other")
         for text in stored["warnings"]
     ]
-    stored |= {"warning_kinds": kinds, "checksums": {}, "recipes": {}}
+    stored |= {"warning_kinds": kinds, "checksums": {}, "recipes": {}, "is_random": None}
+    if (path := stored["config"]["dataset"].get("test_path")) and stored["data"]:
+        stored["data"]["test_set"] = file_of(str(path))
 
 
 MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}

@@ -66,6 +66,7 @@ class Data(Struct, omit_defaults=True):
     directions: dict[str, int] = {}
     segments: dict[str, Segments] = {}
     pairs: PairFacts | None = None
+    test_set: str | None = None
 
     @property
     def kind(self) -> Kind:
@@ -73,7 +74,10 @@ class Data(Struct, omit_defaults=True):
 
 
 class SplitFacts(Struct, omit_defaults=True):
-    """`n_train_scored` is set for an existing score, which some training rows may lack."""
+    """`n_train_scored` is set for an existing score, which some training rows may lack.
+
+    Pairs are counted where the test set is separate.
+    """
 
     train_id: str
     test_id: str
@@ -84,6 +88,8 @@ class SplitFacts(Struct, omit_defaults=True):
     positives_test: int | None = None
     cut_off: str | None = None
     n_linked: int = 0
+    pairs_train: int | None = None
+    pairs_test: int | None = None
 
     def scored_rows(self, part: str) -> int:
         if part == "test":
@@ -161,6 +167,7 @@ class Record(Struct, kw_only=True):
     tuning: Search | None = None
     family: str | None = None
     usual_loss: bool = False
+    is_random: bool | None = None
     no_model_reason: str | None = None
     warnings: list[str] = []
     warning_kinds: list[CautionKind] = []

@@ -26,6 +26,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a bundled table")
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--test", metavar="FILE", help="a separate file of test rows")
     add_role_flags(parser, _FLAGS)
     return parser
 
@@ -43,6 +44,10 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         from aucopt.config.compose import file_name
 
         words, study = ["dataset=file", f"dataset.path={_quoted(data)}"], file_name(data)
+    if arguments.test is not None:
+        if words[0] != "dataset=file":
+            raise InputError("--test goes with a file of your own, not with a bundled table.")
+        words.append(f"dataset.test_path={_quoted(arguments.test)}")
     for role, value in given_roles(arguments).items():
         text = _quoted(value) if isinstance(value, str) else f"[{','.join(map(_quoted, value))}]"
         words.append(f"dataset.{role}={text}")

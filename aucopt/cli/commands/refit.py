@@ -16,6 +16,7 @@ def main(name: str, words: list[str]) -> int:
     parser.add_argument("study", type=Path, help="the study's folder, such as results/loans")
     parser.add_argument("method", help="its label in the report, such as pairwise_logistic")
     parser.add_argument("--dataset", help="the dataset's label, if the study has several")
+    parser.add_argument("--with-test", action="store_true", help="train on a separate test set too")
     arguments = parser.parse_args(words)
     from aucopt.analysis.choosing import chosen_panel, chosen_row
     from aucopt.analysis.comparison import compare_panel
@@ -34,7 +35,7 @@ def main(name: str, words: list[str]) -> int:
     study = arguments.study if arguments.study.name not in ("", "..") else arguments.study.resolve()
     command = f"{name} {shlex.join(words)}"
     folder = study.with_name(f"{study.name}-final")
-    run = refit(row, comparison, stored_settings(row.runs[0]), command, folder)
+    run = refit(row, comparison, stored_settings(row.runs[0]), command, folder, arguments.with_test)
     record = run.record
     state = " It did NOT CONVERGE." if record.converged is False else ""
     print(f"Fitted {row.label} to {record.split.n_train:,} rows of {record.dataset}.{state}")

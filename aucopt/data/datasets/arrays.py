@@ -7,10 +7,11 @@ import pandas as pd
 
 from aucopt.core.errors import InputError
 from aucopt.data.datasets.frames import frame_table
+from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_cells, check_width
 from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.readers.libsvm import check_finite
-from aucopt.data.roles import PER_ROW
+from aucopt.data.roles import PER_ROW, Roles
 from aucopt.data.table import Table
 from aucopt.metrics.targets import time_and_event
 
@@ -26,8 +27,42 @@ def is_arrays(data: Any) -> bool:
     )
 
 
-def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
-    """The columns of an array are called x0, x1 and so on."""
+def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
+    from scipy import sparse
+
+    (X, y), (X_test, y_test) = train, test
+    if (
+        np.shape(X)[1:] != np.shape(X_test)[1:]
+        or np.shape(y_test) != np.shape(X_test)[:1]
+        or np.shape(y) != np.shape(X)[:1]
+    ):
+        shapes = ", ".join(str(np.shape(part)) for part in (*train, *test))
+        raise InputError(
+            "(X, y) and test need the same columns, and a label for each row, not the shapes "
+            f"{shapes}."
+        )
+    if is_frame(X):
+        X = as_pandas(X)
+        other = X_test if is_frame(X_test) else pd.DataFrame(X_test, columns=X.columns)
+        X = with_test_rows(X, other, Roles().named())
+    else:
+        X = (
+            sparse.vstack([X, X_test])
+            if hasattr(X, "tocsr")
+            else pd.concat([*map(pd.DataFrame, (X, np.asarray(X_test)))]).to_numpy()
+        )
+    if getattr(getattr(y, "dtype", None), "names", None):
+        return X, np.concatenate([y, y_test])
+    return X, pd.concat([as_series(y), as_series(y_test)], ignore_index=True)
+
+
+def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table:
+    """The columns of an array are called x0, x1 and so on. A role's array covers `test` too."""
+    first_test_row = None
+    if test is not None:
+        if not is_arrays(test):
+            raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
+        first_test_row, (X, y) = np.shape(X)[0], _stacked((X, y), test)
     if "target" in options:
         raise InputError("With (X, y), y is the target; remove target=.")
     if getattr(getattr(y, "dtype", None), "names", None):
@@ -58,11 +93,14 @@ def table_from_arrays(X: Any, y: Any, **options: Any) -> Table:
         if np.shape(values) != (len(frame),):
             raise InputError(
                 f"{'y' if role == 'target' else role} must have one value for each of the "
-                f"{len(frame):,} rows of X, not the shape {np.shape(values)}."
+                f"{len(frame):,} rows of X{' and then of test' * (test is not None)}, not the "
+                f"shape {np.shape(values)}."
             )
         options[role] = role if role not in frame else f"({role})"
         frame[options[role]] = as_series(values).array
-    table = frame_table(frame, options, origin="arrays", sparse=matrix)
+    table = frame_table(
+        frame, options, origin="arrays", sparse=matrix, first_test_row=first_test_row
+    )
     if not is_sparse and not is_frame(X):  # New arrays line up with it, also if a column is unused.
         table.cell_options["array_width"] = np.shape(X)[1]
     return table

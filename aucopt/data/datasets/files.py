@@ -12,24 +12,26 @@ import pandas as pd
 
 from aucopt.core.errors import InputError, check_keys
 from aucopt.data.datasets.frames import build_table
+from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_width
-from aucopt.data.names import folded, match_columns, name_list
+from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import likely_targets
+from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.readers.excel import sheet_cells
 from aucopt.data.readers.libsvm import check_same_base, first_index, query_ids, read_libsvm
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import OPTIONS_OF, Source
-from aucopt.data.roles import PER_ROW, ROLES, Names, Roles
-from aucopt.data.table import Table
+from aucopt.data.roles import ROLES, Names, Roles
+from aucopt.data.table import TEST_SET, Table
 
 
 def load_file(
     path: str | None,
     target: str | None = None,
     *,
-    test_path: str | None = None,
+    test_path: Any = None,
     format: str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
@@ -44,7 +46,7 @@ def load_file(
     keep_default_na: bool = True,
     **columns: Any,
 ) -> Table:
-    """`columns` are the fields of `Roles`."""
+    """`columns` are the fields of `Roles`. From Python, `test_path` may be a DataFrame."""
     own = list(inspect.signature(load_file).parameters)[:-1]
     check_keys("dataset.", columns, [*own, *ROLES])
     if path is None:
@@ -57,7 +59,7 @@ def load_file(
     }
     source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet, **layout)
     sources = [source]
-    if test_path is not None:
+    if test_path is not None and not is_frame(test_path):
         sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
     options = Roles(target, **columns)
     named = options.named()
@@ -69,6 +71,8 @@ def load_file(
             if key != "target" and v and v != ["qid"]
         ]:
             raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
+        if is_frame(test_path):
+            raise InputError("The test set of a LIBSVM file is a LIBSVM file too.")
         try:
             return _sparse_table(sources, options)
         except InputError as error:
@@ -83,11 +87,11 @@ def load_file(
         raise InputError(f"Name the column to predict with dataset.target. {likely_targets(frame)}")
     n_first, width = frame.shape
     if test_path is not None:
-        frame = _with_test_rows(frame, sources[1], named)
+        frame = with_test_rows(frame, test_path if is_frame(test_path) else sources[1], named)
 
     def where(row: int) -> str:
         part, number = (0, row) if row < n_first else (1, row - n_first)
-        return f"data row {number + 1} of {sources[part].name}"
+        return f"data row {number + 1} of {[*(s.name for s in sources), TEST_SET][part]}"
 
     def skip_option(rows: list[int]) -> str:
         lines = [line_of(row) for row in rows if row < n_first]
@@ -104,6 +108,7 @@ def load_file(
         origin=_origin(sources),
         sep=found_sep,
         first_test_row=None if test_path is None else n_first,
+        test_name=sources[1].name if sources[1:] else TEST_SET,
     )
     if header is False:  # Position is all that names a column, so new files must line up.
         table.cell_options["widths"] = [width, width - (str(target) == str(width - 1))]
@@ -140,26 +145,6 @@ def _origin(sources: list[Source]) -> str:
     return "the file " + ", tested on ".join(source.name for source in sources)
 
 
-def _with_test_rows(
-    frame: pd.DataFrame, source: Source, named: dict[str, list[str]]
-) -> pd.DataFrame:
-    frame = frame.drop(columns="", errors="ignore")
-    dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
-    used = {folded(name) for key in (*PER_ROW, "scores", "segment") for name in named[key]}
-    used |= (kept or set(map(folded, frame.columns))) - dropped
-    needed = [name for name in frame.columns if folded(name) in used]
-    test = read_sheet(source, needed).frame
-    # A dropped id still tells which rows belong together.
-    at_hand = set(map(folded, test.columns))
-    needed = [name for name in frame.columns if folded(name) in at_hand]
-    test = test[match_columns(test.columns, needed, source.name)].set_axis(needed, axis=1)
-    # One common type would turn long integers into floats, or numbers into text.
-    mixed = {name: object for name in needed if frame[name].dtype != test[name].dtype}
-    both = pd.concat([frame.astype(mixed), test.astype(mixed)], ignore_index=True)
-    nominal = [name for name in needed if frame[name].dtype == "category"]
-    return both.astype(dict.fromkeys(nominal, "category"))
-
-
 def _sparse_table(sources: list[Source], roles: Roles) -> Table:
     """A LETOR file's qid is its `within`, unless it is given another role."""
     from scipy import sparse
@@ -187,6 +172,7 @@ def _sparse_table(sources: list[Source], roles: Roles) -> Table:
         replace(roles, target="label"),
         origin=_origin(sources),
         first_test_row=len(targets[0]) if len(sources) > 1 else None,
+        test_name=sources[-1].name,
         sparse=sparse.vstack(matrices, format="csr")[:, first:],
         first_index=first,
     )

@@ -1,7 +1,10 @@
 """From a frame of raw cells to a `Table`."""
 
 import inspect
+import os
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,7 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_keys
 from aucopt.data.datasets.columns import Columns, typed_columns
 from aucopt.data.datasets.row_facts import row_facts
+from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.independent_groups import with_ids, with_rows_linked
 from aucopt.data.limits import check_cells, check_width
 from aucopt.data.names import check_distinct, match_columns, name_list
@@ -20,9 +24,10 @@ from aucopt.data.parsing.labels import Labels
 from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
+from aucopt.data.readers.source import Source
 from aucopt.data.roles import ROLES, Names, Roles
 from aucopt.data.row_shapes import entry_cautions, row_of_totals
-from aucopt.data.table import Table
+from aucopt.data.table import TEST_SET, Table
 
 
 def table_from_frame(frame: pd.DataFrame, target: str, **options: Any) -> Table:
@@ -57,7 +62,9 @@ def table_from_frame(frame: pd.DataFrame, target: str, **options: Any) -> Table:
     return frame_table(frame, {"target": target, **options})
 
 
-def frame_table(frame: Any, options: dict[str, Any], prefix: str = "", **facts: Any) -> Table:
+def frame_table(
+    frame: Any, options: dict[str, Any], prefix: str = "", test: Any = None, **facts: Any
+) -> Table:
     """`facts` are for `build_table`, and `prefix` is how an unknown option is spelt."""
     check_keys(prefix, options, [*ROLES, *_READING])
     if not is_frame(frame):
@@ -65,6 +72,22 @@ def frame_table(frame: Any, options: dict[str, Any], prefix: str = "", **facts: 
     cells, skipped = _reading(**{key: options[key] for key in _READING if key in options})
     roles = Roles(**{key: options[key] for key in ROLES if key in options})
     rows = skipped.from_frame(as_pandas(frame), "the table")
+    if test is not None and len(rows):
+        first = rows.index[-1] + 1
+        if isinstance(test, str | os.PathLike):
+            test = Source(Path(test).expanduser(), na_values=tuple(cells.na_values))
+        elif not is_frame(test):
+            raise InputError(
+                f"Beside a DataFrame, test is a DataFrame or a path, not {type(test).__name__}."
+            )
+        name = test.name if isinstance(test, Source) else TEST_SET
+        rows, facts = (
+            with_test_rows(rows, test, roles.named()),
+            facts | {"first_test_row": first, "test_name": name},
+        )
+        cells = replace(
+            cells, where=lambda k: f"row {k + 1}" if k < first else f"row {k - first + 1} of {name}"
+        )
     return build_table(rows, cells, "The table", roles, **facts)
 
 
@@ -115,6 +138,7 @@ def build_table(
     origin: str = "a DataFrame",
     sep: str | None = None,
     first_test_row: int | None = None,
+    test_name: str = TEST_SET,
     sparse: Matrix = None,
     first_index: int = 0,
     heeds_few_copies: bool = True,
@@ -149,6 +173,7 @@ def build_table(
         rows if is_test is None else rows - is_test * (first_test_row or 0),
         labels.names,
         is_test=is_test,
+        test_name=test_name,
         first_index=first_index,
         cell_options=cells.options() | ({"percent": percent} if percent else {}),
         classes=labels.classes,

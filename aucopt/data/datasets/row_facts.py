@@ -13,9 +13,16 @@ from aucopt.data.roles import Roles
 
 
 def row_facts(
-    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], roles: Roles
+    frame: pd.DataFrame,
+    cells: Cells,
+    named: dict[str, list[str]],
+    roles: Roles,
+    counted: Flags | None = None,
 ) -> dict[str, Any]:
-    """By the fields of `Table`. `named` has the frame's own spelling of each column."""
+    """By the fields of `Table`. `named` has the frame's own spelling of each column.
+
+    Periods are long enough to hold some of the rows that are `counted`.
+    """
 
     def levels(name: str, need: str) -> pd.Categorical:
         values = cells.groups(frame[name], name in named["categorical"])
@@ -44,7 +51,7 @@ def row_facts(
         if offsets is not None and offsets.any():
             facts["utc_offsets"] = offsets
             times = times + offsets
-        facts["segments"]["period"] = (name, periods_of(times, dated, roles.period, cells))
+        facts["segments"]["period"] = (name, periods_of(times, dated, roles.period, cells, counted))
     if roles.period and not named["time"]:
         raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")
     return facts

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
 _MOST_SEGMENTS, _MOST_PERIODS = 30, 16
+# With fewer positives in a period, its interval is too wide to show a fall.
+_COUNTED_IN_A_PERIOD = 30
 _PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y"}
 
 
@@ -75,22 +77,33 @@ def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd
     return values
 
 
-def periods_of(times: Floats, dated: bool, period: str | None, cells: Cells) -> pd.Categorical:
+def periods_of(
+    times: Floats, dated: bool, period: str | None, cells: Cells, counted: Flags | None = None
+) -> pd.Categorical:
     """Calendar periods, by default the shortest that are few; or ranges of numbered times."""
     moments, index = np.unique(times, return_inverse=True)
+    most = _MOST_PERIODS
+    if counted is not None:
+        most = int(np.clip(counted.sum() // _COUNTED_IN_A_PERIOD, 2, most))
     if period is not None:
         check_choice(f"{cells.prefix}period", period, _PERIODS)
         if not dated:
             raise InputError(f"{cells.prefix}period needs a time column that holds dates.")
     if dated:
         dates = pd.to_datetime(moments, unit="s")
+        found = dates[:0]
         for unit in [_PERIODS[period]] if period else _PERIODS.values():
-            codes, found = pd.factorize(dates.to_period(unit))
-            if len(found) <= _MOST_PERIODS:
+            longer = pd.factorize(dates.to_period(unit))
+            sizes = np.bincount(longer[0][index], counted)
+            # One period alone would show no change.
+            if (sizes >= sizes.max() / 10).sum() == 1 < len(found) <= _MOST_PERIODS:
+                break
+            codes, found = longer
+            if len(found) <= most:
                 break
         names = found.astype(str)
     else:
-        codes = np.arange(len(moments)) * min(_MOST_PERIODS, len(moments)) // len(moments)
+        codes = np.arange(len(moments)) * min(most, len(moments)) // len(moments)
         ends = [moments[codes == code][[0, -1]] for code in range(codes[-1] + 1)]
         names = [f"{a:.15g}" if a == b else f"{a:.15g} to {b:.15g}" for a, b in ends]
     return pd.Categorical.from_codes(codes[index], names)
