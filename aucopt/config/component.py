@@ -9,6 +9,7 @@ from aucopt.config.building import OWN_KEYS, Keys, build
 from aucopt.config.describing import described
 from aucopt.config.recipes import NoRecipe, recipe_of
 from aucopt.config.reuse import libraries_behind, versions_behind
+from aucopt.config.sources import source_hash
 from aucopt.core.digests import digest
 
 
@@ -60,6 +61,11 @@ class Component:
             if self.libraries is None
             else self.libraries
         )
+
+    @cached_property
+    def source(self) -> str | None:
+        """A hash of the user's code in it, taken before any fit could change its state."""
+        return "" if self.libraries is not None else source_hash([self.keys, self.instance])
 
     @cached_property
     def recipe(self) -> Any:

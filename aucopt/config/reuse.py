@@ -51,7 +51,7 @@ def libraries_behind(value: Any) -> dict[str, str] | None:
 def versions_behind(value: Any) -> dict[str, str]:
     """The libraries of its classes, their bases and arguments, and of its modules' imports."""
     modules = set(_modules(value, "", 0))
-    for name in [name for name in modules if not _is_library(name)]:
+    for name in [name for name in modules if not is_library(name)]:
         for item in list(getattr(sys.modules.get(name), "__dict__", {}).values()):
             if inspect.ismodule(item):
                 modules.add(item.__name__)
@@ -117,7 +117,7 @@ def _is_plain(value: Any) -> bool:
 def _whole_state(item: Any) -> dict[str, Any]:
     """The object's attributes, if making it anew from its parameters gives the same ones."""
     parameters = parameters_of(item)
-    if parameters is None or not _is_library(type(item).__module__):
+    if parameters is None or not is_library(type(item).__module__):
         raise NoRecipe
     try:
         ours, fresh = vars(item), vars(type(item)(**parameters))
@@ -128,7 +128,7 @@ def _whole_state(item: Any) -> dict[str, Any]:
     return ours
 
 
-def _is_library(module: str) -> bool:
+def is_library(module: str) -> bool:
     package = module.partition(".")[0]
     return package == "aucopt" or installed_version(package) is not None
 

@@ -1,6 +1,6 @@
 """The checked settings of one run."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -48,6 +48,8 @@ class Settings:
     scores_rows: str
     # Set from Python, where the folder is given whole.
     folder: Path | None = None
+    # What a sweep gives to those of its objectives that have it.
+    optional: Keys = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_integer("seed", self.seed, 0)
@@ -113,6 +115,10 @@ class Settings:
         parts = [self.objective, self.split, self.features]
         return [*parts, self.metric] if self.tune else parts
 
+    @property
+    def may_be_reused(self) -> bool:
+        return self.version is not None or all(part.libraries is not None for part in self.code)
+
     def each_fold(self) -> list["Settings"]:
         if self.fits_nothing and self.split.name in ("holdout", "none"):
             keys = {"_target_": "aucopt.data.splits.AllTest", "name": "all rows"}
@@ -145,7 +151,7 @@ class Settings:
         return config
 
 
-KEYS = [item.name for item in fields(Settings) if item.name != "folder"]
+KEYS = [item.name for item in fields(Settings) if item.name not in ("folder", "optional")]
 
 
 def _without(keys: Keys, *names: str) -> Keys:

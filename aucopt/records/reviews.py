@@ -3,8 +3,8 @@
 import numpy as np
 
 from aucopt.core.arrays import Floats
+from aucopt.metrics.scored import Scores
 from aucopt.records.record import Review
-from aucopt.records.scores import Scores
 from aucopt.statistics.bands import N_BANDS, decile_from_the_top, score_bands
 from aucopt.statistics.calibration import calibration_slope, effective_units
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from aucopt.core.errors import InputError
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.records.record import Record
-from aucopt.records.scores import Scores, read_scores
+from aucopt.records.scores import read_scores
 
 if TYPE_CHECKING:
     from aucopt.models.model import Model

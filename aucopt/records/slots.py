@@ -1,5 +1,6 @@
 """Which settings make a method, which a panel, and so a run's place in its study."""
 
+import re
 from typing import Any
 
 from aucopt.core.digests import digest
@@ -8,6 +9,7 @@ from aucopt.data.roles import ROLES
 from aucopt.metrics.choice import metric_label
 
 Flat = dict[str, Any]
+_DOTTED = re.compile(r"[A-Za-z_]\w*(\.[\w<>]+)+")
 
 
 def _flat(value: Any, prefix: str) -> Flat:
@@ -59,3 +61,9 @@ def slot(config: dict[str, Any]) -> str:
 def paths_in(config: dict[str, Any]) -> list[str]:
     given = [*map(config["dataset"].get, ("path", "test_path")), config.get("results_dir")]
     return [str(path) for path in given if path]
+
+
+def code_named(config: dict[str, Any]) -> tuple[str, ...]:
+    """An objective's name, and the dotted paths among its settings."""
+    texts = [value for value in _objective_settings(config).values() if isinstance(value, str)]
+    return (config["objective"]["name"], *sorted(t for t in texts if _DOTTED.fullmatch(t)))

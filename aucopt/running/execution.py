@@ -25,6 +25,7 @@ from aucopt.running.fitted_methods import fit_method
 from aucopt.running.request import Request
 from aucopt.running.result import Result
 from aucopt.running.trainer import Trainer
+from aucopt.statistics.changes import levels_by_segment
 
 # Fits are kept for other seeds while their scores take no more than this many numbers.
 _MOST_KEPT_SCORES = 20_000_000
@@ -48,7 +49,7 @@ def execute(
     )
     files, model = dict(result.files), result.model
     if model is not None:
-        model = replace(model, origin=origin_of(record))
+        model = replace(model, origin=origin_of(record) | _segment_levels(result))
         if record.no_model_reason is None:
             files["model.json"] = model.to_bytes()
         else:
@@ -84,10 +85,16 @@ def _result(settings: Settings, table: Table, split: Split, record: Record, cach
     return result
 
 
+def _segment_levels(result: Result) -> dict[str, Any]:
+    described, test = result.record.data.segments.get("segment"), result.parts.get("test")
+    return {"segments": levels_by_segment([[test]], described.levels)} if described and test else {}
+
+
 def origin_of(record: Record) -> dict[str, Any]:
     config = record.config
     return {
         "run": record.id,
+        "command": handed_on(record.command, paths_in(config)),
         "dataset": record.dataset,
         "data_fingerprint": record.data_fingerprint,
         "training_rows": record.split.n_train,

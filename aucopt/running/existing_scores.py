@@ -20,7 +20,7 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
     if not parts:
         raise InputError(f"The score {column!r} is missing for a whole class, or in every pair.")
     train, last = parts.get("train"), [*parts.values()][-1]
-    record.fit_seconds, record.converged = 0.0, True
+    record.fit_seconds, record.converged, record.is_random = 0.0, True, False
     record.no_model_reason = f"{column} is an existing score."
     record.split.n_train_scored = len(train.rows) if train else 0
     record.add_cautions(measuring.reversed_score(column, last))

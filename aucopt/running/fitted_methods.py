@@ -18,7 +18,7 @@ from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.models.model import Calibration, Model
-from aucopt.models.training_spread import Spread, Training
+from aucopt.models.training_spread import Spread, Training, segment_spreads
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
 from aucopt.records.slots import paths_in
@@ -43,7 +43,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     _score(result, table, split, scorer, encoded)
     record.fit_seconds, record.converged = fit.seconds, fit.converged
     record.family, record.usual_loss = adapter.family, adapter.uses_usual_loss
-    record.solver = adapter.solver_facts()
+    record.solver, record.is_random = adapter.solver_facts(), trainer.uses_seed
     record.add_cautions(map(Caution, _pooling_cautions(encoding, trainer) + fit.warnings))
     if fit.converged is False:
         text = f"{trainer.name} did not converge. {adapter.remedy}"
@@ -56,6 +56,11 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     elif scorer.coef is not None:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
     train, weights = result.parts["train"], split.restored_weights(table)
+    by_segment = {}
+    if "segment" in table.segments:
+        by_segment = segment_spreads(
+            train.scores, weights, table.segments["segment"][1][split.train]
+        )
     result.model = model = Model(
         objective=trainer.name,
         labels=table.shown_labels,
@@ -70,7 +75,9 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         encoding=encoding,
         classes=table.classes,
         trees=scorer.trees,
-        training=Training(Spread.of(train.scores, weights), trainer.spreads(split.train, weights)),
+        training=Training(
+            Spread.of(train.scores, weights), trainer.spreads(split.train, weights), by_segment
+        ),
         roles=table.roles,
         files=tuple(map(Path, paths_in(record.config))),
         estimator=scorer.estimator,

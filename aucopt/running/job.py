@@ -45,10 +45,15 @@ def runs_of(settings: Settings, request: Request) -> Iterator[Outcome]:
 
 
 def code_version(settings: Settings, request: Request, parts: list[Component]) -> str | None:
-    """None if the parts are data. Otherwise the user's version, or else one for this call alone."""
+    """None if the parts are data; else the user's version, their code's hash or this call's."""
     if all(part.libraries is not None for part in parts):
         return None
-    return f"call {request.token}" if settings.version is None else settings.version
+    if settings.version is not None:
+        return settings.version
+    sources = [part.source for part in parts]
+    return (
+        f"call {request.token}" if None in sources else f"source {'+'.join(filter(None, sources))}"
+    )
 
 
 def _planned(settings: Settings, request: Request) -> Record:
@@ -82,7 +87,7 @@ def _on_table(planned: Record, settings: Settings, table: Table) -> Record:
 
 def stored_run(settings: Settings, table: Table, request: Request) -> Run | None:
     """The finished run that may stand for this one."""
-    if not request.stores or settings.overwrite:
+    if not request.stores or settings.overwrite or not settings.may_be_reused:
         return None
     planned = _on_table(_planned(settings, request), settings, table)
     return Store(settings.study_folder).finished(planned)

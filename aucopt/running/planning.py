@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from aucopt.config import defaults
 from aucopt.config.building import built
 from aucopt.config.component import Component
-from aucopt.config.compose import choose
+from aucopt.config.compose import choose, complete
+from aucopt.config.optional import check_each_is_known, with_known
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, MissingExtra, Refusal, check_keys, listing
@@ -54,6 +55,9 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
     """
     wanted = (run for job in jobs for run in runs_for(job, request, by_default))
     distinct = {run_key(run): run for run in wanted}.values()
+    for optional in {digest(job.optional): job.optional for job in jobs if job.optional}.values():
+        objectives = {run.objective.key: run.objective.keys for run in distinct}
+        check_each_is_known(optional, list(objectives.values()))
     by_table = grouped(distinct, lambda run: run.dataset.key)
     found = Schedule([], _shared_table(by_table[0], request) if len(by_table) == 1 else None)
     for runs in by_table:
@@ -68,15 +72,20 @@ def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -
 
 
 def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings]:
-    """Its folds. A method of the default comparison gives its place to one for the table's kind."""
+    """Its folds. The default comparison lists the methods for two classes; each kind has its own.
+
+    So such a job runs if its method is also its table's, and the baseline's job runs the others.
+    """
     usual, job = defaults.compared(), _with_split_chosen(job, request)
-    if by_default and job.objective.name in usual:
-        kind = kind_of(job, request)
-        if not kind.is_two_classes:
-            names = defaults.compared(kind)[usual.index(job.objective.name) :: len(usual)]
-            jobs = [replace(job, objective=choose("objective", name)) for name in names]
-            return [run for own in jobs for run in _folds_of(own, request)]
-    return _folds_of(job, request)
+    name = job.objective.name
+    if not by_default or name not in usual or (kind := kind_of(job, request)).is_two_classes:
+        return _folds_of(job, request)
+    jobs = [job] if name in defaults.compared(kind) else []
+    if name == Kind().baseline:
+        for other in (other for other in defaults.compared(kind) if other not in usual):
+            keys = with_known(choose("objective", other).keys, job.optional)
+            jobs.append(replace(job, objective=complete("objective", keys)))
+    return [run for own in jobs for run in _folds_of(own, request)]
 
 
 def _with_split_chosen(job: Settings, request: Request) -> Settings:

@@ -16,7 +16,12 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aucopt.cli.hydra.overrides import explained, with_names_kept, with_role_allowed
+from aucopt.cli.hydra.overrides import (
+    explained,
+    with_names_kept,
+    with_role_allowed,
+    with_setting_optional,
+)
 from aucopt.config.defaults import CONF
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
@@ -116,7 +121,9 @@ def _through_hydra(task: Any) -> str | None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
     # Hydra's parser refuses -m between two settings.
     ordered = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
-    sys.argv[1:] = (with_role_allowed(with_names_kept(word)) for word in ordered)
+    words = [with_role_allowed(with_names_kept(word)) for word in ordered]
+    is_sweep = any(word in ("-m", "--multirun") or word.startswith("experiment=") for word in words)
+    sys.argv[1:] = map(with_setting_optional, words) if is_sweep else words
     try:
         with _lazy_help_allowed():
             hydra.main(str(CONF), "config", version_base="1.3")(task)()

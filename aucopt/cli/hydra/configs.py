@@ -4,6 +4,7 @@ import copy
 import itertools
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple, cast
 
@@ -14,7 +15,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from aucopt.cli.hydra.overrides import OPTIONAL, as_typed
 from aucopt.config.compose import check_n_jobs, complete, compose, file_name
+from aucopt.config.optional import with_known
 from aucopt.config.settings import GROUPS, Settings
 from aucopt.core.errors import InputError
 
@@ -59,6 +62,9 @@ def _plain(config: DictConfig) -> dict[str, Any]:
 def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, Any]) -> Settings:
     values = _resolved(raw, overrides)
     check_n_jobs(values.pop("n_jobs", None))
+    optional = values.pop(OPTIONAL, {}).get("objective", {})
+    if isinstance(values.get("objective"), dict):
+        values["objective"] = with_known({"name": None} | values["objective"], optional)
     for group in GROUPS:
         if not isinstance(values.get(group), dict):
             raise InputError(f"{group} must be chosen by name; --help lists the options.")
@@ -69,7 +75,7 @@ def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, A
             name = file_name(str(values[group]["path"] or "file"))
         name = str(choices[group] if name is None else name)
         values[group] = complete(group, values[group] | {"name": name})
-    return compose(values)
+    return replace(compose(values), optional=optional)
 
 
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
@@ -147,7 +153,7 @@ def sweep_jobs(config: DictConfig) -> list[Job]:
         seed = next((line for line in lines if line.startswith("seed=")), None)
         raw, choices = composed(*(line for line in lines if line != seed))
         raw = copy.deepcopy(raw) | ({"seed": parsed(seed).value()} if seed else {})
-        name = " ".join(line.lstrip("+") for line in lines if line not in common)
+        name = " ".join(as_typed(line) for line in lines if line not in common)
         try:
             jobs.append(Job(name, _settings(raw, lines, choices)))
         except InputError as error:

@@ -18,21 +18,23 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, read_write
 
 from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
+from aucopt.cli.hydra.overrides import as_typed
 from aucopt.cli.sweep_progress import Note, SweepProgress
+from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Refusal
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.running.job import runs_of
-from aucopt.running.planning import able_runs, runs_for
+from aucopt.running.planning import able_runs, run_key, runs_for
 from aucopt.running.request import Request
 
 
 def launched_job(config: DictConfig, request: Request, by_default: bool) -> None:
     node = HydraConfig.get()
-    note = Note(" ".join(word.lstrip("+") for word in typed_overrides(node)))
+    note = Note(" ".join(map(as_typed, typed_overrides(node))))
     with chdir(node.runtime.cwd):
         try:
             settings = read_settings(config, node)
-            folds = runs_for(settings, request, by_default)
+            folds = [r for r in runs_for(settings, request, by_default) if _is_first(r, node)]
             if not folds:
                 return
             able_runs(folds, request)
@@ -44,6 +46,17 @@ def launched_job(config: DictConfig, request: Request, by_default: bool) -> None
             note.study_folder, note.steps = str(settings.study_folder), len(folds)
             note.count(outcome for fold in folds for outcome in runs_of(fold, request))
     write_whole(Path(node.sweep.dir, f"{uuid.uuid4().hex}.note"), json_bytes(asdict(note)))
+
+
+def _is_first(run: Settings, hydra: Any) -> bool:
+    """Several jobs ask for one run if its objective lacks the setting that is swept."""
+    if not run.optional:
+        return True
+    try:
+        Path(hydra.sweep.dir, f"{run_key(run)}.taken").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
 class Watcher:

@@ -10,9 +10,12 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.config import defaults
+from aucopt.config.optional import setting_advice
 from aucopt.core.errors import missing_extra, nearest, one_line
 from aucopt.data.roles import ROLES
 
+# The node that holds settings for those objectives of a sweep that have them.
+OPTIONAL = "_where_known_"
 _DATASET_NAMES = "|".join(
     ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name != "special")]
 )
@@ -29,6 +32,15 @@ def with_role_allowed(argument: str) -> str:
     """Every dataset takes each role as a key, whether or not its config lists it."""
     group, _, key = argument.partition("=")[0].lstrip("+").partition(".")
     return f"++{argument.lstrip('+')}" if group == "dataset" and key in ROLES else argument
+
+
+def with_setting_optional(argument: str) -> str:
+    """In a sweep, Hydra would refuse the whole for one objective that lacks the setting."""
+    return f"++{OPTIONAL}.{argument}" if re.match(r"objective\.[\w.]+=", argument) else argument
+
+
+def as_typed(override: str) -> str:
+    return override.lstrip("+").removeprefix(f"{OPTIONAL}.")
 
 
 def with_names_kept(argument: str) -> str:
@@ -74,14 +86,16 @@ def _advice(key: str, cause: BaseException | None) -> str:
     group, _, last = key.rpartition(".")
     if group == "dataset" and last in defaults.option("dataset", "file"):
         return "It belongs to dataset=file."
+    if group in ("objective", "features") and node is not None:
+        target = OmegaConf.to_container(node).get("_target_")  # type: ignore[union-attr]
+        if advice := setting_advice(group, last, [target]):
+            return advice
     siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == group}
     close = siblings.get(nearest(last, siblings) or "")
     elsewhere = [k for k in known if k.rpartition(".")[2] == last]
     close = next(iter(elsewhere), close)
     if close := close or (None if group in known else nearest(key, known)):
         return f"Did you mean {close}?"
-    if group in ("objective", "features"):
-        return f"A further argument of the chosen {group} is written +{key}=VALUE."
     return "--help lists the settings."
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict, read_write
 
-from aucopt.cli.hydra.configs import Job, read_settings, sweep_jobs
+from aucopt.cli.hydra.configs import Job, read_settings, sweep_jobs, typed_overrides
+from aucopt.cli.hydra.overrides import as_typed
 from aucopt.cli.summary import describe_data
 from aucopt.cli.sweep_progress import Note, SweepProgress
 from aucopt.config.settings import Settings
@@ -28,6 +29,9 @@ class Sweep:
 
     def __init__(self, config: DictConfig, request: Request, by_default: bool) -> None:
         hydra = config.hydra
+        with read_write(hydra), open_dict(hydra):  # What is typed replaces a preset's values.
+            for word in (word for word in typed_overrides(hydra) if word.startswith("++")):
+                (hydra.sweeper.get("params") or {}).pop(as_typed(word).partition("=")[0], None)
         HydraConfig.instance().set_config(config)
         self._config, self._request, self._stack = config, request, ExitStack()
         self._by_default = by_default
