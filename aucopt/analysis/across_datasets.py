@@ -8,7 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.paired_runs import matched, mean_of
 from aucopt.core.arrays import Floats
+from aucopt.records.run import Run
 from aucopt.statistics.across_datasets import friedman, midranks, typical_gain, wilcoxon
 from aucopt.statistics.estimate import ALPHA, NOISE, Estimate, holm, verdict
 
@@ -37,6 +39,10 @@ def families(comparisons: list[Comparison]) -> list[list[Comparison]]:
     return [members for _, members in found]
 
 
+def _split(run: Run) -> tuple[str, str]:
+    return run.record.split.train_id, run.record.split.test_id
+
+
 def figures_by_table(comparisons: list[Comparison], labels: list[str], part: str) -> Floats | None:
     """Tables by methods: means over the splits that all share, then over a table's variants."""
     table = []
@@ -44,12 +50,12 @@ def figures_by_table(comparisons: list[Comparison], labels: list[str], part: str
         variants = []
         for comparison in family:
             rows = [row for label in labels if (row := comparison.row(label))]
-            shared = sorted(set.intersection(*(set(row.by_split) for row in rows))) if rows else []
-            if len(rows) < len(labels) or not shared:
+            splits = [{_split(run) for run in row.method.runs} for row in rows]
+            if len(rows) < len(labels) or not (shared := set.intersection(*splits)):
                 return None
-            metric = comparison.metric
+            runs = [[run for run in row.method.runs if _split(run) in shared] for row in rows]
             variants.append(
-                [np.mean([r.by_split[s].measure(metric, part) for s in shared]) for r in rows]
+                [mean_of(matched(own, None), 0, comparison.metric, part) for own in runs]
             )
         table.append(np.mean(variants, axis=0))
     return np.array(table) if np.isfinite(table).all() else None
@@ -64,15 +70,15 @@ class Ranking:
     mean_ranks: Floats
     figures: Floats
     baseline: int | None
+    # For each method, the place of the baseline's variant that it is set against.
+    references: list[int | None]
 
     @cached_property
     def gains(self) -> list[Estimate | None]:
         """Each method's typical gain over the baseline."""
         return [
-            None
-            if self.baseline in (None, k)
-            else typical_gain(column - self.figures[:, self.baseline])
-            for k, column in enumerate(self.figures.T)
+            None if other is None else typical_gain(column - self.figures[:, other])
+            for other, column in zip(self.references, self.figures.T, strict=True)
         ]
 
     @cached_property
@@ -93,7 +99,7 @@ class Ranking:
         )
 
     def ahead(self, index: int) -> int:
-        return int((self.figures[:, index] > self.figures[:, self.baseline] + NOISE).sum())
+        return int((self.figures[:, index] > self.figures[:, self.references[index]] + NOISE).sum())
 
     @cached_property
     def friedman_p(self) -> float:
@@ -135,4 +141,19 @@ def rank_across(comparisons: list[Comparison], part: str) -> Ranking | None:
     labels = [labels[j] for j in order]
     name = comparisons[0].baseline and comparisons[0].baseline.label
     baseline = labels.index(name) if name in labels else None
-    return Ranking(part, labels, ranks[order], figures[:, order], baseline)
+    met = {row.label: row.reference.label for row in comparisons[0].rows if row.reference}
+    references = [
+        None
+        if label == name
+        else labels.index(met[label])
+        if met.get(label) in labels
+        else baseline
+        for label in labels
+    ]
+    return Ranking(part, labels, ranks[order], figures[:, order], baseline, references)
+
+
+def baseline_flaw(comparisons: list[Comparison], label: str | None = None) -> str:
+    """Of the baseline, or of the method with that label, on any of the tables."""
+    rows = (c.baseline if label is None else c.row(label) for c in comparisons)
+    return next((row.flaw for row in rows if row and row.flaw), "")

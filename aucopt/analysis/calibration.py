@@ -38,7 +38,8 @@ class CalibrationCheck:
 
 
 def calibration_of(row: Row) -> CalibrationCheck | None:
-    reviews = [run.record.review for run in row.runs if run.record.review]
+    firsts = [ours[0].record for ours, _ in row.matches]
+    reviews = [record.review for record in firsts if record.review]
     record = row.runs[0].record
     return checked_reviews(reviews, record.split.n_test / record.data.rows) if reviews else None
 

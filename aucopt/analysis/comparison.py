@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from aucopt.analysis.paired_runs import paired
+from aucopt.analysis.labels import named_by
+from aucopt.analysis.paired_runs import Match, estimated, matched, mean_of
 from aucopt.analysis.results import Method, Panel, Results
-from aucopt.core.grouping import grouped
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.kind import Kind
 from aucopt.records.run import Run
@@ -17,17 +18,20 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 @dataclass(eq=False)
 class Row:
-    """A method with one run for each distinct test set."""
+    """A method, and how it fared against its `reference`: the baseline that got the same care.
+
+    Its figures are those of the `matches`, the test sets that it shares with that reference.
+    """
 
     method: Method
-    by_split: dict[tuple[str, str], Run]
+    metric: Metric
+    matches: list[Match]
     is_baseline: bool = False
-    n_paired: int = 0
+    reference: "Row | None" = None
     test_name: str = ""
     difference: Estimate | None = None
     train_difference: float = math.nan
     adjusted_p: float = math.nan
-    baseline_converged: bool = True
 
     @property
     def label(self) -> str:
@@ -35,20 +39,60 @@ class Row:
 
     @property
     def runs(self) -> list[Run]:
-        return list(self.by_split.values())
+        return [run for ours, _ in self.matches for run in ours]
+
+    @property
+    def test_sets(self) -> set[str]:
+        return {ours[0].record.split.test_id for ours, _ in self.matches}
+
+    @property
+    def n_paired(self) -> int:
+        return sum(bool(theirs) for _, theirs in self.matches)
+
+    @property
+    def has_test_rows(self) -> bool:
+        return bool(self.runs[0].record.split.n_test)
 
     def values(self, metric: Metric, part: str) -> list[float]:
         return [run.measure(metric, part) for run in self.runs]
 
     def mean(self, metric: Metric, part: str) -> float:
-        return float(np.mean(self.values(metric, part)))
+        return mean_of(self.matches, 0, metric, part)
+
+    def reference_mean(self, part: str) -> float:
+        return mean_of(self.matches, 1, self.metric, part) if self.n_paired else math.nan
 
     def spread(self, metric: Metric) -> float:
         values = self.values(metric, "test")
-        return float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
+        return (
+            float(np.std(values, ddof=1)) if np.ptp(values) or len(self.matches) > 1 else math.nan
+        )
 
-    def pairs_with(self, other: "Row") -> list[tuple[Run, Run]]:
-        return [(run, other.by_split[k]) for k, run in self.by_split.items() if k in other.by_split]
+    def against(self, other: "Row") -> list[Match]:
+        return matched(self.method.runs, other.method.runs)
+
+    @cached_property
+    def level(self) -> Estimate:
+        """Its own test figure, with its interval."""
+        if not self.has_test_rows:
+            return Estimate(math.nan)
+        return estimated([(ours, []) for ours, _ in self.matches], self.metric).estimate
+
+    @property
+    def chance(self) -> float | None:
+        record = self.runs[0].record
+        positives, rows = record.split.positives_test, record.split.n_test
+        if positives is None or not rows:
+            positives, rows = record.data.positives, record.data.rows
+        return self.metric.chance(positives / rows)
+
+    @property
+    def runs_backwards(self) -> bool:
+        """Whether it is below chance, and not by luck."""
+        chance = self.chance
+        if chance is None or not self.mean(self.metric, "test") < chance:
+            return False
+        return self.level.high < chance
 
     @property
     def seconds(self) -> float:
@@ -61,6 +105,17 @@ class Row:
     @property
     def n_unconverged(self) -> int:
         return sum(run.record.converged is False for run in self.method.runs)
+
+    @property
+    def flaw(self) -> str:
+        """Why a gain over it is no gain, in words that follow its name; empty if it is one."""
+        if self.runs[0].record.is_existing_score and self.runs_backwards:
+            return "runs backwards"
+        return "did not converge" if self.n_unconverged else ""
+
+    @property
+    def reference_flaw(self) -> str:
+        return self.reference.flaw if self.reference else ""
 
     @property
     def verdict(self) -> str:
@@ -90,20 +145,22 @@ class Comparison:
 
     @property
     def is_even(self) -> bool:
-        return all(row.by_split.keys() == self.rows[0].by_split.keys() for row in self.rows)
+        return all(row.test_sets == self.rows[0].test_sets for row in self.rows)
 
     @property
-    def baseline_converged(self) -> bool:
-        return self.baseline is None or not self.baseline.n_unconverged
+    def n_splits(self) -> int:
+        return len(set().union(*(row.test_sets for row in self.rows)))
+
+    @property
+    def n_tests(self) -> int:
+        return max(sum(not math.isnan(row.adjusted_p) for row in self.rows), 1)
+
+    @property
+    def baseline_flaw(self) -> str:
+        return self.baseline.flaw if self.baseline else ""
 
     def row(self, label: str) -> Row | None:
         return next((row for row in self.rows if row.label == label), None)
-
-
-def _row(method: Method) -> Row:
-    # Runs that share their test rows are no new evidence; the lowest seed stands for them.
-    firsts = [same[0] for same in grouped(method.runs, lambda run: run.record.split.test_id)]
-    return Row(method, {(r.record.split.train_id, r.record.split.test_id): r for r in firsts})
 
 
 def wanted_baseline(panel: Panel, results: Results) -> str:
@@ -117,12 +174,15 @@ def baseline_name(comparisons: list[Comparison]) -> str:
     return " or ".join(dict.fromkeys(comparison.wanted_baseline for comparison in comparisons))
 
 
-def baseline_among(panel: Panel, results: Results) -> Method | None:
-    """The one with that label, or else its objective's latest, plainest variant; never the best."""
+def _baselines(panel: Panel, results: Results) -> list[Method]:
+    """The variants that the name stands for: the latest and plainest first, and never the best."""
     name, wanted = wanted_baseline(panel, results), results.judging.baseline_definition
     methods = panel.methods
     named = [m for m in methods if name in (m.label, m.name)]
     named = named or [m for m in methods if name.casefold() == m.name.casefold()]
+    if not named and name != panel.kind.baseline:
+        labels = named_by(name, {m.label: m.name for m in methods})
+        named = [m for m in methods if m.label in labels and len(labels) == 1]
 
     def departures(method: Method) -> tuple[bool, ...]:
         get = method.settings.get
@@ -134,35 +194,55 @@ def baseline_among(panel: Panel, results: Results) -> Method | None:
             get("tuning.metric", results.metric.key) != results.metric.key,
         )
 
-    return min(named, key=departures, default=None)
+    return sorted(named, key=departures)
 
 
-def _test_against(row: Row, baseline: Row, metric: Metric) -> None:
-    pairs = row.pairs_with(baseline)
-    row.n_paired, row.baseline_converged = len(pairs), not baseline.n_unconverged
-    if pairs:
-        gains = [a.measure(metric, "train") - b.measure(metric, "train") for a, b in pairs]
-        row.train_difference = float(np.mean(gains))
-        if pairs[0][0].record.split.n_test:
-            row.test_name, row.difference = paired(pairs, metric)
+def baseline_among(panel: Panel, results: Results) -> Method | None:
+    return next(iter(_baselines(panel, results)), None)
+
+
+def _reference_for(method: Method, baselines: list[Method]) -> Method:
+    """The variant that was tuned as it was, or has its penalty. Variants meet the first."""
+    if method in baselines:
+        return baselines[0]
+
+    def differs(other: Method) -> list[bool]:
+        keys = ("tune", "tuning.metric", "tuning.candidates", "tuning.folds", "objective.l2")
+        return [
+            key in method.settings and other.settings.get(key) != method.settings[key]
+            for key in keys
+        ]
+
+    return min(baselines, key=differs)
+
+
+def _test_against(row: Row, reference: Row) -> None:
+    if matches := row.against(reference):
+        row.matches, row.reference = matches, reference
+        row.train_difference = row.mean(row.metric, "train") - row.reference_mean("train")
+        if row.has_test_rows:
+            row.test_name, row.difference = estimated(matches, row.metric)
 
 
 def compare_panel(panel: Panel, results: Results) -> Comparison:
     judging, metric = results.judging, results.metric
-    rows = [_row(method) for method in panel.methods]
-    chosen = baseline_among(panel, results)
-    baseline = next((row for row in rows if row.method is chosen), None)
+    row_of = {method: Row(method, metric, matched(method.runs, None)) for method in panel.methods}
+    rows, baselines = list(row_of.values()), _baselines(panel, results)
+    baseline = row_of[baselines[0]] if baselines else None
     wanted = wanted_baseline(panel, results)
     comparison = Comparison(panel, rows, baseline, wanted, metric, judging.margin)
     others = [row for row in rows if row is not baseline]
     if baseline:
         baseline.is_baseline = True
         for row in others:
-            _test_against(row, baseline, metric)
+            _test_against(row, row_of[_reference_for(row.method, baselines)])
+        met = {run for row in others for _, theirs in row.matches for run in theirs}
+        if shared := [run for run in baseline.runs if run in met]:
+            baseline.matches = matched(shared, None)
         raw = np.array([row.difference.p_value if row.difference else np.nan for row in others])
         for row, adjusted in zip(others, holm(raw), strict=True):
             row.adjusted_p = float(adjusted)
-    if baseline and all(row.difference for row in others):
+    if all(row.difference and row.reference is baseline for row in others) and baseline:
         # Unlike means, paired differences stay fair when methods ran on different splits.
         rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
@@ -23,7 +23,8 @@ SUMMARY_COLUMNS = (
     "paired_splits", "train_difference", "difference", "low", "high", "p_value", "p_holm", "test",
     "verdict", *METRICS, "fit_seconds", "converged_runs", "equivalence", "margin", "metric",
     "max_fpr", "train_metric", "test_metric", "test_metric_sd", "train_positives", "tuned_runs",
-    "runs_at_grid_edge", "stability", "brier", "pairs",
+    "runs_at_grid_edge", "stability", "brier", "pairs", "test_low", "test_high", "baseline_metric",
+    "findable",
 )  # fmt: skip
 _NOTHING = Estimate(math.nan)
 
@@ -51,22 +52,30 @@ def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
 
 
 def row_means(row: Row, comparison: Comparison) -> dict[str, float]:
-    facts = [_run_facts(run, comparison.metric, comparison.part) for run in row.runs]
-    return {name: _mean([f[name] for f in facts]) for name in facts[0]}
+    facts = [
+        [_run_facts(run, comparison.metric, comparison.part) for run in ours]
+        for ours, _ in row.matches
+    ]
+    return {name: _mean([_mean([f[name] for f in same]) for same in facts]) for name in facts[0][0]}
 
 
 def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
     found, metric = row.difference or _NOTHING, comparison.metric
+    reference = row.reference or comparison.baseline
     tunings = [run.record.tuning for run in row.method.runs if run.record.tuning]
     return {
         "dataset": comparison.panel.label,
         "objective": row.label,
         "runs": len(row.method.runs),
-        "splits": len(row.by_split),
+        "splits": len(row.matches),
         **row_means(row, comparison),
         "test_auc_sd": row.spread(AUC),
         "test_metric_sd": row.spread(metric),
-        "baseline": comparison.baseline.label if comparison.baseline else None,
+        "test_low": row.level.low,
+        "test_high": row.level.high,
+        "baseline": reference and reference.label,
+        "baseline_metric": row.reference_mean(comparison.part),
+        "findable": found.findable(comparison.n_tests),
         "paired_splits": row.n_paired,
         "train_difference": row.train_difference,
         "difference": found.estimate,
@@ -75,7 +84,7 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "p_value": found.p_value,
         "p_holm": row.adjusted_p,
         "test": row.test_name or None,
-        "verdict": qualified(row.verdict, row.baseline_converged),
+        "verdict": qualified(row.verdict, row.reference_flaw),
         "fit_seconds": row.seconds,
         "converged_runs": row.n_converged,
         "equivalence": row.equivalence(comparison.margin),
@@ -131,7 +140,7 @@ def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
         [
             comparison.panel.label, kind, cell.segment, cell.label, cell.rows, cell.positives,
             *_ends(cell.level), *_ends(cell.difference), cell.adjusted_p,
-            qualified(cell.verdict, comparison.baseline_converged),
+            qualified(cell.verdict, comparison.baseline_flaw),
         ]
         for comparison in comparisons
         for kind in KINDS
@@ -141,7 +150,7 @@ def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
 
 
 def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFrame:
-    margin, converged = comparisons[0].margin, all(c.baseline_converged for c in comparisons)
+    margin, flaw = comparisons[0].margin, baseline_flaw(comparisons)
     rows = []
     for index, (label, gain) in enumerate(zip(ranking.labels, ranking.gains, strict=True)):
         found = gain or _NOTHING
@@ -157,7 +166,7 @@ def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFram
                 "high": found.high,
                 "p_value": found.p_value,
                 "p_holm": ranking.adjusted_p[index],
-                "verdict": qualified(ranking.verdict(index), converged),
+                "verdict": qualified(ranking.verdict(index), flaw),
                 "equivalence": "baseline"
                 if index == ranking.baseline
                 else found.equivalence(margin),

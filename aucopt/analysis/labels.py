@@ -1,6 +1,7 @@
 """What each method and panel of a study is called."""
 
 import json
+from collections.abc import Mapping
 
 from aucopt.records.slots import Flat
 
@@ -19,7 +20,7 @@ def labels_for(settings: list[Flat], group: str) -> list[str]:
             rivals = [
                 f for f in distinct.values() if key == owner or f.get(owner) == flat.get(owner)
             ]
-            if key.startswith("tun") or key == "features.name":
+            if key.startswith(("tun", "objective.grid")) or key == "features.name":
                 rivals = [other for other in rivals if key in other]
             if key != name_key and any(repr(other.get(key)) != repr(value) for other in rivals):
                 short = key.removesuffix(".name").removeprefix(f"{group}.").removeprefix("split.")
@@ -28,3 +29,16 @@ def labels_for(settings: list[Flat], group: str) -> list[str]:
 
     known = {key: label(flat) for key, flat in distinct.items()}
     return [known[key] for key in keys]
+
+
+def named_by(text: str, names: Mapping[str, str]) -> list[str]:
+    """The label that is that text; or else those of that name; or else all that contain it.
+
+    `names` gives each label's name, without its settings.
+    """
+    part = text.casefold()
+    return (
+        [label for label in names if label == text]
+        or [label for label, name in names.items() if name.casefold() == part]
+        or [label for label in names if part in label.casefold()]
+    )

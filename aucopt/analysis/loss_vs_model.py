@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aucopt.analysis.across_datasets import families, figures_by_table
+from aucopt.analysis.across_datasets import baseline_flaw, families, figures_by_table
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.paired_runs import paired
+from aucopt.analysis.paired_runs import estimated
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import grouped
 from aucopt.statistics.across_datasets import typical_gain
@@ -22,7 +22,7 @@ class Contrast:
     reference: str
     of_loss: bool
     gain: Estimate | None
-    reference_converged: bool
+    reference_flaw: str
     adjusted_p: float = np.nan
 
     @property
@@ -46,8 +46,10 @@ def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estima
         figures = figures_by_table(comparisons, [label, reference], "test")
         return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
     ours, theirs = (comparisons[0].row(name) for name in (label, reference))
-    pairs = ours.pairs_with(theirs) if ours and theirs else []
-    return paired(pairs, comparisons[0].metric).estimate if pairs else None
+    if ours and ours.reference is theirs:
+        return ours.difference
+    matches = ours.against(theirs) if ours and theirs else []
+    return estimated(matches, comparisons[0].metric).estimate if matches else None
 
 
 def _with_usual_loss(rows: list[Row]) -> Row | None:
@@ -58,26 +60,38 @@ def _with_usual_loss(rows: list[Row]) -> Row | None:
     return min((row for row in rows if row.runs[0].record.usual_loss), key=fancy, default=None)
 
 
+def _model_and_care(row: Row) -> tuple[str | None, bool]:
+    return model_of(row.method), bool(row.method.settings.get("tune"))
+
+
+def _is_a_baseline(row: Row, rows: list[Row]) -> bool:
+    return row.is_baseline or any(other.reference is row for other in rows)
+
+
 def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
-    """Empty unless two models or more ran under both the usual loss and another."""
+    """Empty unless a model other than the baseline's ran under the usual loss and another."""
     comparisons = [c for c in comparisons if c.part == "test"]
     if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
         return []
     rows = [r for r in comparisons[0].rows if all(c.row(r.label) for c in comparisons)]
     rows.sort(key=lambda row: (not row.is_baseline, row.label))
-    kinds = grouped([r for r in rows if model_of(r.method)], lambda row: model_of(row.method))
+    kinds = grouped([r for r in rows if model_of(r.method)], _model_and_care)
     plain = [(same, reference) for same in kinds if (reference := _with_usual_loss(same))]
-    if sum(len(same) > 1 for same, _ in plain) < 2:
+    if len(plain) < 2 or not any(
+        len(same) > 1 for same, usual in plain if not _is_a_baseline(usual, rows)
+    ):
         return []
     plain.sort(
         key=lambda item: (not item[1].is_baseline, model_of(item[1].method) != "standard features")
     )
     found, first = [], plain[0][1]
     for same, reference in plain:
-        wanted = [(reference, first)] if reference is not first else []
+        usual = reference.reference if first.is_baseline and reference.reference else first
+        wanted = (
+            [] if model_of(reference.method) == model_of(first.method) else [(reference, usual)]
+        )
         for row, other in wanted + [(row, reference) for row in same if row is not reference]:
             gain = gain_of(comparisons, row.label, other.label)
-            converged = not any(r.n_unconverged for c in comparisons if (r := c.row(other.label)))
             found.append(
                 Contrast(
                     str(model_of(row.method)),
@@ -85,7 +99,7 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
                     other.label,
                     other is reference,
                     gain,
-                    converged,
+                    baseline_flaw(comparisons, other.label),
                 )
             )
     for of_loss in (False, True):

@@ -2,33 +2,49 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from aucopt.analysis.calibration import CalibrationCheck, checked_reviews
-from aucopt.analysis.paired_runs import on_rows
 from aucopt.core.arrays import Flags
 from aucopt.core.privacy import FEWEST_SHOWN
+from aucopt.data.names import folded
 from aucopt.metrics.builtin import AUC
-from aucopt.models.later_rows import LaterRows
+from aucopt.metrics.scored import Scores
+from aucopt.models.later_rows import LaterRows, training_of
 from aucopt.models.model import Model
-from aucopt.models.training_spread import Training
-from aucopt.pairs.target import BinaryTarget
+from aucopt.models.training_spread import Spread, Training
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.reviews import review
-from aucopt.records.scores import Scores
-from aucopt.statistics.calibration import Z
-from aucopt.statistics.estimate import Estimate, holm, t_estimate, verdict
+from aucopt.statistics.changes import change, fall, levels_by_segment
+from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.statistics.intervals import Trial, tested
 
 ALL = "all"
 # Chance alone gives an index of about (bands − 1)/rows, which must stay well below 0.1.
 FEWEST_ROWS_FOR_SHIFT = 200
 
 
+POOLED = "pooled"
+
+
+@dataclass(frozen=True)
+class Past:
+    """What later rows are compared with. `segments` has the AUC by the column `segment`."""
+
+    training: Training
+    auc: Estimate | None
+    segment: str | None
+    segments: dict[str, Estimate]
+
+
 @dataclass(frozen=True)
 class Slice:
-    """All rows, or one period or segment. The figures that need labels are None without them."""
+    """All rows, one period or segment, or the periods before or after a fall, which are `pooled`.
+
+    The figures that need labels are None without them. `then` is the AUC that `change` is from.
+    """
 
     by: str
     name: str
@@ -36,66 +52,100 @@ class Slice:
     shift: float
     positives: int | None = None
     auc: Estimate | None = None
-    change: Estimate | None = None
+    then: Estimate | None = None
     calibration: CalibrationCheck | None = None
     adjusted_p: float = math.nan
+
+    @property
+    def change(self) -> Estimate | None:
+        return change(self.auc, self.then) if self.auc and self.then else None
 
     @property
     def verdict(self) -> str:
         return verdict(self.change, self.adjusted_p)
 
+    @property
+    def why_not_tested(self) -> str:
+        if self.verdict != "not tested":
+            return ""
+        if self.auc is None:
+            return "its rows with a label lack a class"
+        if self.auc.units is not None:
+            return f"a class has fewer than {FEWEST_UNITS} independent rows"
+        whose = "this segment" if self.by == "segment" else "when it was made"
+        return f"the model has no tested AUC from {whose}"
 
-def measured_auc(model: Model) -> Estimate | None:
-    """On test rows, when the model was made."""
-    auc, interval = model.origin.get("test_auc"), model.origin.get("test_interval")
-    if auc is None:
-        return None
-    return Estimate(auc, interval["low"], interval["high"]) if interval else Estimate(auc)
+
+def past_of(model: Model, reference: LaterRows | None) -> Past | None:
+    """A `reference` gives the spreads, and with labels the AUCs that the model lacks."""
+    auc, interval = model.origin.get("test_auc"), model.origin.get("test_interval") or {}
+    level = (
+        None
+        if auc is None
+        else Estimate(auc, interval.get("low", math.nan), interval.get("high", math.nan))
+    )
+    column, levels = model.roles.get("segment"), model.origin.get("segments", {})
+    training = model.training if reference is None else training_of(reference)
+    if reference is not None and (described := reference.facts["segments"].get("segment")):
+        known = reference.labelled
+        if folded(described[0]) != folded(column) or not levels:
+            levels = levels_by_segment([[known]], described[1].categories) if known else {}
+        column = described[0]
+    segments = {name: Estimate(*ends) for name, ends in levels.items()}
+    return None if training is None else Past(training, level, column, segments)
 
 
-def slices(model: Model, training: Training, later: LaterRows) -> list[Slice]:
+def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
     """Holm's adjustment covers the periods and segments together. All rows stand alone."""
-    parts = [
-        _slice(model, training, later, kind, str(name), np.asarray(values == name))
-        for kind, (_, values) in later.facts["segments"].items()
-        for name in values.categories
-    ]
-    whole = _slice(model, training, later, ALL, "all rows", np.ones(len(later.scores), bool))
+    known, spread = later.labelled, past.training.scores
+
+    def sliced(
+        by: str, name: str, inside: Flags, spread: Spread | None, then: Estimate | None
+    ) -> Slice:
+        weights = later.facts["weights"][inside] if "weights" in later.facts else None
+        shift = spread.shift(later.scores[inside], weights) if spread else math.nan
+        found = Slice(by, name, int(inside.sum()), shift, then=then)
+        return found if known is None else _measured(found, model, known.take(inside[known.rows]))
+
+    whole, parts = sliced(ALL, "all rows", np.ones(len(later.scores), bool), spread, past.auc), []
+    for kind, (column, values) in later.facts["segments"].items():
+        has_past = folded(column) == folded(past.segment)
+        for name in values.categories:
+            own: tuple[Spread | None, Estimate | None] = (spread, past.auc)
+            if kind == "segment":  # Within one, scores are spread otherwise, and rank less well.
+                own = (
+                    (past.training.segments.get(name), past.segments.get(name))
+                    if has_past
+                    else (None, None)
+                )
+            parts.append(sliced(kind, str(name), np.asarray(values == name), *own))
     raw = np.array([part.change.p_value if part.change else np.nan for part in [whole, *parts]])
-    adjusted = [raw[0], *holm(raw[1:])]
-    return [replace(s, adjusted_p=float(p)) for s, p in zip([whole, *parts], adjusted, strict=True)]
+    found = [
+        replace(s, adjusted_p=float(p))
+        for s, p in zip([whole, *parts], [raw[0], *holm(raw[1:])], strict=True)
+    ]
+    periods = later.facts["segments"].get("period")
+    if periods and known and known.has_pairs and (fallen := fall(AUC, [[known]])):
+        values = periods[1]
+        is_late, first = values.codes >= fallen.period, values.categories[fallen.period]
+        for name, inside in ((f"before {first}", ~is_late), (f"from {first} on", is_late)):
+            part = sliced(POOLED, name, inside, spread, past.auc)
+            # The cut was picked by looking, among all between two periods.
+            p_value = (
+                part.change.p_value * (len(values.categories) - 1) if part.change else math.nan
+            )
+            found.append(replace(part, adjusted_p=float(np.minimum(p_value, 1))))
+    return found
 
 
-def _slice(
-    model: Model, training: Training, later: LaterRows, by: str, name: str, inside: Flags
-) -> Slice:
-    def among(rows: Flags, role: str) -> Any:
-        return later.facts[role][rows] if role in later.facts else None
-
-    shift = training.scores.shift(later.scores[inside], among(inside, "weights"))
-    found = Slice(by, name, int(inside.sum()), shift)
-    if later.labels is None:
-        return found
-    known = inside & later.labels.labelled
-    target = BinaryTarget(later.labels.positive[inside[later.labels.labelled]])
-    weights, groups = among(known, "weights"), among(known, "groups")
-    scored = Scores(np.flatnonzero(known), target, later.scores[known], weights, groups)
-    found = replace(found, positives=int(target.positive.sum()))
-    if known.any() and (weights is None or weights.any()):
+def _measured(found: Slice, model: Model, scored: Scores) -> Slice:
+    found = replace(found, positives=scored.target.n_positive)
+    if len(scored.rows) and (scored.weights is None or scored.weights.any()):
         checked = checked_reviews([review(scored, model.probability(scored.scores), "")])
         found = replace(found, calibration=checked)
-    if not scored.has_pairs:
-        return found
-    auc = on_rows(AUC, scored, None).estimate
-    return replace(found, auc=auc, change=_change(auc, measured_auc(model)))
-
-
-def _change(now: Estimate, then: Estimate | None) -> Estimate | None:
-    """The two sets of rows are independent, so their variances add."""
-    if then is None:
-        return None
-    variance = sum(((auc.high - auc.low) / (2 * Z)) ** 2 for auc in (now, then))
-    return t_estimate(now.estimate - then.estimate, variance, math.inf)
+    return (
+        replace(found, auc=tested(AUC, [Trial([scored])]).estimate) if scored.has_pairs else found
+    )
 
 
 def slices_frame(found: list[Slice]) -> pd.DataFrame:
@@ -111,9 +161,14 @@ def slices_frame(found: list[Slice]) -> pd.DataFrame:
             row |= {
                 "positives": part.positives,
                 **ends("auc", part.auc),
+                "auc_then": part.then.estimate if part.then else math.nan,
                 **ends("change", part.change),
             }
-            row |= {"p_holm": part.adjusted_p, "verdict": part.verdict}
+            row |= {
+                "p_holm": part.adjusted_p,
+                "verdict": part.verdict,
+                "reason": part.why_not_tested,
+            }
             row |= {"expected": check.expected if check else math.nan}
             row |= ends("observed", check.observed if check else None)
             row |= ends("slope", check.slope if check else None)

@@ -1,65 +1,93 @@
-"""The difference between two methods on the same test rows, by the test that applies."""
+"""From a method's runs, and another's on the same splits, to the trials that a test takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from aucopt.core.versioned import DamagedError
-from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
+from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores
-from aucopt.statistics.estimate import Estimate, corrected_t_test
-from aucopt.statistics.paired_tests import Tested, on_one_split, over_splits
+from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.intervals import OVER_SEEDS, OVER_SPLITS, Tested, Trial, tested
+
+# The runs on one test set: a method's own, and those of the method that it is set against.
+Match = tuple[list[Run], list[Run]]
 
 
-def overlap_ratio(runs: Sequence[Run]) -> float:
-    splits = [run.record.split for run in runs]
-    return sum(split.n_test for split in splits) / max(sum(split.n_train for split in splits), 1)
+def matched(
+    ours: Sequence[Run], theirs: Sequence[Run] | None, same_training: bool = True
+) -> list[Match]:
+    """One for each test set that both have. With `theirs` None, for each of ours."""
+
+    def split(run: Run) -> tuple[str, str]:
+        return run.record.split.train_id if same_training else "", run.record.split.test_id
+
+    shared = {*map(split, ours)} & {*map(split, ours if theirs is None else theirs)}
+    matches: dict[str, Match] = {}
+    for side, runs in enumerate((ours, theirs or [])):
+        for run in runs:
+            if split(run) in shared:
+                matches.setdefault(run.record.split.test_id, ([], []))[side].append(run)
+    return list(matches.values())
 
 
+def mean_of(matches: Sequence[Match], side: int, metric: Metric, part: str) -> float:
+    """Each test set counts once, however many seeds share it."""
+    return float(
+        np.mean([np.mean([run.measure(metric, part) for run in m[side]]) for m in matches])
+    )
+
+
+def overlap_ratio(matches: Sequence[Match]) -> float:
+    """Test rows for each training row, of the side that trains on fewer."""
+    sides = [[m[side][0].record.split for m in matches if m[side]] for side in (0, 1)]
+    return max(
+        sum(s.n_test for s in splits) / max(sum(s.n_train for s in splits), 1) for splits in sides
+    )
+
+
+@lru_cache(maxsize=48)  # The baseline's are asked for once for each other method.
 def scores_on_test(run: Run) -> Scores:
     return run.scores()["test"]
 
 
-def aligned(run: Run, other: Run) -> tuple[Scores, Scores]:
-    """Both runs' test scores, row for row."""
-    ours, theirs = scores_on_test(run), scores_on_test(other)
-    if not (
-        np.array_equal(ours.rows, theirs.rows)
-        and np.array_equal(ours.target.labels, theirs.target.labels)
-    ):
-        raise DamagedError(f"{run.name}/{run.scores_name} holds other test rows than {other.name}")
-    return ours, theirs
+def trials_of(
+    matches: Sequence[Match], read: Callable[[Run], Scores] = scores_on_test
+) -> list[Trial]:
+    """Of the test sets that hold a pair."""
+    trials = []
+    for ours, theirs in matches:
+        first = read(ours[0])
+        for run in ours[1:] + theirs:
+            other = read(run)
+            if not (
+                np.array_equal(first.rows, other.rows)
+                and np.array_equal(first.target.labels, other.target.labels)
+            ):
+                raise DamagedError(
+                    f"{run.name}/{run.scores_name} holds other test rows than {ours[0].name}"
+                )
+        seeds = [[run.record.seed for run in side] for side in (ours, theirs)]
+        if first.has_pairs:
+            trials.append(Trial([*map(read, ours)], [*map(read, theirs)], seeds[0] == seeds[1]))
+    return trials
 
 
-def on_rows(metric: Metric, ours: Scores, theirs: Scores | None) -> Tested:
-    subtract = None if theirs is None else theirs.scores
-    return on_one_split(metric, ours.target, ours.scores, ours.weights, ours.groups, subtract)
-
-
-def paired(pairs: Sequence[tuple[Run, Run]], metric: Metric) -> Tested:
-    """The first of each pair minus the second."""
-    gains = np.array([a.measure(metric, "test") - b.measure(metric, "test") for a, b in pairs])
-    if len(pairs) > 1:
-        units = min(run.record.data.units or np.inf for run in pairs[0])
-        ratio = max(overlap_ratio([pair[side] for pair in pairs]) for side in (0, 1))
-        return over_splits(gains, ratio, units)
+def estimated(matches: Sequence[Match], metric: Metric) -> Tested:
+    """Ours less theirs on the test rows, or else our own level."""
+    is_gain = bool(matches[0][1])
     try:
-        method, difference = on_rows(metric, *aligned(*pairs[0]))
+        name, found = tested(metric, trials_of(matches), overlap_ratio(matches))
     except DamagedError as error:
-        return Tested(f"none: {error}", Estimate(float(gains[0])))
-    return Tested("paired DeLong test" if method == "DeLong" else f"paired {method}", difference)
+        theirs = mean_of(matches, 1, metric, "test") if is_gain else 0.0
+        return Tested(f"none: {error}", Estimate(mean_of(matches, 0, metric, "test") - theirs))
+    if is_gain and name not in (OVER_SEEDS, OVER_SPLITS):
+        name = "paired DeLong test" if name == "DeLong" else f"paired {name}"
+    return Tested(name, found)
 
 
 def level(runs: Sequence[Run], metric: Metric) -> Estimate:
     """One method's own test figure, with its interval."""
-    values = np.array([run.measure(metric, "test") for run in runs])
-    if len(runs) > 1:
-        return (
-            corrected_t_test(values, overlap_ratio(runs)) if np.ptp(values) else Estimate(values[0])
-        )
-    if metric == AUC or not runs[0].record.split.scored_rows("test"):
-        interval = runs[0].record.test_interval
-        return Estimate(values[0], interval.low, interval.high) if interval else Estimate(values[0])
-    return on_rows(metric, scores_on_test(runs[0]), None).estimate
+    return estimated(matched(runs, None), metric).estimate

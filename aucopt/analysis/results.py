@@ -19,7 +19,15 @@ from aucopt.pairs.kind import Kind
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run
-from aucopt.records.slots import Flat, definition, method_settings, panel_settings, paths_in, slot
+from aucopt.records.slots import (
+    Flat,
+    code_named,
+    definition,
+    method_settings,
+    panel_settings,
+    paths_in,
+    slot,
+)
 from aucopt.records.store import Store, damaged_files
 
 
@@ -60,6 +68,11 @@ class Panel:
     @property
     def kind(self) -> Kind:
         return self.first.data.kind
+
+    @property
+    def key(self) -> str:
+        """Stands for its settings. Unlike its label, it does not change when a study grows."""
+        return digest(self.settings)[:4]
 
 
 class Failure(NamedTuple):
@@ -235,6 +248,10 @@ def _current(items: list[_Keyed]) -> list[_Keyed]:
     items = newest(sources, lambda record: record.data_fingerprint)
     panels = grouped(items, lambda item: item.panel_key)
     items = newest(panels, lambda r: repr(r.data.segments) if r.data.segments else None)
+    # An edit to a user's code outdates its runs under every setting, and on every table.
+    items = newest(
+        grouped(items, lambda i: code_named(i.run.record.config)), lambda r: r.code_version
+    )
     items = newest(grouped(items, lambda i: (i.method_key, i.panel_key)), lambda r: r.code_hash)
     slots = grouped(
         items, lambda i: (i.method_key, i.panel_key, i.run.record.seed, i.run.record.fold)

@@ -1,15 +1,19 @@
 """A comparison broken down by a segment column, or by period."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.paired_runs import on_rows, overlap_ratio, scores_on_test
-from aucopt.metrics.metric import Metric
-from aucopt.records.scores import Scores
+from aucopt.analysis.paired_runs import Match, overlap_ratio, scores_on_test, trials_of
+from aucopt.core.errors import one_line
+from aucopt.metrics.scored import Scores
+from aucopt.records.run import Run
+from aucopt.statistics.changes import Fall, fall, levels_by_segment
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.statistics.paired_tests import over_splits
+from aucopt.statistics.intervals import tested
 
 KINDS = ("segment", "period")
 
@@ -25,6 +29,8 @@ class Cell:
     positives: float
     level: Estimate | None
     difference: Estimate | None
+    # Why the metric gave nothing, if it raised.
+    fault: str = ""
     adjusted_p: float = np.nan
 
     @property
@@ -44,57 +50,51 @@ def _breakdown(comparison: Comparison, kind: str) -> list[Cell]:
     if not described or comparison.part != "test":
         return []
     rows = [r for r in comparison.rows if kind in r.runs[0].record.data.segments]
-    scores = {row: {key: scores_on_test(run) for key, run in row.by_split.items()} for row in rows}
+    scores = {run: scores_on_test(run) for row in rows for run in row.method.runs}
     cells = []
     for code, name in enumerate(described.levels):
-        inside = {
-            row: {key: s.take(getattr(s, kind) == code) for key, s in by_split.items()}
-            for row, by_split in scores.items()
-        }
-        if any(len(s.rows) for by_split in inside.values() for s in by_split.values()):
-            cells += [_cell(comparison, name, row, inside) for row in rows]
+        inside = {run: part.take(getattr(part, kind) == code) for run, part in scores.items()}
+        if any(len(part.rows) for part in inside.values()):
+            cells += [_cell(name, row, inside) for row in rows]
     raw = np.array([cell.difference.p_value if cell.difference else np.nan for cell in cells])
     for cell, p_value in zip(cells, holm(raw), strict=True):
         cell.adjusted_p = float(p_value)
     return cells
 
 
-def _cell(
-    comparison: Comparison, name: str, row: Row, inside: dict[Row, dict[tuple[str, str], Scores]]
-) -> Cell:
-    metric, ratio = comparison.metric, overlap_ratio(row.runs)
+def _cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
+    def estimate(matches: list[Match]) -> Estimate | None:
+        trials = trials_of(matches, inside.__getitem__)
+        return tested(row.metric, trials, overlap_ratio(matches)).estimate if trials else None
 
-    def estimate(pairs: list[tuple[Scores, Scores | None]]) -> Estimate | None:
-        if len(pairs) < 2:
-            return on_rows(metric, *pairs[0]).estimate if pairs else None
-        values = np.array([_gain(metric, ours, theirs) for ours, theirs in pairs])
-        return over_splits(values, ratio, _units([ours for ours, _ in pairs])).estimate
+    parts = [inside[ours[0]] for ours, _ in row.matches]
+    sizes = np.mean([(len(part.rows), part.target.n_positive) for part in parts], axis=0).tolist()
+    cell = Cell(name, row.label, row.is_baseline, sizes[0], sizes[1], None, None)
+    paired = [match for match in row.matches if match[1] and match[1][0] in inside]
+    try:
+        cell.level, cell.difference = estimate([(m[0], []) for m in row.matches]), estimate(paired)
+    except Exception as error:  # A user's metric may need more than one segment has.
+        cell.fault = one_line(error)
+    return cell
 
-    own = {key: part for key, part in inside[row].items() if part.has_pairs}
-    base = (
-        inside.get(comparison.baseline, {}) if comparison.baseline and not row.is_baseline else {}
+
+def falls(comparison: Comparison) -> dict[Row, Fall]:
+    """The methods whose figure has fallen from some period on."""
+    if "falls" not in comparison.breakdowns:
+        comparison.breakdowns["falls"] = found = []
+        for row in comparison.rows:
+            if row.has_test_rows and "period" in row.runs[0].record.data.segments:
+                runs = [[*map(scores_on_test, ours)] for ours, _ in row.matches]
+                with suppress(Exception):  # As for one segment.
+                    if fallen := fall(row.metric, runs, overlap_ratio(row.matches)):
+                        found.append((row, fallen))
+    return dict(comparison.breakdowns["falls"])
+
+
+def segment_levels(row: Row) -> dict[str, list[float]]:
+    """Its test AUC in each segment that can be tested, and the ends of that interval."""
+    described = row.runs[0].record.data.segments.get("segment")
+    runs = [[*map(scores_on_test, ours)] for ours, _ in row.matches] if described else []
+    return levels_by_segment(
+        runs, described.levels if described else [], overlap_ratio(row.matches)
     )
-    return Cell(
-        name,
-        row.label,
-        row.is_baseline,
-        float(np.mean([len(part.rows) for part in inside[row].values()])),
-        float(np.mean([part.target.n_positive for part in inside[row].values()])),
-        estimate([(part, None) for part in own.values()]),
-        estimate([(part, base[key]) for key, part in own.items() if key in base]),
-    )
-
-
-def _gain(metric: Metric, ours: Scores, theirs: Scores | None) -> float:
-    return ours.measured_by(metric) - (theirs.measured_by(metric) if theirs else 0)
-
-
-def _units(parts: list[Scores]) -> int:
-    """The distinct rows or groups that were ever tested, on the rarer side of the pairs."""
-    higher, lower = [], []
-    for part in parts:
-        unit = part.rows if part.groups is None else part.groups
-        above, below = part.target.pairs(part.weights).sides()
-        higher.append(unit[above])
-        lower.append(unit[below])
-    return min(len(np.unique(np.concatenate(side))) for side in (higher, lower))

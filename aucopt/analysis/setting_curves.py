@@ -9,7 +9,7 @@ import numpy as np
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.labels import labels_for
-from aucopt.analysis.paired_runs import level, paired
+from aucopt.analysis.paired_runs import estimated, matched
 from aucopt.core.digests import digest
 from aucopt.core.grouping import grouped
 from aucopt.records.slots import Flat
@@ -22,9 +22,9 @@ class Point:
     row: Row
     comparison: Comparison
 
-    @cached_property
+    @property
     def level(self) -> Estimate:
-        return level(self.row.runs, self.comparison.metric)
+        return self.row.level
 
 
 @dataclass(eq=False)
@@ -63,9 +63,8 @@ def _gain(point: Point, best: Point) -> Estimate | None:
         != best.comparison.panel.first.data_fingerprint
     ):
         return None
-    theirs = {test: run for (_, test), run in best.row.by_split.items()}
-    pairs = [(run, theirs[test]) for (_, test), run in point.row.by_split.items() if test in theirs]
-    return paired(pairs, best.comparison.metric).estimate if pairs else None
+    matches = matched(point.row.method.runs, best.row.method.runs, same_training=False)
+    return estimated(matches, best.comparison.metric).estimate if matches else None
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """The object that `compare` and `load_study` return."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +12,10 @@ import pandas as pd
 from aucopt.analysis import frames
 from aucopt.analysis.across_datasets import rank_across
 from aucopt.analysis.calibration import calibration_of
-from aucopt.analysis.choosing import chosen_panel, chosen_row
-from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_all
+from aucopt.analysis.choosing import chosen_panel, chosen_row, require_baseline
+from aucopt.analysis.comparison import Comparison, Row, compare_all
 from aucopt.analysis.results import Results, judged
+from aucopt.analysis.selection import selected
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError
@@ -34,7 +35,8 @@ class Study:
     """The runs of a comparison, and all that follows from them.
 
     `compare` and `load_study` make one. Wherever a `method` or a `dataset` is asked for, it is a
-    label from `summary`. The method defaults to the leading one, and the dataset to the only one.
+    label from `summary`, or any part of one that is unique. The method defaults to the leading
+    one, and the dataset to the only one.
 
     Attributes
     ----------
@@ -97,11 +99,36 @@ class Study:
         )
         return study
 
+    def select(
+        self,
+        methods: Any = None,
+        *,
+        datasets: Any = None,
+        settings: Mapping[str, Any] | None = None,
+        without: Any = None,
+    ) -> "Study":
+        """Part of the study, tested and adjusted as if the rest had not run. Nothing is deleted.
+
+        Parameters
+        ----------
+        methods, datasets : str or list of str, optional
+            Labels, names, or parts of labels. The baseline stays with any methods.
+        settings : dict, optional
+            Such as ``{"l2": [0.1, 1]}``. Methods that lack a setting stay.
+        without : str or list of str, optional
+            Methods or datasets to leave out.
+
+        Returns
+        -------
+        Study
+        """
+        results = selected(self._results, methods, datasets, settings, without)
+        return Study(results, self.folder, self._settings)
+
     def _judged_by(self, baseline: str | None = None, **criteria: Any) -> "Study":
         results = judged(self._results, baseline=baseline, **criteria)
-        found = (baseline_among(panel, results) for panel in results.panels)
-        if baseline is not None and results.panels and not any(found):
-            chosen_row(self._comparisons[0], baseline)  # Raises, and lists the labels.
+        if baseline is not None:
+            require_baseline(results)
         return Study(results, self.folder, self._settings)
 
     def summary(self) -> pd.DataFrame:
@@ -188,12 +215,16 @@ class Study:
 
         return calibrated_model(run, self._settings[run.record.id])
 
-    def refit(self, method: str | None = None, *, dataset: str | None = None) -> "Model":
+    def refit(
+        self, method: str | None = None, *, dataset: str | None = None, with_test: bool = False
+    ) -> "Model":
         """Fit a method again on all rows, tuned as it was in the study.
 
         Parameters
         ----------
         method, dataset : str, optional
+        with_test : bool, default False
+            Train on a separate test set too, which can then no longer judge the model.
 
         Returns
         -------
@@ -204,7 +235,7 @@ class Study:
 
         comparison, row = self._row(method, dataset)
         settings = self._settings.get(row.runs[0].record.id) or stored_settings(row.runs[0])
-        run = refit(row, comparison, settings, f"Study.refit({row.label!r})", None)
+        run = refit(row, comparison, settings, f"Study.refit({row.label!r})", None, with_test)
         Warnings().give(run.record.warnings)
         return run.model()
 
@@ -330,8 +361,8 @@ class Study:
         return f"The run {Path(self.folder or '', 'runs', name)} is left out: {fault}"
 
     def _cautions(self) -> list[str]:
+        from aucopt.report.doubts import collapses, reversals, run_cautions
         from aucopt.report.sections.caveats import cautions
-        from aucopt.report.undermining import reversals, run_cautions
 
         found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
         if name := self._results.lacking_metric:
@@ -341,7 +372,8 @@ class Study:
             )
         for comparison in self._comparisons:
             of_runs = run_cautions(comparison)
-            found += [c.text for c in of_runs] + cautions(comparison) + reversals(comparison)
+            found += [c.text for c in of_runs] + cautions(comparison)
+            found += [*collapses(comparison), *reversals(comparison)]
             if not any(caution.kind == "unconverged" for caution in of_runs):
                 found += [
                     f"{row.label} did not converge in {row.n_unconverged} run(s)."

@@ -14,11 +14,10 @@ from aucopt.analysis.across_datasets import Ranking, families, figures_by_table,
 from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import summary_frame
 from aucopt.analysis.loss_vs_model import contrasts
-from aucopt.analysis.paired_runs import level, paired
+from aucopt.analysis.paired_runs import estimated, level
 from aucopt.analysis.results import judged, load_results
 from aucopt.analysis.setting_curves import sweeps
 from aucopt.metrics.builtin import AUC, AveragePrecision
-from aucopt.records.record import Interval
 from aucopt.records.store import read_record
 
 TEMPLATE = read_record(Path(__file__).parents[1] / "fixtures/format_1/runs/loans")
@@ -49,7 +48,7 @@ def test_a_panel_of_two_splits(study):
     (found,) = compared(study)
     table = summary_frame([found]).set_index("objective")
     good, base = aucs(found, "good"), aucs(found, "logistic")
-    assert (list(table.index), found.is_even, found.baseline_converged) == (
+    assert (list(table.index), found.is_even, not found.baseline_flaw) == (
         ["good", "logistic", "bad"],
         True,
         True,
@@ -57,30 +56,27 @@ def test_a_panel_of_two_splits(study):
     assert (table.test_auc_sd["good"], table.fit_seconds["good"]) == (good.std(ddof=1), 0.25)
     assert table.p_value["good"] == pytest.approx(p_value(good - base))
     assert (table.verdict["logistic"], found.row("good").label) == ("baseline", "good")
-    assert level(found.row("good").runs, AUC).high == pytest.approx(
-        good.mean() + stats.t.ppf(0.975, 1) * np.sqrt(1.3) * good.std(ddof=1)
+    assert level(found.row("good").runs, AUC).low == pytest.approx(
+        good.mean() - stats.t.ppf(0.975, 1) * np.sqrt(1.3) * good.std(ddof=1)
     )
     assert [row.label for row in compared(study, baseline="none")[0].rows] == list(table.index)
     assert compared(study, baseline="GOOD")[0].baseline.label == "good"
 
 
 def test_a_panel_of_one_split(study):
-    interval = {"test_interval": Interval(0.6, 0.9, "DeLong")}
-    scores = study.add("logistic", 1, [0], record=interval)
-    other = study.add("other", 2, [0], record={"test_interval": None, "converged": False})
+    scores = study.add("logistic", 1, [0])
+    other = study.add("other", 2, [0], record={"converged": False})
     (found,) = compared(study)
-    (run,), (plain,) = found.row("logistic").runs, found.row("other").runs
-    assert (level([run], AUC).low, level([run], AUC).high) == (0.6, 0.9)
-    assert math.isnan(level([plain], AUC).low) and math.isnan(found.row("other").spread(AUC))
-    run.record.measures, run.record.metrics = {}, run.record.metrics | {"average_precision": 0.0}
-    assert 0.5 < level([run], AveragePrecision()).low < 0.7
-    name, gain = paired([(plain, run)], AUC)
-    assert (name, gain.p_value) == (
+    base, row = found.row("logistic"), found.row("other")
+    assert base.level.low == pytest.approx(aucopt.delong_interval(study.y, scores).low)
+    assert math.isnan(row.spread(AUC))
+    assert 0.5 < level(base.runs, AveragePrecision()).low < 0.7
+    assert (row.test_name, row.difference.p_value) == (
         "paired DeLong test",
         pytest.approx(aucopt.delong_test(study.y, other, scores).p_value),
     )
-    assert paired([(plain, run)], AveragePrecision()).test_name == "paired bootstrap"
-    assert not compared(study, baseline="other")[0].baseline_converged
+    assert estimated(row.matches, AveragePrecision()).test_name == "paired bootstrap"
+    assert compared(study, baseline="other")[0].baseline_flaw == "did not converge"
 
 
 def test_the_greater_overlap_of_the_two_sides_counts(study):
@@ -91,7 +87,7 @@ def test_the_greater_overlap_of_the_two_sides_counts(study):
         run.record.split = replace(run.record.split, n_train=600)
     expected = p_value(aucs(found, "thin") - aucs(found, "logistic"), 2 / 3)
     for a, b in (("thin", "logistic"), ("logistic", "thin")):
-        assert paired(found.row(a).pairs_with(found.row(b)), AUC).estimate.p_value == pytest.approx(
+        assert estimated(found.row(a).against(found.row(b)), AUC).estimate.p_value == pytest.approx(
             expected
         )
 
@@ -136,7 +132,7 @@ def test_losses_and_models_are_two_families_of_tests(study):
     least = min(("hinge", "svm", "pair_trees"), key=raw.get)
     assert found["trees"].adjusted_p == pytest.approx(raw["trees"])
     assert found[least].adjusted_p == pytest.approx(3 * raw[least])
-    assert all(c.reference_converged for c in found.values())
+    assert not any(c.reference_flaw for c in found.values())
     panel.rows = [row for row in panel.rows if row.label != "pair_trees"]
     assert contrasts([panel]) == []
 
@@ -167,7 +163,7 @@ def test_cliques_join_neighbours_that_do_not_differ():
 
     def cliques(levels, tables=20):
         figures = np.add(levels, rng.normal(size=(tables, len(levels))))
-        return Ranking("test", list("abcde")[: len(levels)], None, figures, 0).cliques()
+        return Ranking("test", list("abcde")[: len(levels)], None, figures, 0, []).cliques()
 
     assert cliques([20, 20, 10, 0, 0]) == [(0, 1), (3, 4)]
     assert cliques([20, 10, 10, 10, 0]) == [(1, 3)]

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from by_hand import holm, interval
 from scipy import stats
 from scipy.special import expit
 from sklearn.base import clone
@@ -127,6 +128,7 @@ class Loop:
             model = clone(model).set_params(**chosen)
         X = self.encoded(train)
         scores = self.scores(model, train, X)
+        folds = self.inner_folds(train, 0)
         rows = np.concatenate([b for _, b in folds])
         seen = np.concatenate(
             [self.matched(self.scores(model, a, X), scores, a)[b] for a, b in folds]
@@ -155,12 +157,6 @@ def corrected(values, splits):
     error = np.sqrt((1 / len(values) + correlation / (1 - correlation)) * np.var(values, ddof=1))
     law = stats.t(len(values) - 1, np.mean(values), error)
     return [np.mean(values), *law.interval(0.95), 2 * min(law.cdf(0), law.sf(0))]
-
-
-def holm(p_values):
-    ordered = sorted(p_values)
-    steps = [min(1, (len(ordered) - k) * p) for k, p in enumerate(ordered)]
-    return [max(steps[: ordered.index(p) + 1]) for p in p_values]
 
 
 def delong(y, a, b):
@@ -224,10 +220,11 @@ def test_every_figure(options, frame):
         if loop.split == "time":
             a, b, rows = pairs[0]
             return delong(loop.y[rows], a[rows], b[rows])
-        return corrected(
-            [loop.measure(a, rows) - loop.measure(b, rows) for a, b, rows in pairs],
-            list(splits.values()),
-        )
+        facts = pd.DataFrame({"row": ROWS, "label": loop.y, "weight": loop.w, "group": frame["g"]})
+        facts = facts.drop(columns=[role for role in ("weight", "group") if role not in options])
+        sides = [[facts.assign(score=pair[k]).iloc[pair[2]] for pair in pairs] for k in (0, 1)]
+        sizes = np.sum([(len(test), len(train)) for train, test, _ in splits.values()], axis=0)
+        return interval(*sides, sizes[0] / sizes[1], loop.metric)
 
     expected = np.array([gain(name) for name in ("ridge", "heavy")])
     rivals = summary.loc[["ridge", "heavy"]]

@@ -66,7 +66,8 @@ def test_every_figure(kind, tmp_path):
     usual = {"within": "logistic", "ordered": "ridge", "censored": "cox"}[kind.split()[0]]
     roles = {"weight": "w", "segment": "s", "keep": ["a", "b"], **KINDS[kind], **QUIET}
     methods = ["pairwise_logistic", usual]
-    aucopt.compare(frame, methods, folder=tmp_path, histogram=False, **roles)
+    plain = {"name": usual} | {"logistic": {"C": np.inf}, "cox": {"alpha": 0}}.get(usual, {})
+    aucopt.compare(frame, [methods[0], plain], folder=tmp_path, histogram=False, **roles)
     study = aucopt.load_study(tmp_path)
     gains, northern, tested = [], [], 0
     for seed in QUIET["seeds"]:
@@ -91,7 +92,8 @@ def test_every_figure(kind, tmp_path):
     error = np.sqrt((1 / 3 + correlation / (1 - correlation)) * np.var(gains, ddof=1))
     row = study.summary().set_index("objective").loc["pairwise_logistic"]
     assert row.baseline == usual
-    assert [row.low, row.high] == pytest.approx(stats.t(2, np.mean(gains), error).interval(0.95))
+    assert row.difference == pytest.approx(np.mean(gains))
+    assert row.high >= stats.t(2, np.mean(gains), error).ppf(0.975) - 1e-9  # The rows set a floor.
     cell = study.segments().set_index(["objective", "segment"]).loc["pairwise_logistic", "n"]
     assert cell.difference == pytest.approx(np.mean(northern), abs=1e-12)
 

@@ -16,9 +16,29 @@ def main(name: str, words: list[str]) -> int:
     )
     parser.add_argument("--max-fpr", "--max_fpr", type=float, help="where partial AUC ends")
     parser.add_argument("--margin", type=float, help="the margin of equivalence")
+    add = parser.add_argument_group(
+        "selecting, by any part of a label; each may be repeated"
+    ).add_argument
+    add("--method", action="append", help="keep this method, and the baseline")
+    add("--dataset", action="append", help="keep this dataset")
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="KEY=A,B",
+        help="keep these values of a setting",
+    )
+    add("--without", action="append", metavar="LABEL", help="leave out this method or dataset")
     arguments = parser.parse_args(words)
+    settings: dict[str, list[str]] = {}
+    for key, _, values in (text.partition("=") for text in arguments.where):
+        settings.setdefault(key, []).extend(values.split(","))
+    selection = {
+        "methods": arguments.method, "datasets": arguments.dataset, "settings": settings,
+        "without": arguments.without,
+    }  # fmt: skip
     from aucopt.report.build import build_report
 
     judging = {key: getattr(arguments, key) for key in ("metric", "max_fpr", "margin")}
-    print(build_report(arguments.study, arguments.baseline, **judging))
+    print(build_report(arguments.study, arguments.baseline, selection=selection, **judging))
     return 0
