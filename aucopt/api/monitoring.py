@@ -1,22 +1,22 @@
 """`monitor`: a stored model on later rows."""
 
 import os
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from aucopt.analysis.monitoring import columns_frame, slices, slices_frame
+from aucopt.analysis.monitoring import Past, columns_frame, past_of, slices, slices_frame
 from aucopt.core.cautions import Warnings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
 from aucopt.core.outputs import ReportFolder
 from aucopt.data.roles import Roles
-from aucopt.models.later_rows import LaterRows, later_rows, training_of
+from aucopt.models.later_rows import LaterRows, later_rows
 from aucopt.models.model import Model
-from aucopt.models.training_spread import Training
 from aucopt.records.stored_models import load_model
 from aucopt.report.files import document_files
 from aucopt.report.monitoring import monitoring_document
@@ -28,18 +28,24 @@ class Monitoring:
     """What `monitor` returns. `finding` is the answer in words."""
 
     def __init__(
-        self, model: Model, training: Training, later: LaterRows, source: str, inputs: list[Path]
+        self,
+        model: Model,
+        past: Past,
+        later: LaterRows,
+        source: str,
+        inputs: list[Path],
+        command: str,
     ) -> None:
         self._inputs = (*inputs, *(model.files or ()))
-        self._slices = slices(model, training, later)
-        self._columns = columns_frame(model, training, later)
+        self._slices = slices(model, past, later)
+        self._columns = columns_frame(model, past.training, later)
         self._document = monitoring_document(
-            model, source, self._slices, self._columns, later.notes
+            model, source, self._slices, self._columns, later.notes, command
         )
         self.finding = self._document.finding
 
     def summary(self) -> pd.DataFrame:
-        """A row for all rows, then for each period and segment, as in ``summary.csv``."""
+        """A row for all rows, each period and segment, and those before and after a fall."""
         return slices_frame(self._slices)
 
     def columns(self) -> pd.DataFrame:
@@ -54,7 +60,7 @@ class Monitoring:
         columns = self._columns.assign(
             new_categories=self._columns["new_categories"].map("; ".join)
         )
-        files = document_files(self._document)
+        files = document_files(self._document, [*map(str, self._inputs)])
         files |= {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
         Warnings().give(ReportFolder(place, self._inputs).write(files, about=self._about))
         return place / "report.html"
@@ -108,7 +114,8 @@ def monitor(
     time, time_format, period, segment, weight, group : str, optional
         As for `table_from_frame`. By default the model's own columns; ``""`` is none.
     reference : DataFrame or path, optional
-        The rows to compare with, in place of the training rows. A model of format 1 or 2 needs it.
+        The rows to compare with, in place of the training rows. A model of format 1 or 2 needs it,
+        and so does a `segment` that the model's study did not have.
     **reading
         How to read a file, as for ``dataset=file``: `sep`, `encoding`, `decimal` and so on.
 
@@ -128,7 +135,12 @@ def monitor(
         target, positive, weight=weight, group=group, time=time, time_format=time_format,
         segment=segment, period=period,
     )  # fmt: skip
-    found = monitored(model, data, roles, reference, "", reading)
+    given = [
+        f"{key}={value!r}" for key, value in (vars(roles) | reading).items() if value is not None
+    ]
+    given += [] if reference is None else ["reference=..."]
+    command = f"aucopt.monitor({', '.join(['model', 'data', *given])})"
+    found = monitored(model, data, roles, reference, "", reading, command)
     Warnings().give(found._document.notes)
     return found
 
@@ -140,6 +152,7 @@ def monitored(
     reference: Any,
     prefix: str,
     reading: dict[str, Any],
+    command: str,
 ) -> Monitoring:
     """`prefix` is how messages spell an option."""
     model = model if isinstance(model, Model) else load_model(model)
@@ -150,11 +163,16 @@ def monitored(
             f"Monitoring with labels is for two classes, and this is a model of {model.pair_kind}. "
             f"Without {prefix}target it reports what has shifted; aucopt.concordance measures it."
         )
-    training = model.training
+    earlier = None
     if reference is not None:
-        weighed = Roles("", weight=roles.weight, time="", segment="")
-        training = training_of(later_rows(model, reference, weighed, prefix, **reading))
-    if training is None:
+        remembered = {
+            key: getattr(roles, key) for key in ("target", "segment") if getattr(roles, key)
+        }
+        own = Roles(positive=roles.positive, weight=roles.weight, time="", group=roles.group)
+        earlier = later_rows(
+            replace(model, roles=model.roles | remembered), reference, own, prefix, **reading
+        )
+    if (past := past_of(model, earlier)) is None:
         raise InputError(
             "This model was stored without the spread of its training rows. Give those rows as "
             f"{prefix}reference, or refit it."
@@ -162,4 +180,4 @@ def monitored(
     source = Path(data).name if isinstance(data, str | os.PathLike) else "the table"
     inputs = [Path(p).expanduser() for p in (data, reference) if isinstance(p, str | os.PathLike)]
     later = later_rows(model, data, roles, prefix, **reading)
-    return Monitoring(model, training, later, source, inputs)
+    return Monitoring(model, past, later, source, inputs, command)

@@ -87,4 +87,6 @@ def as_stored(value: Any) -> Any:
         return {name: as_stored(getattr(value, name)) for name in _stored_fields(value)}
     if isinstance(value, list) and value and is_dataclass(value[0]):
         return [as_stored(item) for item in value]
+    if isinstance(value, dict):
+        return {key: as_stored(item) for key, item in value.items()}
     return value

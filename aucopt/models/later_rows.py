@@ -14,9 +14,11 @@ from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.roles import ROLES, Roles
+from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows
-from aucopt.models.training_spread import Spread, Training, column_spreads
+from aucopt.models.training_spread import Spread, Training, column_spreads, segment_spreads
+from aucopt.pairs.target import BinaryTarget
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,20 @@ class LaterRows:
     facts: dict[str, Any]
     labels: Labels | None
     notes: list[str]
+
+    @property
+    def labelled(self) -> Scores | None:
+        """The rows that have a label, with the number of their segment and period."""
+        if self.labels is None:
+            return None
+        rows = np.flatnonzero(self.labels.labelled)
+        given = {
+            name: self.facts[name][rows] for name in ("weights", "groups") if name in self.facts
+        }
+        given |= {
+            kind: v.codes[rows].astype(np.int64) for kind, (_, v) in self.facts["segments"].items()
+        }
+        return Scores(rows, BinaryTarget(self.labels.positive), self.scores[rows], **given)
 
 
 def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
@@ -51,7 +67,11 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
         notes += [
             c.text.replace("Left out", "AUC and calibration leave out") for c in labels.doubts
         ]
-    facts = row_facts(rows, cells, named, roles)
+    rarer = None
+    if labels is not None and labels.labelled.any():
+        rarer = np.zeros(len(labels.labelled), bool)
+        rarer[labels.labelled] = labels.positive == (labels.positive.mean() <= 0.5)
+    facts = row_facts(rows, cells, named, roles, rarer)
     return LaterRows(features, model.score_typed(features), facts, labels, notes)
 
 
@@ -104,6 +124,9 @@ def _labels(model: Model, column: Any, positive: object, cells: Cells) -> Labels
 def training_of(later: LaterRows) -> Training:
     """The rows as a reference, in place of those that the model was trained on."""
     weights, every = later.facts.get("weights"), np.arange(len(later.scores))
+    segments = later.facts["segments"].get("segment")
     return Training(
-        Spread.of(later.scores, weights), column_spreads(later.features, every, weights)
+        Spread.of(later.scores, weights),
+        column_spreads(later.features, every, weights),
+        segment_spreads(later.scores, weights, segments[1]) if segments else {},
     )

@@ -16,6 +16,7 @@ def _from_version_3(stored: dict[str, Any]) -> None:
         if "pooled" in column:
             column["pooled"] = [level and masked(level) for level in column["pooled"]]
     if training := stored["training"]:
+        training["segments"] = {}
         for spread in (training["scores"], *training["columns"]):
             spread["rare"] = []
     # Only a model of a file noted the roles of its columns.

@@ -15,6 +15,8 @@ from aucopt.statistics.bands import band_masses, shift_index, stability_edges
 _MOST_ROWS = 50_000
 # Rarer categories share a band, since the index would count each one's noise.
 _LEAST_SHARE = 0.01
+# Fewer rows give no deciles to compare with.
+_FEWEST_IN_SEGMENT = 50
 
 
 @dataclass(frozen=True)
@@ -98,13 +100,25 @@ def column_spreads(features: Any, rows: Indices, weights: Floats | None) -> list
     return [Spread.of(column.values[rows], weights) for _, column in features.items()]
 
 
+def segment_spreads(
+    scores: Floats, weights: Floats | None, segments: pd.Categorical
+) -> dict[str, Spread]:
+    inside = {name: np.asarray(segments == name) for name in segments.categories}
+    return {
+        name: Spread.of(scores[rows], None if weights is None else weights[rows])
+        for name, rows in inside.items()
+        if np.count_nonzero(rows if weights is None else weights[rows]) >= _FEWEST_IN_SEGMENT
+    }
+
+
 @dataclass(frozen=True)
 class Training:
-    """`columns` are in the order of the model's."""
+    """`columns` are in the order of the model's. `segments` has the scores in each segment."""
 
     scores: Spread
     columns: list[Spread]
+    segments: dict[str, Spread] = field(default_factory=dict)
 
     def is_sound(self, n_columns: int) -> bool:
-        spreads = [self.scores, *self.columns]
+        spreads = [self.scores, *self.columns, *self.segments.values()]
         return len(self.columns) == n_columns and all(spread.is_sound for spread in spreads)

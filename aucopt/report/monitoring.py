@@ -5,61 +5,118 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from aucopt.analysis.monitoring import ALL, FEWEST_ROWS_FOR_SHIFT, Slice, measured_auc
+from aucopt.analysis.monitoring import ALL, FEWEST_ROWS_FOR_SHIFT, POOLED, Slice
 from aucopt.core.errors import counted
+from aucopt.core.grouping import grouped
 from aucopt.figures.rows import Mark, by_segment
 from aucopt.models.model import Model
-from aucopt.report.document import Block, Cell, Chart, Document, Section, Table
-from aucopt.report.numbers import NONE, fixed, gain_interval, joined, level_interval, signed
+from aucopt.report.document import Block, Cell, Chart, Code, Document, Section, Table
+from aucopt.report.doubts import is_at_chance
+from aucopt.report.numbers import NONE, fixed, gain_interval, joined, level_interval, p_text, signed
 from aucopt.report.sections import probabilities
+from aucopt.report.wording import MARKS
 from aucopt.statistics.bands import shift_in_words
 
-_MOST_COLUMNS = 60
+_MOST_COLUMNS = 10
 _CHANGES = {"better": "higher", "worse": "lower", "not detectable": "no detectable change"}
 _READING = (
-    "The population stability index (PSI) compares the shares of the training deciles, or of the "
-    "categories, then and now. By convention, 0.1 marks some shift and 0.25 a large one; with "
-    f"fewer than {FEWEST_ROWS_FOR_SHIFT} rows, chance can reach those. A change in AUC is from the "
-    "test AUC measured when the model was made, and allows for the uncertainty of both. Within a "
-    "segment, AUC is often lower than over all rows even if nothing has changed. Holm's adjustment "
-    "covers all periods and segments together."
+    "A change is from the test AUC measured when the model was made, or in a segment from that "
+    "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
+    "and segments together. The population stability index (PSI) compares the shares of the "
+    "training deciles, or of the categories, then and now. By convention, 0.1 marks some shift and "
+    f"0.25 a large one; with fewer than {FEWEST_ROWS_FOR_SHIFT} rows, chance can reach those. "
+    "summary.csv has every interval, and the probabilities of each period and segment."
 )
 
 
 def monitoring_document(
-    model: Model, source: str, found: list[Slice], columns: pd.DataFrame, notes: list[str]
+    model: Model,
+    source: str,
+    found: list[Slice],
+    columns: pd.DataFrame,
+    notes: list[str],
+    command: str,
 ) -> Document:
     whole = found[0]
-    sections = [_slices_section("All rows", [whole], model)]
-    if len(columns):
-        sections.append(Section("The columns", list(_column_blocks(columns, whole.rows))))
+    overall = [part for part in found if part.by in (ALL, POOLED)]
+    sections = [Section("All rows", [_table(overall), *_untested(overall)])]
     for kind in ("period", "segment"):
         if parts := [part for part in found if part.by == kind]:
+            parts = parts[::-1] if kind == "period" else parts
             sections.append(
-                _slices_section(f"By {kind}", parts[::-1] if kind == "period" else parts, model)
+                Section(f"By {kind}", [*_chart(parts, model), _table(parts), *_untested(parts)])
             )
-    if whole.calibration:
-        chart = probabilities.reliability_chart(
-            {model.objective: whole.calibration}, {model.objective: -1}, ""
+    if len(columns):
+        sections.append(Section("The columns", list(_column_blocks(columns, whole.rows))))
+    if check := whole.calibration:
+        chart = probabilities.reliability_chart({model.objective: check}, {model.objective: -1}, "")
+        table = Table(
+            ["Rows of", *probabilities.HEADER],
+            [[whole.name, *probabilities.calibration_cells(check)]],
+            probabilities.READING,
+            2,
         )
-        blocks: list[Block] = [probabilities.bands_table(whole.calibration, model.objective), chart]
-        sections.append(Section("Probabilities", blocks))
-    sections.append(Section("How to read this", [_READING, probabilities.READING]))
+        sections.append(Section("Probabilities", [table, chart]))
+    sections += [_provenance(model, command), Section("How to read this", [_READING])]
     for number, section in enumerate(sections, 1):
         section.anchor = f"section-{number}"
-    said = [_shift_finding(model, source, whole, columns), *_labelled_findings(model, found)]
-    leading = {"Stability and AUC": _ranking_table(found)}
-    return Document(f"Monitoring: {model.objective}", " ".join(said), notes, sections, leading)
+    said = [" ".join(_verdict(model, source, found)), _shifts(whole, columns)]
+    if check:
+        said.append(_probabilities(whole))
+    return Document(
+        f"Monitoring: {model.objective}",
+        said,
+        notes,
+        sections,
+        {"Stability and AUC": _table(found)},
+    )
+
+
+def _verdict(model: Model, source: str, found: list[Slice]) -> Iterator[str]:
+    """Whether it still works and, if not, since when."""
+    whole, pooled = found[0], [part for part in found if part.by == POOLED]
+    where = f"{counted(whole.rows, 'row')} of {source}"
+    if whole.auc is None:
+        reason = "there are no labels" if whole.positives is None else whole.why_not_tested
+        yield f"Whether {model.objective} still works on {where} is unknown: {reason}."
+        return
+    judged = pooled[1] if pooled and pooled[1].verdict in ("worse", "not tested") else whole
+    assert judged.auc is not None
+    if judged.auc.low <= 0.5 and (
+        judged.verdict == "worse" or judged is not whole or is_at_chance(judged.auc, 0.5)
+    ):
+        state = "no longer works"
+    elif judged.verdict == "worse" or judged is not whole:
+        state = "works less well than it did"
+    else:
+        state = (
+            "cannot be compared with its past" if judged.verdict == "not tested" else "still works"
+        )
+    when = f"on {where}" if judged is whole else f"in {source}, {judged.name}"
+    text = f"{model.objective} {state}: {when}, its AUC is {fixed(judged.auc.estimate, 3)}"
+    if judged.then:
+        text += f", against {fixed(judged.then.estimate, 3)} when it was made"
+    if judged.change and judged.verdict != "not tested":
+        evidence = f"95% interval {gain_interval(judged.change)}, p {p_text(judged.adjusted_p)}"
+        text += f" ({_CHANGES[judged.verdict]}: {signed(judged.change.estimate)}, {evidence})"
+    yield f"{text}." if not judged.why_not_tested else f"{text}; {judged.why_not_tested}."
+    if judged is not whole and pooled[0].auc:
+        yield f"Before that it was {fixed(pooled[0].auc.estimate, 3)}."
+    kinds = ["segment"] if judged is not whole else ["period", "segment"]
+    if lower := [part.name for part in found if part.by in kinds and part.verdict == "worse"]:
+        yield f"It is detectably lower in {joined(lower)}."
 
 
 def _reading(index: float, rows: int) -> str:
-    return shift_in_words(index) if rows >= FEWEST_ROWS_FOR_SHIFT and index >= 0 else "too few rows"
+    if math.isnan(index):
+        return "no past"
+    return shift_in_words(index) if rows >= FEWEST_ROWS_FOR_SHIFT else "too few rows"
 
 
-def _shift_finding(model: Model, source: str, whole: Slice, columns: pd.DataFrame) -> str:
+def _shifts(whole: Slice, columns: pd.DataFrame) -> str:
     said = (
-        f"On {counted(whole.rows, 'row')} of {source}, the score of {model.objective} has a PSI of "
-        f"{whole.shift:.3f}: {_reading(whole.shift, whole.rows)}."
+        f"The spread of its scores has a PSI of {whole.shift:.3f}: "
+        f"{_reading(whole.shift, whole.rows)}."
     )
     if len(columns) and whole.rows >= FEWEST_ROWS_FOR_SHIFT:
         moved = columns[columns["stability"] >= 0.1]
@@ -72,85 +129,94 @@ def _shift_finding(model: Model, source: str, whole: Slice, columns: pd.DataFram
     return said
 
 
-def _labelled_findings(model: Model, found: list[Slice]) -> Iterator[str]:
-    whole, then = found[0], measured_auc(model)
-    if whole.auc is None:
-        yield "With no labels, AUC and calibration are not checked."
-        return
-    text = f"Its AUC is {fixed(whole.auc.estimate)}"
-    if then and whole.change:
-        text += f", against {fixed(then.estimate)} when it was made: {_change_words(whole)}"
-    if whole.change and not math.isnan(whole.change.low):
-        text += f" ({signed(whole.change.estimate)}, 95% interval {gain_interval(whole.change)})"
-    yield f"{text}."
-    periods = [
-        part for part in found if part.by == "period" and part.auc and part.auc.units is None
-    ]
-    if periods and periods[-1].auc:
-        name, auc = periods[-1].name, fixed(periods[-1].auc.estimate)
-        yield f"In {name}, the latest period that can be tested, it is {auc}."
-    if lower := [part.name for part in found[1:] if part.verdict == "worse"]:
-        yield f"It is detectably lower in {joined(lower)}."
-    if check := whole.calibration:
-        rates = map(probabilities.percent, (check.expected, check.observed.estimate))
-        yield "Its probabilities: {} ({} expected, {} observed).".format(check.verdict, *rates)
-
-
-def _change_words(part: Slice) -> str:
-    return _CHANGES.get(part.verdict, part.verdict)
-
-
-def _ranking_table(parts: list[Slice]) -> Table:
-    header, has_labels = ["Rows of", "Rows", "PSI", "Reading"], parts[0].positives is not None
-    rows: list[list[str | Cell]] = []
-    for part in parts:
-        rows.append(
-            [part.name, f"{part.rows:,}", fixed(part.shift, 3), _reading(part.shift, part.rows)]
+def _probabilities(whole: Slice) -> str:
+    check = whole.calibration
+    assert check is not None
+    expected, observed = map(probabilities.percent, (check.expected, check.observed.estimate))
+    evidence = f"{expected} expected, {observed} observed"
+    if slope := check.slope:
+        evidence += (
+            f"; a slope of {fixed(slope.estimate, 2)}, 95% interval {level_interval(slope, 2)}"
         )
-        if has_labels:
-            auc = part.auc if part.auc and part.auc.units is None else None
-            rows[-1] += [
-                f"{part.positives:,}",
-                fixed(auc.estimate, 3) if auc else NONE,
-                level_interval(auc, (0, 1)),
-                signed(part.change.estimate) if auc and part.change else NONE,
-                gain_interval(part.change),
-                Cell(_change_words(part), part.verdict),
-            ]
-    if has_labels:
-        header += ["Positives", "AUC", "Its 95% interval", "Change", "Change's interval", "Verdict"]
-    return Table(header, rows)
+    return f"Its probabilities: {check.verdict} ({evidence})."
 
 
-def _slices_section(title: str, parts: list[Slice], model: Model) -> Section:
-    blocks: list[Block] = [_ranking_table(parts)]
-    if checked := [(part.name, part.calibration) for part in parts if part.calibration]:
-        rows = [[name, *probabilities.calibration_cells(check)] for name, check in checked]
-        caption = "The probabilities. Each interval stands alone."
-        blocks.append(Table(["Rows of", *probabilities.HEADER], rows, caption, 2))
-    marks = [
-        [Mark(model.objective, -1, auc.estimate, max(auc.low, 0), min(auc.high, 1))]
-        if auc and not math.isnan(auc.low)
-        else []
-        for auc in (part.auc for part in parts)
-    ]
-    if parts[0].by != ALL and any(marks):
-        names = [
-            p.name if m else f"{p.name}: not tested" for p, m in zip(parts, marks, strict=True)
+def _table(parts: list[Slice]) -> Table:
+    """Few columns, so that it stays a table on a phone."""
+    if parts[0].positives is None:
+        rows = [
+            [p.name, f"{p.rows:,}", fixed(p.shift, 3), _reading(p.shift, p.rows)] for p in parts
         ]
-        caption = f"AUC by {parts[0].by}, with 95% intervals."
-        blocks.append(Chart(f"by-{parts[0].by}", caption, by_segment, (names, marks, "AUC")))
-    return Section(title, blocks)
+        return Table(["Rows of", "Rows", "PSI", "Reading"], rows)
+
+    def cells(part: Slice) -> list[str | Cell]:
+        auc = part.auc if part.auc and part.auc.units is None else None
+        is_tested = part.change is not None and part.verdict != "not tested"
+        gain = fixed(part.change.estimate, 3) if part.change and is_tested else NONE
+        return [
+            part.name,
+            fixed(auc.estimate, 3) if auc else NONE,
+            Cell(
+                gain if gain[0] in "−–" else f"+{gain}",
+                part.verdict,
+                MARKS[part.verdict],
+                _CHANGES.get(part.verdict, part.verdict),
+            ),
+            p_text(part.adjusted_p),
+            fixed(part.shift, 3),
+        ]
+
+    caption = "▲ higher, ▼ lower, · no detectable change, ? not tested."
+    return Table(["Rows of", "AUC", "Change", "Holm p", "PSI"], [*map(cells, parts)], caption)
+
+
+def _untested(parts: list[Slice]) -> Iterator[str]:
+    untested = [part for part in parts if part.positives is not None and part.why_not_tested]
+    for same in grouped(untested, lambda part: part.why_not_tested):
+        names = joined([part.name for part in same], 30)
+        yield f"Not tested, since {same[0].why_not_tested}: {names}."
+    if all(part.by == "segment" and math.isnan(part.shift) for part in parts):
+        yield "Segments get a past from a study with that segment, or from reference rows."
+
+
+def _chart(parts: list[Slice], model: Model) -> Iterator[Chart]:
+    def marks(part: Slice) -> list[Mark]:
+        levels = [("now", -1, part.auc), *([("when made", 0, part.then)] * (part.by == "segment"))]
+        return [
+            Mark(name, look, e.estimate, e.low, e.high)
+            for name, look, e in levels
+            if e and not math.isnan(e.low)
+        ]
+
+    if any(drawn := [*map(marks, parts)]):
+        kind, then = parts[0].by, parts[0].then
+        names = [f"{p.name}: {p.positives:,} of {p.rows:,} positive" for p in parts]
+        guides = {"chance": 0.5} | (
+            {"when made": then.estimate} if then and kind == "period" else {}
+        )
+        caption = f"AUC by {kind}, with 95% intervals."
+        yield Chart(f"by-{kind}", caption, by_segment, (names, drawn, "AUC", guides))
+
+
+def _provenance(model: Model, command: str) -> Section:
+    origin = model.origin
+    said = f"The model is {model.objective}"
+    if "run" in origin:
+        said += (
+            f", run {origin['run']}, fitted to {counted(origin['training_rows'], 'row')} of "
+            f"{origin['dataset']}"
+        )
+    blocks: list[Block] = [f"{said}."]
+    if origin.get("command"):
+        blocks = [f"{said}. Its study came from:", Code([origin["command"]])]
+    return Section("How this was made", [*blocks, "This page came from:", Code([command])])
 
 
 def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
-    is_shown = (columns.index < _MOST_COLUMNS) | (columns["rows_in_new"] > 0)
+    is_shown = (columns.index < _MOST_COLUMNS) | (columns["stability"] >= 0.1)
     rows = [
         [
             row.column,
-            f"{joined(row.new_categories, 5) or 'rare ones'} ({counted(row.rows_in_new, 'row')})"
-            if row.rows_in_new
-            else NONE,
             fixed(row.stability, 3),
             _reading(row.stability, n_rows),
             f"{row.missing_before:.1%}",
@@ -158,7 +224,15 @@ def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
         ]
         for row in columns[is_shown].itertuples()
     ]
-    header = ["Column", "New categories", "PSI", "Reading", "Missing then", "Missing now"]
-    yield Table(header, rows, "The most shifted first. A new category is scored as the average.", 2)
-    if not is_shown.all():
-        yield f"columns.csv has the other {counted(int((~is_shown).sum()), 'column')}."
+    rest = "" if is_shown.all() else f" columns.csv has the other {int((~is_shown).sum()):,}."
+    yield Table(
+        ["Column", "PSI", "Reading", "Missing then", "Missing now"],
+        rows,
+        f"The most shifted first.{rest}",
+    )
+    if new := [
+        f"{row.column}: {joined(row.new_categories, 5) or 'rare ones'} "
+        f"({counted(row.rows_in_new, 'row')})"
+        for row in columns[columns["rows_in_new"] > 0].itertuples()
+    ]:
+        yield f"New categories, which are scored as the average. {'; '.join(new)}."

@@ -62,7 +62,8 @@ def test_with_labels_each_figure_is_the_textbook_one(model):
     }.items():
         row, odds = table.loc[name], special.logit(chance[rows])[:, None]
         assert row.auc == pytest.approx(roc_auc_score(y[rows], chance[rows]))
-        assert row.change == pytest.approx(row.auc - model.origin["test_auc"])
+        then = np.nan if name == "b" else model.origin["test_auc"]  # Its study had no segments.
+        assert row.change == pytest.approx(row.auc - then, nan_ok=True)
         assert row.expected == pytest.approx(chance[rows].mean())
         wilson = stats.binomtest(y[rows].sum(), rows.sum()).proportion_ci(method="wilson")
         assert (row.observed_low, row.observed_high) == pytest.approx(tuple(wilson))
@@ -87,7 +88,8 @@ def test_the_command_gives_the_same_report(model, cli, root):
     assert done.out.endswith("Report: results/later-monitoring/report.html\n"), done.error
     expected = aucopt.monitor(model, book(2, shift=1), "status", time="day").summary()
     stored = pd.read_csv("results/later-monitoring/summary.csv")
-    np.testing.assert_allclose(stored.select_dtypes("number"), expected.select_dtypes("number"))
+    numbers = expected.select_dtypes("number")
+    np.testing.assert_allclose(stored[numbers.columns], numbers)
 
     old = max(Path(shutil.copytree(root / "tests/fixtures/format_1", "old")).glob("runs/*"))
     assert "--reference" in cli("monitor", old, "old/loans.csv", command="aucopt").error

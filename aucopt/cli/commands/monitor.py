@@ -1,6 +1,7 @@
 """``aucopt monitor``: check a stored model on a later file."""
 
 import argparse
+import shlex
 from pathlib import Path
 
 from aucopt.cli.commands.reading import add_reading_flags, reading_options
@@ -30,7 +31,13 @@ def main(name: str, words: list[str]) -> int:
 
     roles = Roles(**given_roles(arguments))
     reading = reading_options(arguments)
-    found = monitored(arguments.model, arguments.file, roles, arguments.reference, "--", reading)
+    paths = {str(arguments.model), str(arguments.file), arguments.reference, arguments.output}
+    command = shlex.join(
+        [*name.split(), *(Path(w).name if {w, str(Path(w))} & paths else w for w in words)]
+    )
+    found = monitored(
+        arguments.model, arguments.file, roles, arguments.reference, "--", reading, command
+    )
     default = Path("results", folder_name(f"{file_name(str(arguments.file))}-monitoring"))
     print(f"{found!r}\n\nReport: {found.report(arguments.output or found._free_folder(default))}")
     return 0
