@@ -33,7 +33,7 @@ def main() -> None:
             in_shell(blocks(page, "bash"), folder)
             subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
             for study, name in re.findall(r"\]\(figures/(\w+)/(.+?)\)", page.read_text("utf-8")):
-                (drawn,) = folder.glob(f"results/{study}/figures/[0-9][0-9]-{name}")
+                (drawn,) = folder.glob(f"results/{study}/figures/*{name}")
                 (DOCS / "figures" / study).mkdir(parents=True, exist_ok=True)
                 shutil.copy(drawn, DOCS / "figures" / study / name)
 

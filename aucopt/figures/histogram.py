@@ -66,7 +66,7 @@ def _steps(edges: Floats, heights: Floats, floor: float, style: dict[str, Any]) 
     return Polygon(outline, closed=False, linestyle=style["linestyle"], lw=1.1, **paint)
 
 
-def _ticks(span: Sequence[float], ends: Sequence[float]) -> list[tuple[float, str]]:
+def _ticks(span: Any, ends: Sequence[float]) -> list[tuple[float, str]]:
     """Round values within `span`: where each lies between the figure's `ends`, and its label."""
     values = MaxNLocator(4).tick_values(*span)
     step = values[1] - values[0]
@@ -111,14 +111,20 @@ def run_histogram(title: str, parts: Sequence[Scored], labels: Sequence[str]) ->
 
 
 def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
-    """Several models' scores, one below another, each stretched over its own range."""
+    """Several models' scores, one below another, each on an axis of its own."""
     classes = _classes(labels)
-    figure, axes = labelled_rows([p.title for p in parts], 0.62, "each model's scores", classes)
-    for y, part in enumerate(parts, 1):
-        edges = histogram_edges([part])
+    figure, axes = labelled_rows([p.title for p in parts], 0.85, "score", classes)
+    for row, part in enumerate(parts):
+        edges, floor = histogram_edges([part]), row + 0.76
         both = _shares(part, edges)
         for heights, (_, style) in zip(both, classes, strict=True):
-            tops = y - 0.66 * heights / both.max()
-            axes.add_artist(_steps(np.linspace(0, 1, len(edges)), tops, y, style))
-    axes.set_xticks([0, 1], ["low", "high"])
+            tops = floor - 0.52 * heights / both.max()
+            axes.add_artist(_steps(np.linspace(0, 1, len(edges)), tops, floor, style))
+        places, values = zip(*_ticks(edges[[0, -1]], (0, 1)), strict=True)
+        axes.hlines(floor, 0, 1, "black", linewidth=0.8)
+        axes.vlines(places, floor, floor + 0.04, "black", linewidth=0.8, clip_on=False)
+        for place, value in zip(places, values, strict=True):
+            axes.text(place, floor + 0.06, value, ha="center", va="top", size=9)
+    axes.spines["bottom"].set_visible(False)
+    axes.set(xticks=[], xlim=(-0.02, 1.02))
     return figure

@@ -82,12 +82,20 @@ def coefficients(features: Sequence[str], vectors: Mapping[str, tuple[int, Float
     return figure
 
 
-def by_segment(names: Sequence[str], marks: Sequence[Sequence[Mark]], xlabel: str) -> Figure:
-    """A row for each segment, with an interval for each of its `marks`."""
+def by_segment(
+    names: Sequence[str], marks: Sequence[Sequence[Mark]], xlabel: str, guides: Mapping[str, float]
+) -> Figure:
+    """A row for each segment, with an interval for each of its `marks`; a line at each guide."""
     looks = {mark.label: mark.look for row in marks for mark in row}
     keys = [(label, point_look(k)) for label, k in looks.items()]
     height = 0.24 + 0.1 * len(looks)
-    figure, axes = labelled_rows(names, height, xlabel, keys if len(keys) > 1 else ())
+    lines: list[tuple[str, dict[str, Any]]] = [
+        (name, {"color": GREY, "linestyle": dashes})
+        for name, dashes in zip(guides, (":", "--"), strict=False)
+    ]
+    figure, axes = labelled_rows(names, height, xlabel, (keys if len(keys) > 1 else []) + lines)
+    for name, style in lines:
+        axes.axvline(guides[name], linewidth=1.2, **style)
     for y, row in enumerate(marks):
         for mark in row:
             place = y + (0.26 + 0.1 * list(looks).index(mark.label)) / height

@@ -6,28 +6,41 @@ from pathlib import Path
 from typing import Any
 
 from aucopt import __version__
+from aucopt.analysis.choosing import require_baseline
 from aucopt.analysis.results import Results, judged, load_results
+from aucopt.analysis.selection import selected
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.outputs import ReportFolder
 
 
 def build_report(
-    folder: Path, baseline: str | None = None, *, reuse: bool = False, **judging: Any
+    folder: Path,
+    baseline: str | None = None,
+    *,
+    reuse: bool = False,
+    selection: dict[str, Any] | None = None,
+    **judging: Any,
 ) -> str:
     """Write a stored study's report beside its runs, and return its summary for the terminal.
 
     With `reuse`, a report of these very records is left as it is.
     """
-    results = judged(load_results(folder), baseline=baseline, **judging)
+
+    def load() -> Results:
+        results = judged(load_results(folder), baseline=baseline, **judging)
+        if baseline is not None:
+            require_baseline(results)
+        return selected(results, **selection or {})
+
+    results = load()
     summary = _summary_if_current(folder, results) if reuse else None
     if summary is None:
         listed = _listing(folder)
         summary, notes = write_report(folder, results)
         # Another sweep may have ended meanwhile, and we have just replaced its fuller report.
         if _listing(folder) != listed or len(listed) != results.n_stored:
-            results = judged(load_results(folder), baseline=baseline, **judging)
-            summary = write_report(folder, results)[0]
+            summary = write_report(folder, load())[0]
         summary = "\n\n".join([summary, *notes])
     return f"{summary}\n\nReport: {folder / 'report.html'}"
 

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from aucopt.core.digests import digest
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Cell:
     mark: str = ""
     words: str = ""
     link: str = ""
+    is_bold: bool = False
+    is_doubted: bool = False
 
     def __str__(self) -> str:
         return f"{self.text} {self.mark}".strip()
@@ -58,13 +61,17 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """``draw(*arguments, **options)`` makes the figure, when a renderer wants it."""
+    """``draw(*arguments, **options)`` makes the figure, when a renderer wants it.
+
+    `about` tells apart the charts of one name, such as one for each method.
+    """
 
     name: str
     caption: str
     draw: Callable[..., Any]
     arguments: tuple[Any, ...] = field(repr=False)
     options: dict[str, Any] = field(default_factory=dict, repr=False)
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,36 +89,43 @@ Block = str | Bullets | Code | Table | Chart
 
 @dataclass
 class Section:
-    """`detail_of` names the panel that it describes, in a study of many."""
+    """`detail_of` names the panel that it describes, in a study of many.
+
+    `subject` begins the names of its figures' files.
+    """
 
     title: str
     blocks: list[Block]
     anchor: str = ""
     detail_of: str | None = None
+    subject: str = ""
 
 
 @dataclass
 class Document:
-    """`leading` are the tables that answer the question, for a paper and for the terminal."""
+    """`paragraphs` are the finding, and `leading` the tables that go with it in the terminal."""
 
     title: str
-    finding: str
+    paragraphs: list[str]
     notes: list[str]
     sections: list[Section]
     leading: dict[str, Table]
 
     @property
-    def paragraphs(self) -> list[str]:
-        """The finding, with each question and the caution on its own."""
-        return re.split(r"(?<=\.) (?=Does another |Is an existing score |Caution: )", self.finding)
+    def finding(self) -> str:
+        return " ".join(self.paragraphs)
 
     def figure_names(self) -> dict[Chart, str]:
-        names = {}
-        for number, section in enumerate(self.sections, 1):
-            seen: Counter[str] = Counter()
-            for chart in section.blocks:
-                if isinstance(chart, Chart):
-                    seen[chart.name] += 1
-                    repeat = f"-{seen[chart.name]}" if seen[chart.name] > 1 else ""
-                    names[chart] = f"{number:02}-{chart.name}{repeat}"
-        return names
+        """From what each shows, and not from its place, so that they last as a study grows."""
+        return {
+            chart: "-".join(filter(None, [section.subject, chart.name, file_word(chart.about)]))
+            for section in self.sections
+            for chart in section.blocks
+            if isinstance(chart, Chart)
+        }
+
+
+def file_word(text: str) -> str:
+    """A part of a file's name that LaTeX and Markdown take as it is; different for other texts."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", text.lower())[:40].strip("-")
+    return plain if plain == text else f"{plain}-{digest(text)[:4]}".lstrip("-")

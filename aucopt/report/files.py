@@ -14,6 +14,7 @@ from aucopt.report.renderers.html import html
 from aucopt.report.renderers.latex import latex
 from aucopt.report.renderers.markdown import markdown
 from aucopt.report.renderers.terminal import terminal
+from aucopt.report.sections.tables import paper_table
 
 
 def document_files(document: Document, paths: Collection[str] = ()) -> dict[str, bytes]:
@@ -36,7 +37,9 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     document = outline(results, comparisons)
     files = document_files(document, results.paths)
     files["summary.csv"] = csv_bytes(summary_frame(comparisons))
-    files["table.tex"] = latex(document).encode()
+    files["table.tex"] = latex(
+        document, results.name, paper_table(comparisons) if comparisons else None
+    ).encode()
     segments = segments_frame(comparisons)
     if len(segments):
         files["segments.csv"] = csv_bytes(segments)

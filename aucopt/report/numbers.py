@@ -29,10 +29,10 @@ def gain_interval(gain: Estimate | None) -> str:
     return f"{signed(gain.low)} to {signed(gain.high)}"
 
 
-def level_interval(level: Estimate | None, bounds: tuple[float, float]) -> str:
+def level_interval(level: Estimate | None, digits: int = 4) -> str:
     if level is None or math.isnan(level.low):
         return NONE
-    return f"{fixed(max(level.low, bounds[0]))} to {fixed(min(level.high, bounds[1]))}"
+    return f"{fixed(level.low, digits)} to {fixed(level.high, digits)}"
 
 
 def setting_text(value: float) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from aucopt.analysis.across_datasets import Ranking, families, rank_across
 from aucopt.analysis.comparison import Comparison
-from aucopt.analysis.loss_vs_model import contrasts
+from aucopt.analysis.loss_vs_model import Contrast, contrasts
 from aucopt.analysis.results import Results
 from aucopt.analysis.setting_curves import Sweep, sweeps
-from aucopt.report import wording
-from aucopt.report.document import Block, Bullets, Document, Section, Table
+from aucopt.report import finding, wording
+from aucopt.report.document import Block, Bullets, Document, Section, Table, file_word
+from aucopt.report.doubts import with_doubts
 from aucopt.report.numbers import capitalised, p_text
 from aucopt.report.palette import Palette, palette_of
 from aucopt.report.sections import charts, tables
@@ -18,7 +19,6 @@ from aucopt.report.sections.provenance import provenance
 from aucopt.report.sections.review import review_sections
 from aucopt.report.sections.setting_curves import sweep_section, sweep_table
 from aucopt.report.sweep_wording import sweep_finding
-from aucopt.report.undermining import beside_the_verdict
 
 # With more sweeps than this, the study is about its tables, and they lead.
 _MOST_LEADING_SWEEPS = 4
@@ -26,11 +26,16 @@ _MOST_LEADING_SWEEPS = 4
 
 def opening(results: Results, comparisons: list[Comparison]) -> Document:
     """The answer alone, with no sections."""
-    return _opening(results, comparisons, sweeps(comparisons), rank_across(comparisons, "test"))
+    ranking = rank_across(comparisons, "test")
+    return _opening(results, comparisons, sweeps(comparisons), ranking, contrasts(comparisons))
 
 
 def _opening(
-    results: Results, comparisons: list[Comparison], swept: list[Sweep], ranking: Ranking | None
+    results: Results,
+    comparisons: list[Comparison],
+    swept: list[Sweep],
+    ranking: Ranking | None,
+    by_model: list[Contrast],
 ) -> Document:
     notes, leading = list(results.notes), {}
     if results.failures or results.unreadable:
@@ -39,25 +44,28 @@ def _opening(
             "unreadable; the report lists them."
         )
     if not comparisons:
-        finding = "No run of this study has succeeded, so there is nothing to compare."
+        said = ["No run of this study has succeeded, so there is nothing to compare."]
     elif len(comparisons) == 1:
-        finding = wording.panel_finding(comparisons[0])
+        said = finding.panel_finding(comparisons[0], by_model)
         leading[comparisons[0].panel.label] = tables.main_table(comparisons[0])
     else:
-        finding = wording.tally(comparisons)
+        said = [finding.tally(comparisons)]
         leading["Datasets by methods"] = _grid(comparisons)
         if ranking:
             is_decided = len(ranking.figures) >= ranking.datasets_needed
-            across = wording.ranking_finding(ranking, comparisons)
-            finding = across if is_decided else f"{across} {finding}"
+            said = finding.ranking_finding(ranking, comparisons, by_model) + said * (not is_decided)
             leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
     if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
-        finding = " ".join(map(sweep_finding, swept))
+        points = {p.row for s in swept for curve in s.curves for p in curve.points}
+        rows = [row for c in comparisons for row in c.rows if not row.is_baseline]
+        # The sentences on a setting say all, unless some method ran without it.
+        said = said * (not points.issuperset(rows)) + [*map(sweep_finding, swept)]
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
-    finding += beside_the_verdict(comparisons)
     is_auc = all(comparison.panel.kind.is_two_classes for comparison in comparisons)
     measure = "AUC" if is_auc else capitalised(results.metric.short_title)
-    return Document(f"{measure} comparison: {results.name}", finding, notes, [], leading)
+    return Document(
+        f"{measure} comparison: {results.name}", with_doubts(comparisons, said), notes, [], leading
+    )
 
 
 def _anchor(index: int) -> str:
@@ -70,32 +78,26 @@ def _grid(comparisons: list[Comparison]) -> Table:
 
 def outline(results: Results, comparisons: list[Comparison]) -> Document:
     swept, ranking = sweeps(comparisons), rank_across(comparisons, "test")
-    document = _opening(results, comparisons, swept, ranking)
+    by_model = contrasts(comparisons)
+    document = _opening(results, comparisons, swept, ranking, by_model)
     palette, many = palette_of(comparisons), len(comparisons) > 1
     sweeps_lead = len(swept) <= _MOST_LEADING_SWEEPS
     curves = [sweep_section(s, palette, len(swept) > 1) for s in swept]
     overview = []
     if many:
-        overview.append(
-            Section(
-                "Datasets by methods",
-                [
-                    _grid(comparisons),
-                    wording.tally(comparisons) + beside_the_verdict(comparisons),
-                ],
-            )
-        )
+        blocks: list[Block] = [_grid(comparisons), finding.tally(comparisons)]
+        overview.append(Section("Datasets by methods", blocks))
     if ranking:
-        overview.append(_across(ranking, comparisons, palette, bool(swept) and sweeps_lead))
+        overview.append(_across(ranking, comparisons, palette, False))
     details = [
         section
         for index, comparison in enumerate(comparisons)
-        for section in _panel(comparison, index, palette, many, bool(swept))
+        for section in _panel(comparison, index, palette, many)
     ]
     if not many:
         overview, details = details[:1], details[1:]
     sections = curves + overview if sweeps_lead else overview + curves
-    sections += _loss_by_model(comparisons, palette)
+    sections += _loss_by_model(by_model, comparisons, palette)
     if trained := ranking and rank_across(comparisons, "train"):
         sections.append(_across(trained, comparisons, palette, True))
     closing = [
@@ -125,17 +127,17 @@ def _across(
             names = "; ".join(comparison.panel.label for comparison in family)
             method += f" These are variants of one table, and count as one: {names}."
     blocks: list[Block] = (
-        [wording.ranking_finding(ranking, comparisons) + beside_the_verdict(comparisons)]
-        if with_finding
-        else []
+        [*finding.ranking_finding(ranking, comparisons, [])] if with_finding else []
     )
     blocks += [tables.ranking_table(ranking, comparisons), method]
     blocks += charts.ranking_charts(ranking, comparisons[0], palette)
     return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
 
 
-def _loss_by_model(comparisons: list[Comparison], palette: Palette) -> Iterator[Section]:
-    if not (found := contrasts(comparisons)):
+def _loss_by_model(
+    found: list[Contrast], comparisons: list[Comparison], palette: Palette
+) -> Iterator[Section]:
+    if not found:
         return
     measure = f"test {comparisons[0].metric.short_title}"
     marks = [
@@ -147,24 +149,23 @@ def _loss_by_model(comparisons: list[Comparison], palette: Palette) -> Iterator[
     ]
     usual = wording.usual_loss(comparisons)
     what = f"What each loss adds to {usual} with the same model, and what each model adds"
-    blocks: list[Block] = [wording.model_finding(found, measure)]
-    blocks += [tables.model_table(found, comparisons, of_loss) for of_loss in (True, False)]
+    blocks: list[Block] = [finding.model_finding(found, measure)]
+    blocks += [
+        tables.model_table(found, comparisons, of_loss)
+        for of_loss in sorted({c.of_loss for c in found}, reverse=True)
+    ]
     if marks:
         margin = comparisons[0].margin
         blocks.append(charts.interval_chart("scorers", what, marks, f"gain in {measure}", margin))
     yield Section("Loss and model", blocks)
 
 
-def _panel(
-    comparison: Comparison, index: int, palette: Palette, many: bool, is_swept: bool
-) -> Iterator[Section]:
+def _panel(comparison: Comparison, index: int, palette: Palette, many: bool) -> Iterator[Section]:
     label = comparison.panel.label
     owner = label if many else None
-    blocks: list[Block] = (
-        [wording.panel_finding(comparison) + beside_the_verdict([comparison])]
-        if many or is_swept
-        else []
-    )
+    subject = f"{file_word(comparison.panel.first.dataset)}-{comparison.panel.key}"
+    said = with_doubts([comparison], finding.panel_finding(comparison, [])) if many else []
+    blocks: list[Block] = [" ".join(said)] if said else []
     blocks += [tables.main_table(comparison), method_note(comparison)]
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))
@@ -173,10 +174,10 @@ def _panel(
         tables.detail_table(comparison),
         *charts.detail_charts(comparison, palette),
     ]
-    yield Section(label, blocks + rest if many else blocks, _anchor(index), owner)
+    yield Section(label, blocks + rest if many else blocks, _anchor(index), owner, subject)
     for section in review_sections(comparison, palette):
         yield Section(
-            (f"{label}: " if many else "") + section.title, section.blocks, detail_of=owner
+            (f"{label}: " if many else "") + section.title, section.blocks, "", owner, subject
         )
     if not many:
-        yield Section("Curves, scores and fits", rest)
+        yield Section("Curves, scores and fits", rest, subject=subject)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from aucopt.analysis.setting_curves import Curve, Sweep
 from aucopt.report.numbers import joined, setting_text
 from aucopt.report.wording import named, unconverged, with_verb
+from aucopt.statistics.estimate import qualified
 
 
 def _settings(values: list[float]) -> str:
@@ -34,6 +35,9 @@ def sweep_finding(sweep: Sweep) -> str:
     plain = [c for c in sweep.curves if all(point.row.is_baseline for point in c.points)]
     leader = max(plain or sweep.curves, key=lambda curve: curve.best.level.estimate)
     said = f"On {sweep.dataset}, {best_setting(leader, sweep)}"
+    if sweep.changes_the_rows:  # It makes the task easier or harder, and is not a method's to pick.
+        values = _settings(sorted({point.setting for c in sweep.curves for point in c.points}))
+        said = f"On {sweep.dataset}, each {sweep.name} ({values}) is a comparison of its own."
     points = [point for curve in sweep.curves for point in curve.points]
     tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
     baseline = tested[0].comparison.baseline if tested else None
@@ -43,7 +47,11 @@ def sweep_finding(sweep: Sweep) -> str:
     for verdict, verb in (("better", "beats it"), ("worse", "is worse")):
         alike = defaultdict(list)
         for curve in sweep.curves:
-            if places := [point.setting for point in curve.points if point.row.verdict == verdict]:
+            if places := [
+                point.setting
+                for point in curve.points
+                if qualified(point.row.verdict, point.row.reference_flaw) == verdict
+            ]:
                 alike[_settings(places)].append(curve.label)
         plural = "beat it" if verdict == "better" else "are worse"
         clauses += [
@@ -51,4 +59,9 @@ def sweep_finding(sweep: Sweep) -> str:
         ]
         if verdict == "better" and not alike:
             clauses.append(f"no method detectably beats it at any {sweep.name}")
-    return f"{said} Against {baseline.label}: {'; '.join(clauses)}."
+    whom = (
+        baseline.label
+        if all(p.row.reference is p.comparison.baseline for p in tested)
+        else f"{baseline.method.name} with the same setting"
+    )
+    return f"{said} Against {whom}: {'; '.join(clauses)}."

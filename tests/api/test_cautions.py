@@ -70,18 +70,19 @@ def test_a_sound_study_is_silent(tmp_path):
 
 def test_nothing_is_plainly_better_than_a_baseline_that_did_not_converge(tmp_path):
     methods = [
-        "logistic",
+        {"name": "logistic", "C": np.inf},
         {"name": "pairwise_logistic", "l1": 0.05, "_target_": "aucopt.PairwiseRanker"},
     ]
     study, said = compared(WIDE.assign(s="all"), methods, seeds=range(8), segment="s")
     assert "logistic did not converge" in said[0]
     assert "C=1, or set tune=true" in said[0]
-    caution = "better (baseline did not converge)"
+    caution = "no verdict (baseline did not converge)"
     assert study.summary()["verdict"][0] == study.segments()["verdict"][0] == caution
-    assert "a gain over it is no gain" in study.finding
+    assert "a lead over it is no gain" in study.finding
+    assert "beats" not in study.finding
     report = study.report(tmp_path).with_suffix(".md").read_text()
     assert (report.count(f"| {caution} |"), report.count("| better |")) == (1, 0)
-    assert report.count("▲†") == report.count("▲") - 1 == 1  # The other is in the legend.
+    assert report.count("?†") == report.count("▲") == 1  # That one is in the legend.
 
 
 def test_the_command_warns_at_the_first_such_fit(cli):
@@ -89,7 +90,7 @@ def test_the_command_warns_at_the_first_such_fit(cli):
     words = (
         "-m dataset=file dataset.path=wide.csv dataset.target=y objective=logistic histogram=false"
     )
-    done = cli(*words.split(), "seed=0,1,2")
+    done = cli(*words.split(), "seed=0,1,2", "objective.C=inf")
     assert done.err.count("warning: logistic did not converge") == 1
     assert done.err.index("warning") < done.err.index("3/3")
 

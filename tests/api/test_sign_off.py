@@ -70,7 +70,11 @@ def test_a_method_that_cannot_be_constrained_is_refused_by_name(book):
 
 def test_contributions_and_special_codes_in_raw_units(book):
     study = compared(
-        book, ["logistic"], keep=COLUMNS, special={"months_since_late": [-9]}, split="none"
+        book,
+        ["logistic_unpenalised"],
+        keep=COLUMNS,
+        special={"months_since_late": [-9]},
+        split="none",
     )
     coded = book["months_since_late"] == -9
     X = book[COLUMNS].assign(

@@ -63,13 +63,6 @@ def test_a_late_fall_stands_beside_the_verdict(study, text):
     assert "## By period: day\n\nIn the latest period, 2025Q4, test AUC is" in text
 
 
-def test_a_score_in_the_wrong_direction_is_doubted_in_the_finding():
-    frame = invented_loans().assign(current_score=lambda frame: -frame.x)
-    finding = aucopt.compare(frame, ["logistic"], **OPTIONS).finding
-    assert "beats current_score" in finding
-    assert "may be given in the wrong direction" in finding
-
-
 @pytest.mark.parametrize(
     "words",
     [
@@ -114,7 +107,7 @@ def test_every_segment_and_period_is_labelled_and_nothing_untested_is_drawn(stud
     )
     assert regions == [*REGIONS[:6], "The region of G: not tested"]
     assert periods == ["2025Q4", "2025Q3: not tested", "2025Q2", "2025Q1", "2024Q4"]
-    assert len(figures["by-segment"].axes[0].lines) == 6 * 4 * 2
+    assert len(figures["by-segment"].axes[0].lines) == 6 * 4 * 2 + 1  # And the line of chance.
 
 
 @pytest.mark.slow
@@ -139,7 +132,7 @@ def test_a_small_sure_loss_is_one_verdict():
 
 
 def test_the_paper_table_is_plain_and_starred(study):
-    table = latex(outline(study._results, study._comparisons))
+    table = latex(outline(study._results, study._comparisons), "loans", None)
     assert "parbox" not in table
     assert r"\begin{tabular}{@{}lrrrr@{}}" in table
     (line,) = (line for line in table.splitlines() if line.startswith("logistic &"))

@@ -136,7 +136,7 @@ def test_a_sweep_beside_a_baseline_on_each_kind_of_axis(values, cli, tmp_path):
 )
 def test_a_sweeps_finding_allows_for_values_off_the_axis(sweep, said, cli, tmp_path):
     cli("-m", "dataset=haberman", "seed=0,1", "histogram=false", *sweep.split())
-    finding = (tmp_path / "results/default/report.md").read_text().splitlines()[2]
+    finding = (tmp_path / "results/default/report.md").read_text().partition("##")[0]
     assert "does best" in finding
     assert said in finding
 

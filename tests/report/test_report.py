@@ -10,7 +10,7 @@ def test_the_finding_follows_the_statistics(study):
     for name, strength in (("logistic", 1), ("good", 1.5), ("bad", 0.5), ("twin", 1)):
         study.add(name, strength, range(5))
     text, table = study.report()
-    finding = text.splitlines()[2]
+    finding = text.partition("##")[0]
     assert f"good (+{table.difference['good']:.4f}, 95% interval" in finding
     assert "is worse; twin is equivalent to it, within ±0.005." in finding
     assert "Identical test AUC" in text
@@ -28,10 +28,9 @@ def test_a_single_run_then_a_missing_baseline(study):
     assert table.p_value.isna().all()
 
 
-def test_seeds_that_share_a_split_count_once(study):
+def test_seeds_that_give_the_same_scores_count_once(study):
     base, other = (study.add(n, s, range(4), split=0) for n, s in (("logistic", 1), ("a", 1.02)))
-    text, table = study.report()
-    assert "counts once" in text
+    table = study.report()[1]
     assert table.p_value["a"] == pytest.approx(aucopt.delong_test(study.y, other, base).p_value)
 
 
@@ -61,8 +60,8 @@ def test_settings_are_never_averaged(study):
     assert table.runs.to_dict() == {"a (l2=1)": 3, "a (l2=0.1)": 3}
     assert "Settings were swept" in text
     assert "against objective.l2" in text
-    assert "a does best at l2=1, with a test AUC of" in text.splitlines()[2]
-    assert "that is detectably better than 0.1." in text.splitlines()[2]
+    assert "a does best at l2=1, with a test AUC of" in text.partition("##")[0]
+    assert "that is detectably better than 0.1." in text.partition("##")[0]
 
 
 def test_perfect_scores_and_unreadable_records(study):
@@ -83,7 +82,7 @@ def test_ranks_across_datasets(study):
         if dataset == "c":
             assert "3 methods need at least 7" in study.report()[0]
     text, _ = study.report()
-    assert "Across 8 datasets, good (+" in text.splitlines()[2]
+    assert "Across 8 datasets, good (+" in text.partition("##")[0]
     assert "| twin | 2.50 |" in text
     assert "Critical-difference diagram" in text
     assert "| Dataset | logistic | good | twin |" in text
@@ -106,7 +105,7 @@ def test_a_few_test_groups_get_no_verdict(n_groups, study):
         study.add(name, strength, [0], groups=np.arange(400) % n_groups)
     text, table = study.report()
     assert table.verdict["a"] == "not tested"
-    assert "too many false alarms" in text.splitlines()[2]
+    assert "too many false alarms" in text.partition("##")[0]
 
 
 def test_scores_are_paired_by_row(study):
@@ -122,7 +121,7 @@ def test_non_convergence_stands_by_the_verdict(study):
     study.add("logistic", 1, range(4))
     study.add("a", 2, range(4), record={"converged": False})
     text, _ = study.report()
-    assert "4 of 4 runs did not converge) beats logistic" in text.splitlines()[2]
+    assert "4 of 4 runs did not converge) beats logistic" in text.partition("##")[0]
     assert "| better (4 of 4 runs did not converge) |" in text
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
-from aucopt.report.document import Cell, Document, Table
+from aucopt.report.document import Cell, Document, Table, file_word
 
 _SPELLINGS = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -66,7 +66,7 @@ def _for_a_paper(table: Table) -> Table:
             )
         caption = (
             "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
-            "0.001 (***); † marks fits that did not converge."
+            "0.001 (***); † marks fits that did not converge, or a baseline at fault."
         )
         table = replace(table, caption=f"{table.caption} {caption}".strip())
     kept = [k for k, name in enumerate(header) if not k or name not in ("Verdict", *table.aside)]
@@ -77,10 +77,10 @@ def _for_a_paper(table: Table) -> Table:
 
 def _stars(verdict: Cell, p_value: str) -> str:
     stars = ""
-    if verdict.verdict in ("better", "worse", "doubtful"):
+    if verdict.verdict in ("better", "worse"):
         rounded = 0.0 if p_value.startswith("<") else float(p_value)
         stars = next((marks for limit, marks in _STARS.items() if rounded < limit), "*")
-    return stars + ("†" if "not converge" in verdict.text else "")
+    return stars + ("†" if verdict.is_doubted else "")
 
 
 def _widths(table: Table) -> list[float]:
@@ -91,12 +91,13 @@ def _widths(table: Table) -> list[float]:
 
 def _cell(cell: Cell, wraps: bool) -> str:
     text = _breakable(cell.text) if wraps else _text(cell.text)
+    text = rf"\textbf{{{text}}}" if cell.is_bold else text
     if set(cell.mark) <= {"*", "†"} and cell.mark:
         return text + "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
     return f"{text} {_text(cell.mark)}".strip()
 
 
-def _float(title: str, table: Table) -> str:
+def _float(title: str, table: Table, label: str) -> str:
     wraps = [width > _WIDEST_TEXT for width in _widths(table)]
     sides = ["l" if k < table.text_columns else "r" for k in range(len(wraps))]
     layout = [
@@ -107,10 +108,10 @@ def _float(title: str, table: Table) -> str:
     def line(cells: list[Cell]) -> str:
         return " & ".join(map(_cell, cells, wraps)) + r" \\"
 
-    caption = " ".join(_breakable(f"{title}. {table.caption}").split())
+    caption = " ".join(_breakable(f"{title}. {table.caption}" if title else table.caption).split())
     lines = [r"\begin{table}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
     lines += [
-        rf"\caption{{{caption}}}\smallskip",
+        rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{''.join(layout)}@{{}}}}",
     ]
     lines += [r"\toprule", line([*map(Cell, table.header)]), r"\midrule", *map(line, table.cells)]
@@ -132,10 +133,12 @@ def _fitting_parts(table: Table) -> list[Table]:
     ]
 
 
-def latex(document: Document) -> str:
-    floats = [
-        _float(title, part)
-        for title, table in document.leading.items()
-        for part in _fitting_parts(_for_a_paper(table))
-    ]
+def latex(document: Document, study: str, overview: Table | None) -> str:
+    """The `overview` comes first, under the study's own label."""
+    tables = [("", overview)] if overview else []
+    floats = []
+    for title, table in [*tables, *document.leading.items()]:
+        for number, part in enumerate(_fitting_parts(_for_a_paper(table)), 1):
+            words = [file_word(study), file_word(title), str(number) * (number > 1)]
+            floats.append(_float(title, part, "-".join(filter(None, words))))
     return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])

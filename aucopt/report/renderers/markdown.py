@@ -1,4 +1,4 @@
-"""Markdown, for a repository. The figures of each dataset among many are left to the HTML page."""
+"""Markdown, for a repository. The figures of each dataset among many are linked, not shown."""
 
 import re
 
@@ -41,9 +41,12 @@ def _block(block: Block, names: dict[Chart, str]) -> str:
 
 def markdown(document: Document) -> str:
     names = document.figure_names()
-    parts = [f"# {_text(document.title)}", f"**{_text(document.finding)}**"]
+    parts = [f"# {_text(document.title)}", *(f"**{_text(p)}**" for p in document.paragraphs)]
     parts += map(_text, document.notes)
     for section in document.sections:
         shown = [b for b in section.blocks if section.detail_of is None or not isinstance(b, Chart)]
         parts += [f"## {_text(section.title)}", *(_block(block, names) for block in shown)]
+        linked = [b for b in section.blocks if isinstance(b, Chart) and b not in shown]
+        if links := [f"[{chart.name}](figures/{names[chart]}.png)" for chart in linked]:
+            parts.append(f"Figures: {', '.join(links)}.")
     return "\n\n".join(parts) + "\n"

@@ -8,7 +8,6 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.core.grouping import grouped
 from aucopt.figures.rows import Mark, by_segment
 from aucopt.figures.style import shortened
-from aucopt.metrics.metric import Metric
 from aucopt.pairs.kind import Kind
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.report import wording
@@ -16,7 +15,7 @@ from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 from aucopt.report.palette import Palette
 from aucopt.report.sections.charts import MOST_OVERLAID, leading, over_splits
-from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.estimate import qualified
 
 BySegment = list[list[segments.Cell]]
 
@@ -35,7 +34,13 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
     shown, measure = [row.label for row in rows], f"test {comparison.metric.short_title}"
     marks = [
         [
-            Mark(cell.label, palette[cell.label], *_ends(cell.level, comparison.metric))
+            Mark(
+                cell.label,
+                palette[cell.label],
+                cell.level.estimate,
+                cell.level.low,
+                cell.level.high,
+            )
             for cell in same
             if cell.label in shown and cell.level and not math.isnan(cell.level.low)
         ]
@@ -47,12 +52,9 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
             for same, drawn in zip(found, marks, strict=True)
         ]
         caption = f"The {measure} by {column}, with 95% intervals.{remark}"
-        blocks.append(Chart(f"by-{kind}", caption, by_segment, (names, marks, measure)))
+        guides = {"chance": 0.5} if comparison.metric.chance(0.1) == 0.5 else {}
+        blocks.append(Chart(f"by-{kind}", caption, by_segment, (names, marks, measure, guides)))
     return Section(f"By {kind}: {column}", [block for block in blocks if block])
-
-
-def _ends(level: Estimate, metric: Metric) -> tuple[float, float, float]:
-    return level.estimate, max(level.low, metric.bounds[0]), min(level.high, metric.bounds[1])
 
 
 def _can_be_judged(same: list[segments.Cell]) -> bool:
@@ -73,21 +75,22 @@ def _latest(newest_first: BySegment, comparison: Comparison) -> str:
 def _finding(found: BySegment, comparison: Comparison) -> str:
     if comparison.baseline is None or len(comparison.rows) < 2:
         return ""
-    baseline, clauses = comparison.baseline.label, []
+    baseline, clauses, flaw = comparison.baseline.label, [], comparison.baseline_flaw
     for verdict, one, many in (
         ("worse", "is worse than", "are worse than"),
         ("better", "beats", "beat"),
     ):
         places = defaultdict(list)
         for same in found:
-            if labels := [cell.label for cell in same if cell.verdict == verdict]:
+            if labels := [cell.label for cell in same if qualified(cell.verdict, flaw) == verdict]:
                 if len(labels) == len(same) - 1 > 2:
                     labels = ["every method"]
                 places[wording.with_verb(labels, one, many)].append(same[0].segment)
         clauses += [f"{who} {baseline} in {joined(names)}" for who, names in places.items()]
     if clauses:
-        doubt = "" if comparison.baseline_converged else " The baseline did not converge (†)."
-        return f"Taken one at a time: {'; '.join(clauses)}.{doubt}"
+        return f"Taken one at a time: {'; '.join(clauses)}."
+    if flaw:
+        return f"The baseline {flaw}, so a lead over it (†) is no gain."
     if any(cell.verdict == "not detectable" for same in found for cell in same):
         return f"No method differs detectably from {baseline} in any one of these."
     return f"No difference from {baseline} could be tested in any one of these."
@@ -101,10 +104,20 @@ def _untested(found: BySegment, kind: Kind) -> str:
         which = "positive" if kind.target == "binary" else "with an event"
         return f"{_positives(cell)} of {rows} {which}"
 
-    names = [f"{same[0].segment} ({size(same[0])})" for same in found if not _can_be_judged(same)]
+    names = [
+        f"{same[0].segment} ({size(same[0])})"
+        for same in found
+        if not _can_be_judged(same) and not same[0].fault
+    ]
     units = "rows or groups" if kind.is_within else "rows"
     reason = f"fewer than {FEWEST_UNITS} independent test {units} on one side of the pairs"
-    return f"Not tested, with {reason}: {joined(names, 30)}." if names else ""
+    said = [f"Not tested, with {reason}: {joined(names, 30)}."] if names else []
+    said += [
+        f"{s[0].segment} is not tested, since the metric failed there ({s[0].fault})."
+        for s in found
+        if s[0].fault
+    ]
+    return " ".join(said)
 
 
 def _positives(cell: segments.Cell) -> str:
@@ -120,8 +133,8 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         words = wording.one_verdict(cell.verdict, cell.difference, comparison.margin)
         words += f"; {comparison.metric.short_title} {fixed(cell.level.estimate, 3)}"
         text = f"{cell.difference.estimate:+.3f}".replace("-", "−")
-        if cell.verdict == "better" and not comparison.baseline_converged:
-            return Cell(text, "doubtful", "▲†", f"{words}; the baseline did not converge")
+        if cell.verdict == "better" and comparison.baseline_flaw:
+            return Cell(text, "doubtful", "?†", qualified(cell.verdict, comparison.baseline_flaw))
         return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
 
     ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]

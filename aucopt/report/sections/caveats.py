@@ -6,18 +6,22 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
-from aucopt.records.data_wording import pairs_in_words, rows_in_words
+from aucopt.records.data_wording import pairs_in_words, rows_in_words, sets_in_words
+from aucopt.report.doubts import run_cautions
 from aucopt.report.numbers import capitalised, joined
-from aucopt.report.undermining import run_cautions
 
 
 def method_note(comparison: Comparison) -> str:
     record = comparison.panel.first
     data, split, name = record.data, record.split, record.config["split"]["name"]
-    splits = len({key for row in comparison.rows for key in row.by_split})
+    splits = comparison.n_splits
     sizes = f"{split.n_train:,} training and {split.n_test:,} test rows"
     text = f"{rows_in_words(data)}. {pairs_in_words(data)}".strip() + " "
-    if splits > 1:
+    if data.test_set and split.n_train and split.n_test:
+        text = (
+            f"{capitalised(sets_in_words(record, comparison.panel.label))}. In both: {text.strip()}"
+        )
+    elif splits > 1:
         text += f"{splits} splits ({name}), the first with {sizes}."
     else:
         text += f"One split ({name}), with {sizes}."
@@ -59,6 +63,10 @@ def _about(rows: list[Row], text: str) -> list[str]:
     return [text.replace("{}", joined([row.label for row in rows]))] if rows else []
 
 
+def _was_cared_for(row: Row) -> bool:
+    return bool(row.method.settings.get("tune")) or row.runs[0].record.is_existing_score
+
+
 def cautions(comparison: Comparison) -> list[str]:
     """The reasons for doubt that no single run shows."""
     rows, found = comparison.rows, []
@@ -69,18 +77,29 @@ def cautions(comparison: Comparison) -> list[str]:
     if not comparison.is_even:
         found.append(
             "The seeds are uneven: methods ran on different splits, so their means are not "
-            "comparable. Each difference uses only the splits shared with the baseline."
+            "comparable. A method's figures are of the splits that it shares with the baseline."
         )
     gains = {row: row.difference for row in rows if row.difference}
     found += _about(
         [row for row, gain in gains.items() if math.isnan(gain.p_value) and gain.units is None],
-        "No test for {}: the differences have no spread, come from two halves alone, or rest on "
-        "unreadable scores.",
+        "No test for {}: the differences come from two halves alone, or rest on unreadable scores.",
     )
     found += _about(
         [row for row in rows if 1.0 in row.values(AUC, comparison.part)],
         f"{capitalised(comparison.panel.kind.title)} = 1 on some split for {{}}. Intervals "
         "understate the uncertainty there; check that no column gives the label away.",
+    )
+    found += _about(
+        [
+            r
+            for r in rows
+            if r.reference
+            and r.runs[0].record.tuning
+            and not _was_cared_for(r.reference)
+            and r.method.name != r.reference.method.name
+        ],
+        "Tuning was given to {}, but not to the baseline, so a gain may be tuning's. Run the "
+        "baseline with tune=true too.",
     )
     tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
     found += _about(
@@ -97,9 +116,12 @@ def cautions(comparison: Comparison) -> list[str]:
 
 def _remarks(comparison: Comparison) -> list[str]:
     rows, baseline, found = comparison.rows, comparison.baseline, []
-    if any(len(row.by_split) < len(row.method.runs) for row in rows):
-        found.append(
-            "Several seeds share one split. It counts once, through the lowest seed's run."
+    for same in grouped(
+        [r for r in rows if r.reference not in (None, baseline)], lambda r: r.reference
+    ):
+        assert same[0].reference is not None
+        found += _about(
+            same, f"The baseline of {{}} is {same[0].reference.label}, which got the same care."
         )
     if baseline and baseline.label != comparison.wanted_baseline:
         found.append(f"The baseline is {baseline.label}.")

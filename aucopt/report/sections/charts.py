@@ -16,14 +16,14 @@ from aucopt.figures.curves import Series, curves
 from aucopt.figures.histogram import Scored, ridges
 from aucopt.figures.profiles import Drawn, profile
 from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
+from aucopt.metrics.scored import Scores
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
-from aucopt.records.scores import Scores
 from aucopt.report.document import Chart
 from aucopt.report.numbers import joined
 from aucopt.report.palette import Palette
 from aucopt.report.wording import DETECTED
-from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.estimate import Estimate, qualified
 
 MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
 # More lines or marks than this in one place hide each other.
@@ -49,7 +49,7 @@ def leading(
 
 def over_splits(comparison: Comparison, words: str) -> str:
     """The words, if there are several splits for them to be true of."""
-    return words if any(len(row.by_split) > 1 for row in comparison.rows) else ""
+    return words if comparison.n_splits > 1 else ""
 
 
 def mark(label: str, look: int, gain: Estimate, verdict: str) -> Mark:
@@ -66,9 +66,15 @@ def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: f
 
 def difference_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, _MOST_ROWS)
-    marks = [mark(r.label, palette[r.label], r.difference, r.verdict) for r in rows if r.difference]
+    marks = [
+        mark(r.label, palette[r.label], r.difference, qualified(r.verdict, r.reference_flaw))
+        for r in rows
+        if r.difference
+    ]
     if marks and comparison.baseline:
-        axis = f"test {comparison.metric.short_title} minus {comparison.baseline.label}'s"
+        references = {row.reference for row in rows if row.reference}
+        whose = comparison.baseline.label if len(references) == 1 else "its baseline"
+        axis = f"test {comparison.metric.short_title} minus {whose}'s"
         what = f"{remark} Paired differences from the baseline".strip()
         yield interval_chart("differences", what, marks, axis, comparison.margin)
 
@@ -137,11 +143,11 @@ def _roc_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
             row.label,
             palette[row.label],
             ROC_GRID,
-            roc([a for a, _ in pairs]) - roc([b for _, b in pairs]),
+            np.mean([roc(ours) - roc(theirs) for ours, theirs in pairs], axis=0),
         )
         for row in rows
         if row is not baseline
-        if (pairs := row.pairs_with(baseline))
+        if (pairs := row.against(baseline))
     ]
     if gaps:
         caption = f"ROC curves less that of {baseline.label}: where each gains and loses.{remark}"
@@ -165,7 +171,7 @@ def _histograms(comparison: Comparison) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     found = _first_scores(rows, comparison.part)
     if drawn := [Scored(k, s.target.positive, s.scores, s.weights) for k, s in found.items()]:
-        caption = f"Scores of {_rows_shown(comparison)}.{remark}"
+        caption = f"Scores of {_rows_shown(comparison)}, each on its own axis.{remark}"
         yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
 
 
@@ -180,7 +186,7 @@ def _profiles(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
                 f"Kaplan-Meier curves of {shown}, by quarter of the score of {one.label}. The "
                 f"further apart, the better it ranks.{remark}"
             )
-            yield Chart("survival", caption, profile, ([one], data))
+            yield Chart("survival", caption, profile, ([one], data), about=one.label)
     elif drawn and kind.is_within:
         caption = f"How the {kind.title} is spread over the groups, among {shown}.{remark}"
         yield Chart("groups", caption, profile, (drawn, data))

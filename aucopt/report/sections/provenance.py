@@ -99,8 +99,11 @@ def _data_table(comparisons: list[Comparison]) -> Table:
     rows = []
     for comparison in comparisons:
         record, settings = comparison.panel.first, comparison.panel.settings
-        runs = list({k: run for row in comparison.rows for k, run in row.by_split.items()}.values())
-        unused = ("name", "_target_", *(["test_size"] if "split.at" in settings else []))
+        runs = list(
+            {run.record.split.test_id: run for row in comparison.rows for run in row.runs}.values()
+        )
+        is_fixed = "split.at" in settings or record.data.test_set
+        unused = ("name", "_target_", *(["test_size"] if is_fixed else []))
         options = [
             f"{key.removeprefix('split.')}={value}"
             for key, value in settings.items()
@@ -120,7 +123,13 @@ def _data_table(comparisons: list[Comparison]) -> Table:
                 comparison.panel.label,
                 str(origin),
                 str(record.data_fingerprint)[:16],
-                ", ".join([settings["split.name"], *options, seeds]),
+                ", ".join(
+                    [
+                        "separate test set" if record.data.test_set else settings["split.name"],
+                        *options,
+                        seeds,
+                    ]
+                ),
                 *(
                     fixed(count, 0) + (f" ({fixed(some, 0)})" if record.data.kind.counted else "")
                     for count, some in sizes

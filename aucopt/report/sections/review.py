@@ -73,7 +73,11 @@ def _learnt(comparison: Comparison, palette: Palette) -> Iterator[Block]:
         if len(found) > _MOST_COLUMNS:
             caption += f" These are the largest {_MOST_COLUMNS} of {len(found)} columns."
         yield Chart(
-            "contributions", caption, contributions, (shapes[:_MOST_COLUMNS], palette[row.label])
+            "contributions",
+            caption,
+            contributions,
+            (shapes[:_MOST_COLUMNS], palette[row.label]),
+            about=row.label,
         )
         if slopes := [(c.column, c.per_unit) for c in found if c.per_unit is not None]:
             figures: dict[str, Any] = {"Score per unit": np.mean}

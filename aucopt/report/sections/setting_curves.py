@@ -7,32 +7,26 @@ import numpy as np
 from aucopt.analysis.setting_curves import Curve, Point, Sweep
 from aucopt.figures.curves import Series, curves
 from aucopt.report import wording
-from aucopt.report.document import Block, Bullets, Cell, Chart, Section, Table
+from aucopt.report.document import Block, Bullets, Cell, Chart, Section, Table, file_word
 from aucopt.report.numbers import NONE, fixed, setting_text
 from aucopt.report.palette import Palette
 from aucopt.report.sections.charts import MOST_SERIES
 from aucopt.report.sections.provenance import mean_positives
 from aucopt.report.sweep_wording import best_setting, sweep_finding
-from aucopt.report.undermining import beside_the_verdict
 from aucopt.statistics.estimate import Estimate
 
 
 def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section:
-    blocks: list[Block] = (
-        [
-            sweep_finding(sweep)
-            + beside_the_verdict(
-                list(dict.fromkeys(p.comparison for c in sweep.curves for p in c.points))
-            )
-        ]
-        if with_finding
-        else []
-    )
+    blocks: list[Block] = [sweep_finding(sweep)] if with_finding else []
     level, *others = _charts(sweep, palette)
     blocks += [level, sweep_table(sweep)]
-    if len(sweep.curves) > 1:
+    if len(sweep.curves) > 1 and not sweep.changes_the_rows:
         blocks.append(Bullets([best_setting(curve, sweep) for curve in sweep.curves]))
-    return Section(f"The setting {sweep.name}, on {sweep.dataset}", blocks + others)
+    return Section(
+        f"The setting {sweep.name}, on {sweep.dataset}",
+        blocks + others,
+        subject=file_word(sweep.dataset),
+    )
 
 
 def _settings(sweep: Sweep) -> list[float]:
@@ -82,15 +76,22 @@ def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
         ends = [(e.estimate, e.low, e.high) if e else (math.nan,) * 3 for e in found]
         return Series(curve.label, palette[curve.points[0].row.label], places, *np.array(ends).T)
 
-    def chart(caption: str, lines: list[Series], ylabel: str, **options: object) -> Chart:
-        return Chart("setting", caption, curves, (lines, sweep.name, ylabel), {**axis, **options})
+    def chart(
+        kind: str, caption: str, lines: list[Series], ylabel: str, **options: object
+    ) -> Chart:
+        about = f"{sweep.key}{kind}".replace(".", "-").removeprefix("objective-")
+        return Chart(
+            "setting", caption, curves, (lines, sweep.name, ylabel), {**axis, **options}, about
+        )
 
     flat = list(sweep.levels.items())[:4]
     lines = [line(curve, [point.level for point in curve.points]) for curve in shown]
     lines += [Series(label, palette[p.row.label], None, p.level.estimate) for label, p in flat]
     remark = " Dotted lines are methods without that setting." if flat else ""
     charts = [
-        chart(f"Mean {measure} against {sweep.key}, with 95% intervals.{remark}", lines, measure)
+        chart(
+            "", f"Mean {measure} against {sweep.key}, with 95% intervals.{remark}", lines, measure
+        )
     ]
     tested = [curve for curve in shown if any(point.row.difference for point in curve.points)]
     if tested and comparison.baseline:
@@ -99,11 +100,14 @@ def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
             f"The difference from {comparison.baseline.label} on the same splits, with 95% "
             "intervals. Pairing removes the noise that the splits share."
         )
-        charts.append(chart(caption, lines, f"gain in {measure}", guide="zero"))
+        charts.append(chart("-gain", caption, lines, f"gain in {measure}", guide="zero"))
     lines = [
         line(curve, [Estimate(max(point.row.seconds, 1e-6)) for point in curve.points])
         for curve in shown
     ]
     lines += [Series(k, palette[p.row.label], None, max(p.row.seconds, 1e-6)) for k, p in flat]
     both = "y" + ("x" if is_wide and (not is_even) else "")
-    return [*charts, chart(f"The median time of one fit.{remark}", lines, "seconds", log=both)]
+    return [
+        *charts,
+        chart("-time", f"The median time of one fit.{remark}", lines, "seconds", log=both),
+    ]

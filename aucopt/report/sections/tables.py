@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from aucopt.analysis.across_datasets import Ranking
+from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.frames import row_means, shown_partial_auc
 from aucopt.analysis.loss_vs_model import Contrast
@@ -15,7 +15,16 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
 from aucopt.report import wording
 from aucopt.report.document import Cell, Table
-from aucopt.report.numbers import NONE, capitalised, fixed, gain_interval, p_text, signed
+from aucopt.report.numbers import (
+    NONE,
+    capitalised,
+    fixed,
+    gain_interval,
+    joined,
+    level_interval,
+    p_text,
+    signed,
+)
 from aucopt.statistics.estimate import Estimate
 
 TESTED = ["Difference", "95% interval", "Holm p"]
@@ -30,22 +39,73 @@ def main_table(comparison: Comparison) -> Table:
     is_tested = any(row.difference for row in comparison.rows)
     has_training = part == "test" and any(_trained(row, metric) != NONE for row in comparison.rows)
 
+    has_own_interval = part == "test" and comparison.n_splits == 1
+    # Then the baseline's row does not give the figure that each difference is from.
+    has_reference = is_tested and (
+        not comparison.is_even or len({r.reference for r in comparison.rows if r.reference}) > 1
+    )
+
     def cells(row: Row) -> list[str | Cell]:
-        figure, spread = fixed(row.mean(metric, part)), row.spread(metric)
-        found: list[str | Cell] = [row.label]
-        found.append(figure if math.isnan(spread) else f"{figure} ± {spread:.4f}")
+        found: list[str | Cell] = [row.label, _mean_and_spread(row, part)]
+        found += [level_interval(row.level)] if has_own_interval else []
+        found += [fixed(row.reference_mean(part))] if has_reference else []
         if is_tested:
-            doubt, converged = wording.unconverged(row), row.baseline_converged
+            doubt = wording.unconverged(row)
             found += tested_cells(row.difference, row.adjusted_p)
             found.append(
-                wording.verdict_cell(row.verdict, row.difference, margin, doubt, converged)
+                wording.verdict_cell(row.verdict, row.difference, margin, doubt, row.reference_flaw)
             )
         return [*found, _trained(row, metric)] if has_training else found
 
     header = ["Method", f"{capitalised(part)} {metric.short_title}"]
+    header += ["Its own interval"] * has_own_interval + ["Its baseline's"] * has_reference
     header += [*TESTED, "Verdict"] if is_tested else []
     aside = [f"Train {metric.short_title}"] if has_training else []
-    return Table(header + aside, [*map(cells, comparison.rows)], aside=aside)
+    return Table(header + aside, [*map(cells, comparison.rows)], aside=[*aside, "Its own interval"])
+
+
+def _mean_and_spread(row: Row, part: str, digits: int = 4) -> str:
+    figure, spread = fixed(row.mean(row.metric, part), digits), row.spread(row.metric)
+    return figure if math.isnan(spread) else f"{figure} ± {spread:.{digits}f}"
+
+
+def paper_table(comparisons: list[Comparison]) -> Table:
+    """Methods by datasets, with the best of each dataset in bold."""
+    metric, digits = comparisons[0].metric, 4 if len(comparisons) < 4 else 3
+
+    def cell(row: Row | None, comparison: Comparison) -> Cell:
+        if row is None:
+            return Cell(NONE)
+        means = [round(r.mean(metric, comparison.part), digits) for r in (row, *comparison.rows)]
+        mark = "†" * bool(row.n_unconverged)
+        return Cell(
+            _mean_and_spread(row, comparison.part, digits),
+            mark=mark,
+            is_bold=means[0] == max(means),
+        )
+
+    first = {row.label: not row.is_baseline for c in comparisons[::-1] for row in c.rows}
+    labels = sorted(first, key=lambda label: (first[label], natural(label)))
+    rows: list[list[str | Cell]] = [
+        [label, *(cell(c.row(label), c) for c in comparisons)] for label in labels
+    ]
+    parts = " or ".join(sorted({comparison.part for comparison in comparisons}))
+    weighted = [c.panel.label for c in comparisons if c.panel.first.data.weighted]
+    where = "" if len(weighted) in (0, len(comparisons)) else f" on {joined(weighted, 30)} alone"
+    counts = sorted({len(row.runs) for comparison in comparisons for row in comparison.rows})
+    runs = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    spread = (
+        "one run"
+        if counts == [1]
+        else f"the mean ± the standard deviation of {runs} runs (splits or seeds)"
+    )
+    caption = (
+        f"{capitalised(parts)} {metric.title}, {'weighted' if weighted else 'unweighted'}{where}: "
+        f"{spread}. The best of each column is in bold, which is no test of significance."
+    )
+    if any(row.n_unconverged for comparison in comparisons for row in comparison.rows):
+        caption += " † marks fits that did not converge."
+    return Table(["Method", *(c.panel.label for c in comparisons)], rows, caption)
 
 
 def _trained(row: Row, metric: Metric) -> str:
@@ -68,7 +128,7 @@ def detail_table(comparison: Comparison) -> Table:
     for row in comparison.rows:
         means = row_means(row, comparison)
         figures = [fixed(means[name]) for name in names]
-        rows.append([row.label, *figures, *_fit_cells(row), str(len(row.by_split))])
+        rows.append([row.label, *figures, *_fit_cells(row), str(len(row.matches))])
     header = ["Method", *names.values(), "Fit time (s)", "Converged", "Splits"]
     return Table(header, rows, f"Other measures of the {comparison.part} rows.")
 
@@ -135,7 +195,7 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
                     gain,
                     margin,
                     doubt,
-                    all(c.baseline_converged for c in comparisons),
+                    baseline_flaw(comparisons),
                 ),
             ]
     return Table(header, rows)
@@ -153,7 +213,7 @@ def model_table(contrasts: list[Contrast], comparisons: list[Comparison], of_los
                 c.gain,
                 comparisons[0].margin,
                 wording.doubts_across(comparisons, c.label),
-                c.reference_converged,
+                c.reference_flaw,
             ),
         ]
         for c in contrasts
