@@ -12,7 +12,7 @@ from aucopt.core.errors import one_line
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
 from aucopt.statistics.changes import Fall, fall, levels_by_segment
-from aucopt.statistics.estimate import Estimate, holm, verdict
+from aucopt.statistics.estimate import ALPHA, Estimate, holm, verdict
 from aucopt.statistics.intervals import tested
 
 KINDS = ("segment", "period")
@@ -79,16 +79,22 @@ def _cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
 
 
 def falls(comparison: Comparison) -> dict[Row, Fall]:
-    """The methods whose figure has fallen from some period on."""
+    """The methods that have lost half of their lead over chance, from some period on."""
     if "falls" not in comparison.breakdowns:
         comparison.breakdowns["falls"] = found = []
         for row in comparison.rows:
             if row.has_test_rows and "period" in row.runs[0].record.data.segments:
                 runs = [[*map(scores_on_test, ours)] for ours, _ in row.matches]
                 with suppress(Exception):  # As for one segment.
-                    if fallen := fall(row.metric, runs, overlap_ratio(row.matches)):
+                    fallen = fall(row.metric, runs, overlap_ratio(row.matches))
+                    if fallen and _is_a_collapse(fallen, row.chance, len(comparison.rows)):
                         found.append((row, fallen))
     return dict(comparison.breakdowns["falls"])
+
+
+def _is_a_collapse(fallen: Fall, chance: float | None, n_methods: int) -> bool:
+    is_halved = chance is None or fallen.after.estimate < (fallen.before.estimate + chance) / 2
+    return is_halved and fallen.p_value * n_methods < ALPHA
 
 
 def segment_levels(row: Row) -> dict[str, list[float]]:

@@ -219,14 +219,13 @@ def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
             row.column,
             fixed(row.stability, 3),
             _reading(row.stability, n_rows),
-            f"{row.missing_before:.1%}",
-            f"{row.missing_now:.1%}",
+            f"{row.missing_before:.0%}, {row.missing_now:.0%}",
         ]
         for row in columns[is_shown].itertuples()
     ]
     rest = "" if is_shown.all() else f" columns.csv has the other {int((~is_shown).sum()):,}."
     yield Table(
-        ["Column", "PSI", "Reading", "Missing then", "Missing now"],
+        ["Column", "PSI", "Reading", "Missing then, now"],
         rows,
         f"The most shifted first.{rest}",
     )

@@ -81,6 +81,7 @@ def test_a_typed_setting_replaces_a_presets(cli):
         "experiment=regularisation",
         "dataset=haberman",
         "objective.l2=3",
+        "study=default",
         "seed=0",
         "histogram=false",
     )

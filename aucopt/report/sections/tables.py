@@ -97,7 +97,7 @@ def paper_table(comparisons: list[Comparison]) -> Table:
     spread = (
         "one run"
         if counts == [1]
-        else f"the mean ± the standard deviation of {runs} runs (splits or seeds)"
+        else f"the mean ± the standard deviation of {runs} runs (splits or seeds), if they differ"
     )
     caption = (
         f"{capitalised(parts)} {metric.title}, {'weighted' if weighted else 'unweighted'}{where}: "
