@@ -2,9 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,6 @@ from aucopt.losses.kernels.interpolation import (
 from aucopt.losses.kernels.logistic import LogisticSum
 from aucopt.losses.kernels.piecewise import (
     Piece,
-    PiecewiseSum,
     check_pieces,
     corners,
     fit_pieces,
@@ -34,6 +32,7 @@ from aucopt.losses.kernels.piecewise import (
 from aucopt.losses.kernels.ramp import squared_hinge
 from aucopt.losses.kernels.smooth import SmoothSum
 from aucopt.losses.kernels.squared import SquaredSum
+from aucopt.losses.kernels.windows import PiecewiseSum
 
 _NEAR_ZERO = np.array([-0.37, -0.011, 0.23, 0.81])
 
@@ -66,8 +65,6 @@ class MarginLoss:
     >>> aucopt.pairwise_loss([0, 1, 1], [0.0, 0.5, -9.0], ramp).value
     1.25
     """
-
-    parameters: Mapping[str, Any] = MappingProxyType({})  # Earlier pickles have none.
 
     def __init__(
         self, function: Callable[..., Any] | str, kinks: Iterable[float] = (), **parameters: Any

@@ -1,20 +1,12 @@
-"""A piecewise quadratic loss over all pairs, exactly.
-
-Among sorted scores, the partners whose margin falls in one piece form a sliding window, and a
-quadratic needs only three of its moments.
-"""
+"""A loss with kinks, as quadratic pieces."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from aucopt.core.arrays import Floats, Indices
-from aucopt.core.compiled import kernel
+from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
-from aucopt.core.ordering import sort_with_order
-from aucopt.core.threads import both
-from aucopt.losses.base import Sides, cross_by_columns
 from aucopt.losses.kernels.interpolation import Function, require_finite
 
 
@@ -94,93 +86,3 @@ def rounding(pieces: list[Piece], width: float) -> list[Piece]:
         added.append(Piece(place - width / 2, place, 0.0, 0.0, jump / width))
         added.append(Piece(place, place + width / 2, jump * width / 8, -jump / 2, jump / width))
     return added
-
-
-@kernel
-def _window_moments(
-    own: Floats, other: Floats, weight: Floats, low: float, high: float, closed_below: bool
-) -> Floats:
-    """Sums of weight·z^k for ``z = own − other − low``, over the differences from low to high.
-
-    The moments follow the current score. Prefix sums about zero would lose every digit when
-    scores are large and the window is narrow.
-    """
-    moments = np.empty((3, len(own)))
-    first = stop = 0
-    mass = moment = second = 0.0
-    previous = own[0]
-    for i in range(len(own)):
-        while first < stop:
-            difference = own[i] - other[first]
-            if difference < high or (difference == high and not closed_below):
-                break
-            z = previous - other[first] - low
-            mass, moment = mass - weight[first], moment - weight[first] * z
-            second -= weight[first] * z * z
-            first += 1
-        if first == stop:
-            mass = moment = second = 0.0
-        advance, previous = own[i] - previous, own[i]
-        second += advance * (2 * moment + advance * mass)
-        moment += advance * mass
-        while stop < len(other):
-            difference = own[i] - other[stop]
-            if difference < low or (difference == low and not closed_below):
-                break
-            if difference < high or (difference == high and not closed_below):
-                z = difference - low
-                mass, moment = mass + weight[stop], moment + weight[stop] * z
-                second += weight[stop] * z * z
-            else:
-                first += 1
-            stop += 1
-        moments[0, i], moments[1, i], moments[2, i] = mass, moment, second
-    return moments
-
-
-class PiecewiseSum:
-    def __init__(self, scores: Sides[Floats], weights: Sides[Floats], pieces: list[Piece]) -> None:
-        self._pieces = [piece for piece in pieces if any(piece[2:])]
-        self._weights, size = weights, len(scores.pos) + len(scores.neg)
-        self._sorted = both(
-            lambda: sort_with_order(scores.pos), lambda: sort_with_order(scores.neg), size
-        )
-        on_pos, on_neg = both(
-            lambda: self._sums(0, weights.neg, self._pieces),
-            lambda: self._sums(1, weights.pos, self._pieces),
-            size,
-        )
-        self.value = float(on_pos[0].sum())
-        self.gradient = Sides(on_pos[1], -on_neg[1])
-        self.curvature = Sides(on_pos[2], on_neg[2])
-
-    def _sums(self, side: int, other_weights: Floats, pieces: list[Piece]) -> Floats:
-        """The loss and its two derivatives in the margin, for each row of one side."""
-        (own, order), (other, other_order) = self._sorted[side], self._sorted[1 - side]
-        weights = other_weights[other_order]
-        sums = np.zeros((3, len(own)))
-        for low, high, level, slope, bend in pieces:
-            # Each window is walked away from a finite end, so that an endless one only grows.
-            sign = -1 if low == -np.inf else 1
-            ends = (low, high, True) if sign > 0 else (-high, np.inf, False)
-            if (sign > 0) == (side == 0):
-                mass, first, second = _window_moments(own, other, weights, *ends)
-            else:
-                mirrored = -own[::-1], -other[::-1], weights[::-1].copy()
-                mass, first, second = _window_moments(*mirrored, *ends)[:, ::-1]
-            sums[0] += level * mass + sign * slope * first + bend / 2 * second
-            sums[1] += slope * mass + sign * bend * first
-            sums[2] += bend * mass
-        by_row = np.empty_like(sums)
-        by_row[:, order] = sums
-        return by_row * self._weights[side]
-
-    def _bend(self, side: int, vector: Floats) -> Floats:
-        bent = [piece for piece in self._pieces if piece.bend]
-        return self._sums(side, self._weights[1 - side] * vector, bent)[2]
-
-    def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
-        return Sides(self._bend(0, vector.neg), self._bend(1, vector.pos))
-
-    def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
-        return cross_by_columns(lambda column: self._bend(0, column), X, rows)

@@ -1,9 +1,19 @@
-"""A piecewise quadratic loss over the blocks of one round, by sliding windows."""
+"""A piecewise quadratic loss over blocks of pairs, exactly.
+
+Among sorted scores, the partners whose margin falls in one piece form a sliding window, and a
+quadratic needs only three of its moments. The moments follow the current score: prefix sums about
+zero would lose every digit when scores are large and the window is narrow.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel, vector_kernel
+from aucopt.core.ordering import sort_with_order
+from aucopt.core.threads import both
+from aucopt.losses.base import Sides
 from aucopt.losses.kernels.blocks import Round
 from aucopt.losses.kernels.piecewise import Piece
 
@@ -99,3 +109,52 @@ class BlockWindows:
     def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
         for piece in self._pieces[self._pieces[:, 4] != 0]:
             _add_rows(*blocks, rows, piece, out)
+
+
+@kernel
+def _by_row(sums: Floats, order: Indices, weights: Floats) -> Floats:
+    by_row = np.empty((3, len(order)))
+    for k in range(len(order)):
+        for derivative in range(3):
+            by_row[derivative, order[k]] = sums[k, derivative] * weights[order[k]]
+    return by_row
+
+
+class PiecewiseSum:
+    """A `PairSum` of two classes, which are one block: the negative rows, then the positive."""
+
+    def __init__(self, scores: Sides[Floats], weights: Sides[Floats], pieces: list[Piece]) -> None:
+        self._windows, self._weights = BlockWindows(pieces), weights
+        middle, size = len(scores.neg), len(scores.neg) + len(scores.pos)
+        pos, neg = both(*(partial(sort_with_order, side) for side in scores), size)
+        self._order, self._span = Sides(pos[1], neg[1]), Sides(slice(middle, size), slice(middle))
+        bounds = np.array([[0, middle, size]])
+        self._block = Round(bounds, np.concatenate([neg[0], pos[0]]), np.arange(size))
+        on_pos, on_neg = self._sums(weights)
+        self.value = float(on_pos[0].sum())
+        self.gradient = Sides(on_pos[1], on_neg[1])
+        self.curvature = Sides(on_pos[2], on_neg[2])
+
+    def _sums(self, partners: Sides[Floats]) -> tuple[Floats, Floats]:
+        """The loss and its two derivatives, for each row of either side."""
+        placed = np.concatenate([partners.neg[self._order.neg], partners.pos[self._order.pos]])
+        sums = np.zeros((len(placed), 3))
+
+        def of_side(side: int) -> Floats:
+            self._windows.add(self._block, placed, side == 0, sums)
+            return _by_row(sums[self._span[side]], self._order[side], self._weights[side])
+
+        return both(partial(of_side, 0), partial(of_side, 1), len(placed))
+
+    def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
+        on_pos, on_neg = self._sums(Sides(*map(np.multiply, self._weights, vector)))
+        return Sides(on_pos[2], on_neg[2])
+
+    def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
+        pos, neg = (
+            X.take(own[order], axis=0) * weights[order, None]
+            for own, order, weights in zip(rows, self._order, self._weights, strict=True)
+        )
+        coupled = np.zeros((len(pos) + len(neg), X.shape[1]))
+        self._windows.add_rows(self._block, neg, coupled)
+        return pos.T @ coupled[self._span.pos]
