@@ -1,4 +1,4 @@
-"""A maximiser of the exact training AUC of a linear score.
+"""A maximiser of the exact share of pairs that a linear score wins, for any kind of pair.
 
 One or two features are solved exactly. With more, each round anneals a smoothed AUC in whitened
 coordinates and polishes the result by exact line searches; later rounds start from a changed copy
@@ -6,20 +6,19 @@ of the best point. The budget is counted in evaluations, never in seconds, so a 
 answer.
 """
 
-from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats
+from aucopt.core.arrays import Floats
 from aucopt.core.linear import linear_scores
 from aucopt.losses.margin import NAMED
-from aucopt.metrics.weighted import near_one, weigh_pairs
+from aucopt.pairs.target import Target
 from aucopt.solvers import planar
 from aucopt.solvers.line_sweep import LineSweep
 from aucopt.solvers.newton import newton
-from aucopt.solvers.problem import Problem
 from aucopt.solvers.result import Result, Stop, Trace
+from aucopt.solvers.search_rows import RankedSearchRows, SearchRows, TwoClassRows
 from aucopt.solvers.smooth_auc import SmoothAuc
 
 # In standard deviations of the score.
@@ -30,75 +29,48 @@ _BUDGET, _OVERHEAD = 4.4e7, 1500
 _PENALISED_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class _Rows:
-    """Distinct rows, with the weight that each has as a positive and as a negative."""
-
-    X: Floats
-    pos: Floats
-    neg: Floats
-
-    @classmethod
-    def merged(cls, X: Floats, positive: Flags, weights: Floats | None) -> "_Rows":
-        X = np.ascontiguousarray(X + 0.0)  # Adding zero makes −0.0 equal to 0.0 as bytes.
-        as_bytes = X.view(f"V{X.shape[1] * X.itemsize}").ravel()
-        _, first, index = np.unique(as_bytes, return_index=True, return_inverse=True)
-        weights = np.ones(len(X)) if weights is None else weights
-        pos, neg = (np.bincount(index, weights * side) for side in (positive, ~positive))
-        return cls(X[first], near_one(pos.astype(float)), near_one(neg.astype(float)))
-
-    def auc(self, scores: Floats) -> float:
-        pos, neg = self.pos > 0, self.neg > 0
-        won, tied = weigh_pairs(scores[pos], scores[neg], self.pos[pos], self.neg[neg])
-        return (won + tied / 2) / float(self.pos.sum() * self.neg.sum())
-
-    @property
-    def n_pairs(self) -> int:
-        return int(np.count_nonzero(self.pos)) * int(np.count_nonzero(self.neg))
-
-
 def auc_search(
-    X: Floats,
-    positive: Flags,
-    weights: Floats | None,
-    *,
-    l2: float,
-    effort: float,
-    rng: np.random.Generator,
-) -> Result:
-    """The best coefficients found, with their AUC as the value."""
-    varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-    coef = np.zeros(X.shape[1])
-    trace = Trace()
+    X: Floats, target: Target, weights: Floats | None, *, average: str, l2: float, start_l2: float,
+    effort: float, rng: np.random.Generator,
+) -> Result:  # fmt: skip
+    """The best coefficients found, and their share. It starts at a logistic fit with `start_l2`."""
+    groups = np.zeros(len(X), int) if target.within is None else target.within
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    varying = np.flatnonzero((X[first[group]] != X).any(axis=0))
+    coef, trace = np.zeros(X.shape[1]), Trace()
     if not len(varying):
         trace.add(coef, value=0.5)
         return Result(coef, 0.5, 1, 0, Stop.PROVEN_OPTIMAL, trace)
     X = X.take(varying, axis=1)
-    rows = _Rows.merged(X, positive, weights)
+    rows: SearchRows
+    if target.has_roc_curve:
+        rows = TwoClassRows(X, target.positive, weights)
+    else:
+        rows = RankedSearchRows(X, target.pairs(weights), average)
     calls, proven = 1, True
     if len(varying) == 1:
-        coef[varying] = 1.0 if rows.auc(rows.X[:, 0]) >= 0.5 else -1.0
+        coef[varying] = 1.0 if rows.share_won(rows.X[:, 0]) >= 0.5 else -1.0
     elif len(varying) == 2 and rows.n_pairs <= planar.MAX_PAIRS and not l2:
-        coef[varying] = planar.best_direction(rows.X, rows.pos, rows.neg)
+        coef[varying] = planar.best_direction(rows)
     else:
         search = _Search(rows, l2, rng, trace)
-        coef[varying] = search.run(effort)
+        coef[varying] = search.run(effort, start_l2)
         calls, proven = search.calls, False
         trace.path = [np.bincount(varying, step, len(coef)).astype(float) for step in trace.path]
-    auc = rows.auc(linear_scores(rows.X, coef[varying]))
+    share = rows.share_won(linear_scores(rows.X, coef[varying]))
     if proven:
-        trace.add(coef, value=auc)
-    stop = Stop.PROVEN_OPTIMAL if proven or auc >= 1 else Stop.SEARCH_ENDED
-    return Result(coef, auc, len(trace.steps), calls, stop, trace)
+        trace.add(coef, value=share)
+    stop = Stop.PROVEN_OPTIMAL if proven or share >= 1 else Stop.SEARCH_ENDED
+    return Result(coef, share, len(trace.steps), calls, stop, trace)
 
 
-def _whitened(rows: _Rows) -> tuple[Floats, Floats]:
+def _whitened(rows: SearchRows) -> tuple[Floats, Floats]:
     """The rows with unit covariance, and the basis that maps coefficients back.
 
     The covariance matrix itself would square the small difference of two nearly equal columns,
     and lose it. Only directions that vary by no more than the cells' rounding are left out.
     """
-    share = (rows.pos / rows.pos.sum() + rows.neg / rows.neg.sum()) / 2
+    share = sum(side / side.sum() for side in rows.weights) / 2
     centred = rows.X - rows.X.min(axis=0)
     centred -= share @ centred
     spread = np.sqrt(share @ centred**2)
@@ -126,19 +98,15 @@ class _Penalty:
 
 
 class _Search:
-    def __init__(self, rows: _Rows, l2: float, rng: np.random.Generator, trace: Trace) -> None:
-        # Ordered by value, the rows and so the search's rounding are the same at any offset.
-        order = np.lexsort(rows.X.T)
-        self._rows = rows = _Rows(rows.X[order], rows.pos[order], rows.neg[order])
-        self._rng, self._trace = rng, trace
+    def __init__(self, rows: SearchRows, l2: float, rng: np.random.Generator, trace: Trace) -> None:
+        self._rows, self._rng, self._trace = rows, rng, trace
         self._X, self._basis = _whitened(rows)
         spread = np.ptp(rows.X, axis=0)
         self._to_whitened = np.linalg.pinv(self._basis * spread[:, None]) * spread
-        pos, neg = rows.pos / rows.pos.sum(), rows.neg / rows.neg.sum()
-        self._penalty = _Penalty(l2, self._basis, (pos - neg) @ self._X) if l2 else None
-        self._smooth = SmoothAuc(self._X, pos, neg, self._penalty)
-        self._sweep = LineSweep(pos, neg, capacity=2 * len(pos) + 4000)
-        self._reach = 1 / len(pos)
+        self._penalty = _Penalty(l2, self._basis, rows.balance @ self._X) if l2 else None
+        self._smooth = SmoothAuc(self._X, rows, self._penalty)
+        self._sweep = LineSweep(rows, capacity=2 * len(rows.X) + 4000)
+        self._reach = 1 / len(rows.X)
         self._tol = max(0.02 / rows.n_pairs, 2e-7)
         self._sweeps = 0
 
@@ -147,12 +115,12 @@ class _Search:
         """Evaluations so far; a line search costs about three."""
         return self._smooth.calls + 3 * self._sweeps
 
-    def run(self, effort: float) -> Floats:
+    def run(self, effort: float, start_l2: float) -> Floats:
         n_rows, rank = self._X.shape
-        budget = effort * _BUDGET / (n_rows * (1 + rank / 40) + _OVERHEAD)
+        budget = effort * _BUDGET / (n_rows * (1 + rank / 40) + _OVERHEAD) / self._rows.cost
         if self._penalty:
             budget *= _PENALISED_SHARE
-        best = self._logistic_start()
+        best = self._logistic_start(start_l2)
         best_value = self._value(best)
         coef, width = best, _WIDEST
         moves = cycle([self._cleave, self._shake, self._rescale, self._shake])
@@ -192,25 +160,19 @@ class _Search:
         return coef + self._between(1, 8) * direction, self._between(0.002, 0.02)
 
     def _value(self, coef: Floats) -> float:
-        return self._rows.auc(self._X @ coef) - (self._penalty(coef)[0] if self._penalty else 0.0)
+        return self._rows.share_won(self._X @ coef) - (
+            self._penalty(coef)[0] if self._penalty else 0.0
+        )
 
     def _random_unit(self) -> Floats:
         direction = self._rng.standard_normal(self._X.shape[1])
         return direction / np.linalg.norm(direction)
 
-    def _logistic_start(self) -> Floats:
-        pos, neg = np.flatnonzero(self._rows.pos), np.flatnonzero(self._rows.neg)
-        weights = np.concatenate([self._rows.pos[pos], self._rows.neg[neg]])
-        positive = np.arange(len(weights)) < len(pos)
-        rows = np.concatenate([pos, neg])
-        if self._penalty:
-            problem = Problem(self._rows.X[rows], positive, weights, self._penalty.l2)
-            coef = (
-                self._to_whitened @ newton(problem, NAMED["logistic"], tol=1e-3, max_iter=40).point
-            )
-        else:
-            problem = Problem(self._X[rows], positive, weights, l2=1e-12)
-            coef = newton(problem, NAMED["logistic"], tol=1e-3, max_iter=40).point
+    def _logistic_start(self, l2: float) -> Floats:
+        problem = self._rows.problem(self._rows.X if l2 else self._X, l2 or 1e-12)
+        coef = newton(problem, NAMED["logistic"], tol=1e-3, max_iter=40).point
+        if l2:
+            coef = self._to_whitened @ coef
         length = np.linalg.norm(coef)
         return coef / length if length > 0 else self._random_unit()
 

@@ -9,17 +9,18 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
-from aucopt.pairs.layout import Layout, stably_sorted
+from aucopt.pairs.layout import stably_sorted
+from aucopt.solvers.search_rows import SearchRows
 
 
 @kernel
 def _swaps(
-    order: Indices, start: Floats, rate: Floats, pos: Floats, neg: Floats, reach: float,
-    times: Floats, gains: Floats,
+    order: Indices, start: Floats, rate: Floats, pos: Floats, neg: Floats, first: Indices,
+    stop: Indices, reach: float, times: Floats, gains: Floats,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill in when each swap happens and what it gains. Returns their count and the moves made.
 
-    The count is −1 if there are more moves than the buffers hold.
+    The count is −1 if there are more moves than the buffers hold. `order` keeps groups together.
     """
     rows = order.copy()
     end = np.empty(len(rows))
@@ -27,11 +28,12 @@ def _swaps(
     for k in range(len(rows)):
         row, j = rows[k], k
         score = start[row] + reach * rate[row]
-        while j > 0 and end[j - 1] > score:
+        while j > first[row] and end[j - 1] > score:
             if moves == len(times):
                 return -1, moves
             passed = rows[j - 1]
-            gain = pos[passed] * neg[row] - pos[row] * neg[passed]
+            gain = pos[passed] * neg[row] * (row < stop[passed])
+            gain -= pos[row] * neg[passed] * (passed < stop[row])
             times[count] = (start[row] - start[passed]) / max(rate[passed] - rate[row], 1e-300)
             gains[count] = gain
             count += gain != 0
@@ -61,13 +63,16 @@ def _best_stretch(times: Floats, order: Indices, gains: Floats, reach: float) ->
 
 
 class LineSweep:
-    def __init__(self, pos: Floats, neg: Floats, capacity: int) -> None:
-        self._pos, self._neg = pos, neg
+    def __init__(self, rows: SearchRows, capacity: int) -> None:
+        self._rows = rows
         self._times, self._gains = np.empty((2, capacity))
 
     def _find_swaps(self, start: Floats, rate: Floats, reach: float) -> tuple[int, int]:
-        order = sort_with_order(start)[1]
-        return _swaps(order, start, rate, self._pos, self._neg, reach, self._times, self._gains)
+        rows, order = self._rows, sort_with_order(start)[1]
+        if rows.first[-1]:
+            order = stably_sorted(order, rows.first, len(order))[0]
+        pairs = (*rows.shares, rows.first, rows.stop)
+        return _swaps(order, start, rate, *pairs, reach, self._times, self._gains)
 
     def best_step(self, scores: Floats, rate: Floats, reach: float) -> tuple[float, float]:
         """The best t within ±`reach` for ``scores + t·rate``, and a reach to try next time.
@@ -83,50 +88,3 @@ class LineSweep:
                 return step, min(reach * min(len(self._times) / (2 * moves + 1), 2.0), 2.0)
             reach /= 3
         return 0.0, 1e-6
-
-
-@kernel
-def _ranked_swaps(
-    order: Indices, start: Floats, rate: Floats, group: Indices, level: Indices, leading: Floats,
-    weights: Floats, reach: float, times: Floats, gains: Floats,
-) -> tuple[int, int]:  # fmt: skip
-    """`_swaps` for any pairs. `order` keeps each group's rows together."""
-    rows = order.copy()
-    end = np.empty(len(rows))
-    count = moves = 0
-    for k in range(len(rows)):
-        row, j = rows[k], k
-        score = start[row] + reach * rate[row]
-        while j > 0 and end[j - 1] > score and group[rows[j - 1]] == group[row]:
-            if moves == len(times):
-                return -1, moves
-            passed = rows[j - 1]
-            if level[passed] != level[row]:
-                speed = max(rate[passed] - rate[row], 1e-300)
-                times[count] = (start[row] - start[passed]) / speed
-                is_gain = level[passed] > level[row]
-                gains[count] = (
-                    leading[passed] * weights[row] if is_gain else -leading[row] * weights[passed]
-                )
-                count += 1
-            moves += 1
-            end[j], rows[j] = end[j - 1], passed
-            j -= 1
-        end[j], rows[j] = score, row
-    return count, moves
-
-
-class RankedSweep(LineSweep):
-    """`pos` and `neg` are the shares of `RankedRows`, and scores are by place."""
-
-    def __init__(self, layout: Layout, pos: Floats, neg: Floats, capacity: int) -> None:
-        super().__init__(pos, neg, capacity)
-        self._layout = layout
-
-    def _find_swaps(self, start: Floats, rate: Floats, reach: float) -> tuple[int, int]:
-        layout = self._layout
-        order = stably_sorted(sort_with_order(start)[1], layout.group, len(layout.starts) - 1)[0]
-        return _ranked_swaps(
-            order, start, rate, layout.group, layout.level, self._pos, self._neg, reach,
-            self._times, self._gains,
-        )  # fmt: skip

@@ -9,6 +9,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.solvers.search_rows import SearchRows
 
 # Pairs of distinct points. The sweep keeps about 70 bytes for each.
 MAX_PAIRS = 10_000_000
@@ -17,23 +18,24 @@ _EPSILON = 2.0**-52
 
 @kernel
 def _arcs(
-    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats, scale: Floats
-) -> tuple[Floats, Floats]:
+    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats, first: Indices, stop: Indices,
+    scale: Floats,
+) -> tuple[Floats, Floats]:  # fmt: skip
     """Where each pair starts and stops being won, with its weight at the start.
 
     Each arc is shortened by the rounding error of its rows. Otherwise points that are collinear
     but for rounding would open slivers in which no computed score can land.
     """
-    angles = np.empty(2 * len(pos) * len(neg))
-    weights = np.empty(len(pos) * len(neg))
+    weights = np.empty((stop - first).sum())
+    angles = np.empty(2 * len(weights))
     count = 0
     for i in range(len(pos)):
-        for j in range(len(neg)):
+        for j in range(first[i], stop[i]):
             x, y = (pos[i, 0] - neg[j, 0]) / scale[0], (pos[i, 1] - neg[j, 1]) / scale[1]
             size = 1.0
             for axis in range(2):
                 size += (abs(pos[i, axis]) + abs(neg[j, axis])) / scale[axis]
-            doubt = 4 * _EPSILON * (size / np.hypot(x, y) + 2)
+            doubt = 4 * _EPSILON * (size / max(np.hypot(x, y), 1e-300) + 2)
             if doubt < 1:
                 centre = np.arctan2(y, x)
                 angles[2 * count] = (centre - np.pi / 2 + doubt) % (2 * np.pi)
@@ -58,10 +60,13 @@ def _best_angle(angles: Floats, order: Indices, weights: Floats) -> float:
     return middle
 
 
-def best_direction(X: Floats, pos: Floats, neg: Floats) -> Floats:
-    """For distinct rows X of two varying columns, with each row's weight in either class."""
-    scale = X.std(axis=0)
-    angles, weights = _arcs(X[pos > 0], X[neg > 0], pos[pos > 0], neg[neg > 0], scale)
+def best_direction(rows: SearchRows) -> Floats:
+    """For rows of two varying columns."""
+    X, scale = rows.X, rows.X.std(axis=0)
+    pos, neg = map(np.flatnonzero, rows.weights)
+    partners = (np.searchsorted(neg, end[pos]) for end in (rows.first, rows.stop))
+    masses = rows.weights.pos[pos], rows.weights.neg[neg]
+    angles, weights = _arcs(X[pos], X[neg], *masses, *partners, scale)
     if not len(weights):
         return np.zeros(2)
     angle = _best_angle(*sort_with_order(angles), weights)

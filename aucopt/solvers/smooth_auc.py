@@ -1,43 +1,16 @@
-"""A smoothed AUC, and its ascent on the unit sphere.
-
-Each pair counts with the Laplace distribution function of its margin. That kernel is an
-exponential on either side of zero, so two passes over the sorted scores sum it exactly.
-"""
+"""The ascent of a smoothed share of won pairs, on the unit sphere."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from aucopt.core.arrays import Floats, Indices
-from aucopt.core.compiled import kernel, vector_kernel
-from aucopt.core.ordering import sort_with_order
+from aucopt.core.arrays import Floats
+from aucopt.core.compiled import vector_kernel
+from aucopt.solvers.search_rows import SearchRows
 
 _MEMORY = 20
 # From coefficients to a value and its gradient.
 Penalty = Callable[[Floats], tuple[float, Floats]]
-
-
-@kernel
-def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope: Floats) -> float:
-    """The smoothed AUC. `slope` gets its derivative in each score, times twice the width."""
-    n = len(order)
-    value = neg_below = near_pos = near_neg = 0.0
-    for k in range(n):
-        row = np.uint64(order[k])
-        value += pos[row] * (neg_below - near_neg / 2)
-        slope[row] = pos[row] * near_neg - neg[row] * near_pos
-        neg_below += neg[row]
-        near_pos = (near_pos + pos[row]) * decay[k] + 1e-200  # Subnormal numbers are slow.
-        near_neg = (near_neg + neg[row]) * decay[k] + 1e-200
-    near_pos = near_neg = 0.0
-    for k in range(n - 1, -1, -1):
-        row = np.uint64(order[k])
-        near_pos, near_neg = near_pos * decay[k] + 1e-200, near_neg * decay[k] + 1e-200
-        value += pos[row] * (near_neg + neg[row]) / 2
-        slope[row] += pos[row] * near_neg - neg[row] * near_pos
-        near_pos += pos[row]
-        near_neg += neg[row]
-    return value
 
 
 @vector_kernel
@@ -72,10 +45,10 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 class SmoothAuc:
-    """`pos` and `neg` hold each row's share of its class's weight."""
+    """X holds the `rows` in the coordinates of the search."""
 
-    def __init__(self, X: Floats, pos: Floats, neg: Floats, penalty: Penalty | None = None) -> None:
-        self._X, self._pos, self._neg, self._penalty = X, pos, neg, penalty
+    def __init__(self, X: Floats, rows: SearchRows, penalty: Penalty | None = None) -> None:
+        self._X, self._rows, self._penalty = X, rows, penalty
         self.calls = 0
 
     def __call__(self, coef: Floats, width: float) -> tuple[float, Floats]:
@@ -83,13 +56,8 @@ class SmoothAuc:
         self.calls += 1
         length = np.sqrt(coef @ coef)
         unit = coef / length
-        scores, order = sort_with_order(self._X @ (unit / width))
-        decay = np.zeros(len(scores))
-        np.subtract(scores[:-1], scores[1:], out=decay[:-1])
-        np.exp(np.maximum(decay, -100, out=decay), out=decay)
-        slope = np.empty(len(scores))
-        value = _laplace_sum(order, decay, self._pos, self._neg, slope)
-        gradient = slope @ self._X / (2 * width * length)
+        value, slope = self._rows.smoothed(self._X @ (unit / width))
+        gradient = slope @ self._X / (width * length)
         if self._penalty:
             cost, push = self._penalty(coef)
             value, gradient = value - cost, gradient - push

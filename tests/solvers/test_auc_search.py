@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from brute_pairs import drawn_table, pair_shares
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aucopt import AUCSearch, roc_auc
+from aucopt import AUCSearch, ConcordanceRanker, roc_auc
 from aucopt.solvers import planar
 from aucopt.solvers.line_sweep import LineSweep
+from aucopt.solvers.search_rows import TwoClassRows
 from aucopt.solvers.smooth_auc import SmoothAuc
 
 POINTS = st.lists(
@@ -31,6 +33,21 @@ def test_two_features_give_the_proven_optimum(pos, neg, scale):
     assert model.proven_optimal_
     found = roc_auc(y, model.decision_function(X), sample_weight=weights)
     assert found == pytest.approx(exhaustive(rows[y], rows[~y]), abs=1e-12)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([None, 0.6]), st.sampled_from([None, 3]))
+def test_the_proof_holds_for_every_kind_of_pair(seed, events, groups):
+    y, _, options = drawn_table(seed, 12, 4, events, groups, weighted=True)
+    X, shares = np.random.default_rng(seed).integers(-4, 5, (12, 2)), pair_shares(y, **options)
+    if shares is None:
+        return
+    differences = (X[:, None] - X).reshape(-1, 2)
+    normals = differences[:, ::-1] * [1, -1]
+    directions = np.vstack([999 * normals + side * differences for side in (-1, 0, 1)])
+    best = ((np.sign(directions @ differences.T) + 1) / 2 @ shares.ravel()).max()
+    model = ConcordanceRanker("zero_one", average=options.pop("average")).fit(X, y, **options)
+    assert model.proven_optimal_
+    assert model.score(X, y, **options) == pytest.approx(best, abs=1e-12)
 
 
 def test_past_the_size_limit_nothing_is_proven(reference, monkeypatch):
@@ -62,7 +79,9 @@ def test_the_line_sweep_beats_a_fine_grid(seed):
     rng = np.random.default_rng(seed)
     y = np.arange(25) < 9
     scores, rate = rng.normal(size=(2, 25))
-    step, _ = LineSweep(y / 9, ~y / 16, 10_000).best_step(scores, rate, 1.0)
+    step, _ = LineSweep(TwoClassRows(np.arange(25.0)[:, None], y, None), 10_000).best_step(
+        scores, rate, 1.0
+    )
     grid = max(roc_auc(y, scores + t * rate) for t in np.linspace(-1, 1, 200))
     assert roc_auc(y, scores + step * rate) >= grid
 
@@ -75,7 +94,8 @@ def test_the_smoothed_auc_and_its_gradient():
         z = ((X @ w)[y, None] - (X @ w)[~y]) / (0.2 * np.linalg.norm(w))
         return np.mean(0.5 + np.sign(z) * (1 - np.exp(-np.abs(z))) / 2)
 
-    value, gradient = SmoothAuc(X, y / 20, ~y / 40)(coef, 0.2)
+    rows = TwoClassRows(X, y, None)
+    value, gradient = SmoothAuc(rows.X, rows)(coef, 0.2)
     assert value == pytest.approx(by_pairs(coef), abs=1e-12)
     slopes = [(by_pairs(coef + h) - by_pairs(coef - h)) / 2e-6 for h in 1e-6 * np.eye(3)]
     assert gradient == pytest.approx(slopes, abs=1e-7)

@@ -7,8 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from aucopt import NelderMeadAUC, roc_auc
 from aucopt.solvers.nelder_mead import nelder_mead
-from aucopt.solvers.pair_count import PairCounter
 from aucopt.solvers.result import Stop
+from aucopt.solvers.simplex_search import PairCounter
 
 
 @pytest.mark.parametrize(
@@ -57,9 +57,11 @@ def test_pair_counter_equals_brute_force(seed, n, decimals, weighted):
     X = rng.standard_cauchy((n, 1)).round(decimals) ** 3
     y = np.append([True, False], rng.random(n - 2) < rng.random())
     weights = rng.integers(1, 4, n) * 1.0 if weighted else np.ones(n)
-    count = PairCounter(X, y, weights if weighted else None, tie_credit=0.25)
+    count = PairCounter(X, y, weights if weighted else None)
     for coef in (-1.0, 0.0):
         margins = coef * (X[y] - X[~y].T)
         credit = (margins > 0) + 0.25 * (margins == 0)
         expected = np.average(credit, weights=np.outer(weights[y], weights[~y]))
-        assert count(np.array([coef])) / count.pairs == pytest.approx(expected, abs=1e-13)
+        assert count(np.array([coef]), 0.25) / count(np.zeros(1), 1) == pytest.approx(
+            expected, abs=1e-13
+        )

@@ -1,16 +1,30 @@
-"""The exact count of won pairs as a function of the coefficients, built to be called often.
+"""Nelder-Mead on the exact count of won pairs, which for two classes is built to be called often.
 
 Only the smaller class is sorted. Each row of the larger class looks up how many of those lie below
 it, starting from a grid over their range, so a call costs less than a sort of all the rows.
 """
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
+from aucopt.core.linear import linear_scores
+from aucopt.losses.margin import NAMED
 from aucopt.metrics.weighted import near_one, weigh_pairs
+from aucopt.pairs.target import Target
+from aucopt.solvers.nelder_mead import nelder_mead
+from aucopt.solvers.newton import newton
+from aucopt.solvers.pointwise import logistic_regression
+from aucopt.solvers.result import Result
+from aucopt.solvers.search_rows import RankedSearchRows, SearchRows
 
 _BLOCK = 1024
+# The count at a point that has overflowed, which is worse than any other.
+_OVERFLOWED = -1.0
 
 
 @kernel
@@ -92,31 +106,73 @@ def _count_by_lookup(few: Floats, many: Floats) -> tuple[int, int]:
 class PairCounter:
     """Counts the pairs that ``X @ coef`` wins, with `tie_credit` for each tied pair."""
 
-    def __init__(self, X: Floats, positive: Flags, weights: Floats | None, tie_credit: float):
+    def __init__(self, X: Floats, positive: Flags, weights: Floats | None) -> None:
         rows = np.concatenate([np.flatnonzero(positive), np.flatnonzero(~positive)])
         n_pos = int(positive.sum())
         self._columns = np.ascontiguousarray(X[rows].T)
         self._scores = np.empty(len(rows))
         self._sides = self._scores[:n_pos], self._scores[n_pos:]
-        self._tie_credit = tie_credit
         self._weights = None
-        self.pairs = float(n_pos * (len(rows) - n_pos))
+        self._n_pairs = float(n_pos * (len(rows) - n_pos))
         if weights is not None:
             self._weights = near_one(weights[positive]), near_one(weights[~positive])
-            self.pairs = float(self._weights[0].sum() * self._weights[1].sum())
 
-    def __call__(self, coef: Floats) -> float:
+    def __call__(self, coef: Floats, tie_credit: float) -> float:
         _column_scores(self._columns, coef, self._scores)
         if not np.isfinite(self._scores).all():
-            return -1.0  # The point has overflowed, and is worse than any other.
+            return _OVERFLOWED
         won, tied = (
             self._count() if self._weights is None else weigh_pairs(*self._sides, *self._weights)
         )
-        return won + self._tie_credit * tied
+        return won + tie_credit * tied
 
     def _count(self) -> tuple[float, float]:
         pos, neg = self._sides
         few, many = (neg, pos) if len(neg) < len(pos) else (pos, neg)
         few.sort()
         greater, tied = _count_by_lookup(few, many)
-        return (greater if many is pos else self.pairs - greater - tied), tied
+        return (greater if many is pos else self._n_pairs - greater - tied), tied
+
+
+def simplex_search(
+    X: Floats, target: Target, weights: Floats | None, *, average: str, tie_credit: float,
+    guide_l2: float, **limits: Any,
+) -> Result:  # fmt: skip
+    """From zero. If it stops below a logistic fit, or its own reverse, it starts again from there.
+
+    For two classes the path is the Julia post's: it counts pairs, and a point's first entry is an
+    intercept. Otherwise the value is a share, and a point holds the coefficients alone.
+    """
+    skipped = int(target.has_roc_curve)
+    count: Callable[[Floats, float], float]
+    if target.has_roc_curve:
+        X = X - X.min(axis=0)  # An offset would round small differences of scores into ties.
+        count = PairCounter(X, target.positive, weights)
+    else:
+        rows = RankedSearchRows(X, target.pairs(weights), average)
+        count = partial(_share_won, rows)
+
+    def logistic_point() -> Floats:
+        if target.has_roc_curve:
+            return np.append(0.0, logistic_regression(X, target.positive, weights, l2=guide_l2)[0])
+        return newton(
+            rows.problem(rows.X, guide_l2), NAMED["logistic"], tol=1e-6, max_iter=60
+        ).point
+
+    def better_point(point: Floats) -> Floats | None:
+        rivals = [point, logistic_point(), -point]
+        won = [count(rival[skipped:], 0.5) for rival in rivals]
+        return rivals[int(np.argmax(won))] if max(won) > won[0] * (1 + 1e-12) else None
+
+    start = np.zeros(skipped + X.shape[1])
+    return nelder_mead(
+        lambda point: -count(point[skipped:], tie_credit),
+        start,
+        better_point=better_point,
+        **limits,
+    )
+
+
+def _share_won(rows: SearchRows, coef: Floats, tie_credit: float) -> float:
+    scores = linear_scores(rows.X, coef)
+    return rows.share_won(scores, tie_credit) if np.isfinite(scores).all() else _OVERFLOWED

@@ -1,0 +1,145 @@
+"""The rows that a search on the 0-1 loss moves among, and the share of their pairs that is won.
+
+To smooth that share, a pair of two classes counts with the Laplace distribution function of its
+margin. That is an exponential on either side of zero, so two passes over the sorted scores sum it.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.compiled import kernel
+from aucopt.core.ordering import sort_with_order
+from aucopt.losses.base import Sides
+from aucopt.losses.margin import MarginLoss
+from aucopt.metrics.concordance_counts import count_pairs
+from aucopt.metrics.weighted import near_one, weigh_pairs
+from aucopt.pairs.pairs import Pairs
+from aucopt.solvers.problem import Problem
+from aucopt.solvers.ranked_problem import RankedProblem
+
+
+class SearchRows(ABC):
+    """Row i should score above the rows j from `first[i]`, where its group starts, to `stop[i]`.
+
+    That pair weighs ``weights.pos[i] · weights.neg[j]``, and its share of the mean is the same
+    product of `shares`. `balance` is a row's share as the upper one less that as the lower.
+    """
+
+    X: Floats
+    first: Indices
+    stop: Indices
+    weights: Sides[Floats]
+    shares: Sides[Floats]
+    balance: Floats
+    # What an evaluation takes of the budget.
+    cost = 1
+
+    @property
+    def n_pairs(self) -> int:
+        lower = np.append(0, np.cumsum(self.weights.neg > 0))
+        return int((lower[self.stop] - lower[self.first])[self.weights.pos > 0].sum())
+
+    @abstractmethod
+    def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float: ...
+
+    @abstractmethod
+    def smoothed(self, scores: Floats) -> tuple[float, Floats]:
+        """The share won, smoothed over margins of about 1, and its derivative in each score."""
+
+    @abstractmethod
+    def problem(self, X: Floats, l2: float) -> Problem:
+        """For a convex fit to these rows, in the coordinates of X."""
+
+
+@kernel
+def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope: Floats) -> float:
+    """The smoothed AUC. `slope` gets twice its derivative in each score."""
+    n = len(order)
+    value = neg_below = near_pos = near_neg = 0.0
+    for k in range(n):
+        row = np.uint64(order[k])
+        value += pos[row] * (neg_below - near_neg / 2)
+        slope[row] = pos[row] * near_neg - neg[row] * near_pos
+        neg_below += neg[row]
+        near_pos = (near_pos + pos[row]) * decay[k] + 1e-200  # Subnormal numbers are slow.
+        near_neg = (near_neg + neg[row]) * decay[k] + 1e-200
+    near_pos = near_neg = 0.0
+    for k in range(n - 1, -1, -1):
+        row = np.uint64(order[k])
+        near_pos, near_neg = near_pos * decay[k] + 1e-200, near_neg * decay[k] + 1e-200
+        value += pos[row] * (near_neg + neg[row]) / 2
+        slope[row] += pos[row] * near_neg - neg[row] * near_pos
+        near_pos += pos[row]
+        near_neg += neg[row]
+    return value
+
+
+class TwoClassRows(SearchRows):
+    """Each distinct row once, with the weight that it has as a positive and as a negative."""
+
+    def __init__(self, X: Floats, positive: Flags, weights: Floats | None) -> None:
+        X = np.ascontiguousarray(X + 0.0)  # Adding zero makes −0.0 equal to 0.0 as bytes.
+        as_bytes = X.view(f"V{X.shape[1] * X.itemsize}").ravel()
+        _, distinct, index = np.unique(as_bytes, return_index=True, return_inverse=True)
+        # Ordered by value, the rows and so the search's rounding are the same at any offset.
+        order = np.lexsort(X[distinct].T)
+        mass = np.ones(len(X)) if weights is None else weights
+        sums = (np.bincount(index, mass * side)[order] for side in (positive, ~positive))
+        self.X, self.weights = X[distinct[order]], Sides(*map(near_one, sums))
+        self.shares = Sides(*(side / side.sum() for side in self.weights))
+        self.balance = self.shares.pos - self.shares.neg
+        self.first, self.stop = np.zeros_like(order), np.full_like(order, len(order))
+        self._rows = Sides(*map(np.flatnonzero, self.weights))
+        self._own_weights = Sides(*map(np.take, self.weights, self._rows))
+
+    def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float:
+        won, tied = weigh_pairs(scores[self._rows.pos], scores[self._rows.neg], *self._own_weights)
+        return (won + tie_credit * tied) / float(self.weights.pos.sum() * self.weights.neg.sum())
+
+    def smoothed(self, scores: Floats) -> tuple[float, Floats]:
+        ordered, order = sort_with_order(scores)
+        decay, slope = np.zeros(len(scores)), np.empty(len(scores))
+        np.subtract(ordered[:-1], ordered[1:], out=decay[:-1])
+        np.exp(np.maximum(decay, -100, out=decay), out=decay)
+        return _laplace_sum(order, decay, *self.shares, slope), slope / 2
+
+    def problem(self, X: Floats, l2: float) -> Problem:
+        rows = np.concatenate(self._rows)
+        positive = np.arange(len(rows)) < len(self._rows.pos)
+        return Problem(X[rows], positive, np.concatenate(self._own_weights), l2)
+
+
+def _smooth_step(margins: Floats) -> Floats:
+    z = np.clip(margins / 4, -1, 1)
+    return 0.5 + z - z * np.abs(z) / 2
+
+
+class RankedSearchRows(SearchRows):
+    """Any other pairs, which are smoothed by a step of two parabolas."""
+
+    cost = 6
+
+    def __init__(self, X: Floats, pairs: Pairs, average: str) -> None:
+        self._problem = problem = RankedProblem(X, pairs, average, 0.0)
+        self._layout = layout = problem.ranked.layout
+        self._factors = layout.pair_factors(average)
+        self._step = problem.summed(MarginLoss(_smooth_step, (-4, 0, 4)))
+        self.X, self.first, self.stop = problem.X, layout.starts[layout.group], layout.rank_start
+        self.weights = self.shares = problem.weights
+        lower = self.shares.neg * layout.above * self._factors[layout.group]
+        self.balance = self.shares.pos * layout.below - lower
+
+    def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float:
+        counts = count_pairs(self._layout, scores)
+        return float(self._factors @ (counts.won + tie_credit * counts.tied))
+
+    def smoothed(self, scores: Floats) -> tuple[float, Floats]:
+        total = self._step(Sides(scores, scores), self.shares)
+        return total.value, total.gradient.pos + total.gradient.neg
+
+    def problem(self, X: Floats, l2: float) -> Problem:
+        problem = self._problem.with_l2(l2)
+        problem.X = X
+        return problem
