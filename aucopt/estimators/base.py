@@ -19,6 +19,7 @@ from aucopt.core.linear import linear_scores
 from aucopt.core.offsets import without_large_offsets
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
+from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.solvers.result import Result, Step, Trace
 
 ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -36,10 +37,42 @@ _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
         The solver's figures at each step, with the seconds elapsed."""
 
 
-class SolverNotes:
-    """What an estimator keeps of its solver's work. A fit sets `_began` as it starts."""
+class Estimator(BaseEstimator):
+    """One fit, to a `Target`. `Ranker` and `PairsEstimator` are its two faces to scikit-learn."""
 
-    _began: float
+    # How groups weigh in the mean.
+    average = "rows"
+
+    def _check_settings(self) -> None:
+        raise NotImplementedError
+
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        """Every row has some weight, and None stands for weights of 1."""
+        raise NotImplementedError
+
+    def _begin(self) -> None:
+        self._began = working_seconds()
+        self._check_settings()
+
+    def _fit_weighted(self, X: Matrix, target: Target, weights: Floats | None) -> Self:
+        if len(target.labels) != X.shape[0]:
+            raise InputError(
+                f"X and y have inconsistent lengths: {X.shape[0]} and {len(target.labels)}."
+            )
+        if weights is not None and not weights.any():
+            raise InputError("Every sample_weight is zero.")
+        if weights is not None and not weights.all():
+            X, target, weights = X[weights > 0], target.take(weights > 0), weights[weights > 0]
+        self._fit_target(X, target, None if weights is None or (weights == 1).all() else weights)
+        return self
+
+    def _new_rows(self, X: Matrix) -> Matrix:
+        return validate_data(self, X, reset=False, **ROW_LAYOUT)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.sparse = True
+        return tags
 
     def _timed(self, trace: Trace) -> list[Step]:
         return [{**step, "seconds": step["seconds"] - self._began} for step in trace.steps]
@@ -57,7 +90,7 @@ class SolverNotes:
                 f"{type(self).__name__} did not converge: it {result.stop}. "
                 "Allow it more iterations, or scale the features.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=7,
             )
         return to_coef(result.point).copy()
 
@@ -66,73 +99,75 @@ class SolverNotes:
         return (linear_scores(X, coef) for coef in self._path)
 
 
-class Ranker(SolverNotes, ClassifierMixin, BaseEstimator):
-    """A scorer fitted to rank positives above negatives."""
+class Ranker(ClassifierMixin, Estimator):
+    """A scorer fitted to rank positives above negatives. AUC does not fix its intercept."""
+
+    # Whether a study may hand it groups, grades or censored times.
+    _fits_any_pairs = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{attributes}", _ATTRIBUTES)
 
-    def _check_settings(self) -> None:
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        target: Target | None = None,
+    ) -> Self:
+        """Fit to two classes, of which the greater label is the positive one.
+
+        For any other pairs a study gives its `target`, and `predict` then gives the scores.
+        """
+        self._begin()
+        X, labels = validate_data(self, X, y, **ROW_LAYOUT)
+        weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
+        vars(self).pop("classes_", None)
+        if target is None or target.has_roc_curve:
+            self.classes_ = two_classes(labels)
+            target = BinaryTarget(labels == self.classes_[1])
+            if weights is not None:
+                require_weight_in_both_classes(target.positive, weights)
+        elif not self._fits_any_pairs:
+            raise InputError(f"{type(self).__name__} does not fit {target.kind}.")
+        return self._fit_weighted(X, target, weights)
+
+    def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
-    def _training_rows(
-        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Matrix, Flags, Floats | None]:
-        """Begin a fit: the checked rows that have any weight, and None for equal weights of 1."""
-        self._began = working_seconds()
-        self._check_settings()
-        X, labels = self._checked_rows(X, y, reset=True)
-        self.classes_ = two_classes(labels)
-        positive = labels == self.classes_[1]
-        if sample_weight is None:
-            return X, positive, None
-        weights = weight_vector(sample_weight, len(positive))
-        require_weight_in_both_classes(positive, weights)
-        kept = weights > 0
-        if not kept.all():
-            X, positive, weights = X[kept], positive[kept], weights[kept]
-        return X, positive, None if (weights == 1).all() else weights
+    def _set_intercept(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        self.intercept_ = np.zeros(1)
+        if target.has_roc_curve:
+            self.intercept_ -= roc_curve(target.positive, self._scores(X), weights).best_threshold()
 
-    def _checked_rows(self, X: Matrix, y: ArrayLike, *, reset: bool) -> tuple[Matrix, Any]:
-        return validate_data(self, X, y, reset=reset, **ROW_LAYOUT)
-
-    def _new_rows(self, X: Matrix) -> Matrix:
-        return validate_data(self, X, reset=False, **ROW_LAYOUT)
+    def decision_function(self, X: Matrix) -> Floats:
+        """Raw margins: higher means more likely positive, and above zero is predicted so."""
+        check_is_fitted(self, "intercept_")
+        return self._scores(self._new_rows(X)) + self.intercept_[0]
 
     def predict(self, X: Matrix) -> Any:
         """The positive label where `decision_function` is above zero."""
-        above = self.decision_function(X) > 0
-        return self.classes_[above.astype(int)]
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int)] if hasattr(self, "classes_") else scores
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
-        tags.input_tags.sparse = True
         return tags
 
 
 class LinearRanker(Ranker):
-    """AUC does not fix an intercept, so it is chosen after the coefficients."""
-
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         raise NotImplementedError
 
-    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to two classes, of which the greater label is the positive one."""
-        X, positive, weights = self._training_rows(X, y, sample_weight)
-        self._set_model(self._fit_coef(X, positive, weights), X, positive, weights)
-        return self
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        self.coef_ = self._fit_coef(X, target, weights).reshape(1, -1)
+        self._set_intercept(X, target, weights)
 
-    def _set_model(self, coef: Floats, X: Matrix, positive: Flags, weights: Floats | None) -> None:
-        self.coef_ = coef.reshape(1, -1)
-        curve = roc_curve(positive, linear_scores(X, coef), weights)
-        self.intercept_ = np.array([-curve.best_threshold()])
-
-    def decision_function(self, X: Matrix) -> Floats:
-        """Raw margins: higher means more likely positive, and above zero is predicted so."""
-        check_is_fitted(self, "coef_")
-        return linear_scores(self._new_rows(X), self.coef_[0]) + self.intercept_[0]
+    def _scores(self, X: Matrix) -> Floats:
+        return linear_scores(X, self.coef_[0])
 
 
 def two_classes(labels: Any) -> Any:

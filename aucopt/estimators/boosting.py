@@ -1,100 +1,32 @@
 """Gradient-boosted trees on a loss over all pairs."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.core.importing import locate
-from aucopt.estimators.base import Ranker, SolverNotes, generator, sign_vector
-from aucopt.estimators.concordance import PairsEstimator
+from aucopt.estimators.base import Ranker, generator, sign_vector
 from aucopt.losses.boosting import BoostingObjective
-from aucopt.losses.by_row import paired_rows
+from aucopt.losses.by_row import rows_of
 from aucopt.losses.cox import CoxLoss
-from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.target import CensoredTarget, Target
 from aucopt.solvers.result import Trace
 
-
-class BoostedTrees(SolverNotes):
-    """The settings and the rounds that the boosted estimators share, whatever their pairs."""
-
-    def __init__(
-        self,
-        loss: Any = "logistic",
-        *,
-        n_estimators: int = 150,
-        learning_rate: float = 0.05,
-        num_leaves: int = 16,
-        min_child_samples: int = 20,
-        reg_lambda: float = 1.0,
-        monotone_constraints: Any = None,
-        n_jobs: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self.loss = loss
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.num_leaves = num_leaves
-        self.min_child_samples = min_child_samples
-        self.reg_lambda = reg_lambda
-        self.monotone_constraints = monotone_constraints
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    def _check_settings(self) -> None:
-        for name, least in (("n_estimators", 1), ("num_leaves", 2), ("min_child_samples", 0)):
-            check_integer(name, getattr(self, name), least)
-        check_number("learning_rate", self.learning_rate)
-        check_number("reg_lambda", self.reg_lambda, zero=True)
-
-    def _grow(
-        self,
-        X: Matrix,
-        labels: Any,
-        weights: Floats | None,
-        objective: Callable[[Floats, Any], tuple[Floats, Floats]],
-        latest_loss: Callable[[], float],
-    ) -> None:
-        """`objective` takes the scores and LightGBM's Dataset, and gives gradient and curvature."""
-        lightgbm, trace = locate("lightgbm"), Trace()
-        shared = ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "n_jobs")
-        settings = {name: getattr(self, name) for name in shared}
-        settings |= {"seed": int(generator(self.random_state).integers(2**31)), "verbose": -1}
-        settings |= {"deterministic": True, "force_col_wise": True, "feature_pre_filter": False}
-        signs = sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
-        if signs.any():
-            settings["monotone_constraints"] = signs.astype(int).tolist()
-        data = lightgbm.Dataset(X, labels, weight=weights, params=settings).construct()
-        self.booster_ = lightgbm.Booster({**settings, "objective": "none"}, data)
-        splittable = any(data.feature_num_bin(j) > 1 for j in range(X.shape[1]))
-        for _ in range(self.n_estimators * splittable):
-            if self.booster_.update(fobj=objective):  # No split is left that gains anything.
-                break
-            trace.add(np.empty(0), value=latest_loss())
-        self.booster_.free_dataset()
-        self.n_iter_, self.converged_ = len(trace.steps), True
-        self.trace_ = self._timed(trace)
-
-    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
-        scores = np.zeros(X.shape[0])
-        for tree in range(self.n_iter_):
-            scores = scores + self.booster_.predict(X, tree, 1, raw_score=True)
-            yield scores
+# From scores to the loss, its gradient and its curvature.
+Objective = Callable[[Floats], tuple[float, Floats, Floats]]
 
 
-class PairwiseBoosting(BoostedTrees, Ranker):
+class PairwiseBoosting(Ranker):
     """LightGBM's trees, fitted to a loss over all pairs. Needs the `lightgbm` extra.
 
     Parameters
     ----------
     loss : str, callable or MarginLoss, default "logistic"
-        As for `pairwise_loss`.
+        As for `pairwise_loss`. In a study of censored times, ``"cox"`` is Cox's likelihood.
     n_estimators : int, default 150
     learning_rate : float, default 0.05
     num_leaves : int, default 16
@@ -125,63 +57,84 @@ class PairwiseBoosting(BoostedTrees, Ranker):
     [False, True, False]
     """
 
-    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to two classes, of which the greater label is the positive one."""
-        X, positive, weights = self._training_rows(X, y, sample_weight)
-        weights = None if weights is None else with_mean_one(weights)
-        objective = BoostingObjective(self.loss)
-        self._grow(X, positive, weights, objective, lambda: objective.value)
-        scores = self.booster_.predict(X, raw_score=True)
-        self.intercept_ = np.array([-roc_curve(positive, scores, weights).best_threshold()])
-        return self
+    _fits_any_pairs = True
 
-    def decision_function(self, X: Matrix) -> Floats:
-        """Raw margins: higher means more likely positive, and above zero is predicted so."""
-        check_is_fitted(self, "booster_")
-        return self.booster_.predict(self._new_rows(X), raw_score=True) + self.intercept_[0]
-
-
-class ConcordanceBoosting(BoostedTrees, PairsEstimator):
-    """`PairwiseBoosting` for any pairs. ``loss="cox"`` is Cox's likelihood, its pointwise twin."""
-
-    def fit(
+    def __init__(
         self,
-        X: Matrix,
-        y: Any,
-        sample_weight: ArrayLike | None = None,
-        event: ArrayLike | None = None,
-        within: ArrayLike | None = None,
-    ) -> Self:
-        self._check_settings()
-        X, target, weights = self._training_pairs(X, y, event, within, sample_weight)
-        weights = None if weights is None else with_mean_one(weights)
-        losses: list[float] = []
-        step = self._step(target, weights)
+        loss: Any = "logistic",
+        *,
+        n_estimators: int = 150,
+        learning_rate: float = 0.05,
+        num_leaves: int = 16,
+        min_child_samples: int = 20,
+        reg_lambda: float = 1.0,
+        monotone_constraints: Any = None,
+        n_jobs: int = 0,
+        random_state: Any = 0,
+    ) -> None:
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.reg_lambda = reg_lambda
+        self.monotone_constraints = monotone_constraints
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
-        def objective(scores: Floats, _: Any) -> tuple[Floats, Floats]:
-            value, gradient, curvature = step(scores)
-            losses.append(value)
-            return gradient, curvature
+    def _check_settings(self) -> None:
+        for name, least in (("n_estimators", 1), ("num_leaves", 2), ("min_child_samples", 0)):
+            check_integer(name, getattr(self, name), least)
+        check_number("learning_rate", self.learning_rate)
+        check_number("reg_lambda", self.reg_lambda, zero=True)
 
-        self._grow(X, np.zeros(X.shape[0]), weights, objective, lambda: losses[-1])
-        return self
-
-    def _step(
-        self, target: Target, weights: Floats | None
-    ) -> Callable[[Floats], tuple[float, Floats, Floats]]:
+    def _objective(self, target: Target, weights: Floats | None) -> Objective:
         if isinstance(self.loss, str) and self.loss == "cox":
             if not isinstance(target, CensoredTarget):
-                raise InputError('loss="cox" needs event=.')
+                raise InputError('loss="cox" needs censored times.')
             return CoxLoss(target, weights)
-        objective = BoostingObjective(self.loss)
-        rows = paired_rows(target.labels, weights, getattr(target, "event", None), target.within)
+        objective, rows = BoostingObjective(self.loss), rows_of(target, weights)
 
-        def step(scores: Floats) -> tuple[float, Floats, Floats]:
+        def at(scores: Floats) -> tuple[float, Floats, Floats]:
             gradient, curvature = objective.of_rows(rows, scores)
             return objective.value, gradient, curvature
 
-        return step
+        return at
 
-    def predict(self, X: Matrix) -> Floats:
-        rows = self._new_rows(X)
-        return self.booster_.predict(rows, raw_score=True)
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        weights = None if weights is None else with_mean_one(weights)
+        objective, losses = self._objective(target, weights), []
+
+        def derivatives(scores: Floats, _: Any) -> tuple[Floats, Floats]:
+            value, gradient, curvature = objective(scores)
+            losses.append(value)
+            return gradient, curvature
+
+        lightgbm, trace = locate("lightgbm"), Trace()
+        shared = ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "n_jobs")
+        settings = {name: getattr(self, name) for name in shared}
+        settings |= {"seed": int(generator(self.random_state).integers(2**31)), "verbose": -1}
+        settings |= {"deterministic": True, "force_col_wise": True, "feature_pre_filter": False}
+        signs = sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
+        if signs.any():
+            settings["monotone_constraints"] = signs.astype(int).tolist()
+        data = lightgbm.Dataset(X, np.zeros(X.shape[0]), params=settings).construct()
+        self.booster_ = lightgbm.Booster({**settings, "objective": "none"}, data)
+        splittable = any(data.feature_num_bin(j) > 1 for j in range(X.shape[1]))
+        for _ in range(self.n_estimators * splittable):
+            if self.booster_.update(fobj=derivatives):  # No split is left that gains anything.
+                break
+            trace.add(np.empty(0), value=losses[-1])
+        self.booster_.free_dataset()
+        self.n_iter_, self.converged_ = len(trace.steps), True
+        self.trace_ = self._timed(trace)
+        self._set_intercept(X, target, weights)
+
+    def _scores(self, X: Matrix) -> Floats:
+        return self.booster_.predict(X, raw_score=True)
+
+    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+        scores = np.zeros(X.shape[0])
+        for tree in range(self.n_iter_):
+            scores = scores + self.booster_.predict(X, tree, 1, raw_score=True)
+            yield scores

@@ -3,21 +3,22 @@
 from functools import partial
 from typing import Any
 
-from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
 from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
-from aucopt.estimators.pairwise import PairwiseRanker, logistic_start
+from aucopt.estimators.convex import FixedLoss
+from aucopt.estimators.pairwise import logistic_start
 from aucopt.losses.kernels.partial import PartialAucSum
 from aucopt.metrics.builtin import PartialAuc
 from aucopt.metrics.inputs import check_max_fpr
-from aucopt.pairs.target import BinaryTarget
+from aucopt.pairs.target import Target
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
 
 _START_SPREAD = 3.0
 
 
-class PairwiseSigmoid(PairwiseRanker):
+class PairwiseSigmoid(FixedLoss):
     """Minimises the mean of ``1/(1 + exp(margin))`` over all pairs, plus ``(l2/2)·|w|²``.
 
     The loss is the smooth stand-in for 1 − AUC. The smaller `l2`, the larger the margins and the
@@ -45,15 +46,12 @@ class PairwiseSigmoid(PairwiseRanker):
     [0, 1]
     """
 
-    loss, l1 = "sigmoid", 0
+    loss = "sigmoid"
 
     def __init__(
         self, l2: float = 1e-3, *, signs: Any = None, tol: float = 1e-9, max_iter: int = 1000
     ) -> None:
-        self.l2 = l2
-        self.signs = signs
-        self.tol = tol
-        self.max_iter = max_iter
+        super().__init__(l2, signs=signs, tol=tol, max_iter=max_iter)
 
 
 class PartialAUC(LinearRanker):
@@ -104,9 +102,9 @@ class PartialAUC(LinearRanker):
         check_number("tol", self.tol)
         check_integer("max_iter", self.max_iter, 1)
 
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         signs = sign_vector(self.signs, X.shape[1])
-        problem = Problem(*merged_rows(dense_if_narrow(X), positive, weights), l2=1e-3)
+        problem = Problem(*merged_rows(dense_if_narrow(X), target.positive, weights), l2=1e-3)
         start = logistic_start(problem, 0.0, signs)
         start *= _START_SPREAD / (problem.spread(start) or 1.0)
         loss: Any = partial(PartialAucSum, max_fpr=float(self.max_fpr))
@@ -117,9 +115,7 @@ class PartialAUC(LinearRanker):
         result = down(stages)
         # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
         top = PartialAuc(self.max_fpr)
-        first, last = (
-            top(BinaryTarget(positive), X @ coef, weights) for coef in (start, result.point)
-        )
+        first, last = (top(target, X @ coef, weights) for coef in (start, result.point))
         if last < first and len(stages) > 1:
             result = min(result, down(stages[-1:]), key=lambda found: found.value)
         self.objective_value_ = result.value

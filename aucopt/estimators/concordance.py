@@ -1,30 +1,22 @@
 """A linear score for grouped, ordered and censored targets."""
 
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.blas import one_blas_thread
-from aucopt.core.clock import working_seconds
-from aucopt.core.errors import InputError, check_choice, check_integer, check_number
+from aucopt.core.errors import InputError, check_choice
 from aucopt.core.linear import linear_scores
-from aucopt.estimators.base import ROW_LAYOUT, dense, generator
-from aucopt.estimators.direct import MAX_WIDTH, TIE_CREDIT
+from aucopt.estimators.base import ROW_LAYOUT, Estimator
+from aucopt.estimators.direct import ZeroOneLoss
 from aucopt.estimators.pairwise import PenalisedLoss
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.targets import pairs_of
 from aucopt.pairs.layout import AVERAGES, Layout
 from aucopt.pairs.target import Target
-from aucopt.solvers.concordance_search import line_search_on_pairs, simplex_search
-from aucopt.solvers.problem import Problem
-from aucopt.solvers.ranked_problem import RankedProblem
 
 
 def _roles_in(target: Target) -> set[str]:
@@ -32,18 +24,21 @@ def _roles_in(target: Target) -> set[str]:
     return {name for name in has if has[name]}
 
 
-class PairsEstimator(BaseEstimator):
-    """An estimator whose `fit` and `score` take `event` and `within`, also by metadata routing."""
+class PairsEstimator(Estimator):
+    """Its `fit` and `score` take `event` and `within`, also by metadata routing."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"event": True, "within": True}
     __metadata_request__score: ClassVar[dict[str, bool]] = {"event": True, "within": True}
-    average = "rows"
 
-    def _training_pairs(
-        self, X: Matrix, y: Any, *given: Any
-    ) -> tuple[Matrix, Target, Floats | None]:
-        """Takes event, within and sample_weight after y. Rows of no weight are left out."""
-        self._began = working_seconds()
+    def fit(
+        self,
+        X: Matrix,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        event: ArrayLike | None = None,
+        within: ArrayLike | None = None,
+    ) -> Self:
+        self._begin()
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -51,24 +46,13 @@ class PairsEstimator(BaseEstimator):
         X = validate_data(self, X, ensure_min_samples=2, **ROW_LAYOUT)
         if np.ndim(np.asarray(y)) == 2:
             y = column_or_1d(np.asarray(y), warn=True)
-        target, weights = pairs_of(y, *given)
-        if len(target.labels) != X.shape[0]:
-            raise InputError(
-                f"X and y have inconsistent lengths: {X.shape[0]} and {len(target.labels)}."
-            )
+        target, weights = pairs_of(y, event, within, sample_weight)
         self._fitted_with = _roles_in(target)
-        if weights is not None and not weights.any():
-            raise InputError("Every sample_weight is zero.")
-        if weights is not None and not weights.all():
-            return X[weights > 0], target.take(weights > 0), weights[weights > 0]
-        return X, target, weights
-
-    def _new_rows(self, X: Matrix) -> Matrix:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, **ROW_LAYOUT)
+        return self._fit_weighted(X, target, weights)
 
     def predict(self, X: Matrix) -> Floats:
         """The scores: higher means a larger `y`, or an earlier event."""
+        check_is_fitted(self)
         return linear_scores(self._new_rows(X), self.coef_)
 
     def score(
@@ -90,13 +74,8 @@ class PairsEstimator(BaseEstimator):
         scores = finite_scores(self.predict(X), layout.n_rows)
         return concordance_by_row(layout, scores, self.average)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.input_tags.sparse = True
-        return tags
 
-
-class ConcordanceRanker(PenalisedLoss, PairsEstimator):
+class ConcordanceRanker(PenalisedLoss, ZeroOneLoss, PairsEstimator):
     """Minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``, for any pairs.
 
     `fit` takes the `y`, `event` and `within` of `concordance`, or scikit-survival's structured `y`.
@@ -163,43 +142,28 @@ class ConcordanceRanker(PenalisedLoss, PairsEstimator):
         self.ties = ties
         self.random_state = random_state
 
-    def fit(
-        self,
-        X: Matrix,
-        y: Any,
-        sample_weight: ArrayLike | None = None,
-        event: ArrayLike | None = None,
-        within: ArrayLike | None = None,
-    ) -> Self:
-        self._check_settings()
+    @property
+    def _is_search(self) -> bool:
+        return isinstance(self.loss, str) and self.loss == "zero_one"
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
         check_choice("average", self.average, AVERAGES)
         check_choice("search", self.search, ("line", "nelder_mead"))
-        is_search = isinstance(self.loss, str) and self.loss == "zero_one"
-        if self.search != "line" and not is_search:
+        if self.search != "line" and not self._is_search:
             raise InputError('search is for loss="zero_one"; remove it or set that loss.')
-        X, target, weights = self._training_pairs(X, y, event, within, sample_weight)
-        pairs = target.pairs(weights)
-        problem_of: Any = partial(RankedProblem, pairs=pairs, average=self.average)
-        if is_search:
-            self.coef_ = self._searched(problem_of(dense(X, self, MAX_WIDTH), l2=self.l2 or 1e-9))
-            return self
-        if target.is_two_classes and pairs.exist:
-            problem_of = partial(Problem, positive=target.positive, weights=weights)
-        self.coef_ = self._minimised(X, problem_of)
-        return self
-
-    def _searched(self, problem: RankedProblem) -> Floats:
-        if self.l1 or self.signs is not None:
+        if self._is_search and (self.l1 or self.signs is not None):
             raise InputError('loss="zero_one" takes neither l1 nor signs; use loss="sigmoid".')
-        check_number("effort", self.effort)
-        check_integer("restarts", self.restarts, 0)
-        check_choice("ties", self.ties, TIE_CREDIT)
+
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        if not self._is_search:
+            self.coef_ = self._fit_coef(X, target, weights)
+            return
+        layout = Layout(target.pairs(weights))
+        layout.group_weights(self.average)  # It raises if there is no pair.
         if self.search == "line":
-            # The search amplifies rounding, and BLAS rounds differently on each thread count.
-            with one_blas_thread():
-                result = line_search_on_pairs(problem, self.effort, generator(self.random_state))
+            self.coef_ = self._by_annealing(X, target, weights, 0.0, start_l2=self.l2)
         else:
-            limits = {"max_iter": self.max_iter, "tol": self.tol or 1e-8, "restarts": self.restarts}
-            result = simplex_search(problem, TIE_CREDIT[self.ties], **limits)
-        self.objective_value_ = 1 + result.value
-        return self._keep(result)
+            self.coef_ = self._by_simplex(X, target, weights, self.tol or 1e-8, self.l2 or 1e-9)
+        scores = linear_scores(X, self.coef_)
+        self.objective_value_ = 1 - concordance_by_row(layout, scores, self.average)

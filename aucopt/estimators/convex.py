@@ -1,4 +1,6 @@
-"""The four classic convex losses, each a `PairwiseRanker` with only an L2 penalty."""
+"""The four classic convex losses, each a `PairwiseRanker` with no L1 penalty."""
+
+from typing import Any
 
 from aucopt.core.errors import check_number
 from aucopt.estimators.pairwise import PairwiseRanker
@@ -8,6 +10,8 @@ _DOC = """Minimises the mean of ``{formula}`` over all pairs, plus ``(l2/2)·|w|
     Parameters
     ----------
     l2 : float, default 1e-3
+    signs : array-like of shape (n_features,), optional
+        As for `PairwiseRanker`.
     tol : float, default 1e-9
         The relative distance from the minimum, by the Newton decrement, at which to stop.
     max_iter : int, default 200
@@ -26,10 +30,13 @@ _DOC = """Minimises the mean of ``{formula}`` over all pairs, plus ``(l2/2)·|w|
 
 
 class FixedLoss(PairwiseRanker):
-    l1, signs = 0, None
+    l1 = 0
 
-    def __init__(self, l2: float = 1e-3, *, tol: float = 1e-9, max_iter: int = 200) -> None:
+    def __init__(
+        self, l2: float = 1e-3, *, signs: Any = None, tol: float = 1e-9, max_iter: int = 200
+    ) -> None:
         self.l2 = l2
+        self.signs = signs
         self.tol = tol
         self.max_iter = max_iter
 
@@ -56,6 +63,8 @@ class PairwiseHinge(FixedLoss):
     ----------
     l2 : float, default 1e-3
         Above zero, which the bound needs.
+    signs : array-like of shape (n_features,), optional
+        As for `PairwiseRanker`.
     tol : float, default 1e-6
         The fit stops once `duality_gap_` is at most this share of `objective_value_`.
     max_iter : int, default 1000
@@ -77,8 +86,10 @@ class PairwiseHinge(FixedLoss):
 
     loss = "hinge"
 
-    def __init__(self, l2: float = 1e-3, *, tol: float = 1e-6, max_iter: int = 1000) -> None:
-        super().__init__(l2, tol=tol, max_iter=max_iter)
+    def __init__(
+        self, l2: float = 1e-3, *, signs: Any = None, tol: float = 1e-6, max_iter: int = 1000
+    ) -> None:
+        super().__init__(l2, signs=signs, tol=tol, max_iter=max_iter)
 
     def _check_settings(self) -> None:
         check_number("The hinge's l2", self.l2)

@@ -1,27 +1,58 @@
 """Estimators that maximise the exact 0-1 AUC."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
-
-from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.blas import one_blas_thread
 from aucopt.core.errors import check_choice, check_integer, check_number
-from aucopt.core.linear import linear_scores
-from aucopt.estimators.base import LinearRanker, dense, generator
-from aucopt.metrics.auc import roc_auc
+from aucopt.estimators.base import Estimator, LinearRanker, dense, generator
+from aucopt.pairs.target import Target
 from aucopt.solvers.auc_search import auc_search
-from aucopt.solvers.nelder_mead import nelder_mead
-from aucopt.solvers.pair_count import PairCounter
-from aucopt.solvers.pointwise import logistic_regression
 from aucopt.solvers.result import Stop
+from aucopt.solvers.simplex_search import simplex_search
 
 MAX_WIDTH = 1000
-TIE_CREDIT = {"strict": 0.0, "half": 0.5}
+_TIE_CREDIT = {"strict": 0.0, "half": 0.5}
 
 
-class NelderMeadAUC(LinearRanker):
+class ZeroOneLoss(Estimator):
+    """The two searches on the exact share of won pairs, whatever the pairs."""
+
+    max_iter: int
+    restarts: int
+    ties: str
+    effort: float
+    random_state: Any
+
+    def _by_simplex(
+        self, X: Matrix, target: Target, weights: Floats | None, tol: float, guide_l2: float
+    ) -> Floats:
+        check_integer("max_iter", self.max_iter, 1)
+        check_integer("restarts", self.restarts, 0)
+        check_choice("ties", self.ties, _TIE_CREDIT)
+        result = simplex_search(
+            dense(X, self, MAX_WIDTH), target, weights, average=self.average, guide_l2=guide_l2,
+            tie_credit=_TIE_CREDIT[self.ties], max_iter=self.max_iter, restarts=self.restarts,
+            tol=tol,
+        )  # fmt: skip
+        self.minimizer_ = result.point
+        return self._keep(result, lambda point: point[-X.shape[1] :])
+
+    def _by_annealing(
+        self, X: Matrix, target: Target, weights: Floats | None, l2: float, start_l2: float
+    ) -> Floats:
+        check_number("effort", self.effort)
+        # The search amplifies rounding, and BLAS rounds differently on each thread count.
+        with one_blas_thread():
+            result = auc_search(
+                dense(X, self, MAX_WIDTH), target, weights, average=self.average, l2=l2,
+                start_l2=start_l2, effort=self.effort, rng=generator(self.random_state),
+            )  # fmt: skip
+        self.proven_optimal_ = result.stop is Stop.PROVEN_OPTIMAL
+        return self._keep(result)
+
+
+class NelderMeadAUC(ZeroOneLoss, LinearRanker):
     """Maximises the count of won pairs by Nelder-Mead, starting from zero.
 
     A search that converges below ordinary logistic regression, or below its own reverse, has
@@ -52,6 +83,8 @@ class NelderMeadAUC(LinearRanker):
     [1, 0]
     """
 
+    _fits_any_pairs = True
+
     def __init__(
         self, *, max_iter: int = 1000, restarts: int = 0, ties: str = "strict", tol: float = 1e-8
     ) -> None:
@@ -61,38 +94,14 @@ class NelderMeadAUC(LinearRanker):
         self.tol = tol
 
     def _check_settings(self) -> None:
-        check_integer("max_iter", self.max_iter, 1)
-        check_integer("restarts", self.restarts, 0)
-        check_choice("ties", self.ties, TIE_CREDIT)
         check_number("tol", self.tol, zero=True)
 
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        X = dense(X, self, MAX_WIDTH)
-        X = X - X.min(axis=0)  # An offset would round small differences of scores into ties.
-        count = PairCounter(X, positive, weights, TIE_CREDIT[self.ties])
-        result = nelder_mead(
-            lambda point: -count(point[1:]),
-            np.zeros(X.shape[1] + 1),
-            max_iter=self.max_iter,
-            tol=self.tol,
-            restarts=self.restarts,
-            better_point=partial(_logistic_if_better, X, positive, weights),
-        )
-        self.minimizer_ = result.point
-        return self._keep(result, lambda point: point[1:])
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
+        guide_l2 = 1e-10 if target.has_roc_curve else 1e-3
+        return self._by_simplex(X, target, weights, self.tol, guide_l2)
 
 
-def _logistic_if_better(
-    X: Floats, positive: Flags, weights: Floats | None, point: Floats
-) -> Floats | None:
-    """Logistic regression's coefficients, or the reverse of `point`, if either outranks it."""
-    fitted = np.append(0.0, logistic_regression(X, positive, weights, l2=1e-10)[0])
-    rivals = [point, fitted, -point]
-    aucs = [roc_auc(positive, linear_scores(X, p[1:]), sample_weight=weights) for p in rivals]
-    return rivals[int(np.argmax(aucs))] if max(aucs) > aucs[0] + 1e-12 else None
-
-
-class AUCSearch(LinearRanker):
+class AUCSearch(ZeroOneLoss, LinearRanker):
     """Maximises the exact training AUC by annealing and exact line searches.
 
     Parameters
@@ -116,19 +125,15 @@ class AUCSearch(LinearRanker):
     True
     """
 
+    _fits_any_pairs = True
+
     def __init__(self, *, effort: float = 1.0, l2: float = 0.0, random_state: Any = 0) -> None:
         self.l2 = l2
         self.effort = effort
         self.random_state = random_state
 
     def _check_settings(self) -> None:
-        check_number("effort", self.effort)
         check_number("l2", self.l2, zero=True)
 
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        X, rng = dense(X, self, MAX_WIDTH), generator(self.random_state)
-        # The search amplifies rounding, and BLAS rounds differently on each thread count.
-        with one_blas_thread():
-            result = auc_search(X, positive, weights, l2=self.l2, effort=self.effort, rng=rng)
-        self.proven_optimal_ = result.stop is Stop.PROVEN_OPTIMAL
-        return self._keep(result)
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
+        return self._by_annealing(X, target, weights, self.l2, start_l2=self.l2)

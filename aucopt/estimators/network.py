@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from math import ceil
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError, check_choice, check_integer, check_number
@@ -22,7 +20,7 @@ from aucopt.losses.auc_margin import auc_margin
 from aucopt.losses.by_row import paired_rows
 from aucopt.losses.margin import as_loss
 from aucopt.metrics.auc import roc_auc
-from aucopt.metrics.curves import roc_curve
+from aucopt.pairs.target import Target
 from aucopt.solvers.result import Trace, paths_wanted
 
 # From a batch's labels, scores and weights to the gradient of its loss.
@@ -123,9 +121,8 @@ class NetworkRanker(Ranker):
 
         return of_pairs
 
-    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to two classes, of which the greater label is the positive one."""
-        X, positive, given = self._training_rows(X, y, sample_weight)
+    def _fit_target(self, X: Matrix, target: Target, given: Floats | None) -> None:
+        positive = target.positive
         weights = np.ones(len(positive)) if given is None else given
         if self.class_weight:
             weights = weights / np.bincount(positive, weights)[positive.astype(int)]
@@ -135,11 +132,9 @@ class NetworkRanker(Ranker):
             warnings.warn(
                 "NetworkRanker was still improving at its last epoch. Raise max_epochs.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=4,
             )
-        threshold = roc_curve(positive, _scores(self.layers_, X), given).best_threshold()
-        self.intercept_ = np.array([-threshold])
-        return self
+        self._set_intercept(X, target, given)
 
     def _train(self, X: Matrix, positive: Flags, weights: Floats) -> None:
         torch, rng, gradient = locate("torch"), generator(self.random_state), self._gradient()
@@ -187,10 +182,8 @@ class NetworkRanker(Ranker):
     def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
         return (_scores(layers, X) for layers in self._stages)
 
-    def decision_function(self, X: Matrix) -> Floats:
-        """Raw margins: higher means more likely positive, and above zero is predicted so."""
-        check_is_fitted(self, "layers_")
-        return _scores(self.layers_, self._new_rows(X)) + self.intercept_[0]
+    def _scores(self, X: Matrix) -> Floats:
+        return _scores(self.layers_, X)
 
 
 @contextmanager

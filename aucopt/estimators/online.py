@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import validate_data
 
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
@@ -15,8 +16,16 @@ from aucopt.core.errors import (
     check_number,
     listing,
 )
-from aucopt.estimators.base import LinearRanker, content_order, dense, generator, two_classes
+from aucopt.estimators.base import (
+    ROW_LAYOUT,
+    LinearRanker,
+    content_order,
+    dense,
+    generator,
+    two_classes,
+)
 from aucopt.metrics.inputs import weight_vector
+from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.solvers.online import LOSSES, Stream
 from aucopt.solvers.result import paths_wanted
 
@@ -86,8 +95,8 @@ class OnlinePairs(LinearRanker):
         for name in ("pool_size", "pairs_per_row", "epochs"):
             check_integer(name, getattr(self, name), 1)
 
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        rng = self._start(X.shape[1])
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
+        rng, positive = self._start(X.shape[1]), target.positive
         rows = content_order(X, positive) if self.shuffle else np.arange(len(positive))
         for _ in range(self.epochs):
             self._feed(X, positive, weights, rows, rng if self.shuffle else None)
@@ -104,7 +113,7 @@ class OnlinePairs(LinearRanker):
         """Learn from more rows. A first batch of one class needs `classes`, unless it is 0 or 1."""
         self._check_settings()
         first = not hasattr(self, "_stream")
-        X, labels = self._checked_rows(X, y, reset=first)
+        X, labels = validate_data(self, X, y, reset=first, **ROW_LAYOUT)
         if classes is not None:
             known = two_classes(np.asarray(classes))
             if not first and not np.array_equal(known, self.classes_):
@@ -124,7 +133,8 @@ class OnlinePairs(LinearRanker):
         self._feed(X, labels == known[1], weights, rows, None)
         pooled, positive, pooled_weights = self._stream.pooled()
         if positive.any() and not positive.all():
-            self._set_model(self._stream.coef, pooled, positive, pooled_weights)
+            self.coef_ = self._stream.coef.reshape(1, -1)
+            self._set_intercept(pooled, BinaryTarget(positive), pooled_weights)
         else:
             self.coef_, self.intercept_ = np.zeros((1, X.shape[1])), np.zeros(1)
         return self

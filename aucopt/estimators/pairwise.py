@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats, Matrix
+from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
-from aucopt.estimators.base import LinearRanker, SolverNotes, merged_rows, sign_vector
+from aucopt.estimators.base import Estimator, LinearRanker, merged_rows, sign_vector
 from aucopt.losses.margin import (
     NAMED,
     MarginLoss,
@@ -18,18 +18,20 @@ from aucopt.losses.margin import (
     has_own_kernel,
     is_convex,
 )
+from aucopt.pairs.target import Target
 from aucopt.solvers.hinge import minimise_hinge
 from aucopt.solvers.newton import newton
 from aucopt.solvers.orthant_newton import minimise_convex
 from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
+from aucopt.solvers.ranked_problem import RankedProblem
 from aucopt.solvers.result import Result
 
 _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
 _MOST_SPAN_CELLS = 2_000_000
 
 
-class PenalisedLoss(SolverNotes):
+class PenalisedLoss(Estimator):
     """The fit that the linear rankers share, whatever their pairs."""
 
     loss: Any
@@ -51,19 +53,24 @@ class PenalisedLoss(SolverNotes):
         # A loss caches what it works out, and a fit must not change its settings.
         return loss if loss in NAMED.values() else MarginLoss(**loss.get_params())
 
-    def _is_convex(self) -> bool:
-        return has_own_kernel(self._own_loss()) or is_convex(self._own_loss())
-
-    def _minimised(self, X: Matrix, problem_of: Callable[..., Problem]) -> Floats:
-        """`problem_of` takes the rows and `l2`."""
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         X, loss, signs = dense_if_narrow(X), self._own_loss(), sign_vector(self.signs, X.shape[1])
+        convex = has_own_kernel(loss) or is_convex(loss)
+        problem_of: Callable[..., Problem]
+        if target.has_roc_curve and 0 < target.n_positive < X.shape[0]:
+            positive = target.positive
+            if not convex:
+                X, positive, weights = merged_rows(X, positive, weights)
+            problem_of = partial(Problem, positive=positive, weights=weights)
+        else:
+            problem_of = partial(RankedProblem, pairs=target.pairs(weights), average=self.average)
         to_coef: Callable[[Floats], Floats] = np.asarray
         span = None if self.l1 or signs.any() else _row_span(X)
         if span:
             X, to_coef = span
             signs = signs[: len(X)]
         problem = problem_of(X, l2=float(self.l2))
-        if has_own_kernel(loss) or is_convex(loss):
+        if convex:
             result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
         else:
             result = self._local_fit(problem, loss, signs)
@@ -125,6 +132,8 @@ class PairwiseRanker(PenalisedLoss, LinearRanker):
     [[1.0, 0.0]]
     """
 
+    _fits_any_pairs = True
+
     def __init__(
         self,
         loss: Any = "logistic",
@@ -141,11 +150,6 @@ class PairwiseRanker(PenalisedLoss, LinearRanker):
         self.signs = signs
         self.tol = tol
         self.max_iter = max_iter
-
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-        if not self._is_convex():
-            X, positive, weights = merged_rows(dense_if_narrow(X), positive, weights)
-        return self._minimised(X, partial(Problem, positive=positive, weights=weights))
 
 
 def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:

@@ -5,16 +5,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.linear_model import Ridge
+from sklearn.utils.validation import validate_data
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_flag, check_number
-from aucopt.estimators.base import sign_vector
+from aucopt.estimators.base import ROW_LAYOUT, sign_vector
 from aucopt.estimators.concordance import PairsEstimator
 from aucopt.losses.cox import CoxLoss
 from aucopt.metrics.concordance_counts import concordance_by_row
+from aucopt.metrics.inputs import weight_vector
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.ranks import percentiles
-from aucopt.pairs.target import CensoredTarget
+from aucopt.pairs.target import CensoredTarget, OrderedTarget, Target
 from aucopt.solvers.signed import minimise_signed
 
 
@@ -26,20 +28,25 @@ class RidgeRegression(PairsEstimator):
         self.on_ranks = on_ranks
         self.signs = signs
 
-    def fit(self, X: Matrix, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def _check_settings(self) -> None:
         check_number("alpha", self.alpha, zero=True)
         check_flag("on_ranks", self.on_ranks)
-        X, _, weights = self._training_pairs(X, y, None, None, sample_weight)
-        values = np.asarray(y, float)
-        if sample_weight is not None:
-            values = values[np.asarray(sample_weight) > 0]
+
+    def fit(self, X: Matrix, y: Any, sample_weight: ArrayLike | None = None) -> Self:  # type: ignore[override]
+        self._begin()
+        X, values = validate_data(self, X, y, **ROW_LAYOUT)
+        weights = None if sample_weight is None else weight_vector(sample_weight, len(values))
+        return self._fit_weighted(X, OrderedTarget(values.astype(float)), weights)
+
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        values = target.labels
         mass = np.ones(len(values)) if weights is None else weights
         values = percentiles(values, mass) if self.on_ranks else values
         signs, self.converged_ = sign_vector(self.signs, X.shape[1]), True
         if not signs.any():
             fitted = Ridge(self.alpha, tol=1e-10).fit(X, values, weights)
             self.coef_, self.intercept_ = fitted.coef_, float(fitted.intercept_)
-            return self
+            return
         shares, middle, unit = mass / mass.sum(), values.mean(), values.std() or 1.0
         scaled = (values - middle) / unit
 
@@ -49,7 +56,6 @@ class RidgeRegression(PairsEstimator):
         found = minimise_signed(X, loss, self.alpha / mass.sum(), signs)
         self.coef_, self.intercept_ = unit * found.coef, middle + unit * found.intercept
         self.n_iter_, self.converged_ = found.iterations, found.converged
-        return self
 
     def predict(self, X: Matrix) -> Floats:
         return super().predict(X) + self.intercept_
@@ -65,16 +71,10 @@ class CoxRegression(PairsEstimator):
         self.alpha = alpha
         self.signs = signs
 
-    def fit(
-        self,
-        X: Matrix,
-        y: Any,
-        sample_weight: ArrayLike | None = None,
-        event: ArrayLike | None = None,
-        within: ArrayLike | None = None,
-    ) -> Self:
+    def _check_settings(self) -> None:
         check_number("alpha", self.alpha, zero=True)
-        X, target, weights = self._training_pairs(X, y, event, within, sample_weight)
+
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         if not isinstance(target, CensoredTarget) or not target.event.any():
             raise InputError("Cox regression needs event=, with one event or more.")
         likelihood = CoxLoss(target, weights)
@@ -89,4 +89,3 @@ class CoxRegression(PairsEstimator):
         # If the scores order every pair, the likelihood has no maximum.
         if not self.alpha and (layout := Layout(target.pairs())).has_pairs.any():
             self.converged_ &= concordance_by_row(layout, X @ self.coef_) < 1 - 1e-12
-        return self

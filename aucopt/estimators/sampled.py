@@ -14,6 +14,7 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.estimators.base import LinearRanker, content_order, generator
 from aucopt.estimators.convex import PairwiseHinge
+from aucopt.pairs.target import Target
 from aucopt.solvers.problem import MAX_HESSIAN_WIDTH
 from aucopt.solvers.result import Result, Stop, Trace
 
@@ -65,9 +66,9 @@ class SampledPairs(LinearRanker):
             check_integer("n_pairs (unless it is 'all')", self.n_pairs, 2)
         check_number("l2", self.l2)
 
-    def _fit_coef(self, X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         rng = generator(self.random_state)
-        pos, neg, pair_weights = self._pairs(X, positive, weights, rng)
+        pos, neg, pair_weights = self._pairs(X, target.positive, weights, rng)
         if self.estimator is not None:
             return self._keep(self._fit_classifier(self.estimator, X, pos, neg, pair_weights, rng))
         if X.shape[1] > MAX_HESSIAN_WIDTH:

@@ -20,6 +20,7 @@ from aucopt.metrics.inputs import (
 )
 from aucopt.metrics.targets import pairs_of
 from aucopt.pairs.layout import AVERAGES
+from aucopt.pairs.target import Target
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,17 @@ class Classes:
 def paired_rows(
     y: Any, sample_weight: Any, event: Any = None, within: Any = None, average: str = "rows"
 ) -> Classes | RankedRows:
-    """Two classes have quicker kernels of their own."""
     check_choice("average", average, AVERAGES)
     target, weights = pairs_of(y, event, within, sample_weight)
-    if target.is_two_classes:
-        return Classes(positive_rows(y) if target.positive.all() else target.positive, weights)
+    if target.has_roc_curve and target.positive.all():
+        positive_rows(y)  # It raises, with the label's name.
+    return rows_of(target, weights, average)
+
+
+def rows_of(target: Target, weights: Floats | None, average: str = "rows") -> Classes | RankedRows:
+    """Two classes have quicker kernels of their own."""
+    if target.has_roc_curve:
+        return Classes(target.positive, weights)
     return RankedRows(target.pairs(weights), average)
 
 

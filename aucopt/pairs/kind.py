@@ -23,6 +23,8 @@ class Kind:
         """Only then are there ROC curves, thresholds and probabilities."""
         return self.target == "binary" and not self.is_within
 
+    has_roc_curve = is_two_classes
+
     @property
     def title(self) -> str:
         """The usual name of the concordance of these pairs."""

@@ -58,6 +58,8 @@ class Target(ABC):
         """Whether every positive row pairs with every negative one, as for the AUC."""
         return self.kind.is_two_classes
 
+    has_roc_curve = is_two_classes
+
     @property
     def positive(self) -> Flags:
         """ROC curves, thresholds and probabilities start from this."""

@@ -3,5 +3,5 @@ defaults:
   - pairwise_boosting
   - _self_
 
-_target_: aucopt.estimators.boosting.ConcordanceBoosting
+_target_: aucopt.PairwiseBoosting
 loss: cox

@@ -16,6 +16,7 @@ from aucopt.estimators.adapters.own import (
     OwnBoosting,
     OwnConcordance,
     OwnCox,
+    OwnFace,
     OwnLinear,
     OwnNetwork,
     OwnRidge,
@@ -27,6 +28,7 @@ from aucopt.estimators.adapters.scikit_learn import (
     ScikitLearn,
     ScikitSurvival,
 )
+from aucopt.estimators.base import Ranker
 from aucopt.estimators.pipelines import is_search, parts_of, steps_of, weight_arguments
 from aucopt.pairs.kind import Kind
 from aucopt.pairs.target import Target
@@ -87,16 +89,14 @@ class SearchAdapter(_Wrapper):
     def _inner(self) -> Adapter:
         return adapter_for(self.estimator.estimator)
 
-    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        self.estimator.estimator = self._inner.for_kind(kind, is_named=False).estimator
-        return self
-
     def refusal(self, target: Target) -> str | None:
         if self.is_ranker:
             return "is a search, which cannot cut a ranker's groups into folds (tune=true can)"
         if reason := super().refusal(target):
             return reason
         passed = {key.rpartition("__")[2] for key in self.fit_keywords(target, None)}
+        if "target" in passed:
+            return "is a search over a classifier (search a ConcordanceRanker, or use tune=true)"
         if passed and self.estimator.scoring is not None:
             return f"is a search whose scoring would not get {min(passed)} (remove scoring)"
         return None
@@ -113,10 +113,7 @@ class PipelineAdapter(_Wrapper):
         return adapter_for(steps_of(self.estimator)[-1][1])
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        prefix, step = steps_of(self.estimator)[-1]
-        other = self._inner.for_kind(kind, is_named=False).estimator
-        if other is not step:
-            self.estimator.set_params(**{prefix.removesuffix("__"): other})
+        self._inner.for_kind(kind, is_named=False)
         return self
 
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
@@ -131,7 +128,6 @@ class PipelineAdapter(_Wrapper):
 # By package and class; None stands for the package's other classes.
 _ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
     ("aucopt", "PairwiseBoosting"): OwnBoosting,
-    ("aucopt", "ConcordanceBoosting"): OwnBoosting,
     ("aucopt", "ConcordanceRanker"): OwnConcordance,
     ("aucopt", "CoxRegression"): OwnCox,
     ("aucopt", "NetworkRanker"): OwnNetwork,
@@ -162,7 +158,8 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
         return SearchAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):
         return LightGbmSubclass(estimator)
-    return adapter_class(type(estimator))(estimator)
+    known = adapter_class(type(estimator))
+    return (OwnFace if known is Adapter and isinstance(estimator, Ranker) else known)(estimator)
 
 
 def adapter_class(kind: Any) -> type[Adapter]:

@@ -7,11 +7,7 @@ from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
-from aucopt.estimators.boosting import ConcordanceBoosting, PairwiseBoosting
-from aucopt.estimators.concordance import ConcordanceRanker
-from aucopt.estimators.convex import FixedLoss
-from aucopt.estimators.direct import AUCSearch, NelderMeadAUC
-from aucopt.estimators.pairwise import PairwiseRanker
+from aucopt.estimators.base import Ranker
 from aucopt.losses.margin import NAMED
 from aucopt.pairs.kind import Kind
 from aucopt.pairs.target import CensoredTarget, Target
@@ -19,7 +15,23 @@ from aucopt.pairs.target import CensoredTarget, Target
 _NEEDS_EVENTS = "needs censored times (dataset.event)"
 
 
-class _Own(Adapter):
+class OwnFace(Adapter):
+    """What holds for a user's subclass too: a `Ranker` is handed any target but two classes."""
+
+    def refusal(self, target: Target) -> str | None:
+        if not isinstance(self.estimator, Ranker) or target.has_roc_curve:
+            return super().refusal(target)
+        if not self.estimator._fits_any_pairs:
+            return "pairs every positive row with every negative one"
+        return None if self._fit_takes("target") else "has a fit that takes no target="
+
+    def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
+        if not isinstance(self.estimator, Ranker) or target.has_roc_curve:
+            return super().fit_keywords(target, weights)
+        return {"target": target} | ({} if weights is None else {"sample_weight": weights})
+
+
+class _Own(OwnFace):
     learns_an_offset = False
 
     def _has_a_formula(self) -> bool:
@@ -31,11 +43,6 @@ class _Own(Adapter):
         loss = self.settings.get("loss", "logistic")
         return loss if isinstance(loss, str) else None
 
-    def refusal(self, target: Target) -> str | None:
-        if self.is_classifier and not target.is_two_classes:
-            return "pairs every positive row with every negative one"
-        return super().refusal(target)
-
     def as_input(self, X: Matrix) -> Matrix:
         return X
 
@@ -45,29 +52,6 @@ class OwnLinear(_Own):
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         return "random_state" in self.settings or self._has_a_formula()
-
-    def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        own, settings = self.estimator, self.settings
-        loss: dict[str, Any]
-        if kind.is_two_classes:
-            return self
-        if isinstance(own, PairwiseRanker):
-            loss = {"loss": own.loss}
-        elif isinstance(own, NelderMeadAUC | AUCSearch):
-            search = "line" if isinstance(own, AUCSearch) else "nelder_mead"
-            loss = {"loss": "zero_one", "search": search}
-        else:
-            return self
-        return OwnConcordance(ConcordanceRanker(**settings | loss))
-
-    @property
-    def takes_directions(self) -> bool:
-        return isinstance(self.estimator, FixedLoss) or super().takes_directions
-
-    def constrain(self, signs: Floats) -> None:
-        if isinstance(self.estimator, FixedLoss):
-            self.estimator = PairwiseRanker(self.estimator.loss, **self.settings)
-        super().constrain(signs)
 
 
 class OwnConcordance(_Own):
@@ -118,11 +102,8 @@ class OwnBoosting(_Own):
         return self._loss_name == "cox"
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        if kind.is_two_classes:
-            return self
-        locate("lightgbm")  # So that its absence is known before any work.
-        if isinstance(self.estimator, PairwiseBoosting):
-            return OwnBoosting(ConcordanceBoosting(**self.settings))
+        if not kind.has_roc_curve:
+            locate("lightgbm")  # So that its absence is known before any work.
         return self
 
     def refusal(self, target: Target) -> str | None:
@@ -147,9 +128,6 @@ class OwnNetwork(_Own):
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
         locate("torch")  # So that its absence is known before any work.
         return self
-
-    def refusal(self, target: Target) -> str | None:
-        return None if target.is_two_classes else "takes two classes with no dataset.within"
 
     @property
     def remedy(self) -> str:
