@@ -92,7 +92,7 @@ def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd
     rng = np.random.default_rng(0)
     unit = np.arange(case.n_rows) // case.group_size
     y, groups = unit < case.share * (unit[-1] + 1), unit if case.group_size > 1 else None
-    table = Table(pd.DataFrame(), y, np.arange(len(y)), ("0", "1"), groups=groups)
+    table = Table(pd.DataFrame(), BinaryTarget(y), np.arange(len(y)), ("0", "1"), groups=groups)
     chosen = {name: splits for name, splits in schemes(table).items() if name in (only or [name])}
     rejected = np.zeros((len(chosen), 2))
     for _ in range(n_tables):
@@ -229,7 +229,7 @@ def few_training_rate(
     share: float, count: int, shifts: tuple[float, float], n_tables: int
 ) -> float:
     rng, y = np.random.default_rng(count), np.arange(1000) < 300
-    table = Table(pd.DataFrame(), y, np.arange(1000), ("0", "1"))
+    table = Table(pd.DataFrame(), BinaryTarget(y), np.arange(1000), ("0", "1"))
     splits = [Holdout(1 - share)(table, seed) for seed in range(count)]
     tables = (
         rng.standard_normal((1000, 6)) + np.repeat(shifts, 3) * y[:, None] for _ in range(n_tables)

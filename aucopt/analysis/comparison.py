@@ -11,7 +11,7 @@ from aucopt.analysis.labels import named_by
 from aucopt.analysis.paired_runs import Match, estimated, matched, mean_of
 from aucopt.analysis.results import Method, Panel, Results
 from aucopt.metrics.metric import Metric
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
@@ -166,8 +166,8 @@ class Comparison:
 def wanted_baseline(panel: Panel, results: Results) -> str:
     """The default, logistic, stands for the usual model of the panel's kind of target."""
     name = results.judging.baseline
-    is_default = name == Kind().baseline and all(m.name != name for m in panel.methods)
-    return panel.kind.baseline if is_default else name
+    is_default = name == TWO_CLASSES.terms.baseline and all(m.name != name for m in panel.methods)
+    return panel.kind.terms.baseline if is_default else name
 
 
 def baseline_name(comparisons: list[Comparison]) -> str:
@@ -180,7 +180,7 @@ def _baselines(panel: Panel, results: Results) -> list[Method]:
     methods = panel.methods
     named = [m for m in methods if name in (m.label, m.name)]
     named = named or [m for m in methods if name.casefold() == m.name.casefold()]
-    if not named and name != panel.kind.baseline:
+    if not named and name != panel.kind.terms.baseline:
         labels = named_by(name, {m.label: m.name for m in methods})
         named = [m for m in methods if m.label in labels and len(labels) == 1]
 

@@ -15,7 +15,7 @@ from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC, Auc
 from aucopt.metrics.choice import keys_of_object, metric_of
 from aucopt.metrics.metric import Metric
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import Kind
 from aucopt.records.record import Record
 from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
 from aucopt.records.run import Run

@@ -131,7 +131,7 @@ def compare(
     planned = plan.runs
     names = [run.objective.name for run in planned if not run.fits_nothing]
     names += plan.table.scores if plan.table else []
-    usual = {planned[0].baseline} | {kind_of(run, request).baseline for run in planned}
+    usual = {planned[0].baseline} | {kind_of(run, request).terms.baseline for run in planned}
     if baseline is None and names and not usual & set(names) and not _holds_runs(place, usual):
         planned = [replace(run, baseline=names[0]) for run in planned]
     settings: dict[str, Settings] = {}

@@ -12,7 +12,7 @@ from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.scores import scored_tables
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.requests import Judging, save_judging
 from aucopt.records.store import Store
 from aucopt.running.given_scores import runs_from
@@ -67,8 +67,10 @@ def compare_scores(
     tables = list(scored_tables(long, positive, ordered))
     names = list(dict.fromkeys(name for table in tables for name in table.lines["objective"]))
     if baseline is None:
-        usual = tables[0].table.target.kind.baseline
-        baseline = next((name for name in (Kind().baseline, usual) if name in names), names[0])
+        usual = tables[0].table.target.kind.terms.baseline
+        baseline = next(
+            (name for name in (TWO_CLASSES.terms.baseline, usual) if name in names), names[0]
+        )
     elif baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
     judging = Judging(baseline)

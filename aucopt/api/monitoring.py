@@ -158,7 +158,7 @@ def monitored(
     model = model if isinstance(model, Model) else load_model(model)
     if roles.positive is not None and not (roles.target or model.roles.get("target")):
         raise InputError(f"{prefix}positive needs {prefix}target.")
-    if roles.target and not model.pair_kind.is_two_classes:
+    if roles.target and not model.pair_kind.has_probabilities:
         raise InputError(
             f"Monitoring with labels is for two classes, and this is a model of {model.pair_kind}. "
             f"Without {prefix}target it reports what has shifted; aucopt.concordance measures it."

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from aucopt.core.errors import InputError, listing, nearest
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import TWO_CLASSES, Kind
 
 # A wheel holds conf/ inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parents[1]
@@ -49,9 +49,9 @@ def top_level() -> tuple[dict[str, Any], dict[str, str]]:
     return values, {group: name for entry in chosen for group, name in entry.items()}
 
 
-def compared(kind: Kind | None = None) -> list[str]:
+def compared(kind: Kind = TWO_CLASSES) -> list[str]:
     """The objectives of the default comparison, for two classes or another kind of pair."""
-    if kind is None or kind.is_two_classes:
+    if kind == TWO_CLASSES:
         return _file("experiment/compare")["hydra"]["sweeper"]["params"]["objective"].split(",")
     names = _file("comparisons")[kind.target]
     return [name for name in names if kind.is_within or name != "lambdarank"]

@@ -73,7 +73,7 @@ class _Answer:
             scores = _mean_of_others(scores.codes + np.int64(1), self._standing)
         if _best(self._few, scores[self._sample], is_category) >= _LEAKY - 0.03:
             figure, title = _best(self._all, scores, is_category), self._target.kind.title
-            if figure > 1 - 1e-12 and self._target.is_two_classes:
+            if figure > 1 - 1e-12 and self._target.has_roc_curve:
                 return f"alone separates the classes{self._about}"
             if figure >= _LEAKY and self._units >= FEWEST_UNITS:
                 return (

@@ -139,7 +139,7 @@ class Splitter:
         if share is None:
             return train
         check_number("split.positive_share", share, below=1)
-        if table.target.type != "binary":
+        if not table.target.has_classes:
             raise InputError(f"split.positive_share cannot thin {table.target.kind}; remove it.")
         shuffled = np.random.default_rng([seed, 1]).permutation(train)
         positive = table.target.positive[shuffled]
@@ -165,7 +165,7 @@ def _has_pairs(table: Table, train: Indices, test: Indices) -> bool:
 
 
 def _require_rows(table: Table, least: int) -> None:
-    for kind, rows in zip(table.target.sides, table.target.pairs().sides(), strict=True):
+    for kind, rows in zip(table.target.terms.sides, table.target.pairs().sides(), strict=True):
         count = int(rows.sum())
         if count < least:
             raise InputError(
@@ -425,8 +425,8 @@ def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[S
     if not folds and n_folds >= 2 and n_groups < FEWEST_UNITS and not table.groups_are_copies:
         folds = usable(stratified_folds(table, train, n_folds, seed, whole_groups=False))
     if not folds:
-        need = "both classes" if table.target.is_two_classes else "a pair"
-        more = "rows of the rarer class" if table.target.is_two_classes else "rows"
+        need = "both classes" if table.target.has_roc_curve else "a pair"
+        more = "rows of the rarer class" if table.target.has_roc_curve else "rows"
         raise InputError(
             f"Cannot tune: no inner fold has {need} on both sides. Add {more}, lower tuning.folds "
             "or set tune=false."

@@ -16,7 +16,7 @@ from aucopt.core.digests import digest
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.pairs import Pairs
-from aucopt.pairs.target import Target, target_from
+from aucopt.pairs.target import TWO_CLASSES, Target
 
 # Strata with fewer rows are pooled, since folds could not share them out.
 _SMALLEST_STRATUM = 10
@@ -32,6 +32,9 @@ class Table:
     ----------
     features : DataFrame or CSR matrix
         Float and categorical columns, or sparse ones numbered from `first_index`.
+    target : object
+        What is predicted, which decides the pairs that count. `positive`, `values` and `within`
+        are read from it.
     positive : ndarray of bool or None
         The positive rows, or the events. An ordered target has none.
     rows : ndarray of int
@@ -77,7 +80,7 @@ class Table:
     """
 
     features: Any
-    positive: Any
+    target: Target
     rows: Indices
     labels: tuple[str, str]
     weights: Floats | None = None
@@ -98,9 +101,7 @@ class Table:
     utc_offsets: Floats | None = None
     group_names: list[str] | None = None
     folds: pd.Categorical | None = None
-    values: Floats | None = None
     order: list[str] | None = None
-    within: Indices | None = None
     pair_columns: dict[str, str] = field(default_factory=dict)
     linked: Indices | None = None
     given_groups: pd.Categorical | None = None
@@ -139,16 +140,23 @@ class Table:
     def warnings(self) -> list[str]:
         return [caution.text for caution in self.cautions]
 
-    @cached_property
-    def target(self) -> Target:
-        """What is predicted, which decides the pairs that count."""
-        return target_from(self.positive, self.values, self.within)
+    @property
+    def positive(self) -> Any:
+        return self.target.flags
+
+    @property
+    def values(self) -> Floats | None:
+        return None if self.target.has_classes else self.target.labels
+
+    @property
+    def within(self) -> Indices | None:
+        return self.target.within
 
     @cached_property
     def strata(self) -> Indices:
         """Kinds of row of which a split gives each side its share."""
         strata = self.target.strata
-        if self.target.is_two_classes:
+        if self.target.has_roc_curve:
             return strata
         if self.within is not None and self.groups is None:
             finer = (self.within + 1) * (strata.max() + np.int64(1)) + strata
@@ -174,7 +182,7 @@ class Table:
     @property
     def has_demands(self) -> bool:
         """Whether it asks for something that not every method can do."""
-        is_plain = self.weights is None and self.target.is_two_classes
+        is_plain = self.weights is None and self.target.kind == TWO_CLASSES
         return not is_plain or bool(self.directions) or self.is_sparse
 
     @property
@@ -223,7 +231,7 @@ class Table:
         return self._facts_of(np.arange(len(self.rows)))
 
     def _facts_of(self, rows: Indices) -> dict[str, Any] | None:
-        if self.target.is_two_classes:
+        if self.target.kind == TWO_CLASSES:
             return None
         from aucopt.pairs.layout import Layout
 
@@ -265,8 +273,8 @@ class Table:
             add(values)
         if "segment" in self.segments:
             add(self.segments["segment"][1].codes)
-        if not self.target.is_two_classes:
-            add(self.values)
+        if self.target.kind != TWO_CLASSES:
+            add(self.target.labels if self.positive is None else self.values)
             add(self.within)
         if self.directions or self.special:
             add([self.directions, self.special])

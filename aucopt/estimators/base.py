@@ -124,7 +124,7 @@ class Ranker(ClassifierMixin, Estimator):
         self._begin()
         X, labels = validate_data(self, X, y, **ROW_LAYOUT)
         weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         if target is None or target.has_roc_curve:
             self.classes_ = two_classes(labels)
             target = BinaryTarget(labels == self.classes_[1])

@@ -14,7 +14,7 @@ def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str
         name: f"{name}: {len(part.rows):,} rows, {data.kind.title} {record.figure('auc', name):.4f}"
         for name, part in parts.items()
     }
-    if not data.kind.is_two_classes:
+    if not data.kind.has_roc_curve:
         from aucopt.figures.profiles import Drawn, profile
 
         lines = [Drawn(labels[name], k, part) for k, (name, part) in enumerate(parts.items())]

@@ -5,12 +5,13 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.metrics.inputs import check_max_fpr, finite_scores
 from aucopt.metrics.metric import Metric, Resampled
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Kind, Target
 
 if TYPE_CHECKING:
     from aucopt.metrics.curves import RocCurve
@@ -28,7 +29,7 @@ class CurveMetric(Metric):
     def of_curve(self, curve: "RocCurve") -> float: ...
 
     def check(self, kind: Kind) -> None:
-        if not kind.is_two_classes:
+        if not kind.has_roc_curve:
             raise InputError(
                 f"metric={self.name} is read from a ROC curve, and there is none for {kind}. Use "
                 f"metric=auc, which gives the {kind.title}."
@@ -54,10 +55,15 @@ class Auc(Metric):
         from aucopt.metrics.concordance_counts import concordance_by_row
         from aucopt.pairs.layout import Layout
 
-        if target.is_two_classes:
+        if target.has_roc_curve:
             return roc_auc(target.positive, scores, sample_weight=weights)
-        layout = Layout(target.pairs(weights))
-        return concordance_by_row(layout, finite_scores(scores, layout.n_rows))
+        return sum(
+            each.share
+            * concordance_by_row(
+                Layout(each.pairs), finite_scores(each.own(scores), len(target.labels))
+            )
+            for each in target.contrasts(weights)
+        )
 
     def chance(self, positive_share: float) -> float:
         return 0.5
@@ -65,7 +71,7 @@ class Auc(Metric):
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
         if grouped or weighted:
             return "group jackknife" if grouped else "weighted jackknife"
-        return "DeLong" if target.is_two_classes else "jackknife"
+        return "DeLong" if target.has_roc_curve else "jackknife"
 
     def degrees_of_freedom(
         self, target: Target, units: float, weighted: bool, grouped: bool
@@ -83,11 +89,15 @@ class Auc(Metric):
     ) -> float:
         from aucopt.metrics.concordance_counts import count_pairs
         from aucopt.metrics.delong import delong_variance
-        from aucopt.metrics.jackknife import jackknife
+        from aucopt.metrics.jackknife import clustered, jackknife
         from aucopt.pairs.layout import Layout
 
-        if target.is_two_classes and weights is None and groups is None:
+        if target.has_roc_curve and weights is None and groups is None:
             return delong_variance(target.positive, scores, subtract)[1]
+        if target.n_scores > 1:
+            moved = self._influences(target, scores, weights)
+            moved -= 0 if subtract is None else self._influences(target, subtract, weights)
+            return clustered(moved, np.arange(len(moved)) if groups is None else groups).variance
         layout = Layout(target.pairs(weights))
         ours = count_pairs(layout, scores[layout.order], True)
         theirs = None if subtract is None else count_pairs(layout, subtract[layout.order], True)
@@ -98,8 +108,12 @@ class Auc(Metric):
         from aucopt.metrics.jackknife import influences_by_row
         from aucopt.pairs.layout import Layout
 
-        layout = Layout(target.pairs(weights))
-        return influences_by_row(layout, count_pairs(layout, scores[layout.order], True))
+        total = np.zeros(len(scores))
+        for each in target.contrasts(weights):
+            layout = Layout(each.pairs)
+            counts = count_pairs(layout, each.own(scores)[layout.order], True)
+            total += each.share * influences_by_row(layout, counts)
+        return total
 
 
 @dataclass(frozen=True)

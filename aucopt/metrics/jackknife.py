@@ -44,15 +44,15 @@ def jackknife(
         cluster = cluster[layout.order]
         of_group = cluster[layout.starts[:-1].clip(max=len(cluster) - 1)]
         if (cluster == of_group[layout.group]).all():  # Each group lies within one cluster.
-            return _clustered(of_groups[layout.has_pairs], of_group[layout.has_pairs])
+            return clustered(of_groups[layout.has_pairs], of_group[layout.has_pairs])
     of_rows = _row_influences(layout, credit, own, of_groups, average)[counted]
     if cluster is None:
         return Jackknife(_of_units(of_rows).variance, np.inf)
-    by_clusters = _clustered(of_rows, cluster[counted])
+    by_clusters = clustered(of_rows, cluster[counted])
     if not has_many:
         return by_clusters
     # Clusters that cross the groups add what they share across them, as in two-way clustering.
-    inside = _clustered(of_rows, (cluster * len(layout.starts) + layout.group)[counted])
+    inside = clustered(of_rows, (cluster * len(layout.starts) + layout.group)[counted])
     across = max(by_clusters.variance - inside.variance, 0.0)
     return Jackknife(by_groups.variance + across, min(by_groups.units, by_clusters.units))
 
@@ -73,7 +73,7 @@ def _row_influences(
     return influence
 
 
-def _clustered(influences: Floats, cluster: Indices) -> Jackknife:
+def clustered(influences: Floats, cluster: Indices) -> Jackknife:
     return _of_units(np.bincount(np.unique(cluster, return_inverse=True)[1], influences))
 
 

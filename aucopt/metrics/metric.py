@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Kind, Target
 
 REPLICATES = 1000
 # From how often each row or group is drawn, to the metric of that resample; NaN if it has no pair.

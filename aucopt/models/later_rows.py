@@ -18,7 +18,6 @@ from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows
 from aucopt.models.training_spread import Spread, Training, column_spreads, segment_spreads
-from aucopt.pairs.target import BinaryTarget
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class LaterRows:
         given |= {
             kind: v.codes[rows].astype(np.int64) for kind, (_, v) in self.facts["segments"].items()
         }
-        return Scores(rows, BinaryTarget(self.labels.positive), self.scores[rows], **given)
+        return Scores(rows, self.labels.target, self.scores[rows], **given)
 
 
 def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
@@ -70,7 +69,7 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
     rarer = None
     if labels is not None and labels.labelled.any():
         rarer = np.zeros(len(labels.labelled), bool)
-        rarer[labels.labelled] = labels.positive == (labels.positive.mean() <= 0.5)
+        rarer[labels.labelled] = labels.target.positive == (labels.target.positive.mean() <= 0.5)
     facts = row_facts(rows, cells, named, roles, rarer)
     return LaterRows(features, model.score_typed(features), facts, labels, notes)
 
@@ -81,7 +80,7 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
     roles: dict[str, Any] = {}
     for key in (key for key, role in ROLES.items() if role.monitored and role.takes == "column"):
         value, own = getattr(given, key), model.roles.get(key)
-        if key == "target" and not model.pair_kind.is_two_classes:
+        if key == "target" and not model.pair_kind.has_probabilities:
             own = None
         if value is None and own is not None:
             if folded(own) in present:

@@ -23,7 +23,7 @@ from aucopt.data.parsing.cells import Cells
 from aucopt.models.migrations import MIGRATIONS
 from aucopt.models.new_rows import typed_rows
 from aucopt.models.training_spread import Training
-from aucopt.pairs.kind import Kind, TargetType
+from aucopt.pairs.target import TARGETS, Kind
 
 FORMAT_VERSION = 4
 
@@ -59,6 +59,7 @@ class Model:
     intercept : float
     trees : list or None
         The score is ``encoded row · coef + intercept``, or the trees' sum plus the intercept.
+        Several scores have an intercept each, and their coefficients one after the other.
     kind : {"binary", "ordered", "censored"}
         A higher score means more likely positive, a larger target, or an earlier event.
     within : str or None
@@ -90,7 +91,7 @@ class Model:
     labels: list[str]
     threshold: float | None
     calibration: Calibration | None
-    intercept: float
+    intercept: float | list[float]
     coef: list[float]
     cell_options: CellOptions
     encoding: Encoding
@@ -98,7 +99,7 @@ class Model:
     trees: list[Tree] | None = None
     origin: dict[str, Any] = field(default_factory=dict)
     training: Training | None = None
-    kind: TargetType = "binary"
+    kind: str = "binary"
     within: str | None = None
     order: list[str] | None = None
     roles: dict[str, Any] = field(default_factory=dict)
@@ -181,7 +182,8 @@ class Model:
             return self.scorer(X)
         if self.trees is not None:
             return tree_scores(X, self.trees) + self.intercept
-        return linear_scores(X, np.array(self.coef)) + self.intercept
+        coef = np.reshape(self.coef, (*np.shape(self.intercept), -1))
+        return linear_scores(X, coef) + self.intercept
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``."""
@@ -203,6 +205,8 @@ class Model:
     def check(self) -> None:
         """What the fields' own types cannot say."""
         encoding = self.encoding
+        if self.kind not in TARGETS:
+            raise ValueError(f"there is no target of the type {self.kind!r}")
         if encoding.sparse_indices is not None and len(encoding.sparse_indices) != 2:
             raise ValueError("encoding.sparse_indices should be a range")
         try:
@@ -218,15 +222,16 @@ class Model:
         sound = {
             "labels": len(self.labels) == len(self.classes or self.labels) == 2,
             "scorer": self.scorer is None,
-            "threshold": (self.threshold is not None) == self.pair_kind.is_two_classes,
-            "calibration": (self.calibration is not None) == self.pair_kind.is_two_classes,
+            "threshold": (self.threshold is not None) == self.pair_kind.has_probabilities,
+            "calibration": (self.calibration is not None) == self.pair_kind.has_probabilities,
             "training": self.training is None or self.training.is_sound(len(encoding.columns)),
             "encoding": encoding.is_portable
             and {*map(len, vectors)} == {inputs}
             and min(encoding.scale, default=0) > 0
             and all(len(curve.values) == len(curve.ranks) > 0 for curve in curves if curve)
             and (not encoding.kernel or np.shape(mixing) == (width, width)),
-            "coef": len(self.coef) == (width if self.trees is None else 0),
+            "coef": len(self.coef)
+            == (width * np.size(self.intercept) if self.trees is None else 0),
             "trees": all(tree.is_sound(width) for tree in self.trees or []),
         }
         for name, holds in sound.items():

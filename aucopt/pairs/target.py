@@ -1,18 +1,83 @@
-"""What is predicted. A target makes the pairs, and only one of two classes has positives."""
+"""What is predicted. A target says which pairs count, how it is stored, and what it offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
-from aucopt.pairs.kind import Kind, TargetType
 from aucopt.pairs.pairs import Pairs
 
 # An ordered target is stratified by this many quantiles.
 _QUANTILES = 5
+# Each subclass of `Target`, by the `type` under which it is stored.
+TARGETS: dict[str, type["Target"]] = {}
+
+
+class Terms(NamedTuple):
+    """What the users of a type of target call things, and the objective that they would fit."""
+
+    name: str
+    measure: str
+    baseline: str
+    usual_loss: str
+    # What `Target.n_positive` counts, if anything.
+    counted: str | None
+    # The rows that are the higher one of a pair, and those that are the lower.
+    sides: tuple[str, str]
+    # When two rows make a pair; `target` is the column.
+    rule: str
+    # What a higher score means.
+    higher: str
+    definition: str = ""
+
+
+class Contrast(NamedTuple):
+    """Some pairs, the column of scores that they judge, and their share of the mean."""
+
+    pairs: Pairs
+    column: int = 0
+    share: float = 1.0
+
+    def own(self, scores: Floats) -> Floats:
+        return scores if np.ndim(scores) == 1 else np.ascontiguousarray(scores[:, self.column])
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A type of target, and whether its rows pair only within groups."""
+
+    target: str = "binary"
+    is_within: bool = False
+
+    @property
+    def terms(self) -> Terms:
+        return TARGETS[self.target].terms
+
+    @property
+    def has_classes(self) -> bool:
+        return TARGETS[self.target].has_classes
+
+    @property
+    def has_roc_curve(self) -> bool:
+        """Whether every positive row pairs with every negative one, as for the AUC."""
+        return issubclass(TARGETS[self.target], BinaryTarget) and not self.is_within
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether a model has a threshold and a calibration."""
+        return self.has_roc_curve
+
+    @property
+    def title(self) -> str:
+        """The usual name of the concordance of these pairs."""
+        return ("group " if self.is_within else "") + self.terms.measure
+
+    def __str__(self) -> str:
+        return self.terms.name + (" within groups" if self.is_within else "")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,18 +85,46 @@ class Target(ABC):
     """With `within`, only rows of the same group make pairs. Groups are numbered from 0."""
 
     within: Indices | None = None
-    type: ClassVar[TargetType]
-    # What messages call the rows that are the higher one of a pair, and those that are the lower.
-    sides: ClassVar[tuple[str, str]]
+    type: ClassVar[str]
+    terms: ClassVar[Terms]
+    has_classes: ClassVar[bool] = False
+    # For each array of a subclass, its column in ``scores.csv`` and its dtype.
+    stored_as: ClassVar[dict[str, tuple[str, Any]]]
+
+    def __init_subclass__(cls) -> None:
+        TARGETS[cls.type] = cls
 
     @property
     def kind(self) -> Kind:
         return Kind(self.type, self.within is not None)
 
     @property
-    @abstractmethod
+    def has_roc_curve(self) -> bool:
+        return self.kind.has_roc_curve
+
+    @property
+    def n_scores(self) -> int:
+        """The columns of scores that it judges. One is a vector."""
+        return 1
+
+    @property
     def labels(self) -> Any:
-        """A number for each row, as ``scores.csv`` stores it."""
+        """A number for each row."""
+        return self.columns()["label"]
+
+    @property
+    def flags(self) -> Flags | None:
+        """The positive rows or the events. An ordered target has none."""
+        return None
+
+    @property
+    def n_positive(self) -> int:
+        return 0 if self.flags is None else int(np.count_nonzero(self.flags))
+
+    @property
+    def positive(self) -> Flags:
+        """ROC curves, thresholds and probabilities start from this."""
+        raise InputError(f"This needs a target with two classes, not {self.kind}.")
 
     @property
     @abstractmethod
@@ -40,6 +133,23 @@ class Target(ABC):
 
     @abstractmethod
     def pairs(self, weights: Floats | None = None) -> Pairs: ...
+
+    def contrasts(self, weights: Floats | None = None) -> list[Contrast]:
+        return [Contrast(self.pairs(weights))]
+
+    def columns(self) -> dict[str, Any]:
+        """As ``scores.csv`` stores it."""
+        arrays = {column: getattr(self, name) for name, (column, _) in self.stored_as.items()}
+        arrays |= {} if self.within is None else {"within": self.within}
+        return {name: v.view(np.int8) if v.dtype == bool else v for name, v in arrays.items()}
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, Any], within: Indices | None) -> Self:
+        arrays = {name: columns[own].astype(dtype) for name, (own, dtype) in cls.stored_as.items()}
+        for name, (column, _) in cls.stored_as.items():
+            if (arrays[name] != columns[column]).any():
+                raise ValueError(f"the column {column} has an empty or impossible value")
+        return cls(**arrays, within=within)
 
     def take(self, rows: Indices | Flags) -> Self:
         arrays = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -51,24 +161,7 @@ class Target(ABC):
 
     def for_fitting(self) -> Any:
         """The `y` of a fit."""
-        return self.labels
-
-    @property
-    def is_two_classes(self) -> bool:
-        """Whether every positive row pairs with every negative one, as for the AUC."""
-        return self.kind.is_two_classes
-
-    has_roc_curve = is_two_classes
-
-    @property
-    def positive(self) -> Flags:
-        """ROC curves, thresholds and probabilities start from this."""
-        raise InputError(f"This needs a target with two classes, not {self.kind}.")
-
-    @property
-    def n_positive(self) -> int:
-        """The positive rows or the events. An ordered target has none."""
-        return 0
+        return self.labels.astype(int) if self.has_classes else self.labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,26 +169,21 @@ class BinaryTarget(Target):
     """Each positive row should score above each negative one."""
 
     is_positive: Flags
-    type, sides = "binary", ("positive rows", "negative rows")
+    type, has_classes, stored_as = "binary", True, {"is_positive": ("label", bool)}
+    terms = Terms(
+        "two classes", "AUC", "logistic", "log loss", counted="positives", higher="riskier",
+        sides=("positive rows", "negative rows"), rule="one is positive and the other is not",
+    )  # fmt: skip
 
     @property
-    def n_positive(self) -> int:
-        return int(np.count_nonzero(self.is_positive))
-
-    @property
-    def positive(self) -> Flags:
+    def flags(self) -> Flags:
         return self.is_positive
 
-    @property
-    def labels(self) -> Any:
-        return self.is_positive.view(np.int8)
+    positive = flags
 
     @property
     def strata(self) -> Indices:
         return self.labels
-
-    def for_fitting(self) -> Any:
-        return self.labels.astype(int)
 
     def pairs(self, weights: Floats | None = None) -> Pairs:
         return Pairs(self.labels, None, self.within, weights)
@@ -112,11 +200,14 @@ class OrderedTarget(Target):
     """A row with a larger value should score above one with a smaller."""
 
     values: Floats
-    type, sides = "ordered", ("rows above the lowest value", "rows below the highest value")
-
-    @property
-    def labels(self) -> Any:
-        return self.values
+    type, stored_as = "ordered", {"values": ("label", float)}
+    terms = Terms(
+        "an ordered target", "concordance", "ridge", "squared error", counted=None,
+        sides=("rows above the lowest value", "rows below the highest value"),
+        rule="they differ in {target!r}", higher="a larger target",
+        definition="The concordance is the share of pairs that the scores put in the right order, "
+        "a tie counting a half.",
+    )  # fmt: skip
 
     @property
     def strata(self) -> Indices:
@@ -136,15 +227,19 @@ class CensoredTarget(Target):
 
     times: Floats
     event: Flags
-    type, sides = "censored", ("events before another time", "rows that outlast an event")
+    type, stored_as = "censored", {"times": ("label", float), "event": ("event", bool)}
+    terms = Terms(
+        "censored times", "C-index", "cox", "Cox's loss", counted="events", higher="riskier",
+        sides=("events before another time", "rows that outlast an event"),
+        rule="one had its event before the other's {target!r} ended",
+        definition="The C-index is Harrell's: the share of pairs in which the earlier event has "
+        "the higher score. It depends on the censoring, so it compares methods on one table, but "
+        "not tables that were followed for different lengths of time.",
+    )  # fmt: skip
 
     @property
-    def n_positive(self) -> int:
-        return int(np.count_nonzero(self.event))
-
-    @property
-    def labels(self) -> Any:
-        return self.times
+    def flags(self) -> Flags:
+        return self.event
 
     @property
     def strata(self) -> Indices:
@@ -156,11 +251,4 @@ class CensoredTarget(Target):
         return Pairs(later_events(self.times, self.event), self.event, self.within, weights)
 
 
-def target_from(flags: Flags | None, values: Floats | None, within: Indices | None) -> Target:
-    """Flags alone are two classes, values alone are ordered, and both are events and times."""
-    if values is None:
-        assert flags is not None
-        return BinaryTarget(flags, within=within)
-    if flags is None:
-        return OrderedTarget(values, within=within)
-    return CensoredTarget(values, flags, within=within)
+TWO_CLASSES = Kind()

@@ -3,12 +3,6 @@
 from aucopt.core.errors import counted, listing
 from aucopt.records.record import Data, Record
 
-_RULES = {
-    "binary": "one is positive and the other is not",
-    "ordered": "they differ in {target!r}",
-    "censored": "one had its event before the other's {target!r} ended",
-}
-
 
 def rows_in_words(data: Data) -> str:
     rows = f"{data.rows:,} rows"
@@ -26,7 +20,7 @@ def pairs_in_words(data: Data) -> str:
     """Which pairs count, and how many; empty for two classes."""
     if (pairs := data.pairs) is None:
         return ""
-    rule = _RULES[pairs.target].format(target=pairs.columns["target"])
+    rule = data.kind.terms.rule.format(target=pairs.columns["target"])
     total = counted(pairs.count, "pair")
     if "within" not in pairs.columns:
         return f"Two rows make a pair if {rule}: {total} in all."
@@ -46,7 +40,7 @@ def sets_in_words(record: Record, label: str) -> str:
     def size(part: str) -> str:
         rows, positives = getattr(split, f"n_{part}"), getattr(split, f"positives_{part}")
         pairs = getattr(split, f"pairs_{part}")
-        if pairs is None and positives is not None and record.data.kind.is_two_classes:
+        if pairs is None and positives is not None and record.data.kind.has_roc_curve:
             pairs = positives * (rows - positives)
         return counted(rows, "row") + ("" if pairs is None else f", {counted(pairs, 'pair')}")
 

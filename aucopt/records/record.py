@@ -12,7 +12,7 @@ from aucopt.core.cautions import Caution, CautionKind
 from aucopt.core.digests import checksum
 from aucopt.core.files import json_bytes, plain
 from aucopt.core.versioned import read_versioned
-from aucopt.pairs.kind import Kind, TargetType
+from aucopt.pairs.target import TARGETS, TWO_CLASSES, Kind
 from aucopt.records.migrations import MIGRATIONS
 
 FORMAT_VERSION = 4
@@ -39,7 +39,7 @@ class Segments(Struct):
 class PairFacts(Struct):
     """`columns` are the target, event and within; `groups` are those that hold a pair."""
 
-    target: TargetType
+    target: str
     columns: dict[str, str]
     order: list[str] | None
     count: int
@@ -70,7 +70,9 @@ class Data(Struct, omit_defaults=True):
 
     @property
     def kind(self) -> Kind:
-        return Kind(self.pairs.target, "within" in self.pairs.columns) if self.pairs else Kind()
+        return (
+            Kind(self.pairs.target, "within" in self.pairs.columns) if self.pairs else TWO_CLASSES
+        )
 
 
 class SplitFacts(Struct, omit_defaults=True):
@@ -223,6 +225,8 @@ class Record(Struct, kw_only=True):
         return read_versioned(cls, "run.json", content, FORMAT_VERSION, MIGRATIONS)
 
     def check(self) -> None:
+        if self.data.kind.target not in TARGETS:
+            raise ValueError(f"there is no target of the type {self.data.kind.target!r}")
         msgspec.convert(self.config, _Config)
         if len(self.warnings) != len(self.warning_kinds):
             raise ValueError("warning_kinds does not match warnings")
@@ -232,7 +236,7 @@ class Record(Struct, kw_only=True):
             names = ["fit_seconds", "data_fingerprint", "code_hash"]
             names += [f"{part}_auc" for part in ("train", "test") if self.split.scored_rows(part)]
             needed = {name: getattr(self, name) for name in names}
-            has_curve = self.data.kind.is_two_classes
+            has_curve = self.data.kind.has_roc_curve
             metrics = METRICS if has_curve else ["gini"]
             needed |= {f"metrics.{name}": self.metrics.get(name) for name in metrics}
             needed |= {"data": self.data.rows or None, "split": self.split.train_id or None}

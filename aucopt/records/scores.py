@@ -11,24 +11,28 @@ from aucopt.core.errors import one_line
 from aucopt.core.threads import in_halves
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.scored import Scores
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import CensoredTarget, target_from
+from aucopt.pairs.target import TARGETS, Kind, Target
 
+# The order of the columns. A target may have others, and several scores are score_0, score_1, ….
 _TYPES = {
     "row": pa.int64(), "part": pa.string(), "label": pa.float64(), "score": pa.float64(),
     "weight": pa.float64(), "group": pa.int64(), "segment": pa.int64(), "period": pa.int64(),
     "event": pa.int8(), "within": pa.int64(),
 }  # fmt: skip
+_OF_ROWS = {"weight": "weights", "group": "groups", "segment": "segment", "period": "period"}
+
+
+def _score_names(target: Target) -> list[str]:
+    return ["score"] if target.n_scores == 1 else [f"score_{k}" for k in range(target.n_scores)]
 
 
 def scores_table(parts: dict[str, Scores]) -> pa.Table:
     tables = []
-    for part, s in parts.items():
-        values = (s.rows, pa.repeat(part, len(s.rows)), s.target.labels, s.scores)
-        event = s.target.event.view(np.int8) if isinstance(s.target, CensoredTarget) else None
-        further = (s.weights, s.groups, s.segment, s.period, event, s.target.within)
-        columns = zip(_TYPES, (*values, *further), strict=True)
-        tables.append(pa.table({name: column for name, column in columns if column is not None}))
+    for part, own in parts.items():
+        columns = dict.fromkeys(_TYPES) | {"row": own.rows, "part": pa.repeat(part, len(own.rows))}
+        columns |= own.target.columns() | {name: getattr(own, v) for name, v in _OF_ROWS.items()}
+        columns |= zip(_score_names(own.target), np.atleast_2d(own.scores.T), strict=True)
+        tables.append(pa.table({name: v for name, v in columns.items() if v is not None}))
     return pa.concat_tables(tables)
 
 
@@ -55,9 +59,6 @@ def _csv_lines(table: pa.Table) -> pa.Buffer:
 
 def read_scores(name: str, content: bytes, sizes: dict[str, int], kind: Kind) -> dict[str, Scores]:
     """The parts, each in the order of `row`. `sizes` and `kind` are what the record gives."""
-    needed = {*list(_TYPES)[:4]}
-    needed |= {"event"} if kind.target == "censored" else set()
-    needed |= {"within"} if kind.is_within else set()
     try:
         if name.endswith(".parquet"):
             from pyarrow import parquet
@@ -68,33 +69,27 @@ def read_scores(name: str, content: bytes, sizes: dict[str, int], kind: Kind) ->
         else:
             options = pyarrow.csv.ConvertOptions(column_types=_TYPES)
             table = pyarrow.csv.read_csv(pa.BufferReader(content), convert_options=options)
-        if lacking := needed - set(table.column_names):
-            raise ValueError(f"it lacks the column {min(lacking)}")
         return {part: _part(table, part, size, kind) for part, size in sizes.items()}
-    except (ValueError, OSError, pa.ArrowException) as error:
+    except KeyError as error:
+        raise DamagedError(f"{name} is damaged: it lacks the column {error.args[0]}") from None
+    except (ValueError, TypeError, OSError, pa.ArrowException) as error:
         cause = one_line(error).partition(": ")[2][:150]
         raise DamagedError(f"{name} is damaged: {cause}") from None
 
 
 def _part(table: pa.Table, part: str, size: int, kind: Kind) -> Scores:
-    table = table.filter(pc.field("part") == part)
+    table = table.filter(pc.field("part") == part).drop_columns("part")
     if table.num_rows != size:
         raise ValueError(f"it has {table.num_rows:,} {part} rows, where run.json says {size:,}")
-    names = [name for name in _TYPES if name != "part"]
-    found = {name: table[name].to_numpy() for name in names if name in table.column_names}
-    flags = {"binary": "label", "censored": "event"}.get(kind.target)
+    found = {name: table[name].to_numpy() for name in table.column_names}
     for name, values in found.items():
-        is_wrong_flag = name == flags and not np.isin(values, (0, 1)).all()
         is_wrong_group = name == "within" and not 0 <= values.min() <= values.max() < 2**31
-        if not np.isfinite(values).all() or is_wrong_flag or is_wrong_group:
+        if is_wrong_group or (values.dtype.kind == "f" and not np.isfinite(values).all()):
             raise ValueError(f"the column {name} has an empty or impossible value")
-    target = target_from(
-        None if flags is None else found[flags] == 1,
-        None if flags == "label" else found["label"],
-        found["within"] if kind.is_within else None,
-    )
-    extras = (found.get(name) for name in ("weight", "group", "segment", "period"))
-    scored = Scores(found["row"], target, found["score"], *extras)
+    target = TARGETS[kind.target].from_columns(found, found["within"] if kind.is_within else None)
+    scores = np.column_stack([found[name] for name in _score_names(target)])
+    extras = map(found.get, _OF_ROWS)
+    scored = Scores(found["row"], target, scores if target.n_scores > 1 else scores[:, 0], *extras)
     scored = scored.take(np.argsort(scored.rows, kind="stable"))
     if not np.diff(scored.rows).all() or not scored.has_pairs:
         raise ValueError(f"its {part} rows repeat, or lack a class")

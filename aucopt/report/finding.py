@@ -230,7 +230,7 @@ def _too_few_units(rows: Iterable[Row], comparison: Comparison) -> Iterator[str]
     gains = [row.difference for row in rows]
     if counts := [gain.units for gain in gains if gain and gain.units is not None]:
         kind = "groups" if comparison.panel.first.data.grouped else "rows"
-        side = "One class" if comparison.panel.kind.target == "binary" else "One side of the pairs"
+        side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
         yield (
             f"{side} has only {math.floor(min(counts))} independent test {kind}; with so few, "
             "a test would raise too many false alarms."

@@ -61,7 +61,7 @@ def _opening(
         # The sentences on a setting say all, unless some method ran without it.
         said = said * (not points.issuperset(rows)) + [*map(sweep_finding, swept)]
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
-    is_auc = all(comparison.panel.kind.is_two_classes for comparison in comparisons)
+    is_auc = all(comparison.panel.kind.has_roc_curve for comparison in comparisons)
     measure = "AUC" if is_auc else capitalised(results.metric.short_title)
     return Document(
         f"{measure} comparison: {results.name}", with_doubts(comparisons, said), notes, [], leading

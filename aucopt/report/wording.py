@@ -1,7 +1,7 @@
 """The words and signs in which tables give a verdict. `finding.py` has the sentences."""
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import TWO_CLASSES
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
@@ -19,30 +19,23 @@ _READING = (
     "within the margin. The highest test figure of several is optimistic as an estimate for new "
     "data."
 )
-_MEASURES = {
-    "ordered": "The concordance is the share of pairs that the scores put in the right order, a "
-    "tie counting a half.",
-    "censored": "The C-index is Harrell's: the share of pairs in which the earlier event has the "
-    "higher score. It depends on the censoring, so it compares methods on one table, but not "
-    "tables that were followed for different lengths of time.",
-}
 
 
 def reading(comparisons: list[Comparison]) -> str:
     """How to read the figures, and the measures of the kinds of pair that occur."""
     kinds = [comparison.panel.kind for comparison in comparisons]
-    said = [_READING, *(_MEASURES.get(kind.target, "") for kind in kinds)]
-    if Kind() in kinds:
+    said = [_READING, *(kind.terms.definition for kind in kinds)]
+    if TWO_CLASSES in kinds:
         said.append("Partial AUC is standardised so that chance is 0.5.")
     if any(kind.is_within for kind in kinds):
         said.append("A group figure is the mean of the groups' own, weighted by their rows.")
-    if set(kinds) - {Kind()}:
+    if set(kinds) - {TWO_CLASSES}:
         said.append("Somers' D is twice the figure, less 1.")
     return " ".join(dict.fromkeys(filter(None, said)))
 
 
 def usual_loss(comparisons: list[Comparison]) -> str:
-    losses = {comparison.panel.kind.usual_loss for comparison in comparisons}
+    losses = {comparison.panel.kind.terms.usual_loss for comparison in comparisons}
     return losses.pop() if len(losses) == 1 else "the usual loss"
 
 

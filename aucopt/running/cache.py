@@ -12,7 +12,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import Kind
 
 Item = TypeVar("Item")
 _MOST_TABLES = 4

@@ -27,5 +27,5 @@ def take_existing(result: Result, table: Table, split: Split) -> None:
     if result.wants_stability and len(parts) == 2:
         sides = (values[rows] for rows in (split.train, split.test, split.untested))
         record.stability = measuring.stability(table, split, *sides)
-    if result.is_reviewed and "test" in parts and table.target.is_two_classes:
+    if result.is_reviewed and "test" in parts and table.target.kind.has_probabilities:
         record.review = calibration.review_existing(table, split, column, train, last)

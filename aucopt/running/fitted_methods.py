@@ -53,14 +53,8 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."
     elif not scorer.is_portable:
         record.no_model_reason = adapter.why_not_portable
-    elif scorer.coef is not None:
+    elif scorer.coef is not None and table.target.n_scores == 1:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
-    train, weights = result.parts["train"], split.restored_weights(table)
-    by_segment = {}
-    if "segment" in table.segments:
-        by_segment = segment_spreads(
-            train.scores, weights, table.segments["segment"][1][split.train]
-        )
     result.model = model = Model(
         objective=trainer.name,
         labels=table.shown_labels,
@@ -70,25 +64,31 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         within=table.pair_columns.get("within"),
         order=table.order,
         intercept=scorer.intercept,
-        coef=[] if scorer.coef is None else scorer.coef.tolist(),
+        coef=[] if scorer.coef is None else scorer.coef.ravel().tolist(),
         cell_options=table.cell_options,  # type: ignore[arg-type]
         encoding=encoding,
         classes=table.classes,
         trees=scorer.trees,
-        training=Training(
-            Spread.of(train.scores, weights), trainer.spreads(split.train, weights), by_segment
-        ),
+        training=_training(result, trainer, split) if table.target.n_scores == 1 else None,
         roles=table.roles,
         files=tuple(map(Path, paths_in(record.config))),
         estimator=scorer.estimator,
         scorer=scorer,
     )
-    if table.target.is_two_classes:
+    if table.target.kind.has_probabilities:
         fitted, threshold = _calibration(result, trainer, scorer, split, encoded)
         result.model = model = replace(model, threshold=threshold, calibration=fitted)
         if result.is_reviewed and (test := result.parts.get("test")):
             record.review = review(test, model.probability(test.scores), fitted["fitted_on"])
     result.used_seed = trainer.uses_seed
+
+
+def _training(result: Result, trainer: Trainer, split: Split) -> Training:
+    table, scores = trainer.table, result.parts["train"].scores
+    weights, by_segment = split.restored_weights(table), {}
+    if "segment" in table.segments:
+        by_segment = segment_spreads(scores, weights, table.segments["segment"][1][split.train])
+    return Training(Spread.of(scores, weights), trainer.spreads(split.train, weights), by_segment)
 
 
 def _score(result: Result, table: Table, split: Split, scorer: Scorer, encoded: Encoded) -> None:
@@ -97,7 +97,7 @@ def _score(result: Result, table: Table, split: Split, scorer: Scorer, encoded: 
         ("test", split.test, encoded.test),
     ):
         if len(rows):
-            scores = _finite(scorer(X), result.record.objective)
+            scores = _checked(scorer(X), table.target.n_scores, result.record.objective)
             result.parts[part] = measuring.scored(table, rows, scores)
     if result.wants_stability and len(result.parts) == 2:
         untested = np.empty(0)
@@ -146,7 +146,9 @@ def calibrated_model(run: Run, settings: Settings) -> Model:
     return run.live
 
 
-def _finite(scores: Any, name: str) -> Any:
+def _checked(scores: Any, width: int, name: str) -> Any:
+    if scores[0].size != width:
+        raise InputError(f"{name} gave {scores[0].size} scores for each row, not {width}.")
     if not np.isfinite(scores).all():
         raise InputError(f"{name} gave scores that are NaN or infinite.")
     return scores

@@ -25,7 +25,7 @@ class Scorer:
     estimator: Any
     coef: Floats | None = None
     trees: list[Tree] | None = None
-    intercept: float = 0.0
+    intercept: Any = 0.0
     own_adapter: Adapter | None = None
 
     @property
@@ -45,7 +45,8 @@ class Scorer:
             return Portable(self.coef, self.trees, self.intercept).scores(X)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            return np.asarray(self.adapter.scores(self.adapter.as_input(X)), float).ravel()
+            scores = np.asarray(self.adapter.scores(self.adapter.as_input(X)), float)
+        return scores.ravel() if scores.size == X.shape[0] else scores
 
 
 @dataclass(frozen=True)

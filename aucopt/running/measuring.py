@@ -35,7 +35,7 @@ def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: f
     record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
     record.test_interval = _interval(parts["test"]) if "test" in parts else None
     record.metrics = {"gini": 2 * aucs[last] - 1}
-    if not parts[last].target.is_two_classes:
+    if not parts[last].target.has_roc_curve:
         return
     curves = {
         name: roc_curve(part.target.positive, part.scores, part.weights)
@@ -87,7 +87,7 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
         cautions.append(Caution(text, "future"))
     if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
         kind = "rows" if table.groups is None else "groups"
-        side = "One class" if table.target.type == "binary" else "One side of the pairs"
+        side = "One class" if table.target.has_classes else "One side of the pairs"
         text = (
             f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so a single run has "
             "no interval."
@@ -107,10 +107,9 @@ def reversed_score(name: str, scored: Scores) -> list[Caution]:
     if scored.measured_by(AUC) >= 0.5:
         return []
     kind = scored.target.kind
-    figure = "an AUC" if kind.is_two_classes else f"a {kind.title}"
-    meaning = "a larger target" if kind.target == "ordered" else "riskier"
+    figure = "an AUC" if kind.has_roc_curve else f"a {kind.title}"
     text = (
         f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
-        f"score is in dataset.decreasing if, and only if, lower means {meaning}."
+        f"score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
     )
     return [Caution(text, "reversed")]

@@ -17,7 +17,7 @@ from aucopt.data.given_folds import column_folds, splitter_folds
 from aucopt.data.roles import ROLES
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.pairs.kind import Kind
+from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.record import now
 from aucopt.records.requests import Judging, Plan, save_judging, save_plan
 from aucopt.records.slots import definition, slot
@@ -78,10 +78,10 @@ def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings
     """
     usual, job = defaults.compared(), _with_split_chosen(job, request)
     name = job.objective.name
-    if not by_default or name not in usual or (kind := kind_of(job, request)).is_two_classes:
+    if not by_default or name not in usual or (kind := kind_of(job, request)) == TWO_CLASSES:
         return _folds_of(job, request)
     jobs = [job] if name in defaults.compared(kind) else []
-    if name == Kind().baseline:
+    if name == TWO_CLASSES.terms.baseline:
         for other in (other for other in defaults.compared(kind) if other not in usual):
             keys = with_known(choose("objective", other).keys, job.optional)
             jobs.append(replace(job, objective=complete("objective", keys)))
@@ -104,7 +104,7 @@ def kind_of(job: Settings, request: Request) -> Kind:
     if _may_make_demands(job.dataset):
         with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
             return cache_for(request.token).kind(job)
-    return Kind()
+    return TWO_CLASSES
 
 
 def _may_make_demands(dataset: Component) -> bool:
@@ -181,7 +181,7 @@ def _refusal(run: Settings, request: Request) -> Refusal | None:
             except Refusal as refusal:
                 return refusal
             except MissingExtra as error:
-                if not table.target.is_two_classes:  # Their default comparisons use LightGBM.
+                if table.target.kind != TWO_CLASSES:  # Their default comparisons use LightGBM.
                     return Refusal(f"For {run.objective.name}, {error}")
     return None
 
@@ -226,7 +226,8 @@ def _with_labels_defined(store: Store, runs: list[Settings], request: Request) -
         if any(run.objective.is_labelled for run in same):
             store.redefine(name, definitions)
         is_usual = (
-            judging.baseline == Kind().baseline and name == kind_of(same[0], request).baseline
+            judging.baseline == TWO_CLASSES.terms.baseline
+            and name == kind_of(same[0], request).terms.baseline
         )
         if (name == judging.baseline or is_usual) and len(definitions) == 1 and same[0].folder:
             judging = replace(judging, baseline_definition=definitions.pop())

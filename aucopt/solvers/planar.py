@@ -64,9 +64,9 @@ def best_direction(rows: SearchRows) -> Floats:
     """For rows of two varying columns."""
     X, scale = rows.X, rows.X.std(axis=0)
     pos, neg = map(np.flatnonzero, rows.weights)
-    partners = (np.searchsorted(neg, end[pos]) for end in (rows.first, rows.stop))
+    first, stop = (np.searchsorted(neg, end[pos]) for end in (rows.first, rows.stop))
     masses = rows.weights.pos[pos], rows.weights.neg[neg]
-    angles, weights = _arcs(X[pos], X[neg], *masses, *partners, scale)
+    angles, weights = _arcs(X[pos], X[neg], *masses, first, stop, scale)
     if not len(weights):
         return np.zeros(2)
     angle = _best_angle(*sort_with_order(angles), weights)

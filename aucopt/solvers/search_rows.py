@@ -87,7 +87,10 @@ class TwoClassRows(SearchRows):
         order = np.lexsort(X[distinct].T)
         mass = np.ones(len(X)) if weights is None else weights
         sums = (np.bincount(index, mass * side)[order] for side in (positive, ~positive))
-        self.X, self.weights = X[distinct[order]], Sides(*map(near_one, sums))
+        self.X, self.weights = (
+            X[distinct[order]],
+            Sides(*(near_one(side.astype(float)) for side in sums)),
+        )
         self.shares = Sides(*(side / side.sum() for side in self.weights))
         self.balance = self.shares.pos - self.shares.neg
         self.first, self.stop = np.zeros_like(order), np.full_like(order, len(order))
@@ -119,7 +122,7 @@ def _smooth_step(margins: Floats) -> Floats:
 class RankedSearchRows(SearchRows):
     """Any other pairs, which are smoothed by a step of two parabolas."""
 
-    cost = 6
+    cost = 4
 
     def __init__(self, X: Floats, pairs: Pairs, average: str) -> None:
         self._problem = problem = RankedProblem(X, pairs, average, 0.0)

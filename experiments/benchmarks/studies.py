@@ -49,6 +49,6 @@ def studies() -> Iterator[Line]:
         size = f"{kind}, {N_ROWS:,} × {N_COLUMNS}"
         times = _outside_and_inside(frame, None, seeds=[0, 1], **roles)
         yield Line(f"{size}, the default methods: outside the fits", "inside", *times, at_most=0.5)
-        usual = aucopt.table_from_frame(frame, "y", **roles).target.kind.baseline
+        usual = aucopt.table_from_frame(frame, "y", **roles).target.kind.terms.baseline
         times = _outside_and_inside(frame, [usual, "pairwise_logistic"], seeds=range(3), **roles)
         yield Line(f"{size}, {usual} and pairwise_logistic alone", "inside", *times)

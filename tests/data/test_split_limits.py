@@ -15,12 +15,15 @@ from aucopt.data.splits import (
     inner_folds,
     stratified_folds,
 )
+from aucopt.pairs.target import BinaryTarget
 
 
 def table(labels, **roles):
     y = np.array(labels, bool)
     roles = {k: np.array(v) if isinstance(v, list | range) else v for k, v in roles.items()}
-    return Table(pd.DataFrame(index=range(len(y))), y, np.arange(len(y)), ("0", "1"), **roles)
+    return Table(
+        pd.DataFrame(index=range(len(y))), BinaryTarget(y), np.arange(len(y)), ("0", "1"), **roles
+    )
 
 
 @pytest.mark.parametrize("size", [0.01, 0.99])

@@ -165,11 +165,12 @@ def build_table(
     for name, codes in meanings["special"].items():
         columns.features[name] = with_exact_codes(columns.features[name], frame[name], codes)
     percent = [name for name in columns.numbers() if cells.holds_percent(frame[name])]
+    facts = row_facts(frame, cells, named, roles)
     table = Table(
         pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
         if sparse is None
         else _sparse_rows(sparse, rows),
-        labels.positive,
+        replace(labels.target, within=facts.pop("within", None)),
         rows if is_test is None else rows - is_test * (first_test_row or 0),
         labels.names,
         is_test=is_test,
@@ -179,12 +180,11 @@ def build_table(
         classes=labels.classes,
         origin=origin,
         notes=columns.notes + _missing_scores(meanings["scores"]),
-        values=labels.values,
         order=labels.order,
         pair_columns=pair_columns,
         roles=_remembered(roles, named, labels),
         **meanings,
-        **row_facts(frame, cells, named, roles),
+        **facts,
     )
     _require_a_pair(table, source)
     table = with_ids(table.doubting(*labels.doubts, *columns.doubts), columns.ids, cells.prefix)
@@ -192,7 +192,7 @@ def build_table(
         starts = columns.numbers(with_unused=True)
         if table.times is not None:
             starts[named["time"][0]] = table.times
-        doubts = entry_cautions(starts, table.target.labels, labels.positive, table.groups)
+        doubts = entry_cautions(starts, table.target.labels, table.positive, table.groups)
         table = table.doubting(*doubts)
     return with_rows_linked(table, heeds_few_copies)
 
@@ -235,8 +235,8 @@ def _refuse_totals(
     frame: pd.DataFrame, columns: Columns, labels: Labels, target: str, cells: Cells, last_row: int
 ) -> None:
     numbers = columns.numbers()
-    if labels.values is not None and labels.order is None:
-        numbers[target] = labels.values
+    if not labels.target.has_classes and labels.order is None:
+        numbers[target] = labels.target.labels
     elif labels.doubts and (plain := cells.plain_numbers(frame[target])) is not None:
         numbers[target] = plain
     if (row := row_of_totals(numbers, target)) is not None:
@@ -248,7 +248,7 @@ def _refuse_totals(
 
 
 def _require_a_pair(table: Table, source: str) -> None:
-    if table.target.is_two_classes or (len(table.rows) and table.target.pairs(table.weights).exist):
+    if table.target.has_roc_curve or (len(table.rows) and table.target.pairs(table.weights).exist):
         return
     column = table.pair_columns.get("within")
     where = "" if column is None else f" of one {column!r}"

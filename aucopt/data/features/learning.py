@@ -258,7 +258,7 @@ def _check_size(columns: list[Column], n_rows: int) -> None:
 
 
 def _concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
-    if target.is_two_classes:
+    if target.has_roc_curve:
         return column_aucs(X, target.positive, weights)
     layout = Layout(target.pairs(weights))
     columns = X.T if isinstance(X, np.ndarray) else (row.toarray()[0] for row in X.T.tocsr())

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aucopt.core.arrays import Flags, Floats
+from aucopt.core.arrays import Flags
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.privacy import common_names
@@ -19,6 +19,7 @@ from aucopt.core.spelling import NUMBER, loosely
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, matches
 from aucopt.data.parsing.cells import Cells, number_cells
+from aucopt.pairs.target import BinaryTarget, Target
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
 YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
@@ -28,19 +29,17 @@ _FEW_VALUES = 8
 
 @dataclass(frozen=True)
 class Labels:
-    """`positive` covers the `labelled` rows only; `names` are the negative's and the positive's.
+    """`target` covers the `labelled` rows only; `names` are the negative's and the positive's.
 
-    `classes` are the names in the target's own type. An ordered target has `values` in place of
-    `positive`, which for words are places in `order`. Censored times have both: times and events.
+    `classes` are the names in the target's own type. Ordered words are places in `order`.
     `positives` are the values that count as positive.
     """
 
     labelled: Flags
-    positive: Any
+    target: Target
     names: tuple[str, str]
     doubts: list[Caution]
     classes: list[Any] | None = None
-    values: Floats | None = None
     order: list[str] | None = None
     positives: list[str] = field(default_factory=list)
 
@@ -132,7 +131,14 @@ def read_labels(
     is_wanted = np.array([_key(label) in wanted for label in categories.categories], bool)
     doubts = [Caution(text, "rows") for text in said]
     is_positive = is_wanted[categories.codes[labelled]]
-    return Labels(labelled, is_positive, names, doubts, _typed(names, column), positives=positives)
+    return Labels(
+        labelled,
+        BinaryTarget(is_positive),
+        names,
+        doubts,
+        _typed(names, column),
+        positives=positives,
+    )
 
 
 def _positive_values(positive: Any, spelling: dict[str, str]) -> list[Any]:

@@ -15,6 +15,7 @@ from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.dates import date_as_number
 from aucopt.data.parsing.labels import NO, Labels, read_labels, refuse_notes_among_rows
+from aucopt.pairs.target import CensoredTarget, OrderedTarget
 
 # In a column with such a name, 1 may well mean that nothing happened.
 _MAY_BE_REVERSED = re.compile(
@@ -80,7 +81,7 @@ def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
         raise InputError(f"The target {column.name!r} needs two different values or more.")
     low, high = (order[int(end)] if order else f"{end:g}" for end in (values.min(), values.max()))
     notes = _left_out(column, labelled, "no target", cells)
-    return Labels(labelled, None, (low, high), notes, values=values, order=order or None)
+    return Labels(labelled, OrderedTarget(values), (low, high), notes, order=order or None)
 
 
 def _places(column: pd.Series, order: list[str], cells: Cells) -> Floats:
@@ -114,18 +115,12 @@ def _censored(column: pd.Series, event: pd.Series, positive: object, cells: Cell
     times = _lengths(column, cells)
     events = _events(event, positive, times, cells)
     has_time = ~np.isnan(times)
-    _refuse_one_sided_gaps(column, ~has_time[events.labelled], events.positive)
+    _refuse_one_sided_gaps(column, ~has_time[events.labelled], events.target.positive)
     labelled = has_time & events.labelled
     doubts = events.doubts + _left_out(column, has_time | ~events.labelled, "no time", cells)
-    happened = events.positive[has_time[events.labelled]]
-    return replace(
-        events,
-        labelled=labelled,
-        positive=happened,
-        doubts=doubts,
-        classes=None,
-        values=times[labelled],
-    )
+    happened = events.target.positive[has_time[events.labelled]]
+    target = CensoredTarget(times[labelled], happened)
+    return replace(events, labelled=labelled, target=target, doubts=doubts, classes=None)
 
 
 def _lengths(column: pd.Series, cells: Cells) -> Floats:
@@ -177,7 +172,7 @@ def _events(column: pd.Series, positive: object, times: Floats, cells: Cells) ->
         positive = ones
     events = read_labels(column, found, positive, cells, "event column")
     blank = ~events.labelled & ~np.isnan(times)
-    if not held & NO and blank.sum() > (~events.positive).sum():
+    if not held & NO and blank.sum() > (~events.target.positive).sum():
         raise InputError(
             f"{cells.describe(column, blank)}. If an empty cell means that the time is censored, "
             "fill it in, as with 0; if the outcome is unknown, remove those "

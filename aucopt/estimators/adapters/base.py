@@ -14,9 +14,8 @@ from aucopt.core.errors import InputError
 from aucopt.core.linear import linear_scores
 from aucopt.core.trees import Tree, tree_scores
 from aucopt.estimators.pipelines import parts_of
-from aucopt.pairs.kind import Kind
 from aucopt.pairs.ranks import dense_ranks
-from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.pairs.target import CensoredTarget, Kind, Target
 
 _MOST_DENSE_CELLS = 200_000_000
 _OPEN_ARGUMENTS = ("fit_params", "params", "kwargs", "kw")
@@ -37,11 +36,11 @@ _SOLVER_FACTS = {
 
 
 class Portable(NamedTuple):
-    """A fitted model as plain numbers: coefficients or trees, and an intercept."""
+    """Coefficients or trees, and an intercept. Several scores have a row of `coef` and one each."""
 
     coef: Floats | None
     trees: list[Tree] | None
-    intercept: float
+    intercept: Any
 
     def scores(self, X: Matrix) -> Floats:
         if self.coef is not None:
@@ -131,11 +130,11 @@ class Adapter:
             if takers:
                 return f"would not pass within on to its {type(takers[0]).__name__}"
         if self.is_classifier:
-            return None if kind.target == "binary" else "is a classifier"
+            return None if kind.has_classes else "is a classifier"
         if kind.target == "censored":
             return None if self._fit_takes("event") else "takes no event in its fit"
         is_regressor = hasattr(self.estimator, "predict") and not self._fit_takes("within")
-        return "is no classifier" if kind.is_two_classes and is_regressor else None
+        return "is no classifier" if kind.has_roc_curve and is_regressor else None
 
     @property
     def learns_an_offset(self) -> bool:
@@ -254,8 +253,11 @@ class Adapter:
     def portable(self, width: int) -> Portable | None:
         """The fit as plain numbers, if it may be such. The caller checks their scores."""
         coef = getattr(self.estimator, "coef_", None)
-        if self.gives_probabilities or not isinstance(coef, np.ndarray) or coef.size != width:
+        if self.gives_probabilities or not isinstance(coef, np.ndarray) or coef.shape[-1] != width:
             return None
+        if coef.size > width:
+            intercepts = np.zeros(len(coef)) + getattr(self.estimator, "intercept_", 0.0)
+            return Portable(coef.astype(float), None, intercepts.tolist())
         return Portable(coef.ravel().astype(float), None, self._intercept())
 
     @property

@@ -30,8 +30,7 @@ from aucopt.estimators.adapters.scikit_learn import (
 )
 from aucopt.estimators.base import Ranker
 from aucopt.estimators.pipelines import is_search, parts_of, steps_of, weight_arguments
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Kind, Target
 
 
 class _Wrapper(Adapter):

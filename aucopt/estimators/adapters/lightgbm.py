@@ -9,9 +9,8 @@ from aucopt.core.importing import locate
 from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter, Portable
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
-from aucopt.pairs.kind import Kind
 from aucopt.pairs.ranks import percentiles
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Kind, Target
 
 # Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
 # with aliases, and any of those counts as random.

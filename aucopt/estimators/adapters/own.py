@@ -9,8 +9,7 @@ from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.estimators.base import Ranker
 from aucopt.losses.margin import NAMED
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.pairs.target import CensoredTarget, Kind, Target
 
 _NEEDS_EVENTS = "needs censored times (dataset.event)"
 

@@ -12,8 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.base import Adapter
-from aucopt.pairs.kind import Kind
-from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.pairs.target import CensoredTarget, Kind, Target
 
 # Above this many rows, the boosting libraries find their bins from a random sample.
 BINNED_WHOLE = 200_000

@@ -126,7 +126,9 @@ class PiecewiseSum:
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats], pieces: list[Piece]) -> None:
         self._windows, self._weights = BlockWindows(pieces), weights
         middle, size = len(scores.neg), len(scores.neg) + len(scores.pos)
-        pos, neg = both(*(partial(sort_with_order, side) for side in scores), size)
+        pos, neg = both(
+            lambda: sort_with_order(scores.pos), lambda: sort_with_order(scores.neg), size
+        )
         self._order, self._span = Sides(pos[1], neg[1]), Sides(slice(middle, size), slice(middle))
         bounds = np.array([[0, middle, size]])
         self._block = Round(bounds, np.concatenate([neg[0], pos[0]]), np.arange(size))

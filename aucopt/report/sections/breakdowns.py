@@ -8,8 +8,8 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.core.grouping import grouped
 from aucopt.figures.rows import Mark, by_segment
 from aucopt.figures.style import shortened
-from aucopt.pairs.kind import Kind
 from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.pairs.target import Kind
 from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
@@ -99,9 +99,9 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
 def _untested(found: BySegment, kind: Kind) -> str:
     def size(cell: segments.Cell) -> str:
         rows = f"{fixed(cell.rows, 0)} rows"
-        if kind.counted is None:
+        if kind.terms.counted is None:
             return rows
-        which = "positive" if kind.target == "binary" else "with an event"
+        which = "positive" if kind.has_classes else "with an event"
         return f"{_positives(cell)} of {rows} {which}"
 
     names = [
@@ -138,7 +138,7 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
 
     ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
-    counted = [capitalised(name)] if (name := comparison.panel.kind.counted) else []
+    counted = [capitalised(name)] if (name := comparison.panel.kind.terms.counted) else []
     rows: list[list[str | Cell]] = [
         [
             same[0].segment,

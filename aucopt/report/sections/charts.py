@@ -103,7 +103,7 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
 def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     part, metric = comparison.part, comparison.metric
-    if comparison.panel.kind.is_two_classes:
+    if comparison.panel.kind.has_roc_curve:
         yield from _roc_charts(comparison, palette)
         yield from _histograms(comparison)
     else:

@@ -131,13 +131,16 @@ def _data_table(comparisons: list[Comparison]) -> Table:
                     ]
                 ),
                 *(
-                    fixed(count, 0) + (f" ({fixed(some, 0)})" if record.data.kind.counted else "")
+                    fixed(count, 0)
+                    + (f" ({fixed(some, 0)})" if record.data.kind.terms.counted else "")
                     for count, some in sizes
                 ),
             ]
         )
     header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
-    counted = " or ".join(dict.fromkeys(filter(None, (c.panel.kind.counted for c in comparisons))))
+    counted = " or ".join(
+        dict.fromkeys(filter(None, (c.panel.kind.terms.counted for c in comparisons)))
+    )
     caption = f"{counted} are in brackets; " if counted else ""
     return Table(header, rows, capitalised(f"{caption}over several splits, sizes are means."), 4)
 

@@ -43,7 +43,7 @@ def sweep_table(sweep: Sweep) -> Table:
 
     ordered = sorted(sweep.curves, key=lambda curve: not curve.points[0].row.is_baseline)
     comparison = ordered[0].points[0].comparison
-    counted = comparison.panel.kind.counted if sweep.changes_the_rows else None
+    counted = comparison.panel.kind.terms.counted if sweep.changes_the_rows else None
     rows: list[list[str | Cell]] = []
     for setting in _settings(sweep):
         points = [next((p for p in c.points if p.setting == setting), None) for c in ordered]

@@ -119,7 +119,7 @@ def _trained(row: Row, metric: Metric) -> str:
 def detail_table(comparison: Comparison) -> Table:
     kind, partial = comparison.panel.kind, shown_partial_auc(comparison.metric)
     names = {f"{comparison.part}_auc": capitalised(kind.title)} if comparison.metric != AUC else {}
-    if kind.is_two_classes:
+    if kind.has_roc_curve:
         names |= {"partial_auc": capitalised(partial.title)}
         names |= {"average_precision": "Average precision", "gini": "Gini", "ks": "KS"}
     else:
