@@ -7,8 +7,6 @@ package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aucopt.core.moved import keep_old_paths
-
 if TYPE_CHECKING:
     from aucopt.api.comparing import compare, load_study
     from aucopt.api.given_scores import compare_scores
@@ -41,8 +39,6 @@ if TYPE_CHECKING:
     from aucopt.records.stored_models import load_model
 
 __version__ = "0.3.0"
-
-keep_old_paths()
 
 _HOME = {
     "Adapter": "estimators.adapters.base",

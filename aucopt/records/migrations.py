@@ -1,12 +1,20 @@
-"""From each earlier format of ``run.json`` to the next."""
+"""From each earlier format of ``run.json`` and ``study.json`` to the next."""
 
+import json
+import shlex
 from typing import Any
 
-from aucopt.core.moved import current_path
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import Migrations
 from aucopt.records.grid_edges import at_edge
 
+# The modules and classes that stored settings name, and where they are now.
+_MOVED = {
+    "aucopt.data.bundled": "aucopt.data.datasets.bundled",
+    "aucopt.data.files": "aucopt.data.datasets.files",
+    "aucopt.data.synthetic": "aucopt.data.datasets.synthetic",
+    "aucopt.estimators.boosting.ConcordanceBoosting": "aucopt.PairwiseBoosting",
+}
 # What version 3 takes from an estimator's adapter: the family of its model, and whether its loss
 # is the log loss.
 _KNOWN_CLASSES = {
@@ -31,8 +39,39 @@ _KINDS_BY_WORDS = {
 }
 
 
+def _rewrite_paths(config: dict[str, Any]) -> None:
+    for group in (config["dataset"], config["objective"]):
+        if isinstance(path := group.get("_target_"), str):
+            module, _, name = path.rpartition(".")
+            group["_target_"] = _MOVED.get(path) or f"{_MOVED.get(module, module)}.{name}"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_typed, value))}]"
+    return value if value == "inf" else json.dumps(value, ensure_ascii=False)
+
+
+def _command(config: dict[str, Any]) -> str:
+    """Version 1 stored none, so the settings are spelt out."""
+    words = []
+    for group in ("objective", "dataset", "split", "features"):
+        keys = config[group]
+        words.append(f"{group}={'file' if 'path' in keys else keys['name']}")
+        words += [f"++{group}.{k}={_typed(v)}" for k, v in keys.items() if k != "_target_"]
+    if config["tune"]:
+        words += ["tune=true", *(f"tuning.{k}={v}" for k, v in config["tuning"].items())]
+    words += [f"study={_typed(config['study'])}", f"seed={config['seed']}"]
+    return f"python -m aucopt.run {shlex.join(words)}"
+
+
 def _from_version_1(stored: dict[str, Any]) -> None:
     config = stored["config"]
+    if config["dataset"].get("positive") is not None:  # A typed 1 was stored as a number.
+        config["dataset"]["positive"] = str(config["dataset"]["positive"])
+    stored["command"] = _command(config)
     config["metric"] = {"name": "auc", "max_fpr": 0.1}
     if config["objective"].get("_target_") == "aucopt.AUCSearch":
         config["objective"].setdefault("l2", 0.0)
@@ -43,8 +82,6 @@ def _from_version_1(stored: dict[str, Any]) -> None:
 
 def _from_version_2(stored: dict[str, Any]) -> None:
     config = stored["config"]
-    if "_target_" in config["dataset"]:
-        config["dataset"]["_target_"] = current_path(config["dataset"]["_target_"])
     path = str(config["objective"].get("_target_"))
     unknown = ("linear" if path.startswith("aucopt.") else None, False)
     stored["family"], stored["usual_loss"] = _KNOWN_CLASSES.get(path.rpartition(".")[2], unknown)
@@ -57,6 +94,7 @@ def _from_version_2(stored: dict[str, Any]) -> None:
 
 
 def _from_version_3(stored: dict[str, Any]) -> None:
+    _rewrite_paths(stored["config"])
     kinds = [
         next((kind for words, kind in _KINDS_BY_WORDS.items() if words in text), "other")
         for text in stored["warnings"]
@@ -67,3 +105,12 @@ def _from_version_3(stored: dict[str, Any]) -> None:
 
 
 MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}
+
+
+def _study_from_version_1(stored: dict[str, Any]) -> None:
+    named = {"name": stored["metric"], "max_fpr": stored.pop("max_fpr")}
+    stored["metric"] = stored.pop("metric_keys", {}) | named
+    stored.setdefault("baseline_definition", None)
+
+
+STUDY_MIGRATIONS: Migrations = {1: _study_from_version_1}

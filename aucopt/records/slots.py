@@ -47,7 +47,7 @@ def panel_settings(config: dict[str, Any]) -> Flat:
         if key not in ("split.fold", "split.rows")
         and not (key.removeprefix("dataset.") in ROLES and value in (None, []))
     }
-    if flat.get("dataset.positive") is not None:  # Version 1 stored a typed 1 as a number.
+    if flat.get("dataset.positive") is not None:  # It is matched in any letter case.
         flat["dataset.positive"] = str(flat["dataset.positive"]).casefold()
     return flat
 

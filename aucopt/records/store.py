@@ -99,17 +99,13 @@ def read_record(folder: Path) -> Record:
 
 
 def open_run(folder: Path) -> Run:
-    """Parsing every file of scores would be slow, so only one that has changed is parsed."""
+    """Parsing every file of scores would be slow, so one that is known to be intact is not."""
     record, marker = read_record(folder), folder / _ASKED_AGAIN
     asked = marker.read_text(errors="ignore") if marker.exists() else ""
     run = Run(record, max(record.created, asked), folder)
     run.is_superseded = (folder / _SUPERSEDED).exists()
     run.changed_files = [name for name in record.files if _has_changed(run, name)]
-    if record.ok and not record.files:  # Version 1 noted no sizes.
-        content = run.read("scores.csv")
-        if content.count(b"\n") != 1 + sum(run.stored_sizes.values()):
-            run.scores()
-    elif record.ok and run.scores_name in run.changed_files:
+    if record.ok and (run.scores_name in run.changed_files or run.scores_name not in record.files):
         for part, scored in run.scores().items():
             if not abs(scored.measured_by(AUC) - run.measure(AUC, part)) < 1e-9:
                 raise DamagedError(f"{run.scores_name} has changed, and gives other figures")

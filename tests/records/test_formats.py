@@ -1,7 +1,6 @@
 """What earlier releases stored, and stored files that are damaged."""
 
 import json
-import pickle
 import shlex
 import shutil
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 import pytest
 
 import aucopt
+from aucopt.core.importing import locate
 from aucopt.records.slots import panel_settings
 from aucopt.records.store import open_run
 
@@ -133,13 +133,21 @@ def test_a_stored_sign_off_gives_the_figures_that_it_gave(sign_off):
     assert study.refit("pairwise_logistic").origin["training_rows"] == 160
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_what_was_pickled_still_scores_and_fits(sign_off):
-    stored = pickle.loads(Path("estimators.pickle").read_bytes())
-    X, y = stored["X"], stored["y"]
-    for estimator, scores in zip(stored["estimators"], stored["scores"], strict=True):
-        assert estimator.decision_function(X) == pytest.approx(scores, abs=1e-12)
-    assert aucopt.roc_auc(y, stored["estimators"][-1].fit(X, y).decision_function(X)) > 0.7
-    assert stored["objective"](y, X[:, 0])[0].sum() == pytest.approx(0, abs=1e-12)
-    found = stored["model"].predict_proba(pd.read_csv("book.csv"))
-    assert found == pytest.approx(stored["probabilities"], abs=1e-12)
+def test_a_class_that_moved_is_named_as_it_is_today(old):
+    (path,) = old("3_pairs").glob("runs/*/run.json")
+    moved = {"_target_": "aucopt.estimators.boosting.ConcordanceBoosting"}
+    edit(path, lambda record: record["config"]["objective"].update(moved))
+    objective = open_run(path.parent).record.config["objective"]
+    assert objective["_target_"] == "aucopt.PairwiseBoosting"
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_every_stored_class_can_be_found(version, old):
+    for folder in old(version).glob("runs/*"):
+        config = open_run(folder).record.config
+        assert all(callable(locate(config[g]["_target_"])) for g in ("objective", "dataset"))
+
+
+def test_an_old_study_keeps_its_judging(old):
+    edit(old(3) / "study.json", lambda study: study.update(metric="partial_auc", max_fpr=0.3))
+    assert set(aucopt.load_study("old").summary().max_fpr) == {0.3}

@@ -1,20 +1,16 @@
 """How a study was made: its commands, versions, tables, splits and tuning."""
 
-import json
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison, baseline_name
 from aucopt.analysis.results import Results
-from aucopt.config import defaults
 from aucopt.core.errors import InputError
-from aucopt.core.grouping import grouped, natural
-from aucopt.records.record import Record, Search
+from aucopt.core.grouping import natural
+from aucopt.records.record import Search
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
@@ -24,7 +20,6 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
     runs = sorted(results.runs + [f.run for f in results.failures], key=lambda r: r.record.created)
     records = [run.record for run in runs]
     commands = [*dict.fromkeys(record.command for record in records if record.command)]
-    commands += _rebuilt_commands([record for record in records if not record.command])
     versions = defaultdict(set)
     for record in records:
         for name, version in record.versions.items():
@@ -42,44 +37,8 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
     return Section("How this was made", blocks)
 
 
-def _rebuilt_commands(records: list[Record]) -> Iterator[str]:
-    """Records of format 1 hold no command, so their settings are spelt out."""
-
-    def words(record: Record) -> tuple[str, ...]:
-        config, found = record.config, []
-        for group in ("objective", "dataset", "split", "features"):
-            name, option = config[group]["name"], {}
-            if "path" in config[group]:
-                found.append(f"{group}=file")
-                option = defaults.option(group, "file")
-            else:
-                found.append(f"{group}={name}")
-                with suppress(InputError):
-                    option = defaults.option(group, name) | {"name": name}
-            found += [
-                f"++{group}.{key}={_typed(value)}"
-                for key, value in config[group].items()
-                if key != "fold" and str(option.get(key)) != str(value)
-            ]
-        if config["tune"]:
-            found += ["tune=true", *(f"tuning.{k}={v}" for k, v in config["tuning"].items())]
-        return (*found, f"study={_typed(config['study'])}")
-
-    for same in grouped(records, words):
-        seeds = ",".join(map(str, sorted({record.seed for record in same})))
-        yield f"python -m aucopt.run -m {shlex.join(words(same[0]))} seed={seeds}"
-
-
-def _typed(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{','.join(map(_typed, value))}]"
-    return value if value == "inf" else json.dumps(value, ensure_ascii=False)
-
-
 def mean_positives(runs: list[Run], part: str) -> float:
-    """Format 1 did not note them, so there the first run's scores are counted."""
+    """If no record notes them, the first run's scores are counted."""
     noted = [getattr(run.record.split, f"positives_{part}") for run in runs]
     if counts := [count for count in noted if count is not None]:
         return float(np.mean(counts))
