@@ -11,9 +11,9 @@ from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
 from aucopt.analysis.segments import KINDS, breakdown
-from aucopt.metrics.builtin import AUC, PartialAuc
+from aucopt.metrics.builtin import AUC, SUMMARISED, PartialAuc
 from aucopt.metrics.metric import Metric
-from aucopt.records.record import METRICS, PARTIAL_FPR
+from aucopt.records.record import METRICS
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_table
 from aucopt.statistics.estimate import Estimate, qualified
@@ -31,7 +31,7 @@ _NOTHING = Estimate(math.nan)
 
 def shown_partial_auc(metric: Metric) -> PartialAuc:
     """The partial AUC of tables and frames: the study's own if it is judged by one."""
-    return metric if isinstance(metric, PartialAuc) else PartialAuc(PARTIAL_FPR)
+    return metric if isinstance(metric, PartialAuc) else SUMMARISED["partial_auc"]
 
 
 def _mean(values: list[Any]) -> float:

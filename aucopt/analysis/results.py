@@ -1,19 +1,21 @@
 """Sorting a study's runs into what may be averaged and what may be paired."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aucopt.analysis.labels import labels_for
+from aucopt.config.building import Keys
+from aucopt.config.compose import choose, compose
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grouping import grouped, natural
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC, Auc
-from aucopt.metrics.choice import keys_of_object, metric_of
+from aucopt.metrics.choice import keys_of_object, metric_of, shared_options
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Kind
 from aucopt.records.record import Record
@@ -135,37 +137,24 @@ def load_results(folder: Path, metric: Metric | None = None) -> Results:
     latest = max(runs, key=lambda run: run.requested).record.config if runs else {}
     judging, notes = stored_judging(folder), []
     if judging is None:
-        keys = latest.get("metric", {"name": "auc", "max_fpr": 0.1})
-        own = keys if "_target_" in keys else {}
-        judging = Judging(
-            latest.get("baseline", "logistic"),
-            keys["name"],
-            keys["max_fpr"],
-            latest.get("margin", 0.005),
-            own,
-        )
+        judging = compose({}).judging
+        judging = replace(judging, **{k: latest[k] for k in vars(judging) if k in latest})
         if (folder / "study.json").exists():
             notes.append(
                 f"{folder / 'study.json'} is damaged, so the study is judged as its latest run was."
             )
     lacking = None
     try:
-        metric = metric or _metric(judging)
+        metric = metric or metric_of(judging.metric)
     except InputError:
-        lacking, metric = judging.metric, AUC
-        judging = replace(judging, metric="auc", metric_keys={})
+        lacking, metric = judging.metric["name"], AUC
+        judging = replace(judging, metric=shared_options(judging.metric) | {"name": AUC.name})
     results = results_of(runs, latest.get("study", folder.name), judging, metric)
     results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
     results = judged(replace(results, lacking_metric=lacking))
     results.notes += _unfinished(open_plans(folder), runs) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
     return results
-
-
-def _metric(judging: Judging) -> Metric:
-    if judging.metric_keys.get("object"):
-        raise InputError("Only the caller has this metric.")
-    return metric_of(judging.metric_keys | {"name": judging.metric, "max_fpr": judging.max_fpr})
 
 
 def results_of(runs: list[Run], name: str, judging: Judging, metric: Metric) -> Results:
@@ -180,10 +169,10 @@ def results_of(runs: list[Run], name: str, judging: Judging, metric: Metric) -> 
 
 def judged(
     results: Results,
-    metric: str | Metric | None = None,
-    max_fpr: float | None = None,
+    metric: str | Mapping[str, Any] | Metric | None = None,
     baseline: str | None = None,
     margin: float | None = None,
+    **options: Any,
 ) -> Results:
     """The results under the criteria that are given. A run that they find damaged is set aside."""
     judging = results.judging
@@ -194,15 +183,9 @@ def judged(
     if margin is not None:
         check_number("margin", margin, below=1)
         judging = replace(judging, margin=margin)
-    if max_fpr is not None:
-        judging = replace(judging, max_fpr=max_fpr)
-    if isinstance(metric, Metric):
-        judging = replace(judging, metric=metric.name, metric_keys=keys_of_object(metric))
-    elif metric not in (None, judging.metric):
-        judging = replace(judging, metric=str(metric), metric_keys={})
-        metric = _metric(judging)
-    else:
-        metric = results.metric if max_fpr is None else _metric(judging)
+    options = {key: value for key, value in options.items() if value is not None}
+    keys, metric = _metric_asked(results, metric, options)
+    judging = replace(judging, metric=keys)
     for panel in results.panels:
         metric.check(panel.kind)
     results, damaged = replace(results, judging=judging, metric=metric), {}
@@ -217,6 +200,18 @@ def judged(
     sound = [run for run in results.runs if run not in damaged]
     panels = results_of(sound, results.name, judging, metric).panels
     return replace(results, panels=panels, unreadable=[*results.unreadable, *damaged.values()])
+
+
+def _metric_asked(results: Results, asked: Any, options: Keys) -> tuple[Keys, Metric]:
+    """What is not asked for anew stays as the study has it."""
+    known = results.judging.metric
+    if isinstance(asked, Metric):
+        return shared_options(known) | keys_of_object(asked) | options, asked
+    changes = dict(asked) if isinstance(asked, Mapping) else {"name": asked or known["name"]}
+    if "_target_" in changes or changes.get("name") != known["name"]:
+        known = choose("metric", asked).keys | shared_options(known)
+    keys = known | changes | options
+    return keys, results.metric if keys == results.judging.metric else metric_of(keys)
 
 
 def _unfinished(plans: list[Plan], runs: list[Run]) -> list[str]:

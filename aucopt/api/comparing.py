@@ -38,7 +38,7 @@ def compare(
     tuning: Mapping[str, int] | None = None,
     grids: Mapping[str, Mapping[str, Any]] | None = None,
     baseline: str | None = None,
-    metric: str | Metric | None = None,
+    metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
     n_jobs: int | None = None,

@@ -16,6 +16,7 @@ from aucopt.core.errors import InputError
 from aucopt.core.privacy import handed_on
 from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import shared_options
 from aucopt.records.run import Run
 from aucopt.records.slots import paths_in
 from aucopt.records.store import Store
@@ -38,7 +39,7 @@ def stored_settings(run: Run) -> Settings:
         )
     values = _revived({key: value for key, value in run.record.config.items() if key in KEYS})
     if "_target_" in values["metric"] and not values["tune"]:  # A user's metric is not needed.
-        values["metric"] = {"name": "auc", "max_fpr": values["metric"]["max_fpr"]}
+        values["metric"] = {"name": "auc"} | shared_options(values["metric"])
     groups = {group: complete(group, values[group]) for group in GROUPS}
     for group, recipe in run.record.recipes.items():
         if recipe is None:

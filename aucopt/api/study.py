@@ -75,7 +75,7 @@ class Study:
 
     def judged_by(
         self,
-        metric: str | Metric | None = None,
+        metric: str | Mapping[str, Any] | Metric | None = None,
         *,
         max_fpr: float | None = None,
         baseline: str | None = None,

@@ -23,7 +23,7 @@ from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.roles import PER_ROW
 from aucopt.data.table import Table
-from aucopt.metrics.metric import Metric
+from aucopt.metrics.choice import shared_options
 
 Labelled = list[tuple[str | None, Any]]
 _MOST_SEEDS = 100_000
@@ -126,14 +126,7 @@ def _features(choice: Any) -> Component:
     return choose("features", choice)
 
 
-def _metric(choice: Any, max_fpr: float | None) -> Component:
-    changes = {} if max_fpr is None else {"max_fpr": max_fpr}
-    if isinstance(choice, Metric):
-        return Component("metric", {"name": choice.name, **changes}, choice)
-    return choose("metric", choice, **changes)
-
-
-def _told_apart(components: list[Component]) -> list[Component]:
+def _numbered(components: list[Component]) -> list[Component]:
     """Unlabelled objects of one class are numbered."""
     names = [component.name for component in components]
     return [
@@ -162,9 +155,7 @@ def _seeds(seeds: Any) -> list[Any]:
 
 def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
     listed = _labelled(methods) or [(None, "none")]
-    objectives = _with_each(
-        _told_apart([_method(*item) for item in listed]), "grid", grids, "grids"
-    )
+    objectives = _with_each(_numbered([_method(*item) for item in listed]), "grid", grids, "grids")
     if version is not None and not isinstance(version, Mapping):
         version = {objective.name: version for objective in objectives}
     return _with_each(objectives, "version", version or {}, "version")
@@ -177,17 +168,18 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
         raise InputError("There is no setting seed. Did you mean seeds?")
     seeds = _seeds(given.pop("seeds"))
     objectives = _objectives(methods, given.pop("grids", {}), given.pop("version", None))
-    given["metric"] = _metric(given.get("metric"), given.pop("max_fpr", None))
+    options = {key: given.pop(key) for key in shared_options(given)}
+    given["metric"] = choose("metric", given.get("metric"), **options)
     given["split"] = choose("split", given.get("split"))
     features = given.pop("features", None)
-    each_features = _told_apart(
+    each_features = _numbered(
         [*map(_features, features if isinstance(features, list) else [features])]
     )
     columns = {key: given.pop(key) for key in list(given) if key not in KEYS or key in GROUPS[:2]}
     folds = {"folds": given["split"].keys["column"]} if "column" in given["split"].keys else {}
     if folds and "???" in map(str, folds.values()):
         raise InputError('Name the column of folds: split={"name": "column", "column": "fold"}.')
-    datasets = _told_apart(
+    datasets = _numbered(
         [
             _dataset(label, table, columns if isinstance(table, Table) else folds | columns)
             for label, table in _labelled(data)

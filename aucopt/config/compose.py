@@ -11,13 +11,13 @@ from aucopt.config.component import Component
 from aucopt.config.describing import described
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
-from aucopt.core.moved import current_path
 from aucopt.data.names import name_list
 from aucopt.data.roles import ROLES
+from aucopt.metrics.metric import Metric
 
 FILE_LOADER = "aucopt.data.datasets.files.load_file"
-# Settings that format version 1 lacked are left out while they have their default, so that old
-# and new runs of one thing match, and a user's own dataset function is not handed them.
+# These are left out while they have their default, so that a run that spells one out matches a
+# run that does not, and a user's own dataset function is not handed them.
 _IMPLIED: dict[str, Keys] = {
     "dataset": dict.fromkeys(ROLES),
     "features": {"min_count": 6},
@@ -46,12 +46,10 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
     if not isinstance(values["tuning"], Mapping):
         raise InputError(f"tuning must hold candidates and folds, not {values['tuning']!r}.")
     values["tuning"] = call_checked("tuning", Budget, **base["tuning"] | dict(values["tuning"]))
-    if "max_fpr" not in values["metric"].keys:
-        values["metric"] = values["metric"].with_keys(**base["metric"])
-    if values["objective"].keys.get("max_fpr") == "${metric.max_fpr}":
-        values["objective"] = values["objective"].with_keys(
-            max_fpr=values["metric"].keys["max_fpr"]
-        )
+    metric = values["metric"] = values["metric"].with_keys(**base["metric"] | values["metric"].keys)
+    for key, value in values["objective"].keys.items():
+        if isinstance(value, str) and value == f"${{metric.{key}}}":
+            values["objective"] = values["objective"].with_keys(**{key: metric.keys[key]})
     column = values["split"].keys.get("column")
     if column == "???":
         raise InputError("split=column needs the name of its column, as split.column.")
@@ -69,6 +67,8 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
     """
     if isinstance(choice, Component):
         return choice
+    if isinstance(choice, Metric):
+        return Component(group, {"name": choice.name, **changes}, choice)
     if group == "split" and hasattr(choice, "get_n_splits"):
         return Component(group, {"name": type(choice).__name__, "splitter": choice})
     if not isinstance(choice, str | Mapping | None):
@@ -88,8 +88,6 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
 def complete(group: str, keys: Keys) -> Component:
     """From all of a group's keys. Two spellings of one thing become one, and so one run."""
     keys = dict(keys)
-    if isinstance(keys.get("_target_"), str):
-        keys["_target_"] = current_path(keys["_target_"])
     if isinstance(keys.get("_features_"), str):
         keys["_features_"] = choose("features", keys["_features_"]).keys
     for penalty in ("l2", "l1", "C"):

@@ -3,13 +3,14 @@
 import copy
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from aucopt.core.errors import InputError, listing, nearest
-from aucopt.pairs.target import TWO_CLASSES, Kind
 
+if TYPE_CHECKING:  # --help loads no numerical library.
+    from aucopt.pairs.target import Kind
 # A wheel holds conf/ inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -49,9 +50,9 @@ def top_level() -> tuple[dict[str, Any], dict[str, str]]:
     return values, {group: name for entry in chosen for group, name in entry.items()}
 
 
-def compared(kind: Kind = TWO_CLASSES) -> list[str]:
+def compared(kind: "Kind | None" = None) -> list[str]:
     """The objectives of the default comparison, for two classes or another kind of pair."""
-    if kind == TWO_CLASSES:
+    if kind is None or kind.has_roc_curve:
         return _file("experiment/compare")["hydra"]["sweeper"]["params"]["objective"].split(",")
     names = _file("comparisons")[kind.target]
     return [name for name in names if kind.is_within or name != "lambdarank"]

@@ -9,7 +9,7 @@ from aucopt.config.component import Component
 from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
 from aucopt.core.files import folder_name
 from aucopt.data.limits import check_folds
-from aucopt.metrics.choice import keys_of_object, metric_of
+from aucopt.metrics.choice import keys_of_object, metric_of, shared_options
 from aucopt.metrics.metric import Metric
 from aucopt.records.requests import Judging
 
@@ -77,14 +77,11 @@ class Settings:
         return self.metric.instance or metric_of(self.metric.keys)
 
     @property
-    def max_fpr(self) -> float:
-        return float(self.metric.keys["max_fpr"])
-
-    @property
     def judging(self) -> Judging:
-        keys = self.metric.stored if "_target_" in self.metric.keys else {}
-        keys = keys_of_object(self.judge) if self.metric.instance else keys
-        return Judging(self.baseline, self.metric.name, self.max_fpr, float(self.margin), keys)
+        keys = self.metric.stored
+        if self.metric.instance:
+            keys = shared_options(self.metric.keys) | keys_of_object(self.judge)
+        return Judging(self.baseline, keys, float(self.margin))
 
     @property
     def fits_nothing(self) -> bool:

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -145,10 +145,10 @@ class PartialAuc(CurveMetric):
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
         from aucopt.metrics.curves import standardized_area
-        from aucopt.metrics.resampling import resampled_area
+        from aucopt.metrics.resampling import partial_area, resampled
 
-        area = resampled_area(target.positive, scores, weights, unit, float(self.max_fpr))
-        return lambda draws: standardized_area(area(draws), self.max_fpr)
+        area = resampled(partial_area, target.positive, scores, weights, unit)
+        return lambda draws: standardized_area(area(draws, float(self.max_fpr)), self.max_fpr)
 
     def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         from aucopt.metrics.curve_influences import CurveRows
@@ -171,9 +171,9 @@ class AveragePrecision(CurveMetric):
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
-        from aucopt.metrics.resampling import resampled_area
+        from aucopt.metrics.resampling import average_precision, resampled
 
-        return resampled_area(target.positive, scores, weights, unit, 0.0)
+        return resampled(average_precision, target.positive, scores, weights, unit)
 
     def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         from aucopt.metrics.curve_influences import CurveRows
@@ -182,3 +182,9 @@ class AveragePrecision(CurveMetric):
 
 
 AUC = Auc()
+
+# The columns of every summary of two classes, beside Gini and KS.
+SUMMARISED: dict[str, Any] = {
+    "partial_auc": PartialAuc(0.2),
+    "average_precision": AveragePrecision(),
+}

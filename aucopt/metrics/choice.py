@@ -6,16 +6,32 @@ from typing import Any
 
 from aucopt.core.errors import InputError, call_checked, check_choice
 from aucopt.core.importing import locate
-from aucopt.metrics.builtin import Auc, AveragePrecision, PartialAuc
-from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.builtin import Auc, AveragePrecision, CurveMetric, PartialAuc
 from aucopt.metrics.metric import Metric
 
 BUILT_IN = {"auc": Auc, "partial_auc": PartialAuc, "average_precision": AveragePrecision}
+# A run stores these, whichever metric judges it. So any metric's config may hold their options.
+_STORED: tuple[type[CurveMetric], ...] = (PartialAuc, AveragePrecision)
+_SHARED = {name for kind in _STORED for name in inspect.signature(kind).parameters}
+
+
+def shared_options(keys: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key in _SHARED}
+
+
+def _made(kind: Any, options: Mapping[str, Any]) -> Any:
+    unused = _SHARED - set(inspect.signature(kind).parameters)
+    return call_checked("metric", kind, **{k: v for k, v in options.items() if k not in unused})
+
+
+def stored_metrics(keys: Mapping[str, Any]) -> list[CurveMetric]:
+    return [_made(kind, shared_options(keys)) for kind in _STORED]
 
 
 def metric_of(keys: Mapping[str, Any]) -> Metric:
-    """Every metric's config has `max_fpr`, which only goes to a class that takes it."""
-    options = {key: value for key, value in keys.items() if key not in ("name", "_target_")}
+    if keys.get("object"):
+        raise InputError("Only the caller has this metric.")
+    stored_metrics(keys)  # They check their options.
     if "_target_" in keys:
         kind = locate(keys["_target_"])
         if not (isinstance(kind, type) and issubclass(kind, Metric)):
@@ -23,20 +39,20 @@ def metric_of(keys: Mapping[str, Any]) -> Metric:
     else:
         check_choice("metric", keys["name"], BUILT_IN)
         kind = BUILT_IN[keys["name"]]
-    check_max_fpr(options.get("max_fpr", 1), "metric.max_fpr")
-    if "max_fpr" not in inspect.signature(kind).parameters:
-        options.pop("max_fpr", None)
-    return call_checked("metric", kind, **options)
+    return _made(kind, {k: v for k, v in keys.items() if k not in ("name", "_target_")})
 
 
 def metric_label(keys: Mapping[str, Any]) -> str:
     """Tells metrics apart, without importing a user's class."""
     if "_target_" not in keys and keys["name"] in BUILT_IN:
         return str(metric_of(keys).key)
-    options = [f"{k}={v}" for k, v in keys.items() if k not in ("name", "_target_", "max_fpr")]
+    options = [f"{k}={v}" for k, v in keys.items() if k not in ("name", "_target_", *_SHARED)]
     return " ".join([keys["name"], *options])
 
 
 def keys_of_object(metric: Metric) -> dict[str, Any]:
     """A user's object may hold more than its description, so it is never rebuilt from its name."""
-    return {} if type(metric) in BUILT_IN.values() else {"object": True}
+    is_built_in = type(metric) in BUILT_IN.values()
+    return {"name": metric.name} | (
+        shared_options(vars(metric)) if is_built_in else {"object": True}
+    )

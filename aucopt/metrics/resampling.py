@@ -1,7 +1,7 @@
 """The areas under ROC and precision-recall curves of a resample, with no further sort."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,40 +10,48 @@ from aucopt.core.compiled import kernel
 
 
 @kernel
-def _area(signed: Floats, unit: Indices, last: Flags, max_fpr: float, draws: Indices) -> float:
-    """The area up to `max_fpr`, or average precision if that is 0; NaN if a class is absent.
-
-    Rows run from the top score, and `last` ends each run of ties. Negatives weigh below 0.
-    """
+def _counts(signed: Floats, unit: Indices, level: Indices, draws: Indices) -> tuple[Floats, Floats]:
+    """The positive and the negative weight above each level of score. Negatives weigh below 0."""
+    true, false = np.zeros(level[-1] + 1), np.zeros(level[-1] + 1)
     pos = neg = 0.0
     for k in range(len(signed)):
         weight = signed[k] * draws[unit[k]]
         pos, neg = pos + max(weight, 0.0), neg + max(-weight, 0.0)
-    if pos == 0 or neg == 0:
-        return np.nan
-    area = true = false = more_true = more_false = 0.0
-    for k in range(len(signed)):
-        weight = signed[k] * draws[unit[k]]
-        more_true, more_false = more_true + max(weight, 0.0), more_false + max(-weight, 0.0)
-        if not last[k]:
-            continue
-        if max_fpr == 0:
-            precision = (true + more_true) / (true + false + more_true + more_false + 1e-300)
-            area += more_true * neg * precision
-        elif false + more_false > max_fpr * neg:
-            left = max_fpr * neg - false
-            return (area + left * (true + more_true * left / (2 * more_false))) / (pos * neg)
-        else:
-            area += more_false * (true + more_true / 2)
-        true, false, more_true, more_false = true + more_true, false + more_false, 0.0, 0.0
-    return area / (pos * neg)
+        true[level[k]], false[level[k]] = pos, neg
+    return true, false
 
 
-def resampled_area(
-    positive: Flags, scores: Floats, weights: Floats | None, unit: Indices, max_fpr: float
-) -> Callable[[Indices], float]:
-    """`_area`, as a function of how often each unit is drawn."""
+@kernel
+def partial_area(true: Floats, false: Floats, max_fpr: float) -> float:
+    area, end = 0.0, max_fpr * false[-1]
+    for k in range(1, len(true)):
+        run, rise = false[k] - false[k - 1], true[k] - true[k - 1]
+        if false[k] > end:
+            left = end - false[k - 1]
+            area += left * (true[k - 1] + rise * left / (2 * run))
+            break
+        area += run * (true[k - 1] + rise / 2)
+    return area / (true[-1] * false[-1])
+
+
+@kernel
+def average_precision(true: Floats, false: Floats) -> float:
+    area = 0.0
+    for k in range(1, len(true)):
+        area += (true[k] - true[k - 1]) * true[k] / (true[k] + false[k] + 1e-300)
+    return area / true[-1]
+
+
+def resampled(
+    area: Any, positive: Flags, scores: Floats, weights: Floats | None, unit: Indices
+) -> Callable[..., float]:
+    """`area`, from how often each unit is drawn, and its options; NaN if a class is absent."""
     signed = np.where(positive, 1.0, -1.0) * (1.0 if weights is None else weights / weights.max())
     order = np.argsort(-scores)
-    last = np.append(np.diff(scores[order]) != 0, True)
-    return partial(_area, signed[order], unit[order], last, max_fpr)
+    rows = signed[order], unit[order], np.cumsum(np.append(1, np.diff(scores[order]) != 0))
+
+    def of_draws(draws: Indices, *options: float) -> float:
+        true, false = _counts(*rows, draws)
+        return area(true, false, *options) if true[-1] and false[-1] else np.nan
+
+    return of_draws

@@ -12,18 +12,15 @@ from aucopt.core.cautions import Caution, CautionKind
 from aucopt.core.digests import checksum
 from aucopt.core.files import json_bytes, plain
 from aucopt.core.versioned import read_versioned
+from aucopt.metrics.builtin import SUMMARISED
 from aucopt.pairs.target import TARGETS, TWO_CLASSES, Kind
 from aucopt.records.migrations import MIGRATIONS
 
 FORMAT_VERSION = 4
-# The false-positive rates at which a record keeps its ROC curve, and ends its partial AUC.
+# The false-positive rates at which a record keeps its ROC curve.
 ROC_GRID = np.linspace(0, 1, 101)
-PARTIAL_FPR = 0.2
-METRICS = ("partial_auc", "average_precision", "gini", "ks")
-_KEYS_OF_METRICS = {
-    f"partial_auc@{PARTIAL_FPR}": "partial_auc",
-    "average_precision": "average_precision",
-}
+METRICS = (*SUMMARISED, "gini", "ks")
+_KEYS_OF_METRICS = {metric.key: name for name, metric in SUMMARISED.items()}
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 

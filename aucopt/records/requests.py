@@ -1,7 +1,7 @@
 """What a study's folder remembers besides its runs: how it is judged, and unfinished sweeps."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +9,16 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.files import json_bytes, write_whole
 from aucopt.core.versioned import as_stored, read_versioned
+from aucopt.records.migrations import STUDY_MIGRATIONS
 
 
 @dataclass(frozen=True)
 class Judging:
-    """`metric_keys` describe a user's metric. `baseline_definition` picks among its variants."""
+    """`metric` holds the keys of its config. `baseline_definition` picks among its variants."""
 
-    baseline: str = "logistic"
-    metric: str = "auc"
-    max_fpr: float = 0.1
-    margin: float = 0.005
-    metric_keys: dict[str, Any] = field(default_factory=dict)
+    baseline: str
+    metric: dict[str, Any]
+    margin: float
     baseline_definition: str | None = None
 
 
@@ -41,12 +40,13 @@ def save_judging(folder: Path, judging: Judging) -> None:
             "folder or study=NAME."
         )
     if judging != stored:
-        write_whole(folder / "study.json", json_bytes({"format_version": 1, **as_stored(judging)}))
+        write_whole(folder / "study.json", json_bytes({"format_version": 2, **as_stored(judging)}))
 
 
 def stored_judging(folder: Path) -> Judging | None:
     with suppress(OSError, InputError):
-        return read_versioned(Judging, "study.json", (folder / "study.json").read_bytes(), 1, {})
+        content = (folder / "study.json").read_bytes()
+        return read_versioned(Judging, "study.json", content, 2, STUDY_MIGRATIONS)
     return None
 
 

@@ -3,6 +3,12 @@
 import argparse
 from pathlib import Path
 
+from aucopt.config import defaults
+
+
+def _number(text: str) -> float:
+    return int(text) if text.isdigit() else float(text)
+
 
 def main(name: str, words: list[str]) -> int:
     parser = argparse.ArgumentParser(
@@ -11,10 +17,13 @@ def main(name: str, words: list[str]) -> int:
     )
     parser.add_argument("study", type=Path, help="the study's folder, such as results/credit")
     parser.add_argument("--baseline", help="the objective to compare with (default: the runs' own)")
-    parser.add_argument(
-        "--metric", help="auc, partial_auc or average_precision; nothing is refitted"
-    )
-    parser.add_argument("--max-fpr", "--max_fpr", type=float, help="where partial AUC ends")
+    metrics = defaults.options("metric")
+    parser.add_argument("--metric", help=f"one of {', '.join(metrics)}; nothing is refitted")
+    takers = {key: name for name in metrics for key in defaults.option("metric", name)}
+    options = [key for key in takers if key not in ("name", "_target_")]
+    for key in options:
+        flags = dict.fromkeys([f"--{key.replace('_', '-')}", f"--{key}"])
+        parser.add_argument(*flags, type=_number, help=f"an option of {takers[key]}")
     parser.add_argument("--margin", type=float, help="the margin of equivalence")
     add = parser.add_argument_group(
         "selecting, by any part of a label; each may be repeated"
@@ -39,6 +48,6 @@ def main(name: str, words: list[str]) -> int:
     }  # fmt: skip
     from aucopt.report.build import build_report
 
-    judging = {key: getattr(arguments, key) for key in ("metric", "max_fpr", "margin")}
+    judging = {key: getattr(arguments, key) for key in ("metric", "margin", *options)}
     print(build_report(arguments.study, arguments.baseline, selection=selection, **judging))
     return 0
