@@ -1,19 +1,20 @@
 """`compare_scores`: a study of scores that were made elsewhere."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from aucopt.analysis.results import judged, load_results, results_of
 from aucopt.api.study import Study
+from aucopt.config.compose import compose
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.scores import scored_tables
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import TWO_CLASSES
-from aucopt.records.requests import Judging, save_judging
+from aucopt.records.requests import save_judging
 from aucopt.records.store import Store
 from aucopt.running.given_scores import runs_from
 
@@ -25,7 +26,7 @@ def compare_scores(
     n_train: int | None = None,
     positive: object = None,
     ordered: bool | Sequence[Any] | None = None,
-    metric: str | Metric | None = None,
+    metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
     folder: str | os.PathLike[str] | None = None,
@@ -65,7 +66,7 @@ def compare_scores(
     if n_train is not None:
         check_integer("n_train", n_train, 1)
     tables = list(scored_tables(long, positive, ordered))
-    names = list(dict.fromkeys(name for table in tables for name in table.lines["objective"]))
+    names = list(dict.fromkeys(name for table in tables for name in table.methods))
     if baseline is None:
         usual = tables[0].table.target.kind.terms.baseline
         baseline = next(
@@ -73,14 +74,12 @@ def compare_scores(
         )
     elif baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
-    judging = Judging(baseline)
-    runs = [
-        run
-        for table in tables
-        for run in runs_from(table, n_train, "aucopt.compare_scores(frame)", judging)
-    ]
-    results = judged(results_of(runs, "scores", judging, AUC), metric, max_fpr, None, margin)
     place = None if folder is None else Path(folder).expanduser()
+    stored_as = "parquet" if place is None else "csv"
+    settings = compose({"study": "scores", "baseline": baseline, "scores_format": stored_as})
+    runs = [run for table in tables for run in runs_from(table, n_train, settings)]
+    results = results_of(runs, "scores", settings.judging, AUC)
+    results = judged(results, metric, margin=margin, max_fpr=max_fpr)
     if place is not None:
         save_judging(place, results.judging)
         for run in runs:

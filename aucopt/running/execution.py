@@ -16,14 +16,13 @@ from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.records.record import Record, SplitFacts, now
 from aucopt.records.run import Run
-from aucopt.records.scores import scores_bytes
 from aucopt.records.slots import paths_in
 from aucopt.running import measuring
 from aucopt.running.cache import Cache
-from aucopt.running.existing_scores import take_existing
 from aucopt.running.fitted_methods import fit_method
+from aucopt.running.given_scores import take_column
+from aucopt.running.measuring import Result
 from aucopt.running.request import Request
-from aucopt.running.result import Result
 from aucopt.running.trainer import Trainer
 from aucopt.statistics.changes import levels_by_segment
 
@@ -70,18 +69,14 @@ def _result(settings: Settings, table: Table, split: Split, record: Record, cach
     is_reviewed = table.asks_for_review if settings.review is None else settings.review
     result = Result(record, is_reviewed, is_reviewed or table.times is not None)
     if settings.is_existing_score:
-        take_existing(result, table, split)
+        take_column(result, table, split)
     elif table.features.shape[1]:
         fit_method(result, Trainer(settings, table, cache), split)
     else:
         raise InputError(
             "The table has no feature to fit. objective=none compares its scores alone."
         )
-    measuring.measure(record, result.parts, settings.judge, settings.max_fpr)
-    stored = result.parts
-    if settings.scores_rows == "test" and "test" in stored:
-        stored = {"test": stored["test"]}
-    result.files[f"scores.{settings.scores_format}"] = scores_bytes(stored, settings.scores_format)
+    result.measure(settings)
     return result
 
 

@@ -26,7 +26,7 @@ from aucopt.running import calibration, measuring
 from aucopt.running.cache import Cache
 from aucopt.running.calibration import UNCALIBRATED
 from aucopt.running.fitting import Scorer
-from aucopt.running.result import Result
+from aucopt.running.measuring import Result
 from aucopt.running.trainer import Encoded, Trainer
 from aucopt.running.tuning import tune
 from aucopt.solvers.result import keeping_paths

@@ -1,23 +1,51 @@
-"""The figures and cautions that a record keeps about a run's scores and rows."""
+"""What a run gathers, and the figures and cautions that its record keeps."""
 
 import warnings
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.builtin import AUC, SUMMARISED
+from aucopt.metrics.choice import stored_metrics
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
+from aucopt.models.model import Model
 from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.records.record import PARTIAL_FPR, ROC_GRID, Interval, Record
+from aucopt.records.record import ROC_GRID, Interval, Record
+from aucopt.records.scores import scores_bytes
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.intervals import Trial, tested
+
+
+@dataclass
+class Result:
+    """`parts` are the scored rows, and `point` is what tuning chose."""
+
+    record: Record
+    is_reviewed: bool = False
+    wants_stability: bool = False
+    parts: dict[str, Scores] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    model: Model | None = None
+    point: dict[str, Any] = field(default_factory=dict)
+    used_seed: bool = False
+    histogram: tuple[bytes, list[str]] | None = None
+
+    def measure(self, settings: Settings) -> None:
+        """Note the figures of its parts, and make the file of scores."""
+        _measure(self.record, self.parts, settings.judge)
+        stored, format = self.parts, settings.scores_format
+        if settings.scores_rows == "test" and "test" in stored:
+            stored = {"test": stored["test"]}
+        self.files[f"scores.{format}"] = scores_bytes(stored, format)
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
@@ -28,33 +56,24 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     )
 
 
-def measure(record: Record, parts: dict[str, Scores], metric: Metric, max_fpr: float) -> None:
+def _measure(record: Record, parts: dict[str, Scores], metric: Metric) -> None:
     """Note the AUCs, and the other metrics of the test rows, or else of the training rows."""
     last = "test" if "test" in parts else "train"
     aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
     record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
     record.test_interval = _interval(parts["test"]) if "test" in parts else None
     record.metrics = {"gini": 2 * aucs[last] - 1}
+    record.measures = {}
+    for name, part in parts.items():
+        if metric != AUC and metric.key is not None:
+            record.measures[name] = {metric.key: part.measured_by(metric)}
     if not parts[last].target.has_roc_curve:
         return
-    curves = {
-        name: roc_curve(part.target.positive, part.scores, part.weights)
-        for name, part in parts.items()
-        if name == last or metric != AUC
-    }
-    record.measures = {
-        name: {
-            other.key: other.of_curve(curve) for other in (PartialAuc(max_fpr), AveragePrecision())
-        }
-        for name, curve in curves.items()
-    }
-    curve = curves[last]
-    record.metrics = {
-        "partial_auc": curve.standardized_area(PARTIAL_FPR),
-        "average_precision": record.measures[last]["average_precision"],
-        **record.metrics,
-        "ks": curve.ks(),
-    }
+    curve = roc_curve(parts[last].target.positive, parts[last].scores, parts[last].weights)
+    for other in stored_metrics(record.config["metric"]):
+        record.measures.setdefault(last, {})[str(other.key)] = other.of_curve(curve)
+    summarised = {name: other.of_curve(curve) for name, other in SUMMARISED.items()}
+    record.metrics = summarised | record.metrics | {"ks": curve.ks()}
     record.roc = np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist()
 
 

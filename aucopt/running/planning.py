@@ -94,21 +94,21 @@ def _with_split_chosen(job: Settings, request: Request) -> Settings:
         return job
     options = {key: value for key, value in job.split.options.items() if value is not None}
     is_by_time = "at" in options
-    if not job.fits_nothing and (job.dataset.keys.get("time") or _may_make_demands(job.dataset)):
+    if not job.fits_nothing and (job.dataset.keys.get("time") or _needs_loading(job.dataset)):
         with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
             is_by_time |= cache_for(request.token).spans_time(job)
     return replace(job, split=choose("split", "time" if is_by_time else "holdout", **options))
 
 
 def kind_of(job: Settings, request: Request) -> Kind:
-    if _may_make_demands(job.dataset):
+    if _needs_loading(job.dataset):
         with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
             return cache_for(request.token).kind(job)
     return TWO_CLASSES
 
 
-def _may_make_demands(dataset: Component) -> bool:
-    """Told from its settings, so that a sweep of many plain tables need not load them all."""
+def _needs_loading(dataset: Component) -> bool:
+    """Whether it may be other than a plain table of two classes. A sweep loads no other early."""
     is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
     return is_own or any(dataset.keys.get(option) for option in _DEMANDS)
 
@@ -169,7 +169,7 @@ def _refusal(run: Settings, request: Request) -> Refusal | None:
     cache = cache_for(request.token)
     # The methods of the default comparison are known to fit any plain table.
     is_usual = run.objective.name in defaults.compared() and not run.objective.is_labelled
-    if run.fits_nothing or (is_usual and not _may_make_demands(run.dataset)):
+    if run.fits_nothing or (is_usual and not _needs_loading(run.dataset)):
         return None
     with suppress(Exception):  # Any other fault fails that run alone, and is recorded.
         table = cache.table(run)

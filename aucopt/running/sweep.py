@@ -38,21 +38,21 @@ def _in_this_process(runs: list[Settings], request: Request) -> Iterator[Done]:
 def _in_parallel(runs: list[Settings], request: Request, n_jobs: int | None) -> Iterator[Done]:
     from joblib import Parallel, delayed, effective_n_jobs
 
-    from aucopt.running.workers import Shipment, work
+    from aucopt.running.workers import WorkOrders, work
 
     batches = grouped(runs, split_key)
     if len(batches) < 2 * effective_n_jobs(n_jobs):
         batches = [[run] for run in runs]
     pool = Parallel(n_jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
     try:
-        shipment = Shipment(runs)
+        orders = WorkOrders(runs)
     except (PicklingError, TypeError) as error:
         warnings.warn(f"{_NOT_PARALLEL} ({one_line(error)}).", CautionWarning, stacklevel=4)
         yield from _in_this_process(runs, request)
         return
-    orders = (
-        delayed(work)(k, shipment.order(k, batch), request, Path.cwd(), sys.path)
+    calls = (
+        delayed(work)(k, orders.write(k, batch), request, Path.cwd(), sys.path)
         for k, batch in enumerate(batches)
     )
-    for index, answer in pool(orders):
-        yield from zip(batches[index], shipment.opened(index, answer), strict=True)
+    for index, answer in pool(calls):
+        yield from zip(batches[index], orders.read_answer(index, answer), strict=True)

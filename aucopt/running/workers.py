@@ -56,7 +56,7 @@ class _Sending(cloudpickle.Pickler):
         return reduced
 
 
-class Shipment:
+class WorkOrders:
     """The caller's side. Making one raises if the user's code cannot be pickled."""
 
     def __init__(self, runs: list[Settings]) -> None:
@@ -68,9 +68,9 @@ class Shipment:
                 self._located[path] = locate(path)
         self._modules = list(_users_modules().values()) if own else []
         self._code: dict[int, list[Any]] = {}
-        self.order(-1, [part for part in own if part.group != "dataset"])
+        self.write(-1, [part for part in own if part.group != "dataset"])
 
-    def order(self, index: int, batch: list[Any]) -> bytes:
+    def write(self, index: int, batch: list[Any]) -> bytes:
         registered = cloudpickle.list_registry_pickle_by_value()
         added = [module for module in self._modules if module.__name__ not in registered]
         file = io.BytesIO()
@@ -86,7 +86,7 @@ class Shipment:
         self._code[index] = sending.code
         return file.getvalue()
 
-    def opened(self, index: int, answer: bytes) -> list[list[Outcome]]:
+    def read_answer(self, index: int, answer: bytes) -> list[list[Outcome]]:
         code = self._code.pop(index)
 
         class Receiving(pickle.Unpickler):

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.data.datasets.frames import table_from_frame
 from aucopt.data.names import check_distinct, folded
+from aucopt.data.parsing.cells import Cells
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
 
@@ -19,35 +21,58 @@ _DEFAULTS = {"dataset": "table", "seed": 0, "fold": -1, "part": "test"}
 _FACTS = ("label", "weight", "group", "segment", "period", "event", "within")
 
 
+PARTS = ("train", "test")
+# For each part that a method scores, those rows of the table and their scores.
+Sides = dict[str, tuple[Indices, Floats]]
+
+
 class ScoredTable(NamedTuple):
-    """`table` has a row for each line of `lines`, whose `row` is a number, and no feature."""
+    """`table` has no feature. `splits` holds each method's scores, by seed and fold."""
 
     name: str
-    lines: pd.DataFrame
     table: Table
+    methods: list[str]
+    splits: dict[tuple[int, int], dict[str, Sides]]
 
 
 def scored_tables(long: Any, positive: object, ordered: Any = None) -> Iterator[ScoredTable]:
-    for name, lines in _checked(long).groupby("dataset", sort=False):
-        lines = lines.reset_index(drop=True)
-        _refuse_disagreement(lines, str(name))
-        roles: dict[str, Any] = {
-            role: role
-            for role in ("weight", "group", "segment", "event", "within")
-            # Among several tables, each has only some of these.
-            if role in lines and lines[role].notna().any()
+    for name, lines in _checked(long).groupby("dataset", sort=False, observed=True):
+        row = lines["row"].to_numpy()
+        row = row.astype(np.int64) if row.dtype.kind in "iu" else pd.factorize(row)[0]
+        # A test file numbers its rows anew, so the table has a row once for each of its parts.
+        place = pd.factorize(2 * pd.factorize(row)[0] + (lines["part"] == "test").to_numpy())[0]
+        first = np.empty(place.max() + 1, np.int64)
+        first[place[::-1]] = np.arange(len(place))[::-1]
+        lines = lines.reset_index(drop=True).assign(place=place)
+        lines["score"] = Cells(prefix="").numbers(lines["score"])
+        if lines["score"].isna().any():
+            raise InputError(f"In {name}, some scores are missing. Remove those rows.")
+        methods = list(lines["objective"].unique())
+        splits = {
+            (int(seed), int(fold)): _sides(split, methods, f"{name}, seed {seed}", fold)
+            for (seed, fold), split in lines.groupby(["seed", "fold"])
         }
-        cells = lines[["label", "score", *roles]]
-        table = table_from_frame(
-            cells, "label", positive=positive, ordered=ordered, scores="score", **roles
-        )
-        if len(table.rows) < len(lines):
-            raise InputError(f"In {name}, some rows have no label or no event. Remove them.")
-        if "period" in lines:
-            table.segments["period"] = ("period", pd.Categorical(lines["period"].astype(str)))
-        if lines["row"].dtype.kind not in "iu":
-            lines["row"] = pd.factorize(lines["row"])[0]
-        yield ScoredTable(str(name), lines, replace(table, rows=lines["row"].to_numpy(np.int64)))
+        _refuse_disagreement(lines, first[place], str(name))
+        table = _table(lines.take(first).reset_index(drop=True), positive, ordered, str(name))
+        yield ScoredTable(str(name), replace(table, rows=row[first]), methods, splits)
+
+
+def _table(rows: pd.DataFrame, positive: object, ordered: Any, name: str) -> Table:
+    roles: dict[str, Any] = {
+        role: role
+        for role in ("weight", "group", "segment", "event", "within")
+        # Among several tables, each has only some of these.
+        if role in rows and rows[role].notna().any()
+    }
+    cells = rows[["label", "score", *roles]]
+    table = table_from_frame(
+        cells, "label", positive=positive, ordered=ordered, scores="score", **roles
+    )
+    if len(table.rows) < len(rows):
+        raise InputError(f"In {name}, some rows have no label or no event. Remove them.")
+    if "period" in rows:
+        table.segments["period"] = ("period", pd.Categorical(rows["period"].astype(str)))
+    return table
 
 
 def _checked(long: Any) -> pd.DataFrame:
@@ -71,52 +96,62 @@ def _checked(long: Any) -> pd.DataFrame:
     # Study.scores() leaves empty what a split or a table does not have.
     unused = [name for name in frame if name not in _NEEDED and frame[name].isna().all()]
     frame = frame.drop(columns=unused)
-    frame = frame.assign(**{key: value for key, value in _DEFAULTS.items() if key not in frame})
+    for key, value in _DEFAULTS.items():
+        if key not in frame:
+            codes = np.zeros(len(frame), np.int8)
+            is_word = isinstance(value, str)
+            frame[key] = pd.Categorical.from_codes(codes, [value]) if is_word else value
+    frame = frame.astype(dict.fromkeys(("objective", "dataset", "part"), "category"))
     for name in (*_NEEDED, *_DEFAULTS):
         if frame[name].isna().any():
             first = frame[frame[name].isna()].iloc[0]
             raise InputError(f"{name} is missing for row {first['row']} of {first['objective']}.")
-    if odd := set(frame["part"]) - {"train", "test"}:
+    if odd := set(frame["part"].unique()) - set(PARTS):
         raise InputError(f"part must be 'train' or 'test', not {listing(odd)}.")
     for name in ("seed", "fold"):
         if frame[name].dtype.kind not in "iu":
             frame[name] = pd.factorize(frame[name].infer_objects(), sort=True)[0]
-    return frame.astype({"objective": str})
+    return frame.assign(objective=frame["objective"].map(str))
 
 
-def _refuse_disagreement(lines: pd.DataFrame, dataset: str) -> None:
-    methods = set(lines["objective"])
-    for (seed, fold), split in lines.groupby(["seed", "fold"]):
-        where = f"{dataset}, seed {seed}" + (f", fold {fold}" if fold >= 0 else "")
-        twice = split[split.duplicated(["objective", "part", "row"])]
-        if len(twice):
+def _sides(split: pd.DataFrame, methods: list[str], where: str, fold: int) -> dict[str, Sides]:
+    where += f", fold {fold}" if fold >= 0 else ""
+    is_test = (split["part"] == "test").to_numpy()
+    if not is_test.any():
+        raise InputError(f"There are no test rows in {where}.")
+    place, scores = split["place"].to_numpy(), split["score"].to_numpy()
+    found: dict[str, Sides] = {}
+    for method in methods:
+        is_own = (split["objective"] == method).to_numpy()
+        times = np.bincount(place[is_own], minlength=place.max() + 1)[place]
+        if (times > 1).any():
             raise InputError(
-                f"In {where}, {twice['objective'].iloc[0]} scores the rows "
-                f"{listing(twice['row'].unique(), 5)} twice. Tell splits apart with seed and fold."
+                f"In {where}, {method} scores the rows "
+                f"{listing(split['row'][times > 1].unique(), 5)} "
+                "twice. Tell splits apart with seed and fold."
             )
-        test = split[split["part"] == "test"]
-        tested = set(test["row"])
-        if not tested:
-            raise InputError(f"There are no test rows in {where}.")
-        if len(test) < len(split):
-            _refuse_overlap(split[split["part"] == "train"], test, where)
-        for method in sorted(methods):
-            if lacking := tested - set(test["row"][test["objective"] == method]):
-                raise InputError(
-                    f"In {where}, {method} lacks {counted(len(lacking), 'test row')} that other "
-                    f"methods score: {listing(sorted(lacking), 5)}. All must score the same rows."
-                )
+        if len(lacking := split["row"][is_test & (times == 0)].unique()):
+            raise InputError(
+                f"In {where}, {method} lacks {counted(len(lacking), 'test row')} that other "
+                f"methods score: {listing(sorted(lacking), 5)}. All must score the same rows."
+            )
+        parts = zip(PARTS, (is_own & ~is_test, is_own & is_test), strict=True)
+        found[method] = {p: (place[on], scores[on]) for p, on in parts if on.any()}
+    if not is_test.all():
+        _refuse_overlap(split[~is_test], split[is_test], where)
+    return found
+
+
+def _refuse_disagreement(lines: pd.DataFrame, first: Indices, dataset: str) -> None:
+    """`first` is the first line of each line's row."""
     for fact in (name for name in _FACTS if name in lines):
-        values = lines.groupby(["part", "row"])[fact].transform("nunique")
-        if (values > 1).any():
-            odd = lines[values > 1]
-            first = odd[odd["row"] == odd["row"].iloc[0]].drop_duplicates(fact)
-            said = ", ".join(
-                f"{o} has {v}" for o, v in zip(first["objective"], first[fact], strict=True)
-            )
+        codes = pd.factorize(lines[fact])[0]
+        if (differs := codes != codes[first]).any():
+            both = lines.iloc[[first[differs.argmax()], differs.argmax()]]
+            said = ", ".join(map("{} has {}".format, both["objective"], both[fact]))
             raise InputError(
                 f"In {dataset}, the {fact} differs between methods or splits for the rows "
-                f"{listing(odd['row'].unique(), 5)}. For the first, {said}."
+                f"{listing(lines['row'][differs].unique(), 5)}. For the first, {said}."
             )
 
 
