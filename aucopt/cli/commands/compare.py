@@ -6,9 +6,9 @@ import re
 import shlex
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from aucopt.cli.commands.role_flags import add_role_flags, given_roles, with_negative_values_joined
-from aucopt.cli.commands.run import run_and_report
 from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.data.roles import ROLES
@@ -31,31 +31,19 @@ def _parser(name: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _quoted(text: str) -> str:
-    """In Hydra's grammar, where backslashes count double only before a quote."""
-    return "'" + re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + m[2].replace("'", "\\'"), text) + "'"
+def _request(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+    """The table and the keyword arguments that `aucopt.compare` would get for the flags."""
+    from aucopt.config.compose import file_name
 
-
-def _overrides(arguments: argparse.Namespace) -> list[str]:
-    data = arguments.data
-    if data in defaults.options("dataset") and data != "file" and not Path(data).is_file():
-        words, study = [f"dataset={data}"], data
-    else:
-        from aucopt.config.compose import file_name
-
-        words, study = ["dataset=file", f"dataset.path={_quoted(data)}"], file_name(data)
-    if arguments.test is not None:
-        if words[0] != "dataset=file":
-            raise InputError("--test goes with a file of your own, not with a bundled table.")
-        words.append(f"dataset.test_path={_quoted(arguments.test)}")
-    for role, value in given_roles(arguments).items():
-        text = _quoted(value) if isinstance(value, str) else f"[{','.join(map(_quoted, value))}]"
-        words.append(f"dataset.{role}={text}")
-    typed = {word.partition("=")[0].lstrip("+") for word in arguments.overrides}
-    if twice := typed & {word.partition("=")[0].lstrip("+") for word in words}:
-        raise InputError(f"{min(twice)} is given twice, as a flag or DATA and as a setting.")
-    usual = {"experiment": "compare", "study": _quoted(study), "histogram": "false"}
-    return [*words, *(f"{k}={v}" for k, v in usual.items() if k not in typed), *arguments.overrides]
+    name = data = arguments.data
+    if data not in defaults.options("dataset") or data == "file" or Path(data).is_file():
+        name, data = file_name(data), Path(data)
+    elif arguments.test is not None:
+        raise InputError("--test goes with a file of your own, not with a bundled table.")
+    given = given_roles(arguments) | (
+        {} if arguments.test is None else {"test_path": arguments.test}
+    )
+    return data, given | {"study": name, "histogram": False, "scores_format": "csv"}
 
 
 def _with_order_spelt_out(words: list[str]) -> list[str]:
@@ -71,9 +59,13 @@ def _with_order_spelt_out(words: list[str]) -> list[str]:
 
 def main(name: str, words: list[str]) -> int:
     spelt_out = _with_order_spelt_out(with_negative_values_joined(words))
-    overrides = _overrides(_parser(name).parse_intermixed_args(spelt_out))
+    arguments = _parser(name).parse_intermixed_args(spelt_out)
+    from aucopt.cli.typed_settings import run_comparison
+
     try:
-        return run_and_report(f"{name} {shlex.join(words)}", overrides)
+        return run_comparison(
+            f"{name} {shlex.join(words)}", *_request(arguments), arguments.overrides
+        )
     except InputError as error:
         flags = "|".join(name for name in _FLAGS if "_" not in name)
         raise InputError(re.sub(rf"dataset\.({flags})\b(?!=)", r"--\1", str(error))) from None

@@ -17,15 +17,6 @@ def main(name: str, words: list[str]) -> int:
     if name == "aucopt run" and words in (["--help"], ["-h"]):
         print(_HELP)
         return 0
-    return run_and_report(f"{name} {shlex.join(words)}".strip(), words)
-
-
-def run_and_report(command: str, overrides: list[str]) -> int:
     from aucopt.cli.hydra.command import launch
 
-    finished = launch(command, overrides)
-    for folder in finished.studies:
-        from aucopt.report.build import build_report
-
-        print(build_report(folder, reuse=True))
-    return int(finished.failed)
+    return launch(f"{name} {shlex.join(words)}".strip(), words)

@@ -6,8 +6,6 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import hydra
@@ -27,103 +25,79 @@ from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
 
 if TYPE_CHECKING:
-    from aucopt.cli.hydra.sweeps import Sweep
-    from aucopt.running.request import Request
-
-
-@dataclass
-class Finished:
-    """`studies` are the folders that need a report."""
-
-    studies: list[Path] = field(default_factory=list)
-    failed: bool = False
+    from aucopt.cli.hydra.sweeps import HydraSweep
 
 
 class _Leave(BaseException):
     """Leaves Hydra, which would turn a callback's error into a warning and go on."""
 
 
-def _request(command: str, token: str) -> "Request":
-    # Imported late, so that --help loads no numerical library.
-    from aucopt.figures.runs import histogram
-    from aucopt.running.request import Request
-
-    return Request(command, histogram, token=token)
-
-
-def _uses_default_methods() -> bool:
-    return "experiment=compare" in sys.argv and not any(
-        w.startswith("objective=") for w in sys.argv
-    )
-
-
 class SweepStarter(Callback):
     # Hydra gives a callback no way to take anything from, or hand it to, the caller.
     typed: ClassVar[tuple[str, str]] = ("", "")
-    sweep: ClassVar["Sweep | None"] = None
+    by_default: ClassVar[bool] = False
+    sweep: ClassVar["HydraSweep | None"] = None
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        from aucopt.cli.hydra.sweeps import Sweep
+        from aucopt.cli.hydra.sweeps import HydraSweep
+        from aucopt.cli.sweep import new_request
 
         try:
-            SweepStarter.sweep = sweep = Sweep(
-                config, _request(*self.typed), _uses_default_methods()
-            )
+            sweep = HydraSweep(config, new_request(*self.typed), self.by_default)
+            SweepStarter.sweep = sweep
             if not sweep.is_ours:
                 return
-            sweep.run()
+            sweep.run(config.get("n_jobs"))
         except Exception as error:
             raise _Leave(error) from None
         raise _Leave
 
 
-def launch(command: str, words: list[str]) -> Finished:
-    """Run the command line. Faults before the first job raise `InputError`."""
-    finished = Finished()
+def launch(command: str, words: list[str]) -> int:
+    """Run the command line, and return its status. Faults before the first job raise."""
     typed = command, uuid.uuid4().hex
-    sys.argv[1:] = words  # Hydra reads them there.
-
-    by_default = _uses_default_methods()
+    by_default = "experiment=compare" in words and not any(
+        w.startswith("objective=") for w in words
+    )
 
     def task(config: DictConfig) -> None:
+        # Imported late, so that --help loads no numerical library.
+        from aucopt.cli.sweep import new_request
 
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             from aucopt.cli.hydra.launchers import launched_job
 
-            return launched_job(config, _request(*typed), by_default)
+            return launched_job(config, new_request(*typed), by_default)
         from aucopt.cli.hydra.single import single_job
 
         try:
-            finished.studies = single_job(config, _request(*typed))
+            single_job(config, new_request(*typed))
         except Exception as error:  # Hydra would print a line of its own before ours.
             raise _Leave(error) from None
 
-    SweepStarter.typed, SweepStarter.sweep, fault, stopped = typed, None, None, True
+    SweepStarter.typed, SweepStarter.by_default, SweepStarter.sweep = typed, by_default, None
+    fault, stopped = None, True
     try:
-        fault = _through_hydra(task)
+        fault = _through_hydra(task, words)
         stopped = fault is not None
     finally:
         if sweep := SweepStarter.sweep:
-            sweep.end(stopped)
-            counts = sweep.progress.close()
-    if fault and not (sweep and sweep.progress.notes):
+            sweep.close(stopped)
+    if fault and not (sweep and sweep.notes):
         raise InputError(fault)
-    if not sweep:
-        return finished
-    print(counts)
-    if fault:
-        print(f"error: the sweep stopped early; repeat it to go on. {fault}", file=sys.stderr)
-    return Finished(sweep.studies, bool(sweep.progress.failed or fault))
+    return sweep.report(fault) if sweep else 0
 
 
-def _through_hydra(task: Any) -> str | None:
+def _through_hydra(task: Any, typed: list[str]) -> str | None:
     """The fault that ended it, if any."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
     # Hydra's parser refuses -m between two settings.
-    ordered = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
+    ordered = sorted(typed, key=lambda word: word not in ("-m", "--multirun"))
     words = [with_role_allowed(with_names_kept(word)) for word in ordered]
     is_sweep = any(word in ("-m", "--multirun") or word.startswith("experiment=") for word in words)
-    sys.argv[1:] = map(with_setting_optional, words) if is_sweep else words
+    sys.argv[1:] = (
+        map(with_setting_optional, words) if is_sweep else words
+    )  # Hydra reads them there.
     try:
         with _lazy_help_allowed():
             hydra.main(str(CONF), "config", version_base="1.3")(task)()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.defaults_list import create_defaults_list
@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.cli.hydra.overrides import OPTIONAL, as_typed
+from aucopt.cli.sweep import Job
 from aucopt.config.compose import check_n_jobs, complete, compose, file_name
 from aucopt.config.optional import with_known
 from aucopt.config.settings import GROUPS, Settings
@@ -81,13 +82,6 @@ def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, A
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
     """`hydra` is Hydra's own node, which knows the overrides and the chosen options."""
     return _settings(_plain(config), typed_overrides(hydra), hydra.runtime.choices)
-
-
-class Job(NamedTuple):
-    """`name` spells out the swept settings."""
-
-    name: str
-    settings: Settings | InputError
 
 
 class _Copying:

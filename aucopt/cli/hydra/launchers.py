@@ -19,7 +19,7 @@ from omegaconf import DictConfig, read_write
 
 from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.hydra.overrides import as_typed
-from aucopt.cli.sweep_progress import Note, SweepProgress
+from aucopt.cli.sweep import Note, Sweep
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, Refusal
 from aucopt.core.files import json_bytes, write_whole
@@ -62,9 +62,7 @@ def _is_first(run: Settings, hydra: Any) -> bool:
 class Watcher:
     """Hands the jobs' notes to the progress bar. `swept` are the overrides that tell jobs apart."""
 
-    def __init__(
-        self, hydra: Any, results_dir: str, progress: SweepProgress, swept: set[str]
-    ) -> None:
+    def __init__(self, hydra: Any, results_dir: str, progress: Sweep, swept: set[str]) -> None:
         self._folder = Path(results_dir).expanduser().absolute() / f".sweep-{uuid.uuid4().hex}"
         self._folder.mkdir(parents=True)
         # Workers compose their configs again, and may run in another directory.

@@ -5,13 +5,14 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.config import defaults
 from aucopt.config.optional import setting_advice
-from aucopt.core.errors import missing_extra, nearest, one_line
+from aucopt.core.errors import InputError, missing_extra, nearest, one_line
 from aucopt.data.roles import ROLES
 
 # The node that holds settings for those objectives of a sweep that have them.
@@ -51,6 +52,18 @@ def with_names_kept(argument: str) -> str:
 
     key, sign, value = argument.partition("=")
     return key + sign + _WORD.sub(kept, value) if _NAME_KEY.fullmatch(key) else argument
+
+
+def values_of(word: str) -> list[Any]:
+    """Of a setting typed as key=value, in Hydra's grammar. A sweep has several."""
+    try:
+        parse = OverridesParser.create().parse_override
+        found = parse(with_names_kept(word))
+        if not found.is_sweep_override():
+            return [found.value()]
+        return [parse(f"each={text}").value() for text in found.sweep_string_iterator()]
+    except HydraException as error:
+        raise InputError(explained(error)) from None
 
 
 def _is_respelled(word: str) -> bool:

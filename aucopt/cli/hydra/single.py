@@ -1,7 +1,5 @@
 """One job from the command line: a single fit, or one for each fold."""
 
-from pathlib import Path
-
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
@@ -9,13 +7,14 @@ from aucopt.cli.fit_progress import fit_progress
 from aucopt.cli.hydra.configs import read_settings
 from aucopt.cli.summary import describe_data, describe_run
 from aucopt.core.errors import InputError
+from aucopt.report.build import build_report
 from aucopt.running.planning import schedule
 from aucopt.running.request import Request
 from aucopt.running.sweep import run_all
 
 
-def single_job(config: DictConfig, request: Request) -> list[Path]:
-    """Returns the study's folder, if there is enough in this job to report on."""
+def single_job(config: DictConfig, request: Request) -> None:
+    """With a report, if there is enough in this job to report on."""
     settings = read_settings(config, HydraConfig.get())
     plan = schedule([settings], request)
     runs, table = plan.runs, plan.table
@@ -39,4 +38,5 @@ def single_job(config: DictConfig, request: Request) -> list[Path]:
     if errors:
         raise InputError(errors[0])
     reviewed = table.asks_for_review if settings.review is None else settings.review
-    return [settings.study_folder] if len(runs) > 1 or table.scores or reviewed else []
+    if len(runs) > 1 or table.scores or reviewed:
+        print(build_report(settings.study_folder, reuse=True))
