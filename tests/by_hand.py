@@ -22,17 +22,17 @@ def value(lines, metric=roc_auc_score):
 
 
 def _auc(y, scores, weights):
+    """For each line of `weights`, as is `_average_precision`."""
     wins = (np.sign(scores[y == 1, None] - scores[y == 0]) + 1) / 2
-    return weights[y == 1] @ wins @ weights[y == 0] / weights[y == 1].sum() / weights[y == 0].sum()
+    pos, neg = weights[:, y == 1], weights[:, y == 0]
+    return (pos @ wins * neg).sum(axis=1) / pos.sum(axis=1) / neg.sum(axis=1)
 
 
 def _average_precision(y, scores, weights):
-    above = scores[y == 1, None] <= scores
-    precision = above @ (weights * y) / np.maximum((above @ weights).real, 1e-300)
-    precision = np.divide(
-        above @ (weights * y), above @ weights, where=precision != 0, out=precision
-    )
-    return weights[y == 1] @ precision / weights[y == 1].sum()
+    above, pos = scores[:, None] >= scores[y == 1], weights[:, y == 1]
+    flagged = weights @ above
+    precision = (weights * y) @ above / np.where(flagged == 0, 1, flagged)
+    return (pos * precision).sum(axis=1) / pos.sum(axis=1)
 
 
 def influences(lines, metric):
@@ -41,12 +41,9 @@ def influences(lines, metric):
     y, scores, weights, groups = (
         lines[k].to_numpy() for k in ("label", "score", "weight", "group")
     )
-    return pd.Series(
-        {
-            g: formula(y, scores, weights * (1 + 1e-20j * (groups == g))).imag * 1e20
-            for g in set(groups)
-        }
-    )
+    names = np.unique(groups)
+    moved = weights * (1 + 1e-20j * (groups == names[:, None]))
+    return pd.Series(formula(y, scores, moved).imag * 1e20, names)
 
 
 def units(lines):

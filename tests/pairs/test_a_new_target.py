@@ -42,7 +42,7 @@ def test_it_is_fitted_measured_stored_and_opened(tmp_path, monkeypatch):
         frame, ThreeClasses(y), np.arange(150), ("0", "2"), pair_columns={"target": "y"}
     )
     methods = ["svm", {"name": "logistic", "C": 1}]
-    aucopt.compare(table, methods, seeds=[0], folder=tmp_path, progress=False)
+    aucopt.compare(table, methods, seeds=[0], folder=tmp_path, histogram=False, progress=False)
     summary = aucopt.load_study(tmp_path).summary().set_index("objective")
     for folder in tmp_path.glob("runs/*"):
         run = open_run(folder)

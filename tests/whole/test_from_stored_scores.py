@@ -13,6 +13,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 import aucopt
+from aucopt.data.splits import Holdout
 from aucopt.statistics.bands import stability_edges
 
 TESTED = ["difference", "low", "high", "p_value"]
@@ -337,3 +338,31 @@ def test_monitoring(study):
     assert list(table.p_holm) == pytest.approx([p_values[0], *by_hand.holm(p_values[1:])])
     shift = psi(trained.assign(score=1.0 * BOOK.a), lines.assign(score=1.0 * later.a))
     assert found.columns().set_index("column").stability["a"] == pytest.approx(shift)
+
+
+def test_a_cut_that_was_picked_among_periods_pays_for_the_picking(study):
+    later = pd.concat([book(1, 900), book(2, 900, 0.2).assign(g=lambda rows: rows.g + 300)])
+    later = later.reset_index(drop=True).assign(day=np.arange(1800) // 450)
+    table = aucopt.monitor(study.refit("logistic"), later, time="day").summary()
+    row = table.query("by == 'pooled'").iloc[-1]
+    z = abs(row.change) / (row.change_high - row.change) * 1.959963984540054
+    assert row.p_holm == pytest.approx(3 * 2 * stats.norm.sf(z), rel=1e-5)
+
+
+def test_an_existing_score_is_calibrated_under_its_weights():
+    study = study_of(BOOK.assign(old=100 * BOOK.old), ["logistic"], scores="old", **ROLES)
+    (train,), (test,) = (runs_of(study, "old", part) for part in ("train", "test"))
+    fit = LogisticRegression(C=np.inf, tol=1e-10).fit(train[["score"]], train.label, train.weight)
+    expected = np.average(fit.predict_proba(test[["score"]])[:, 1], weights=test.weight)
+    found = study.calibration().set_index("objective").expected["old"]
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+def test_thinning_is_undone_by_weight():
+    table = aucopt.table_from_frame(BOOK.drop(columns=["g", "s"]), "y", weight="w")
+    whole, thinned = Holdout()(table, 0), Holdout(positive_share=0.1)(table, 0)
+    shares = [
+        np.average(table.positive[own.train], weights=own.restored_weights(table))
+        for own in (whole, thinned)
+    ]
+    assert shares[1] == pytest.approx(shares[0])
