@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from aucopt.records.slots import Flat
+from aucopt.records.identity import Flat
 
 
 def labels_for(settings: list[Flat], group: str) -> list[str]:

@@ -18,10 +18,7 @@ from aucopt.metrics.builtin import AUC, Auc
 from aucopt.metrics.choice import keys_of_object, metric_of, shared_options
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Kind
-from aucopt.records.record import Record
-from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
-from aucopt.records.run import Run
-from aucopt.records.slots import (
+from aucopt.records.identity import (
     Flat,
     code_named,
     definition,
@@ -30,6 +27,9 @@ from aucopt.records.slots import (
     paths_in,
     slot,
 )
+from aucopt.records.record import Record
+from aucopt.records.requests import Judging, Plan, open_plans, stored_judging
+from aucopt.records.run import Run
 from aucopt.records.store import Store, damaged_files
 
 

@@ -12,7 +12,7 @@ from aucopt.analysis.labels import labels_for
 from aucopt.analysis.paired_runs import estimated, matched
 from aucopt.core.digests import digest
 from aucopt.core.grouping import grouped
-from aucopt.records.slots import Flat
+from aucopt.records.identity import Flat
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
 

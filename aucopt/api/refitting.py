@@ -17,8 +17,8 @@ from aucopt.core.privacy import handed_on
 from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import shared_options
+from aucopt.records.identity import paths_in
 from aucopt.records.run import Run
-from aucopt.records.slots import paths_in
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
 from aucopt.running.fitted_methods import calibrated_model

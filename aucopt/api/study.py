@@ -12,10 +12,9 @@ import pandas as pd
 from aucopt.analysis import frames
 from aucopt.analysis.across_datasets import rank_across
 from aucopt.analysis.calibration import calibration_of
-from aucopt.analysis.choosing import chosen_panel, chosen_row, require_baseline
 from aucopt.analysis.comparison import Comparison, Row, compare_all
 from aucopt.analysis.results import Results, judged
-from aucopt.analysis.selection import selected
+from aucopt.analysis.selection import chosen_panel, chosen_row, require_baseline, selected
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError

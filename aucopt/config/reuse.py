@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.describing import described, is_code, parameters_of
+from aucopt.config.building import described, is_code, parameters_of
 from aucopt.config.recipes import NoRecipe, path_of
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
@@ -27,11 +27,7 @@ from aucopt.core.importing import locate
 _PATH_KEYS = ("_target_", "_adapter_", "loss", "function")
 # These spare a slow search of all that is installed.
 _DISTRIBUTIONS = {"sklearn": ["scikit-learn"], "xgboost": ["xgboost", "xgboost-cpu"]}
-_ALSO_USES = {
-    "PairwiseBoosting": "lightgbm",
-    "ConcordanceBoosting": "lightgbm",
-    "NetworkRanker": "torch",
-}
+_ALSO_USES = {"PairwiseBoosting": "lightgbm", "NetworkRanker": "torch"}
 
 
 def libraries_behind(value: Any) -> dict[str, str] | None:

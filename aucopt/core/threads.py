@@ -1,16 +1,23 @@
-"""Running two tasks at once."""
+"""Running two tasks at once, and holding BLAS to one thread."""
 
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 First = TypeVar("First")
 Second = TypeVar("Second")
 
 # Below this many elements, waking a thread costs more than it saves.
 PARALLEL_FROM = 60_000
+_lock = threading.Lock()
+_limit = ExitStack()
+_holders = 0
 
 
 @cache
@@ -37,3 +44,20 @@ def in_halves(task: Callable[[slice], First], size: int) -> tuple[First, First]:
     """`both`, for one task on each half of `size` rows."""
     middle = size // 2
     return both(lambda: task(slice(0, middle)), lambda: task(slice(middle, size)), size)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so the first holder sets it and the last lifts it."""
+    global _holders
+    with _lock:
+        if not _holders:
+            _limit.enter_context(threadpool_limits(1, "blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if not _holders:
+                _limit.close()

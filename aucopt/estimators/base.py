@@ -15,8 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
 from aucopt.core.errors import InputError, listing
-from aucopt.core.linear import linear_scores
-from aucopt.core.offsets import without_large_offsets
+from aucopt.core.linear import linear_scores, without_large_offsets
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
 from aucopt.pairs.target import BinaryTarget, Target

@@ -3,8 +3,8 @@
 from typing import Any
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.blas import one_blas_thread
 from aucopt.core.errors import check_choice, check_integer, check_number
+from aucopt.core.threads import one_blas_thread
 from aucopt.estimators.base import Estimator, LinearRanker, dense, generator
 from aucopt.pairs.target import Target
 from aucopt.solvers.auc_search import auc_search

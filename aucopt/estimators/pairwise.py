@@ -22,9 +22,8 @@ from aucopt.pairs.target import Target
 from aucopt.solvers.hinge import minimise_hinge
 from aucopt.solvers.newton import newton
 from aucopt.solvers.orthant_newton import minimise_convex
-from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, dense_if_narrow
+from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, RankedProblem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
-from aucopt.solvers.ranked_problem import RankedProblem
 from aucopt.solvers.result import Result
 
 _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)

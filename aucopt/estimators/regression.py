@@ -1,10 +1,13 @@
-"""The usual linear models of ordered targets and censored times, as baselines."""
+"""The usual linear models of each kind of target, as baselines that keep given signs."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import validate_data
 
 from aucopt.core.arrays import Floats, Matrix
@@ -17,7 +20,36 @@ from aucopt.metrics.inputs import weight_vector
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import CensoredTarget, OrderedTarget, Target
-from aucopt.solvers.signed import minimise_signed
+from aucopt.solvers.pointwise import minimise_signed
+
+
+class SignedLogistic(BaseEstimator):
+    """scikit-learn's `LogisticRegression` objective, under sign constraints."""
+
+    def __init__(self, signs: list[int], C: float, class_weight: Any) -> None:
+        self.signs = signs
+        self.C = C
+        self.class_weight = class_weight
+
+    def fit(self, X: Floats, y: Any, sample_weight: Floats | None = None) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        if self.class_weight == "balanced":
+            weights = weights * (weights.sum() / (2 * np.bincount(y, weights)))[y]
+        else:
+            weights = weights * compute_sample_weight(self.class_weight, y)
+        share = weights / weights.sum()
+
+        def loss(scores: Floats) -> tuple[float, Floats]:
+            value = share @ (np.logaddexp(0, scores) - y * scores)
+            return value, share * (special.expit(scores) - y)
+
+        found = minimise_signed(X, loss, 1 / (self.C * weights.sum()), np.array(self.signs))
+        self.coef_, self.intercept_ = found.coef.reshape(1, -1), np.array([found.intercept])
+        self.n_iter_, self.converged_ = found.iterations, found.converged
+        return self
+
+    def decision_function(self, X: Matrix) -> Floats:
+        return X @ self.coef_[0] + self.intercept_[0]
 
 
 class RidgeRegression(PairsEstimator):

@@ -11,7 +11,6 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Loss, PairSum, Sides
-from aucopt.losses.kernels.block_smooth import BlockBoxes
 from aucopt.losses.kernels.blocks import Blocks, margin_range
 from aucopt.losses.kernels.leaf_logistic import (
     LEAF_SIZE,
@@ -20,6 +19,7 @@ from aucopt.losses.kernels.leaf_logistic import (
     leaf_value,
 )
 from aucopt.losses.kernels.piecewise import Piece, rounding
+from aucopt.losses.kernels.smooth import BlockBoxes
 from aucopt.losses.kernels.windows import BlockWindows
 from aucopt.losses.margin import NAMED, MarginLoss, refuse_huge_margins
 from aucopt.metrics.inputs import plain_scores

@@ -144,14 +144,14 @@ class PartialAuc(CurveMetric):
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
+        from aucopt.metrics.curve_variance import partial_area, resampled
         from aucopt.metrics.curves import standardized_area
-        from aucopt.metrics.resampling import partial_area, resampled
 
         area = resampled(partial_area, target.positive, scores, weights, unit)
         return lambda draws: standardized_area(area(draws, float(self.max_fpr)), self.max_fpr)
 
     def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        from aucopt.metrics.curve_influences import CurveRows
+        from aucopt.metrics.curve_variance import CurveRows
 
         area = CurveRows(target.positive, scores, weights).of_partial_area(self.max_fpr)
         return area / (2 * self.max_fpr - self.max_fpr**2)
@@ -171,12 +171,12 @@ class AveragePrecision(CurveMetric):
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
-        from aucopt.metrics.resampling import average_precision, resampled
+        from aucopt.metrics.curve_variance import average_precision, resampled
 
         return resampled(average_precision, target.positive, scores, weights, unit)
 
     def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        from aucopt.metrics.curve_influences import CurveRows
+        from aucopt.metrics.curve_variance import CurveRows
 
         return CurveRows(target.positive, scores, weights).of_average_precision()
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import check_number
 from aucopt.metrics.concordance_counts import Counts, count_pairs, mean_concordance
-from aucopt.metrics.delong import AucTest
+from aucopt.metrics.delong import AucTest, tested_difference
 from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.jackknife import jackknife
@@ -132,17 +132,7 @@ def concordance_test(
         layout, second, average
     )
     variance, units = jackknife(layout, first, second, average, clusters)
-    if fewest < FEWEST_UNITS:
-        return AucTest(difference, math.nan, math.nan, variance)
-    if variance == 0:
-        z = math.copysign(math.inf, difference) if difference else 0.0
-    else:
-        z = difference / math.sqrt(variance)
-    if math.isinf(units):
-        return AucTest(difference, z, math.erfc(abs(z) / math.sqrt(2)), variance)
-    from scipy.special import stdtr
-
-    return AucTest(difference, z, 2 * float(stdtr(units - 1, -abs(z))), variance)
+    return tested_difference(difference, variance, fewest, units)
 
 
 def _prepared(

@@ -143,10 +143,21 @@ def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTe
     """
     positive = positive_rows(y)
     difference, variance = delong_variance(positive, scores_a, scores_b)
-    if _rarer_rows(positive) < FEWEST_UNITS:
+    return tested_difference(difference, variance, _rarer_rows(positive))
+
+
+def tested_difference(
+    difference: float, variance: float, fewest: int, units: float = math.inf
+) -> AucTest:
+    """By Student's t, if a count of `units` bounds the degrees of freedom."""
+    if fewest < FEWEST_UNITS:
         return AucTest(difference, math.nan, math.nan, variance)
     if variance == 0:
         z = math.copysign(math.inf, difference) if difference else 0.0
     else:
         z = difference / math.sqrt(variance)
-    return AucTest(difference, z, math.erfc(abs(z) / math.sqrt(2)), variance)
+    if math.isinf(units):
+        return AucTest(difference, z, math.erfc(abs(z) / math.sqrt(2)), variance)
+    from scipy.special import stdtr
+
+    return AucTest(difference, z, 2 * float(stdtr(units - 1, -abs(z))), variance)

@@ -1,14 +1,21 @@
-"""What makes two runs the same run: their settings, their data and the code that fits them."""
+"""What makes two runs the same: their code, their method, their panel and their place."""
 
 import hashlib
 import platform
+import re
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from aucopt import __version__
 from aucopt.core.digests import digest
+from aucopt.core.files import plain
+from aucopt.data.roles import ROLES
+from aucopt.metrics.choice import metric_label
 
+Flat = dict[str, Any]
+_DOTTED = re.compile(r"[A-Za-z_]\w*(\.[\w<>]+)+")
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
     "core", "pairs", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models",
@@ -34,3 +41,60 @@ def _own_code_hash() -> str:
 def code_hash(libraries: dict[str, str], code_version: str | None) -> str:
     """Of this package's fitting code, its own and further `libraries`, and the user's version."""
     return digest([_own_code_hash(), libraries, code_version])
+
+
+def _flat(value: Any, prefix: str) -> Flat:
+    if not isinstance(value, dict):
+        return {prefix: plain(value)}
+    return {k: v for key, item in value.items() for k, v in _flat(item, f"{prefix}.{key}").items()}
+
+
+def _objective_settings(config: dict[str, Any]) -> Flat:
+    """A new `version` is new code for the same method, which replaces the old."""
+    unused = ["version"] if config["tune"] else ["version", "grid"]
+    return _flat({k: v for k, v in config["objective"].items() if k not in unused}, "objective")
+
+
+def definition(config: dict[str, Any], code_version: str | None) -> str:
+    """What a label stands for, whatever the table and the features."""
+    return digest([_objective_settings(config), code_version])
+
+
+def method_settings(config: dict[str, Any]) -> Flat:
+    objective, flat = config["objective"], _objective_settings(config)
+    if objective.get("existing_score"):
+        return flat
+    if "_features_" not in objective:
+        flat |= _flat(config["features"], "features")
+    tuning = {**config["tuning"], "metric": metric_label(config["metric"])}
+    return flat | {"tune": config["tune"]} | (_flat(tuning, "tuning") if config["tune"] else {})
+
+
+def panel_settings(config: dict[str, Any]) -> Flat:
+    flat = _flat(config["dataset"], "dataset") | _flat(config["split"], "split")
+    flat = {
+        key: value
+        for key, value in flat.items()
+        if key not in ("split.fold", "split.rows")
+        and not (key.removeprefix("dataset.") in ROLES and value in (None, []))
+    }
+    if flat.get("dataset.positive") is not None:  # It is matched in any letter case.
+        flat["dataset.positive"] = str(flat["dataset.positive"]).casefold()
+    return flat
+
+
+def slot(config: dict[str, Any]) -> str:
+    """The place of one run in a study, whatever its data or code."""
+    place = [config.get("seed"), config["split"].get("fold")]
+    return digest([method_settings(config), panel_settings(config), place])
+
+
+def paths_in(config: dict[str, Any]) -> list[str]:
+    given = [*map(config["dataset"].get, ("path", "test_path")), config.get("results_dir")]
+    return [str(path) for path in given if path]
+
+
+def code_named(config: dict[str, Any]) -> tuple[str, ...]:
+    """An objective's name, and the dotted paths among its settings."""
+    texts = [value for value in _objective_settings(config).values() if isinstance(value, str)]
+    return (config["objective"]["name"], *sorted(t for t in texts if _DOTTED.fullmatch(t)))

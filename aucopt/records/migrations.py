@@ -4,9 +4,9 @@ import json
 import shlex
 from typing import Any
 
+from aucopt.core.grids import at_edge
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import Migrations
-from aucopt.records.grid_edges import at_edge
 
 # The modules and classes that stored settings name, and where they are now.
 _MOVED = {

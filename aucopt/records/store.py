@@ -13,9 +13,9 @@ from aucopt.core.errors import InputError
 from aucopt.core.files import folder_name, write_whole
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC
+from aucopt.records.identity import definition
 from aucopt.records.record import Record, now
 from aucopt.records.run import Run
-from aucopt.records.slots import definition
 
 _ASKED_AGAIN, _SUPERSEDED = ".requested", ".superseded"
 

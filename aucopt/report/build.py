@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from aucopt import __version__
-from aucopt.analysis.choosing import require_baseline
 from aucopt.analysis.results import Results, judged, load_results
-from aucopt.analysis.selection import selected
+from aucopt.analysis.selection import require_baseline, selected
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.outputs import ReportFolder

@@ -14,9 +14,9 @@ from aucopt.core.errors import InputError
 from aucopt.core.privacy import handed_on
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
+from aucopt.records.identity import paths_in
 from aucopt.records.record import Record, SplitFacts, now
 from aucopt.records.run import Run
-from aucopt.records.slots import paths_in
 from aucopt.running import measuring
 from aucopt.running.cache import Cache
 from aucopt.running.fitted_methods import fit_method

@@ -19,9 +19,9 @@ from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.models.model import Calibration, Model
 from aucopt.models.training_spread import Spread, Training, segment_spreads
+from aucopt.records.identity import paths_in
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
-from aucopt.records.slots import paths_in
 from aucopt.running import calibration, measuring
 from aucopt.running.cache import Cache
 from aucopt.running.calibration import UNCALIBRATED

@@ -18,9 +18,9 @@ from aucopt.data.roles import ROLES
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.pairs.target import TWO_CLASSES, Kind
+from aucopt.records.identity import definition, slot
 from aucopt.records.record import now
 from aucopt.records.requests import Judging, Plan, save_judging, save_plan
-from aucopt.records.slots import definition, slot
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
 from aucopt.running.job import code_version, stored_run

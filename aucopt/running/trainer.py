@@ -11,6 +11,7 @@ from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, Refusal, call_checked, check_number, listing
+from aucopt.core.grids import candidates
 from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
@@ -22,7 +23,6 @@ from aucopt.estimators.pipelines import selects_by_name
 from aucopt.models.training_spread import Spread, column_spreads
 from aucopt.running.cache import Cache
 from aucopt.running.fitting import Fit, fit_estimator
-from aucopt.running.grids import candidates
 
 # What still applies beside a transformer of the user's.
 _BEFORE_A_TRANSFORMER = ("max_categories", "min_count")

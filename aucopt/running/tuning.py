@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from aucopt.config.building import Keys
-from aucopt.config.describing import described
+from aucopt.config.building import Keys, described
 from aucopt.core.arrays import Indices
+from aucopt.core.grids import at_edge
 from aucopt.data.splits import Split
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_label
-from aucopt.records.grid_edges import at_edge
 from aucopt.records.record import Search
 from aucopt.running.trainer import Trainer
 

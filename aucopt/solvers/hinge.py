@@ -6,12 +6,13 @@ point also gives a lower bound on the true minimum, and the fit ends when the bo
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.losses.base import Loss, Sides, hessian_product
-from aucopt.solvers.hinge_bounds import HingeBounds
+from aucopt.losses.kernels.ramp import RampSum
 from aucopt.solvers.newton import line_search
 from aucopt.solvers.problem import Point, Problem
 from aucopt.solvers.result import Result, Stop, Trace
@@ -20,6 +21,43 @@ _FIRST_WIDTH = 4.0
 _NARROWEST = 1e-10
 # More steps than this at one width mean that rough iterative solutions miss a direction.
 _SLOW = 40
+
+
+class HingeBounds:
+    """The best point seen, and the best lower bound on the minimum."""
+
+    def __init__(self, l2: float, coef: Floats) -> None:
+        self._l2 = l2
+        self.coef, self.upper, self.lower = coef, np.inf, 0.0
+
+    @property
+    def gap(self) -> float:
+        return max(self.upper - self.lower, 0.0)
+
+    def update(self, point: Point, solved_l2: float) -> float:
+        """Take in a point, and return the part of its gap that only a narrower width removes.
+
+        The point was evaluated under `solved_l2`, which raises J by no more than it does l2.
+        """
+        pairs, inflation = cast(RampSum, point.pairs), solved_l2 / self._l2
+        hinge, penalty = pairs.hinge(), self._l2 / 2 * float(point.coef @ point.coef)
+        self._offer(point.coef, hinge + penalty)
+        margin = pairs.least_margin() * (1 - 1e-12)
+        if margin > 0:
+            # Separated classes: scaling the closest pair to a margin of 1 leaves no loss.
+            self._offer(point.coef / margin, penalty / margin**2)
+
+        mean_slope = float(pairs.gradient.neg.sum())
+        pull = solved_l2 * point.coef - point.gradient
+        cost = float(pull @ pull) / (2 * solved_l2)
+        # Shrinking every α keeps the point feasible and may raise the bound.
+        scale = min(1.0, mean_slope / (2 * cost)) if cost > 0 else 1.0
+        self.lower = max(self.lower, (scale * mean_slope - scale**2 * cost) / inflation)
+        return (hinge - mean_slope + float(point.coef @ pull)) / inflation
+
+    def _offer(self, coef: Floats, value: float) -> None:
+        if value <= self.upper:
+            self.coef, self.upper = coef, value
 
 
 def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:

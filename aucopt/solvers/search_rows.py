@@ -16,8 +16,7 @@ from aucopt.losses.margin import MarginLoss
 from aucopt.metrics.concordance_counts import count_pairs
 from aucopt.metrics.weighted import near_one, weigh_pairs
 from aucopt.pairs.pairs import Pairs
-from aucopt.solvers.problem import Problem
-from aucopt.solvers.ranked_problem import RankedProblem
+from aucopt.solvers.problem import Problem, RankedProblem
 
 
 class SearchRows(ABC):

@@ -119,7 +119,7 @@ def test_a_killed_sweep_and_two_at_once(cli, tmp_path):
     "way",
     [
         "hydra/launcher=joblib",
-        pytest.param("hydra/launcher=submitit_local", marks=pytest.mark.long),
+        "hydra/launcher=submitit_local",
         "n_jobs=2",
     ],
 )
@@ -184,8 +184,7 @@ SMALL = {
 
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
-@pytest.mark.long
-@pytest.mark.draws
+@pytest.mark.slow
 def test_each_preset(preset, cli):
     small = ["dataset=iris", "seed=0", "histogram=false", "study=s", *SMALL[preset].split()]
     done = cli(f"experiment={preset}", *small)

@@ -138,7 +138,7 @@ def test_starting_from_a_sample_changes_no_optimum(loss, groups, monkeypatch):
         "within": rng.integers(groups, size=12_000),
     }
     whole = ConcordanceRanker(loss).fit(rows, **given)
-    monkeypatch.setattr("aucopt.solvers.ranked_problem.SAMPLE_FROM", 10_000)
+    monkeypatch.setattr("aucopt.solvers.problem.SAMPLE_FROM", 10_000)
     started = ConcordanceRanker(loss).fit(rows, **given)
     assert started.objective_value_ == pytest.approx(whole.objective_value_, rel=2e-6)
     assert started.trace_[0]["value"] < 0.9 * whole.trace_[0]["value"]

@@ -11,7 +11,7 @@ import pytest
 
 import aucopt
 from aucopt.core.importing import locate
-from aucopt.records.slots import panel_settings
+from aucopt.records.identity import panel_settings
 from aucopt.records.store import open_run
 
 

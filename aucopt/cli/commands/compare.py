@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from aucopt.cli.commands.role_flags import add_role_flags, given_roles, with_negative_values_joined
+from aucopt.cli.commands.flags import add_role_flags, given_roles, with_negative_values_joined
 from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.data.roles import ROLES

@@ -4,8 +4,13 @@ import argparse
 import shlex
 from pathlib import Path
 
-from aucopt.cli.commands.reading import add_reading_flags, reading_options
-from aucopt.cli.commands.role_flags import add_role_flags, given_roles, with_negative_values_joined
+from aucopt.cli.commands.flags import (
+    add_reading_flags,
+    add_role_flags,
+    given_roles,
+    reading_options,
+    with_negative_values_joined,
+)
 from aucopt.data.roles import ROLES, Roles
 
 

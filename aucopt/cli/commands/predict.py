@@ -5,7 +5,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from aucopt.cli.commands.reading import add_reading_flags, reading_options
+from aucopt.cli.commands.flags import add_reading_flags, reading_options
 
 
 def _arguments(name: str, words: list[str]) -> argparse.Namespace:

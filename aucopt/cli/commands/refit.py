@@ -18,9 +18,9 @@ def main(name: str, words: list[str]) -> int:
     parser.add_argument("--dataset", help="the dataset's label, if the study has several")
     parser.add_argument("--with-test", action="store_true", help="train on a separate test set too")
     arguments = parser.parse_args(words)
-    from aucopt.analysis.choosing import chosen_panel, chosen_row
     from aucopt.analysis.comparison import compare_panel
     from aucopt.analysis.results import load_results
+    from aucopt.analysis.selection import chosen_panel, chosen_row
     from aucopt.api.refitting import refit, stored_settings
 
     results = load_results(arguments.study)

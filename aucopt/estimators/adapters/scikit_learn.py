@@ -111,7 +111,7 @@ class Logistic(_Linear):
         return is_ridge and settings["fit_intercept"]
 
     def constrain(self, signs: Floats) -> None:
-        from aucopt.estimators.constraints import SignedLogistic
+        from aucopt.estimators.regression import SignedLogistic
 
         self.estimator = SignedLogistic(
             signs.astype(int).tolist(), self._inverse_penalty, self.estimator.class_weight
