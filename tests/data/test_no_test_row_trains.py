@@ -12,6 +12,7 @@ from aucopt import table_from_frame
 from aucopt.config.compose import choose
 from aucopt.core.errors import InputError
 from aucopt.data import splits
+from aucopt.data.splits import Holdout
 
 SPLITS = [splits.Holdout(), splits.KFold(3, 1), splits.ByTime(), splits.Reference()]
 
@@ -191,3 +192,13 @@ def test_scores_made_elsewhere(change, words):
     lines = pd.DataFrame(columns).assign(part=["train"] * 300 + ["test"] * 100)
     with pytest.raises(InputError, match=words):
         aucopt.compare_scores(change(lines))
+
+
+def test_copies_do_not_undo_the_groups():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+    frame = frame.assign(y=np.arange(300) % 2, g=np.arange(300) // 5)
+    table = aucopt.table_from_frame(pd.concat([frame, frame[:100]]), "y", group="g")
+    split, groups = Holdout()(table, 0), np.append(frame.g, frame.g[:100])
+    assert len(split.train) + len(split.test) == 400
+    assert not set(groups[split.train]) & set(groups[split.test])

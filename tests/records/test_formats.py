@@ -22,7 +22,7 @@ def old(root, tmp_path, monkeypatch):
     return lambda version: Path(shutil.copytree(root / f"tests/fixtures/format_{version}", "old"))
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_each_format_opens_scores_and_reports(version, old, cli):
     for folder in old(version).glob("runs/*"):
         run = open_run(folder)
@@ -151,3 +151,10 @@ def test_every_stored_class_can_be_found(version, old):
 def test_an_old_study_keeps_its_judging(old):
     edit(old(3) / "study.json", lambda study: study.update(metric="partial_auc", max_fpr=0.3))
     assert set(aucopt.load_study("old").summary().max_fpr) == {0.3}
+
+
+def test_an_old_warning_keeps_its_effect(old):
+    (path,) = old(3).glob("runs/*/run.json")
+    texts = ["The column 'rate' may give the answer away.", "Something else."]
+    edit(path, lambda record: record.update(warnings=texts))
+    assert open_run(path.parent).record.warning_kinds == ["leak", "other"]
