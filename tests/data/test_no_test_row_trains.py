@@ -202,3 +202,8 @@ def test_copies_do_not_undo_the_groups():
     split, groups = Holdout()(table, 0), np.append(frame.g, frame.g[:100])
     assert len(split.train) + len(split.test) == 400
     assert not set(groups[split.train]) & set(groups[split.test])
+
+
+def test_a_few_groups_are_few_however_many_rows_they_have():
+    table = table_from_frame(signal(600).assign(g=np.arange(600) % 6), "y", group="g")
+    assert table.units_among(np.arange(600)) == pytest.approx(6, abs=0.2)

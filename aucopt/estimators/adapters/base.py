@@ -253,9 +253,10 @@ class Adapter:
     def portable(self, width: int) -> Portable | None:
         """The fit as plain numbers, if it may be such. The caller checks their scores."""
         coef = getattr(self.estimator, "coef_", None)
-        if self.gives_probabilities or not isinstance(coef, np.ndarray) or coef.shape[-1] != width:
+        if self.gives_probabilities or not isinstance(coef, np.ndarray) or coef.size % width:
             return None
         if coef.size > width:
+            coef = coef.reshape(-1, width)
             intercepts = np.zeros(len(coef)) + getattr(self.estimator, "intercept_", 0.0)
             return Portable(coef.astype(float), None, intercepts.tolist())
         return Portable(coef.ravel().astype(float), None, self._intercept())
