@@ -1,10 +1,5 @@
-"""What a single run prints, while it fits and afterwards."""
+"""What a run prints."""
 
-import sys
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -16,9 +11,6 @@ from aucopt.metrics.choice import metric_of
 from aucopt.records.data_wording import pairs_in_words, rows_in_words
 from aucopt.records.record import Data, Record, Search
 from aucopt.running.request import Outcome
-from aucopt.solvers.result import Step, listener
-
-_QUIET_SECONDS = 2.0
 
 
 def describe_data(name: str, summary: dict[str, Any], warnings: list[str]) -> str:
@@ -93,33 +85,3 @@ def describe_run(outcome: Outcome) -> str:
     width = max(10, *map(len, facts))
     lines = [f"  {name:<{width}} {text}" for name, text in facts.items()]
     return plain_signs("\n".join([title, *lines]))
-
-
-@contextmanager
-def fit_progress(title: str) -> Iterator[None]:
-    """Show the time so far and, for our own solvers, their latest step."""
-    latest: Step = {}
-    finished = threading.Event()
-    start = time.monotonic()
-    live = sys.stderr.isatty()
-
-    def show() -> None:
-        shown, wait = False, _QUIET_SECONDS
-        while not finished.wait(wait):
-            line = f"fitting {title}: {time.monotonic() - start:.0f} s"
-            if latest:
-                line += f", iteration {latest['iteration']}, objective {latest['value']:.8g}"
-            print(f"\r\x1b[K{line}" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
-            shown, wait = True, 0.25 if live else 10.0
-        if shown and live:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-    thread = threading.Thread(target=show, daemon=True)
-    token = listener.set(latest.update)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
-        listener.reset(token)

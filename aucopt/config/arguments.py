@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.config import defaults
-from aucopt.config.building import Keys, default_name
+from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
+from aucopt.config.describing import default_name
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError, listing
 from aucopt.core.privacy import file_of

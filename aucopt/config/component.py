@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from aucopt.config.building import OWN_KEYS, Keys, build, described
+from aucopt.config.building import OWN_KEYS, Keys, build
+from aucopt.config.describing import described
 from aucopt.config.recipes import NoRecipe, recipe_of
 from aucopt.config.reuse import libraries_behind, versions_behind
 from aucopt.config.sources import source_hash

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.config import defaults
-from aucopt.config.building import Keys, described
+from aucopt.config.building import Keys
 from aucopt.config.component import Component
+from aucopt.config.describing import described
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.data.names import name_list

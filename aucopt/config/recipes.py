@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.building import dotted_path, is_code, parameters_of
+from aucopt.config.describing import dotted_path, is_code, parameters_of
 from aucopt.core.importing import locate
 
 _MOST_CELLS = 10_000

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.building import described, is_code, parameters_of
+from aucopt.config.describing import described, is_code, parameters_of
 from aucopt.config.recipes import NoRecipe, path_of
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.building import dotted_path, is_code, parameters_of
+from aucopt.config.describing import dotted_path, is_code, parameters_of
 from aucopt.config.reuse import dotted_paths, is_library
 from aucopt.core.importing import locate
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from aucopt.config.building import Keys, described
+from aucopt.config.building import Keys
+from aucopt.config.describing import described
 from aucopt.core.arrays import Indices
 from aucopt.core.grids import at_edge
 from aucopt.data.splits import Split

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from aucopt.cli import summary as progress
+from aucopt.cli import fit_progress as progress
 from aucopt.config.defaults import CONF
 from aucopt.core.grids import candidates
 from aucopt.solvers.result import Trace

@@ -3,8 +3,9 @@
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from aucopt.cli.fit_progress import fit_progress
 from aucopt.cli.hydra.configs import read_settings
-from aucopt.cli.summary import describe_data, describe_run, fit_progress
+from aucopt.cli.summary import describe_data, describe_run
 from aucopt.core.errors import InputError
 from aucopt.report.build import build_report
 from aucopt.running.planning import schedule
