@@ -18,9 +18,10 @@ from aucopt.metrics.inputs import (
     require_weight_in_both_classes,
     weight_vector,
 )
+from aucopt.metrics.many import columns_of
 from aucopt.metrics.targets import pairs_of
 from aucopt.pairs.layout import AVERAGES
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Contrast, Target
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def pairwise_loss(
     event: ArrayLike | None = None,
     within: ArrayLike | None = None,
     average: str = "rows",
+    multi_class: str = "ovr",
+    labels: ArrayLike | None = None,
 ) -> PairwiseLoss:
     """The mean of a loss over all pairs, in about the time of a sort.
 
@@ -93,7 +96,8 @@ def pairwise_loss(
     ----------
     y : array-like of shape (n,)
         Two labels, of which the greater is the positive one; or any target of `concordance`.
-    scores : array-like of shape (n,)
+    scores : array-like of shape (n,) or (n, k)
+        With a column for each class or label, as for `roc_auc`, the loss is their mean.
     loss : str, callable or MarginLoss
         ``"logistic"``, ``"hinge"``, ``"squared_hinge"``, ``"squared"``, ``"sigmoid"``, or a
         function of the margin, which is the higher row's score minus the lower's.
@@ -101,12 +105,13 @@ def pairwise_loss(
         A pair weighs the product of its rows' weights.
     event, within, average : optional
         As for `concordance`.
-
+    multi_class, labels : optional
+        As for `roc_auc`.
     Returns
     -------
     PairwiseLoss
         With `value`, and `gradient` and `curvature`: its first and second derivatives in each
-        row's score, as float64 arrays in row order.
+        row's score, as float64 arrays in the shape of the scores.
 
     Examples
     --------
@@ -114,6 +119,10 @@ def pairwise_loss(
     >>> round(total.value, 6), total.gradient.round(6).tolist()
     (0.135335, [0.135335, -0.135335])
     """
+    if columns := columns_of(y, scores, sample_weight, "macro", multi_class, labels):
+        if event is not None or within is not None or average != "rows":
+            raise InputError("event, within and average are for one score in each row.")
+        return _mean_over(columns.contrasts, columns.checked(scores), as_loss(loss))
     classes = paired_rows(y, sample_weight, event, within, average)
     pairs = classes.pairs(as_loss(loss), scores)
     gradient, curvature = both(
@@ -124,3 +133,13 @@ def pairwise_loss(
     if not np.isfinite(pairs.value):
         raise InputError("The loss overflows at these margins; scale the scores down.")
     return PairwiseLoss(float(pairs.value), gradient, curvature)
+
+
+def _mean_over(contrasts: list[Contrast], scores: Floats, loss: MarginLoss) -> PairwiseLoss:
+    value, (gradient, curvature) = 0.0, np.zeros((2, *scores.shape))
+    for each in contrasts:
+        own = pairwise_loss(each.target.positive, each.own(scores), loss, each.weights)
+        value += each.share * own.value
+        gradient[each.rows, each.column] = each.share * own.gradient
+        curvature[each.rows, each.column] = each.share * own.curvature
+    return PairwiseLoss(value, gradient, curvature)

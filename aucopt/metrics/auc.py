@@ -5,6 +5,8 @@ rows lie below, which is the number of pairs won. A large table is first cut at 
 so that two threads can each take a side; every pair across the cut has a known order.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +15,10 @@ from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError
 from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
+from aucopt.metrics.many import columns_of
+from aucopt.metrics.many_auc import averaged
 from aucopt.metrics.weighted import rough_quantile, weighted_auc
+from aucopt.pairs.target import Target
 
 
 @kernel
@@ -129,28 +134,48 @@ def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
     return float((won + tied / 2 + left * (len(pos) - pos_above + rise / 2)) / (n_pos * n_neg))
 
 
-def roc_auc(y: ArrayLike, scores: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+def roc_auc(
+    y: ArrayLike,
+    scores: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    average: str | None = "macro",
+    multi_class: str = "ovr",
+    labels: ArrayLike | None = None,
+) -> Any:
     """The share of positive-negative pairs that `scores` orders correctly; ties count one half.
 
     Parameters
     ----------
-    y : array-like of shape (n,)
-        Two labels, of which the greater is the positive one.
-    scores : array-like of shape (n,)
-        Finite numbers or times; higher means more likely positive.
+    y : array-like of shape (n,) or (n, k)
+        Two labels, of which the greater is the positive one. Beside k columns of scores, each row's
+        class; or k labels of 1, 0 or NaN, which leaves the row out of that label alone.
+    scores : array-like of shape (n,) or (n, k)
+        Finite numbers or times; higher means more likely positive. They need not sum to one.
     sample_weight : array-like of shape (n,), optional
         A pair weighs the product of its rows' weights.
+    average : {"macro", "weighted", "micro", "samples", None}, default "macro"
+        As in scikit-learn. A column with no pair is left out of the mean, with a warning.
+    multi_class : {"ovr", "ovo"}, default "ovr"
+        Each class against the rest, or against each other class, as by Hand and Till.
+    labels : array-like of shape (k,), optional
+        The class of each column; by default, the sorted classes.
 
     Returns
     -------
-    float
-
+    float, or an ndarray of shape (k,) with ``average=None``
     Examples
     --------
     >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
+    if columns := columns_of(y, scores, sample_weight, average, multi_class, labels):
+        return averaged(_of_target, columns, scores)
     if sample_weight is None:
         positive = positive_rows(y)
         return float(_unweighted_auc(positive, score_vector(scores, len(positive))))
     return weighted_auc(*checked(y, scores, sample_weight))
+
+
+def _of_target(target: Target, scores: Floats, weights: Floats | None) -> float:
+    return roc_auc(target.positive, scores, sample_weight=weights)

@@ -5,11 +5,10 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.metrics.inputs import check_max_fpr, finite_scores
+from aucopt.metrics.many import influences_of, mean_of
 from aucopt.metrics.metric import Metric, Resampled
 from aucopt.pairs.target import Kind, Target
 
@@ -20,50 +19,86 @@ if TYPE_CHECKING:
 _NORMAL_FROM = 30
 
 
-class CurveMetric(Metric):
-    """One that is read from the ROC curve."""
+class BuiltIn(Metric):
+    """Defined for one score. With several, it is the mean over the target's contrasts."""
 
     bounds = (0.0, 1.0)
+
+    @abstractmethod
+    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
+
+    @abstractmethod
+    def _influences_on_one(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats: ...
+
+    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        self.check(target.kind)
+        if target.n_scores == 1:
+            return self._of_one(target, scores, weights)
+        return min(mean_of(self._of_one, target.contrasts(weights), scores), 1.0)
+
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        if target.n_scores == 1:
+            return self._influences_on_one(target, scores, weights)
+        return influences_of(self._influences_on_one, target.contrasts(weights), scores)
+
+    def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
+        method = super().variance_method(target, weighted, grouped)
+        return method.replace("bootstrap", "jackknife") if target.n_scores > 1 else method
+
+    def variance(
+        self,
+        target: Target,
+        scores: Floats,
+        weights: Floats | None,
+        groups: Indices | None,
+        subtract: Floats | None = None,
+    ) -> float:
+        from aucopt.metrics.jackknife import clustered
+
+        if target.n_scores == 1:
+            return super().variance(target, scores, weights, groups, subtract)
+        moved = self._influences(target, scores, weights)
+        moved -= 0 if subtract is None else self._influences(target, subtract, weights)
+        return float(moved @ moved) if groups is None else clustered(moved, groups).variance
+
+
+class CurveMetric(BuiltIn):
+    """One that is read from the ROC curve."""
 
     @abstractmethod
     def of_curve(self, curve: "RocCurve") -> float: ...
 
     def check(self, kind: Kind) -> None:
-        if not kind.has_roc_curve:
+        if not kind.has_curves:
             raise InputError(
                 f"metric={self.name} is read from a ROC curve, and there is none for {kind}. Use "
                 f"metric=auc, which gives the {kind.title}."
             )
 
-    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.curves import roc_curve
 
-        self.check(target.kind)
         return self.of_curve(roc_curve(target.positive, scores, weights))
 
 
 @dataclass(frozen=True)
-class Auc(Metric):
+class Auc(BuiltIn):
     """The concordance of the target's own pairs, which `title` calls by its usual name."""
 
     title: str = field(default="AUC", compare=False)
     name = key = "auc"
-    bounds = (0.0, 1.0)
 
-    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.auc import roc_auc
         from aucopt.metrics.concordance_counts import concordance_by_row
         from aucopt.pairs.layout import Layout
 
         if target.has_roc_curve:
             return roc_auc(target.positive, scores, sample_weight=weights)
-        return sum(
-            each.share
-            * concordance_by_row(
-                Layout(each.pairs), finite_scores(each.own(scores), len(target.labels))
-            )
-            for each in target.contrasts(weights)
-        )
+        layout = Layout(target.pairs(weights))
+        return concordance_by_row(layout, finite_scores(scores, layout.n_rows))
 
     def chance(self, positive_share: float) -> float:
         return 0.5
@@ -89,31 +124,28 @@ class Auc(Metric):
     ) -> float:
         from aucopt.metrics.concordance_counts import count_pairs
         from aucopt.metrics.delong import delong_variance
-        from aucopt.metrics.jackknife import clustered, jackknife
+        from aucopt.metrics.jackknife import jackknife
         from aucopt.pairs.layout import Layout
 
         if target.has_roc_curve and weights is None and groups is None:
             return delong_variance(target.positive, scores, subtract)[1]
         if target.n_scores > 1:
-            moved = self._influences(target, scores, weights)
-            moved -= 0 if subtract is None else self._influences(target, subtract, weights)
-            return clustered(moved, np.arange(len(moved)) if groups is None else groups).variance
+            return super().variance(target, scores, weights, groups, subtract)
         layout = Layout(target.pairs(weights))
         ours = count_pairs(layout, scores[layout.order], True)
         theirs = None if subtract is None else count_pairs(layout, subtract[layout.order], True)
         return jackknife(layout, ours, theirs, "rows", groups).variance
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         from aucopt.metrics.concordance_counts import count_pairs
         from aucopt.metrics.jackknife import influences_by_row
+        from aucopt.metrics.placements import auc_and_influences
         from aucopt.pairs.layout import Layout
 
-        total = np.zeros(len(scores))
-        for each in target.contrasts(weights):
-            layout = Layout(each.pairs)
-            counts = count_pairs(layout, each.own(scores)[layout.order], True)
-            total += each.share * influences_by_row(layout, counts)
-        return total
+        if target.has_roc_curve:
+            return auc_and_influences(target.positive, scores, weights)[1]
+        layout = Layout(target.pairs(weights))
+        return influences_by_row(layout, count_pairs(layout, scores[layout.order], True))
 
 
 @dataclass(frozen=True)
@@ -150,7 +182,7 @@ class PartialAuc(CurveMetric):
         area = resampled(partial_area, target.positive, scores, weights, unit)
         return lambda draws: standardized_area(area(draws, float(self.max_fpr)), self.max_fpr)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         from aucopt.metrics.curve_variance import CurveRows
 
         area = CurveRows(target.positive, scores, weights).of_partial_area(self.max_fpr)
@@ -175,7 +207,7 @@ class AveragePrecision(CurveMetric):
 
         return resampled(average_precision, target.positive, scores, weights, unit)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         from aucopt.metrics.curve_variance import CurveRows
 
         return CurveRows(target.positive, scores, weights).of_average_precision()

@@ -3,7 +3,6 @@
 import math
 import warnings
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import check_number
 from aucopt.metrics.concordance_counts import Counts, count_pairs, mean_concordance
-from aucopt.metrics.delong import AucTest, tested_difference
+from aucopt.metrics.delong import AucTest, quantile, tested_difference
 from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.jackknife import jackknife
@@ -87,7 +86,7 @@ def concordance(
     counts = _counts(layout, scores)
     value = mean_concordance(layout, counts, average)
     variance, units = jackknife(layout, counts, None, average, clusters)
-    margin = _quantile((1 + level) / 2, units) * math.sqrt(variance)
+    margin = quantile((1 + level) / 2, units) * math.sqrt(variance)
     low, high = covering(value, value - margin, value + margin, fewest, level)
     won, tied, total = (
         float(weights.sum()) * layout.unit * layout.unit
@@ -158,12 +157,3 @@ def _prepared(
 
 def _counts(layout: Layout, scores: ArrayLike) -> Counts:
     return count_pairs(layout, finite_scores(scores, layout.n_rows)[layout.order], True)
-
-
-def _quantile(share: float, units: float) -> float:
-    """Student's, where a count of groups or clusters bounds the degrees of freedom."""
-    if math.isinf(units):
-        return NormalDist().inv_cdf(share)
-    from scipy.special import stdtrit
-
-    return float(stdtrit(units - 1, share))

@@ -1,6 +1,7 @@
 """The ROC curve and the summaries read from it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
 from aucopt.metrics.auc import area_up_to
 from aucopt.metrics.inputs import check_max_fpr, checked, positive_rows, score_vector
+from aucopt.metrics.many import columns_of, mean_of
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ def partial_auc(
 ) -> float:
     """Area under the ROC curve up to a false-positive rate of `max_fpr`.
 
+    With a column of scores for each class or label, it is their mean, each against the rest.
+
     Parameters
     ----------
     y, scores : array-like of shape (n,)
@@ -120,6 +124,12 @@ def partial_auc(
     0.25
     """
     check_max_fpr(max_fpr)
+    if columns := columns_of(y, scores):
+
+        def of_one(target: Any, own: Floats, _: Any) -> float:
+            return partial_auc(target.positive, own, max_fpr, standardized=standardized)
+
+        return mean_of(of_one, columns.contrasts, columns.checked(scores))
     positive = positive_rows(y)
     area = area_up_to(positive, score_vector(scores, len(positive)), float(max_fpr))
     return standardized_area(area, max_fpr) if standardized else area

@@ -20,6 +20,9 @@ from aucopt.core.ordering import sort_with_order
 from aucopt.core.threads import both
 from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import checked, positive_rows
+from aucopt.metrics.many import Columns, columns_of
+from aucopt.metrics.many_auc import with_influences
+from aucopt.pairs.many import pooled_units
 from aucopt.pairs.pairs import FEWEST_UNITS
 
 
@@ -92,12 +95,46 @@ def _rarer_rows(positive: Flags) -> int:
     return fewer
 
 
-def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> AucInterval:
+def _units(columns: Columns) -> float:
+    """The independent rows that the average rests on, with a warning if they are too few."""
+    sizes = [(each.target.n_positive, len(each.target.labels)) for each in columns.contrasts]
+    rarer = np.array([min(count, total - count) for count, total in sizes], float)
+    shares = np.array([each.share for each in columns.contrasts])
+    is_pooled = columns.average in ("micro", "samples")
+    units = min(rarer.sum(), columns.shape[0]) if is_pooled else pooled_units(rarer, shares)
+    if units < FEWEST_UNITS:
+        name = columns.names[columns.contrasts[rarer.argmin()].column]
+        warnings.warn(
+            f"{name!r} has only {rarer.min():.0f} row(s) on one side. With so few, no interval or "
+            "p-value keeps its error rate, so they are NaN. Leave it out, or use average='micro'.",
+            stacklevel=3,
+        )
+    return float(units)
+
+
+def quantile(share: float, units: float) -> float:
+    """Student's, where a count of groups or clusters bounds the degrees of freedom."""
+    if math.isinf(units):
+        return NormalDist().inv_cdf(share)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(units - 1, share))
+
+
+def delong_interval(
+    y: ArrayLike,
+    scores: ArrayLike,
+    level: float = 0.95,
+    *,
+    average: str = "macro",
+    multi_class: str = "ovr",
+    labels: ArrayLike | None = None,
+) -> AucInterval:
     """The AUC with its DeLong confidence interval.
 
     Parameters
     ----------
-    y, scores : array-like of shape (n,)
+    y, scores, average, multi_class, labels
         As for `roc_auc`.
     level : float, default 0.95
         The interval's coverage.
@@ -115,19 +152,31 @@ def delong_interval(y: ArrayLike, scores: ArrayLike, level: float = 0.95) -> Auc
     (0.342, 0.525, 0.708)
     """
     check_number("level", level, below=1)
-    positive = positive_rows(y)
-    auc, variance = delong_variance(positive, scores)
-    margin = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(variance)
-    low, high = covering(auc, auc - margin, auc + margin, _rarer_rows(positive), level)
+    if columns := columns_of(y, scores, None, average, multi_class, labels):
+        (auc, moved), units = with_influences(columns, scores), _units(columns)
+        variance = float(moved @ moved)
+    else:
+        positive = positive_rows(y)
+        (auc, variance), units = delong_variance(positive, scores), _rarer_rows(positive)
+    margin = quantile((1 + level) / 2, units if columns else math.inf) * math.sqrt(variance)
+    low, high = covering(auc, auc - margin, auc + margin, units, level)
     return AucInterval(auc, low, high, variance)
 
 
-def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTest:
+def delong_test(
+    y: ArrayLike,
+    scores_a: ArrayLike,
+    scores_b: ArrayLike,
+    *,
+    average: str = "macro",
+    multi_class: str = "ovr",
+    labels: ArrayLike | None = None,
+) -> AucTest:
     """Test whether two fixed scorers have the same AUC, from their scores on the same rows.
 
     Parameters
     ----------
-    y, scores_a, scores_b : array-like of shape (n,)
+    y, scores_a, scores_b, average, multi_class, labels
         As for `roc_auc`.
 
     Returns
@@ -141,13 +190,17 @@ def delong_test(y: ArrayLike, scores_a: ArrayLike, scores_b: ArrayLike) -> AucTe
     >>> delong_test(y, y, range(40)).p_value < 0.001
     True
     """
+    if columns := columns_of(y, scores_a, None, average, multi_class, labels):
+        (a, on_a), (b, on_b) = (with_influences(columns, own) for own in (scores_a, scores_b))
+        units = _units(columns)
+        return tested_difference(a - b, float((on_a - on_b) @ (on_a - on_b)), units, units)
     positive = positive_rows(y)
     difference, variance = delong_variance(positive, scores_a, scores_b)
     return tested_difference(difference, variance, _rarer_rows(positive))
 
 
 def tested_difference(
-    difference: float, variance: float, fewest: int, units: float = math.inf
+    difference: float, variance: float, fewest: float, units: float = math.inf
 ) -> AucTest:
     """By Student's t, if a count of `units` bounds the degrees of freedom."""
     if fewest < FEWEST_UNITS:

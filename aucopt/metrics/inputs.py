@@ -45,7 +45,10 @@ def positive_rows(y: ArrayLike) -> Flags:
         raise InputError("Labels mix text and numbers; give them one type.") from None
     if len(classes) != 2:
         found = "only one class" if len(classes) == 1 else f"{len(classes)} classes"
-        raise InputError(f"AUC needs two classes, but the labels hold {found}: {listing(classes)}.")
+        advice = " Give a column of scores for each." * (len(classes) > 2)
+        raise InputError(
+            f"AUC needs two classes, but the labels hold {found}: {listing(classes)}.{advice}"
+        )
     return labels == classes[1]
 
 

@@ -1,12 +1,14 @@
 """Rows with their scores: what a metric measures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.many import ManyTarget
 from aucopt.pairs.target import Target
 
 
@@ -26,6 +28,13 @@ class Scores:
         arrays = {name: v[chosen] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, target=self.target.take(chosen), **arrays)
 
+    def of_column(self, index: int) -> "Scores":
+        """One of many classes or labels, as two classes."""
+        assert isinstance(self.target, ManyTarget)
+        own = self.target.column(index, self.weights)
+        groups = None if self.groups is None else self.groups[own.rows]
+        return Scores(self.rows[own.rows], own.target, own.own(self.scores), own.weights, groups)
+
     @property
     def has_pairs(self) -> bool:
         return self.target.pairs(self.weights).exist
@@ -42,8 +51,10 @@ class Scores:
 def distinct_rows(parts: Sequence[Scores]) -> Scores:
     """Each row that any of them has, once."""
 
-    def joined(items: Sequence[object]) -> dict[str, np.ndarray]:
-        names = [name for name, value in vars(items[0]).items() if isinstance(value, np.ndarray)]
+    def joined(items: Sequence[Any]) -> dict[str, np.ndarray]:
+        names = [
+            f.name for f in fields(items[0]) if isinstance(getattr(items[0], f.name), np.ndarray)
+        ]
         return {name: np.concatenate([getattr(item, name) for item in items]) for name in names}
 
     if len(parts) == 1:

@@ -36,14 +36,20 @@ class Terms(NamedTuple):
 
 
 class Contrast(NamedTuple):
-    """Some pairs, the column of scores that they judge, and their share of the mean."""
+    """A target with one score: its `rows`, the `column` that it judges, and its share of the mean.
 
-    pairs: Pairs
+    If there are `cells`, the `weights` were scaled to give each cell a fixed total.
+    """
+
+    target: "Target"
+    weights: Floats | None
     column: int = 0
     share: float = 1.0
+    rows: Any = slice(None)
+    cells: Indices | None = None
 
     def own(self, scores: Floats) -> Floats:
-        return scores if np.ndim(scores) == 1 else np.ascontiguousarray(scores[:, self.column])
+        return np.ascontiguousarray(scores[self.rows, self.column])
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,15 @@ class Kind:
         return issubclass(TARGETS[self.target], BinaryTarget) and not self.is_within
 
     @property
+    def has_curves(self) -> bool:
+        """Whether each of its scores has a ROC curve."""
+        return TARGETS[self.target].has_curves and not self.is_within
+
+    @property
+    def has_many_scores(self) -> bool:
+        return TARGETS[self.target].has_many_scores
+
+    @property
     def has_probabilities(self) -> bool:
         """Whether a model has a threshold and a calibration."""
         return self.has_roc_curve
@@ -88,11 +103,14 @@ class Target(ABC):
     type: ClassVar[str]
     terms: ClassVar[Terms]
     has_classes: ClassVar[bool] = False
+    has_curves: ClassVar[bool] = False
+    has_many_scores: ClassVar[bool] = False
     # For each array of a subclass, its column in ``scores.csv`` and its dtype.
     stored_as: ClassVar[dict[str, tuple[str, Any]]]
 
     def __init_subclass__(cls) -> None:
-        TARGETS[cls.type] = cls
+        if "type" in vars(cls):
+            TARGETS[cls.type] = cls
 
     @property
     def kind(self) -> Kind:
@@ -135,7 +153,8 @@ class Target(ABC):
     def pairs(self, weights: Floats | None = None) -> Pairs: ...
 
     def contrasts(self, weights: Floats | None = None) -> list[Contrast]:
-        return [Contrast(self.pairs(weights))]
+        """Those that have a pair, if there are several."""
+        return [Contrast(self, weights)]
 
     def columns(self) -> dict[str, Any]:
         """As ``scores.csv`` stores it."""
@@ -153,7 +172,7 @@ class Target(ABC):
 
     def take(self, rows: Indices | Flags) -> Self:
         arrays = {item.name: getattr(self, item.name) for item in fields(self)}
-        return replace(self, **{name: v[rows] for name, v in arrays.items() if v is not None})
+        return replace(self, **{k: v[rows] for k, v in arrays.items() if isinstance(v, np.ndarray)})
 
     def missing_side(self, weights: Floats | None) -> str:
         """What rows that make no pair lack, such as "positive row"."""
@@ -169,7 +188,8 @@ class BinaryTarget(Target):
     """Each positive row should score above each negative one."""
 
     is_positive: Flags
-    type, has_classes, stored_as = "binary", True, {"is_positive": ("label", bool)}
+    type, stored_as = "binary", {"is_positive": ("label", bool)}
+    has_classes = has_curves = True
     terms = Terms(
         "two classes", "AUC", "logistic", "log loss", counted="positives", higher="riskier",
         sides=("positive rows", "negative rows"), rule="one is positive and the other is not",
