@@ -1,7 +1,7 @@
 """Columns that give the answer away: by their values or by being blank, for any kind of target."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from aucopt.core.cautions import Caution
 from aucopt.data.repeats import columns_of
 from aucopt.metrics.concordance_counts import concordance_by_row, count_pairs
 from aucopt.pairs.layout import Layout
+from aucopt.pairs.many import AgainstTheRest
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, Target
 
@@ -22,12 +23,21 @@ _DECIDED, _ONE_WAY = 0.4, 0.99
 _GLANCE = 2000
 
 
-def leak_cautions(features: Any, target: Target, first_index: int = 0) -> Iterator[Caution]:
-    answers = [_Answer(target, "")]
+def leak_cautions(
+    features: Any, target: Target, first_index: int = 0, names: list[str] | None = None
+) -> Iterator[Caution]:
+    answers: list[Callable[[Any], str | None]]
+    if isinstance(target, AgainstTheRest):
+        answers = [partial(_sorts_the_classes, target.codes)]
+    else:
+        answers = [
+            _Answer(each.target, f" for {names[each.column]!r}" if names else "", each.rows)
+            for each in target.contrasts()
+        ]
     if isinstance(target, CensoredTarget):
         answers.append(_Answer(BinaryTarget(target.event), " for the event"))
     for name, values in columns_of(features):
-        if leak := next(filter(None, (answer.given_away_by(values) for answer in answers)), None):
+        if leak := next(filter(None, (answer(values) for answer in answers)), None):
             shown = name if isinstance(name, str) else name + first_index
             text = (
                 f"Column {shown!r} {leak}, and may give the answer away. If it is not known in "
@@ -39,8 +49,8 @@ def leak_cautions(features: Any, target: Target, first_index: int = 0) -> Iterat
 class _Answer:
     """A target to set columns against, first on a sample of its rows."""
 
-    def __init__(self, target: Target, about: str) -> None:
-        self._target, self._about = target, about
+    def __init__(self, target: Target, about: str, rows: Any = slice(None)) -> None:
+        self._target, self._about, self._rows = target, about, rows
         self._units = target.pairs().independent_units(None)
         self._sample: Any = slice(None)
         if len(target.labels) > 2 * _GLANCE:
@@ -63,7 +73,9 @@ class _Answer:
         net = layout.leading * layout.below - layout.above
         return layout.by_row(net / np.diff(layout.starts)[layout.group])
 
-    def given_away_by(self, values: Floats | pd.Categorical) -> str | None:
+    def __call__(self, values: Floats | pd.Categorical) -> str | None:
+        """How a column gives it away, if it does."""
+        values = values[self._rows]
         if self._units < 2:
             return None
         is_category = isinstance(values, pd.Categorical)
@@ -90,6 +102,19 @@ class _Answer:
         total, won = layout.pair_weights.sum(), counts.won.sum()
         decided = total - counts.tied.sum()
         return bool(decided >= _DECIDED * total and max(won, decided - won) >= _ONE_WAY * decided)
+
+
+def _sorts_the_classes(codes: Indices, values: Floats | pd.Categorical) -> str | None:
+    """One class may well stand apart. It is a leak if rows of like value share any class."""
+    if len(codes) < 3 * FEWEST_UNITS:
+        return None
+    rows = np.random.default_rng(0).choice(len(codes), min(len(codes), 10 * _GLANCE), False)
+    values = values.codes if isinstance(values, pd.Categorical) else values
+    ordered, sizes = codes[rows[np.argsort(values[rows], kind="stable")]], np.bincount(codes[rows])
+    by_chance = (len(rows) - 1) * (1 - ((sizes / len(rows)) ** 2).sum())
+    fewest = np.count_nonzero(sizes) - 1
+    needless = np.count_nonzero(np.diff(ordered)) - fewest
+    return "alone tells the classes apart" if needless < 0.05 * (by_chance - fewest) else None
 
 
 def _some_rows(target: Target) -> Indices:

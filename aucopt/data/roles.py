@@ -33,7 +33,9 @@ def _role(takes: Any, meaning: str, **facts: bool) -> Any:
 
 @dataclass(frozen=True)
 class Roles:
-    target: Any = _role("column", "The column to predict.", per_row=True, monitored=True)
+    target: Any = _role(
+        "column", "The column to predict, or several that are labels.", per_row=True, monitored=True
+    )
     positive: object = _role(
         "value",
         "The positive value of the target or event, or several. 0/1 and true/false need none.",
@@ -42,6 +44,11 @@ class Roles:
     ordered: Any = _role(
         "value",
         "True if the target is a number, or else its grades from lowest to highest.",
+        demands=True,
+    )
+    multi_class: str | None = _role(
+        "value",
+        "The target has many classes, judged against the rest (ovr) or one against one (ovo).",
         demands=True,
     )
     event: str | None = _role(

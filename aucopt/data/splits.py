@@ -168,6 +168,8 @@ def _require_rows(table: Table, least: int) -> None:
     for kind, rows in zip(table.target.terms.sides, table.target.pairs().sides(), strict=True):
         count = int(rows.sum())
         if count < least:
+            if table.order and table.target.has_many_scores and table.target.type != "labels":
+                kind += f", {table.order[np.bincount(table.target.strata).argmin()]!r},"
             raise InputError(
                 f"Too few {kind} to split: the table has {count} and this split needs "
                 f"{least}. Add rows, or use split=none."

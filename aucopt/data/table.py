@@ -60,6 +60,8 @@ class Table:
     folds : Categorical or None
     values : ndarray or None
         An ordered target, or the censored times. Grades are places in `order`, from 0.
+    order : list of str or None
+        The grades, or the names of many classes or labels, in the order of their scores.
     within : ndarray of int or None
         The groups inside which pairs count. `pair_columns` names the target, event and within.
     origin : str
@@ -118,7 +120,8 @@ class Table:
         """Leaks are looked for only now, so that a resumed sweep loads no kernel."""
         from aucopt.data.leakage_checks import leak_cautions
 
-        return [*leak_cautions(self.features, self.target, self.first_index), *self.doubts]
+        names = self.order if self.target.has_many_scores else None
+        return [*leak_cautions(self.features, self.target, self.first_index, names), *self.doubts]
 
     def doubting(self, *cautions: Caution) -> "Table":
         """With further cautions. Those about rows are notes too, of what was done with them."""
@@ -156,7 +159,7 @@ class Table:
     def strata(self) -> Indices:
         """Kinds of row of which a split gives each side its share."""
         strata = self.target.strata
-        if self.target.has_roc_curve:
+        if self.target.has_classes and self.within is None:
             return strata
         if self.within is not None and self.groups is None:
             finer = (self.within + 1) * (strata.max() + np.int64(1)) + strata
@@ -235,15 +238,17 @@ class Table:
             return None
         from aucopt.pairs.layout import Layout
 
-        pairs, weights = self.pairs_among(rows), self.weights_of(rows)
-        layout = Layout(replace(pairs, weights=None if weights is None else np.sign(weights)))
+        layouts = [
+            Layout(each.target.pairs(None if each.weights is None else np.sign(each.weights)))
+            for each in self.target.take(rows).contrasts(self.weights_of(rows))
+        ]
         return {
             "target": self.target.type,
             "columns": self.pair_columns,
             "order": self.order,
-            "count": round(layout.pair_weights.sum() * layout.unit**2),
-            "groups": int(layout.has_pairs.sum()),
-            "groups_left_out": layout.groups_left_out,
+            "count": sum(round(layout.pair_weights.sum() * layout.unit**2) for layout in layouts),
+            "groups": max((int(layout.has_pairs.sum()) for layout in layouts), default=0),
+            "groups_left_out": sum(layout.groups_left_out for layout in layouts),
         }
 
     @cached_property
@@ -276,6 +281,8 @@ class Table:
         if self.target.kind != TWO_CLASSES:
             add(self.target.labels if self.positive is None else self.values)
             add(self.within)
+        if self.target.has_many_scores:
+            add([self.target.type, self.order])
         if self.directions or self.special:
             add([self.directions, self.special])
         return hashed.hexdigest()

@@ -38,7 +38,8 @@ def influences_of(measure: Measure, contrasts: Sequence[Contrast], scores: Float
     for each in contrasts:
         moved = measure(each.target, each.own(scores), each.weights)
         cells = each.target.labels if each.cells is None else each.cells
-        if each.cells is not None:  # A row's weight is taken from the others of its cell.
+        if each.cells is not None and each.weights is not None:
+            # What a row gains in weight, the others of its cell lose.
             sums, masses = np.bincount(cells, moved), np.bincount(cells, each.weights)
             moved -= each.weights * (sums / np.where(masses > 0, masses, 1))[cells]
         count = each.target.n_positive

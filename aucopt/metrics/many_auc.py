@@ -41,7 +41,7 @@ def _within_rows(columns: Columns, scores: Floats) -> tuple[float, Floats]:
     if not mass.any():
         raise InputError("No row has both a positive and a negative label.")
     value = float(np.average(own, weights=mass))
-    return value, np.bincount(paired, mass * (own - value) / mass.sum(), len(scores))
+    return value, np.bincount(paired, mass * (own - value) / mass.sum(), len(scores)).astype(float)
 
 
 def with_influences(columns: Columns, given: ArrayLike) -> tuple[float, Floats]:
@@ -54,8 +54,8 @@ def with_influences(columns: Columns, given: ArrayLike) -> tuple[float, Floats]:
     if columns.average == "micro":
         target, flat, rows = columns.cells(scores)
         value, moved = auc_and_influences(target.positive, flat, None)
-        return value, np.bincount(rows, moved, len(scores))
-    found: list[tuple[float, Floats | None]] = []
+        return value, np.bincount(rows, moved, len(scores)).astype(float)
+    found: list[tuple[float, Any]] = []
 
     def measure(target: Target, own: Floats, weights: Floats | None) -> Floats:
         auc, moved = auc_and_influences(target.positive, own, weights)

@@ -60,7 +60,7 @@ class ManyTarget(Target):
 
     def pairs(self, weights: Floats | None = None) -> Pairs:
         every, n_rows = self.contrasts(weights), len(self.labels)
-        rank, mass = np.zeros(n_rows, np.int8), np.zeros(n_rows)
+        rank, mass = np.zeros(n_rows, np.int64), np.zeros(n_rows)
         if every:
             chosen = self._stands_for_all(every)
             rank[chosen.rows] = chosen.target.labels
@@ -164,7 +164,7 @@ class ManyLabels(ManyTarget):
         return int(self.marks.shape[1])
 
     @cached_property
-    def labels(self) -> Any:  # type: ignore[override]
+    def labels(self) -> Any:
         """A number that rows share if all their labels are the same."""
         mixed = np.zeros(len(self.marks), np.uint64)
         for marks in self.marks.T:

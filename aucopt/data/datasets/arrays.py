@@ -9,6 +9,7 @@ from aucopt.core.errors import InputError
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_cells, check_width
+from aucopt.data.names import match_columns
 from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.readers.libsvm import check_finite
 from aucopt.data.roles import PER_ROW, Roles
@@ -22,9 +23,16 @@ def is_arrays(data: Any) -> bool:
     X, y = data
     return (
         (hasattr(X, "shape") or isinstance(X, list))
-        and not (is_frame(X) and is_frame(y))
+        # Two tables to compare on would share their target column.
+        and not (is_frame(X) and is_frame(y) and (len(X) != len(y) or {*X.columns} & {*y.columns}))
         and np.ndim(y) > 0
     )
+
+
+def _label_columns(y: Any) -> pd.DataFrame:
+    if is_frame(y):
+        return as_pandas(y)
+    return pd.DataFrame(y.toarray() if hasattr(y, "toarray") else y).add_prefix("y")
 
 
 def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
@@ -33,8 +41,8 @@ def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
     (X, y), (X_test, y_test) = train, test
     if (
         np.shape(X)[1:] != np.shape(X_test)[1:]
-        or np.shape(y_test) != np.shape(X_test)[:1]
-        or np.shape(y) != np.shape(X)[:1]
+        or np.shape(y_test) != (np.shape(X_test)[0], *np.shape(y)[1:])
+        or np.shape(y)[:1] != np.shape(X)[:1]
     ):
         shapes = ", ".join(str(np.shape(part)) for part in (*train, *test))
         raise InputError(
@@ -53,6 +61,11 @@ def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
         )
     if getattr(getattr(y, "dtype", None), "names", None):
         return X, np.concatenate([y, y_test])
+    if np.ndim(y) == 2:
+        own, other = _label_columns(y), _label_columns(y_test)
+        if is_frame(y) and is_frame(y_test):
+            other = other[match_columns(other.columns, own.columns, "The test labels")]
+        return X, pd.concat([own, other.set_axis(own.columns, axis=1)], ignore_index=True)
     return X, pd.concat([as_series(y), as_series(y_test)], ignore_index=True)
 
 
@@ -89,7 +102,12 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         for key in (*PER_ROW, "segment")
         if not isinstance(options.get(key), str | None)
     }
-    for role, values in ({"target": y} | given).items():
+    if np.ndim(y) == 2 and np.shape(y)[0] == len(frame) and np.shape(y)[1] > 1:
+        labels = _label_columns(y).set_axis(frame.index)
+        frame, options["target"] = pd.concat([frame, labels], axis=1), list(labels)
+    else:
+        given = {"target": y} | given
+    for role, values in given.items():
         if np.shape(values) != (len(frame),):
             raise InputError(
                 f"{'y' if role == 'target' else role} must have one value for each of the "

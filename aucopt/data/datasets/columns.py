@@ -51,7 +51,7 @@ def typed_columns(frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]]
     role_of |= dict.fromkeys(named["scores"], "compared as an existing score")
     drop, keep, categorical = (set(named[key]) for key in ("drop", "keep", "categorical"))
     for name, column in frame.items():
-        if name == named["target"][0] or (not name and not len(cells.text(column).drop_null())):
+        if name in named["target"] or (not name and not len(cells.text(column).drop_null())):
             continue
         if name in role_of or not name:
             found.leave_out(name, role_of.get(name, "no name in the header"))

@@ -29,7 +29,7 @@ from aucopt.data.table import TEST_SET, Table
 
 def load_file(
     path: str | None,
-    target: str | None = None,
+    target: Any = None,
     *,
     test_path: Any = None,
     format: str | None = None,

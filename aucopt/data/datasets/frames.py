@@ -30,7 +30,7 @@ from aucopt.data.row_shapes import entry_cautions, row_of_totals
 from aucopt.data.table import TEST_SET, Table
 
 
-def table_from_frame(frame: pd.DataFrame, target: str, **options: Any) -> Table:
+def table_from_frame(frame: pd.DataFrame, target: Names, **options: Any) -> Table:
     """A DataFrame as a dataset. The options are those of ``dataset=file``.
 
     Parameters
@@ -149,7 +149,7 @@ def build_table(
     if len(set(pair_columns.values())) < len(pair_columns):
         raise InputError(f"The columns for {' and '.join(pair_columns)} must all differ.")
     target, event = pair_columns["target"], pair_columns.get("event")
-    labels = read_target(frame, target, event, roles.ordered, roles.positive, cells)
+    labels = read_target(frame, named, roles, cells)
     last_row = frame.index[-1]
     frame = frame if labels.labelled.all() else frame[labels.labelled]
     if sep == ";":
@@ -210,8 +210,9 @@ def _named_columns(
         raise InputError(f"{source} has no rows.")
     named = {key: names and match_columns(header, names, source) for key, names in given.items()}
     for key, names in named.items():
-        if ROLES[key].takes == "column" and len(names) > 1:
+        if ROLES[key].takes == "column" and len(names) > 1 and key != "target":
             raise InputError(f"{prefix}{key} names one column, not several.")
+    check_distinct(named["target"], f"{prefix}target")
     if not named["target"]:
         raise InputError(f"Name the column to predict with {prefix}target.")
     return named

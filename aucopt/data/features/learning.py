@@ -258,6 +258,10 @@ def _check_size(columns: list[Column], n_rows: int) -> None:
 
 
 def _concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
+    """Of each column; with many classes or labels, for the one that it tells best."""
+    if target.has_many_scores:
+        each = [_concordances(X[c.rows], c.target, c.weights) for c in target.contrasts(weights)]
+        return 0.5 + np.abs(np.array(each) - 0.5).max(axis=0)
     if target.has_roc_curve:
         return column_aucs(X, target.positive, weights)
     layout = Layout(target.pairs(weights))

@@ -44,11 +44,11 @@ class Labels:
     positives: list[str] = field(default_factory=list)
 
 
-def _key(label: object) -> str:
+def label_key(label: object) -> str:
     return folded(label).removeprefix("+")
 
 
-def _letters(key: str) -> str:
+def unpunctuated(key: str) -> str:
     return key.rstrip(".,;:!?*'\"_ ") or key
 
 
@@ -99,8 +99,8 @@ def read_labels(
     spelling: dict[str, str] = {}
     rows: Counter[str] = Counter()
     for label, count in pd.Series(categories).value_counts().items():
-        rows[spelling.setdefault(_key(label), label)] += count
-    spelling |= {_key(label): label for label in known if _key(label) not in spelling}
+        rows[spelling.setdefault(label_key(label), label)] += count
+    spelling |= {label_key(label): label for label in known if label_key(label) not in spelling}
     advice = cells.marker_advice(column, ~labelled)
     if len(spelling) < 2 and role == "target":
         held = f"only one class, {listing(spelling.values())}" if spelling else "no labels"
@@ -128,7 +128,7 @@ def read_labels(
     if unlabelled := int((~labelled).sum()):
         said.append(f"Left out {counted(unlabelled, 'row')} with no label.{advice}")
     names = (rest[0] if len(rest) == 1 else f"not {name}" if rest else "censored", name)
-    is_wanted = np.array([_key(label) in wanted for label in categories.categories], bool)
+    is_wanted = np.array([label_key(label) in wanted for label in categories.categories], bool)
     doubts = [Caution(text, "rows") for text in said]
     is_positive = is_wanted[categories.codes[labelled]]
     return Labels(
@@ -136,7 +136,7 @@ def read_labels(
         BinaryTarget(is_positive),
         names,
         doubts,
-        _typed(names, column),
+        typed_names(names, column),
         positives=positives,
     )
 
@@ -145,7 +145,9 @@ def _positive_values(positive: Any, spelling: dict[str, str]) -> list[Any]:
     """A text such as 1,2 lists several values, unless it is a value itself."""
     if isinstance(positive, str):
         parts = positive.split(",")
-        is_list = _key(positive) not in spelling and all(_key(part) in spelling for part in parts)
+        is_list = label_key(positive) not in spelling and all(
+            label_key(part) in spelling for part in parts
+        )
         return list(parts) if is_list else [positive]
     if np.ndim(positive) or isinstance(positive, set | frozenset):
         values = list(positive)
@@ -187,15 +189,17 @@ def _positive_keys(
         if set(spelling) in _SELF_EXPLAINING:
             return [max(spelling)]
         others = (
-            f" If they are grades or amounts, set {cells.prefix}ordered; if they are times, name "
-            f"the column that tells events from censored times with {cells.prefix}event."
+            f" To judge every class, set {cells.prefix}multi_class to ovr or ovo. If they are "
+            "grades "
+            f"or amounts, set {cells.prefix}ordered; if they are times, name the column that tells "
+            f"events from censored times with {cells.prefix}event."
         )
         raise InputError(
             f"Say which value of {column.name!r} is the positive class with "
             f"{cells.prefix}positive. The values are {found}.{others if len(spelling) > 2 else ''}"
         )
     spelt = cells.categories(pd.Series([str(positive)]))[0]
-    wanted = _key(spelt)
+    wanted = label_key(spelt)
     equal = [key for key in spelling if _number(key) == _number(wanted) is not None]
     if len(equal) > 1 and not isinstance(positive, str):
         raise InputError(
@@ -204,7 +208,7 @@ def _positive_keys(
         )
     if wanted not in spelling and equal and (number_cells(column).any() or spelt != positive):
         wanted = equal[0]
-    same = [key for key in spelling if _letters(key) == _letters(wanted)]
+    same = [key for key in spelling if unpunctuated(key) == unpunctuated(wanted)]
     if not same or pd.isna(spelt):
         raise InputError(
             f"The {role} {column.name!r} never holds {str(positive)!r}. Set "
@@ -223,7 +227,7 @@ def _number(text: str) -> float | None:
     return float(text) if re.match(NUMBER, text) else None
 
 
-def _typed(names: tuple[str, str], column: pd.Series) -> list[Any]:
+def typed_names(names: Sequence[str], column: pd.Series) -> list[Any]:
     """The names as the numbers or booleans that pandas would give for this target."""
     if {name.lower() for name in names} == {"false", "true"}:
         return [name.lower() == "true" for name in names]
@@ -231,7 +235,7 @@ def _typed(names: tuple[str, str], column: pd.Series) -> list[Any]:
     if not (from_file or number_cells(column).any()):
         return list(names)
     values = [_number(name) for name in names]
-    if None in values or values[0] == values[1] or not np.isfinite(values).all():  # type: ignore[arg-type]
+    if None in values or len(set(values)) < len(values) or not np.isfinite(values).all():  # type: ignore[arg-type]
         return list(names)
     return [int(n) if n.lstrip("+-").isdigit() else float(n) for n in names]
 

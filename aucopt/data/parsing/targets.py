@@ -15,6 +15,8 @@ from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.dates import date_as_number
 from aucopt.data.parsing.labels import NO, Labels, read_labels, refuse_notes_among_rows
+from aucopt.data.parsing.many import read_classes, read_many_labels
+from aucopt.data.roles import Roles
 from aucopt.pairs.target import CensoredTarget, OrderedTarget
 
 # In a column with such a name, 1 may well mean that nothing happened.
@@ -24,17 +26,24 @@ _MAY_BE_REVERSED = re.compile(
 )
 
 
+_FOR_ONE_SCORE = ("event", "within", "scores", "increasing", "decreasing")
+
+
 def read_target(
-    frame: pd.DataFrame,
-    target: str,
-    event: str | None,
-    ordered: Any,
-    positive: object,
-    cells: Cells,
+    frame: pd.DataFrame, named: dict[str, list[str]], roles: Roles, cells: Cells
 ) -> Labels:
-    """Two classes, unless there is an `event` column or the target is declared `ordered`."""
-    column, prefix = frame[target], cells.prefix
-    order = _declared_order(ordered, prefix)
+    """Two classes, unless the roles declare another kind of target."""
+    column, prefix, positive = frame[named["target"][0]], cells.prefix, roles.positive
+    order, event = _declared_order(roles.ordered, prefix), next(iter(named["event"]), None)
+    if len(named["target"]) > 1 or roles.multi_class is not None:
+        is_labels = len(named["target"]) > 1
+        unfit = [key for key in _FOR_ONE_SCORE if named[key]] + ["ordered"] * (order is not None)
+        other = "multi_class" if is_labels else "positive"
+        if unfit := unfit + [other] * (getattr(roles, other) is not None):
+            what = "labels" if is_labels else "classes"
+            raise InputError(f"{prefix}{unfit[0]} does not go with many {what}; remove it.")
+        if is_labels:
+            return read_many_labels(frame[named["target"]], positive, cells)
     if event is not None:
         if order is not None:
             raise InputError(f"Times are in order already: give {prefix}event without ordered.")
@@ -45,6 +54,8 @@ def read_target(
         return _ordered(column, order, cells)
     classes = cells.categories(column)
     refuse_notes_among_rows(frame, column, classes, cells)
+    if roles.multi_class is not None:
+        return read_classes(column, classes, roles.multi_class, cells)
     return read_labels(column, classes, positive, cells)
 
 
