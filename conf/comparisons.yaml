@@ -9,3 +9,11 @@ ordered:
 censored:
   [cox, cox_splines, cox_boosting, pairwise_logistic, pairwise_hinge, nelder_mead,
    pairwise_logistic_splines, pairwise_boosting]
+
+ovr: &classes
+  [logistic, logistic_ovr, logistic_splines_ovr, boosting, lightgbm_ovr, pairwise_logistic,
+   pairwise_hinge, pairwise_logistic_splines, pairwise_boosting]
+ovo: *classes
+labels:
+  [logistic, logistic_splines, boosting, lightgbm, pairwise_logistic, pairwise_hinge,
+   pairwise_logistic_splines, pairwise_boosting]

@@ -93,6 +93,8 @@ def _method(label: str | None, method: Any) -> Component:
     if isinstance(method, Mapping) and method.keys() == {"method", "features"}:
         own = _method(label, method["method"])
         return own.with_keys(_features_=choose("features", method["features"]).keys)
+    if isinstance(method, Mapping) and method.keys() == {"method", "_each_"}:
+        return _method(label, method["method"]).with_keys(_each_=method["_each_"])
     if isinstance(method, str | Mapping):
         chosen = choose("objective", method)
         return replace(chosen.with_keys(name=label), is_labelled=True) if label else chosen

@@ -9,7 +9,7 @@ from aucopt.core.importing import locate
 
 Keys = dict[str, Any]
 # Keys of a group that describe it and are not arguments of its `_target_`.
-OWN_KEYS = ("_target_", "_args_", "_features_", "_adapter_", "name", "grid", "version")
+OWN_KEYS = ("_target_", "_args_", "_features_", "_adapter_", "_each_", "name", "grid", "version")
 
 
 def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = None) -> Any:

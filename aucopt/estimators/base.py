@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,6 +18,7 @@ from aucopt.core.errors import InputError, listing
 from aucopt.core.linear import linear_scores, without_large_offsets
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
+from aucopt.metrics.many import many_target
 from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.solvers.result import Result, Step, Trace
 
@@ -25,6 +26,7 @@ ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "orde
 
 
 _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
+        Or a row for each of many classes or labels.
     intercept_ : ndarray of shape (1,)
         Set after the fit, so that `predict` cuts where TPR − FPR is greatest in training.
     classes_ : ndarray of shape (2,)
@@ -118,12 +120,21 @@ class Ranker(ClassifierMixin, Estimator):
     ) -> Self:
         """Fit to two classes, of which the greater label is the positive one.
 
+        More classes, or a column of `y` for each label, get a fit each, in `estimators_`.
         For any other pairs a study gives its `target`, and `predict` then gives the scores.
         """
         self._begin()
+        for name in ("classes_", "estimators_"):
+            self.__dict__.pop(name, None)
+        shape = () if y is None else np.asarray(y).shape
+        if self._fits_any_pairs and len(shape) == 2 and shape[1] > 1:
+            X, many = validate_data(self, X, **ROW_LAYOUT), many_target(y, shape[1])[0]
+            return self._fit_each(X, many, sample_weight)
         X, labels = validate_data(self, X, y, **ROW_LAYOUT)
+        if self._fits_any_pairs and target is None and len(classes := _classes(labels)) > 2:
+            self.classes_ = classes
+            return self._fit_each(X, many_target(labels, len(classes))[0], sample_weight)
         weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
-        self.__dict__.pop("classes_", None)
         if target is None or target.has_roc_curve:
             self.classes_ = two_classes(labels)
             target = BinaryTarget(labels == self.classes_[1])
@@ -132,6 +143,24 @@ class Ranker(ClassifierMixin, Estimator):
         elif not self._fits_any_pairs:
             raise InputError(f"{type(self).__name__} does not fit {target.kind}.")
         return self._fit_weighted(X, target, weights)
+
+    def _fit_each(self, X: Matrix, target: Target, sample_weight: ArrayLike | None) -> Self:
+        check_consistent_length(X, target.labels)
+        weights = None if sample_weight is None else weight_vector(sample_weight, X.shape[0])
+        contrasts = target.contrasts(weights)
+        if len(contrasts) < target.n_scores:
+            raise InputError(
+                "Each class or label needs a positive and a negative row whose weight is not zero."
+            )
+        self.estimators_ = fits = [
+            clone(self).fit(X[each.rows], each.target.positive, each.weights) for each in contrasts
+        ]
+        if hasattr(fits[0], "coef_"):
+            self.coef_ = np.concatenate([one.coef_ for one in fits])
+        self.intercept_ = np.concatenate([one.intercept_ for one in fits])
+        self.n_iter_ = max(one.n_iter_ for one in fits)
+        self.converged_ = all(one.converged_ for one in fits)
+        return self
 
     def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
@@ -144,16 +173,23 @@ class Ranker(ClassifierMixin, Estimator):
     def decision_function(self, X: Matrix) -> Floats:
         """Raw margins: higher means more likely positive, and above zero is predicted so."""
         check_is_fitted(self, "intercept_")
-        return self._scores(self._new_rows(X)) + self.intercept_[0]
+        X = self._new_rows(X)
+        if hasattr(self, "estimators_"):
+            return np.column_stack([one._scores(X) for one in self.estimators_]) + self.intercept_
+        return self._scores(X) + self.intercept_[0]
 
     def predict(self, X: Matrix) -> Any:
-        """The positive label where `decision_function` is above zero."""
+        """The positive label where the score is above zero; of many classes, the highest."""
         scores = self.decision_function(X)
+        if scores.ndim == 2:
+            return (
+                self.classes_[scores.argmax(1)] if hasattr(self, "classes_") else 1 * (scores > 0)
+            )
         return self.classes_[(scores > 0).astype(int)] if hasattr(self, "classes_") else scores
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self._fits_any_pairs
         return tags
 
 
@@ -169,13 +205,17 @@ class LinearRanker(Ranker):
         return linear_scores(X, self.coef_[0])
 
 
-def two_classes(labels: Any) -> Any:
+def _classes(labels: Any) -> Any:
     kind = "binary"
     if labels.dtype.kind not in "biu":
         kind = type_of_target(labels, input_name="y", raise_unknown=True)
     if kind == "continuous":
         raise InputError("Unknown label type: continuous. Give two class labels.")
-    classes = np.unique(labels)
+    return np.unique(labels)
+
+
+def two_classes(labels: Any) -> Any:
+    classes = _classes(labels)
     if len(classes) > 2:
         raise InputError(
             f"Only binary classification is supported. The labels are {listing(classes)}; "

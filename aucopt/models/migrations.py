@@ -12,6 +12,7 @@ def _from_version_2(stored: dict[str, Any]) -> None:
 
 
 def _from_version_3(stored: dict[str, Any]) -> None:
+    stored["softmax"] = False
     for column in stored["encoding"]["columns"]:
         if "pooled" in column:
             column["pooled"] = [level and masked(level) for level in column["pooled"]]

@@ -12,9 +12,9 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, call_checked
 from aucopt.core.files import json_bytes
-from aucopt.core.linear import linear_scores
 from aucopt.core.outputs import write_named
-from aucopt.core.trees import Tree, tree_scores
+from aucopt.core.portable import Portable
+from aucopt.core.trees import Tree
 from aucopt.core.versioned import as_stored, read_versioned, unstored
 from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
@@ -60,12 +60,14 @@ class Model:
     trees : list or None
         The score is ``encoded row · coef + intercept``, or the trees' sum plus the intercept.
         Several scores have an intercept each, and their coefficients one after the other.
-    kind : {"binary", "ordered", "censored"}
+    softmax : bool
+        Whether the scores of many classes are turned into probabilities that sum to one.
+    kind : {"binary", "ordered", "censored", "ovr", "ovo", "labels"}
         A higher score means more likely positive, a larger target, or an earlier event.
     within : str or None
         The column within whose groups its scores are meant to be compared.
     order : list of str or None
-        The grades, from lowest to highest.
+        The grades, from lowest to highest; or the class or label of each column of scores.
     threshold : float or None
         The label is positive above it. Only two classes with no `within` have it and `calibration`.
     calibration : dict or None
@@ -103,6 +105,7 @@ class Model:
     within: str | None = None
     order: list[str] | None = None
     roles: dict[str, Any] = field(default_factory=dict)
+    softmax: bool = False
     # The files that it was read from or fitted to, which nothing may replace.
     files: tuple[Path, ...] | None = unstored()
     estimator: Any = unstored()
@@ -145,7 +148,10 @@ class Model:
         return classes[(self.decision_function(rows, **reading) > self.threshold).astype(int)]
 
     def predict_proba(self, rows: Any, **reading: Any) -> Floats:
-        """The calibrated probability of each class, in two columns."""
+        """The calibrated probability of each class, in two columns; or a joint model's own."""
+        is_joint = self.softmax or getattr(self.scorer, "gives_probabilities", False)
+        if self.pair_kind.has_many_scores and is_joint:
+            return self.decision_function(rows, **reading)
         probability = self.probability(self.decision_function(rows, **reading))
         return np.column_stack([1 - probability, probability])
 
@@ -163,6 +169,8 @@ class Model:
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
         """The column score and, for two classes, label and probability."""
+        if scores.ndim == 2:
+            return pd.DataFrame(scores, columns=[f"score_{name}" for name in self.order or []])
         if self.threshold is None:
             return pd.DataFrame({"score": scores})
         label = np.where(scores > self.threshold, self.labels[1], self.labels[0])
@@ -180,10 +188,9 @@ class Model:
         X = self.encoding.transform(features)
         if self.scorer is not None:
             return self.scorer(X)
-        if self.trees is not None:
-            return tree_scores(X, self.trees) + self.intercept
-        coef = np.reshape(self.coef, (*np.shape(self.intercept), -1))
-        return linear_scores(X, coef) + self.intercept
+        shape = (*np.shape(self.intercept), -1)
+        coef = np.reshape(self.coef, shape) if self.trees is None else None
+        return Portable(coef, self.trees, self.intercept, self.softmax).scores(X)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``."""
@@ -219,8 +226,12 @@ class Model:
         vectors += encoding.kernel.landmarks if encoding.kernel else []
         curves = [c.spline or c.ranks for c in encoding.columns if isinstance(c, NumericColumn)]
         mixing = encoding.kernel.normalisation if encoding.kernel else []
+        has_many = self.pair_kind.has_many_scores
+        names = (self.order or []) if has_many else self.labels
         sound = {
-            "labels": len(self.labels) == len(self.classes or self.labels) == 2,
+            "labels": len(self.labels) == 2 and len(self.classes or names) == len(names),
+            "intercept": np.shape(self.intercept) == ((len(names),) if has_many else ()),
+            "softmax": has_many or not self.softmax,
             "scorer": self.scorer is None,
             "threshold": (self.threshold is not None) == self.pair_kind.has_probabilities,
             "calibration": (self.calibration is not None) == self.pair_kind.has_probabilities,

@@ -67,7 +67,8 @@ def _result(settings: Settings, table: Table, split: Split, record: Record, cach
     record.data = structs.replace(record.data, units=units)
     record.add_cautions(table.cautions + cautions)
     is_reviewed = table.asks_for_review if settings.review is None else settings.review
-    result = Result(record, is_reviewed, is_reviewed or table.times is not None)
+    wants_stability = is_reviewed or table.times is not None
+    result = Result(record, is_reviewed, wants_stability and not table.target.has_many_scores)
     if settings.is_existing_score:
         take_column(result, table, split)
     elif table.features.shape[1]:

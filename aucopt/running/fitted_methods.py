@@ -12,6 +12,7 @@ from aucopt.config.settings import Settings
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
+from aucopt.core.portable import Portable
 from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
@@ -51,10 +52,11 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     _keep_trace(result, scorer.estimator, encoded, trainer.settings.trace_auc)
     if not encoding.is_portable:
         record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."
-    elif not scorer.is_portable:
+    elif not scorer.plain:
         record.no_model_reason = adapter.why_not_portable
     elif scorer.coef is not None and table.target.n_scores == 1:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
+    plain = scorer.plain or Portable(None, None, 0.0)
     result.model = model = Model(
         objective=trainer.name,
         labels=table.shown_labels,
@@ -63,12 +65,13 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         kind=table.target.type,
         within=table.pair_columns.get("within"),
         order=table.order,
-        intercept=scorer.intercept,
+        intercept=plain.intercept,
+        softmax=plain.softmax,
         coef=[] if scorer.coef is None else scorer.coef.ravel().tolist(),
         cell_options=table.cell_options,  # type: ignore[arg-type]
         encoding=encoding,
         classes=table.classes,
-        trees=scorer.trees,
+        trees=plain.trees,
         training=_training(result, trainer, split) if table.target.n_scores == 1 else None,
         roles=table.roles,
         files=tuple(map(Path, paths_in(record.config))),

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.clock import working_seconds
-from aucopt.core.trees import Tree
-from aucopt.estimators.adapters.base import Adapter, Portable
+from aucopt.core.portable import Portable
+from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.pairs.target import Target
 
@@ -20,29 +20,27 @@ _MOST_CHECKED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Scorer:
-    """`coef` or `trees` are set if they and the intercept alone give the estimator's scores."""
+    """`plain` is set if plain numbers alone give the estimator's scores."""
 
     estimator: Any
-    coef: Floats | None = None
-    trees: list[Tree] | None = None
-    intercept: Any = 0.0
+    plain: Portable | None = None
     own_adapter: Adapter | None = None
+
+    @property
+    def coef(self) -> Floats | None:
+        return self.plain.coef if self.plain else None
 
     @property
     def adapter(self) -> Adapter:
         return self.own_adapter or adapter_for(self.estimator)
 
     @property
-    def is_portable(self) -> bool:
-        return self.coef is not None or self.trees is not None
-
-    @property
     def gives_probabilities(self) -> bool:
         return self.adapter.gives_probabilities
 
     def __call__(self, X: Matrix) -> Floats:
-        if self.is_portable:
-            return Portable(self.coef, self.trees, self.intercept).scores(X)
+        if self.plain:
+            return self.plain.scores(X)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             scores = np.asarray(self.adapter.scores(self.adapter.as_input(X)), float)
@@ -96,4 +94,4 @@ def _plainest(adapter: Adapter, X: Matrix) -> Scorer:
             return own
         if not np.abs(plain.scores(rows) - expected).max() <= 1e-9 * np.abs(expected).max():
             return own
-    return Scorer(adapter.estimator, *plain, adapter)
+    return Scorer(adapter.estimator, plain, adapter)

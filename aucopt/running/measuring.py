@@ -68,6 +68,8 @@ def _measure(record: Record, parts: dict[str, Scores], metric: Metric) -> None:
         if metric != AUC and metric.key is not None:
             record.measures[name] = {metric.key: part.measured_by(metric)}
     if not parts[last].target.has_roc_curve:
+        if parts[last].target.kind.has_curves:
+            record.metrics |= {name: parts[last].measured_by(m) for name, m in SUMMARISED.items()}
         return
     curve = roc_curve(parts[last].target.positive, parts[last].scores, parts[last].weights)
     for other in stored_metrics(record.config["metric"]):
@@ -98,6 +100,14 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
             "their group, is in the other."
         )
         cautions.append(Caution(text, "rows"))
+    if table.order and table.target.has_many_scores:
+        for rows, fate in (
+            (split.train, "training rows, so no method learns it there"),
+            (split.test, "test rows, so it is left out of the mean there"),
+        ):
+            paired = {c.column for c in table.target.take(rows).contrasts(table.weights_of(rows))}
+            lacking = [name for k, name in enumerate(table.order) if k not in paired and len(rows)]
+            cautions += [Caution(f"{name!r} has no pair in a split's {fate}.") for name in lacking]
     if split.trains_on_the_future(table):
         text = (
             "Some training rows are later than test rows, so a model may learn from the future. "

@@ -19,8 +19,10 @@ from aucopt.data.splits import Split, inner_folds
 from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for
+from aucopt.estimators.adapters.many import for_many
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.models.training_spread import Spread, column_spreads
+from aucopt.pairs.many import ManyTarget
 from aucopt.running.cache import Cache
 from aucopt.running.fitting import Fit, fit_estimator
 
@@ -101,6 +103,8 @@ class Trainer:
             )
         target = self.table.target
         adapter = adapter.for_kind(target.kind, is_named=objective.instance is None)
+        if isinstance(target, ManyTarget):
+            adapter = for_many(adapter, target, bool(objective.keys.get("_each_")))
         if reason := adapter.refusal(target):
             usual = listing(name for name in defaults.compared(target.kind) if name != self.name)
             raise Refusal(

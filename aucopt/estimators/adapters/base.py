@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -11,8 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
-from aucopt.core.linear import linear_scores
-from aucopt.core.trees import Tree, tree_scores
+from aucopt.core.portable import Portable
 from aucopt.estimators.pipelines import parts_of
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target
@@ -33,19 +32,6 @@ _SOLVER_FACTS = {
     "proven_optimal": "proven_optimal_",
     "minimizer": "minimizer_",
 }
-
-
-class Portable(NamedTuple):
-    """Coefficients or trees, and an intercept. Several scores have a row of `coef` and one each."""
-
-    coef: Floats | None
-    trees: list[Tree] | None
-    intercept: Any
-
-    def scores(self, X: Matrix) -> Floats:
-        if self.coef is not None:
-            return linear_scores(X, self.coef) + self.intercept
-        return tree_scores(X, self.trees or []) + self.intercept
 
 
 class Adapter:

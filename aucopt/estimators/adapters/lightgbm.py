@@ -6,8 +6,9 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
+from aucopt.core.portable import Portable
 from aucopt.core.trees import Tree
-from aucopt.estimators.adapters.base import Adapter, Portable
+from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import Kind, Target

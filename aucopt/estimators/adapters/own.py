@@ -4,7 +4,8 @@ from typing import Any
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
-from aucopt.estimators.adapters.base import Adapter, Portable
+from aucopt.core.portable import Portable
+from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.estimators.base import Ranker

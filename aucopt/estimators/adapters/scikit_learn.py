@@ -96,10 +96,12 @@ class Logistic(_Linear):
     def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         total = len(target.labels) if weights is None else weights.sum()
         is_balanced = self.estimator.class_weight == "balanced"
-        share = 0.5 if is_balanced else np.average(target.positive, weights=weights)
-        self._inverse_penalty = (
-            float(1 / (2 * l2 * total * share * (1 - share))) if l2 else math.inf
-        )
+        each = target.contrasts(weights)
+        shares = np.array([np.average(own.target.positive, weights=weights) for own in each])
+        if is_balanced:
+            shares[:] = 1 / max(len(each), 2)
+        bend = (2 * l2 * total * shares * (1 - shares)).mean()
+        self._inverse_penalty = float(1 / bend) if l2 else math.inf
         self.estimator.set_params(C=self._inverse_penalty)
 
     @property
@@ -138,8 +140,10 @@ class Logistic(_Linear):
         model.fit(X, y, sample_weight=weights)
 
     def _separates(self, X: Matrix, y: Any, weights: Floats | None) -> bool:
-        scores = X @ self.estimator.coef_[0]
         counted = True if weights is None else weights > 0
+        if len(self.estimator.coef_) > 1 or y.max() > 1:
+            return not ((self.estimator.predict(X) != y) & counted).any()
+        scores = X @ self.estimator.coef_[0]
         return bool(scores[(y == 1) & counted].min() > scores[(y == 0) & counted].max())
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
