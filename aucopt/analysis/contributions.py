@@ -42,7 +42,10 @@ def contributions(row: Row) -> list[Contribution]:
         models = [run.model() for run in row.runs]
     except InputError:  # No model is stored, or a note already says that it is damaged.
         return []
-    if not all(model.coef and model.encoding.is_additive for model in models):
+    if not all(
+        model.coef and model.encoding.is_additive and not np.ndim(model.intercept)
+        for model in models
+    ):
         return []
     found = [_contribution(models, k) for k in range(len(models[0].encoding.columns))]
     return sorted((c for c in found if c and c.size > 0), key=lambda c: -c.size)

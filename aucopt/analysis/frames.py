@@ -10,9 +10,10 @@ from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
-from aucopt.analysis.segments import KINDS, breakdown
+from aucopt.analysis.segments import CLASS, KINDS, breakdown
 from aucopt.metrics.builtin import AUC, SUMMARISED, PartialAuc
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.many import MISSING
 from aucopt.records.record import METRICS
 from aucopt.records.run import Run
 from aucopt.records.scores import scores_table
@@ -133,7 +134,7 @@ def _ends(found: Estimate | None) -> tuple[float, float, float]:
     return found.estimate, found.low, found.high
 
 
-def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+def segments_frame(comparisons: list[Comparison], kinds: tuple[str, ...] = KINDS) -> pd.DataFrame:
     columns = "dataset by segment objective rows positives test_metric test_low test_high"
     columns += " difference low high p_holm verdict"
     rows = [
@@ -143,10 +144,15 @@ def segments_frame(comparisons: list[Comparison]) -> pd.DataFrame:
             qualified(cell.verdict, comparison.baseline_flaw),
         ]
         for comparison in comparisons
-        for kind in KINDS
+        for kind in kinds
         for cell in breakdown(comparison, kind)
     ]  # fmt: skip
     return pd.DataFrame(rows, columns=columns.split())
+
+
+def classes_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    frame = segments_frame(comparisons, (CLASS,))
+    return frame.drop(columns="by").rename(columns={"segment": "output"})
 
 
 def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFrame:
@@ -195,6 +201,8 @@ def calibration_frame(comparisons: list[Comparison]) -> pd.DataFrame:
 
 def scores_frame(run: Run, comparison: Comparison, row: Row, part: str | None) -> pd.DataFrame:
     frame, record = scores_table(run.scores()).to_pandas(), run.record
+    if record.data.outputs:
+        frame = _long(frame, record.data.outputs)
     for kind, about in record.data.segments.items():
         frame[kind] = pd.Categorical.from_codes(frame[kind], about.levels)
     names = {
@@ -205,3 +213,18 @@ def scores_frame(run: Run, comparison: Comparison, row: Row, part: str | None) -
     }
     frame = frame.assign(**names)[[*names, *frame.columns]]
     return frame if part is None else frame[frame["part"] == part]
+
+
+def _long(wide: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """A line for each row and class or label, whose `label` is 1, 0 or NaN."""
+    scores, count = wide.filter(regex=r"^score_\d"), len(names)
+    if "label" in wide:
+        marks = 1.0 * (wide[["label"]].to_numpy() == np.arange(count))
+    else:
+        marks = wide.filter(regex=r"^label_\d").replace(MISSING, np.nan).to_numpy(float)
+    facts = wide.drop(columns=wide.filter(regex="^(label|score)").columns)
+    long = facts.take(np.arange(len(wide)).repeat(count)).reset_index(drop=True)
+    long.insert(2, "output", pd.Categorical.from_codes(np.tile(range(count), len(wide)), names))
+    long.insert(3, "label", marks.ravel())
+    long.insert(4, "score", scores.to_numpy().ravel())
+    return long

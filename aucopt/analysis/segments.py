@@ -1,4 +1,4 @@
-"""A comparison broken down by a segment column, or by period."""
+"""A comparison broken down by a segment column, by period, or by class or label."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +16,8 @@ from aucopt.statistics.estimate import ALPHA, Estimate, holm, verdict
 from aucopt.statistics.intervals import tested
 
 KINDS = ("segment", "period")
+# One of many classes or labels.
+CLASS = "class"
 
 
 @dataclass
@@ -47,13 +49,17 @@ def breakdown(comparison: Comparison, kind: str) -> list[Cell]:
 def _breakdown(comparison: Comparison, kind: str) -> list[Cell]:
     """Holm's adjustment covers every segment and method at once."""
     described = comparison.panel.first.data.segments.get(kind)
-    if not described or comparison.part != "test":
+    names = comparison.panel.first.data.outputs if kind == CLASS else described and described.levels
+    if not names or comparison.part != "test":
         return []
-    rows = [r for r in comparison.rows if kind in r.runs[0].record.data.segments]
+    rows = [r for r in comparison.rows if kind == CLASS or kind in r.runs[0].record.data.segments]
     scores = {run: scores_on_test(run) for row in rows for run in row.method.runs}
     cells = []
-    for code, name in enumerate(described.levels):
-        inside = {run: part.take(getattr(part, kind) == code) for run, part in scores.items()}
+    for code, name in enumerate(names):
+        inside = {
+            run: part.of_column(code) if kind == CLASS else part.take(getattr(part, kind) == code)
+            for run, part in scores.items()
+        }
         if any(len(part.rows) for part in inside.values()):
             cells += [_cell(name, row, inside) for row in rows]
     raw = np.array([cell.difference.p_value if cell.difference else np.nan for cell in cells])

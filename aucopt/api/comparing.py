@@ -29,7 +29,7 @@ def compare(
     data: Any,
     methods: Any = None,
     *,
-    target: str | None = None,
+    target: str | list[str] | None = None,
     test: Any = None,
     split: Any = None,
     features: Any = None,
@@ -60,7 +60,7 @@ def compare(
         scikit-learn estimator or pipeline. The default is that of ``experiment=compare``, for the
         table's kind of target. An empty list compares existing `scores` alone. ``{"method":
         pipeline, "features": "raw"}`` hands a method the table's own columns.
-    target : str, optional
+    target : str or list of str, optional
         The column to predict, for a DataFrame or a file.
     test : DataFrame, (X, y) or path, optional
         A separate test set, in the form of `data`. Each seed then fits to all of `data`. A role

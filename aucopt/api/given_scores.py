@@ -26,6 +26,7 @@ def compare_scores(
     n_train: int | None = None,
     positive: object = None,
     ordered: bool | Sequence[Any] | None = None,
+    multi_class: str | None = None,
     metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
@@ -38,7 +39,8 @@ def compare_scores(
     long : DataFrame
         As from `Study.scores`: the columns objective, row, label and score, and optionally dataset,
         seed, fold, part, weight, group, segment, period, within and event. All methods score the
-        same test rows.
+        same test rows. With many classes or labels, each has a line, named in the column output,
+        whose label is 1, 0 or missing.
     baseline : str, optional
         By default "logistic", "ridge" or "cox", as the target suggests, or else the first method.
     n_train : int, optional
@@ -46,6 +48,8 @@ def compare_scores(
         default, they are the table's other rows.
     positive, ordered : optional
         As for `table_from_frame`.
+    multi_class : {"ovr", "ovo"}, optional
+        The outputs are classes. By default they are labels, which gives the figures of "ovr".
     metric, max_fpr, margin : optional
         As for `compare`.
     folder : path, optional
@@ -65,7 +69,7 @@ def compare_scores(
     """
     if n_train is not None:
         check_integer("n_train", n_train, 1)
-    tables = list(scored_tables(long, positive, ordered))
+    tables = list(scored_tables(long, positive=positive, ordered=ordered, multi_class=multi_class))
     names = list(dict.fromkeys(name for table in tables for name in table.methods))
     if baseline is None:
         usual = tables[0].table.target.kind.terms.baseline

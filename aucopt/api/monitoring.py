@@ -156,6 +156,11 @@ def monitored(
 ) -> Monitoring:
     """`prefix` is how messages spell an option."""
     model = model if isinstance(model, Model) else load_model(model)
+    if model.pair_kind.has_many_scores:
+        raise InputError(
+            f"Monitoring takes one score for each row, and this is a model of {model.pair_kind}. "
+            "aucopt.delong_interval measures its scores on later rows."
+        )
     if roles.positive is not None and not (roles.target or model.roles.get("target")):
         raise InputError(f"{prefix}positive needs {prefix}target.")
     if roles.target and not model.pair_kind.has_probabilities:

@@ -155,6 +155,15 @@ class Study:
         """A row for each method in each segment and period, as in ``segments.csv``."""
         return frames.segments_frame(self._comparisons)
 
+    def per_class(self) -> pd.DataFrame:
+        """A row for each method and each of many classes or labels, as in ``classes.csv``.
+
+        Holm's adjustment covers all of a dataset's rows.
+        """
+        if not any(comparison.panel.kind.has_many_scores for comparison in self._comparisons):
+            raise InputError("per_class() is for a study of many classes or labels.")
+        return frames.classes_frame(self._comparisons)
+
     def scores(
         self, method: str | None = None, *, dataset: str | None = None, part: str | None = None
     ) -> pd.DataFrame:
@@ -171,7 +180,8 @@ class Study:
         -------
         DataFrame
             With dataset, objective, seed and fold, then the columns of ``scores.csv``. `row` is the
-            position in the table as it was given.
+            position in the table as it was given. Many classes or labels have a line each, named
+            in `output`.
         """
         if part not in (None, "train", "test"):
             raise InputError(f"part must be 'train' or 'test', not {part!r}.")

@@ -15,6 +15,11 @@ from matplotlib.ticker import MaxNLocator
 from aucopt.core.arrays import Flags, Floats
 from aucopt.figures.rows import labelled_rows
 from aucopt.figures.style import GREY, shortened
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.scored import Scores
+
+OWN_AND_OTHERS = ("the others", "its own rows")
+_MOST_CLASSES = 8
 
 
 class Scored(NamedTuple):
@@ -22,6 +27,24 @@ class Scored(NamedTuple):
     positive: Flags
     scores: Floats
     weights: Floats | None
+
+
+def of_each_class(scored: Scores, names: Sequence[str]) -> list[Scored]:
+    """From the best AUC to the worst; of many, some that are evenly spread between."""
+    each = {name: scored.of_column(index) for index, name in enumerate(names)}
+    aucs = {name: own.measured_by(AUC) for name, own in each.items() if own.has_pairs}
+    ranked = sorted(aucs, key=lambda name: -aucs[name])
+    places = np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_CLASSES)).round().astype(int)
+    return [
+        Scored(
+            f"{shortened(name, 30)}: AUC {aucs[name]:.3f}",
+            own.target.positive,
+            own.scores,
+            own.weights,
+        )
+        for name in (ranked[place] for place in places)
+        if (own := each[name])
+    ]
 
 
 def _bulk(scores: Floats) -> tuple[float, float]:
@@ -110,10 +133,10 @@ def run_histogram(title: str, parts: Sequence[Scored], labels: Sequence[str]) ->
     return figure
 
 
-def ridges(parts: Sequence[Scored], labels: Sequence[str]) -> Figure:
+def ridges(parts: Sequence[Scored], labels: Sequence[str], xlabel: str = "score") -> Figure:
     """Several models' scores, one below another, each on an axis of its own."""
     classes = _classes(labels)
-    figure, axes = labelled_rows([p.title for p in parts], 0.85, "score", classes)
+    figure, axes = labelled_rows([p.title for p in parts], 0.85, xlabel, classes)
     for row, part in enumerate(parts):
         edges, floor = histogram_edges([part]), row + 0.76
         both = _shares(part, edges)

@@ -6,7 +6,13 @@ from aucopt.records.record import Record
 
 def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str]]:
     # Imported late: a resumed sweep draws nothing.
-    from aucopt.figures.histogram import Scored, run_histogram
+    from aucopt.figures.histogram import (
+        OWN_AND_OTHERS,
+        Scored,
+        of_each_class,
+        ridges,
+        run_histogram,
+    )
     from aucopt.figures.style import png
 
     title, data = f"{record.objective} on {record.dataset}", record.data
@@ -14,6 +20,10 @@ def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str
         name: f"{name}: {len(part.rows):,} rows, {data.kind.title} {record.figure('auc', name):.4f}"
         for name, part in parts.items()
     }
+    if data.outputs:
+        name, last = [*parts.items()][-1]
+        axis = f"{name} scores of {record.objective}"
+        return png(ridges, of_each_class(last, data.outputs), OWN_AND_OTHERS, axis)
     if not data.kind.has_roc_curve:
         from aucopt.figures.profiles import Drawn, profile
 

@@ -6,6 +6,9 @@ from aucopt.records.record import Data, Record
 
 def rows_in_words(data: Data) -> str:
     rows = f"{data.rows:,} rows"
+    if data.outputs:
+        what = data.kind.terms.name.replace("many", f"{len(data.outputs):,}")
+        return f"{rows} and {what}: {listing(data.outputs, 12)}"
     if data.pairs is None or data.pairs.target == "binary":
         return f"{rows}, {data.positives:,} positive"
     if data.pairs.target == "censored":

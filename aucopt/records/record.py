@@ -66,6 +66,11 @@ class Data(Struct, omit_defaults=True):
     test_set: str | None = None
 
     @property
+    def outputs(self) -> list[str]:
+        """The names of many classes or labels."""
+        return (self.pairs.order or []) if self.pairs and self.kind.has_many_scores else []
+
+    @property
     def kind(self) -> Kind:
         return (
             Kind(self.pairs.target, "within" in self.pairs.columns) if self.pairs else TWO_CLASSES

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from aucopt.analysis.comparison import compare_all
-from aucopt.analysis.frames import segments_frame, summary_frame
+from aucopt.analysis.frames import classes_frame, segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
 from aucopt.core.privacy import handed_on
@@ -40,7 +40,7 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     files["table.tex"] = latex(
         document, results.name, paper_table(comparisons) if comparisons else None
     ).encode()
-    segments = segments_frame(comparisons)
-    if len(segments):
-        files["segments.csv"] = csv_bytes(segments)
+    for name, make in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):
+        if len(frame := make(comparisons)):
+            files[name] = csv_bytes(frame)
     return files, terminal(document)

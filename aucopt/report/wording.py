@@ -1,7 +1,6 @@
 """The words and signs in which tables give a verdict. `finding.py` has the sentences."""
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.pairs.target import TWO_CLASSES
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
@@ -25,11 +24,11 @@ def reading(comparisons: list[Comparison]) -> str:
     """How to read the figures, and the measures of the kinds of pair that occur."""
     kinds = [comparison.panel.kind for comparison in comparisons]
     said = [_READING, *(kind.terms.definition for kind in kinds)]
-    if TWO_CLASSES in kinds:
+    if any(kind.has_curves for kind in kinds):
         said.append("Partial AUC is standardised so that chance is 0.5.")
     if any(kind.is_within for kind in kinds):
         said.append("A group figure is the mean of the groups' own, weighted by their rows.")
-    if set(kinds) - {TWO_CLASSES}:
+    if not all(kind.has_curves for kind in kinds):
         said.append("Somers' D is twice the figure, less 1.")
     return " ".join(dict.fromkeys(filter(None, said)))
 

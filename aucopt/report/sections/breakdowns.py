@@ -1,23 +1,28 @@
-"""A comparison by segment or by period."""
+"""A comparison by segment, by period, or by class or label."""
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 
 from aucopt.analysis import segments
 from aucopt.analysis.comparison import Comparison
 from aucopt.core.grouping import grouped
+from aucopt.figures.classes import by_class
 from aucopt.figures.rows import Mark, by_segment
 from aucopt.figures.style import shortened
+from aucopt.metrics.builtin import AUC
 from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.pairs.target import Kind
+from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 from aucopt.report.palette import Palette
-from aucopt.report.sections.charts import MOST_OVERLAID, leading, over_splits
-from aucopt.statistics.estimate import qualified
+from aucopt.report.sections.charts import MOST_OVERLAID, leading, mark, over_splits
+from aucopt.statistics.estimate import Estimate, qualified
 
 BySegment = list[list[segments.Cell]]
+_MOST_CLASSES = 100
 
 
 def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Section | None:
@@ -29,7 +34,10 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
     if kind == "period":
         found.reverse()
         said.insert(0, _latest(found, comparison))
-    blocks: list[Block] = [*said, _table(found, comparison, column)]
+    blocks: list[Block] = [
+        *said,
+        _table(found, comparison, column, comparison.panel.kind, "segments.csv"),
+    ]
     rows, remark = leading(comparison, MOST_OVERLAID)
     shown, measure = [row.label for row in rows], f"test {comparison.metric.short_title}"
     marks = [
@@ -55,6 +63,56 @@ def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Se
         guides = {"chance": 0.5} if comparison.metric.chance(0.1) == 0.5 else {}
         blocks.append(Chart(f"by-{kind}", caption, by_segment, (names, marks, measure, guides)))
     return Section(f"By {kind}: {column}", [block for block in blocks if block])
+
+
+def class_section(comparison: Comparison, palette: Palette) -> Section | None:
+    found = grouped(segments.breakdown(comparison, segments.CLASS), lambda cell: cell.segment)
+    if not found:
+        return None
+    word = "label" if comparison.panel.kind.target == "labels" else "class"
+    # One class has a plain AUC, whatever the mean of all is called.
+    one = replace(comparison, metric=AUC) if comparison.metric == AUC else comparison
+    blocks: list[Block] = [_finding(found, one), _untested(found, TWO_CLASSES)]
+    blocks += _class_chart(found, one, palette, word)
+    blocks.append(_table(found, one, capitalised(word), TWO_CLASSES, "classes.csv"))
+    return Section(f"By {word}", [block for block in blocks if block])
+
+
+def _class_chart(
+    found: BySegment, comparison: Comparison, palette: Palette, word: str
+) -> Iterator[Chart]:
+    base = comparison.baseline or comparison.rows[0]
+    rival = next((row for row in comparison.rows if row.reference is base), None)
+    cells = [{cell.label: cell for cell in same} for same in found]
+    lines = []
+    for own in cells:
+        if level := own[base.label].level:
+            cell = own[(rival or base).label]
+            gain, verdict = cell.difference or Estimate(0.0), qualified(cell.verdict, base.flaw)
+            lines.append(
+                (
+                    mark(cell.segment, palette[base.label], level, "better"),
+                    mark(cell.segment, palette[cell.label], gain, verdict),
+                )
+            )
+    lines.sort(key=lambda line: (-line[1].estimate, -line[0].estimate))
+    measure = comparison.metric.short_title
+    caption = f"The test {measure} of {base.label} for each {word}, with 95% intervals."
+    if rival:
+        caption += (
+            f" Beside it is the gain of {rival.label}, the best of the others. A filled point is "
+            "significant after Holm's adjustment."
+        )
+    if len(lines) > _MOST_CLASSES:
+        caption += f" Shown are the first and last {_MOST_CLASSES // 2} of {len(lines):,}."
+        del lines[_MOST_CLASSES // 2 : -_MOST_CLASSES // 2]
+    if lines:
+        levels, gains = zip(*lines, strict=True)
+        axes = (
+            f"test {measure} of\n{shortened(base.label, 20)}",
+            f"gain of\n{shortened((rival or base).label, 20)}",
+        )
+        yield Chart("by-class", caption, by_class, (levels, gains if rival else (), axes))
 
 
 def _can_be_judged(same: list[segments.Cell]) -> bool:
@@ -124,7 +182,7 @@ def _positives(cell: segments.Cell) -> str:
     return fixed(cell.positives, 0 if cell.positives % 1 == 0 or cell.positives >= 10 else 1)
 
 
-def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
+def _table(found: BySegment, comparison: Comparison, column: str, kind: Kind, file: str) -> Table:
     def shown(cell: segments.Cell, is_judged: bool) -> Cell:
         if cell.level is None or not is_judged:
             return Cell(NONE)
@@ -138,7 +196,7 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
 
     ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
-    counted = [capitalised(name)] if (name := comparison.panel.kind.terms.counted) else []
+    counted = [capitalised(name)] if (name := kind.terms.counted) else []
     rows: list[list[str | Cell]] = [
         [
             same[0].segment,
@@ -153,7 +211,7 @@ def _table(found: BySegment, comparison: Comparison, column: str) -> Table:
         caption = (
             f"The test {comparison.metric.title} of {comparison.baseline.label}, and each method's "
             "difference from it: ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
-            "adjustment covers the whole table; segments.csv has the intervals."
+            f"adjustment covers the whole table; {file} has the intervals."
         )
     caption += over_splits(comparison, " Counts are means over splits.")
     return Table([column, "Test rows", *counted, *(c.label for c in ordered[0])], rows, caption)

@@ -13,7 +13,7 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import InputError
 from aucopt.core.files import original_cell
 from aucopt.figures.curves import Series, curves
-from aucopt.figures.histogram import Scored, ridges
+from aucopt.figures.histogram import OWN_AND_OTHERS, Scored, of_each_class, ridges
 from aucopt.figures.profiles import Drawn, profile
 from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
 from aucopt.metrics.scored import Scores
@@ -106,6 +106,8 @@ def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     if comparison.panel.kind.has_roc_curve:
         yield from _roc_charts(comparison, palette)
         yield from _histograms(comparison)
+    elif comparison.panel.kind.has_many_scores:
+        yield from _class_histograms(comparison)
     else:
         yield from _profiles(comparison, palette)
     if timed := [row for row in rows if row.seconds]:
@@ -173,6 +175,16 @@ def _histograms(comparison: Comparison) -> Iterator[Chart]:
     if drawn := [Scored(k, s.target.positive, s.scores, s.weights) for k, s in found.items()]:
         caption = f"Scores of {_rows_shown(comparison)}, each on its own axis.{remark}"
         yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
+
+
+def _class_histograms(comparison: Comparison) -> Iterator[Chart]:
+    names = comparison.panel.first.data.outputs
+    for label, scored in _first_scores(leading(comparison, 2)[0], comparison.part).items():
+        drawn = of_each_class(scored, names)
+        caption = f"Scores of {_rows_shown(comparison)} under {label}, for each on its own axis."
+        if len(drawn) < len(names):
+            caption += f" Shown are {len(drawn)} of {len(names):,}, from the best to the worst."
+        yield Chart("histograms", caption, ridges, (drawn, OWN_AND_OTHERS), about=label)
 
 
 def _profiles(comparison: Comparison, palette: Palette) -> Iterator[Chart]:

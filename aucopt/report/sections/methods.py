@@ -19,7 +19,6 @@ _CLASSES = {
     "LGBMRanker": "LightGBM's boosted trees under LambdaRank",
     "RidgeRegression": "ridge regression",
     "CoxRegression": "Cox regression, with Efron's ties",
-    "ConcordanceBoosting": "LightGBM's boosted trees under the {loss} loss",
     "ConcordanceRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
     "PairwiseBoosting": f"LightGBM's boosted trees under the {{loss}} loss {_PAIRS}",
     "PairwiseRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
@@ -67,7 +66,7 @@ def _described(method: Method, usual: str) -> str:
     if path.endswith(".NetworkRanker") and loss in _UNPAIRED_LOSSES:
         text = f"a small network under {_UNPAIRED_LOSSES[loss]}"
     text = text.replace("{loss}", loss).replace("{usual}", usual)
-    text = text.replace("the cox loss", "Cox's loss")
+    text = text.replace(f"the cox loss {_PAIRS}", "Cox's loss")
     if get("objective.on_ranks") or str(get("objective._adapter_")).endswith(".LightGbmOnRanks"):
         text += " of the target's ranks"
     if path.endswith("CoxRegression") and method.runs[0].record.data.kind.is_within:
@@ -76,4 +75,8 @@ def _described(method: Method, usual: str) -> str:
         text += ", with both classes weighing the same"
     if method.features != "standard":
         text += f", on {_FEATURES.get(str(method.features), f'{method.features} features')}"
+    record = method.runs[0].record
+    if record.data.outputs and record.family:
+        is_joint = record.family.startswith("joint")
+        text += "; one model of all classes or labels" if is_joint else "; a fit for each"
     return f"{text}; tuned" if method.runs[0].record.tuning else text

@@ -13,7 +13,7 @@ from aucopt.figures.contributions import Shape, contributions
 from aucopt.report.document import Block, Chart, Section, Table
 from aucopt.report.numbers import NONE, fixed, joined
 from aucopt.report.palette import Palette
-from aucopt.report.sections.breakdowns import breakdown_section
+from aucopt.report.sections.breakdowns import breakdown_section, class_section
 from aucopt.report.sections.charts import leading, over_splits
 from aucopt.report.sections.probabilities import probability_blocks
 from aucopt.statistics.bands import shift_in_words
@@ -22,6 +22,8 @@ _MOST_MODELS, _MOST_COLUMNS = 4, 12
 
 
 def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Section]:
+    if section := class_section(comparison, palette):
+        yield section
     for kind in ("period", "segment"):
         if section := breakdown_section(comparison, kind, palette):
             yield section

@@ -122,6 +122,9 @@ def detail_table(comparison: Comparison) -> Table:
     if kind.has_roc_curve:
         names |= {"partial_auc": capitalised(partial.title)}
         names |= {"average_precision": "Average precision", "gini": "Gini", "ks": "KS"}
+    elif kind.has_curves:
+        names |= {"partial_auc": f"Mean {partial.title}"}
+        names |= {"average_precision": "Mean average precision", "gini": "Gini"}
     else:
         names |= {"gini": "Somers' D"}
     rows = []
