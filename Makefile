@@ -48,6 +48,7 @@ results: $(VENV)/.lightgbm
 	$(PY) experiments/tutorial_figures.py
 	$(PY) experiments/false_alarms.py
 	$(PY) experiments/concordance_coverage.py
+	$(PY) experiments/many_classes.py
 
 studies: $(VENV)/.lightgbm $(VENV)/.pinned-torch
 	$(PY) experiments/run_studies.py

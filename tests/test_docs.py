@@ -164,3 +164,16 @@ def test_links_lead_somewhere(root):
     for page in (root / "README.md", *root.glob("docs/*.md"), *root.glob("results/**/*.md")):
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@pytest.mark.slow
+def test_the_page_on_many_classes(root, tmp_path):
+    follow(root / "docs/many-classes.md", tmp_path)
+    aucs = pd.read_csv(tmp_path / "results/iris_species/summary.csv", index_col=1).test_auc
+    assert (
+        aucs["logistic"] - 0.05
+        > aucs["logistic_ovr"]
+        == pytest.approx(aucs["pairwise_logistic"], abs=0.01)
+    )
+    exec(blocks(root / "docs/many-classes.md", "python"), names := {})
+    assert names["scores"].shape == (600, 3)
