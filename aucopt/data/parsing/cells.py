@@ -130,9 +130,9 @@ class Cells:
                 encoded.indices.fill_null(-1).to_numpy(),
                 self._trimmed(encoded.dictionary),
             )
-        spellings = pd.Categorical(
-            [text and spelt(text, self.decimal) for text in texts.to_pylist()]
-        )
+        names = [text and spelt(text, self.decimal) for text in texts.to_pylist()]
+        markers = {spelt(marker.strip(), self.decimal) for marker in self.na_values}
+        spellings = pd.Categorical([None if name in markers else name for name in names])
         return spellings.take(codes, allow_fill=True)
 
     def refuse_errors(self, column: pd.Series, values: pd.Categorical) -> None:

@@ -182,3 +182,9 @@ def test_the_end_of_time():
     days = ["9999-12-31", *pd.date_range("2020", periods=49).strftime("%Y-%m-%d")]
     with pytest.raises(InputError, match="'day' holds '9999-12-31'"):
         table_from_frame(signal(50).assign(day=days), "y", time="day")
+
+
+@pytest.mark.parametrize("kind", [int, float, lambda value: f"{value:.1f}"])
+def test_a_marker_of_a_missing_label_is_one_however_the_number_is_spelt(kind):
+    frame = pd.DataFrame({"x": [1.5, 2, 3, 4], "y": [*map(kind, [0, 1, -1, 1])]})
+    assert list(aucopt.table_from_frame(frame, "y", na_values="-1").rows) == [0, 1, 3]
