@@ -139,7 +139,7 @@ class Splitter:
         if share is None:
             return train
         check_number("split.positive_share", share, below=1)
-        if not table.target.has_classes:
+        if not table.target.has_classes or table.target.has_many_scores:
             raise InputError(f"split.positive_share cannot thin {table.target.kind}; remove it.")
         shuffled = np.random.default_rng([seed, 1]).permutation(train)
         positive = table.target.positive[shuffled]

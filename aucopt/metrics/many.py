@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, check_choice, listing
-from aucopt.metrics.inputs import NOT_FINITE, has_missing, in_own_order, weight_vector
+from aucopt.metrics.inputs import NOT_FINITE, has_missing, weight_vector
 from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Contrast, Target
 
@@ -60,7 +60,7 @@ def many_target(
         if multi_class != "ovr" or labels is not None:
             raise InputError("multi_class and labels are for a vector of classes; remove them.")
         return ManyLabels(_marks(y, width)), list(getattr(y, "columns", range(width)))
-    values = np.asarray(y if labels is not None else in_own_order(y))
+    values = np.asarray(y)
     if values.ndim != 1 or not len(values) or np.ma.is_masked(y) or has_missing(values):
         raise InputError("y must hold a class for each row, with none missing.")
     try:

@@ -366,3 +366,10 @@ def test_thinning_is_undone_by_weight():
         for own in (whole, thinned)
     ]
     assert shares[1] == pytest.approx(shares[0])
+
+
+def test_scores_made_elsewhere_keep_their_groups_and_weights(study):
+    lines = study.scores(part="test").query("seed == 0 and objective in ('logistic', 'old')")
+    row = aucopt.compare_scores(lines).summary().set_index("objective").loc["old"]
+    runs = [runs_of(study, method)[:1] for method in ("old", "logistic")]
+    assert list(row[TESTED]) == pytest.approx(by_hand.interval(*runs))

@@ -278,6 +278,8 @@ def test_the_commands(cli):
         ("ovr", {"kind": FRAME.p}, {}, "For two classes"),
         ("ovo", {}, {"metric": "average_precision"}, "ROC curve"),
         ("labels", {"p": FRAME.p.replace(0, -1)}, {}, "Say which value"),
+        ("labels", {"p": FRAME.p.replace(0, np.nan)}, {}, "'p' is either positive or empty"),
+        ("ovr", {}, {"split": {"name": "holdout", "positive_share": 0.2}}, "cannot thin"),
         ("labels", {}, {"multi_class": "ovr"}, "does not go with many labels"),
         ("labels", {}, {"methods": [RandomForestClassifier()]}, "some are missing"),
         ("labels", {}, {"methods": [Ridge()]}, "is no classifier"),
@@ -309,3 +311,18 @@ def test_the_matching_penalty_shrinks_as_the_pairwise_one_does():
     study = aucopt.compare((X, y), methods, multi_class="ovr", seeds=[0], progress=False)
     first, second = (study.model(method["name"]).coef for method in methods)
     assert first == pytest.approx(second, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        ({"p": FRAME.p > 0}, {}),
+        ({"q": FRAME.q.fillna(-1)}, {"na_values": -1}),
+        ({tag: FRAME[tag].map({0: "no", 1: "Yes"}) for tag in TAGS}, {"positive": "yes"}),
+    ],
+)
+def test_labels_as_people_write_them(change, options):
+    clean = aucopt.table_from_frame(FRAME, TAGS)
+    written = aucopt.table_from_frame(FRAME.assign(**change), TAGS, **options)
+    assert np.array_equal(written.target.marks, clean.target.marks)
+    assert written.warnings == clean.warnings

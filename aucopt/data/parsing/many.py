@@ -63,6 +63,13 @@ def read_many_labels(columns: pd.DataFrame, positive: object, cells: Cells) -> L
     values = pd.Index(list(dict.fromkeys(value for own in each for value in own.categories)))
     for name, own in zip(names, each, strict=True):
         cells.refuse_errors(columns[name], own)
+    if positive is None and set(values) <= {"0", "1", "false", "true"}:
+        positive = [value for value in values if value in ("1", "true")] or None
+    elif positive is None and set(values) != {"-1", "1"}:
+        raise InputError(
+            f"Say which value means that a row has a label, with {cells.prefix}positive, and list "
+            f"any that means unknown in {cells.prefix}na_values. The values are {listing(values)}."
+        )
     # One row for each value that occurs, and one for a blank, stand for all the cells.
     has_blank = any((own.codes < 0).any() for own in each)
     found = pd.Categorical([*values, *[None] * has_blank], values)
@@ -73,10 +80,17 @@ def read_many_labels(columns: pd.DataFrame, positive: object, cells: Cells) -> L
         [meaning[np.append(values.get_indexer(c.categories), -1)][c.codes] for c in each]
     )
     labelled = (marks != MISSING).any(axis=0)
+    for name, own in zip(names, marks[:, labelled], strict=True):
+        if (own == MISSING).any() and (own == 1).any() and not (own == 0).any():
+            raise InputError(
+                f"The label {name!r} is either positive or empty. If an empty cell means that the "
+                "row lacks it, fill it in; if it means unknown, leave that label out."
+            )
     doubts = _left_out(int((~labelled).sum()), "")
-    if len(values) > 2 and len(rest := values[read.target.labels == 0]) > 1:
+    if len(rest := set(values[read.target.labels == 0]) - {"false"}) > 1:
         text = (
-            f"{read.names[1]!r} is set against the rest: {listing(rest)}. If one means unknown, "
+            f"{read.names[1]!r} is set against the rest: {listing(sorted(rest))}. If one means "
+            "unknown, "
             f"list it in {cells.prefix}na_values."
         )
         doubts.append(Caution(text, "rows"))

@@ -70,10 +70,10 @@ def test_a_score_that_is_linear_only_near_the_data_is_not_stored():
 
     assert fit_estimator(
         adapter_for(RidgeClassifier()), X, BinaryTarget(Y == 1), None
-    ).scorer.is_portable
+    ).scorer.plain
     assert not fit_estimator(
         adapter_for(Capped()), X, BinaryTarget(Y == 1), None
-    ).scorer.is_portable
+    ).scorer.plain
 
 
 @pytest.mark.parametrize(
