@@ -276,6 +276,7 @@ def test_the_commands(cli):
         ("ovr", {"kind": ["elk"] * 3 + [*FRAME.kind[3:]]}, {"split": "kfold"}, "class, 'elk',"),
         ("ovr", {"kind": ["ant."] * 9 + [*FRAME.kind[9:]]}, {}, "only by punctuation"),
         ("ovr", {"kind": FRAME.p}, {}, "For two classes"),
+        ("ovr", {"kind": None}, {}, "is empty"),
         ("ovo", {}, {"metric": "average_precision"}, "ROC curve"),
         ("labels", {"p": FRAME.p.replace(0, -1)}, {}, "Say which value"),
         ("labels", {"p": FRAME.p.replace(0, np.nan)}, {}, "'p' is either positive or empty"),

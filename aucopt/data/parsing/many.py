@@ -28,6 +28,8 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     spelling: dict[str, str] = {}
     for name in pd.Series(found).value_counts().index:
         spelling.setdefault(label_key(name), name)
+    if not spelling:
+        raise InputError(f"{about} is empty.")
     if len(spelling) < 3:
         raise InputError(
             f"{about} holds only {listing(spelling.values())}. For two classes, remove "

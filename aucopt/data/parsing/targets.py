@@ -43,6 +43,7 @@ def read_target(
             what = "labels" if is_labels else "classes"
             raise InputError(f"{prefix}{unfit[0]} does not go with many {what}; remove it.")
         if is_labels:
+            refuse_notes_among_rows(frame, column, cells.categories(column), cells)
             return read_many_labels(frame[named["target"]], positive, cells)
     if event is not None:
         if order is not None:

@@ -68,12 +68,8 @@ def test_a_score_that_is_linear_only_near_the_data_is_not_stored():
         def decision_function(self, X):
             return super().decision_function(X).clip(-4, 4)
 
-    assert fit_estimator(
-        adapter_for(RidgeClassifier()), X, BinaryTarget(Y == 1), None
-    ).scorer.plain
-    assert not fit_estimator(
-        adapter_for(Capped()), X, BinaryTarget(Y == 1), None
-    ).scorer.plain
+    assert fit_estimator(adapter_for(RidgeClassifier()), X, BinaryTarget(Y == 1), None).scorer.plain
+    assert not fit_estimator(adapter_for(Capped()), X, BinaryTarget(Y == 1), None).scorer.plain
 
 
 @pytest.mark.parametrize(
