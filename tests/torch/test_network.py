@@ -91,5 +91,5 @@ def test_the_objectives_run_in_a_study():
     runs = aucopt.compare("wdbc", names, seeds=[0], histogram=False, review=False).runs()
     assert sorted(runs["objective"]) == sorted(names)
     assert (runs["test_auc"] > 0.97).all()
-    with pytest.raises(InputError, match="takes two classes"):
+    with pytest.raises(InputError, match="does not fit this study of censored times"):
         aucopt.compare("churn_times", ["network"], seeds=[0])

@@ -69,8 +69,8 @@ def test_second_derivatives_are_right_and_third_ones_refused(loss):
         torch.autograd.functional.hessian(value, scores(), create_graph=True)
 
 
-def test_a_weight_that_is_learnt_gets_a_warning():
-    with pytest.warns(UserWarning, match="no gradient"):
+def test_a_weight_that_is_learnt_is_refused():
+    with pytest.raises(ValueError, match="no gradient"):
         AllPairsLoss()(scores(), Y, torch.ones(40, requires_grad=True))
 
 
