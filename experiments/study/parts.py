@@ -75,13 +75,15 @@ PARTS = {
 }
 
 
-def run(name: str, part: Part) -> None:
+def run(name: str, part: Part, only: list[str]) -> None:
     """Runs that are stored already are not fitted again."""
     tables = {
         entry.name: load(entry, part.max_rows)
         for entry in entries(part.kind)
-        if len(load(entry).rows) >= part.least_rows
+        if (not only or entry.name in only) and len(load(entry).rows) >= part.least_rows
     }
+    if not tables:
+        return
     study = aucopt.compare(
         tables, part.methods, seeds=[0], split={"name": "kfold", "n_splits": 3, **part.split},
         metric=part.metric, tune=True, tuning={"candidates": 7}, folder=FOLDER / name, n_jobs=-1,
@@ -89,7 +91,11 @@ def run(name: str, part: Part) -> None:
     )  # fmt: skip
     figures = study.runs().groupby(["dataset", "objective"])[["test_metric", "test_auc"]].mean()
     summary = figures.join(_tuning(name), how="right").reset_index()
-    write_whole(FOLDER / f"{name}.csv", csv_bytes(summary.round(6)))
+    path = FOLDER / f"{name}.csv"
+    if only and path.exists():
+        others = pd.read_csv(path).query("dataset not in @summary.dataset")
+        summary = pd.concat([others, summary]).sort_values(["dataset", "objective"])
+    write_whole(path, csv_bytes(summary.round(6)))
 
 
 def _tuning(name: str) -> pd.DataFrame:
