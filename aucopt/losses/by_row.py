@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice
+from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import both
 from aucopt.losses.base import PairSum, Sides, class_shares
 from aucopt.losses.margin import MarginLoss, as_loss, summed
@@ -78,6 +79,7 @@ def rows_of(target: Target, weights: Floats | None, average: str = "rows") -> Cl
     return RankedRows(target.pairs(weights), average)
 
 
+@takes_tensors
 def pairwise_loss(
     y: Any,
     scores: ArrayLike,

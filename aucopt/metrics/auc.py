@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError
+from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
 from aucopt.metrics.many import columns_of
@@ -134,6 +135,7 @@ def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
     return float((won + tied / 2 + left * (len(pos) - pos_above + rise / 2)) / (n_pos * n_neg))
 
 
+@takes_tensors
 def roc_auc(
     y: ArrayLike,
     scores: ArrayLike,

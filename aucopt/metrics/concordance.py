@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import check_number
+from aucopt.core.tensors import takes_tensors
 from aucopt.metrics.concordance_counts import Counts, count_pairs, mean_concordance
 from aucopt.metrics.delong import AucTest, quantile, tested_difference
 from aucopt.metrics.few_rows import covering
@@ -35,6 +36,7 @@ class Concordance:
     groups_left_out: int
 
 
+@takes_tensors
 def concordance(
     y: Any,
     scores: ArrayLike,
@@ -96,6 +98,7 @@ def concordance(
     return Concordance(value, low, high, variance, won, lost, tied, groups, layout.groups_left_out)
 
 
+@takes_tensors
 def concordance_test(
     y: Any,
     a: ArrayLike,
@@ -150,7 +153,7 @@ def _prepared(
         warnings.warn(
             f"One side of the pairs has only {fewest} independent rows or clusters. Below "
             f"{FEWEST_UNITS}, no interval or p-value keeps its error rate, so they are NaN.",
-            stacklevel=3,
+            stacklevel=4,
         )
     return layout, clusters, int(fewest)
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Floats
 from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import both
 from aucopt.metrics.auc import area_up_to
 from aucopt.metrics.inputs import check_max_fpr, checked, positive_rows, score_vector
@@ -98,6 +99,7 @@ def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None =
     )
 
 
+@takes_tensors
 def partial_auc(
     y: ArrayLike, scores: ArrayLike, max_fpr: float, *, standardized: bool = False
 ) -> float:

@@ -17,6 +17,7 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.compiled import kernel
 from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
+from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import both
 from aucopt.metrics.few_rows import covering
 from aucopt.metrics.inputs import checked, positive_rows
@@ -90,7 +91,7 @@ def _rarer_rows(positive: Flags) -> int:
         warnings.warn(
             f"One class has only {fewer} row(s). Below {FEWEST_UNITS}, no interval or p-value "
             "keeps its error rate, so they are NaN.",
-            stacklevel=3,
+            stacklevel=4,
         )
     return fewer
 
@@ -107,7 +108,7 @@ def _units(columns: Columns) -> float:
         warnings.warn(
             f"{name!r} has only {rarer.min():.0f} row(s) on one side. With so few, no interval or "
             "p-value keeps its error rate, so they are NaN. Leave it out, or use average='micro'.",
-            stacklevel=3,
+            stacklevel=4,
         )
     return float(units)
 
@@ -121,6 +122,7 @@ def quantile(share: float, units: float) -> float:
     return float(stdtrit(units - 1, share))
 
 
+@takes_tensors
 def delong_interval(
     y: ArrayLike,
     scores: ArrayLike,
@@ -163,6 +165,7 @@ def delong_interval(
     return AucInterval(auc, low, high, variance)
 
 
+@takes_tensors
 def delong_test(
     y: ArrayLike,
     scores_a: ArrayLike,

@@ -118,7 +118,7 @@ class Columns:
         if lacking and average not in ("micro", "samples"):
             warnings.warn(
                 f"Left out {listing(lacking, 20)}, for lack of a positive or a negative row.",
-                stacklevel=4,
+                stacklevel=5,
             )
 
     def checked(self, scores: ArrayLike) -> Floats:
