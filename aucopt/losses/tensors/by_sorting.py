@@ -1,0 +1,138 @@
+"""A loss over all pairs of two classes, with fixed shapes and memory linear in the rows.
+
+The rows are sorted, and cut into blocks. Pairs inside a block are summed one by one. Between
+blocks, a loss is a power of the distance plus a few decaying exponentials, and both pass from block
+to block as running sums. Only distances between neighbours enter, and nothing is laid on a grid,
+so neither a far score nor a wide spread costs any accuracy.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from aucopt.losses.tensors.forms import FORMS, TERMS
+
+_BLOCK = 16
+# Over this distance, even a double decays to zero.
+_OUT_OF_SIGHT = 750.0
+
+
+class BySorting:
+    """Scores, and the shares of the `upper` and the `lower` rows, have a line for each column."""
+
+    def __init__(self, loss: str) -> None:
+        self.loss = loss
+
+    def first(self, scores: Tensor, upper: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
+        keys = self._keys(scores, upper)
+        (values, _), (as_lower, as_upper) = self._partner_sums(keys, upper, lower, (0, 1))
+        gradient = lower * as_lower - upper * as_upper
+        return (lower * values).sum().to(scores.dtype), gradient.to(scores.dtype)
+
+    def second(self, scores: Tensor, vector: Tensor, upper: Tensor, lower: Tensor) -> Tensor:
+        # A common shift changes no margin, and running sums of logarithms take no sign.
+        keys, vector = self._keys(scores, upper), vector - vector.amin(-1, keepdim=True)
+        plain, moved = (
+            self._partner_sums(keys, upper * factor, lower * factor, (2,))[0]
+            for factor in (1, vector)
+        )
+        return (torch.stack([lower, upper]) * (vector * plain - moved)).sum(0).to(scores.dtype)
+
+    def _keys(self, scores: Tensor, upper: Tensor) -> Tensor:
+        """A pair on a corner sorts as right, since derivatives there are those from the right."""
+        if not (shift := FORMS[self.loss].shift):
+            return scores
+        scores = scores.double()
+        lowered = torch.nextafter(scores - shift, scores)
+        return torch.where(upper > 0, lowered, scores)
+
+    def _partner_sums(
+        self, keys: Tensor, upper: Tensor, lower: Tensor, orders: Sequence[int]
+    ) -> Tensor:
+        """Each derivative's sum over a row's partners: as the lower row, and as the upper."""
+        n_rows, spare = keys.shape[-1], -keys.shape[-1] % _BLOCK
+        keys, order = keys.sort(-1)
+        keys = torch.cat([keys, keys[:, -1:].expand(-1, spare)], -1)
+        upper, lower = (pad(side.gather(-1, order), (0, spare)) for side in (upper, lower))
+        # In a mirror the upper row is the lower, so one pass serves both.
+        keys, mass = torch.stack([keys, -keys.flip(-1)]), torch.stack([upper, lower.flip(-1)])
+        blocks = (part.unflatten(-1, (-1, _BLOCK)) for part in (keys, mass))
+        sums = _sums(self.loss, *blocks, orders=orders).flatten(-2)
+        sums = torch.stack([sums[:, 0], sums[:, 1].flip(-1)], 1)[..., :n_rows]
+        return torch.empty_like(sums).scatter(-1, order.expand_as(sums), sums)
+
+
+def _sums(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[int]) -> Tensor:
+    """At each row i, ``Σ mass[j] · derivative(keys[i] − keys[j])``."""
+    form = FORMS[loss]
+    # A block ends where the next begins.
+    starts = keys[..., :1]
+    ends = torch.cat([starts[..., 1:, :], keys[..., -1:, -1:]], -2)
+    distances, widths = torch.stack([keys - starts, ends - keys]), ends - starts
+    powers = _earlier_powers(distances, widths, mass, form.power)
+    if form.tails:
+        decays = _decays_from_outside(distances, widths, mass)
+        compiling = torch.compiler.is_compiling()
+        tails = (_tails if compiling else _kept_tails)(loss, keys.device, keys.dtype)
+    wrong, found = keys[..., :, None] - keys[..., None, :], []
+    for order in orders:
+        total = (form.derivatives[order](wrong) * mass[..., None, :]).sum(-1)
+        if order <= form.power:
+            total = total + math.perm(form.power, order) * powers[form.power - order]
+        if form.tails:
+            decay, incoming = decays
+            factors = tails[order].view(2, 1, 1, 1, TERMS, 1)
+            total = total + (decay * (incoming * factors)).sum((0, -2))
+        found.append(total)
+    return torch.stack(found)
+
+
+def _moved_on(values: Tensor) -> Tensor:
+    """Each block gets what the one before it has."""
+    return pad(values[..., :-1, :], (0, 0, 1, 0))
+
+
+def _earlier_powers(distances: Tensor, widths: Tensor, mass: Tensor, power: int) -> list[Tensor]:
+    """At each row, the mass of earlier blocks times each power of its distance, up to `power`."""
+
+    def running(added: Tensor) -> Tensor:
+        return _moved_on(added[..., 0].cumsum(-1)[..., None])
+
+    inside, to_the_end = distances
+    total = running(mass.sum(-1, keepdim=True))
+    found = [total]
+    if power >= 1:
+        own = mass * to_the_end
+        first = running(own.sum(-1, keepdim=True) + widths * total)
+        found.append(first + inside * total)
+    if power >= 2:
+        own = (own * to_the_end).sum(-1, keepdim=True)
+        second = running(own + widths * (2 * first + widths * total))
+        found.append(second + inside * (first + found[1]))
+    return found
+
+
+def _decays_from_outside(distances: Tensor, widths: Tensor, mass: Tensor) -> tuple[Tensor, Tensor]:
+    """At each rate, the decay from a block's two ends to its rows, and the mass that comes in."""
+    rates = torch.arange(1, TERMS + 1, device=mass.device, dtype=mass.dtype)[:, None]
+    decay = (distances[..., None, :] * -rates).exp()
+    backward, forward = (decay * mass[..., None, :]).sum(-1)
+    # Both directions run forward, along the last axis. Blocks are few, so doubles cost little.
+    leaving = torch.stack([forward, backward.flip(-2)]).transpose(-1, -2).double()
+    widths = torch.stack([widths, widths.flip(-2)]).transpose(-1, -2).double()
+    way = widths.clamp(max=_OUT_OF_SIGHT).cumsum(-1) * rates
+    passed = ((leaving.log() + way).logcumsumexp(-1) - way).exp()
+    forward, backward = _moved_on(passed.transpose(-1, -2).to(mass.dtype))
+    return decay, torch.stack([forward, backward.flip(-2)])[..., None]
+
+
+def _tails(loss: str, device: torch.device, dtype: torch.dtype) -> Tensor:
+    # A blocking copy would wait for the device.
+    return torch.tensor(FORMS[loss].tails, dtype=dtype).to(device, non_blocking=True)
+
+
+_kept_tails = cache(_tails)

@@ -1,0 +1,57 @@
+"""The mean loss of a batch, on the scores' own device. No step reads a value from it."""
+
+import torch
+from torch import Tensor
+
+from aucopt.losses.tensors.by_broadcast import ByBroadcast
+from aucopt.losses.tensors.by_sorting import BySorting
+from aucopt.losses.tensors.derivatives import differentiable
+from aucopt.losses.tensors.shares import class_shares, pair_shares
+
+# Declared classes are sorted when they make more pairs of rows than this, over all columns.
+MOST_FORMED_PAIRS = 2048**2
+# Other pairs are formed for up to this many rows.
+MOST_PAIRED_ROWS = 4096
+
+
+def of_classes(
+    loss: str, scores: Tensor, y: Tensor, weights: Tensor | None, ignore_index: int,
+    multi_class: str, margin: float,
+) -> Tensor:  # fmt: skip
+    """`scores` have shape (n, k). `y` has that too, or (n,) for classes."""
+    scores, y = scores.T, y.T if y.ndim == 2 else y
+    sides, columns, counted, sound = class_shares(scores, y, weights, ignore_index, multi_class)
+    scores = torch.where(counted, scores, 0)
+    upper, lower = sides[0] * columns, sides[1]
+    if loss in ("squared", "auc_margin"):
+        spread, gap = _spread_and_gap(scores, sides)
+        shortfall = 1 - gap if loss == "squared" else (margin - gap).relu()
+        value = (columns * (spread + shortfall.square())).sum().to(scores.dtype)
+    elif scores.numel() * scores.shape[1] <= MOST_FORMED_PAIRS:
+        value = differentiable(ByBroadcast(loss), scores, upper[:, :, None] * lower[:, None, :])
+    else:
+        value = differentiable(BySorting(loss), scores, upper, lower)
+    return _if_sound(value, scores, sound)
+
+
+def of_any_pairs(
+    loss: str, scores: Tensor, y: Tensor, weights: Tensor | None, within: Tensor | None,
+    event: Tensor | None, ignore_index: int, binary: bool,
+) -> Tensor:  # fmt: skip
+    shares, counted, sound = pair_shares(scores, y, weights, within, event, ignore_index, binary)
+    scores = torch.where(counted, scores, 0)[None]
+    return _if_sound(differentiable(ByBroadcast(loss), scores, shares), scores, sound)
+
+
+def _spread_and_gap(scores: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
+    """The variance and the mean of the pairs' margins, which follow from those of each class."""
+    scores, sides = scores.double(), sides.double()
+    # Rounded shares that miss 1 would turn a common offset into a gap.
+    sides = sides / sides.sum(-1, keepdim=True).clamp(min=0.5)
+    means = (sides * scores).sum(-1, keepdim=True)
+    return (sides * (scores - means).square()).sum(-1, keepdim=True).sum(0), means[0] - means[1]
+
+
+def _if_sound(value: Tensor, scores: Tensor, sound: Tensor) -> Tensor:
+    """As a factor, NaN reaches the gradient too, which is what a loss scaler looks at."""
+    return value * torch.where(sound & scores.isfinite().all(), 1.0, torch.nan)
