@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import roc_auc_score
 
 import aucopt.nn
 from aucopt.nn import AllPairsLoss
@@ -44,11 +45,29 @@ def test_one_class_gives_nothing(label):
     assert (value.item(), batch.grad.abs().sum().item()) == (0, 0)
 
 
-def test_bad_batches():
-    with pytest.raises(ValueError, match=r"shape \(n,\) or \(n, 1\)"):
-        AllPairsLoss()(scores(shape=(20, 2)), Y[:20])
-    with pytest.raises(ValueError, match="NaN"):
-        AllPairsLoss()(scores(), torch.where(Y > 0, torch.nan, 0.0))
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({}, (scores(shape=(10, 2, 2)), Y[:10]), r"shape \(n,\) or \(n, k\)"),
+        ({}, (scores(shape=(20, 2)), Y), r"y must have shape \(20,\) or \(20, 2\)"),
+        ({}, (scores(shape=(20, 2)), Y[:20], None, Y[:20]), "within and event need one score"),
+        ({"loss": "auc_margin"}, (scores(), Y, None, Y), "a loss on margins"),
+        ({"multi_class": "ovo"}, (scores(), Y), "multi_class needs"),
+        ({"binary": True}, (scores(shape=(10, 4)), Y[:10]), "of 4 classes"),
+        ({"margin": 1}, (), "margin applies"),
+        ({"loss": "hing"}, (), "'auc_margin'"),
+    ],
+)
+def test_bad_batches(options, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        AllPairsLoss(**options)(*arguments)
+
+
+def test_the_measures_take_tensors():
+    given = scores(torch.bfloat16, (40, 1))
+    right = roc_auc_score(Y, given.detach().float())
+    assert aucopt.roc_auc(Y, given) == pytest.approx(right)
+    assert aucopt.concordance(Y[:, None], scores=given).value == pytest.approx(right)
 
 
 def test_the_docstring_and_the_example(root, python, tmp_path):
@@ -66,7 +85,7 @@ def test_second_derivatives_are_right_and_third_ones_refused(loss):
 
     assert torch.autograd.gradgradcheck(value, [scores()])
     with pytest.raises(RuntimeError, match="two derivatives"):
-        torch.autograd.functional.hessian(value, scores(), create_graph=True)
+        torch.autograd.functional.hessian(value, scores(), create_graph=True).sum().backward()
 
 
 def test_a_weight_that_is_learnt_is_refused():

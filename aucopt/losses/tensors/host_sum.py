@@ -1,0 +1,129 @@
+"""The exact sum of a batch, by the compiled kernels of `pairwise_loss`, in double precision."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aucopt.core.arrays import Floats
+from aucopt.core.errors import InputError
+from aucopt.losses.base import Sides, hessian_product
+from aucopt.losses.by_row import Classes, paired_rows
+from aucopt.losses.kernels.logistic import small_logistic_sum
+from aucopt.losses.kernels.precision import PrecisionSum
+from aucopt.losses.margin import as_loss
+from aucopt.metrics.inputs import weight_vector
+from aucopt.pairs.layout import NoPairError
+
+# Up to this many rows, a batch's cost lies in Python's calls, and not in the sum.
+_SMALL = 20_000
+
+
+class _Unsound(Exception):
+    """A score has overflowed, or a label is no class."""
+
+
+class _Column(NamedTuple):
+    """`place` picks the counted scores. The rest are the arguments of `paired_rows`."""
+
+    place: Any
+    y: Any
+    weights: Any = None
+    event: Any = None
+    within: Any = None
+
+
+class HostSum(NamedTuple):
+    """`classes` is "ovr" or "ovo" if the labels are declared to be classes, and otherwise empty."""
+
+    loss: Any
+    classes: str
+    ignore_index: int
+
+    def first(self, scores: Floats, y: Any, *given: Any) -> tuple[float, Floats]:
+        is_plain = all(values is None for values in given) and self.ignore_index not in (0, 1)
+        if is_plain and scores.ndim == 1 and (found := self._quickly(scores, _Column(None, y))):
+            return found
+        values, gradient = [], np.zeros(scores.shape)
+        try:
+            for column in self._columns(scores, y, *given):
+                if found := self._first_of(scores[column.place], column):
+                    values.append(found[0])
+                    gradient[column.place] = found[1]
+        except _Unsound:
+            return np.nan, np.full(scores.shape, np.nan)
+        if len(values) > 1:
+            gradient /= len(values)
+        return sum(values) / max(len(values), 1), gradient
+
+    def second(self, scores: Floats, vector: Floats, *given: Any) -> Floats:
+        if self.loss == "average_precision":
+            raise InputError('"average_precision" has one derivative only.')
+        count, product = 0, np.zeros(scores.shape)
+        try:
+            for column in self._columns(scores, *given):
+                if rows := _rows(column):
+                    pairs = rows.pairs(as_loss(self.loss), scores[column.place])
+                    sides = Sides(*(vector[column.place][side] for side in rows.rows))
+                    product[column.place] = rows.merged(hessian_product(pairs, sides))
+                    count += 1
+        except _Unsound:
+            return np.full(scores.shape, np.nan)
+        return product / max(count, 1)
+
+    def _quickly(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
+        is_plain = all(values is None for values in column[2:]) and column.y.dtype.kind in "bif"
+        if is_plain and self.loss == "logistic" and 0 < len(scores) <= _SMALL:
+            return small_logistic_sum(column.y.astype(float), scores)
+        return None
+
+    def _first_of(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
+        if found := self._quickly(np.ascontiguousarray(scores), column):
+            return found
+        if not (rows := _rows(column)):
+            return None
+        pairs: Any
+        if self.loss == "average_precision":
+            assert isinstance(rows, Classes)
+            sides = Sides(*(scores[side] for side in rows.rows))
+            pairs = PrecisionSum(sides, rows.shares, rows.totals.neg / rows.totals.pos)
+        else:
+            pairs = rows.pairs(as_loss(self.loss), scores)
+        return pairs.value, rows.merged(pairs.gradient)
+
+    def _columns(
+        self, scores: Floats, y: Any, weights: Any, within: Any, event: Any
+    ) -> Iterator[_Column]:
+        counted = y == y
+        if y.dtype.kind in ("iuf" if self.classes else "iu"):
+            counted &= y != self.ignore_index
+        if weights is not None:
+            weights = weight_vector(weights, len(y))
+            counted &= (weights > 0).reshape(-1, *[1] * (y.ndim - 1))
+        has_codes = y.ndim < scores.ndim
+        if self.classes:
+            allowed = np.isin(y, range(scores.shape[1])) if has_codes else (y == 0) | (y == 1)
+            if (counted & ~allowed).any():
+                raise _Unsound
+        if has_codes and self.classes == "ovo":  # Each other class weighs the same.
+            codes = np.where(counted, y, 0).astype(int)
+            weights = counted * (1.0 if weights is None else weights)
+            weights = weights / np.where(counted, np.bincount(codes, weights)[codes], 1)
+        for k in range(scores.shape[1] if scores.ndim == 2 else 1):
+            kept, labels = (counted[:, k], y[:, k]) if y.ndim == 2 else (counted, y)
+            rows = slice(None) if kept.all() else kept
+            place = (rows, k) if scores.ndim == 2 else rows
+            if not np.isfinite(scores[place]).all():
+                raise _Unsound
+            given = (labels == k if has_codes else labels, weights, event, within)
+            yield _Column(place, *(values if values is None else values[rows] for values in given))
+
+
+def _rows(column: _Column) -> Any:
+    """None if they make no pair."""
+    if not len(column.y) or (column.event is None and (column.y == column.y[0]).all()):
+        return None
+    try:
+        return paired_rows(*column[1:])
+    except NoPairError:
+        return None

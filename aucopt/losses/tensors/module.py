@@ -1,0 +1,192 @@
+"""`AllPairsLoss`: checks a batch's shapes, and chooses where and how it is summed."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
+from aucopt.core.importing import locate
+from aucopt.losses.tensors import on_device
+from aucopt.losses.tensors.forms import FORMS
+from aucopt.losses.tensors.gathering import gathered
+from aucopt.losses.tensors.on_host import on_host
+
+# These are defined for classes alone.
+OF_CLASSES = ("auc_margin", "average_precision")
+NAMES = (*FORMS, *OF_CLASSES)
+
+
+class AllPairsLoss(torch.nn.Module):
+    """The mean of a loss over all pairs of a batch, on the scores' own device.
+
+    Call it as ``loss(scores, y, sample_weight=None, within=None, event=None)``. Scores of shape
+    (n, k) have a column for each class, with `y` of shape (n,), or for each label. A NaN label is
+    left out. A batch with no pair gives zero, and one with a score that has overflowed gives NaN.
+
+    Parameters
+    ----------
+    loss : str, callable or MarginLoss, default "logistic"
+        "auc_margin", "average_precision", or a loss of `aucopt.pairwise_loss`.
+    binary : bool, default False
+        The labels are 0 and 1, and any other makes the loss NaN. A Boolean `y` and several columns
+        of scores declare classes too. Otherwise `y` may be grades, which takes a slower path.
+    ignore_index : int, default -100
+        Rows with this class, or this integer label, are left out.
+    multi_class : {"ovr", "ovo"}, default "ovr"
+        Each class against the rest, or against each other class.
+    gather : bool, default False
+        The pairs span all processes of `torch.distributed`.
+    margin : float, optional
+        For "auc_margin", the gap that is wanted between the classes' mean scores. By default 1.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from aucopt.nn import AllPairsLoss
+    >>> scores = torch.tensor([0.0, 0.0], requires_grad=True)
+    >>> AllPairsLoss("logistic", binary=True)(scores, torch.tensor([0, 1])).backward()
+    >>> scores.grad
+    tensor([ 0.5000, -0.5000])
+    """
+
+    def __init__(
+        self,
+        loss: Any = "logistic",
+        *,
+        binary: bool = False,
+        ignore_index: int = -100,
+        multi_class: str = "ovr",
+        gather: bool = False,
+        margin: float | None = None,
+    ) -> None:
+        super().__init__()
+        if isinstance(loss, str) and "." not in loss:
+            check_choice("loss", loss, NAMES)
+        else:
+            loss = locate("aucopt.losses.margin.as_loss")(loss)
+        check_flag("binary", binary)
+        check_flag("gather", gather)
+        check_integer("ignore_index", ignore_index, -(2**63))
+        check_choice("multi_class", multi_class, ("ovr", "ovo"))
+        if margin is not None:
+            check_number("margin", margin)
+            if loss != "auc_margin":
+                raise InputError('margin applies to loss="auc_margin" alone; remove it.')
+        self._loss, self.binary, self.ignore_index = loss, binary, ignore_index
+        self.multi_class, self.gather, self.margin = multi_class, gather, margin
+
+    @property
+    def loss(self) -> Any:
+        """The `MarginLoss`, or the name of a loss that is none."""
+        if self._loss in OF_CLASSES:
+            return self._loss
+        return locate("aucopt.losses.margin.as_loss")(self._loss)
+
+    def forward(
+        self, scores: Tensor, y: Any, sample_weight: Any = None, within: Any = None,
+        event: Any = None,
+    ) -> Tensor:  # fmt: skip
+        """The other arguments are those of `aucopt.concordance`."""
+        values, given = self._checked(scores, y, sample_weight, within, event)
+        if self.gather:
+            if not (within is None or isinstance(within, Tensor)):
+                raise InputError("With gather=True, give within as a tensor of group numbers.")
+            values, *given = gathered(values, *_beside(values, given))
+        if values.dtype.itemsize < 4:  # A loss scaler acts before the gradient is rounded.
+            value = self._mean(values.float(), *given)
+            return value if _autocasts(scores.device.type) else value.to(scores.dtype)
+        return self._mean(values, *given)
+
+    def _checked(self, scores: Any, y: Any, *others: Any) -> tuple[Tensor, list[Any]]:
+        is_float = isinstance(scores, Tensor) and scores.is_floating_point()
+        if not is_float or scores.ndim not in (1, 2) or 0 in scores.shape[1:]:
+            raise InputError(
+                "scores must be a tensor of floats, of shape (n,) or (n, k), not "
+                f"{getattr(scores, 'dtype', type(scores).__name__)} of {tuple(np.shape(scores))}."
+            )
+        if getattr(others[0], "requires_grad", False) and torch.is_grad_enabled():
+            raise InputError(
+                "AllPairsLoss gives no gradient for sample_weight. If the weights are meant to "
+                "be fixed, give sample_weight.detach()."
+            )
+        scores = scores.squeeze(1) if scores.ndim == 2 else scores
+        given = [_shaped("y", y, scores.shape)]
+        for name, values in zip(("sample_weight", "within", "event"), others, strict=True):
+            given.append(values if values is None else _shaped(name, values, scores.shape[:1]))
+        has_classes = scores.ndim > given[0].ndim
+        if self.multi_class != "ovr" and not has_classes:
+            raise InputError("multi_class needs a class for each row, and a column for each class.")
+        if self.binary and has_classes and scores.shape[1] > 2:
+            raise InputError(f"binary=True, but the scores are of {scores.shape[1]} classes.")
+        if (others[1] is not None or others[2] is not None) and (
+            scores.ndim == 2 or self._loss in OF_CLASSES
+        ):
+            raise InputError("within and event need one score in each row, and a loss on margins.")
+        if self.binary and others[2] is not None:
+            raise InputError("With event, y holds times; remove binary=True.")
+        return scores, given
+
+    def _mean(self, scores: Tensor, y: Any, weights: Any, within: Any, event: Any) -> Tensor:
+        loss, given = self._loss, [y, weights, within, event]
+        if not len(scores):
+            return scores.sum()
+        are_classes = (
+            self.binary or scores.ndim == 2 or loss in OF_CLASSES or y.dtype in (torch.bool, bool)
+        ) and event is None
+        if scores.is_mps and loss == "auc_margin":  # It has no double precision.
+            return self._mean(scores.cpu(), *given).to(scores.device)
+        if loss == "auc_margin" or (loss in FORMS and _stays_on_device(scores)):
+            if are_classes and within is None:
+                y, weights = _beside(scores, given[:2])
+                if scores.ndim == 1:
+                    scores, y = scores[:, None], y[:, None]
+                settings = (self.ignore_index, self.multi_class, self.margin or 1.0)
+                return on_device.of_classes(loss, scores, y, weights, *settings)
+            if len(scores) <= on_device.MOST_PAIRED_ROWS:
+                y, weights, within, event = _beside(scores, given)
+                return on_device.of_any_pairs(
+                    loss, scores, y, weights, within, event, self.ignore_index, are_classes
+                )
+        return on_host(loss, self.multi_class * are_classes, self.ignore_index, scores, *given)
+
+
+def _stays_on_device(scores: Tensor) -> bool:
+    """The CPU has quicker kernels of its own, and Apple's GPU no double precision."""
+    return not (scores.is_cpu or scores.is_mps)
+
+
+def _autocasts(device_type: str) -> bool:
+    return device_type != "meta" and torch.is_autocast_enabled(device_type)
+
+
+def _shaped(name: str, values: Any, shape: torch.Size) -> Any:
+    """With that shape, or with one value for each row."""
+    values = values if isinstance(values, Tensor) else np.asarray(values)
+    if values.shape == shape or values.shape == shape[:1]:
+        return values
+    if values.shape != (shape[0], 1):
+        wanted = f"({shape[0]},) or {tuple(shape) if len(shape) == 2 else (shape[0], 1)}"
+        raise InputError(f"{name} must have shape {wanted}, not {tuple(values.shape)}.")
+    return values[:, 0]
+
+
+def _beside(scores: Tensor, given: list[Any]) -> list[Any]:
+    """On the scores' device. A copy to a GPU need not be waited for."""
+    found = []
+    for place, values in enumerate(given):
+        if isinstance(values, np.ndarray):
+            values = torch.tensor(values if values.dtype.kind in "biuf" else _coded(place, values))
+        waits = scores.is_cpu or scores.is_mps
+        found.append(values if values is None else values.to(scores.device, non_blocking=not waits))
+    return found
+
+
+def _coded(place: int, words: np.ndarray) -> np.ndarray:
+    """The numbers that `aucopt.concordance` would read. `within` is in the third place."""
+    from aucopt.metrics.targets import group_numbers, target_of
+
+    if place == 2:
+        return group_numbers(words, len(words), "within")
+    return target_of(words).labels if place == 0 else words.astype(float)
