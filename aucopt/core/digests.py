@@ -19,3 +19,20 @@ def digest(value: Any) -> str:
 def checksum(content: bytes) -> int:
     """Tells damage from what was written. Git on Windows changes line ends, which is no damage."""
     return zlib.crc32(content.replace(b"\r\n", b"\n") if b"\r" in content else content)
+
+
+def equal_items(X: Any) -> tuple[Any, Any]:
+    """The first of each distinct row or image, and each one's place among those."""
+    import numpy as np
+
+    def content(k: int) -> Any:
+        if isinstance(X, np.ndarray):
+            return np.ascontiguousarray(X[k]).data
+        span = slice(X.indptr[k], X.indptr[k + 1])
+        return X.indices[span].tobytes() + X.data[span].tobytes()
+
+    seen: dict[bytes, int] = {}
+    places = [
+        seen.setdefault(hashlib.sha256(content(k)).digest(), len(seen)) for k in range(X.shape[0])
+    ]
+    return np.unique(places, return_index=True)[1], np.array(places)

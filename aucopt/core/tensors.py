@@ -5,6 +5,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
+from aucopt.core.errors import InputError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -35,3 +39,14 @@ def takes_tensors(function: Function) -> Function:
         return function(*map(as_columns, arguments), **options)
 
     return cast(Function, on_arrays)
+
+
+def finite_items(X: Any, name: str) -> Any:
+    """An array of images or the like, in its own type and without a copy."""
+    X = np.asarray(as_array(X))
+    if X.dtype.kind not in "biuf" or not X.size:
+        raise InputError(f"{name} must hold numbers, not {X.dtype} of shape {X.shape}.")
+    if not np.isfinite([X.min(), X.max()]).all():
+        place = next(k for k, item in enumerate(X) if not np.isfinite(item).all())
+        raise InputError(f"{name}[{place}] holds NaN or infinity. Fill those values, or drop it.")
+    return X

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.digests import equal_items
 
 # Fewer rows than this say nothing reliable about how one column depends on others.
 _ENOUGH = 30
@@ -51,6 +52,8 @@ def _apart_unless(tied: Flags, numbers: Indices) -> Indices:
 
 def equal_rows(features: Any) -> Indices:
     """A number for each row, shared by equal rows."""
+    if isinstance(features, np.ndarray):
+        return equal_items(features)[1]
     if not isinstance(features, pd.DataFrame):
         return pd.factorize(features @ np.random.default_rng(0).random(features.shape[1]))[0]
     mixed, bits = np.zeros((2, len(features)), np.uint64)
@@ -69,6 +72,8 @@ def row_chances(features: Any) -> Floats:
     many, and after that among those that agree on the one that predicts it best.
     """
     n_rows = features.shape[0]
+    if isinstance(features, np.ndarray):  # Two images are never equal by chance.
+        return np.zeros(n_rows)
     chances, group = np.ones(n_rows), np.zeros(n_rows, np.int64)
     columns = [
         (pd.factorize(v, use_na_sentinel=False), is_number) for v, is_number in _columns(features)
@@ -121,6 +126,7 @@ def columns_of(features: Any) -> Iterator[tuple[Any, Any]]:
     """Names and values. The fullest columns, by their place, stand for a sparse table."""
     if isinstance(features, pd.DataFrame):
         yield from ((name, column.values) for name, column in features.items())
+    if not hasattr(features, "tocsr"):
         return
     filled = np.bincount(features.indices, minlength=features.shape[1])
     places = np.argsort(-filled, kind="stable")[:200]

@@ -30,8 +30,9 @@ class Table:
 
     Attributes
     ----------
-    features : DataFrame or CSR matrix
-        Float and categorical columns, or sparse ones numbered from `first_index`.
+    features : DataFrame, CSR matrix or ndarray
+        Float and categorical columns, sparse ones numbered from `first_index`, or an array of three
+        or more dimensions, such as images.
     target : object
         What is predicted, which decides the pairs that count. `positive`, `values` and `within`
         are read from it.
@@ -113,7 +114,16 @@ class Table:
 
     @property
     def is_sparse(self) -> bool:
-        return not isinstance(self.features, pd.DataFrame)
+        return hasattr(self.features, "tocsr")
+
+    @property
+    def item_shape(self) -> list[int] | None:
+        """Of each image or the like, if the features are one array."""
+        return list(self.features.shape[1:]) if isinstance(self.features, np.ndarray) else None
+
+    @property
+    def has_columns(self) -> bool:
+        return isinstance(self.features, pd.DataFrame)
 
     @cached_property
     def cautions(self) -> list[Caution]:
@@ -186,7 +196,7 @@ class Table:
     def has_demands(self) -> bool:
         """Whether it asks for something that not every method can do."""
         is_plain = self.weights is None and self.target.kind == TWO_CLASSES
-        return not is_plain or bool(self.directions) or self.is_sparse
+        return not is_plain or bool(self.directions) or not self.has_columns
 
     @property
     def asks_for_review(self) -> bool:
@@ -195,7 +205,7 @@ class Table:
 
     def features_of(self, rows: Indices) -> Any:
         """The features of some rows."""
-        return self.features[rows] if self.is_sparse else self.features.take(rows)
+        return self.features.take(rows) if self.has_columns else self.features[rows]
 
     def weights_of(self, rows: Indices) -> Floats | None:
         """The weights of some rows, if the table has any."""
@@ -209,13 +219,13 @@ class Table:
         """The size and roles of the table, or of some rows, as a record stores them."""
         target = self.target if rows is None else self.target.take(rows)
         pairs = self._pair_facts if rows is None else self._facts_of(rows)
-        categorical = 0 if self.is_sparse else int((self.features.dtypes == "category").sum())
+        categorical = int((self.features.dtypes == "category").sum()) if self.has_columns else 0
         return {
             "rows": len(target.labels),
             "positives": target.n_positive,
             "pairs": pairs,
             "labels": self.shown_labels,
-            "numeric_columns": self.features.shape[1] - categorical,
+            "numeric_columns": math.prod(self.features.shape[1:]) - categorical,
             "categorical_columns": categorical,
             "weighted": self.weights is not None,
             "grouped": self.groups is not None,
@@ -268,6 +278,10 @@ class Table:
         if self.is_sparse:
             for part in (self.features.data, self.features.indices, self.features.indptr):
                 add(part)
+        elif self.item_shape:
+            add(self.features.dtype.str)
+            for item in self.features:  # Never a copy of the whole.
+                hashed.update(np.ascontiguousarray(item).data)
         else:
             for name, column in self.features.items():
                 is_category = column.dtype == "category"

@@ -10,6 +10,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
 from aucopt.core.spelling import loosely
+from aucopt.core.tensors import as_array, finite_items
 from aucopt.data.features.columns import CategoricalColumn, NumericColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import check_distinct, match_columns
@@ -27,6 +28,12 @@ def typed_rows(
     rows: Any, encoding: Encoding, cells: Cells, trained: Mapping[str, Any], reports_new: bool
 ) -> Any:
     """`trained` are the model's cell options. A caller that `reports_new` categories gets all."""
+    if encoding.shape:
+        if list(np.shape(rows)[1:]) != encoding.shape:
+            wanted = ", ".join(map(str, encoding.shape))
+            raise InputError(f"The model takes shape (n, {wanted}), not {tuple(np.shape(rows))}.")
+        return finite_items(rows, "X")
+    rows = as_array(rows)
     if encoding.sparse_indices:
         return _sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Matrix
-from aucopt.core.errors import InputError, check_keys
+from aucopt.core.errors import InputError, check_keys, one_line
 from aucopt.data.names import match_columns
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.readers.dataframes import as_pandas, is_frame
@@ -53,6 +54,13 @@ def read_rows(
 
 def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -> tuple[Any, Cells]:
     cells = replace(cells, where=lambda row: f"data row {row + 1} of {source.name}")
+    if model.encoding.shape:
+        if further or source.path.suffix != ".npy":
+            raise InputError("This model scores an array: give a .npy file, and name no column.")
+        try:
+            return np.load(source.path, mmap_mode="c"), cells
+        except (OSError, ValueError, EOFError) as error:
+            raise InputError(f"{source.name} is no array of numbers: {one_line(error)}") from None
     if indices := model.encoding.sparse_indices:
         if further:
             raise InputError(f"LIBSVM files have no named columns such as {further[0]!r}.")

@@ -81,7 +81,7 @@ def _plainest(adapter: Adapter, X: Matrix) -> Scorer:
     They must agree on rows from all over the table, and on rows far outside it.
     """
     own = Scorer(adapter.estimator, own_adapter=adapter)
-    plain = None if hasattr(X, "columns") else adapter.portable(X.shape[1])
+    plain = None if hasattr(X, "columns") or X.ndim > 2 else adapter.portable(X.shape[1])
     if plain is None:
         return own
     sample = X[:: X.shape[0] // _MOST_CHECKED_ROWS + 1]

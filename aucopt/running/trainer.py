@@ -55,6 +55,9 @@ class Trainer:
                     f"{self.name} picks its own columns, so it takes features=standard only."
                 )
             self.features = replace(self.features, by_name=True)
+        is_default = chosen.name == "standard" and "_features_" not in settings.objective.keys
+        if table.item_shape and is_default and not self.adapter({})._needs_a_matrix:
+            self.features = replace(self.features, by_name=True)
         seed = settings.seed if self.uses_seed else None
         self._features_key = digest([chosen.key, self.features.by_name, seed])
 
@@ -123,6 +126,8 @@ class Trainer:
 
     def check(self) -> None:
         """Refuse the method if it cannot do all that the table asks."""
+        if self.table.item_shape and self.features.bends_columns:
+            raise Refusal(f"{self.name} needs splines, quantiles or bins, which are for columns.")
         if self.table.is_sparse and self.features.bends_columns:
             raise Refusal(
                 f"{self.name} needs splines, quantiles or bins, which would make this sparse "

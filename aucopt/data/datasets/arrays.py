@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError
+from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_cells, check_width
@@ -27,6 +28,12 @@ def is_arrays(data: Any) -> bool:
         and not (is_frame(X) and is_frame(y) and (len(X) != len(y) or {*X.columns} & {*y.columns}))
         and np.ndim(y) > 0
     )
+
+
+def _labels(y: Any) -> Any:
+    """Collections of images often keep theirs in shape (n, 1)."""
+    y = as_array(y)
+    return y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
 
 
 def _label_columns(y: Any) -> pd.DataFrame:
@@ -53,6 +60,13 @@ def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
         X = as_pandas(X)
         other = X_test if is_frame(X_test) else pd.DataFrame(X_test, columns=X.columns)
         X = with_test_rows(X, other, Roles().named())
+    elif np.ndim(X) > 2:
+        X, X_test = finite_items(X, "X"), finite_items(X_test, "The test X")
+        if (X.dtype.kind == "f") != (X_test.dtype.kind == "f"):
+            raise InputError(
+                f"X holds {X.dtype}, and the test X {X_test.dtype}. Prepare both in the same way."
+            )
+        X = np.concatenate([X, X_test])
     else:
         X = (
             sparse.vstack([X, X_test])
@@ -71,23 +85,27 @@ def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
 
 def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table:
     """The columns of an array are called x0, x1 and so on. A role's array covers `test` too."""
-    first_test_row = None
+    X, y, first_test_row = as_array(X), _labels(y), None
+    options = {key: as_columns(value) for key, value in options.items()}
     if test is not None:
         if not is_arrays(test):
             raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
+        test = as_array(test[0]), _labels(test[1])
         first_test_row, (X, y) = np.shape(X)[0], _stacked((X, y), test)
     if "target" in options:
         raise InputError("With (X, y), y is the target; remove target=.")
     if getattr(getattr(y, "dtype", None), "names", None):
         y, options["event"] = time_and_event(y, options.get("event"))
     is_sparse = hasattr(X, "tocsr")
-    if np.ndim(X) != 2:
+    if np.ndim(X) < 2:
         raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")
     matrix = None
-    check_width("X", np.shape(X)[1], is_sparse)
-    if is_sparse:
+    if np.ndim(X) > 2:
+        frame, matrix = pd.DataFrame(index=range(len(X))), finite_items(X, "X")
+    elif is_sparse:
         from scipy import sparse
 
+        check_width("X", X.shape[1], is_sparse=True)
         frame, matrix = (
             pd.DataFrame(index=range(X.shape[0])),
             sparse.csr_matrix(X, dtype=float, copy=True),
@@ -95,6 +113,7 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         matrix.sum_duplicates()
         check_finite(matrix, "X")
     else:
+        check_width("X", np.shape(X)[1])
         check_cells("X", *np.shape(X))
         frame = as_pandas(X).copy() if is_frame(X) else pd.DataFrame(X).add_prefix("x")
     given = {
@@ -117,8 +136,8 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         options[role] = role if role not in frame else f"({role})"
         frame[options[role]] = as_series(values).array
     table = frame_table(
-        frame, options, origin="arrays", sparse=matrix, first_test_row=first_test_row
+        frame, options, origin="arrays", matrix=matrix, first_test_row=first_test_row
     )
-    if not is_sparse and not is_frame(X):  # New arrays line up with it, also if a column is unused.
+    if matrix is None and not is_frame(X):  # New arrays line up with it, unused columns and all.
         table.cell_options["array_width"] = np.shape(X)[1]
     return table

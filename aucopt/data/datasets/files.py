@@ -173,6 +173,6 @@ def _sparse_table(sources: list[Source], roles: Roles) -> Table:
         origin=_origin(sources),
         first_test_row=len(targets[0]) if len(sources) > 1 else None,
         test_name=sources[-1].name,
-        sparse=sparse.vstack(matrices, format="csr")[:, first:],
+        matrix=sparse.vstack(matrices, format="csr")[:, first:],
         first_index=first,
     )

@@ -139,11 +139,11 @@ def build_table(
     sep: str | None = None,
     first_test_row: int | None = None,
     test_name: str = TEST_SET,
-    sparse: Matrix = None,
+    matrix: Matrix = None,
     first_index: int = 0,
     heeds_few_copies: bool = True,
 ) -> Table:
-    """With `sparse` features, the frame holds only the columns that have a role."""
+    """Beside a `matrix`, sparse or of images, the frame holds only the columns that have a role."""
     named = _named_columns(frame, roles, source, cells.prefix)
     pair_columns = {role: name for role in ("target", "event", "within") for name in named[role]}
     if len(set(pair_columns.values())) < len(pair_columns):
@@ -155,7 +155,7 @@ def build_table(
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
     columns = typed_columns(frame, cells, named)
-    if not columns.features and not named["scores"] and sparse is None:
+    if not columns.features and not named["scores"] and matrix is None:
         notes = columns.notes + [caution.text for caution in columns.doubts]
         raise InputError(" ".join([f"{source} has no usable feature column.", *notes]))
     _refuse_totals(frame, columns, labels, target, cells, last_row)
@@ -168,8 +168,8 @@ def build_table(
     facts = row_facts(frame, cells, named, roles)
     table = Table(
         pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
-        if sparse is None
-        else _sparse_rows(sparse, rows),
+        if matrix is None
+        else _rows_of(matrix, rows),
         replace(labels.target, within=facts.pop("within", None)),
         rows if is_test is None else rows - is_test * (first_test_row or 0),
         labels.names,
@@ -224,9 +224,11 @@ def _remembered(roles: Roles, named: dict[str, list[str]], labels: Labels) -> di
     return {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
 
 
-def _sparse_rows(matrix: Matrix, rows: Any) -> Matrix:
+def _rows_of(matrix: Matrix, rows: Any) -> Matrix:
     from scipy import sparse
 
+    if isinstance(matrix, np.ndarray):
+        return matrix if len(rows) == len(matrix) else matrix[rows]
     X = matrix[rows]
     X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # liblinear takes 32 bits only.
     return X

@@ -98,7 +98,7 @@ def _table(rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], na
     elif how is not None:
         raise InputError(f"With multi_class, {name} needs a column output that names each class.")
     cells = pd.concat([labels, rows[list(roles)]], axis=1)
-    table = frame_table(cells, {"target": list(labels), **options, **roles}, sparse=no_features)
+    table = frame_table(cells, {"target": list(labels), **options, **roles}, matrix=no_features)
     if how is not None and isinstance(table.target, ManyLabels):
         check_choice("multi_class", how, MULTI_CLASS)
         has = table.target.marks == 1

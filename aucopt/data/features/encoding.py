@@ -1,5 +1,6 @@
 """A fitted preprocessing as plain numbers, so that a run and its stored model share one code."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,7 @@ class Encoding:
     An unknown category then counts as the training `average`, which is zero unless given. A
     `kernel`, or a user's `transformer`, comes last. Sparse input has no `columns`;
     `sparse_indices` is the range of its indices. With `by_name`, the frame is passed on as it is.
+    Images and the like have a `shape`. With a `scale` they are flattened, and else left alone.
     """
 
     columns: list[Column]
@@ -38,6 +40,7 @@ class Encoding:
     scale: list[float]
     average: list[float] | None = None
     kernel: Nystroem | None = None
+    shape: list[int] | None = None
     transformer: Any = unstored()
     by_name: bool | None = unstored()
 
@@ -47,12 +50,14 @@ class Encoding:
 
     @property
     def is_additive(self) -> bool:
-        return self.is_portable and not self.kernel and not self.sparse_indices
+        return self.is_portable and not self.kernel and bool(self.columns)
 
     def _kept(self, items: list[Any]) -> list[Any]:
         return items if self.selected is None else [items[k] for k in self.selected]
 
     def input_names(self) -> list[str]:
+        if self.shape:
+            return self._kept([str(index) for index in range(math.prod(self.shape))])
         if self.sparse_indices:
             return self._kept([str(index) for index in range(*self.sparse_indices)])
         return self._kept([name for column in self.columns for name in column.feature_names()])
@@ -71,8 +76,15 @@ class Encoding:
     def transform(self, features: Any) -> Matrix:
         if self.by_name:
             return self.finish(features.copy())
-        X = features if self.sparse_indices else expand(features, self.columns)
+        if self.shape and not self.scale:
+            return features
+        X = self.as_matrix(features)
         return self.finish(self.scaled(X if self.selected is None else X[:, self.selected]))
+
+    def as_matrix(self, features: Any) -> Matrix:
+        if self.shape:
+            return features.reshape(len(features), -1).astype(float)
+        return features if self.sparse_indices else expand(features, self.columns)
 
     def scaled(self, X: Matrix) -> Matrix:
         scale = np.array(self.scale, float)

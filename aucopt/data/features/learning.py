@@ -1,5 +1,6 @@
 """``features=``: learning an `Encoding` from training rows."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,11 +19,10 @@ from aucopt.data.features.columns import (
     Ranks,
     Seen,
     Spline,
-    expand,
 )
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.nystroem import Nystroem
-from aucopt.data.limits import MAX_DENSE_CELLS, MAX_DENSE_WIDTH
+from aucopt.data.limits import MAX_DENSE_CELLS, MAX_DENSE_WIDTH, check_cells
 from aucopt.data.table import Table
 from aucopt.metrics.auc import roc_auc
 from aucopt.metrics.concordance_counts import concordance_by_row
@@ -80,20 +80,23 @@ class Features:
     def fit_transform(self, table: Table, rows: Indices) -> tuple[Encoding, Matrix]:
         self._check_suits(table)
         X, weights = table.features_of(rows), table.fit_weights_of(rows)
-        columns = [] if table.is_sparse else self._columns(table, X, weights)
+        columns = self._columns(table, X, weights) if table.has_columns else []
         indices = [table.first_index, table.first_index + X.shape[1]] if table.is_sparse else None
+        encoding = Encoding(columns, indices, None, None, [], shape=table.item_shape)
         if self.by_name:
-            encoding = Encoding(columns, indices, None, None, [], by_name=True)
+            encoding = replace(encoding, by_name=not table.item_shape)
         else:
             if columns:
                 _check_size(columns, len(table.rows))
-                X = expand(X, columns)
+            X = encoding.as_matrix(X)
             selected = None
             if self.k is not None and self.k < X.shape[1]:
                 distance = np.abs(_concordances(X, table.target.take(rows), weights) - 0.5)
                 selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
                 X = X[:, selected]
-            encoding = Encoding(columns, indices, selected, *self._scaling(X, weights))
+            encoding = Encoding(
+                columns, indices, selected, *self._scaling(X, weights), shape=table.item_shape
+            )
             X = encoding.scaled(X)
         if self.n_components:
             dense = X if isinstance(X, np.ndarray) else X.toarray()
@@ -110,7 +113,12 @@ class Features:
             raise InputError(
                 "Splines, quantiles and bins make a sparse table dense; use features=standard."
             )
-        if self.n_components and table.features.shape[1] * len(table.rows) > MAX_DENSE_CELLS // 10:
+        if table.item_shape and self.bends_columns:
+            raise InputError("Splines, quantiles and bins are for columns; use features=standard.")
+        if table.item_shape and not self.by_name:
+            advice = "It is too large to be flattened; give it to a network with module=."
+            check_cells("X", len(table.rows), table.features[0].size, advice=advice)
+        if self.n_components and math.prod(table.features.shape) > MAX_DENSE_CELLS // 10:
             raise InputError("This table is too large for features=kernel; use fewer columns.")
 
     def _scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:

@@ -64,6 +64,11 @@ class Adapter:
     uses_usual_loss = False
     # The estimator's own penalty. If that is None, the key `l2` of its objective sets it.
     _penalty_setting: ClassVar[str | None] = None
+    # Whether it is known to need rows and columns. Any other gets images and the like as they are.
+    _needs_a_matrix = False
+    # After a network's fit: its scorer, and the places of the rows that it did not train on.
+    _network: Any = None
+    _held_out: Any = None
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator

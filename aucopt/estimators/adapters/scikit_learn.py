@@ -20,7 +20,7 @@ _CHECKED_AFTER = (15, 45)
 
 
 class ScikitLearn(Adapter):
-    warns_unless_converged = True
+    warns_unless_converged = _needs_a_matrix = True
 
     def as_input(self, X: Matrix) -> Matrix:
         X = super().as_input(X)
