@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         PairwiseSquaredHinge,
     )
     from aucopt.estimators.direct import AUCSearch, NelderMeadAUC
+    from aucopt.estimators.network import NetworkRanker
     from aucopt.estimators.online import OnlinePairs
     from aucopt.estimators.pairwise import PairwiseRanker
     from aucopt.estimators.sampled import SampledPairs
@@ -45,6 +46,7 @@ _HOME = {
     "Metric": "metrics.metric",
     "AUCSearch": "estimators.direct",
     "MarginLoss": "losses.margin",
+    "NetworkRanker": "estimators.network",
     "NelderMeadAUC": "estimators.direct",
     "OnlinePairs": "estimators.online",
     "PairwiseBoosting": "estimators.boosting",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.data.names import name_list
 from aucopt.data.roles import ROLES
+from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
 
 FILE_LOADER = "aucopt.data.datasets.files.load_file"
@@ -57,7 +59,24 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
         values["dataset"] = values["dataset"].with_keys(folds=str(column))
     settings = Settings(**values, folder=folder)
     settings.judge  # noqa: B018 (a metric that cannot be built is refused now)
-    return settings
+    return _stopping_by_the_metric(settings)
+
+
+def _stopping_by_the_metric(settings: Settings) -> Settings:
+    """A network's metric is one of its settings, so that no run stands for one under another."""
+    objective, metric = settings.objective, settings.metric
+    if settings.judge == AUC:
+        return settings
+    unset = []
+    if objective.instance is not None:
+        inside = getattr(objective.instance, "get_params", dict)()
+        parts = {"": objective.instance} | {f"{key}__": part for key, part in inside.items()}
+        unset = [k for k, v in parts.items() if hasattr(v, "_stops_by_metric") and v.metric is None]
+    elif str(objective.target).endswith(".NetworkRanker") and not objective.keys.get("metric"):
+        unset = [""]
+    is_own = metric.instance is not None or "_target_" in metric.keys
+    chosen = {f"{key}metric": settings.judge if is_own else dict(metric.keys) for key in unset}
+    return replace(settings, objective=objective.with_keys(**chosen)) if chosen else settings
 
 
 def choose(group: str, choice: Any, /, **changes: Any) -> Component:

@@ -24,7 +24,7 @@ from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 
 # Keys whose text may be the dotted path of a class or function.
-_PATH_KEYS = ("_target_", "_adapter_", "loss", "function")
+_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module")
 # These spare a slow search of all that is installed.
 _DISTRIBUTIONS = {"sklearn": ["scikit-learn"], "xgboost": ["xgboost", "xgboost-cpu"]}
 _ALSO_USES = {"PairwiseBoosting": "lightgbm", "NetworkRanker": "torch"}

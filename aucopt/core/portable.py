@@ -1,5 +1,6 @@
 """A fitted model as plain numbers."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,3 +34,19 @@ class Portable(NamedTuple):
             scores = np.exp(scores - scores.max(axis=1, keepdims=True))
             scores /= linear_scores(scores, np.ones(count))[:, None]
         return scores
+
+
+@dataclass(frozen=True)
+class NetworkShape:
+    """What ``model.json`` says of a network, whose weights are in a file beside it.
+
+    The perceptron has `hidden` widths. Otherwise `module` names what made it, and is never run.
+    """
+
+    inputs: list[int]
+    outputs: int
+    softmax: bool
+    batch_size: int
+    hidden: list[int] | None
+    module: str | None
+    checksum: int | None = None

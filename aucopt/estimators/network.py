@@ -1,76 +1,117 @@
-"""One small network, so that losses can be compared with all else equal."""
+"""One training loop for any network, so that losses can be compared with all else equal."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import pairwise
-from math import ceil
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import validate_data
 
-from aucopt.core.arrays import Flags, Floats, Indices, Matrix
-from aucopt.core.errors import InputError, check_choice, check_integer, check_number
+from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError, check_choice, check_integer, check_number, one_line
 from aucopt.core.importing import locate
-from aucopt.core.linear import linear_scores
+from aucopt.core.portable import NetworkShape
+from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.estimators.base import Ranker, generator
-from aucopt.losses.auc_margin import auc_margin
-from aucopt.losses.by_row import paired_rows
-from aucopt.losses.margin import as_loss
-from aucopt.metrics.auc import roc_auc
+from aucopt.estimators.networks.batches import batches, hold_out
+from aucopt.losses.margin import NAMED, as_loss
+from aucopt.metrics.choice import as_metric
+from aucopt.metrics.inputs import weight_vector
+from aucopt.metrics.many import many_target
+from aucopt.metrics.targets import target_of
+from aucopt.pairs.many import AgainstTheRest
 from aucopt.pairs.target import Target
 from aucopt.solvers.result import Trace, paths_wanted
 
-# From a batch's labels, scores and weights to the gradient of its loss.
-Gradient = Callable[[Flags, Floats, Floats], Floats]
-Layers = list[tuple[Floats, Floats]]
+USUAL_LOSSES = ("cross_entropy", "squared_error", "cox")
+_OF_CURVES = ("auc_margin", "average_precision")
+_HIDDEN = (64, 32)
 
 
 class NetworkRanker(Ranker):
-    """A perceptron with ReLU layers, fitted by AdamW. Needs the `torch` extra.
+    """A PyTorch module of your own, or a perceptron, fitted by AdamW. Needs the `torch` extra.
 
-    A share of the training rows is held out, and the epoch with the best AUC on them is kept.
-    The seed fixes those rows, the starting weights and the batches, whatever the loss.
+    A share of the training rows is held out, and the epoch that does best on them is kept. The seed
+    fixes those rows, the starting weights and the batches, whatever the loss. Many classes are
+    scored by their softmax probabilities.
 
     Parameters
     ----------
-    loss : "cross_entropy", "auc_margin", or a loss of `pairwise_loss`, default "cross_entropy"
-        The last is summed over all pairs of a batch.
+    loss : str, callable, MarginLoss, or a dict of these with their weights, optional
+        "cross_entropy", "squared_error" or "cox", of which the target's own is the default;
+        "auc_margin"; "average_precision"; or a loss of `pairwise_loss`, over a batch's pairs.
+    module : callable or dotted path, optional
+        ``module()`` makes a fresh `torch.nn.Module`. That gets a batch of X as floats, and returns
+        a logit for each row, or one for each class or label.
+    positives_per_batch : int, optional
+        Each batch gets this many positives or events, which are repeated as needed.
+    device : str, default "auto"
+        By default, a CUDA device if there is one.
     class_weight : "balanced", optional
-        For cross-entropy. The other losses weigh both classes the same already.
+        For cross-entropy. The losses on pairs weigh both classes the same already.
     margin : float, optional
-        For "auc_margin", which takes the sigmoid of each score. By default 1.
+        For "auc_margin", which takes the sigmoid or the softmax of the logits. By default 1.
     hidden : sequence of int, default (64, 32)
-        The width of each hidden layer.
+        The widths of the perceptron's ReLU layers, where there is no `module`.
     learning_rate : float, default 0.003
     weight_decay : float, default 0.01
     batch_size : int, default 256
-        Batches keep the classes' shares, and grow if one would otherwise lack a class.
+        Batches keep the shares of two classes, and the rows of a group together.
     max_epochs : int, default 200
-    patience : int, default 10
-        The fit stops after this many epochs without a better held-out AUC.
+    patience : int or None, default 10
+        The fit stops after this many epochs without a better one. With None, or `max_epochs` or
+        more, every epoch runs.
     validation_share : float, default 0.2
-    random_state : int, RandomState or None, default 0
+    metric : str, dict or Metric, optional
+        What judges an epoch: by default the study's metric, or else the AUC.
+    random_state : int or RandomState, optional
+        Leave it unset in a study, whose seeds then reach it.
+
+    Attributes
+    ----------
+    module_ : torch.nn.Module
+        At its best epoch, on the CPU.
+    best_epoch_ : int
+    n_iter_ : int
+        The epochs that ran.
+    converged_ : bool
+        False if the epochs ran out before the patience did.
+
+    Examples
+    --------
+    >>> X, y = np.arange(60.0)[:, None] / 30 - 1, np.arange(60) >= 40
+    >>> network = NetworkRanker({"cross_entropy": 1, "logistic": 0.5}, random_state=0).fit(X, y)
+    >>> roc_auc(y, network.decision_function(X)) > 0.99
+    True
     """
+
+    _fits_any_pairs = _stops_by_metric = True
 
     def __init__(
         self,
-        loss: Any = "cross_entropy",
+        loss: Any = None,
         *,
+        module: Any = None,
+        positives_per_batch: int | None = None,
+        device: Any = "auto",
         class_weight: str | None = None,
         margin: float | None = None,
-        hidden: Any = (64, 32),
+        hidden: Any = _HIDDEN,
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 256,
         max_epochs: int = 200,
-        patience: int = 10,
+        patience: int | None = 10,
         validation_share: float = 0.2,
-        random_state: Any = 0,
+        metric: Any = None,
+        random_state: Any = None,
     ) -> None:
         self.loss = loss
+        self.module = module
+        self.positives_per_batch = positives_per_batch
+        self.device = device
         self.class_weight = class_weight
         self.margin = margin
         self.hidden = hidden
@@ -80,167 +121,233 @@ class NetworkRanker(Ranker):
         self.max_epochs = max_epochs
         self.patience = patience
         self.validation_share = validation_share
+        self.metric = metric
         self.random_state = random_state
 
+    def _mix(self, usual: str = "cross_entropy") -> list[tuple[Any, float]]:
+        given = self.loss if isinstance(self.loss, Mapping) else {self.loss or usual: 1.0}
+        for loss, weight in given.items():
+            check_number(f"The weight of {loss} in loss", weight, zero=True)
+            if isinstance(loss, str) and "." not in loss:
+                check_choice("loss", loss, [*USUAL_LOSSES, *_OF_CURVES, *NAMED])
+            else:
+                as_loss(loss)
+        if not any(given.values()):
+            raise InputError("loss needs a weight above 0, as in {'logistic': 1}.")
+        return [(loss, float(weight)) for loss, weight in given.items() if weight]
+
     def _check_settings(self) -> None:
-        for name, least in (("batch_size", 2), ("max_epochs", 1), ("patience", 1)):
-            check_integer(name, getattr(self, name), least)
+        locate("torch")  # If it is missing, this names the extra.
+        check_integer("batch_size", self.batch_size, 2)
+        check_integer("max_epochs", self.max_epochs, 1)
+        if self.patience is not None:
+            check_integer("patience", self.patience, 1)
+        if self.positives_per_batch is not None:
+            check_integer("positives_per_batch", self.positives_per_batch, 1)
+            check_number("positives_per_batch", self.positives_per_batch, below=self.batch_size)
+        check_number("learning_rate", self.learning_rate)
+        check_number("weight_decay", self.weight_decay, zero=True)
+        check_number("validation_share", self.validation_share, below=1)
+        losses = [loss for loss, _ in self._mix()]
+        for name, loss in (("class_weight", "cross_entropy"), ("margin", "auc_margin")):
+            if getattr(self, name) is not None and loss not in losses:
+                raise InputError(f'{name} applies to loss="{loss}" alone; remove it.')
+        if self.class_weight is not None:
+            check_choice("class_weight", self.class_weight, ["balanced"])
+        self._check_module()
+
+    def _check_module(self) -> None:
         if not isinstance(self.hidden, list | tuple):
             raise InputError(f"hidden must list the layers' widths, not {self.hidden!r}.")
         for width in self.hidden:
             check_integer("each width in hidden", width, 1)
-        check_number("learning_rate", self.learning_rate)
-        check_number("weight_decay", self.weight_decay, zero=True)
-        check_number("validation_share", self.validation_share)
-        if self.validation_share >= 1:
-            raise InputError(f"validation_share must be below 1, not {self.validation_share}.")
-        for name, loss in (("class_weight", "cross_entropy"), ("margin", "auc_margin")):
-            if getattr(self, name) is not None and self.loss != loss:
-                raise InputError(f'{name} applies to loss="{loss}" alone; remove it.')
-        if self.class_weight is not None:
-            check_choice("class_weight", self.class_weight, ["balanced"])
-        if self.margin is not None:
-            check_number("margin", self.margin)
+        if self.module is None:
+            return
+        is_made = isinstance(self.module, locate("torch.nn.Module"))
+        if is_made or not (callable(self.module) or isinstance(self.module, str)):
+            raise InputError(
+                "module is a function or a class that makes a fresh module for each fit, as in "
+                f"module=lambda: Net(), not a {type(self.module).__name__}."
+            )
+        if tuple(self.hidden) != _HIDDEN:
+            raise InputError("hidden is for the perceptron; with module=, remove it.")
 
-    def _gradient(self) -> Gradient:
-        if self.loss == "cross_entropy":
-            return lambda positive, scores, w: w * (expit(scores) - positive) / w.sum()
-        if self.loss == "auc_margin":
+    def _why_not(self, target: Target) -> str | None:
+        """In words that follow its name."""
+        usual = _usual_loss(target)
+        for loss, _ in self._mix(usual):
+            lacks_curves = (
+                loss in _OF_CURVES and not target.kind.has_curves and target.type != "ovo"
+            )
+            if lacks_curves or (loss in USUAL_LOSSES and loss != usual):
+                return f"has the loss {loss}"
+        if self.class_weight and not target.has_classes:
+            return "has a class_weight"
+        if self.positives_per_batch and (target.flags is None or target.within is not None):
+            return "has positives_per_batch"
+        return None
 
-            def of_margin(positive: Flags, scores: Floats, weights: Floats) -> Floats:
-                squashed = expit(scores)
-                slope = auc_margin(positive, squashed, weights, self.margin or 1.0)[1]
-                return slope * squashed * (1 - squashed)
+    def fit(  # type: ignore[override]
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        event: ArrayLike | None = None,
+        within: ArrayLike | None = None,
+        ordered: bool = False,
+        target: Target | None = None,
+    ) -> Self:
+        """X has any shape. `y` holds classes, a column for each label, times beside `event`, or
+        values that are `ordered`. A study gives its `target`.
+        """
+        self._begin()
+        self.__dict__.pop("classes_", None)
+        X = self._items(X, reset=True)
+        if target is None:
+            target = self._target_of(*map(as_columns, (y, event, within)), ordered)
+        if reason := self._why_not(target):
+            raise InputError(f"This NetworkRanker {reason}, and does not fit {target.kind}.")
+        if sample_weight is not None:
+            sample_weight = weight_vector(as_columns(sample_weight), X.shape[0])
+        return self._fit_weighted(X, target, sample_weight)
 
-            return of_margin
-        loss = as_loss(self.loss)
+    def _target_of(self, y: Any, event: Any, within: Any, ordered: bool) -> Target:
+        if np.shape(y)[1:] == (1,):
+            y = np.ravel(y)
+        if ordered or event is not None or getattr(getattr(y, "dtype", None), "names", None):
+            return target_of(y, event, within)
+        values = np.asarray(y)
+        if values.ndim == 1 and values.dtype.kind == "f" and (values % 1 != 0).any():
+            raise InputError("y holds fractions or NaN. If it is an amount, give ordered=True.")
+        width = values.shape[1] if values.ndim == 2 else len(set(values.ravel().tolist()))
+        many, classes = many_target(y, width)
+        if values.ndim == 1:
+            self.classes_ = np.array(classes)
+            if width <= 2:
+                return target_of(many.labels, None, within)
+        if within is not None:
+            raise InputError("within needs one score for each row. For grades, give ordered=True.")
+        return many
 
-        def of_pairs(positive: Flags, scores: Floats, weights: Floats) -> Floats:
-            rows = paired_rows(positive, weights, None, None)
-            return rows.merged(rows.pairs(loss, scores).gradient)
+    def _items(self, X: Any, reset: bool) -> Matrix:
+        X = as_array(X)
+        if np.ndim(X) > 2:
+            X = finite_items(X, "X")
+        else:
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=[float, np.float32])
+        if not reset and list(X.shape[1:]) != self.network_.shape.inputs:
+            fitted = tuple(self.network_.shape.inputs)
+            raise InputError(f"It was fitted to items of shape {fitted}, not {X.shape[1:]}.")
+        return X
 
-        return of_pairs
+    def _new_rows(self, X: Matrix) -> Matrix:
+        return self._items(X, reset=False)
 
-    def _fit_target(self, X: Matrix, target: Target, given: Floats | None) -> None:
-        positive = target.positive
-        weights = np.ones(len(positive)) if given is None else given
-        if self.class_weight:
-            weights = weights / np.bincount(positive, weights)[positive.astype(int)]
-        with _one_thread():
-            self._train(X, positive, weights)
-        if not self.converged_:
+    def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        import torch
+
+        rng = generator(self.random_state)
+        # The seed reaches the module's start and its dropout, and the caller's draws are spared.
+        with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
+            torch.manual_seed(int(rng.spawn(1)[0].integers(2**62)))
+            self._train(X, target, weights, rng)
+        self.module_ = self.network_.module
+        if not self.converged_ or self.best_epoch_ == self.max_epochs > 1:
             warnings.warn(
-                "NetworkRanker was still improving at its last epoch. Raise max_epochs.",
-                ConvergenceWarning,
+                "NetworkRanker was still improving near its last epoch. Raise max_epochs.",
+                UserWarning if self.converged_ else ConvergenceWarning,
                 stacklevel=4,
             )
-        self._set_intercept(X, target, given)
+        self._set_intercept(X, target, weights)
 
-    def _train(self, X: Matrix, positive: Flags, weights: Floats) -> None:
-        torch, rng, gradient = locate("torch"), generator(self.random_state), self._gradient()
-        held_out, classes = _hold_out(positive, self.validation_share, rng)
-        start = _random_layers([X.shape[1], *self.hidden, 1], rng)
-        layers = [
-            [torch.tensor(part).float().requires_grad_() for part in layer] for layer in start
-        ]
-        optimiser = torch.optim.AdamW(
-            [part for layer in layers for part in layer],
-            self.learning_rate,
-            weight_decay=self.weight_decay,
-            fused=True,
+    def _started(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
+        from aucopt.estimators.networks import scoring
+
+        is_own = self.module is None
+        shape = NetworkShape(
+            list(X.shape[1:]),
+            target.n_scores,
+            isinstance(target, AgainstTheRest),
+            max(int(self.batch_size), 8192 * is_own),
+            [*map(int, self.hidden)] if is_own else None,
+            None if is_own else getattr(self.module, "__name__", str(self.module).split("(")[0]),
         )
+        module = scoring.perceptron(shape, rng) if is_own else scoring.made_by(self.module)
+        return scoring.Network(module, shape, self.device)
 
-        def forward(rows: Indices) -> Any:
-            values = torch.from_numpy(X[rows] if isinstance(X, np.ndarray) else X[rows].toarray())
-            values = values.float()
-            for depth, layer in enumerate(layers):
-                values = torch.nn.functional.linear(values.relu() if depth else values, *layer)
-            return values[:, 0].double()
+    def _train(
+        self, X: Matrix, target: Target, weights: Floats | None, rng: np.random.Generator
+    ) -> None:
+        import torch
 
-        trace, best, self.best_epoch_ = Trace(), -np.inf, 0
-        self._stages: list[Layers] = []
-        for epoch in range(1, self.max_epochs + 1):
-            for rows in _batches(classes, self.batch_size, rng):
-                optimiser.zero_grad()
-                scores = forward(rows)
-                slopes = gradient(positive[rows], _finite(scores), weights[rows])
-                scores.backward(torch.from_numpy(slopes))
-                optimiser.step()
-            scores = _finite(forward(held_out))
-            auc = roc_auc(positive[held_out], scores, sample_weight=weights[held_out])
-            trace.add(np.empty(0), value=1 - auc)  # What early stopping minimises.
-            now = [(_finite(w), _finite(b)) for w, b in layers]
-            if paths_wanted.get():
-                self._stages.append(now)
-            if auc > best:
-                best, self.best_epoch_, self.layers_ = auc, epoch, now
-            self.n_iter_, self.converged_ = epoch, epoch - self.best_epoch_ >= self.patience
-            if self.converged_:
-                break
+        from aucopt.estimators.networks.batch_loss import BatchLoss
+
+        metric = as_metric(self.metric or "auc")
+        metric.check(target.kind)
+        held_out, train = hold_out(target, self.validation_share, rng)
+        self._held_out = held_out
+        judged = target.take(held_out), None if weights is None else weights[held_out]
+        self.network_ = network = self._started(X, target, rng)
+        trace, best, self.best_epoch_, kept = Trace(), -np.inf, 0, {}
+        patience = self.patience or self.max_epochs
+        self._stages = []
+        with network.at_work() as device:
+            optimiser = self._optimiser(X, device)
+            mix, is_balanced = self._mix(_usual_loss(target)), bool(self.class_weight)
+            loss = BatchLoss(mix, target, weights, is_balanced, self.margin, device)
+            for epoch in range(1, self.max_epochs + 1):
+                network.module.train()
+                for rows in batches(target, train, self.batch_size, self.positives_per_batch, rng):
+                    optimiser.zero_grad()
+                    outputs = network.outputs(X, rows, device)
+                    loss(outputs, torch.from_numpy(rows).to(device)).backward()
+                    optimiser.step()
+                figure = metric(judged[0], network.scores_of(X, held_out, device), judged[1])
+                trace.add(np.empty(0), value=1 - figure)  # What early stopping minimises.
+                if paths_wanted.get():
+                    self._stages.append(network.state())
+                if figure > best or epoch == 1:
+                    best, self.best_epoch_, kept = figure, epoch, network.state()
+                if is_done := epoch - self.best_epoch_ >= patience:
+                    break
+            network.module.load_state_dict(kept)
+            optimiser.zero_grad()
+        self.n_iter_, self.converged_ = epoch, is_done or patience >= self.max_epochs
         self.trace_ = self._timed(trace)
 
+    def _optimiser(self, X: Matrix, device: Any) -> Any:
+        """After a first call, which shows a wrong shape and gives a lazy layer its weights."""
+        import torch
+
+        try:
+            self.network_.scores_of(X, np.arange(2), device)
+        except (RuntimeError, TypeError) as error:
+            raise InputError(
+                f"The module cannot take a batch of floats of shape {(2, *X.shape[1:])}: "
+                f"{one_line(error)}"
+            ) from error
+        trained = [part for part in self.network_.module.parameters() if part.requires_grad]
+        if not trained:
+            raise InputError("The module has no parameter that requires a gradient.")
+        return torch.optim.AdamW(
+            trained, self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+
     def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
-        return (_scores(layers, X) for layers in self._stages)
+        best = self.network_.state()
+        try:
+            for state in self._stages:
+                self.module_.load_state_dict(state)
+                yield self._scores(X)
+        finally:
+            self.module_.load_state_dict(best)
 
     def _scores(self, X: Matrix) -> Floats:
-        return _scores(self.layers_, X)
+        return self.network_(X)
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads slow so small a network down, and their number would change its rounding."""
-    torch = locate("torch")
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.enable_grad():
-            yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def _finite(tensor: Any) -> Floats:
-    values = tensor.detach().numpy().astype(float)
-    if not np.isfinite(values).all():
-        raise InputError("The network overflowed. Scale the features, or lower learning_rate.")
-    return values
-
-
-def _hold_out(
-    positive: Flags, share: float, rng: np.random.Generator
-) -> tuple[Indices, list[Indices]]:
-    """The held-out rows, and the other rows of each class."""
-    held_out, classes = [], []
-    for side in (~positive, positive):
-        rows = rng.permutation(np.flatnonzero(side))
-        if len(rows) < 2:
-            raise InputError("A network needs two training rows of each class, to hold one out.")
-        count = min(ceil(share * len(rows)), len(rows) - 1)
-        held_out.append(rows[:count])
-        classes.append(rows[count:])
-    return np.concatenate(held_out), classes
-
-
-def _batches(classes: list[Indices], size: int, rng: np.random.Generator) -> Iterator[Indices]:
-    count = min(ceil(sum(map(len, classes)) / size), *map(len, classes))
-    parts = [np.array_split(rng.permutation(rows), count) for rows in classes]
-    return (np.concatenate(batch) for batch in zip(*parts, strict=True))
-
-
-def _random_layers(widths: list[int], rng: np.random.Generator) -> Layers:
-    """PyTorch's usual start, drawn here so that its global generator is left alone."""
-    return [
-        (
-            rng.uniform(-1, 1, (outputs, inputs)) / inputs**0.5,
-            rng.uniform(-1, 1, outputs) / inputs**0.5,
-        )
-        for inputs, outputs in pairwise(widths)
-    ]
-
-
-def _scores(layers: Layers, X: Matrix) -> Floats:
-    """Unit by unit, so that equal rows get equal scores."""
-    for depth, (weights, biases) in enumerate(layers):
-        inputs = np.maximum(X, 0) if depth else X
-        X = np.column_stack([linear_scores(inputs, unit) for unit in weights]) + biases
-    return X[:, 0]
+def _usual_loss(target: Target) -> str:
+    if target.has_classes:
+        return "cross_entropy"
+    return "squared_error" if target.type == "ordered" else "cox"

@@ -42,6 +42,19 @@ def metric_of(keys: Mapping[str, Any]) -> Metric:
     return _made(kind, {k: v for k, v in keys.items() if k not in ("name", "_target_")})
 
 
+def as_metric(choice: Any) -> Metric:
+    """From a name, a dict of a name and its options, or a `Metric`."""
+    if isinstance(choice, Metric):
+        return choice
+    keys = {"name": choice} if isinstance(choice, str) else choice
+    if not isinstance(keys, Mapping) or not {"name", "_target_"} & keys.keys():
+        raise InputError(
+            "A metric is a name, a dict such as {'name': 'ndcg', 'k': 10}, or a Metric, not "
+            f"{choice!r:.80}."
+        )
+    return metric_of(keys)
+
+
 def metric_label(keys: Mapping[str, Any]) -> str:
     """Tells metrics apart, without importing a user's class."""
     if "_target_" not in keys and keys["name"] in BUILT_IN:

@@ -217,12 +217,13 @@ def _one_seed(rows: Iterable[Row]) -> Iterator[str]:
         for row in rows
         if row.difference and len(row.matches) == 1
         for runs in row.matches[0]
-        if len(runs) == 1
+        if len(runs) == 1 or runs[0].record.config["objective"].get("random_state") is not None
     ]
     if names := [*dict.fromkeys(r.objective for r in single if r.is_random is not False)]:
         yield (
             f"With one seed of {joined(names)}, which may be random, the verdict is about these "
-            "fitted models and not about their methods. More seeds would tell."
+            "fitted models and not about their methods. More seeds, and no fixed random_state, "
+            "would tell."
         )
 
 

@@ -1,6 +1,9 @@
-# A small network under cross-entropy.
+# A network under the usual loss: cross-entropy, squared error or Cox's.
 _target_: aucopt.estimators.network.NetworkRanker
-loss: cross_entropy
+loss: null
+module: null
+positives_per_batch: null
+device: auto
 class_weight: null
 hidden: [64, 32]
 learning_rate: 3.0e-3

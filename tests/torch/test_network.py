@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 import aucopt
 from aucopt.core.errors import InputError
 from aucopt.estimators.network import NetworkRanker
-from aucopt.losses.auc_margin import auc_margin
+from aucopt.nn import AllPairsLoss
 
 LOSSES = ["cross_entropy", "logistic", "auc_margin"]
 
@@ -32,9 +32,10 @@ def test_the_margin_loss_is_libaucs_at_its_saddle_point(margin):
     value = theirs(given, torch.tensor(positive, dtype=torch.float64), auto=False)
     value.backward()
     assert [theirs.a.grad.item(), theirs.b.grad.item()] == pytest.approx([0, 0], abs=1e-7)
-    ours, gradient = auc_margin(positive, scores, np.ones(200), margin)
+    ours = AllPairsLoss("auc_margin", margin=margin)(given, torch.tensor(positive))
+    (gradient,) = torch.autograd.grad(ours, given)
     scale = share * (1 - share)  # LibAUC averages over all rows, not within each class.
-    assert value.item() == pytest.approx(scale * ours, rel=1e-6)
+    assert value.item() == pytest.approx(scale * ours.item(), rel=1e-6)
     np.testing.assert_allclose(given.grad, scale * gradient, atol=1e-9)
 
 
@@ -57,18 +58,22 @@ def test_it_learns_a_curved_boundary_and_repeats_itself(loss):
 def test_the_best_epoch_is_kept():
     X, y = rings(300, 0)
     y ^= np.arange(300) % 4 == 0
-    full = NetworkRanker(learning_rate=0.03).fit(X, y)
+    full = NetworkRanker(learning_rate=0.03, random_state=0).fit(X, y)
     assert full.n_iter_ == full.best_epoch_ + full.patience
     with pytest.warns(ConvergenceWarning, match="Raise max_epochs"):
-        cut = NetworkRanker(learning_rate=0.03, max_epochs=full.best_epoch_).fit(X, y)
+        cut = NetworkRanker(learning_rate=0.03, max_epochs=full.n_iter_ - 1, random_state=0).fit(
+            X, y
+        )
     assert np.array_equal(full.decision_function(X), cut.decision_function(X))
 
 
 def test_class_weights_are_row_weights():
     X, y = rings(400, 0)
-    balanced = NetworkRanker(class_weight="balanced", learning_rate=0.03).fit(X, y)
-    weighted = NetworkRanker(learning_rate=0.03).fit(X, y, 1 / np.bincount(y)[y.astype(int)])
-    np.testing.assert_allclose(balanced.layers_[0][0], weighted.layers_[0][0], atol=1e-5)
+    balanced = NetworkRanker(class_weight="balanced", learning_rate=0.03, random_state=0).fit(X, y)
+    weighted = NetworkRanker(learning_rate=0.03, random_state=0).fit(
+        X, y, 1 / np.bincount(y)[y.astype(int)]
+    )
+    np.testing.assert_allclose(balanced._scores(X), weighted._scores(X), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +81,19 @@ def test_class_weights_are_row_weights():
     [
         ({"loss": "logistic", "class_weight": "balanced"}, "class_weight applies to"),
         ({"margin": 1.0}, "margin applies to"),
+        ({"loss": "cox"}, "has the loss cox, and does not fit two classes"),
+        ({"loss": {"logistic": 0}}, "a weight above 0"),
+        ({"loss": {"logistic": -1}}, "weight of logistic"),
+        ({"loss": "crossentropy"}, "'cross_entropy'"),
+        ({"module": torch.nn.Linear(2, 1)}, "makes a fresh module"),
+        ({"module": lambda: torch.nn.Linear(2, 3)}, r"shape \(2, 1\), not \(2, 3\)"),
+        ({"module": lambda: torch.nn.Linear(5, 1)}, "cannot take a batch"),
+        ({"module": lambda: torch.nn.Linear(2, 1), "hidden": [3]}, "hidden is for"),
+        ({"module": dict}, "must return a torch.nn.Module"),
+        ({"positives_per_batch": 256}, "below 256"),
+        ({"device": "abacus"}, "cannot be used"),
         ({"hidden": 3}, "hidden must list"),
-        ({"validation_share": 1}, "validation_share must be below 1"),
+        ({"validation_share": 1}, "validation_share must be .* below 1"),
         ({"learning_rate": 1e30}, "overflowed"),
     ],
 )
@@ -92,4 +108,4 @@ def test_the_objectives_run_in_a_study():
     assert sorted(runs["objective"]) == sorted(names)
     assert (runs["test_auc"] > 0.97).all()
     with pytest.raises(InputError, match="does not fit this study of censored times"):
-        aucopt.compare("churn_times", ["network"], seeds=[0])
+        aucopt.compare("churn_times", ["network_aucm"], seeds=[0])

@@ -24,6 +24,8 @@ _NO_TREE = Tree([], [], [], [], [0.0])
 
 def for_many(one: Adapter, target: ManyTarget, each: bool) -> Adapter:
     """A classifier that knows many classes, or many labels, is fitted as its users would."""
+    if one.family == "network" and not each:
+        return OneNetwork(one)
     estimator = one.estimator
     tags = get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
     known = tags and tags.classifier_tags
@@ -43,6 +45,7 @@ class _Many(Adapter):
     def __init__(self, one: Adapter) -> None:
         super().__init__(one.estimator)
         self._one, self.family, self.uses_usual_loss = one, one.family, one.uses_usual_loss
+        self._needs_a_matrix = one._needs_a_matrix
 
     def refusal(self, target: Target) -> str | None:
         return self._one.refusal(BinaryTarget(np.array([False, True])))
@@ -113,6 +116,23 @@ class Jointly(_Many):
             return None
         intercepts = (np.zeros(self._width) + own.intercept).tolist()
         return own._replace(intercept=intercepts, softmax=self.gives_probabilities)
+
+
+class OneNetwork(Jointly):
+    """It has an output for each class or label, whatever the training rows held."""
+
+    def refusal(self, target: Target) -> str | None:
+        return self._one.refusal(target)
+
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        self._one.fit(X, target, weights)
+        self._network = self._one._network
+
+    def scores(self, X: Matrix) -> Floats:
+        return self._one.scores(X)
+
+    def portable(self, width: int) -> Portable | None:
+        return None
 
 
 class EachColumn(_Many):

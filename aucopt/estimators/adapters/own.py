@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
 from aucopt.core.portable import Portable
@@ -9,6 +11,7 @@ from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.estimators.base import Ranker
+from aucopt.estimators.network import USUAL_LOSSES
 from aucopt.losses.margin import NAMED
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 
@@ -33,6 +36,7 @@ class OwnFace(Adapter):
 
 class _Own(OwnFace):
     learns_an_offset = False
+    _needs_a_matrix = True
 
     def _has_a_formula(self) -> bool:
         """A user's function may change from one fit to the next."""
@@ -121,14 +125,30 @@ class OwnBoosting(_Own):
 class OwnNetwork(_Own):
     family = "network"
 
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        self._needs_a_matrix = estimator.module is None
+
     @property
     def uses_usual_loss(self) -> bool:  # type: ignore[override]
-        return self._loss_name == "cross_entropy"
+        return [loss in USUAL_LOSSES for loss, _ in self.estimator._mix()] == [True]
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:
-        locate("torch")  # So that its absence is known before any work.
+        self.estimator._check_settings()  # So that PyTorch's absence is known before any work.
         return self
+
+    def refusal(self, target: Target) -> str | None:
+        return self.estimator._why_not(target)
+
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        super().fit(X, target, weights)
+        fitted = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
+        self._network, self._held_out = self.estimator.network_, fitted[self.estimator._held_out]
 
     @property
     def remedy(self) -> str:
         return "Raise its max_epochs or its learning_rate."
+
+    @property
+    def why_not_portable(self) -> str:
+        return "The module's state_dict holds more than dense tensors."

@@ -31,10 +31,16 @@ _CLASSES = {
     "NelderMeadAUC": "a linear score that maximises the exact count of pairs, by Nelder-Mead",
     "AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
     "SampledPairs": "a linear score fitted to a sample of the pairs",
-    "NetworkRanker": f"a small network under the {{loss}} loss {_PAIRS} of each batch",
     "OnlinePairs": "a linear score fitted to pairs from a stream of rows",
 }
-_UNPAIRED_LOSSES = {"cross_entropy": "cross-entropy", "auc_margin": "the AUC-margin loss"}
+_UNPAIRED_LOSSES = {
+    None: "{usual}",
+    "cross_entropy": "cross-entropy",
+    "squared_error": "squared error",
+    "cox": "Cox's loss",
+    "auc_margin": "the AUC-margin loss",
+    "average_precision": "a smoothed average precision",
+}
 _FEATURES = {
     "quantile": "each column's quantiles",
     "splines": "splines of each column",
@@ -63,8 +69,8 @@ def _described(method: Method, usual: str) -> str:
     is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
     text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
     loss = str(get("objective.loss", "given"))
-    if path.endswith(".NetworkRanker") and loss in _UNPAIRED_LOSSES:
-        text = f"a small network under {_UNPAIRED_LOSSES[loss]}"
+    if path.endswith(".NetworkRanker"):
+        text = _network(method)
     text = text.replace("{loss}", loss).replace("{usual}", usual)
     text = text.replace(f"the cox loss {_PAIRS}", "Cox's loss")
     if get("objective.on_ranks") or str(get("objective._adapter_")).endswith(".LightGbmOnRanks"):
@@ -80,3 +86,18 @@ def _described(method: Method, usual: str) -> str:
         is_joint = record.family.startswith("joint")
         text += "; one model of all classes or labels" if is_joint else "; a fit for each"
     return f"{text}; tuned" if method.runs[0].record.tuning else text
+
+
+def _network(method: Method) -> str:
+    keys = method.runs[0].record.config["objective"]
+    loss, module = keys.get("loss"), keys.get("module")
+    is_mix = isinstance(loss, dict) and "_target_" not in loss
+    terms = [
+        (f"{weight:g} × " if weight != 1 else "")
+        + _UNPAIRED_LOSSES.get(name, f"the {name} loss {_PAIRS} of each batch")
+        for name, weight in (loss if is_mix else {loss and str(loss): 1}).items()
+    ]
+    text = f"the network {module}" if isinstance(module, str) else "a network of your own"
+    text = f"{text if module else 'a small network'} under {' plus '.join(terms)}"
+    count = keys.get("positives_per_batch")
+    return f"{text}, with {count} positives in each batch" if count else text

@@ -1,0 +1,1 @@
+"""The parts of `NetworkRanker`. Only `batches` can be imported without PyTorch."""

@@ -1,0 +1,130 @@
+"""A PyTorch module as a scorer of arrays, and its weights as plain arrays."""
+
+import copy
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aucopt.core.arrays import Floats, Indices, Matrix
+from aucopt.core.digests import equal_items
+from aucopt.core.errors import InputError, one_line
+from aucopt.core.importing import locate
+from aucopt.core.portable import NetworkShape
+
+
+def chosen_device(device: Any) -> torch.device:
+    if device == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=device).device
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        raise InputError(
+            f'device={device!r} cannot be used ({one_line(error)[:150]}). Give "auto" or "cpu".'
+        ) from None
+
+
+def made_by(factory: Any) -> torch.nn.Module:
+    """A copy, since a factory may hand out one backbone again and again."""
+    module = (locate(factory) if isinstance(factory, str) else factory)()
+    if not isinstance(module, torch.nn.Module):
+        raise InputError(f"module() must return a torch.nn.Module, not {type(module).__name__}.")
+    return copy.deepcopy(module)
+
+
+def perceptron(shape: NetworkShape, rng: np.random.Generator) -> torch.nn.Module:
+    """With PyTorch's usual start, drawn from `rng`."""
+    layers: list[torch.nn.Module] = [torch.nn.Flatten()]
+    widths = [int(np.prod(shape.inputs)), *(shape.hidden or []), shape.outputs]
+    for inputs, outputs in pairwise(widths):
+        layer = torch.nn.Linear(inputs, outputs, device="meta")
+        for name, size in (("weight", (outputs, inputs)), ("bias", outputs)):
+            start = torch.tensor(rng.uniform(-1, 1, size) / inputs**0.5).float()
+            setattr(layer, name, torch.nn.Parameter(start))
+        layers += [layer, torch.nn.ReLU()]
+    return torch.nn.Sequential(*layers[:-1])
+
+
+class Network:
+    """Between uses the module rests on the CPU, so that a study's fits do not fill a GPU."""
+
+    def __init__(self, module: torch.nn.Module, shape: NetworkShape, device: Any = "auto") -> None:
+        self.module, self.shape, self._device = module, shape, device
+        floats = (part.dtype for part in module.parameters() if part.is_floating_point())
+        self._dtype = next(floats, torch.float32)
+
+    @contextmanager
+    def at_work(self) -> Iterator[torch.device]:
+        """Threads slow a perceptron down, and their number would change its rounding."""
+        device, threads = chosen_device(self._device), torch.get_num_threads()
+        torch.set_num_threads(threads if self.shape.hidden is None else 1)
+        try:
+            self.module.to(device)
+            yield device
+        finally:
+            torch.set_num_threads(threads)
+            self.module.cpu().eval()
+
+    def outputs(self, X: Matrix, rows: Indices, device: torch.device) -> Tensor:
+        """A score for each row, or a logit for each class or label."""
+        batch = X[rows] if isinstance(X, np.ndarray) else X[rows].toarray()
+        found = self.module(torch.from_numpy(batch).to(device, self._dtype))
+        width, size = self.shape.outputs, tuple(getattr(found, "shape", ()))
+        if width == 1 and size == (len(rows), 2):  # A logit for each of two classes.
+            return found[:, 1] - found[:, 0]
+        if size != (len(rows), width) and (width, size) != (1, (len(rows),)):
+            raise InputError(
+                f"For {len(rows)} rows the module must return a tensor of shape "
+                f"({len(rows)}, {width}), not {size or type(found).__name__}. Mend its last layer."
+            )
+        return found if width > 1 else found.reshape(-1)
+
+    def scores_of(self, X: Matrix, rows: Indices, device: torch.device) -> Floats:
+        self.module.eval()
+        parts = np.array_split(rows, -(-len(rows) // self.shape.batch_size))
+        with torch.no_grad():
+            found = torch.cat([self.outputs(X, part, device) for part in parts]).cpu().double()
+        if not found.isfinite().all():
+            raise InputError("The network overflowed. Scale the features, or lower learning_rate.")
+        return (found.softmax(1) if self.shape.softmax else found).numpy()
+
+    def __call__(self, X: Matrix) -> Floats:
+        """Equal rows are scored once, since a batch rounds each according to its place."""
+        first, copies = equal_items(X)
+        with self.at_work() as device:
+            return self.scores_of(X, first, device)[copies]
+
+    def state(self) -> dict[str, Any]:
+        return copy.deepcopy(self.module.state_dict())
+
+    def weights(self) -> bytes | None:
+        """As an ``.npz`` file; None if its state is more than tensors."""
+        state, file = self.module.state_dict(), io.BytesIO()
+        if not all(isinstance(v, Tensor) and v.layout == torch.strided for v in state.values()):
+            return None
+        wide = {k: v.float() if v.dtype == torch.bfloat16 else v for k, v in state.items()}
+        np.savez(file, **{name: values.numpy(force=True) for name, values in wide.items()})
+        return file.getvalue()
+
+
+def with_weights(shape: NetworkShape, weights: bytes, module: Any) -> Network:
+    """`module` is one to load into, or what makes one."""
+    if shape.hidden is not None:
+        module = perceptron(shape, np.random.default_rng(0))
+    elif not isinstance(module, torch.nn.Module):
+        with torch.random.fork_rng(devices=[]):
+            module = made_by(module)
+    arrays = np.load(io.BytesIO(weights), allow_pickle=False)
+    try:
+        module.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})
+    except RuntimeError as error:
+        raise InputError(
+            f"The stored weights are those of {shape.module}, and do not fit this module: "
+            f"{' '.join(str(error).split())[:300]}"
+        ) from None
+    return Network(module.eval(), shape)
