@@ -101,6 +101,6 @@ def refit(
         )
         run.live = replace(run.live, origin=run.live.origin | origin)
     if "model.json" in run.files:
-        run.files["model.json"] = run.live.to_bytes()
+        run.files |= run.live.stored_files()
         run.record.note_files({name: run.files[name] for name in run.record.files})
     return run if folder is None else Store(folder).save(run)

@@ -200,6 +200,7 @@ class Study:
         dataset: str | None = None,
         seed: int | None = None,
         fold: int | None = None,
+        module: Any = None,
     ) -> "Model":
         """The model that one run fitted to its training rows.
 
@@ -208,6 +209,8 @@ class Study:
         method, dataset : str, optional
         seed, fold : int, optional
             By default, the first.
+        module : optional
+            As for `load_model`.
 
         Returns
         -------
@@ -219,10 +222,12 @@ class Study:
         with self._blaming_damage():
             run = _run_at(row, seed, fold)
         if run.live is None:
-            return run.model()
-        from aucopt.running.fitted_methods import calibrated_model
+            model = run.model()
+        else:
+            from aucopt.running.fitted_methods import calibrated_model
 
-        return calibrated_model(run, self._settings[run.record.id])
+            model = calibrated_model(run, self._settings[run.record.id])
+        return model if module is None else model.with_module(module)
 
     def refit(
         self, method: str | None = None, *, dataset: str | None = None, with_test: bool = False

@@ -12,7 +12,8 @@ def _from_version_2(stored: dict[str, Any]) -> None:
 
 
 def _from_version_3(stored: dict[str, Any]) -> None:
-    stored["softmax"] = False
+    stored |= {"softmax": False, "network": None}
+    stored["encoding"]["shape"] = None
     for column in stored["encoding"]["columns"]:
         if "pooled" in column:
             column["pooled"] = [level and masked(level) for level in column["pooled"]]

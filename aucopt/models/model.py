@@ -1,8 +1,8 @@
-"""``model.json``: a linear or boosted model with its preprocessing, threshold and calibration."""
+"""``model.json``: a fitted model with its preprocessing, threshold and calibration."""
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.digests import checksum
 from aucopt.core.errors import InputError, call_checked
 from aucopt.core.files import json_bytes
+from aucopt.core.importing import locate
 from aucopt.core.outputs import write_named
-from aucopt.core.portable import Portable
+from aucopt.core.portable import NetworkShape, Portable
 from aucopt.core.trees import Tree
-from aucopt.core.versioned import as_stored, read_versioned, unstored
+from aucopt.core.versioned import DamagedError, as_stored, read_versioned, unstored
 from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
@@ -26,6 +28,8 @@ from aucopt.models.training_spread import Training
 from aucopt.pairs.target import TARGETS, Kind
 
 FORMAT_VERSION = 4
+# Beside ``model.json``, a network has ``model.weights.npz``.
+WEIGHTS_SUFFIX = ".weights.npz"
 
 
 class Calibration(TypedDict):
@@ -60,6 +64,8 @@ class Model:
     trees : list or None
         The score is ``encoded row · coef + intercept``, or the trees' sum plus the intercept.
         Several scores have an intercept each, and their coefficients one after the other.
+    network : object or None
+        A network's shape, in place of `coef` and `trees`. Its weights are in a file of their own.
     softmax : bool
         Whether the scores of many classes are turned into probabilities that sum to one.
     kind : {"binary", "ordered", "censored", "ovr", "ovo", "labels"}
@@ -79,7 +85,7 @@ class Model:
     roles : dict
         The columns that were its target, weight, group, time and segment, and the positive values.
     estimator : estimator or None
-        The fitted scikit-learn object, in the process that fitted it.
+        The fitted scikit-learn object, in the process that fitted it; or a loaded network's module.
 
     Examples
     --------
@@ -106,6 +112,8 @@ class Model:
     order: list[str] | None = None
     roles: dict[str, Any] = field(default_factory=dict)
     softmax: bool = False
+    network: NetworkShape | None = None
+    weights: bytes | None = unstored()
     # The files that it was read from or fitted to, which nothing may replace.
     files: tuple[Path, ...] | None = unstored()
     estimator: Any = unstored()
@@ -188,26 +196,64 @@ class Model:
         X = self.encoding.transform(features)
         if self.scorer is not None:
             return self.scorer(X)
+        if self.network:
+            return self.with_module(None).score_typed(features)
         shape = (*np.shape(self.intercept), -1)
         coef = np.reshape(self.coef, shape) if self.trees is None else None
         return Portable(coef, self.trees, self.intercept, self.softmax).scores(X)
 
+    def with_module(self, module: Any) -> "Model":
+        """A stored network, with its weights loaded into that module, or one that it makes."""
+        if module is not None and not (self.network and self.network.module):
+            raise InputError(f"{self.objective} is no module of your own; remove module.")
+        if module is None and self.network and self.network.module:
+            raise InputError(
+                f"These are the weights of {self.network.module}. Give that as module= to "
+                "load_model or Study.model, or its dotted path as --module."
+            )
+        locate("torch")  # If it is missing, this names the extra.
+        from aucopt.estimators.networks.scoring import with_weights
+
+        assert self.network and self.weights
+        network = with_weights(self.network, self.weights, module)
+        return replace(self, estimator=network.module, scorer=lambda X: network(X) + self.intercept)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``."""
-        if not self.encoding.is_portable or not (self.coef or self.trees is not None):
+        """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``.
+
+        A network's weights go beside it.
+        """
+        if not self.encoding.is_portable or not (
+            self.coef or self.trees is not None or self.network
+        ):
             reason = self.origin.get("no_model_reason", "")
             raise InputError(
-                f"Only linear and LightGBM models on aucopt's own features can be saved. {reason}"
+                "Only linear models, LightGBM and NetworkRanker on aucopt's own features can be "
+                f"saved. {reason}"
             )
-        tables = [file for file in self.files or () if file.suffix != ".json"]
-        write_named(Path(path).expanduser(), self.to_bytes(), tables)
+        path = Path(path).expanduser()
+        tables = [file for file in self.files or () if file.suffix not in (".json", ".npz")]
+        write_named(path, self.to_bytes(), tables)
+        if self.weights:
+            write_named(path.with_suffix(WEIGHTS_SUFFIX), self.weights, tables)
+
+    def stored_files(self) -> dict[str, bytes]:
+        weights = {f"model{WEIGHTS_SUFFIX}": self.weights} if self.weights else {}
+        return weights | {"model.json": self.to_bytes()}
 
     def to_bytes(self) -> bytes:
         return json_bytes({"format_version": FORMAT_VERSION, **as_stored(self)})
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Model":
-        return read_versioned(cls, "model.json", content, FORMAT_VERSION, MIGRATIONS, stored_column)
+    def from_bytes(cls, content: bytes, read_weights: Callable[[], bytes] = bytes) -> "Model":
+        model = read_versioned(
+            cls, "model.json", content, FORMAT_VERSION, MIGRATIONS, stored_column
+        )
+        if model.network is None:
+            return model
+        if checksum(weights := read_weights()) != model.network.checksum:
+            raise DamagedError(f"its {WEIGHTS_SUFFIX} file is missing, damaged or another model's")
+        return replace(model, weights=weights)
 
     def check(self) -> None:
         """What the fields' own types cannot say."""
@@ -221,6 +267,7 @@ class Model:
         except IndexError:
             raise ValueError("encoding.selected does not match the features") from None
         vectors = [encoding.scale, encoding.average or encoding.scale]
+        is_raw = bool(encoding.shape and not encoding.scale)
         if encoding.centre or not encoding.sparse_indices:
             vectors.append(encoding.centre or [])
         vectors += encoding.kernel.landmarks if encoding.kernel else []
@@ -237,12 +284,12 @@ class Model:
             "calibration": (self.calibration is not None) == self.pair_kind.has_probabilities,
             "training": self.training is None or self.training.is_sound(len(encoding.columns)),
             "encoding": encoding.is_portable
-            and {*map(len, vectors)} == {inputs}
-            and min(encoding.scale, default=0) > 0
+            and {*map(len, vectors)} == {0 if is_raw else inputs}
+            and min(encoding.scale, default=is_raw) > 0
             and all(len(curve.values) == len(curve.ranks) > 0 for curve in curves if curve)
             and (not encoding.kernel or np.shape(mixing) == (width, width)),
             "coef": len(self.coef)
-            == (width * np.size(self.intercept) if self.trees is None else 0),
+            == (width * np.size(self.intercept) if self.trees is None and not self.network else 0),
             "trees": all(tree.is_sound(width) for tree in self.trees or []),
         }
         for name, holds in sound.items():

@@ -89,11 +89,13 @@ class Run:
         return figures[part]
 
     def model(self) -> "Model":
-        from aucopt.models.model import Model
+        from aucopt.models.model import WEIGHTS_SUFFIX, Model
 
         if self.live is not None:
             return self.live
         if reason := self.record.no_model_reason or self.record.error:
             raise InputError(f"No portable model was stored for this run: {reason}")
         with self._located():
-            return Model.from_bytes(self.read("model.json"))
+            return Model.from_bytes(
+                self.read("model.json"), lambda: self.read(f"model{WEIGHTS_SUFFIX}")
+            )

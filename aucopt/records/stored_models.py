@@ -3,20 +3,23 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from aucopt.core.errors import InputError
 from aucopt.core.versioned import DamagedError
-from aucopt.models.model import Model
+from aucopt.models.model import WEIGHTS_SUFFIX, Model
 from aucopt.records.store import read_record
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: str | os.PathLike[str], module: Any = None) -> Model:
     """Open a stored model.
 
     Parameters
     ----------
     path : path
         A run's folder, or a ``model.json``.
+    module : torch.nn.Module, or a callable or dotted path that makes one, optional
+        What a network of your own is loaded into. No stored code runs, and nothing is unpickled.
 
     Returns
     -------
@@ -40,9 +43,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             f"There is no model at {str(path)!r}. Give a run's folder, which is below "
             "<study>/runs/, or its model.json."
         )
+    weights = file.with_suffix(WEIGHTS_SUFFIX)
     try:
-        return replace(Model.from_bytes(file.read_bytes()), files=(file,))
+        model = Model.from_bytes(
+            file.read_bytes(), weights.read_bytes if weights.is_file() else bytes
+        )
     except DamagedError as error:
         raise DamagedError(
             f"{str(file)!r} is not a readable model ({error}). Repeat its run with overwrite=true."
         ) from None
+    model = replace(model, files=(file, weights))
+    return model if module is None else model.with_module(module)

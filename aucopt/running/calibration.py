@@ -6,6 +6,7 @@ without each inner fold, and the calibration sees only the scores of the rows th
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -75,11 +76,16 @@ def calibrate(
     table, train, folds = trainer.table, split.train, []
     is_final = not len(split.test)
     must_hold_out = can_overfit(trainer, scorer, train)
-    if must_hold_out or is_final:
+    # A network has held rows out already, though with no regard to groups or times.
+    spared = scorer.adapter._held_out if table.groups is None and table.times is None else None
+    if spared is None and (must_hold_out or is_final):
         with suppress(InputError):  # Too few rows for folds.
             # The same folds for every seed, so that a method that is not random is fitted once.
             folds = trainer.inner_folds(train, 0)
-    if folds:
+    if spared is not None:
+        rows, fitted_on = train[spared], "the network's held-out rows"
+        scores = scorer(_rows_of(encoded.train, train, rows))
+    elif folds:
         rows, fitted_on = np.concatenate([fold.test for fold in folds]), HELD_OUT
         scores = np.concatenate(
             [_held_out(trainer, point, scorer, train, encoded, fold) for fold in folds]
@@ -93,7 +99,16 @@ def calibrate(
         scores = np.zeros(len(rows))
     elif scorer.gives_probabilities:
         scores = log_odds(scores)
+    if spared is not None:
+        positive, scores, weights = _softened(positive, scores, weights)
     return _unthinned(platt(positive, scores, weights, fitted_on), split, table), threshold
+
+
+def _softened(positive: Flags, scores: Floats, weights: Floats | None) -> tuple[Any, Any, Any]:
+    """Platt's targets, with which a few rows that separate give no certainty."""
+    doubt = 1 / (np.bincount(positive)[positive.astype(int)] + 2)
+    mass = np.append(1 - doubt, doubt) * (1 if weights is None else np.tile(weights, 2))
+    return np.append(positive, ~positive), np.tile(scores, 2), mass
 
 
 def _unthinned(fitted: Calibration, split: Split, table: Table) -> Calibration:

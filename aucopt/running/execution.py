@@ -50,7 +50,7 @@ def execute(
     if model is not None:
         model = replace(model, origin=origin_of(record) | _segment_levels(result))
         if record.no_model_reason is None:
-            files["model.json"] = model.to_bytes()
+            files |= model.stored_files()
         else:
             model.origin["no_model_reason"] = record.no_model_reason
     record.note_files(files)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Caution
+from aucopt.core.digests import checksum
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
 from aucopt.core.portable import Portable
@@ -50,9 +51,10 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         text = f"{trainer.name} did not converge. {adapter.remedy}"
         record.add_cautions([Caution(text, "unconverged")])
     _keep_trace(result, scorer.estimator, encoded, trainer.settings.trace_auc)
+    network = _network_fields(scorer) if encoding.is_portable else {}
     if not encoding.is_portable:
         record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."
-    elif not scorer.plain:
+    elif not scorer.plain and not network:
         record.no_model_reason = adapter.why_not_portable
     elif scorer.coef is not None and table.target.n_scores == 1:
         result.files["coefficients.csv"] = csv_bytes(_coefficients(scorer, encoding))
@@ -78,12 +80,22 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         estimator=scorer.estimator,
         scorer=scorer,
     )
+    result.model = model = replace(model, **network)
     if table.target.kind.has_probabilities:
         fitted, threshold = _calibration(result, trainer, scorer, split, encoded)
         result.model = model = replace(model, threshold=threshold, calibration=fitted)
         if result.is_reviewed and (test := result.parts.get("test")):
             record.review = review(test, model.probability(test.scores), fitted["fitted_on"])
     result.used_seed = trainer.uses_seed
+
+
+def _network_fields(scorer: Scorer) -> dict[str, Any]:
+    network = scorer.adapter._network
+    if network is None or (weights := network.weights()) is None:
+        return {}
+    shape = replace(network.shape, checksum=checksum(weights))
+    intercept = [0.0] * shape.outputs if shape.outputs > 1 else scorer.adapter._intercept()
+    return {"network": shape, "weights": weights, "softmax": shape.softmax, "intercept": intercept}
 
 
 def _training(result: Result, trainer: Trainer, split: Split) -> Training:

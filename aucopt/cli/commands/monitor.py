@@ -27,12 +27,16 @@ def main(name: str, words: list[str]) -> int:
     parser.add_argument(
         "--reference", metavar="FILE", help="rows to compare with (default: training)"
     )
+    parser.add_argument(
+        "--module", metavar="PATH", help="what makes your network, as nets.make_net"
+    )
     add_reading_flags(parser)
     arguments = parser.parse_args(with_negative_values_joined(words))
 
     from aucopt.api.monitoring import monitored
     from aucopt.config.compose import file_name
     from aucopt.core.files import folder_name
+    from aucopt.records.stored_models import load_model
 
     roles = Roles(**given_roles(arguments))
     reading = reading_options(arguments)
@@ -40,9 +44,8 @@ def main(name: str, words: list[str]) -> int:
     command = shlex.join(
         [*name.split(), *(Path(w).name if {w, str(Path(w))} & paths else w for w in words)]
     )
-    found = monitored(
-        arguments.model, arguments.file, roles, arguments.reference, "--", reading, command
-    )
+    model = load_model(arguments.model, arguments.module)
+    found = monitored(model, arguments.file, roles, arguments.reference, "--", reading, command)
     default = Path("results", folder_name(f"{file_name(str(arguments.file))}-monitoring"))
     print(f"{found!r}\n\nReport: {found.report(arguments.output or found._free_folder(default))}")
     return 0

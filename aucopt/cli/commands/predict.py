@@ -25,6 +25,9 @@ def _arguments(name: str, words: list[str]) -> argparse.Namespace:
         default=[],
         help="a column to carry through; may be repeated",
     )
+    parser.add_argument(
+        "--module", metavar="PATH", help="what makes your network, as nets.make_net"
+    )
     add_reading_flags(parser)
     return parser.parse_args(words)
 
@@ -39,7 +42,7 @@ def main(name: str, words: list[str]) -> int:
     output = arguments.output
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        model = load_model(arguments.run)
+        model = load_model(arguments.run, arguments.module)
         scored = score_file(model, arguments.file, arguments.id, **reading_options(arguments))
     for warning in caught:
         print(f"warning: {warning.message}", file=sys.stderr)
