@@ -1,0 +1,97 @@
+"""The methods. Each gives the held-out rows' and the test rows' scores after every epoch."""
+
+import sys
+from collections.abc import Callable, Iterator
+from math import ceil
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from aucopt import NetworkRanker
+from aucopt.estimators.base import generator
+from aucopt.estimators.networks.batches import hold_out
+from aucopt.pairs.target import BinaryTarget
+from aucopt.solvers.result import keeping_paths
+
+EPOCHS, BATCH, POSITIVES, HELD_OUT = 12, 128, 25, 0.25
+_SAMPLED = {"positives_per_batch": POSITIVES}
+_OURS: dict[str, dict[str, Any]] = {
+    "cross-entropy": {},
+    "weighted cross-entropy": {"class_weight": "balanced"},
+    "sampled cross-entropy": _SAMPLED,
+    "all pairs": {"loss": "logistic", **_SAMPLED},
+    "mix": {"loss": {"cross_entropy": 1, "logistic": 1}, **_SAMPLED},
+    "AUC margin": {"loss": "auc_margin", **_SAMPLED},
+}
+METHODS = [*_OURS, "LibAUC"]
+# The second of each is its optimiser's default, or what its authors advise.
+RATES = dict.fromkeys(_OURS, (2.5e-4, 1e-3, 4e-3, 1.6e-2)) | {"LibAUC": (0.025, 0.1, 0.4, 1.6)}
+
+
+def head(width: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, 1))
+
+
+def cnn() -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(1, 8, 4, 2, 1), nn.ReLU(), nn.Conv2d(8, 16, 4, 2, 1), nn.ReLU(),
+        nn.Flatten(), head(16 * 7 * 7),
+    )  # fmt: skip
+
+
+def held_out(y: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that `NetworkRanker` holds out under this seed, and the others."""
+    return hold_out(BinaryTarget(y), HELD_OUT, generator(seed))
+
+
+def epochs(
+    method: str, rate: float, module: Callable[[], nn.Module], X: Any, y: Any, seed: int
+) -> Iterator[nn.Module]:
+    """The module after each epoch."""
+    if method == "LibAUC":
+        yield from _libauc(rate, module, X, y, seed)
+        return
+    network = NetworkRanker(
+        module=module, learning_rate=rate, batch_size=BATCH, max_epochs=EPOCHS, patience=None,
+        validation_share=HELD_OUT, random_state=seed, device="cpu", **_OURS[method],
+    )  # fmt: skip
+    with keeping_paths():
+        network.fit(X, y)
+    for state in network._stages:
+        network.module_.load_state_dict(state)
+        yield network.module_
+
+
+def _libauc(
+    rate: float, module: Callable[[], nn.Module], X: Any, y: Any, seed: int
+) -> Iterator[nn.Module]:
+    """As in its tutorial for AUCMLoss, from the same start and rows as the others."""
+    from libauc.losses import AUCMLoss
+    from libauc.optimizers import PESG
+
+    # Its sampler imports torchvision only to find the labels of a folder, and we give it those.
+    sys.modules.setdefault("torchvision", ModuleType("torchvision"))
+    from libauc.sampler import DualSampler
+
+    rows = held_out(y, seed)[1]
+    X, y = torch.from_numpy(X[rows]), torch.from_numpy(y[rows]).float()[:, None]
+    torch.manual_seed(int(generator(seed).spawn(1)[0].integers(2**62)))
+    network, loss = module(), AUCMLoss(margin=1.0, device="cpu")
+    optimiser = PESG(
+        network.parameters(), loss_fn=loss, lr=rate, momentum=0.9, margin=1.0, epoch_decay=0.003,
+        weight_decay=1e-4, device="cpu", verbose=False,
+    )  # fmt: skip
+    sampler = DualSampler(
+        None, BATCH, labels=y[:, 0].numpy(), num_pos=POSITIVES, sampling_rate=None, random_seed=seed
+    )
+    for epoch in range(EPOCHS):
+        if epoch in (ceil(EPOCHS / 2), ceil(0.75 * EPOCHS)):
+            optimiser.update_regularizer(decay_factor=10)
+        for batch in torch.tensor(list(sampler)).split(BATCH):
+            optimiser.zero_grad()
+            loss(network(X[batch]).sigmoid(), y[batch]).backward()
+            optimiser.step()
+        yield network
