@@ -5,7 +5,7 @@ SWEEP := $(PY) -m aucopt.run n_jobs=2
 # The release that is tested. Unlike a range, it has a small build for the CPU where one is offered.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test test-slow test-long test-torch test-ray lint docs results studies bench
+.PHONY: run test test-slow test-long test-torch test-ray lint docs results studies bench gpu
 
 run: $(VENV)/.core
 	$(PY) -m aucopt.run objective=nelder_mead dataset=credit
@@ -58,6 +58,13 @@ studies: $(VENV)/.lightgbm $(VENV)/.pinned-torch
 bench: $(VENV)/.bench $(VENV)/.pinned-torch
 	$(PY) -m pip install --quiet --no-deps libauc lifelines autograd autograd-gamma formulaic interface_meta wrapt
 	$(PY) experiments/benchmark.py
+	$(PY) experiments/benchmark_torch.py
+
+# With the Python that has the machine's own PyTorch, and pytest and Hypothesis beside it.
+gpu:
+	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This PyTorch sees no GPU.'"
+	AUCOPT_DEVICE=cuda $(PYTHON) -m pytest --confcutdir tests/torch -o filterwarnings= -k "not needs_only" tests/torch/test_on_device.py
+	PYTHONPATH=. $(PYTHON) experiments/benchmark_torch.py
 
 $(PY):
 	$(PYTHON) -m venv $(VENV)

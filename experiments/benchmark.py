@@ -23,9 +23,7 @@ from benchmarks.studies import studies
 from pages import table_text, write_page
 from tqdm import tqdm
 
-PACKAGES = (
-    "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lifelines lightgbm torch libauc"
-)
+PACKAGES = "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lifelines lightgbm"
 
 
 def machine() -> str:

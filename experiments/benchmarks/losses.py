@@ -1,4 +1,4 @@
-"""Losses from formulas, and all pairs inside LightGBM and PyTorch."""
+"""Losses from formulas, and all pairs inside LightGBM."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -44,33 +44,6 @@ def boosting_line() -> Line:
     return Line(work, f"its log loss ({other:.4f})", times[0], times[1], at_most=1.2)
 
 
-def torch_lines() -> Iterator[Line]:
-    import torch
-    from libauc.losses import PairwiseAUCLoss
-
-    def gradient(loss: Any, n_rows: int) -> Any:
-        y, scores = (
-            torch.tensor(values, dtype=torch.float32)[:, None] for values in scored(n_rows)
-        )
-        return lambda: torch.autograd.grad(loss(scores.requires_grad_(), y), scores)[0]
-
-    def repeated(step: Any, count: int) -> Any:
-        return lambda: [step() for _ in range(count)]
-
-    work = "AllPairsLoss, forward and backward"
-    for n_rows, target, count in ((32, 2, 100), (512, 25, 10), (8192, 200, 1)):
-        ours = gradient(aucopt.nn.AllPairsLoss("logistic"), n_rows)
-        theirs = gradient(PairwiseAUCLoss("logistic"), n_rows)
-        agree("gradients", float((ours() * theirs()).sum()), float((theirs() ** 2).sum()), 1e-4)
-        own, other = race(repeated(ours, 100), repeated(theirs, count), rounds=11)
-        yield Line(f"{work}, {n_rows:,} scores", "LibAUC", own / 100, other / count, faster=target)
-    full = gradient(aucopt.nn.AllPairsLoss("logistic"), 1_000_000)
-    full()
-    times = race(full, theirs, rounds=5)
-    yield Line(f"{work}, 1 million scores", "LibAUC on 8,192", times[0], times[1])
-
-
 def losses() -> Iterator[Line]:
     yield formula_line()
     yield boosting_line()
-    yield from torch_lines()
