@@ -90,7 +90,7 @@ def test_single_commands(page, study, runs, root, tmp_path):
 
 
 def test_every_page_with_an_example_is_run_here(root):
-    tests = (root / "tests/test_docs.py").read_text()
+    tests = "".join((root / "tests" / f).read_text() for f in ("test_docs.py", "torch/test_nn.py"))
     for page in root.glob("docs/*.md"):
         if blocks(page, "bash") or blocks(page, "python"):
             assert f'"docs/{page.name}"' in tests
@@ -134,6 +134,8 @@ def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):
             assert arguments <= set(re.findall(r"\w+", item.__doc__.partition("Parameters")[2])), (
                 name
             )
+        if name == "NetworkRanker":  # tests/torch runs its example.
+            continue
         scope = {"np": np, "pd": pd, "aucopt": aucopt, **names}
         runner.run(doctest.DocTestParser().get_doctest(item.__doc__, scope, name, None, 0))
     assert runner.failures == 0

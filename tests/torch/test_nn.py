@@ -2,10 +2,10 @@ import doctest
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 from sklearn.metrics import roc_auc_score
+from tutorial_figures import blocks
 
 import aucopt.nn
 from aucopt.nn import AllPairsLoss
@@ -70,12 +70,18 @@ def test_the_measures_take_tensors():
     assert aucopt.concordance(Y[:, None], scores=given).value == pytest.approx(right)
 
 
-def test_the_docstring_and_the_example(root, python, tmp_path):
-    assert doctest.testmod(aucopt.nn) == (0, 3)
-    done = python(root / "docs/examples/network.py")
-    assert done.returncode == 0, done.stderr
-    summary = pd.read_csv(tmp_path / "results/network/summary.csv", index_col="objective")
-    assert summary.test_auc[["all pairs", "cross-entropy"]].min() > summary.test_auc["logistic"]
+def test_the_docstrings_and_the_tutorial(root, tmp_path, monkeypatch):
+    runner, scope = doctest.DocTestRunner(), {"np": np, "roc_auc": aucopt.roc_auc}
+    for item in (AllPairsLoss, aucopt.NetworkRanker):
+        names = scope | {item.__name__: item}
+        found = runner.run(doctest.DocTestParser().get_doctest(item.__doc__, names, "", None, 0))
+        assert found.attempted and not found.failed
+    monkeypatch.chdir(tmp_path)
+    exec(blocks(root / "docs/networks.md", "python"), names := {})
+    for study in (names["study"], names["elsewhere"]):
+        assert study.summary().test_auc.min() > 0.93
+        assert set(study.summary().test.dropna()) == {"t-test over seeds and test rows"}
+    assert names["probabilities"].shape == (797, 2)
 
 
 @pytest.mark.parametrize("loss", ["logistic", "sigmoid", "squared_hinge", "squared"])
