@@ -17,18 +17,19 @@ class Pairs:
     """Row i should score above row j if i `leads`, ranks higher, and is `within` the same group.
 
     Ranks and groups count from 0. With `leads` None every row may lead, and with `within` None all
-    rows are one group. A pair weighs the product of its rows' `weights`.
+    rows are one group. A pair weighs the product of its rows' `weights`, times its first row's
+    `leads` if those are numbers.
     """
 
     rank: Indices
-    leads: Flags | None = None
+    leads: Flags | Floats | None = None
     within: Indices | None = None
     weights: Floats | None = None
 
     def sides(self) -> tuple[Flags, Flags]:
         """The rows that are the higher one of some pair, and those that are the lower one."""
         counts = np.ones(len(self.rank), bool) if self.weights is None else self.weights > 0
-        leads = counts if self.leads is None else counts & self.leads
+        leads = counts if self.leads is None else counts & (self.leads > 0)
         if not leads.any():
             return leads, leads
         if self.within is None:

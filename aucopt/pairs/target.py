@@ -54,10 +54,11 @@ class Contrast(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    """A type of target, and whether its rows pair only within groups."""
+    """A type of target, whether its rows pair only within groups, and any horizon of its times."""
 
     target: str = "binary"
     is_within: bool = False
+    horizon: float | None = None
 
     @property
     def terms(self) -> Terms:
@@ -83,8 +84,8 @@ class Kind:
 
     @property
     def has_probabilities(self) -> bool:
-        """Whether a model has a threshold and a calibration."""
-        return self.has_roc_curve
+        """Whether `Target.as_classes` gives it a ROC curve, a threshold and a calibration."""
+        return self.has_roc_curve or (self.horizon is not None and not self.is_within)
 
     @property
     def title(self) -> str:
@@ -155,6 +156,10 @@ class Target(ABC):
     def contrasts(self, weights: Floats | None = None) -> list[Contrast]:
         """Those that have a pair, if there are several."""
         return [Contrast(self, weights)]
+
+    def as_classes(self, weights: Floats | None) -> "tuple[Target, Floats | None]":
+        """Itself and the same weights, unless a horizon makes it two weighted classes."""
+        return self, weights
 
     def columns(self) -> dict[str, Any]:
         """As ``scores.csv`` stores it."""
@@ -247,6 +252,7 @@ class CensoredTarget(Target):
 
     times: Floats
     event: Flags
+    horizon: float | None = None
     type, stored_as = "censored", {"times": ("label", float), "event": ("event", bool)}
     terms = Terms(
         "censored times", "C-index", "cox", "Cox's loss", counted="events", higher="riskier",
@@ -269,6 +275,39 @@ class CensoredTarget(Target):
         from aucopt.pairs.ranks import later_events
 
         return Pairs(later_events(self.times, self.event), self.event, self.within, weights)
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.type, self.within is not None, self.horizon)
+
+    def by_horizon(self, horizon: float) -> tuple[Flags, Flags]:
+        """The events by then, and the rows that are known to have had none."""
+        early = self.event & (self.times <= horizon)
+        return early, ~early & (self.times >= horizon)
+
+    def _uncensored(self, horizon: float, weights: Floats | None) -> Floats:
+        """Weights under which the events' share is Kaplan-Meier's."""
+        from aucopt.pairs.censoring import Censoring
+
+        curve, (early, spared) = (
+            Censoring(self.times, self.event, weights),
+            self.by_horizon(horizon),
+        )
+        last = curve.moment[self.times < horizon].max(initial=-1) + 1
+        mass = (early | spared) * curve.inverse(np.minimum(curve.moment, last))
+        return mass if weights is None else mass * weights
+
+    def as_classes(self, weights: Floats | None) -> tuple[Target, Floats | None]:
+        if self.horizon is None or not len(self.times):
+            return self, weights
+        classes = BinaryTarget(self.by_horizon(self.horizon)[0], within=self.within)
+        return classes, self._uncensored(self.horizon, weights)
+
+    def missing_side(self, weights: Floats | None) -> str:
+        if self.horizon is None or all(sides := [*map(np.any, self.by_horizon(self.horizon))]):
+            return super().missing_side(weights)
+        lacking = "row that is followed up to" if sides[0] else "event by"
+        return f"{lacking} the horizon, {self.horizon:g}"
 
 
 TWO_CLASSES = Kind()
