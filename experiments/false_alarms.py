@@ -16,8 +16,10 @@ from pages import table_text, write_page
 
 from aucopt import Table, roc_auc, table_from_frame
 from aucopt.data.splits import Holdout, KFold, Split
-from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.builtin import AUC
 from aucopt.metrics.concordance_counts import concordance_by_row
+from aucopt.metrics.measures.average_precision import AveragePrecision
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.pairs.layout import Layout

@@ -11,7 +11,9 @@ from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.results import Results
 from aucopt.analysis.segments import CLASS, KINDS, breakdown
-from aucopt.metrics.builtin import AUC, SUMMARISED, PartialAuc
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import SUMMARISED
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.many import MISSING
 from aucopt.records.record import METRICS

@@ -15,6 +15,7 @@ from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.data.names import name_list
 from aucopt.data.roles import ROLES
 from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.metric import Metric
 
 FILE_LOADER = "aucopt.data.datasets.files.load_file"
@@ -75,7 +76,10 @@ def _stopping_by_the_metric(settings: Settings) -> Settings:
     elif str(objective.target).endswith(".NetworkRanker") and not objective.keys.get("metric"):
         unset = [""]
     is_own = metric.instance is not None or "_target_" in metric.keys
-    chosen = {f"{key}metric": settings.judge if is_own else dict(metric.keys) for key in unset}
+    chosen = {
+        f"{key}metric": settings.judge if is_own else keys_of_object(settings.judge)
+        for key in unset
+    }
     return replace(settings, objective=objective.with_keys(**chosen)) if chosen else settings
 
 

@@ -9,8 +9,8 @@ from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
 from aucopt.estimators.convex import FixedLoss
 from aucopt.estimators.pairwise import logistic_start
 from aucopt.losses.kernels.partial import PartialAucSum
-from aucopt.metrics.builtin import PartialAuc
 from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.pairs.target import Target
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties

@@ -1,4 +1,7 @@
-"""aucopt's own metrics. They import kernels late: a report of stored figures needs none."""
+"""What aucopt's own metrics share, and the AUC. Each other is a file of `measures/`.
+
+They import kernels late, since a report of stored figures needs none.
+"""
 
 import math
 from abc import abstractmethod
@@ -7,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
-from aucopt.metrics.inputs import check_max_fpr, finite_scores
+from aucopt.metrics.few_rows import as_a_share, covering
+from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.many import influences_of, mean_of
 from aucopt.metrics.metric import Metric, Resampled
+from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Kind, Target
 
 if TYPE_CHECKING:
@@ -27,10 +32,12 @@ class BuiltIn(Metric):
     @abstractmethod
     def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
 
-    @abstractmethod
-    def _influences_on_one(
-        self, target: Target, scores: Floats, weights: Floats | None
-    ) -> Floats: ...
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        raise NotImplementedError
+
+    def _has_influences(self, target: Target) -> bool:
+        """If not, its variance is a bootstrap's."""
+        return True
 
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         self.check(target.kind)
@@ -38,14 +45,19 @@ class BuiltIn(Metric):
             return self._of_one(target, scores, weights)
         return min(mean_of(self._of_one, target.contrasts(weights), scores), 1.0)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
+        if not self._has_influences(target):
+            return None
         if target.n_scores == 1:
             return self._influences_on_one(target, scores, weights)
         return influences_of(self._influences_on_one, target.contrasts(weights), scores)
 
+    def _is_bootstrapped(self, target: Target) -> bool:
+        return not self._has_influences(target)
+
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
         method = super().variance_method(target, weighted, grouped)
-        return method.replace("bootstrap", "jackknife") if target.n_scores > 1 else method
+        return method if self._is_bootstrapped(target) else method.replace("bootstrap", "jackknife")
 
     def variance(
         self,
@@ -55,32 +67,64 @@ class BuiltIn(Metric):
         groups: Indices | None,
         subtract: Floats | None = None,
     ) -> float:
-        from aucopt.metrics.jackknife import clustered
+        from aucopt.metrics.jackknife import variance_of
 
-        if target.n_scores == 1:
+        if self._is_bootstrapped(target):
             return super().variance(target, scores, weights, groups, subtract)
         moved = self._influences(target, scores, weights)
         moved -= 0 if subtract is None else self._influences(target, subtract, weights)
-        return float(moved @ moved) if groups is None else clustered(moved, groups).variance
+        if target.n_scores > 1 and groups is None:  # Each side's are raised already.
+            return float(moved @ moved)
+        return variance_of(moved, groups, target.within)
+
+    def _covering(
+        self, value: float, low: float, high: float, units: float, level: float
+    ) -> tuple[float, float]:
+        return as_a_share(value, low, high, units, level)
 
 
 class CurveMetric(BuiltIn):
-    """One that is read from the ROC curve."""
+    """One that is read from the ROC curve: of two classes, each of many, or a horizon."""
 
     @abstractmethod
-    def of_curve(self, curve: "RocCurve") -> float: ...
+    def _of_counts(self, true: Floats, false: Floats) -> float:
+        """From each class's weight at or above each distinct score, after a leading 0."""
+
+    def of_curve(self, curve: "RocCurve") -> float:
+        return self._of_counts(curve.true_positives, curve.false_positives)
 
     def check(self, kind: Kind) -> None:
-        if not kind.has_curves:
+        if not (kind.has_curves or kind.has_probabilities):
             raise InputError(
                 f"metric={self.name} is read from a ROC curve, and there is none for {kind}. Use "
                 f"metric=auc, which gives the {kind.title}."
             )
 
+    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        target, weights = target.as_classes(weights)
+        return target.pairs(weights)
+
     def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.curves import roc_curve
 
+        target, weights = target.as_classes(weights)
         return self.of_curve(roc_curve(target.positive, scores, weights))
+
+    def _has_influences(self, target: Target) -> bool:
+        """At a horizon, each resample estimates the censoring anew."""
+        return target.kind.horizon is None
+
+    def _is_bootstrapped(self, target: Target) -> bool:
+        return target.n_scores == 1 or not self._has_influences(target)
+
+    def _resampled(
+        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
+    ) -> Resampled:
+        from aucopt.metrics.curve_variance import resampled
+
+        if not target.has_roc_curve:
+            return super()._resampled(target, scores, weights, unit)
+        return resampled(self._of_counts, target.positive, scores, weights, unit)
 
 
 @dataclass(frozen=True)
@@ -102,6 +146,11 @@ class Auc(BuiltIn):
 
     def chance(self, positive_share: float) -> float:
         return 0.5
+
+    def _covering(
+        self, value: float, low: float, high: float, units: float, level: float
+    ) -> tuple[float, float]:
+        return covering(value, low, high, units, level)
 
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
         if grouped or weighted:
@@ -148,75 +197,4 @@ class Auc(BuiltIn):
         return influences_by_row(layout, count_pairs(layout, scores[layout.order], True))
 
 
-@dataclass(frozen=True)
-class PartialAuc(CurveMetric):
-    """The area up to a false-positive rate of `max_fpr`, standardised so that chance is 0.5."""
-
-    max_fpr: float = 0.1
-    name = "partial_auc"
-    short_title = "partial AUC"
-
-    def __post_init__(self) -> None:
-        check_max_fpr(self.max_fpr, "metric.max_fpr")
-
-    @property
-    def key(self) -> str:
-        return f"partial_auc@{float(self.max_fpr)}"
-
-    @property
-    def title(self) -> str:
-        return f"partial AUC (FPR ≤ {self.max_fpr:g})"
-
-    def of_curve(self, curve: "RocCurve") -> float:
-        return curve.standardized_area(self.max_fpr)
-
-    def chance(self, positive_share: float) -> float:
-        return 0.5
-
-    def _resampled(
-        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
-    ) -> Resampled:
-        from aucopt.metrics.curve_variance import partial_area, resampled
-        from aucopt.metrics.curves import standardized_area
-
-        area = resampled(partial_area, target.positive, scores, weights, unit)
-        return lambda draws: standardized_area(area(draws, float(self.max_fpr)), self.max_fpr)
-
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        from aucopt.metrics.curve_variance import CurveRows
-
-        area = CurveRows(target.positive, scores, weights).of_partial_area(self.max_fpr)
-        return area / (2 * self.max_fpr - self.max_fpr**2)
-
-
-@dataclass(frozen=True)
-class AveragePrecision(CurveMetric):
-    name = key = "average_precision"
-    title = "average precision"
-
-    def of_curve(self, curve: "RocCurve") -> float:
-        return curve.average_precision()
-
-    def chance(self, positive_share: float) -> float:
-        return positive_share
-
-    def _resampled(
-        self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
-    ) -> Resampled:
-        from aucopt.metrics.curve_variance import average_precision, resampled
-
-        return resampled(average_precision, target.positive, scores, weights, unit)
-
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        from aucopt.metrics.curve_variance import CurveRows
-
-        return CurveRows(target.positive, scores, weights).of_average_precision()
-
-
 AUC = Auc()
-
-# The columns of every summary of two classes, beside Gini and KS.
-SUMMARISED: dict[str, Any] = {
-    "partial_auc": PartialAuc(0.2),
-    "average_precision": AveragePrecision(),
-}

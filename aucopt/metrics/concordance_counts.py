@@ -71,11 +71,15 @@ def _walk(
 
 
 class Counts(NamedTuple):
-    """`won` and `tied` are by group. `credit` is by place: its won pairs and half its tied ones."""
+    """`won` and `tied` are by group. `credit` is by place: its won pairs and half its tied ones.
+
+    `as_upper` is the part of that from pairs in which it should lead.
+    """
 
     won: Floats
     tied: Floats
     credit: Floats | None
+    as_upper: Floats | None = None
 
 
 def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Counts:
@@ -92,10 +96,11 @@ def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Co
         len(scores) if with_credit else 0,
     )
     beaten, tied = rightly[0] * leading, rightly[1] * leading
-    credit = None
+    credit = as_upper = None
     if wrongly is not None:
-        credit = beaten + tied / 2 + weights * (layout.above - wrongly[0] - wrongly[1] / 2)
-    return Counts(layout.by_group(beaten), layout.by_group(tied), credit)
+        as_upper = beaten + tied / 2
+        credit = as_upper + weights * (layout.above - wrongly[0] - wrongly[1] / 2)
+    return Counts(layout.by_group(beaten), layout.by_group(tied), credit, as_upper)
 
 
 def mean_concordance(layout: Layout, counts: Counts, average: str) -> float:

@@ -92,13 +92,13 @@ def average_precision(true: Floats, false: Floats) -> float:
 def resampled(
     area: Any, positive: Flags, scores: Floats, weights: Floats | None, unit: Indices
 ) -> Callable[..., float]:
-    """`area`, from how often each unit is drawn, and its options; NaN if a class is absent."""
+    """`area`, from how often each unit is drawn; NaN if a class is absent."""
     signed = np.where(positive, 1.0, -1.0) * (1.0 if weights is None else weights / weights.max())
     order = np.argsort(-scores)
     rows = signed[order], unit[order], np.cumsum(np.append(1, np.diff(scores[order]) != 0))
 
-    def of_draws(draws: Indices, *options: float) -> float:
+    def of_draws(draws: Indices) -> float:
         true, false = _counts(*rows, draws)
-        return area(true, false, *options) if true[-1] and false[-1] else np.nan
+        return area(true, false) if true[-1] and false[-1] else np.nan
 
     return of_draws

@@ -14,6 +14,7 @@ from aucopt.core.threads import both
 from aucopt.metrics.auc import area_up_to
 from aucopt.metrics.inputs import check_max_fpr, checked, positive_rows, score_vector
 from aucopt.metrics.many import columns_of, mean_of
+from aucopt.metrics.measures.partial_auc import PartialAuc
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,6 @@ class RocCurve:
     def fpr(self) -> Floats:
         return self.false_positives / self.false_positives[-1]
 
-    def partial_area(self, max_fpr: float) -> float:
-        fpr, tpr = self.fpr, self.tpr
-        stop = int(np.searchsorted(fpr, max_fpr, side="left"))
-        last = np.interp(max_fpr, fpr[stop - 1 : stop + 1], tpr[stop - 1 : stop + 1])
-        return float(np.trapezoid(np.append(tpr[:stop], last), np.append(fpr[:stop], max_fpr)))
-
-    def standardized_area(self, max_fpr: float) -> float:
-        """McClish's rescaling of the partial area: 0.5 for chance, 1 for a perfect ranking."""
-        return standardized_area(self.partial_area(max_fpr), max_fpr)
-
-    def average_precision(self) -> float:
-        precision = self.true_positives[1:] / (self.true_positives + self.false_positives)[1:]
-        return float(np.sum(np.diff(self.tpr) * precision))
-
     def ks(self) -> float:
         """The Kolmogorov-Smirnov distance between the classes' scores."""
         return float(np.abs(self.tpr - self.fpr).max())
@@ -57,6 +44,11 @@ class RocCurve:
         gain = (self.tpr - self.fpr)[1:-1]
         best = int(np.argmax(gain >= gain.max() - 1e-12))  # Rounding must not pick among equals.
         return float(self.scores[best] / 2 + self.scores[best + 1] / 2)
+
+    def threshold_for(self, fpr: float) -> float:
+        """The lowest cut at which ``score > cut`` has a false-positive rate of at most that."""
+        allowed = int(self.fpr.searchsorted(fpr * (1 + 1e-12), "right")) - 1
+        return float(self.scores[min(allowed, len(self.scores) - 1)])
 
 
 @kernel
@@ -101,7 +93,12 @@ def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None =
 
 @takes_tensors
 def partial_auc(
-    y: ArrayLike, scores: ArrayLike, max_fpr: float, *, standardized: bool = False
+    y: ArrayLike,
+    scores: ArrayLike,
+    max_fpr: float,
+    *,
+    min_tpr: float | None = None,
+    standardized: bool = False,
 ) -> float:
     """Area under the ROC curve up to a false-positive rate of `max_fpr`.
 
@@ -113,6 +110,8 @@ def partial_auc(
         As for `roc_auc`.
     max_fpr : float
         Above 0 and at most 1.
+    min_tpr : float, optional
+        Count only the area above this true-positive rate: the two-way partial AUC.
     standardized : bool, default False
         Apply McClish's correction, which maps chance to 0.5 and a perfect ranking to 1.
 
@@ -126,17 +125,19 @@ def partial_auc(
     0.25
     """
     check_max_fpr(max_fpr)
+    metric = PartialAuc(max_fpr, min_tpr)
     if columns := columns_of(y, scores):
 
         def of_one(target: Any, own: Floats, _: Any) -> float:
-            return partial_auc(target.positive, own, max_fpr, standardized=standardized)
+            return partial_auc(
+                target.positive, own, max_fpr, min_tpr=min_tpr, standardized=standardized
+            )
 
         return mean_of(of_one, columns.contrasts, columns.checked(scores))
     positive = positive_rows(y)
-    area = area_up_to(positive, score_vector(scores, len(positive)), float(max_fpr))
-    return standardized_area(area, max_fpr) if standardized else area
-
-
-def standardized_area(area: float, max_fpr: float) -> float:
-    chance = max_fpr**2 / 2
-    return (1 + (area - chance) / (max_fpr - chance)) / 2
+    if min_tpr:
+        curve = roc_curve(positive, scores)
+        area = metric.area(curve.true_positives, curve.false_positives)
+    else:
+        area = area_up_to(positive, score_vector(scores, len(positive)), float(max_fpr))
+    return metric.standardized(area) if standardized else area

@@ -40,3 +40,20 @@ def _score_end(value: float, end: float, units: float, z: float) -> float:
             (true, outside) if (value - true) ** 2 <= z**2 * variance else (inside, true)
         )
     return inside
+
+
+def as_a_share(
+    value: float, low: float, high: float, units: float, level: float
+) -> tuple[float, float]:
+    """Wilson's interval, for as many rows as would give the usual one. It leans away from an end.
+
+    With no spread to go by, the rows are the `units`.
+    """
+    if math.isnan(low):
+        return low, high
+    spread, half = value * (1 - value), (high - low) / 2
+    is_flat = half < 1e-9 or spread < 1e-9
+    pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / units if is_flat else half**2 / spread
+    middle = (value + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * max(spread, 0) + pull**2 / 4) / (1 + pull)
+    return min(max(middle - margin, 0.0), value), max(min(middle + margin, 1.0), value)

@@ -91,3 +91,11 @@ def influences_by_row(layout: Layout, counts: Counts) -> Floats:
     return layout.by_row(
         _row_influences(layout, counts.credit, own, shares * (own - shares @ own), "rows")
     )
+
+
+def variance_of(influences: Floats, groups: Indices | None, within: Indices | None) -> float:
+    """Over rows or `groups`; or over the groups of `within`, if they are many and give more."""
+    found = [(_of_units(influences) if groups is None else clustered(influences, groups)).variance]
+    if within is not None and (by_within := clustered(influences, within)).units >= MANY_GROUPS:
+        found.append(by_within.variance)
+    return float(np.nan_to_num(max(found)))

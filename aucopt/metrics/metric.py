@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Kind, Target
 
 REPLICATES = 1000
@@ -40,6 +41,8 @@ class Metric(ABC):
     """
 
     bounds = (-math.inf, math.inf)
+    # The false-positive rate up to which a report draws ROC curves; None for precision and recall.
+    _curve_end: float | None = 1.0
 
     @abstractmethod
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
@@ -102,6 +105,19 @@ class Metric(ABC):
         """How much each row moves the metric: its weight times the derivative by that weight."""
         return None
 
+    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        """Those that it rests on. Rows that make none cannot be measured."""
+        return target.pairs(weights)
+
+    def _units(self, target: Target, weights: Floats | None, groups: Indices | None) -> float:
+        return self._pairs(target, weights).independent_units(groups)
+
+    def _covering(
+        self, value: float, low: float, high: float, units: float, level: float
+    ) -> tuple[float, float]:
+        """The interval of its own level, from the usual one. With no spread there is none."""
+        return (low, high) if low < high else (math.nan, math.nan)
+
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
@@ -118,7 +134,7 @@ class Metric(ABC):
                 copy = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
                 names = drawn.within * counts.max() + copy
                 drawn = replace(drawn, within=np.unique(names, return_inverse=True)[1])
-            return self(drawn, scores[rows], mass) if drawn.pairs(mass).exist else math.nan
+            return self(drawn, scores[rows], mass) if self._pairs(drawn, mass).exist else math.nan
 
         return value
 

@@ -12,7 +12,7 @@ from aucopt.core.cautions import Caution, CautionKind
 from aucopt.core.digests import checksum
 from aucopt.core.files import json_bytes, plain
 from aucopt.core.versioned import read_versioned
-from aucopt.metrics.builtin import SUMMARISED
+from aucopt.metrics.choice import SUMMARISED
 from aucopt.pairs.target import TARGETS, TWO_CLASSES, Kind
 from aucopt.records.migrations import MIGRATIONS
 

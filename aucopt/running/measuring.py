@@ -11,8 +11,8 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.builtin import AUC, SUMMARISED
-from aucopt.metrics.choice import stored_metrics
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.choice import SUMMARISED, stored_metrics
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
 from aucopt.metrics.metric import Metric

@@ -13,11 +13,10 @@ import numpy as np
 from scipy import special
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.metrics.builtin import AUC
-from aucopt.metrics.few_rows import covering
+from aucopt.metrics.jackknife import variance_of
 from aucopt.metrics.metric import REPLICATES, Metric, bootstrap_variance
 from aucopt.metrics.scored import Scores, distinct_rows
-from aucopt.pairs.pairs import FEWEST_UNITS, MANY_GROUPS
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.statistics.estimate import ALPHA, NOISE, Estimate, corrected_t_test, t_estimate
 
 OVER_SPLITS = "Nadeau-Bengio corrected t-test"
@@ -52,7 +51,7 @@ def tested(
         [ours.mean() - (theirs.mean() if len(theirs) else 0) for ours, theirs in figures]
     )
     rows, is_level = distinct_rows([t.ours[0] for t in trials]), not trials[0].theirs
-    units, mean = rows.units, float(values.mean())
+    units, mean = metric._units(rows.target, rows.weights, rows.groups), float(values.mean())
     seeds = _seed_variances(figures[0], trials[0].is_paired) if len(trials) == 1 else []
     roles = rows.weights is not None, rows.groups is not None
     name = (
@@ -72,9 +71,9 @@ def tested(
         found = _with_variances(mean, [by_rows, *seeds])
     else:
         found = _over_splits(values, test_to_train, by_rows)
-    if is_level and metric == AUC and (len(trials) == 1 or not np.ptp(values)):
+    if is_level and (len(trials) == 1 or not np.ptp(values)):
         ends = (mean, mean) if by_rows[0] < NOISE**2 and not seeds else (found.low, found.high)
-        low, high = covering(mean, *ends, units, 1 - ALPHA)
+        low, high = metric._covering(mean, *ends, units, 1 - ALPHA)
         found = replace(found, low=low, high=high)
     low, high = metric.bounds
     return Tested(
@@ -162,14 +161,7 @@ def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> floa
                 resampled, unit.max() + 1, max(100, 2 * REPLICATES // len(terms))
             )
         total[place] += factor * influences
-    within = rows.target.within
-    kinds = (
-        [unit]
-        if within is None or len(np.unique(within)) < MANY_GROUPS
-        else [unit, _numbered(within)]
-    )
-    sums = [np.bincount(kind, total) for kind in kinds]
-    return max(float(each @ each) * len(each) / max(len(each) - 1, 1) for each in sums)
+    return variance_of(total, rows.groups, rows.target.within)
 
 
 def _numbered(groups: Indices) -> Indices:

@@ -17,7 +17,8 @@ from aucopt.analysis.loss_vs_model import contrasts
 from aucopt.analysis.paired_runs import estimated, level
 from aucopt.analysis.results import judged, load_results
 from aucopt.analysis.setting_curves import sweeps
-from aucopt.metrics.builtin import AUC, AveragePrecision
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.measures.average_precision import AveragePrecision
 from aucopt.records.store import read_record
 
 TEMPLATE = read_record(Path(__file__).parents[1] / "fixtures/format_1/runs/loans")

@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from aucopt import delong_interval, partial_auc, roc_auc
 from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.measures.average_precision import AveragePrecision
 
 SCORE = st.one_of(st.integers(-3, 3).map(float), st.floats(-1e4, 1e4))
 CLASS = st.lists(st.tuples(SCORE, st.integers(1, 4)), min_size=1, max_size=40)
@@ -37,7 +38,7 @@ def test_curve_summaries_match_scikit_learn_and_scipy(pos, neg, max_fpr):
     expected = metrics.roc_auc_score(y, scores, max_fpr=max_fpr)
     assert partial_auc(y, scores, max_fpr, standardized=True) == pytest.approx(expected)
     precision = metrics.average_precision_score(y, scores, sample_weight=weights)
-    assert roc_curve(y, scores, weights).average_precision() == pytest.approx(precision)
+    assert AveragePrecision().of_curve(roc_curve(y, scores, weights)) == pytest.approx(precision)
     gaps = stats.ecdf(scores[y]).cdf.evaluate(scores) - stats.ecdf(scores[~y]).cdf.evaluate(scores)
     assert roc_curve(y, scores).ks() == pytest.approx(np.abs(gaps).max())
 

@@ -10,7 +10,9 @@ from sklearn import metrics
 
 import aucopt
 from aucopt.core.errors import InputError
-from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.measures.average_precision import AveragePrecision
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.pairs.many import AgainstTheRest, ManyLabels, OneAgainstOne
 
 WAYS = [("ovr", a) for a in ("macro", "weighted", "micro")] + [

@@ -22,7 +22,7 @@ import aucopt
 from aucopt.config.compose import choose, compose
 from aucopt.config.reuse import libraries_behind
 from aucopt.config.settings import Budget, Settings
-from aucopt.metrics.builtin import AveragePrecision
+from aucopt.metrics.measures.average_precision import AveragePrecision
 from aucopt.running.job import runs_of
 from aucopt.running.request import Request
 

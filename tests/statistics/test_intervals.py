@@ -11,7 +11,9 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
 
 import aucopt
-from aucopt.metrics.builtin import AUC, AveragePrecision, PartialAuc
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.measures.average_precision import AveragePrecision
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.scored import Scores
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget
 from aucopt.statistics.changes import fall

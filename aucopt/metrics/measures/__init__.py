@@ -1,0 +1,1 @@
+"""A file for each metric but the AUC. `metrics/choice.py` lists them."""

@@ -1,0 +1,81 @@
+"""The cumulative/dynamic AUC: events by a horizon, against the rows that last longer.
+
+An event weighs 1/G, where G is the chance of being followed beyond it, as in scikit-survival.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats
+from aucopt.core.errors import InputError, check_number
+from aucopt.metrics.builtin import AUC, BuiltIn
+from aucopt.pairs.pairs import Pairs
+from aucopt.pairs.target import BinaryTarget, CensoredTarget, Kind, Target
+
+
+@dataclass(frozen=True)
+class AucAt(BuiltIn):
+    """With no `horizon`, at the study's own."""
+
+    horizon: float | None = None
+    name = "auc_at"
+
+    def __post_init__(self) -> None:
+        if self.horizon is not None:
+            check_number("metric.horizon", self.horizon)
+
+    @property
+    def key(self) -> str:
+        return f"auc_at@{float(self.horizon)}" if self.horizon else "auc_at"
+
+    @property
+    def title(self) -> str:
+        return f"AUC at {self.horizon:g}" if self.horizon else "AUC at the horizon"
+
+    def check(self, kind: Kind) -> None:
+        if kind.target != "censored":
+            raise InputError(f"metric=auc_at is for censored times, not {kind}. Give event.")
+        if not (self.horizon or kind.horizon):
+            raise InputError("auc_at needs a horizon, as in {'name': 'auc_at', 'horizon': 12}.")
+
+    def chance(self, positive_share: float) -> float:
+        return 0.5
+
+    def _sides(self, target: Target) -> tuple[Flags, Flags]:
+        """Rows that are censored at the horizon itself count only where none lasts longer."""
+        assert isinstance(target, CensoredTarget)
+        horizon = self.horizon or target.horizon or np.inf
+        early, spared = target.by_horizon(horizon)
+        later = target.times > horizon
+        return early, later if later.any() else spared
+
+    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        early, later = self._sides(target)
+        mass = (early | later) * (1.0 if weights is None else weights)
+        return Pairs(early.view(np.int8), None, target.within, mass)
+
+    def _weighted(self, target: Target, weights: Floats | None) -> tuple[Any, Target, Floats]:
+        from aucopt.pairs.censoring import Censoring
+
+        assert isinstance(target, CensoredTarget)
+        curve, (early, later) = Censoring(target.times, target.event, weights), self._sides(target)
+        if not (early.any() and later.any()):
+            lacking = replace(target, horizon=self.horizon or target.horizon).missing_side(None)
+            raise InputError(
+                f"There is no {lacking}. These times run from {target.times.min():g} to "
+                f"{target.times.max():g}; choose a horizon among them."
+            )
+        mass = early * curve.inverse(curve.moment + 1) + later
+        classes = BinaryTarget(early, within=target.within)
+        return curve, classes, mass if weights is None else mass * weights
+
+    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        _, classes, mass = self._weighted(target, weights)
+        return AUC(classes, scores, mass)
+
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        curve, classes, mass = self._weighted(target, weights)
+        moved = AUC._influences(classes, scores, mass)
+        return moved + curve.influences(curve.moment + 1, moved * classes.positive)

@@ -1,0 +1,46 @@
+"""The normalised discounted cumulative gain, with the target as gain and ties averaged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.core.errors import InputError, check_integer
+from aucopt.metrics.top_rows import TopOfGroups, credits
+from aucopt.pairs.target import Kind
+
+
+@dataclass(frozen=True)
+class Ndcg(TopOfGroups):
+    """A group with no gain counts as 0, as in scikit-learn. A weight multiplies its row's gain."""
+
+    k: int | None = None
+    name = "ndcg"
+
+    def __post_init__(self) -> None:
+        if self.k is not None:
+            check_integer("metric.k", self.k, 1)
+
+    @property
+    def key(self) -> str:
+        return f"ndcg@{self.k}" if self.k else "ndcg"
+
+    @property
+    def title(self) -> str:
+        return self.key.upper()
+
+    def check(self, kind: Kind) -> None:
+        if kind.target not in ("binary", "ordered"):
+            raise InputError(f"metric=ndcg is for two classes or grades, not {kind}. Use auc.")
+
+    def _discount(self, place: Indices) -> Floats:
+        return (place < (self.k or np.inf)) / np.log2(place + 2)
+
+    def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats:
+        if gains.min() < 0:
+            raise InputError("NDCG takes the target as gain, so it cannot be negative. Shift it.")
+        gains = gains * mass
+        found, best = (
+            np.bincount(group, gains * credits(group, by, self._discount)) for by in (scores, gains)
+        )
+        return found / np.where(best > 0, best, 1)

@@ -1,0 +1,44 @@
+"""The share of positives among the k highest scores, within each group if there are any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aucopt.core.arrays import Floats, Indices
+from aucopt.core.errors import InputError, check_integer
+from aucopt.metrics.few_rows import as_a_share
+from aucopt.metrics.top_rows import TopOfGroups, credits
+from aucopt.pairs.target import Kind
+
+
+@dataclass(frozen=True)
+class PrecisionAtK(TopOfGroups):
+    """A list of fewer than k rows counts as filled up with negatives."""
+
+    k: int = 10
+    name = "precision_at_k"
+
+    def __post_init__(self) -> None:
+        check_integer("metric.k", self.k, 1)
+
+    @property
+    def key(self) -> str:
+        return f"precision_at_k@{self.k}"
+
+    @property
+    def title(self) -> str:
+        return f"precision at {self.k:,}"
+
+    def check(self, kind: Kind) -> None:
+        if kind.target != "binary":
+            raise InputError(f"metric={self.name} is for two classes, not {kind}. Use auc or ndcg.")
+
+    def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats:
+        mass = mass * credits(group, scores, lambda place: 1.0 * (place < self.k))
+        filled = np.minimum(np.bincount(group) / self.k, 1)
+        return filled * np.bincount(group, mass * gains) / np.bincount(group, mass)
+
+    def _covering(
+        self, value: float, low: float, high: float, units: float, level: float
+    ) -> tuple[float, float]:
+        return as_a_share(value, low, high, min(units, self.k), level)

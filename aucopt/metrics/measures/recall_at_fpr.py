@@ -1,0 +1,41 @@
+"""The highest recall of any threshold whose false-positive rate is at most `max_fpr`."""
+
+from dataclasses import dataclass
+
+from aucopt.core.arrays import Floats
+from aucopt.metrics.builtin import CurveMetric
+from aucopt.metrics.inputs import check_max_fpr
+from aucopt.pairs.target import Target
+
+
+@dataclass(frozen=True)
+class RecallAtFpr(CurveMetric):
+    max_fpr: float = 0.1
+    name = "recall_at_fpr"
+    short_title = "recall"
+
+    def __post_init__(self) -> None:
+        check_max_fpr(self.max_fpr, "metric.max_fpr")
+
+    @property
+    def key(self) -> str:
+        return f"recall_at_fpr@{float(self.max_fpr)}"
+
+    @property
+    def title(self) -> str:
+        return f"recall at {100 * self.max_fpr:g}% FPR"
+
+    @property
+    def _curve_end(self) -> float:  # type: ignore[override]
+        return min(3 * self.max_fpr, 1)
+
+    def chance(self, positive_share: float) -> float:
+        return self.max_fpr
+
+    def _of_counts(self, true: Floats, false: Floats) -> float:
+        allowed = self.max_fpr * false[-1] * (1 + 1e-12)  # 0.29 × 100 rounds to below 29.
+        return float(true[false.searchsorted(allowed, "right") - 1] / true[-1])
+
+    def _has_influences(self, target: Target) -> bool:
+        """It moves in steps."""
+        return False

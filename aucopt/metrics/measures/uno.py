@@ -1,0 +1,77 @@
+"""Uno's C: Harrell's pairs, each weighted to undo the censoring (Uno and others, 2011).
+
+An event weighs 1/G², where G is the chance of being followed beyond it, as in scikit-survival.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.arrays import Floats
+from aucopt.core.errors import InputError, check_number
+from aucopt.metrics.builtin import BuiltIn
+from aucopt.metrics.inputs import finite_scores
+from aucopt.pairs.pairs import Pairs
+from aucopt.pairs.target import CensoredTarget, Kind, Target
+
+
+@dataclass(frozen=True)
+class Uno(BuiltIn):
+    """Of the events before `tau`, or of all."""
+
+    tau: float | None = None
+    name = "uno"
+    short_title = "Uno's C"
+
+    def __post_init__(self) -> None:
+        if self.tau is not None:
+            check_number("metric.tau", self.tau)
+
+    @property
+    def key(self) -> str:
+        return f"uno@{float(self.tau)}" if self.tau else "uno"
+
+    @property
+    def title(self) -> str:
+        return f"Uno's C before {self.tau:g}" if self.tau else "Uno's C"
+
+    def check(self, kind: Kind) -> None:
+        if kind.target != "censored":
+            raise InputError(f"metric=uno is for censored times, not {kind}. Give event.")
+
+    def chance(self, positive_share: float) -> float:
+        return 0.5
+
+    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        assert isinstance(target, CensoredTarget)
+        leads = target.event & (target.times < (self.tau or np.inf))
+        return replace(target.pairs(weights), leads=leads)
+
+    def _weighted(self, target: Target, weights: Floats | None) -> tuple[Any, Any]:
+        from aucopt.pairs.censoring import Censoring
+        from aucopt.pairs.layout import Layout
+
+        assert isinstance(target, CensoredTarget)
+        curve, pairs = Censoring(target.times, target.event, weights), self._pairs(target, weights)
+        if not np.any(pairs.leads):
+            raise InputError(f"There is no event for {self.title}. Give a later tau.")
+        leads = curve.inverse(curve.moment + 1) ** 2 * np.asarray(pairs.leads)
+        return curve, Layout(replace(pairs, leads=leads))
+
+    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        from aucopt.metrics.concordance_counts import concordance_by_row
+
+        layout = self._weighted(target, weights)[1]
+        return concordance_by_row(layout, finite_scores(scores, layout.n_rows))
+
+    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+        from aucopt.metrics.concordance_counts import count_pairs
+        from aucopt.metrics.jackknife import influences_by_row
+
+        curve, layout = self._weighted(target, weights)
+        counts = count_pairs(layout, scores[layout.order], True)
+        own = (counts.won + counts.tied / 2) / np.where(layout.has_pairs, layout.pair_weights, 1)
+        lead = counts.as_upper - own[layout.group] * layout.leading * layout.below
+        by_weight = 2 * layout.by_row(layout.pair_factors("rows")[layout.group] * lead)
+        return influences_by_row(layout, counts) + curve.influences(curve.moment + 1, by_weight)

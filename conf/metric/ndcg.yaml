@@ -1,0 +1,2 @@
+# The normalised discounted cumulative gain of the `k` highest scores, or of all: the mean over groups.
+k: null
