@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.metrics.metric import Metric
     from aucopt.records.stored_models import load_model
+    from aucopt.statistics.any_metric import interval, paired_test
 
 __version__ = "0.3.0"
 
@@ -70,6 +71,8 @@ _HOME = {
     "compare": "api.comparing",
     "delong_interval": "metrics.delong",
     "delong_test": "metrics.delong",
+    "interval": "statistics.any_metric",
+    "paired_test": "statistics.any_metric",
     "load_model": "records.stored_models",
     "load_study": "api.comparing",
     "pairwise_loss": "losses.by_row",

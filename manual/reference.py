@@ -132,7 +132,7 @@ def python() -> list[str]:
     sections = {
         "Studies": ("api", "data"),
         "Stored models": ("records",),
-        "Measures": ("metrics",),
+        "Measures": ("metrics", "statistics"),
         "Losses": ("losses",),
         "Estimators": ("estimators",),
     }

@@ -1,0 +1,148 @@
+"""`interval` and `paired_test`: any metric of fixed scores, with its uncertainty."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aucopt.core.errors import InputError, check_number
+from aucopt.core.tensors import takes_tensors
+from aucopt.metrics.choice import as_metric
+from aucopt.metrics.delong import AucTest, quantile, tested_difference
+from aucopt.metrics.inputs import finite_scores, in_own_order
+from aucopt.metrics.many import columns_of
+from aucopt.metrics.targets import group_numbers, pairs_of
+from aucopt.pairs.pairs import FEWEST_UNITS, MANY_GROUPS
+from aucopt.pairs.target import OrderedTarget, Target
+
+
+@dataclass(frozen=True)
+class Measured:
+    value: float
+    low: float
+    high: float
+    variance: float
+
+
+@takes_tensors
+def interval(
+    y: Any,
+    scores: ArrayLike,
+    metric: Any,
+    *,
+    event: ArrayLike | None = None,
+    within: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    level: float = 0.95,
+) -> Measured:
+    """Any metric of some scores, with its confidence interval.
+
+    Parameters
+    ----------
+    y, scores, event, within, cluster, sample_weight, level
+        As for `concordance`, or with a column of scores for each class or label as for `roc_auc`.
+    metric : str, dict or Metric
+        A name, or a dict of `name` and options, such as ``{"name": "uno", "tau": 60}``.
+
+    Returns
+    -------
+    Measured
+        With `value`, `low`, `high` and `variance`. With under 10 independent rows on one side of
+        the pairs, the ends are NaN.
+
+    Examples
+    --------
+    >>> y = np.arange(200) % 4 == 0
+    >>> found = interval(y, np.arange(200) % 7 + 3 * y, {"name": "recall_at_fpr", "max_fpr": 0.05})
+    >>> found.value, found.low < 0.42 < found.high
+    (0.42, True)
+    """
+    check_number("level", level, below=1)
+    rows = _Rows(y, [scores], metric, event, within, cluster, sample_weight)
+    (value,), margin = rows.values, math.nan
+    if rows.units >= FEWEST_UNITS:
+        margin = quantile((1 + level) / 2, rows.freedom + 1) * math.sqrt(rows.variance)
+    ends = rows.metric._covering(value, value - margin, value + margin, rows.units, level)
+    return Measured(value, *np.clip(ends, *rows.metric.bounds).tolist(), rows.variance)
+
+
+@takes_tensors
+def paired_test(
+    y: Any,
+    scores_a: ArrayLike,
+    scores_b: ArrayLike,
+    metric: Any,
+    *,
+    event: ArrayLike | None = None,
+    within: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> AucTest:
+    """Test whether two fixed models are equal in a metric, from their scores on the same rows.
+
+    Parameters
+    ----------
+    y, scores_a, scores_b, metric, event, within, cluster, sample_weight
+        As for `interval`.
+
+    Returns
+    -------
+    AucTest
+        With `difference` (a minus b), its `variance`, `z` and the two-sided `p_value`.
+
+    Examples
+    --------
+    >>> y, user = np.arange(400) % 5 == 0, np.arange(400) // 10
+    >>> paired_test(y, y, np.arange(400) % 7, "ndcg", within=user).p_value < 0.001
+    True
+    """
+    rows = _Rows(y, [scores_a, scores_b], metric, event, within, cluster, sample_weight)
+    difference = rows.values[0] - rows.values[1]
+    return tested_difference(difference, rows.variance, rows.units, rows.freedom + 1)
+
+
+class _Rows:
+    """The figure of each of `scores`, and the variance of the first less any second."""
+
+    def __init__(
+        self, y: Any, scores: list[Any], metric: Any, event: Any, within: Any, cluster: Any,
+        sample_weight: Any,
+    ) -> None:  # fmt: skip
+        self.metric = metric = as_metric(metric)
+        target: Target
+        if columns := columns_of(y, scores[0], sample_weight):
+            if event is not None or within is not None:
+                raise InputError("event and within are for one score in each row.")
+            target, weights, scores = (
+                columns.target,
+                columns.weights,
+                [*map(columns.checked, scores)],
+            )
+        else:
+            target, weights = pairs_of(y, event, within, sample_weight)
+            scores = [finite_scores(own, len(target.labels)) for own in scores]
+            values = np.asarray(in_own_order(y))
+            if metric.name == "ndcg" and event is None and values.dtype.kind in "iuf":
+                target = OrderedTarget(values.astype(float), within=target.within)  # Two gains too.
+        metric.check(target.kind)
+        groups = None if cluster is None else group_numbers(cluster, len(scores[0]), "cluster")
+        self.values = [float(metric(target, own, weights)) for own in scores]
+        self.units = metric._units(target, weights, groups)
+        roles = weights is not None, groups is not None
+        self.freedom = metric.degrees_of_freedom(target, self.units, *roles)
+        if target.within is not None and (count := len(np.unique(target.within))) >= MANY_GROUPS:
+            self.freedom = min(self.freedom, count - 1)
+        self.variance = math.nan
+        if self.units >= FEWEST_UNITS:
+            self.variance = metric.variance(target, scores[0], weights, groups, *scores[1:])
+        else:
+            warnings.warn(
+                f"One side of the pairs has only {self.units:.0f} independent rows or clusters. "
+                f"Below {FEWEST_UNITS}, no interval or p-value keeps its error rate, so they are "
+                "NaN.",
+                stacklevel=4,
+            )
