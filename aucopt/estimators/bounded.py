@@ -3,14 +3,19 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import check_integer, check_number
 from aucopt.estimators.base import LinearRanker, merged_rows, sign_vector
 from aucopt.estimators.convex import FixedLoss
 from aucopt.estimators.pairwise import logistic_start
 from aucopt.losses.kernels.partial import PartialAucSum
+from aucopt.losses.kernels.precision import PrecisionSum
 from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.measures.average_precision import AveragePrecision
 from aucopt.metrics.measures.partial_auc import PartialAuc
+from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Target
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
@@ -27,6 +32,7 @@ class PairwiseSigmoid(FixedLoss):
     Parameters
     ----------
     l2 : float, default 1e-3
+        The weight of the penalty ``|w|²/2``. A larger one keeps the coefficients smaller.
     signs : array-like of shape (n_features,), optional
         As for `PairwiseRanker`.
     tol : float, default 1e-9
@@ -54,14 +60,53 @@ class PairwiseSigmoid(FixedLoss):
         super().__init__(l2, signs=signs, tol=tol, max_iter=max_iter)
 
 
-class PartialAUC(LinearRanker):
+class _ForAMetric(LinearRanker):
+    """From the pairwise logistic fit, down a smooth stand-in for a metric of the curve."""
+
+    l2: float
+    signs: Any
+    tol: float
+    max_iter: int
+
+    def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
+        """`odds` is the negatives' weight over the positives'."""
+        raise NotImplementedError
+
+    def _check_settings(self) -> None:
+        check_number("l2", self.l2, zero=True)
+        check_number("tol", self.tol)
+        check_integer("max_iter", self.max_iter, 1)
+
+    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
+        signs = sign_vector(self.signs, X.shape[1])
+        problem = Problem(*merged_rows(dense_if_narrow(X), target.positive, weights), l2=1e-3)
+        start = logistic_start(problem, 0.0, signs)
+        start *= _START_SPREAD / (problem.spread(start) or 1.0)
+        negatives, positives = np.bincount(target.labels, weights)
+        top, loss = self._metric_and_loss(negatives / positives)
+        stages = [(loss, l2) for l2 in falling_penalties(float(self.l2))]
+        down = partial(
+            descend, problem, start=start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
+        )
+        result = down(stages)
+        # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
+        first, last = (top(target, X @ coef, weights) for coef in (start, result.point))
+        if last < first and len(stages) > 1:
+            result = min(result, down(stages[-1:]), key=lambda found: found.value)
+        self.objective_value_ = result.value
+        return self._keep(result)
+
+
+class PartialAUC(_ForAMetric):
     """Maximises a smoothed area under the ROC curve up to a false-positive rate.
 
     Parameters
     ----------
     max_fpr : float, default 0.1
     l2 : float, default 1e-4
-        The weight of ``|w|²/2``.
+        The weight of the penalty ``|w|²/2``.
+    min_tpr : float, optional
+        Count only the area above this true-positive rate.
     signs : array-like of shape (n_features,), optional
         As for `PairwiseRanker`.
     tol : float, default 1e-9
@@ -86,37 +131,38 @@ class PartialAUC(LinearRanker):
         max_fpr: float = 0.1,
         l2: float = 1e-4,
         *,
+        min_tpr: float | None = None,
         signs: Any = None,
         tol: float = 1e-9,
         max_iter: int = 1000,
     ) -> None:
         self.max_fpr = max_fpr
+        self.min_tpr = min_tpr
         self.l2 = l2
         self.signs = signs
         self.tol = tol
         self.max_iter = max_iter
 
     def _check_settings(self) -> None:
+        super()._check_settings()
         check_max_fpr(self.max_fpr)
-        check_number("l2", self.l2, zero=True)
-        check_number("tol", self.tol)
-        check_integer("max_iter", self.max_iter, 1)
+        check_number("min_tpr", self.min_tpr or 0, zero=True, below=1)
 
-    def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
-        signs = sign_vector(self.signs, X.shape[1])
-        problem = Problem(*merged_rows(dense_if_narrow(X), target.positive, weights), l2=1e-3)
-        start = logistic_start(problem, 0.0, signs)
-        start *= _START_SPREAD / (problem.spread(start) or 1.0)
-        loss: Any = partial(PartialAucSum, max_fpr=float(self.max_fpr))
-        stages = [(loss, l2) for l2 in falling_penalties(float(self.l2))]
-        down = partial(
-            descend, problem, start=start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
-        )
-        result = down(stages)
-        # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
-        top = PartialAuc(self.max_fpr)
-        first, last = (top(target, X @ coef, weights) for coef in (start, result.point))
-        if last < first and len(stages) > 1:
-            result = min(result, down(stages[-1:]), key=lambda found: found.value)
-        self.objective_value_ = result.value
-        return self._keep(result)
+    def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
+        ends = {"max_fpr": float(self.max_fpr), "min_tpr": float(self.min_tpr or 0)}
+        return PartialAuc(**ends), partial(PartialAucSum, **ends)
+
+
+class PrecisionRanker(_ForAMetric):
+    """Maximises a smoothed average precision over all rows, less ``(l2/2)·|w|²``."""
+
+    def __init__(
+        self, l2: float = 1e-4, *, signs: Any = None, tol: float = 1e-9, max_iter: int = 1000
+    ) -> None:
+        self.l2 = l2
+        self.signs = signs
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
+        return AveragePrecision(), partial(PrecisionSum, odds=odds)

@@ -1,6 +1,7 @@
 # A linear score fitted to the ROC curve up to a false-positive rate.
 _target_: aucopt.PartialAUC
 max_fpr: ${metric.max_fpr}
+min_tpr: ${oc.select:metric.min_tpr,null}
 l2: 1.0e-4
 tol: 1.0e-9
 max_iter: 1000

@@ -1,0 +1,7 @@
+# A linear score fitted to a smoothed average precision, over all rows.
+_target_: aucopt.estimators.bounded.PrecisionRanker
+l2: 1.0e-4
+tol: 1.0e-9
+max_iter: 1000
+grid:
+  l2: [0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-6]

@@ -1,0 +1,41 @@
+"""Whether each objective beats logistic regression in its own measure, on the training rows.
+
+python experiments/own_measure.py
+"""
+
+from pages import table_text, write_page
+
+import aucopt
+from aucopt.config.defaults import option, options
+from aucopt.report.numbers import fixed, signed
+
+METRICS = {
+    "average_precision": {"name": "average_precision"},
+    "partial_auc": {"name": "partial_auc", "max_fpr": 0.3, "min_tpr": 0.5},
+}
+_OTHER_KINDS = ("within", "ordered", "event", "multi_class")
+
+
+def main() -> None:
+    names = [n for n in options("dataset") if n not in ("file", "synthetic", "iris_versicolor")]
+    names = [n for n in names if not any(map(option("dataset", n).get, _OTHER_KINDS))]
+    tables = {name: {"name": name, "max_rows": 5000} for name in names}
+    parts = ["Every bundled table of two classes, on up to 5,000 rows, with no tuning."]
+    for objective, metric in METRICS.items():
+        methods = ["logistic", "logistic_unpenalised", objective]
+        runs = aucopt.compare(tables, methods, metric=metric, split="none", seeds=[0]).runs()
+        figures = runs.pivot(index="dataset", columns="objective", values="train_metric")
+        usual = figures[methods[:2]].max(axis=1)
+        gains = figures[objective] - usual
+        rows = [[name, fixed(usual[name]), signed(gain)] for name, gain in gains.items()]
+        parts += [
+            f"## {objective}",
+            f"Ahead on {(gains > 0).sum()} of {len(gains)} tables, by a median of "
+            f"{signed(gains.median())}, over the better of logistic and logistic_unpenalised.",
+            table_text(["Table", "Logistic regression", "Gain on the training rows"], rows),
+        ]
+    write_page("own_measure.md", "Training for the measure itself", parts)
+
+
+if __name__ == "__main__":
+    main()
