@@ -50,6 +50,28 @@ def harrell_line() -> Line:
     )
 
 
+def horizon_lines() -> Iterator[Line]:
+    from sksurv.metrics import concordance_index_ipcw, cumulative_dynamic_auc
+    from sksurv.util import Surv
+
+    X, risk = _rows(50_000, 1)
+    (times, event), scores = _censored(risk), X[:, 0]
+    y = Surv.from_arrays(event, times)
+    for metric, peer, target in (
+        ({"name": "uno", "tau": 2}, partial(concordance_index_ipcw, y, y, scores, 2, 0), 30),
+        (
+            {"name": "auc_at", "horizon": 1},
+            partial(cumulative_dynamic_auc, y, y, scores, [1], 0),
+            1,
+        ),
+    ):
+        ours = partial(aucopt.interval, times, scores, metric, event=event)
+        agree(str(metric), ours().value, float(np.ravel(peer()[0])[0]), 1e-9)
+        own, other = race(ours, peer, rounds=3 if target > 1 else 21)
+        work = f"{metric['name']} with its interval, 50,000 censored rows"
+        yield Line(work, f"scikit-survival's {peer.func.__name__}", own, other, faster=target)
+
+
 def group_auc(n_rows: int) -> tuple[Callable[[], Any], pd.DataFrame]:
     X, quantity = _rows(n_rows, 1)
     users = np.random.default_rng(1).permutation(n_rows) // 100
@@ -166,6 +188,7 @@ def growth_lines() -> Iterator[Line]:
 
 def any_pairs() -> Iterator[Line]:
     yield harrell_line()
+    yield from horizon_lines()
     yield group_line()
     yield from boosting_lines()
     yield ranker_line()
