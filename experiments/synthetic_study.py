@@ -1,10 +1,11 @@
 """Question 10 of docs/study-plan.md, on tables whose best possible score is known.
 
-    python experiments/synthetic_study.py
+    python experiments/synthetic_study.py [SCENARIO ...]
 
-Resumable. Writes results/synthetic/.
+Resumable. Writes results/synthetic/. With scenarios named, the figures of the others stay.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,14 @@ METHODS = ("logistic", "pairwise_logistic", "pairwise_sigmoid", "partial_auc")
 METRICS = {"auc": "AUC", "partial_auc": "partial AUC"}
 
 
-def measured() -> pd.DataFrame:
+def measured(scenarios: list[str]) -> pd.DataFrame:
     """A row for each run and metric. All methods are tuned for AUC."""
     tables = {
         f"{scenario}, {size}, {draw}": {
-            "name": "synthetic", "n_rows": size, "n_test": 10_000, "draw": draw, **options,
+            "name": "synthetic", "n_rows": size, "n_test": 10_000, "draw": draw,
+            **SCENARIOS[scenario],
         }
-        for scenario, options in SCENARIOS.items()
+        for scenario in scenarios
         for size in SIZES
         for draw in DRAWS
     }  # fmt: skip
@@ -113,7 +115,10 @@ def learning_curve(summary: pd.DataFrame, scenario: str) -> str:
 
 
 def main() -> None:
-    summary = summarised(measured())
+    summary = summarised(measured(sys.argv[1:] or list(SCENARIOS)))
+    if sys.argv[1:]:
+        others = pd.read_csv(FOLDER / "summary.csv").query("scenario not in @summary.scenario")
+        summary = pd.concat([others, summary]).sort_values(["metric", "scenario", "rows"])
     write_whole(FOLDER / "summary.csv", csv_bytes(summary.round(6)))
     settings = "; ".join(
         f"{name}: `{key}={value}`" for name, own in SCENARIOS.items() for key, value in own.items()

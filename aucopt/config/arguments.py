@@ -14,7 +14,7 @@ from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.describing import default_name
 from aucopt.config.settings import GROUPS, KEYS, Settings
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.core.privacy import file_of
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
 from aucopt.data.datasets.files import load_file
@@ -155,6 +155,17 @@ def _seeds(seeds: Any) -> list[Any]:
     return [int(s) if isinstance(s, Integral) and not isinstance(s, bool) else s for s in seeds]
 
 
+def _by_size(split: Component, sizes: Any) -> list[Component]:
+    if sizes is None:
+        return [split]
+    if {"splitter", "column"} & split.keys.keys():
+        raise InputError("train_rows does not go with folds of your own; remove one of them.")
+    sizes = sizes if isinstance(sizes, list) else [sizes]
+    for size in sizes or [None]:
+        check_integer("each of train_rows", size, 4)
+    return [split.with_keys(train_rows=int(size)) for size in sizes]
+
+
 def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
     listed = _labelled(methods) or [(None, "none")]
     objectives = _with_each(_numbered([_method(*item) for item in listed]), "grid", grids, "grids")
@@ -173,6 +184,7 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
     options = {key: given.pop(key) for key in shared_options(given)}
     given["metric"] = choose("metric", given.get("metric"), **options)
     given["split"] = choose("split", given.get("split"))
+    splits = _by_size(given["split"], given.pop("train_rows", None))
     features = given.pop("features", None)
     each_features = _numbered(
         [*map(_features, features if isinstance(features, list) else [features])]
@@ -196,8 +208,9 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
     else:
         place = {"study": folder.resolve().name or "comparison", "results_dir": str(folder.parent)}
     methods_on_tables = [
-        compose(place | given | {"dataset": table, "features": own, "objective": objective}, folder)
-        for table, own, objective in itertools.product(datasets, each_features, objectives)
+        compose(place | given | dict(zip(GROUPS, parts, strict=False)), folder)
+        for table, split, own in itertools.product(datasets, splits, each_features)
+        for parts in ((objective, table, split, own) for objective in objectives)
     ]
     return [replace(settings, seed=seed) for settings in methods_on_tables for seed in seeds]
 

@@ -23,7 +23,7 @@ class Split:
     """`untested` rows are on the test side, but lack an existing score.
 
     `unthinned` are the training rows before any thinning. `n_linked` rows are on neither side,
-    since they belong with a row of the other.
+    since they belong with a row of the other. The `flipped` training rows get the other class.
     """
 
     train: Indices
@@ -31,6 +31,13 @@ class Split:
     untested: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     unthinned: Indices | None = None
     n_linked: int = 0
+    flipped: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def with_flipped_labels(self, table: Table) -> Table:
+        if not len(self.flipped):
+            return table
+        noisy = replace(table.target, is_positive=table.positive ^ _marked(self.flipped, table))
+        return replace(table, target=noisy)
 
     def restoring_factors(self, table: Table) -> Floats | None:
         """For the negatives and the positives, what undoes the thinning of their weight."""
@@ -52,7 +59,7 @@ class Split:
     def summary(self, table: Table) -> dict[str, Any]:
         train_id, test_id = (
             hashlib.sha256(rows.astype("<i8").tobytes()).hexdigest()[:16]
-            for rows in (self.train, self.test)
+            for rows in (np.append(self.train, self.flipped), self.test)
         )
         sizes = {"n_train": len(self.train), "n_test": len(self.test)}
         sizes["positives_train"] = table.target.take(self.train).n_positive
@@ -86,9 +93,14 @@ class Split:
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter:
-    """`positive_share` thins one class of the training rows until positives make up that share."""
+    """`positive_share` thins one class of the training rows until positives make up that share.
+
+    `train_rows` keeps so many of them, and `label_noise` flips that share of their labels.
+    """
 
     positive_share: float | None = None
+    train_rows: int | None = None
+    label_noise: float | None = None
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         raise NotImplementedError
@@ -115,9 +127,39 @@ class Splitter:
             require_pairs(table, test, "The test rows")
         unthinned = None if self.positive_share is None else train
         n_linked = sum(map(len, drawn)) - len(train) - len(later)
-        return Split(
-            self._thinned(table, train, seed), test, later[~has_scores], unthinned, n_linked
-        )
+        train = self._fewer(table, self._thinned(table, train, seed), seed)
+        flipped = self._flipped(table, train, seed)
+        return Split(train, test, later[~has_scores], unthinned, n_linked, flipped)
+
+    def _fewer(self, table: Table, train: Indices, seed: int) -> Indices:
+        """Each stratum keeps its share and two rows, and a seed's larger sets hold its smaller."""
+        if self.train_rows is None:
+            return train
+        check_integer("split.train_rows", self.train_rows, 4)
+        if self.train_rows > len(train):
+            raise InputError(
+                f"train_rows={self.train_rows:,}, but this split has {len(train):,} training rows."
+            )
+        rng = np.random.default_rng([seed, 2])
+        rows = rng.permutation(train)
+        if table.within is not None and table.groups is not None:  # Few rows need whole groups.
+            turn = rng.permutation(table.within.max() + 1)[table.within[rows]]
+        else:
+            strata = pd.Series(table.target.strata[rows])
+            place = strata.groupby(strata).cumcount().to_numpy()
+            turn = np.where(place < 2, place - 2, place / np.bincount(strata)[strata])
+        kept = np.sort(rows[np.argsort(turn, kind="stable")[: self.train_rows]])
+        require_pairs(table, kept, f"At train_rows={self.train_rows}, the training rows")
+        return kept
+
+    def _flipped(self, table: Table, train: Indices, seed: int) -> Indices:
+        flips = np.zeros(len(table.rows), bool) if table.mislabelled is None else table.mislabelled
+        if self.label_noise is not None:
+            check_number("split.label_noise", self.label_noise, zero=True, below=0.5)
+            if table.target.type != "binary":
+                raise InputError(f"split.label_noise is for two classes, not {table.target.kind}.")
+            flips = flips ^ (np.random.default_rng([seed, 3]).random(len(flips)) < self.label_noise)
+        return train[flips[train]]
 
     def _apart(self, linked: Indices, train: Indices, test: Indices) -> tuple[Indices, Indices]:
         """The test rows stay as they are, and no row trains that is linked to one of them."""
@@ -188,9 +230,13 @@ class NoSplit(Splitter):
 
 @dataclass(frozen=True)
 class AllTrain(NoSplit):
-    """For a final model. A separate test set stays out, to judge it, unless `with_test`."""
+    """For a final model. A separate test set stays out, to judge it, unless `with_test`.
+
+    `fpr` is the false-positive rate for which held-out folds set its threshold.
+    """
 
     with_test: bool = False
+    fpr: float | None = None
 
     def check(self, table: Table) -> None:
         if self.with_test and table.is_test is None:

@@ -42,7 +42,9 @@ class Table:
         Each row's position in its source.
     labels : tuple of str
         The negative class's name and the positive's; `classes` has them in the target's type.
-    weights, groups, times : ndarray or None
+    weights : ndarray or None
+    groups : ndarray or None
+    times : ndarray or None
         Times are seconds since 1970 if `dated`.
     utc_offsets : ndarray or None
         The seconds by which each row's own clock is ahead of `times`, if the dates have a zone.
@@ -72,8 +74,10 @@ class Table:
         The user's own groups, before any others were joined to them.
     roles : dict
         The columns and positive values that later rows should have too.
-    notes, warnings : list of str
-        What was left out, and what looks wrong.
+    notes : list of str
+        What was left out.
+    warnings : list of str
+        What looks wrong.
 
     Examples
     --------
@@ -111,6 +115,8 @@ class Table:
     groups_are_copies: bool = False
     roles: dict[str, Any] = field(default_factory=dict)
     test_name: str = TEST_SET
+    # Rows that get the other class whenever they train.
+    mislabelled: Flags | None = None
 
     @property
     def is_sparse(self) -> bool:
@@ -177,9 +183,14 @@ class Table:
         is_small = np.bincount(strata)[strata] < _SMALLEST_STRATUM
         return np.unique(np.where(is_small, -1, strata), return_inverse=True)[1]
 
+    def classes_among(self, rows: Indices) -> tuple[Target, Floats | None]:
+        """Some rows' target and weights, which a horizon makes those of two classes."""
+        return self.target.take(rows).as_classes(self.weights_of(rows))
+
     def pairs_among(self, rows: Indices) -> Pairs:
         """The pairs that some rows make."""
-        return self.target.take(rows).pairs(self.weights_of(rows))
+        target, weights = self.classes_among(rows)
+        return target.pairs(weights)
 
     def units_among(self, rows: Indices) -> float:
         """How many independent rows or groups they have on the rarer side of their pairs."""
@@ -201,7 +212,8 @@ class Table:
     @property
     def asks_for_review(self) -> bool:
         """Whether it was described as for a sign-off, which the report then serves."""
-        return bool(self.scores or self.directions or self.special or "segment" in self.segments)
+        is_described = self.scores or self.directions or self.special or "segment" in self.segments
+        return bool(is_described or self.target.kind.horizon)
 
     def features_of(self, rows: Indices) -> Any:
         """The features of some rows."""
@@ -256,6 +268,7 @@ class Table:
             "target": self.target.type,
             "columns": self.pair_columns,
             "order": self.order,
+            "horizon": self.target.kind.horizon,
             "count": sum(round(layout.pair_weights.sum() * layout.unit**2) for layout in layouts),
             "groups": max((int(layout.has_pairs.sum()) for layout in layouts), default=0),
             "groups_left_out": sum(layout.groups_left_out for layout in layouts),
@@ -297,6 +310,9 @@ class Table:
             add(self.within)
         if self.target.has_many_scores:
             add([self.target.type, self.order])
+        for further in (self.target.kind.horizon, self.mislabelled):
+            if further is not None:
+                add(further)
         if self.directions or self.special:
             add([self.directions, self.special])
         return hashed.hexdigest()

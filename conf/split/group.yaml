@@ -1,4 +1,6 @@
 # A random share of the groups in `dataset.group` is tested.
 _target_: aucopt.data.splits.ByGroup
 test_size: 0.3
+train_rows: null
+label_noise: null
 positive_share: null

@@ -2,4 +2,6 @@
 # many groups in `dataset.within`. With `dataset.test_path`, that file is.
 _target_: aucopt.data.splits.Holdout
 test_size: 0.3  # The share that is tested.
+train_rows: null  # Train on only so many rows. Sweep it for a curve of the gain against the rows.
+label_noise: null  # Flip this share of the training labels. Test labels stay as they are.
 positive_share: null  # Thin one class of the training rows until positives make up this share. Test rows are left alone.

@@ -2,4 +2,6 @@
 _target_: aucopt.data.splits.KFold
 n_splits: 5  # The number of folds.
 fold: all  # Or one fold's number, from 0.
+train_rows: null
+label_noise: null
 positive_share: null

@@ -58,17 +58,17 @@ def load_synthetic(
     shift *= separation / np.linalg.norm(shift)
     scale = np.where(np.arange(n_features) % 2, 1.0, spread)
 
-    def sample(count: int, stream: int) -> tuple[Floats, Flags]:
+    def sample(count: int, stream: int) -> tuple[Floats, Flags, Flags]:
         rng = np.random.default_rng([draw, stream])
         truth = rng.permutation(count) < round(positive_share * count)
         X = noise.rvs((count, n_features), random_state=rng)
         X[truth] = X[truth] * scale + shift
         wild = rng.random(count) < outliers
         X[wild] = rng.normal(0, _OUTLIER_SCALE, (wild.sum(), n_features))
-        return X, truth ^ (rng.random(count) < label_noise)
+        return X, truth, rng.random(count) < label_noise
 
     train, test = sample(n_rows, 0), sample(n_test, 1)
-    X, y = np.vstack([train[0], test[0]]), np.append(train[1], test[1])
+    X, y, flips = (np.concatenate(both) for both in zip(train, test, strict=True))
     frame = pd.DataFrame(np.expm1(skew * X) / skew if skew else X).rename(
         columns=lambda k: f"x{k + 1}"
     )
@@ -89,4 +89,5 @@ def load_synthetic(
         "dataset", table_from_frame, frame.assign(target=y.astype(int)), "target", **options
     )
     is_test = np.arange(len(y)) >= n_rows if n_test else None
+    table = replace(table, mislabelled=flips) if label_noise else table
     return replace(table, is_test=is_test, origin="aucopt's generator of synthetic tables")
