@@ -17,3 +17,6 @@ ovo: *classes
 labels:
   [logistic, logistic_splines, boosting, lightgbm, pairwise_logistic, pairwise_hinge,
    pairwise_logistic_splines, pairwise_boosting]
+horizon:
+  [cox, cox_splines, cox_boosting, logistic, logistic_splines, lightgbm, pairwise_logistic,
+   pairwise_hinge, pairwise_logistic_splines, pairwise_boosting]

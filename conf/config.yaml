@@ -6,7 +6,7 @@ defaults:
   - dataset: credit
   - split: auto
   - features: standard
-  - metric: auc
+  - metric: auto
   - experiment: null
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
@@ -16,6 +16,7 @@ study: default  # Runs go to `<results_dir>/<study>/runs/`.
 results_dir: results  # The folder of all studies.
 baseline: logistic  # The objective, existing score or report row to compare with. The default stands for `ridge` or `cox` with other targets.
 margin: 0.005  # A method whose interval lies this close to the baseline is equivalent to it.
+also: null  # Further metrics to report beside it, as in `[uno,auc]`. With a horizon, by default Harrell's and Uno's C.
 overwrite: false  # Fit again even if the run is stored.
 n_jobs: 1  # Processes for a sweep; -1 uses every core.
 histogram: true  # Draw `histogram.png` for each run.
@@ -28,7 +29,7 @@ tuning:
   candidates: 5  # The most settings that a method may try.
   folds: 3  # The inner folds on which each is scored.
 metric:
-  max_fpr: 0.1  # Where partial AUC ends, as a metric and as an objective.
+  max_fpr: 0.1  # The false-positive rate of `recall_at_fpr`, and where partial AUC ends, as a metric and as an objective.
 
 
 hydra:

@@ -70,8 +70,10 @@ def checked_reviews(reviews: list[Review], test_share: float = 1.0) -> Calibrati
         middle, variance = np.mean(slopes, axis=0).tolist()
         margin = Z * math.sqrt(variance / min(worth, len(slopes)))
         slope = Estimate(middle, middle - margin, middle + margin)
+    risks = [review.observed for review in reviews if review.observed is not None]
+    rate = float(np.mean(risks)) if risks else min(total["positives"] / total["weight"], 1)
     return CalibrationCheck(
-        wilson(min(total["positives"] / total["weight"], 1), worth * units),
+        wilson(rate, worth * units),
         total["expected"] / total["weight"],
         slope,
         pd.DataFrame(bands).reset_index(drop=True),

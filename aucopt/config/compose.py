@@ -16,6 +16,7 @@ from aucopt.data.names import name_list
 from aucopt.data.roles import ROLES
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import keys_of_object
+from aucopt.metrics.measures.auc_at import AucAt
 from aucopt.metrics.metric import Metric
 
 FILE_LOADER = "aucopt.data.datasets.files.load_file"
@@ -24,6 +25,8 @@ FILE_LOADER = "aucopt.data.datasets.files.load_file"
 _IMPLIED: dict[str, Keys] = {
     "dataset": dict.fromkeys(ROLES),
     "features": {"min_count": 6},
+    "metric": {"min_tpr": None},
+    "split": {"train_rows": None, "label_noise": None},
     FILE_LOADER: {
         "header": None,
         "skiprows": 0,
@@ -49,10 +52,9 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
     if not isinstance(values["tuning"], Mapping):
         raise InputError(f"tuning must hold candidates and folds, not {values['tuning']!r}.")
     values["tuning"] = call_checked("tuning", Budget, **base["tuning"] | dict(values["tuning"]))
-    metric = values["metric"] = values["metric"].with_keys(**base["metric"] | values["metric"].keys)
-    for key, value in values["objective"].keys.items():
-        if isinstance(value, str) and value == f"${{metric.{key}}}":
-            values["objective"] = values["objective"].with_keys(**{key: metric.keys[key]})
+    metric = _chosen_metric(values["metric"], values["dataset"])
+    metric = values["metric"] = metric.with_keys(**base["metric"] | metric.keys)
+    values["objective"] = _with_the_metrics_options(values["objective"], metric)
     column = values["split"].keys.get("column")
     if column == "???":
         raise InputError("split=column needs the name of its column, as split.column.")
@@ -60,13 +62,36 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
         values["dataset"] = values["dataset"].with_keys(folds=str(column))
     settings = Settings(**values, folder=folder)
     settings.judge  # noqa: B018 (a metric that cannot be built is refused now)
+    settings.further_metrics  # noqa: B018
     return _stopping_by_the_metric(settings)
+
+
+def _chosen_metric(metric: Component, dataset: Component) -> Component:
+    """`auto` becomes the metric that it stands for, which is the one that runs store."""
+    if metric.name != "auto" or metric.instance:
+        return metric
+    table = dataset.instance
+    horizon = dataset.keys.get("horizon") if table is None else table.target.kind.horizon
+    return choose("metric", "auc" if horizon is None else "auc_at", **metric.options)
+
+
+def _with_the_metrics_options(objective: Component, metric: Component) -> Component:
+    """As Hydra would fill them in. One that the metric lacks is left out."""
+    keys = dict(objective.keys)
+    for key, value in objective.keys.items():
+        if isinstance(value, str) and re.fullmatch(
+            rf"\${{(oc.select:)?metric.{key}(,null)?}}", value
+        ):
+            keys[key] = metric.keys.get(key)
+    if keys.get("min_tpr", 0) is None:
+        del keys["min_tpr"]
+    return replace(objective, keys=keys)
 
 
 def _stopping_by_the_metric(settings: Settings) -> Settings:
     """A network's metric is one of its settings, so that no run stands for one under another."""
     objective, metric = settings.objective, settings.metric
-    if settings.judge == AUC:
+    if settings.judge in (AUC, AucAt()):  # At a horizon, a network gets two weighted classes.
         return settings
     unset = []
     if objective.instance is not None:

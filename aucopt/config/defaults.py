@@ -54,5 +54,5 @@ def compared(kind: "Kind | None" = None) -> list[str]:
     """The objectives of the default comparison, for two classes or another kind of pair."""
     if kind is None or kind.has_roc_curve:
         return _file("experiment/compare")["hydra"]["sweeper"]["params"]["objective"].split(",")
-    names = _file("comparisons")[kind.target]
+    names = _file("comparisons")[kind.target if kind.horizon is None else "horizon"]
     return [name for name in names if kind.is_within or name != "lambdarank"]

@@ -56,12 +56,19 @@ class Roles:
         "The target is a length of time, and this column says whether it ended in the event.",
         per_row=True,
         demands=True,
+        monitored=True,
+    )
+    horizon: Any = _role(
+        "value",
+        "With an event, the time by which it counts. Models then give the risk by that time.",
+        demands=True,
     )
     within: str | None = _role(
         "column",
         "A column of groups, such as users or queries. Only rows of one group make pairs.",
         per_row=True,
         demands=True,
+        monitored=True,
     )
     weight: str | None = _role(
         "column", "A column of weights.", per_row=True, demands=True, monitored=True
@@ -97,13 +104,16 @@ class Roles:
     )
     numeric: Names = _role("columns", "Columns that are amounts, though they look like ids.")
     scores: Names = _role(
-        "columns", "Columns that already hold scores. Each joins the comparison, and is no feature."
+        "columns",
+        "Columns that already hold scores. Each joins the comparison, and is no feature.",
+        monitored=True,
     )
     increasing: Names = _role("columns", "Columns with which the risk may only rise.", demands=True)
     decreasing: Names = _role(
         "columns",
         "Those with which it may only fall, and existing scores for which lower is riskier.",
         demands=True,
+        monitored=True,
     )
     special: Any = _role(
         "value", "Codes, as in {age: [-9, -8]}, that get their own level and stay out of the curve."

@@ -39,6 +39,14 @@ class Scores:
     def has_pairs(self) -> bool:
         return self.target.pairs(self.weights).exist
 
+    def suits(self, metric: Metric) -> bool:
+        """Whether it has a pair of those that the metric rests on."""
+        return bool(len(self.rows)) and metric._pairs(self.target, self.weights).exist
+
+    def as_classes(self) -> "Scores":
+        target, weights = self.target.as_classes(self.weights)
+        return replace(self, target=target, weights=weights)
+
     @property
     def units(self) -> float:
         """The independent rows or groups on the side of the pairs that has fewer."""

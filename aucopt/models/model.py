@@ -75,7 +75,7 @@ class Model:
     order : list of str or None
         The grades, from lowest to highest; or the class or label of each column of scores.
     threshold : float or None
-        The label is positive above it. Only two classes with no `within` have it and `calibration`.
+        The label is positive above it. It and `calibration` need two classes or a horizon.
     calibration : dict or None
         The probability is the logistic function of ``slope · score + offset``.
     origin : dict
@@ -121,7 +121,7 @@ class Model:
 
     @property
     def pair_kind(self) -> Kind:
-        return Kind(self.kind, self.within is not None)
+        return Kind(self.kind, self.within is not None, self.roles.get("horizon"))
 
     @property
     def columns(self) -> list[str]:
@@ -156,7 +156,10 @@ class Model:
         return classes[(self.decision_function(rows, **reading) > self.threshold).astype(int)]
 
     def predict_proba(self, rows: Any, **reading: Any) -> Floats:
-        """The calibrated probability of each class, in two columns; or a joint model's own."""
+        """The calibrated probability of each class, in two columns; or a joint model's own.
+
+        With a horizon, the second is the risk of the event by then.
+        """
         is_joint = self.softmax or getattr(self.scorer, "gives_probabilities", False)
         if self.pair_kind.has_many_scores and is_joint:
             return self.decision_function(rows, **reading)
@@ -167,7 +170,7 @@ class Model:
         if self.calibration is None:
             raise InputError(
                 f"A model of {self.pair_kind} ranks rows, and gives no probabilities. Use "
-                "decision_function."
+                "decision_function, or for censored times compare with a horizon."
             )
         if getattr(self.scorer, "gives_probabilities", False):
             scores = log_odds(scores)

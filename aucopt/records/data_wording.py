@@ -13,7 +13,8 @@ def rows_in_words(data: Data) -> str:
         return f"{rows}, {data.positives:,} positive"
     if data.pairs.target == "censored":
         share = 1 - data.positives / data.rows
-        return f"{rows}, {counted(data.positives, 'event')} and {share:.1%} censored"
+        horizon = f", with a horizon of {data.pairs.horizon:g}" if data.pairs.horizon else ""
+        return f"{rows}, {counted(data.positives, 'event')} and {share:.1%} censored{horizon}"
     if data.pairs.order:
         return f"{rows}, in the order {listing(data.pairs.order, 30)}"
     return f"{rows}, from {data.labels[0]} to {data.labels[1]}"

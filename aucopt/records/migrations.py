@@ -111,6 +111,7 @@ def _study_from_version_1(stored: dict[str, Any]) -> None:
     named = {"name": stored["metric"], "max_fpr": stored.pop("max_fpr")}
     stored["metric"] = stored.pop("metric_keys", {}) | named
     stored.setdefault("baseline_definition", None)
+    stored["also"] = None
 
 
 STUDY_MIGRATIONS: Migrations = {1: _study_from_version_1}

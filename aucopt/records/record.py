@@ -42,6 +42,7 @@ class PairFacts(Struct):
     count: int
     groups: int
     groups_left_out: int
+    horizon: float | None = None
 
 
 class Data(Struct, omit_defaults=True):
@@ -72,9 +73,9 @@ class Data(Struct, omit_defaults=True):
 
     @property
     def kind(self) -> Kind:
-        return (
-            Kind(self.pairs.target, "within" in self.pairs.columns) if self.pairs else TWO_CLASSES
-        )
+        if self.pairs is None:
+            return TWO_CLASSES
+        return Kind(self.pairs.target, "within" in self.pairs.columns, self.pairs.horizon)
 
 
 class SplitFacts(Struct, omit_defaults=True):
@@ -120,13 +121,17 @@ class Search(Struct):
 
 
 class Review(Struct):
-    """`units` are the independent test rows or groups; `slope` comes with its variance."""
+    """`units` are the independent test rows or groups; `slope` comes with its variance.
+
+    At a horizon, `observed` is Kaplan-Meier's risk among all test rows.
+    """
 
     calibration: str
     brier: float
     bands: dict[str, list[float]]
     units: float | None = None
     slope: tuple[float, float] | None = None
+    observed: float | None = None
 
 
 class _Named(Struct):

@@ -14,12 +14,16 @@ from aucopt.records.migrations import STUDY_MIGRATIONS
 
 @dataclass(frozen=True)
 class Judging:
-    """`metric` holds the keys of its config. `baseline_definition` picks among its variants."""
+    """`metric` holds the keys of its config. `baseline_definition` picks among its variants.
+
+    `also` has the keys of further metrics, and is None for the default ones.
+    """
 
     baseline: str
     metric: dict[str, Any]
     margin: float
     baseline_definition: str | None = None
+    also: list[dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The scored rows of a run, as ``scores.csv`` or ``scores.parquet``."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from aucopt.core.errors import one_line
 from aucopt.core.threads import in_halves
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.scored import Scores
-from aucopt.pairs.target import TARGETS, Kind, Target
+from aucopt.pairs.target import TARGETS, CensoredTarget, Kind, Target
 
 # The order of the columns. A target may have others, and several scores are score_0, score_1, ….
 _TYPES = {
@@ -87,6 +88,8 @@ def _part(table: pa.Table, part: str, size: int, kind: Kind) -> Scores:
         if is_wrong_group or (values.dtype.kind == "f" and not np.isfinite(values).all()):
             raise ValueError(f"the column {name} has an empty or impossible value")
     target = TARGETS[kind.target].from_columns(found, found["within"] if kind.is_within else None)
+    if isinstance(target, CensoredTarget):
+        target = replace(target, horizon=kind.horizon)
     scores = np.column_stack([found[name] for name in _score_names(target)])
     extras = map(found.get, _OF_ROWS)
     scored = Scores(found["row"], target, scores if target.n_scores > 1 else scores[:, 0], *extras)

@@ -17,6 +17,7 @@ from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.curves import roc_curve
+from aucopt.metrics.inputs import with_mean_one
 from aucopt.metrics.scored import Scores
 from aucopt.models.model import Calibration, log_odds
 from aucopt.records.record import Review
@@ -93,8 +94,18 @@ def calibrate(
     else:
         rows, scores = train, scorer(encoded.train)
         fitted_on = BASE_RATE if must_hold_out else "the training rows"
-    positive, weights = table.target.positive[rows], table.fit_weights_of(rows)
+    positive, weights = _classes(table, rows)
     threshold = roc_curve(positive, scores, weights).best_threshold()
+    if fpr := trainer.settings.split.keys.get("fpr"):
+        if (spared is None and not folds) or np.count_nonzero(~positive) * fpr < 1:
+            raise InputError(
+                f"A false-positive rate of {fpr:g} needs {1 / fpr:,.0f} negative rows or more that "
+                "can be held out. Give a higher fpr."
+            )
+        # Where scores tie, a fold's fit may put the whole tie just below the cut, and this one not.
+        trained = (*_classes(table, train), scorer(encoded.train))
+        sides = ((positive, weights, scores), trained)
+        threshold = max(roc_curve(y, own, mass).threshold_for(fpr) for y, mass, own in sides)
     if fitted_on == BASE_RATE:
         scores = np.zeros(len(rows))
     elif scorer.gives_probabilities:
@@ -109,6 +120,11 @@ def _softened(positive: Flags, scores: Floats, weights: Floats | None) -> tuple[
     doubt = 1 / (np.bincount(positive)[positive.astype(int)] + 2)
     mass = np.append(1 - doubt, doubt) * (1 if weights is None else np.tile(weights, 2))
     return np.append(positive, ~positive), np.tile(scores, 2), mass
+
+
+def _classes(table: Table, rows: Indices) -> tuple[Flags, Floats | None]:
+    target, weights = table.classes_among(rows)
+    return target.positive, None if weights is None else with_mean_one(weights)
 
 
 def _unthinned(fitted: Calibration, split: Split, table: Table) -> Calibration:
@@ -142,10 +158,7 @@ def _held_out(
     if final.adapter.learns_an_offset and not is_linear:
         return scores
     # The two fits are matched on the rows that both have seen. Linear scores differ in scale too.
-    positive, weights = (
-        trainer.table.target.positive[fold.train],
-        trainer.table.fit_weights_of(fold.train),
-    )
+    positive, weights = _classes(trainer.table, fold.train)
     middle, spread = _middle_and_spread(scorer(own.train), positive, weights)
     final_middle, final_spread = _middle_and_spread(final(as_final), positive, weights)
     stretch = final_spread / spread if is_linear and spread else 1.0
@@ -189,6 +202,7 @@ def review_existing(
         return review(test, as_given(test.scores), "nothing: it is a probability already")
     if train is None:
         return None
+    train = train.as_classes()
     fitted = platt(train.target.positive, train.scores, train.weights, "the training rows")
     fitted = _unthinned(fitted, split, table)
     return review(

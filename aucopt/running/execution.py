@@ -15,6 +15,7 @@ from aucopt.core.privacy import handed_on
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.records.identity import paths_in
+from aucopt.records.origins import measured_origin
 from aucopt.records.record import Record, SplitFacts, now
 from aucopt.records.run import Run
 from aucopt.running import measuring
@@ -24,7 +25,6 @@ from aucopt.running.given_scores import take_column
 from aucopt.running.measuring import Result
 from aucopt.running.request import Request
 from aucopt.running.trainer import Trainer
-from aucopt.statistics.changes import levels_by_segment
 
 # Fits are kept for other seeds while their scores take no more than this many numbers.
 _MOST_KEPT_SCORES = 20_000_000
@@ -48,7 +48,7 @@ def execute(
     )
     files, model = dict(result.files), result.model
     if model is not None:
-        model = replace(model, origin=origin_of(record) | _segment_levels(result))
+        model = replace(model, origin=origin_of(record) | model.origin)
         if record.no_model_reason is None:
             files |= model.stored_files()
         else:
@@ -62,6 +62,7 @@ def execute(
 
 
 def _result(settings: Settings, table: Table, split: Split, record: Record, cache: Cache) -> Result:
+    table = split.with_flipped_labels(table)
     units = cache.keep("units", lambda: table.units_among(np.arange(len(table.rows))))
     cautions = cache.keep("cautions", lambda: measuring.split_cautions(table, split))
     record.data = structs.replace(record.data, units=units)
@@ -78,12 +79,11 @@ def _result(settings: Settings, table: Table, split: Split, record: Record, cach
             "The table has no feature to fit. objective=none compares its scores alone."
         )
     result.measure(settings)
+    if result.model and "test" in result.parts and not record.no_model_reason:
+        result.model.origin.update(
+            measured_origin(settings.judge, [[result.parts["test"]]], record)
+        )
     return result
-
-
-def _segment_levels(result: Result) -> dict[str, Any]:
-    described, test = result.record.data.segments.get("segment"), result.parts.get("test")
-    return {"segments": levels_by_segment([[test]], described.levels)} if described and test else {}
 
 
 def origin_of(record: Record) -> dict[str, Any]:

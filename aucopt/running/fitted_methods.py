@@ -20,7 +20,7 @@ from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.models.model import Calibration, Model
-from aucopt.models.training_spread import Spread, Training, segment_spreads
+from aucopt.models.training_spread import Spread, Training, highest, segment_spreads
 from aucopt.records.identity import paths_in
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
@@ -74,7 +74,7 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
         encoding=encoding,
         classes=table.classes,
         trees=plain.trees,
-        training=_training(result, trainer, split) if table.target.n_scores == 1 else None,
+        training=_training(result, trainer, split),
         roles=table.roles,
         files=tuple(map(Path, paths_in(record.config))),
         estimator=scorer.estimator,
@@ -99,7 +99,7 @@ def _network_fields(scorer: Scorer) -> dict[str, Any]:
 
 
 def _training(result: Result, trainer: Trainer, split: Split) -> Training:
-    table, scores = trainer.table, result.parts["train"].scores
+    table, scores = trainer.table, highest(result.parts["train"].scores)
     weights, by_segment = split.restored_weights(table), {}
     if "segment" in table.segments:
         by_segment = segment_spreads(scores, weights, table.segments["segment"][1][split.train])
@@ -154,6 +154,7 @@ def calibrated_model(run: Run, settings: Settings) -> Model:
     cache = Cache()
     table = cache.unchanged_table(settings, run.record.data_fingerprint)
     split, encoding = cache.split(settings, table)[0], model.encoding
+    table = split.with_flipped_labels(table)
     encoded = Encoded(encoding, encoding.transform(table.features_of(split.train)), None)
     trainer, scorer = Trainer(settings, table, cache), cast(Scorer, model.scorer)
     fitted, threshold = calibration.calibrate(trainer, run.point, scorer, split, encoded)

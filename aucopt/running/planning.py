@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from aucopt.config import defaults
 from aucopt.config.building import built
 from aucopt.config.component import Component
@@ -17,6 +19,7 @@ from aucopt.data.given_folds import column_folds, splitter_folds
 from aucopt.data.roles import ROLES
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
+from aucopt.metrics.builtin import AUC, BuiltIn
 from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.identity import definition, slot
 from aucopt.records.record import now
@@ -153,7 +156,10 @@ def able_runs(
     """Of one table's runs, those whose method can do what it asks. Without `notes`, all must."""
     dataset, able = runs[0].dataset, []
     for same in grouped(runs, lambda run: run.metric.key):
-        same[0].judge.check(kind_of(same[0], request))
+        for metric in (same[0].judge, *same[0].further_metrics):
+            metric.check(kind_of(same[0], request))
+            if isinstance(metric, BuiltIn) and _needs_loading(dataset):
+                _check_it_measures(metric, same[0], request)
     for same in grouped(runs, lambda run: (run.objective.key, run.features.key)):
         refusal = _refusal(same[0], request)
         if refusal is None:
@@ -163,6 +169,14 @@ def able_runs(
         else:
             notes.append(f"Left out of {dataset.name}: {refusal}")
     return able
+
+
+def _check_it_measures(metric: BuiltIn, run: Settings, request: Request) -> None:
+    """Such as a horizon that lies beyond the follow-up, or a negative gain."""
+    if metric != AUC:
+        table = cache_for(request.token).table(run)
+        if table.target.n_scores == 1:
+            metric(table.target, np.zeros(len(table.rows)), table.weights)
 
 
 def _refusal(run: Settings, request: Request) -> Refusal | None:

@@ -20,9 +20,12 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for
 from aucopt.estimators.adapters.many import for_many
+from aucopt.estimators.adapters.own import OwnFace
 from aucopt.estimators.pipelines import selects_by_name
+from aucopt.metrics.inputs import with_mean_one
 from aucopt.models.training_spread import Spread, column_spreads
 from aucopt.pairs.many import ManyTarget
+from aucopt.pairs.target import CensoredTarget, Target
 from aucopt.running.cache import Cache
 from aucopt.running.fitting import Fit, fit_estimator
 
@@ -108,13 +111,28 @@ class Trainer:
         adapter = adapter.for_kind(target.kind, is_named=objective.instance is None)
         if isinstance(target, ManyTarget):
             adapter = for_many(adapter, target, bool(objective.keys.get("_each_")))
-        if reason := adapter.refusal(target):
+        if reason := adapter.refusal(self._as_fitted(adapter, target, None)[0]):
             usual = listing(name for name in defaults.compared(target.kind) if name != self.name)
             raise Refusal(
                 f"{self.name} {reason}, and does not fit this study of {target.kind}. Those that "
                 f"do include {usual}."
             )
         return adapter
+
+    def _as_fitted(
+        self, adapter: Adapter, target: Target, weights: Floats | None
+    ) -> tuple[Target, Floats | None]:
+        """At a horizon, a survival model gets the full times, and others two weighted classes."""
+        if not isinstance(target, CensoredTarget) or target.horizon is None:
+            return target, weights
+        classes, mass = target.as_classes(weights)
+        is_survival = not isinstance(adapter, OwnFace) and adapter._fit_takes("event")
+        if is_survival or adapter.refusal(classes):
+            return replace(target, horizon=None), weights
+        if not adapter.takes_weights:
+            raise Refusal(f"{self.name} takes no sample weights, which a horizon needs; remove it.")
+        assert mass is not None
+        return classes, with_mean_one(mass)
 
     @property
     def points(self) -> list[Keys]:
@@ -148,7 +166,7 @@ class Trainer:
                 raise Refusal(
                     f"{self.name} cannot keep its score monotone, as dataset.increasing and "
                     "dataset.decreasing ask. Those that can: logistic, boosting, lightgbm, "
-                    "ridge, cox, partial_auc and the pairwise objectives."
+                    "ridge, cox, partial_auc, average_precision and the pairwise objectives."
                 )
 
     def encoded(self, split: Split, key: Any) -> Encoded:
@@ -180,6 +198,7 @@ class Trainer:
         adapter.seed(self.settings.seed, replace_own=unset)
         self.uses_seed |= adapter.is_random(encoded.train.shape)
         target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
+        target, weights = self._as_fitted(adapter, target, weights)
         keys = self.settings.objective.keys | point
         if self._penalty_setting and keys.get(self._penalty_setting) is None:
             check_number("objective.l2", keys["l2"], zero=True)

@@ -57,7 +57,7 @@ def fall(
     levels = []
     for is_late in (False, True):
         sides = [[p.take((_periods(p) >= period) == is_late) for p in same] for same in runs]
-        if not (trials := [Trial(same) for same in sides if same[0].has_pairs]):
+        if not (trials := [Trial(same) for same in sides if same[0].suits(metric)]):
             return None
         levels.append(tested(metric, trials, test_to_train).estimate)
     found = change(levels[1], levels[0], metric)
@@ -72,14 +72,17 @@ def _periods(part: Scores) -> Indices:
 
 
 def levels_by_segment(
-    runs: Sequence[Sequence[Scores]], names: Sequence[str], test_to_train: float = 0.0
+    metric: Metric,
+    runs: Sequence[Sequence[Scores]],
+    names: Sequence[str],
+    test_to_train: float = 0.0,
 ) -> dict[str, list[float]]:
-    """The AUC and its interval in each segment that has one, as a model remembers them."""
+    """The figure and its interval in each segment that has one, as a model remembers them."""
     found = {}
     for code, name in enumerate(names):
         sides = [[part.take(np.asarray(part.segment == code)) for part in same] for same in runs]
-        if trials := [Trial(same) for same in sides if same[0].has_pairs]:
-            level = tested(AUC, trials, test_to_train).estimate
+        if trials := [Trial(same) for same in sides if same[0].suits(metric)]:
+            level = tested(metric, trials, test_to_train).estimate
             if not math.isnan(level.low):
                 found[name] = [level.estimate, level.low, level.high]
     return found

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import special
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.metrics.jackknife import variance_of
 from aucopt.metrics.metric import REPLICATES, Metric, bootstrap_variance
 from aucopt.metrics.scored import Scores, distinct_rows
 from aucopt.pairs.pairs import FEWEST_UNITS
@@ -137,6 +136,8 @@ def _width(found: Estimate) -> float:
 
 def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> float:
     """What testing other rows would change, with the models as they are. `rows` are all tested."""
+    from aucopt.metrics.jackknife import variance_of
+
     terms = [
         (sign / len(side) / len(trials), part)
         for trial in trials

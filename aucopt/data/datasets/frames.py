@@ -220,8 +220,10 @@ def _named_columns(
 
 def _remembered(roles: Roles, named: dict[str, list[str]], labels: Labels) -> dict[str, Any]:
     given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
-    given["positive"] = labels.positives
-    return {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
+    given |= {"positive": labels.positives, "scores": None, "decreasing": None}
+    found = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
+    horizon = labels.target.kind.horizon
+    return found if horizon is None else found | {"horizon": horizon}
 
 
 def _rows_of(matrix: Matrix, rows: Any) -> Matrix:

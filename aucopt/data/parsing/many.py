@@ -1,5 +1,6 @@
 """From a target column to many classes, and from several columns to many labels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -56,8 +57,14 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     return Labels(labelled, target, (names[0], names[-1]), doubts, classes, order=names)
 
 
-def read_many_labels(columns: pd.DataFrame, positive: object, cells: Cells) -> Labels:
-    """They are read as one column, so that a value means the same in all."""
+def read_many_labels(
+    columns: pd.DataFrame, positive: object, cells: Cells, known: Sequence[str] = ()
+) -> Labels:
+    """They are read as one column, so that a value means the same in all.
+
+    `known` are the positive values that a model was trained on.
+    """
+    positive = (known or None) if positive is None else positive
     names = list(columns)
     if len(names) > MOST_OUTPUTS:
         raise InputError(f"There are {len(names):,} labels; the limit is {MOST_OUTPUTS:,}.")
@@ -76,7 +83,7 @@ def read_many_labels(columns: pd.DataFrame, positive: object, cells: Cells) -> L
     has_blank = any((own.codes < 0).any() for own in each)
     found = pd.Categorical([*values, *[None] * has_blank], values)
     stand_in = pd.Series(found, name=listing(names, 3).replace("'", "")).astype(object)
-    read = read_labels(stand_in, found, positive, cells)
+    read = read_labels(stand_in, found, positive, cells, known=known)
     meaning = np.append(read.target.labels, np.int8(MISSING))
     marks = np.array(
         [meaning[np.append(values.get_indexer(c.categories), -1)][c.codes] for c in each]

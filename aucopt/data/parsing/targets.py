@@ -1,6 +1,8 @@
 """From a target column to ordered values, or with an event column to censored times."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +11,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.cautions import Caution
-from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.errors import InputError, check_number, counted, listing
 from aucopt.core.spelling import loosely
 from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
@@ -35,6 +37,8 @@ def read_target(
     """Two classes, unless the roles declare another kind of target."""
     column, prefix, positive = frame[named["target"][0]], cells.prefix, roles.positive
     order, event = _declared_order(roles.ordered, prefix), next(iter(named["event"]), None)
+    if roles.horizon is not None and event is None:
+        raise InputError(f"{prefix}horizon is for censored times; name {prefix}event too.")
     if len(named["target"]) > 1 or roles.multi_class is not None:
         is_labels = len(named["target"]) > 1
         unfit = [key for key in _FOR_ONE_SCORE if named[key]] + ["ordered"] * (order is not None)
@@ -48,7 +52,10 @@ def read_target(
     if event is not None:
         if order is not None:
             raise InputError(f"Times are in order already: give {prefix}event without ordered.")
-        return _censored(column, frame[event], positive, cells)
+        labels = censored_times(column, frame[event], positive, cells)
+        if roles.horizon is None:
+            return labels
+        return _at_horizon(labels, roles.horizon, cells.categories(frame[event]), prefix)
     if order is not None:
         if positive is not None:
             raise InputError(f"An ordered target has no positive class; remove {prefix}positive.")
@@ -83,7 +90,7 @@ def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
             .dropna()
         )
     if order:
-        values = _places(column, order, cells)
+        values = places_in(column, order, cells)
     else:
         advice = f"; grades are listed in {cells.prefix}ordered, from lowest to highest"
         values = cells.numbers(column, advice)
@@ -96,7 +103,7 @@ def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
     return Labels(labelled, OrderedTarget(values), (low, high), notes, order=order or None)
 
 
-def _places(column: pd.Series, order: list[str], cells: Cells) -> Floats:
+def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
     """Each row's place in the order. A listed grade such as NA is no missing value."""
     literal = replace(cells, keep_default_na=False, na_values=[])
     grades, found = list(literal.categories(pd.Series(order))), literal.categories(column)
@@ -123,9 +130,12 @@ def _place(grade: str, grades: list[str]) -> float:
     return alike[0] if len(alike) == 1 else np.nan
 
 
-def _censored(column: pd.Series, event: pd.Series, positive: object, cells: Cells) -> Labels:
+def censored_times(
+    column: pd.Series, event: pd.Series, positive: object, cells: Cells, known: Sequence[str] = ()
+) -> Labels:
+    """`known` are the events that a model was trained on, which later rows need not hold."""
     times = _lengths(column, cells)
-    events = _events(event, positive, times, cells)
+    events = _events(event, positive, times, cells, known)
     has_time = ~np.isnan(times)
     _refuse_one_sided_gaps(column, ~has_time[events.labelled], events.target.positive)
     labelled = has_time & events.labelled
@@ -133,6 +143,27 @@ def _censored(column: pd.Series, event: pd.Series, positive: object, cells: Cell
     happened = events.target.positive[has_time[events.labelled]]
     target = CensoredTarget(times[labelled], happened)
     return replace(events, labelled=labelled, target=target, doubts=doubts, classes=None)
+
+
+def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, prefix: str) -> Labels:
+    with suppress(ValueError):
+        given = float(given) if isinstance(given, str) else given
+    check_number(f"{prefix}horizon", given)
+    assert isinstance(labels.target, CensoredTarget)
+    target = replace(labels.target, horizon=float(given))
+    if not all(map(np.any, target.by_horizon(given))):
+        raise InputError(
+            f"There is no {target.missing_side(None)}. The times run from {target.times.min():g} "
+            f"to {target.times.max():g}; give a {prefix}horizon among them, in their unit."
+        )
+    doubts = []
+    if len(outcomes.categories) > len(labels.positives) + 1:
+        text = (
+            "Several outcomes count as censored. If one of them rules the event out, it competes, "
+            "and the risks by the horizon are too high."
+        )
+        doubts.append(Caution(text))
+    return replace(labels, target=target, doubts=labels.doubts + doubts)
 
 
 def _lengths(column: pd.Series, cells: Cells) -> Floats:
@@ -161,7 +192,9 @@ def _refuse_one_sided_gaps(column: pd.Series, is_blank: Flags, happened: Flags) 
             )
 
 
-def _events(column: pd.Series, positive: object, times: Floats, cells: Cells) -> Labels:
+def _events(
+    column: pd.Series, positive: object, times: Floats, cells: Cells, known: Sequence[str]
+) -> Labels:
     found = cells.categories(column)
     held = set(map(folded, found.categories))
     if not held:
@@ -182,7 +215,7 @@ def _events(column: pd.Series, positive: object, times: Floats, cells: Cells) ->
                 f"{cells.prefix}positive. The values are {listing(found.categories)}."
             )
         positive = ones
-    events = read_labels(column, found, positive, cells, "event column")
+    events = read_labels(column, found, positive, cells, "event column", known)
     blank = ~events.labelled & ~np.isnan(times)
     if not held & NO and blank.sum() > (~events.target.positive).sum():
         raise InputError(

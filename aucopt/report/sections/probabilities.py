@@ -24,6 +24,13 @@ def percent(share: float) -> str:
     return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
 
 
+def horizon_note(horizon: float) -> str:
+    return (
+        f"A probability is the risk of the event by {horizon:g}, and an observed rate is "
+        "Kaplan-Meier's. If another event competes and counts as censored, both are too high."
+    )
+
+
 def _between(low: float, high: float) -> str:
     return f"{percent(low)} to {percent(high)}"
 
@@ -88,6 +95,8 @@ def probability_blocks(comparison: Comparison, palette: Palette) -> Iterator[Blo
     if not by_row:
         return
     yield calibration_finding({row.label: check for row, check in by_row.items()})
+    if horizon := comparison.panel.kind.horizon:
+        yield horizon_note(horizon)
     yield Table(
         ["Method", *HEADER, "Brier score"],
         [

@@ -1,0 +1,2 @@
+# `auc_at` if the dataset has a `horizon`, and otherwise `auc`.
+max_fpr: 0.1
