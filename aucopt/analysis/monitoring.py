@@ -10,11 +10,14 @@ from aucopt.analysis.calibration import CalibrationCheck, checked_reviews
 from aucopt.core.arrays import Flags
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.data.names import folded
-from aucopt.metrics.builtin import AUC
+from aucopt.metrics.builtin import AUC, Auc
+from aucopt.metrics.choice import metric_of
+from aucopt.metrics.measures.auc_at import AucAt
+from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.models.later_rows import LaterRows, training_of
 from aucopt.models.model import Model
-from aucopt.models.training_spread import Spread, Training
+from aucopt.models.training_spread import Spread, Training, highest
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.reviews import review
 from aucopt.statistics.changes import change, fall, levels_by_segment
@@ -31,10 +34,11 @@ POOLED = "pooled"
 
 @dataclass(frozen=True)
 class Past:
-    """What later rows are compared with. `segments` has the AUC by the column `segment`."""
+    """What later rows are compared with. `segments` has the figure by the column `segment`."""
 
     training: Training
-    auc: Estimate | None
+    metric: Metric
+    level: Estimate | None
     segment: str | None
     segments: dict[str, Estimate]
 
@@ -43,7 +47,7 @@ class Past:
 class Slice:
     """All rows, one period or segment, or the periods before or after a fall, which are `pooled`.
 
-    The figures that need labels are None without them. `then` is the AUC that `change` is from.
+    The figures that need labels are None without them. `then` is the level that `change` is from.
     """
 
     by: str
@@ -51,14 +55,14 @@ class Slice:
     rows: int
     shift: float
     positives: int | None = None
-    auc: Estimate | None = None
+    level: Estimate | None = None
     then: Estimate | None = None
     calibration: CalibrationCheck | None = None
     adjusted_p: float = math.nan
 
     @property
     def change(self) -> Estimate | None:
-        return change(self.auc, self.then) if self.auc and self.then else None
+        return change(self.level, self.then) if self.level and self.then else None
 
     @property
     def verdict(self) -> str:
@@ -68,17 +72,22 @@ class Slice:
     def why_not_tested(self) -> str:
         if self.verdict != "not tested":
             return ""
-        if self.auc is None:
-            return "its rows with a label lack a class"
-        if self.auc.units is not None:
-            return f"a class has fewer than {FEWEST_UNITS} independent rows"
+        if self.level is None:
+            return "its rows with a label make no pair"
+        if self.level.units is not None:
+            return f"one side of the pairs has fewer than {FEWEST_UNITS} independent rows"
         whose = "this segment" if self.by == "segment" else "when it was made"
-        return f"the model has no tested AUC from {whose}"
+        return f"the model has no tested figure from {whose}"
 
 
 def past_of(model: Model, reference: LaterRows | None) -> Past | None:
-    """A `reference` gives the spreads, and with labels the AUCs that the model lacks."""
+    """A `reference` gives the spreads, and with labels the figures that the model lacks."""
     auc, interval = model.origin.get("test_auc"), model.origin.get("test_interval") or {}
+    kind = model.pair_kind
+    metric: Metric = Auc(kind.title)
+    if own := model.origin.get("metric"):
+        metric, auc, interval = metric_of(own["keys"]), own["test"], own["interval"] or {}
+        metric = AucAt(kind.horizon) if metric == AucAt() else metric
     level = (
         None
         if auc is None
@@ -89,29 +98,32 @@ def past_of(model: Model, reference: LaterRows | None) -> Past | None:
     if reference is not None and (described := reference.facts["segments"].get("segment")):
         known = reference.labelled
         if folded(described[0]) != folded(column) or not levels:
-            levels = levels_by_segment([[known]], described[1].categories) if known else {}
+            levels = levels_by_segment(metric, [[known]], described[1].categories) if known else {}
         column = described[0]
     segments = {name: Estimate(*ends) for name, ends in levels.items()}
-    return None if training is None else Past(training, level, column, segments)
+    return None if training is None else Past(training, metric, level, column, segments)
 
 
 def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
     """Holm's adjustment covers the periods and segments together. All rows stand alone."""
     known, spread = later.labelled, past.training.scores
+    scores, metric = highest(later.scores), past.metric
 
     def sliced(
         by: str, name: str, inside: Flags, spread: Spread | None, then: Estimate | None
     ) -> Slice:
         weights = later.facts["weights"][inside] if "weights" in later.facts else None
-        shift = spread.shift(later.scores[inside], weights) if spread else math.nan
+        shift = spread.shift(scores[inside], weights) if spread else math.nan
         found = Slice(by, name, int(inside.sum()), shift, then=then)
-        return found if known is None else _measured(found, model, known.take(inside[known.rows]))
+        if known is None:
+            return found
+        return _measured(found, model, metric, known.take(inside[known.rows]))
 
-    whole, parts = sliced(ALL, "all rows", np.ones(len(later.scores), bool), spread, past.auc), []
+    whole, parts = sliced(ALL, "all rows", np.ones(len(later.scores), bool), spread, past.level), []
     for kind, (column, values) in later.facts["segments"].items():
         has_past = folded(column) == folded(past.segment)
         for name in values.categories:
-            own: tuple[Spread | None, Estimate | None] = (spread, past.auc)
+            own: tuple[Spread | None, Estimate | None] = (spread, past.level)
             if kind == "segment":  # Within one, scores are spread otherwise, and rank less well.
                 own = (
                     (past.training.segments.get(name), past.segments.get(name))
@@ -125,11 +137,11 @@ def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
         for s, p in zip([whole, *parts], [raw[0], *holm(raw[1:])], strict=True)
     ]
     periods = later.facts["segments"].get("period")
-    if periods and known and known.has_pairs and (fallen := fall(AUC, [[known]])):
+    if periods and known and known.suits(metric) and (fallen := fall(metric, [[known]])):
         values = periods[1]
         is_late, first = values.codes >= fallen.period, values.categories[fallen.period]
         for name, inside in ((f"before {first}", ~is_late), (f"from {first} on", is_late)):
-            part = sliced(POOLED, name, inside, spread, past.auc)
+            part = sliced(POOLED, name, inside, spread, past.level)
             # The cut was picked by looking, among all between two periods.
             p_value = (
                 part.change.p_value * (len(values.categories) - 1) if part.change else math.nan
@@ -138,17 +150,22 @@ def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
     return found
 
 
-def _measured(found: Slice, model: Model, scored: Scores) -> Slice:
-    found = replace(found, positives=scored.target.n_positive)
-    if len(scored.rows) and (scored.weights is None or scored.weights.any()):
+def _measured(found: Slice, model: Model, metric: Metric, scored: Scores) -> Slice:
+    found, kind = replace(found, positives=scored.target.n_positive), model.pair_kind
+    is_known = len(scored.rows) and (scored.weights is None or scored.weights.any())
+    if kind.horizon:  # Rows that are all younger than it say nothing of the risk by then.
+        is_known = is_known and scored.target.labels.max() >= kind.horizon
+    if is_known and kind.has_probabilities:
         checked = checked_reviews([review(scored, model.probability(scored.scores), "")])
         found = replace(found, calibration=checked)
-    return (
-        replace(found, auc=tested(AUC, [Trial([scored])]).estimate) if scored.has_pairs else found
-    )
+    if not scored.suits(metric):
+        return found
+    return replace(found, level=tested(metric, [Trial([scored])]).estimate)
 
 
-def slices_frame(found: list[Slice]) -> pd.DataFrame:
+def slices_frame(found: list[Slice], metric: Metric) -> pd.DataFrame:
+    figure = "auc" if metric == AUC else "metric"
+
     def ends(name: str, estimate: Estimate | None) -> dict[str, float]:
         e = estimate or Estimate(math.nan)
         return {name: e.estimate, f"{name}_low": e.low, f"{name}_high": e.high}
@@ -160,8 +177,9 @@ def slices_frame(found: list[Slice]) -> pd.DataFrame:
             check = part.calibration
             row |= {
                 "positives": part.positives,
-                **ends("auc", part.auc),
-                "auc_then": part.then.estimate if part.then else math.nan,
+                "measure": metric.title,
+                **ends(figure, part.level),
+                f"{figure}_then": part.then.estimate if part.then else math.nan,
                 **ends("change", part.change),
             }
             row |= {

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from aucopt.analysis.monitoring import Past, columns_frame, past_of, slices, slices_frame
+from aucopt.analysis.rivals import rivals, rivals_frame
 from aucopt.core.cautions import Warnings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
@@ -39,14 +40,26 @@ class Monitoring:
         self._inputs = (*inputs, *(model.files or ()))
         self._slices = slices(model, past, later)
         self._columns = columns_frame(model, past.training, later)
+        self._metric, self._rivals = past.metric, rivals(past.metric, later)
         self._document = monitoring_document(
-            model, source, self._slices, self._columns, later.notes, command
+            model,
+            past.metric,
+            source,
+            self._slices,
+            self._rivals,
+            self._columns,
+            later.notes,
+            command,
         )
         self.finding = self._document.finding
 
     def summary(self) -> pd.DataFrame:
         """A row for all rows, each period and segment, and those before and after a fall."""
-        return slices_frame(self._slices)
+        return slices_frame(self._slices, self._metric)
+
+    def against(self) -> pd.DataFrame:
+        """A row for each existing score, with the model's gain on the rows that have both."""
+        return rivals_frame(self._rivals)
 
     def columns(self) -> pd.DataFrame:
         """A row for each of the model's columns, the most shifted first."""
@@ -62,6 +75,7 @@ class Monitoring:
         )
         files = document_files(self._document, [*map(str, self._inputs)])
         files |= {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
+        files |= {"against.csv": csv_bytes(self.against())} if self._rivals else {}
         Warnings().give(ReportFolder(place, self._inputs).write(files, about=self._about))
         return place / "report.html"
 
@@ -88,7 +102,7 @@ class Monitoring:
 def monitor(
     model: Any,
     data: Any,
-    target: str | None = None,
+    target: str | list[str] | None = None,
     *,
     positive: object = None,
     time: str | None = None,
@@ -97,10 +111,16 @@ def monitor(
     segment: str | None = None,
     weight: str | None = None,
     group: str | None = None,
+    event: str | None = None,
+    within: str | None = None,
+    scores: str | list[str] | None = None,
+    decreasing: str | list[str] | None = None,
     reference: Any = None,
     **reading: Any,
 ) -> Monitoring:
     """Check a model on later rows: what has shifted and, with labels, how well it still does.
+
+    It is judged by the metric of its study.
 
     Parameters
     ----------
@@ -111,8 +131,10 @@ def monitor(
         The column of labels, by default the model's. Rows without one count for stability alone.
     positive : optional
         By default, the model's positive label.
-    time, time_format, period, segment, weight, group : str, optional
+    time, time_format, period, segment, weight, group, event, within : str, optional
         As for `table_from_frame`. By default the model's own columns; ``""`` is none.
+    scores, decreasing : str or list of str, optional
+        Existing scores to test the model against, and those of them for which lower is riskier.
     reference : DataFrame or path, optional
         The rows to compare with, in place of the training rows. A model of format 1 or 2 needs it,
         and so does a `segment` that the model's study did not have.
@@ -122,7 +144,7 @@ def monitor(
     Returns
     -------
     Monitoring
-        With `finding`, `summary()`, `columns()` and `report(folder)`.
+        With `finding`, `summary()`, `columns()`, `against()` and `report(folder)`.
 
     Examples
     --------
@@ -133,7 +155,8 @@ def monitor(
     """
     roles = Roles(
         target, positive, weight=weight, group=group, time=time, time_format=time_format,
-        segment=segment, period=period,
+        segment=segment, period=period, event=event, within=within, scores=scores,
+        decreasing=decreasing,
     )  # fmt: skip
     given = [
         f"{key}={value!r}" for key, value in (vars(roles) | reading).items() if value is not None
@@ -156,24 +179,24 @@ def monitored(
 ) -> Monitoring:
     """`prefix` is how messages spell an option."""
     model = model if isinstance(model, Model) else load_model(model)
-    if model.pair_kind.has_many_scores:
-        raise InputError(
-            f"Monitoring takes one score for each row, and this is a model of {model.pair_kind}. "
-            "aucopt.delong_interval measures its scores on later rows."
-        )
+    if roles.scores and model.pair_kind.has_many_scores:
+        raise InputError(f"One column cannot stand against a model of {model.pair_kind}.")
     if roles.positive is not None and not (roles.target or model.roles.get("target")):
         raise InputError(f"{prefix}positive needs {prefix}target.")
-    if roles.target and not model.pair_kind.has_probabilities:
-        raise InputError(
-            f"Monitoring with labels is for two classes, and this is a model of {model.pair_kind}. "
-            f"Without {prefix}target it reports what has shifted; aucopt.concordance measures it."
-        )
     earlier = None
     if reference is not None:
         remembered = {
-            key: getattr(roles, key) for key in ("target", "segment") if getattr(roles, key)
+            key: getattr(roles, key)
+            for key in ("target", "event", "segment")
+            if getattr(roles, key)
         }
-        own = Roles(positive=roles.positive, weight=roles.weight, time="", group=roles.group)
+        own = Roles(
+            positive=roles.positive,
+            weight=roles.weight,
+            time="",
+            group=roles.group,
+            within=roles.within,
+        )
         earlier = later_rows(
             replace(model, roles=model.roles | remembered), reference, own, prefix, **reading
         )

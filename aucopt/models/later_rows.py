@@ -7,28 +7,37 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError, counted, listing
 from aucopt.data.datasets.row_facts import row_facts
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
+from aucopt.data.parsing.many import read_many_labels
+from aucopt.data.parsing.special_columns import existing_score
+from aucopt.data.parsing.targets import censored_times, places_in
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.roles import ROLES, Roles
 from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows
-from aucopt.models.training_spread import Spread, Training, column_spreads, segment_spreads
+from aucopt.models.training_spread import Spread, Training, column_spreads, highest, segment_spreads
+from aucopt.pairs.many import MULTI_CLASS
+from aucopt.pairs.target import OrderedTarget, Target
 
 
 @dataclass(frozen=True)
 class LaterRows:
-    """`facts` are the weights, groups and segments. `labels` cover the rows that have one."""
+    """`facts` are the weights, groups and segments. `labels` cover the rows that have one.
+
+    `existing` are scores to set the model against, by their columns.
+    """
 
     features: Any
     scores: Floats
     facts: dict[str, Any]
     labels: Labels | None
     notes: list[str]
+    existing: dict[str, Floats]
 
     @property
     def labelled(self) -> Scores | None:
@@ -42,7 +51,8 @@ class LaterRows:
         given |= {
             kind: v.codes[rows].astype(np.int64) for kind, (_, v) in self.facts["segments"].items()
         }
-        return Scores(rows, self.labels.target, self.scores[rows], **given)
+        within = self.facts["within"][rows] if "within" in self.facts else None
+        return Scores(rows, replace(self.labels.target, within=within), self.scores[rows], **given)
 
 
 def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
@@ -60,18 +70,25 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
         key: names and match_columns(header, names, "The table")
         for key, names in roles.named().items()
     }
-    labels = None
-    for name in named["target"]:
-        labels = _labels(model, rows[name], roles.positive, cells)
-        notes += [
-            c.text.replace("Left out", "AUC and calibration leave out") for c in labels.doubts
-        ]
-    rarer = None
-    if labels is not None and labels.labelled.any():
-        rarer = np.zeros(len(labels.labelled), bool)
-        rarer[labels.labelled] = labels.target.positive == (labels.target.positive.mean() <= 0.5)
+    labels, rarer = None, None
+    if named["target"]:
+        labels = _labels(model, rows, named, roles.positive, cells)
+        notes += [c.text.replace("Left out", "The measures leave out") for c in labels.doubts]
+        if (flags := labels.target.flags) is not None and len(flags):
+            rarer = np.zeros(len(labels.labelled), bool)
+            rarer[labels.labelled] = flags == (flags.mean() <= 0.5)
+    elif named["scores"]:
+        raise InputError(f"{prefix}scores are judged by labels; name {prefix}target too.")
+    if strange := set(named["decreasing"]) - set(named["scores"]):
+        raise InputError(
+            f"{prefix}decreasing lists {listing(strange)}, which {prefix}scores lacks."
+        )
+    existing = {
+        name: existing_score(rows[name], cells, [], -1 if name in named["decreasing"] else 1)
+        for name in named["scores"]
+    }
     facts = row_facts(rows, cells, named, roles, rarer)
-    return LaterRows(features, model.score_typed(features), facts, labels, notes)
+    return LaterRows(features, model.score_typed(features), facts, labels, notes, existing)
 
 
 def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix: str) -> Roles:
@@ -80,10 +97,16 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
     roles: dict[str, Any] = {}
     for key in (key for key, role in ROLES.items() if role.monitored and role.takes == "column"):
         value, own = getattr(given, key), model.roles.get(key)
-        if key == "target" and not model.pair_kind.has_probabilities:
-            own = None
+        if key == "target" and model.kind == "labels":
+            own = model.order
+        own = model.within if key == "within" else own
+        is_needed = {"event": model.kind == "censored", "within": model.within is not None}.get(key)
+        if value and is_needed is False:
+            raise InputError(f"This is a model of {model.pair_kind}; remove {prefix}{key}.")
+        if is_needed and roles["target"] and not (value or folded(own or "") in present - {""}):
+            raise InputError(f"Labels of {model.pair_kind} need {prefix}{key}; name that column.")
         if value is None and own is not None:
-            if folded(own) in present:
+            if {*map(folded, name_list(own))} <= present:
                 value = own
             elif key == "weight" or (key == "group" and roles["target"]):
                 raise InputError(
@@ -97,7 +120,37 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
     return replace(given, **roles)
 
 
-def _labels(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
+def _labels(
+    model: Model, rows: Any, named: dict[str, list[str]], positive: object, cells: Cells
+) -> Labels:
+    """As the model's own were read."""
+    columns, order = rows[named["target"]], model.order or []
+    if columns.shape[1] != (wanted := len(order) if model.kind == "labels" else 1):
+        raise InputError(
+            f"{cells.prefix}target must name {counted(wanted, 'column')} for this model."
+        )
+    column, known = columns.iloc[:, 0], model.roles.get("positive", [])
+    if model.kind == "binary":
+        return _two_classes(model, column, positive, cells)
+    if model.kind == "labels":
+        is_named = {*map(folded, columns)} == {*map(folded, order)}
+        columns = columns[match_columns(columns, order, "")] if is_named else columns
+        return read_many_labels(columns, positive, cells, known)
+    if model.kind == "censored":
+        event = rows[named["event"][0]]
+        labels = censored_times(
+            column, event, (known or None) if positive is None else positive, cells, known
+        )
+        return replace(labels, target=replace(labels.target, horizon=model.pair_kind.horizon))
+    values = places_in(column, order, cells) if order else cells.numbers(column)
+    labelled = ~np.isnan(values)
+    target: Target = OrderedTarget(values[labelled])
+    if model.kind in MULTI_CLASS:
+        target = MULTI_CLASS[model.kind](values[labelled].astype(np.int64), len(order))
+    return Labels(labelled, target, ("", ""), [])
+
+
+def _two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
     """With the model's own positive values, the rows may hold only one class, or none yet."""
     found = cells.categories(column)
     if positive is not None and not {*map(folded, name_list(positive))} <= {
@@ -123,9 +176,9 @@ def _labels(model: Model, column: Any, positive: object, cells: Cells) -> Labels
 def training_of(later: LaterRows) -> Training:
     """The rows as a reference, in place of those that the model was trained on."""
     weights, every = later.facts.get("weights"), np.arange(len(later.scores))
-    segments = later.facts["segments"].get("segment")
+    segments, scores = later.facts["segments"].get("segment"), highest(later.scores)
     return Training(
-        Spread.of(later.scores, weights),
+        Spread.of(scores, weights),
         column_spreads(later.features, every, weights),
-        segment_spreads(later.scores, weights, segments[1]) if segments else {},
+        segment_spreads(scores, weights, segments[1]) if segments else {},
     )

@@ -26,7 +26,10 @@ def _from_version_3(stored: dict[str, Any]) -> None:
     stored["roles"] = {
         name: dataset[name]
         for name, role in ROLES.items()
-        if role.monitored and name != "positive" and dataset.get(name) is not None
+        if role.monitored
+        and role.takes != "columns"
+        and name != "positive"
+        and dataset.get(name) is not None
     }
 
 

@@ -100,6 +100,11 @@ def column_spreads(features: Any, rows: Indices, weights: Floats | None) -> list
     return [Spread.of(column.values[rows], weights) for _, column in features.items()]
 
 
+def highest(scores: Floats) -> Floats:
+    """Of many scores, each row's highest stands for them."""
+    return scores if scores.ndim == 1 else scores.max(axis=1)
+
+
 def segment_spreads(
     scores: Floats, weights: Floats | None, segments: pd.Categorical
 ) -> dict[str, Spread]:

@@ -6,21 +6,33 @@ from collections.abc import Iterator
 import pandas as pd
 
 from aucopt.analysis.monitoring import ALL, FEWEST_ROWS_FOR_SHIFT, POOLED, Slice
+from aucopt.analysis.rivals import Rival
 from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.figures.rows import Mark, by_segment
+from aucopt.metrics.metric import Metric
 from aucopt.models.model import Model
 from aucopt.report.document import Block, Cell, Chart, Code, Document, Section, Table
 from aucopt.report.doubts import is_at_chance
-from aucopt.report.numbers import NONE, fixed, gain_interval, joined, level_interval, p_text, signed
+from aucopt.report.numbers import (
+    NONE,
+    capitalised,
+    fixed,
+    gain_interval,
+    joined,
+    level_interval,
+    p_text,
+    signed,
+)
 from aucopt.report.sections import probabilities
+from aucopt.report.sections.tables import TESTED, tested_cells
 from aucopt.report.wording import MARKS
 from aucopt.statistics.bands import shift_in_words
 
 _MOST_COLUMNS = 10
 _CHANGES = {"better": "higher", "worse": "lower", "not detectable": "no detectable change"}
 _READING = (
-    "A change is from the test AUC measured when the model was made, or in a segment from that "
+    "A change is from the test figure from when the model was made, or in a segment from that "
     "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
     "and segments together. The population stability index (PSI) compares the shares of the "
     "training deciles, or of the categories, then and now. By convention, 0.1 marks some shift and "
@@ -31,20 +43,27 @@ _READING = (
 
 def monitoring_document(
     model: Model,
+    metric: Metric,
     source: str,
     found: list[Slice],
+    rivals: list[Rival],
     columns: pd.DataFrame,
     notes: list[str],
     command: str,
 ) -> Document:
     whole = found[0]
     overall = [part for part in found if part.by in (ALL, POOLED)]
-    sections = [Section("All rows", [_table(overall), *_untested(overall)])]
+    sections = [Section("All rows", [_table(overall, metric), *_untested(overall)])]
+    if rivals:
+        sections.append(Section("Against existing scores", [_rivals_table(rivals, metric)]))
     for kind in ("period", "segment"):
         if parts := [part for part in found if part.by == kind]:
             parts = parts[::-1] if kind == "period" else parts
             sections.append(
-                Section(f"By {kind}", [*_chart(parts, model), _table(parts), *_untested(parts)])
+                Section(
+                    f"By {kind}",
+                    [*_chart(parts, model, metric), _table(parts, metric), *_untested(parts)],
+                )
             )
     if len(columns):
         sections.append(Section("The columns", list(_column_blocks(columns, whole.rows))))
@@ -56,11 +75,14 @@ def monitoring_document(
             probabilities.READING,
             2,
         )
-        sections.append(Section("Probabilities", [table, chart]))
+        horizon = model.pair_kind.horizon
+        note = [probabilities.horizon_note(horizon)] if horizon else []
+        sections.append(Section("Probabilities", [*note, table, chart]))
     sections += [_provenance(model, command), Section("How to read this", [_READING])]
     for number, section in enumerate(sections, 1):
         section.anchor = f"section-{number}"
-    said = [" ".join(_verdict(model, source, found)), _shifts(whole, columns)]
+    said = [" ".join(_verdict(model, metric, source, found)), *map(_against, rivals)]
+    said.append(_shifts(whole, columns))
     if check:
         said.append(_probabilities(whole))
     return Document(
@@ -68,22 +90,24 @@ def monitoring_document(
         said,
         notes,
         sections,
-        {"Stability and AUC": _table(found)},
+        {f"Stability and {metric.short_title}": _table(found, metric)},
     )
 
 
-def _verdict(model: Model, source: str, found: list[Slice]) -> Iterator[str]:
+def _verdict(model: Model, metric: Metric, source: str, found: list[Slice]) -> Iterator[str]:
     """Whether it still works and, if not, since when."""
     whole, pooled = found[0], [part for part in found if part.by == POOLED]
     where = f"{counted(whole.rows, 'row')} of {source}"
-    if whole.auc is None:
+    if whole.level is None:
         reason = "there are no labels" if whole.positives is None else whole.why_not_tested
         yield f"Whether {model.objective} still works on {where} is unknown: {reason}."
         return
     judged = pooled[1] if pooled and pooled[1].verdict in ("worse", "not tested") else whole
-    assert judged.auc is not None
-    if judged.auc.low <= 0.5 and (
-        judged.verdict == "worse" or judged is not whole or is_at_chance(judged.auc, 0.5)
+    assert judged.level is not None
+    chance = metric.chance((judged.positives or 0) / judged.rows)
+    is_near_chance = chance is not None and judged.level.low <= chance
+    if is_near_chance and (
+        judged.verdict == "worse" or judged is not whole or is_at_chance(judged.level, chance)
     ):
         state = "no longer works"
     elif judged.verdict == "worse" or judged is not whole:
@@ -93,18 +117,39 @@ def _verdict(model: Model, source: str, found: list[Slice]) -> Iterator[str]:
             "cannot be compared with its past" if judged.verdict == "not tested" else "still works"
         )
     when = f"on {where}" if judged is whole else f"in {source}, {judged.name}"
-    text = f"{model.objective} {state}: {when}, its AUC is {fixed(judged.auc.estimate, 3)}"
+    figure = fixed(judged.level.estimate, 3)
+    text = f"{model.objective} {state}: {when}, its {metric.title} is {figure}"
     if judged.then:
         text += f", against {fixed(judged.then.estimate, 3)} when it was made"
     if judged.change and judged.verdict != "not tested":
         evidence = f"95% interval {gain_interval(judged.change)}, p {p_text(judged.adjusted_p)}"
         text += f" ({_CHANGES[judged.verdict]}: {signed(judged.change.estimate)}, {evidence})"
     yield f"{text}." if not judged.why_not_tested else f"{text}; {judged.why_not_tested}."
-    if judged is not whole and pooled[0].auc:
-        yield f"Before that it was {fixed(pooled[0].auc.estimate, 3)}."
+    if judged is not whole and pooled[0].level:
+        yield f"Before that it was {fixed(pooled[0].level.estimate, 3)}."
     kinds = ["segment"] if judged is not whole else ["period", "segment"]
     if lower := [part.name for part in found if part.by in kinds and part.verdict == "worse"]:
         yield f"It is detectably lower in {joined(lower)}."
+
+
+def _against(rival: Rival) -> str:
+    if rival.runs_backwards:
+        return f"{rival.column} runs backwards; if lower is riskier, list it in decreasing."
+    how = {"better": "beats", "worse": "is worse than", "not detectable": "cannot be told from"}
+    gain = f"{signed(rival.gain.estimate)}, 95% interval {gain_interval(rival.gain)}"
+    return f"It {how.get(rival.verdict, 'could not be tested against')} {rival.column} ({gain})."
+
+
+def _rivals_table(rivals: list[Rival], metric: Metric) -> Table:
+    rows: list[list[str | Cell]] = [
+        [
+            r.column, f"{r.rows:,}", fixed(r.level.estimate), *tested_cells(r.gain, r.adjusted_p),
+            Cell(r.verdict, "doubtful" if r.runs_backwards else r.verdict),
+        ]
+        for r in rivals
+    ]  # fmt: skip
+    caption = "A difference is the model's figure minus the score's, on the rows that have both."
+    return Table(["Score", "Rows", f"Its {metric.short_title}", *TESTED, "Verdict"], rows, caption)
 
 
 def _reading(index: float, rows: int) -> str:
@@ -141,7 +186,7 @@ def _probabilities(whole: Slice) -> str:
     return f"Its probabilities: {check.verdict} ({evidence})."
 
 
-def _table(parts: list[Slice]) -> Table:
+def _table(parts: list[Slice], metric: Metric) -> Table:
     """Few columns, so that it stays a table on a phone."""
     if parts[0].positives is None:
         rows = [
@@ -150,7 +195,7 @@ def _table(parts: list[Slice]) -> Table:
         return Table(["Rows of", "Rows", "PSI", "Reading"], rows)
 
     def cells(part: Slice) -> list[str | Cell]:
-        auc = part.auc if part.auc and part.auc.units is None else None
+        auc = part.level if part.level and part.level.units is None else None
         is_tested = part.change is not None and part.verdict != "not tested"
         gain = fixed(part.change.estimate, 3) if part.change and is_tested else NONE
         return [
@@ -167,7 +212,8 @@ def _table(parts: list[Slice]) -> Table:
         ]
 
     caption = "▲ higher, ▼ lower, · no detectable change, ? not tested."
-    return Table(["Rows of", "AUC", "Change", "Holm p", "PSI"], [*map(cells, parts)], caption)
+    header = ["Rows of", capitalised(metric.short_title), "Change", "Holm p", "PSI"]
+    return Table(header, [*map(cells, parts)], caption)
 
 
 def _untested(parts: list[Slice]) -> Iterator[str]:
@@ -179,9 +225,12 @@ def _untested(parts: list[Slice]) -> Iterator[str]:
         yield "Segments get a past from a study with that segment, or from reference rows."
 
 
-def _chart(parts: list[Slice], model: Model) -> Iterator[Chart]:
+def _chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[Chart]:
     def marks(part: Slice) -> list[Mark]:
-        levels = [("now", -1, part.auc), *([("when made", 0, part.then)] * (part.by == "segment"))]
+        levels = [
+            ("now", -1, part.level),
+            *([("when made", 0, part.then)] * (part.by == "segment")),
+        ]
         return [
             Mark(name, look, e.estimate, e.low, e.high)
             for name, look, e in levels
@@ -190,12 +239,14 @@ def _chart(parts: list[Slice], model: Model) -> Iterator[Chart]:
 
     if any(drawn := [*map(marks, parts)]):
         kind, then = parts[0].by, parts[0].then
-        names = [f"{p.name}: {p.positives:,} of {p.rows:,} positive" for p in parts]
-        guides = {"chance": 0.5} | (
+        what = model.pair_kind.terms.counted
+        sizes = [f"{p.rows:,} rows" + (f", {p.positives:,} {what}" if what else "") for p in parts]
+        names = [f"{p.name}: {size}" for p, size in zip(parts, sizes, strict=True)]
+        guides = ({"chance": 0.5} if metric.chance(0.1) == 0.5 else {}) | (
             {"when made": then.estimate} if then and kind == "period" else {}
         )
-        caption = f"AUC by {kind}, with 95% intervals."
-        yield Chart(f"by-{kind}", caption, by_segment, (names, drawn, "AUC", guides))
+        caption = f"The {metric.title} by {kind}, with 95% intervals."
+        yield Chart(f"by-{kind}", caption, by_segment, (names, drawn, metric.short_title, guides))
 
 
 def _provenance(model: Model, command: str) -> Section:

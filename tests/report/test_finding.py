@@ -239,6 +239,6 @@ def test_a_segment_is_judged_against_its_own_past():
     )
     model = study_of(frame).refit()
     segments = aucopt.monitor(model, frame, segment="band").summary()[1:]
-    assert set(segments.reason) == {"the model has no tested AUC from this segment"}
+    assert set(segments.reason) == {"the model has no tested figure from this segment"}
     assert segments.stability.isna().all()
     assert aucopt.monitor(model, frame, segment="band", reference=frame).summary().change[1] == 0

@@ -122,8 +122,6 @@ def test_directions_hold_and_stored_models_know_their_kind(kind, methods, tmp_pa
     with pytest.raises(InputError, match="gives no probabilities"):
         model.predict_proba(made_up())
     assert "large shift" in aucopt.monitor(model, made_up().assign(a=3.0)).finding
-    with pytest.raises(InputError, match="with labels is for two classes"):
-        aucopt.monitor(model, made_up(), "click")
 
 
 def test_an_existing_score_is_judged_by_the_same_pairs():
