@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.paired_runs import level
-from aucopt.analysis.segments import segment_levels
+from aucopt.analysis.paired_runs import level, overlap_ratio, scores_on_test
 from aucopt.config.component import Component
 from aucopt.config.compose import complete, compose
 from aucopt.config.recipes import made_from
 from aucopt.config.settings import GROUPS, KEYS, Settings
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, check_number
 from aucopt.core.privacy import handed_on
 from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import shared_options
 from aucopt.records.identity import paths_in
+from aucopt.records.origins import measured_origin
 from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
@@ -38,6 +38,7 @@ def stored_settings(run: Run) -> Settings:
             "call, which reuses the runs, and call refit() on the result."
         )
     values = _revived({key: value for key, value in run.record.config.items() if key in KEYS})
+    values["also"] = None
     if "_target_" in values["metric"] and not values["tune"]:  # A user's metric is not needed.
         values["metric"] = {"name": "auc"} | shared_options(values["metric"])
     groups = {group: complete(group, values[group]) for group in GROUPS}
@@ -69,11 +70,17 @@ def refit(
     command: str,
     folder: Path | None,
     with_test: bool,
+    fpr: float | None = None,
 ) -> Run:
     """The model's origin gains the test AUC that the study measured. `folder` is a study's."""
     if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
     share = {"positive_share": settings.split.keys.get("positive_share"), "with_test": with_test}
+    if fpr is not None:
+        check_number("fpr", fpr, below=1)
+        if not comparison.panel.kind.has_probabilities:
+            raise InputError(f"A model of {comparison.panel.kind} has no threshold; remove fpr.")
+        share["fpr"] = fpr
     settings = replace(
         settings, split=Component("split", _ALL_ROWS | share), scores_rows="all", trace_auc=False
     )
@@ -95,7 +102,10 @@ def refit(
         )
         measured = {"study": row.runs[0].record.config["study"], "splits": len(row.matches)}
         origin = {"test_auc": found.estimate, "test_interval": interval, "measured_in": measured}
-        origin["segments"] = segment_levels(row)
+        tested = [[*map(scores_on_test, ours)] for ours, _ in row.matches]
+        origin |= measured_origin(
+            row.metric, tested, row.runs[0].record, overlap_ratio(row.matches)
+        )
         origin["command"] = handed_on(
             row.runs[0].record.command, paths_in(row.runs[0].record.config)
         )

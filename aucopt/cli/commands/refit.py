@@ -17,6 +17,7 @@ def main(name: str, words: list[str]) -> int:
     parser.add_argument("method", help="its label in the report, such as pairwise_logistic")
     parser.add_argument("--dataset", help="the dataset's label, if the study has several")
     parser.add_argument("--with-test", action="store_true", help="train on a separate test set too")
+    parser.add_argument("--fpr", type=float, help="set the threshold for this false-positive rate")
     arguments = parser.parse_args(words)
     from aucopt.analysis.comparison import compare_panel
     from aucopt.analysis.results import load_results
@@ -35,10 +36,22 @@ def main(name: str, words: list[str]) -> int:
     study = arguments.study if arguments.study.name not in ("", "..") else arguments.study.resolve()
     command = f"{name} {shlex.join(words)}"
     folder = study.with_name(f"{study.name}-final")
-    run = refit(row, comparison, stored_settings(row.runs[0]), command, folder, arguments.with_test)
+    run = refit(
+        row,
+        comparison,
+        stored_settings(row.runs[0]),
+        command,
+        folder,
+        arguments.with_test,
+        arguments.fpr,
+    )
     record = run.record
     state = " It did NOT CONVERGE." if record.converged is False else ""
     print(f"Fitted {row.label} to {record.split.n_train:,} rows of {record.dataset}.{state}")
+    if arguments.fpr is not None:
+        print(
+            f"Threshold for a false-positive rate of {arguments.fpr:g}: {run.model().threshold:.6g}"
+        )
     for warning in record.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     print(f"Model: {Path(run.folder or '', 'model.json')}")
