@@ -37,7 +37,13 @@ def curves(
     """
     styles = [_style(one) for one in series]
     keys = [(one.label, style) for one, style in zip(series, styles, strict=True)]
-    figure, axes = sheet(2.5, keys, title=title)
+    labels = [shortened(tick, 28) for tick in ticks]
+    longest = max(map(len, labels), default=0)
+    is_crowded = len(labels) * (2 + longest) > 44
+    # Labels that stand at 45° need room below, and the first one to the left.
+    reach = 0.05 * longest * is_crowded
+    left = max(0.8, 0.05 * len(labels[0])) if is_crowded else 0.8
+    figure, axes = sheet(2.5, keys, left, title, reach)
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
     faint: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "ls": ":"}
     if guide == "zero":
@@ -65,10 +71,13 @@ def curves(
         else:
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if ticks:
-        labels = [shortened(tick, 14) for tick in ticks]
-        is_crowded = len(labels) * (2 + max(map(len, labels))) > 44
-        slant: dict[str, Any] = {"rotation": 30, "size": 8, "ha": "right"} if is_crowded else {}
-        axes.set_xticks(np.arange(len(ticks)), labels, **slant)
+        slant: dict[str, Any] = {
+            "rotation": 45,
+            "size": 8,
+            "ha": "right",
+            "rotation_mode": "anchor",
+        }
+        axes.set_xticks(np.arange(len(ticks)), labels, **(slant if is_crowded else {}))
     axes.set_xlabel(shortened(xlabel, 46))
     box = axes.get_position()
     figure.text(0.008, (box.y0 + box.y1) / 2, shortened(ylabel, 34), rotation=90, va="center")

@@ -132,10 +132,11 @@ def sheet(
     keys: Sequence[tuple[str, dict[str, Any]]] = (),
     left: float = 0.8,
     title: str = "",
+    room_below: float = 0.0,
 ) -> tuple[Figure, Axes]:
     """Axes of that height above a legend of `keys`. Fixed margins halve the drawing time."""
     columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
-    below = 0.65 + _LINE * math.ceil(len(keys) / columns) if keys else 0.55
+    below = room_below + (0.65 + _LINE * math.ceil(len(keys) / columns) if keys else 0.55)
     heading = [shortened(line, 50) for line in title.splitlines()]
     total = height + below + 0.12 + (_LINE * len(heading) + 0.08 if heading else 0)
     figure = Figure((WIDTH, total))
@@ -156,5 +157,16 @@ def log_ticks(axis: Any) -> None:
     low, high = axis.get_view_interval()
     steps = (1, 2, 5) if high < 60 * low else (1,)
     axis.set_major_locator(LogLocator(subs=steps, numticks=7 if len(steps) == 1 else 20))
-    axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}" if 1 <= v < 1e6 else f"{v:g}"))
+    is_long = low < 1e-3 or high > 3e4  # One spelling for the whole axis.
+    axis.set_major_formatter(FuncFormatter(_as_a_power if is_long else _in_full))
     axis.set_minor_locator(NullLocator())
+
+
+def _in_full(value: float, _: Any) -> str:
+    return f"{value:,g}"
+
+
+def _as_a_power(value: float, _: Any) -> str:
+    factor, power = f"{value:.0e}".split("e")
+    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"10{raised}" if factor == "1" else f"{factor}×10{raised}"
