@@ -13,7 +13,7 @@ run: $(VENV)/.core
 test: $(VENV)/.test
 	$(PY) -m pytest -n 2 --dist worksteal -m "not ray and not slow and not long"
 
-test-slow: $(VENV)/.test
+test-slow: $(VENV)/.test $(VENV)/.docs
 	$(PY) -m pytest -n 2 --dist worksteal -m "slow and not long"
 
 test-long: $(VENV)/.test
@@ -49,6 +49,8 @@ results: $(VENV)/.lightgbm
 	$(PY) experiments/false_alarms.py
 	$(PY) experiments/concordance_coverage.py
 	$(PY) experiments/many_classes.py
+	$(PY) experiments/measure_coverage.py
+	$(PY) experiments/own_measure.py
 
 studies: $(VENV)/.lightgbm $(VENV)/.pinned-torch
 	$(PY) experiments/run_studies.py

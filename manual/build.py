@@ -1,6 +1,6 @@
 """Builds the manual into site/, from the repository's Markdown and a reference made from the code.
 
-    python manual/build.py
+    python manual/build.py [FOLDER]
 
 The README is the first page, and its list of docs is the menu. Any warning fails the build.
 """
@@ -41,7 +41,9 @@ def gather(path: Path, source: Path) -> None:
         return
     text = _CONF_LINK.sub(_to_reference, path.read_text(encoding="utf-8"))
     is_result = path.is_relative_to(ROOT / "results")  # They are linked, but not in the menu.
-    head = "---\norphan: true\nnosearch: true\n---\n" if is_result else ""
+    # Search finds the study's tables, but not each mention of a method in every report.
+    hidden = "" if path.is_relative_to(ROOT / "results/study") else "nosearch: true\n"
+    head = f"---\norphan: true\n{hidden}---\n" if is_result else ""
     copy.write_text(head + text, encoding="utf-8")
     for target in _LINK.findall(text):
         linked = (path.parent / target).resolve()
@@ -73,10 +75,11 @@ def build(site: Path) -> int:
         first = (source / "README.md").rename(source / "index.md")
         readme = first.read_text(encoding="utf-8")
         first.write_text(f"{readme}\n{menu(readme, generated)}\n", encoding="utf-8")
-        shutil.rmtree(site, ignore_errors=True)
+        if (site / "searchindex.js").exists():  # An earlier build, and no folder of another use.
+            shutil.rmtree(site)
         folders = ["-c", str(ROOT / "manual"), "-d", f"{scratch}/trees", str(source), str(site)]
         return build_main(["--quiet", "--fail-on-warning", *folders])
 
 
 if __name__ == "__main__":
-    sys.exit(build(ROOT / "site"))
+    sys.exit(build(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "site"))

@@ -14,6 +14,7 @@ autodoc_preserve_defaults = True
 add_module_names = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+strip_signature_backslash = True  # Or coef_ would be read as a link, and lose its underscore.
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 smartquotes = False  # They would turn --target into a dash.

@@ -1,10 +1,12 @@
 """The manual's reference, from docstrings, the commands' help and the comments in conf/."""
 
+import ast
 import inspect
 import re
 import subprocess
 import sys
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -15,6 +17,8 @@ from aucopt.config.defaults import CONF, option, options, top_level
 from aucopt.core.importing import locate
 from aucopt.data.roles import ROLES
 from aucopt.models.model import Model
+
+IMPORTS = "import aucopt, numpy as np, pandas as pd; from aucopt import *"
 
 
 def pages() -> dict[str, str]:
@@ -79,8 +83,10 @@ def _group(group: str) -> list[str]:
     rows = []
     for key, by_option in defaults.items():
         shown = {_value(value) for value in by_option.values()}
-        takers = ", ".join(f"`{name}`" for name in by_option) if len(by_option) < 4 else "most"
-        default = shown.pop() if len(shown) == 1 else "varies"
+        is_common = len(by_option) > max(len(options(group)) / 2, 7)
+        takers = "most" if is_common else ", ".join(f"`{name}`" for name in by_option)
+        each = (f"{_value(value)} for `{name}`" for name, value in by_option.items())
+        default = shown.pop() if len(shown) == 1 else "varies" if is_common else ", ".join(each)
         rows.append([f"`{group}.{key}`", takers, default, meanings[key]])
     bundled = (
         f"The other [bundled tables](../aucopt/data/tables/README.md) are {', '.join(others)}."
@@ -98,6 +104,8 @@ def objectives() -> list[str]:
         "Pick one with `objective=NAME`, and change a key with `objective.KEY=VALUE`. The keys are "
         "the arguments of the class. `grid` lists what `tune=true` may try, and `_features_` "
         "replaces the run's features. [Losses and solvers](../docs/objectives.md) explains them.",
+        "`l2` is the weight of the penalty `|w|²/2` on the coefficients w of standardised "
+        "features, which is added to the mean loss. A larger one keeps them smaller, and overfits less.",
     ]
     unexported, variants = {}, []
     for name in options("objective"):
@@ -128,7 +136,7 @@ def objectives() -> list[str]:
 
 
 def python() -> list[str]:
-    parts = ["# Python", "Every public name. The examples assume `from aucopt import *`."]
+    parts = ["# Python", f"Every public name. The examples assume `{IMPORTS}`."]
     sections = {
         "Studies": ("api", "data"),
         "Stored models": ("records",),
@@ -145,8 +153,19 @@ def python() -> list[str]:
         parts += [f"## {title}", *(_automatic(items[name], f"aucopt.{name}") for name in names)]
         if title == "Stored models":
             parts.append(_automatic(Model, f"{Model.__module__}.Model"))
-    torch_loss = _code("{eval-rst}", ".. autoclass:: aucopt.nn.AllPairsLoss\n   :members: forward")
-    return [*parts, "## PyTorch", torch_loss]
+    return [*parts, "## PyTorch", *_torch_loss()]
+
+
+def _torch_loss() -> list[str]:
+    """The manual is built without PyTorch, so the signature is read from the source."""
+    tree = ast.parse((Path(aucopt.__file__).parent / "losses/tensors/module.py").read_bytes())
+    init = next(node for node in ast.walk(tree) if getattr(node, "name", "") == "__init__")
+    assert isinstance(init, ast.FunctionDef)
+    for argument in init.args.args + init.args.kwonlyargs:
+        argument.annotation = None
+    signature = ast.unparse(init.args).removeprefix("self, ")
+    directive = f".. autoclass:: aucopt.nn.AllPairsLoss({signature})\n   :members: forward"
+    return ["Import it with `from aucopt.nn import AllPairsLoss`.", _code("{eval-rst}", directive)]
 
 
 def _automatic(item: Any, path: str, members: bool = True) -> str:

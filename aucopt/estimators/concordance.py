@@ -103,7 +103,10 @@ class ConcordanceRanker(PenalisedLoss, ZeroOneLoss, PairsEstimator):
         The penalised loss at `coef_`, or the share of pairs that it does not win.
     duality_gap_ : float
         For the hinge with `l2` alone, a proven bound on its distance from the minimum.
-    converged_, stop_reason_, n_iter_, trace_
+    converged_ : bool
+    stop_reason_ : str
+    n_iter_ : int
+    trace_ : list of dict
         As for `PairwiseRanker`.
 
     Examples

@@ -10,6 +10,7 @@ _DOC = """Minimises the mean of ``{formula}`` over all pairs, plus ``(l2/2)·|w|
     Parameters
     ----------
     l2 : float, default 1e-3
+        The weight of the penalty ``|w|²/2``. A larger one keeps the coefficients smaller.
     signs : array-like of shape (n_features,), optional
         As for `PairwiseRanker`.
     tol : float, default 1e-9
@@ -62,7 +63,7 @@ class PairwiseHinge(FixedLoss):
     Parameters
     ----------
     l2 : float, default 1e-3
-        Above zero, which the bound needs.
+        The weight of the penalty ``|w|²/2``. Above zero, which the bound needs.
     signs : array-like of shape (n_features,), optional
         As for `PairwiseRanker`.
     tol : float, default 1e-6

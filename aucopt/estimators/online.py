@@ -40,6 +40,7 @@ class OnlinePairs(LinearRanker):
     Parameters
     ----------
     l2 : float, default 1e-3
+        The weight of the penalty ``|w|²/2``. A larger one keeps the coefficients smaller.
     loss : {"hinge", "logistic"}, default "hinge"
     pool_size : int, default 1000
         Each class keeps a reservoir of this many rows, so memory is constant.

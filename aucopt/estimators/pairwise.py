@@ -108,6 +108,7 @@ class PairwiseRanker(PenalisedLoss, LinearRanker):
     loss : str, callable or MarginLoss, default "logistic"
         As for `pairwise_loss`.
     l2 : float, default 1e-3
+        The weight of the penalty ``|w|²/2``. A larger one keeps the coefficients smaller.
     l1 : float, default 0
         Sets coefficients to exactly zero.
     signs : array-like of shape (n_features,), optional
