@@ -179,3 +179,13 @@ def test_the_page_on_many_classes(root, tmp_path):
     )
     exec(blocks(root / "docs/many-classes.md", "python"), names := {})
     assert names["scores"].shape == (600, 3)
+
+
+@pytest.mark.slow
+def test_the_page_on_measures(root, tmp_path):
+    follow(root / "docs/measures.md", tmp_path)
+    assert pd.read_csv(tmp_path / "results/german/measures.csv").metric.nunique() == 4
+    model = aucopt.load_model(next(tmp_path.glob("results/german-final/runs/*")))
+    assert model.origin["settings"]["split"]["fpr"] == 0.05
+    exec(blocks(root / "docs/measures.md", "python"), names := {})
+    assert set(names["study"].summary().verdict) == {"better", "baseline"}

@@ -129,7 +129,7 @@ class Row:
 
 @dataclass(eq=False)
 class Comparison:
-    """`rows` are ranked, best first."""
+    """`rows` are ranked, best first. `also` are the same runs under further metrics."""
 
     panel: Panel
     rows: list[Row]
@@ -138,6 +138,7 @@ class Comparison:
     metric: Metric
     margin: float
     breakdowns: dict[str, list[Any]] = field(default_factory=dict)
+    also: list["Comparison"] = field(default_factory=list)
 
     @property
     def part(self) -> str:
@@ -224,8 +225,8 @@ def _test_against(row: Row, reference: Row) -> None:
             row.test_name, row.difference = estimated(matches, row.metric)
 
 
-def compare_panel(panel: Panel, results: Results) -> Comparison:
-    judging, metric = results.judging, results.metric
+def compare_panel(panel: Panel, results: Results, metric: Metric | None = None) -> Comparison:
+    judging, metric = results.judging, metric or results.metric
     row_of = {method: Row(method, metric, matched(method.runs, None)) for method in panel.methods}
     rows, baselines = list(row_of.values()), _baselines(panel, results)
     baseline = row_of[baselines[0]] if baselines else None
@@ -239,9 +240,7 @@ def compare_panel(panel: Panel, results: Results) -> Comparison:
         met = {run for row in others for _, theirs in row.matches for run in theirs}
         if shared := [run for run in baseline.runs if run in met]:
             baseline.matches = matched(shared, None)
-        raw = np.array([row.difference.p_value if row.difference else np.nan for row in others])
-        for row, adjusted in zip(others, holm(raw), strict=True):
-            row.adjusted_p = float(adjusted)
+        _adjust(others)
     if all(row.difference and row.reference is baseline for row in others) and baseline:
         # Unlike means, paired differences stay fair when methods ran on different splits.
         rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)
@@ -251,4 +250,16 @@ def compare_panel(panel: Panel, results: Results) -> Comparison:
 
 
 def compare_all(results: Results) -> list[Comparison]:
-    return [compare_panel(panel, results) for panel in results.panels]
+    """Holm's adjustment covers a panel's further metrics together, and its own metric apart."""
+    comparisons = [compare_panel(panel, results) for panel in results.panels]
+    for each in comparisons:
+        metrics = results.further_metrics(each.panel.kind)
+        each.also = [compare_panel(each.panel, results, metric) for metric in metrics]
+        _adjust([row for further in each.also for row in further.rows])
+    return comparisons
+
+
+def _adjust(rows: list[Row]) -> None:
+    raw = np.array([row.difference.p_value if row.difference else np.nan for row in rows])
+    for row, adjusted in zip(rows, holm(raw), strict=True):
+        row.adjusted_p = float(adjusted)

@@ -102,7 +102,30 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
 
 def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     rows = [_summary(row, comparison) for comparison in comparisons for row in comparison.rows]
-    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+    further = [
+        {f"test_{m.metric.key or m.metric.name}": _level(m, row.label) for m in comparison.also}
+        for comparison in comparisons
+        for row in comparison.rows
+    ]
+    more = pd.DataFrame(further).drop(columns="test_auc", errors="ignore")
+    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS).join(more)
+
+
+def _level(comparison: Comparison, label: str) -> float:
+    row = comparison.row(label)
+    return row.mean(comparison.metric, "test") if row else math.nan
+
+
+def measures_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    columns = "dataset objective metric test_metric test_low test_high baseline difference low high"
+    columns += " p_value p_holm test verdict"
+    rows = [
+        _summary(row, each) | {"metric": each.metric.title}
+        for comparison in comparisons
+        for each in (comparison, *comparison.also)
+        for row in each.rows
+    ]
+    return pd.DataFrame(rows, columns=columns.split())
 
 
 def runs_frame(results: Results) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,15 @@ from aucopt.core.grouping import grouped, natural
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC, Auc
-from aucopt.metrics.choice import keys_of_object, metric_of, shared_options
+from aucopt.metrics.choice import (
+    keys_of_object,
+    listed_metrics,
+    metric_of,
+    options_of,
+    shared_options,
+)
+from aucopt.metrics.measures.auc_at import AucAt
+from aucopt.metrics.measures.uno import Uno
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Kind
 from aucopt.records.identity import (
@@ -95,11 +104,26 @@ class Results:
     n_stored: int = 0
     # The name of the study's own metric, if AUC stands in for it.
     lacking_metric: str | None = None
+    # Further metrics; None until `judged` has made those of `judging`.
+    also: list[Metric] | None = None
 
     def __post_init__(self) -> None:
+        self.metric = self.titled(self.metric)
+
+    def titled(self, metric: Metric) -> Metric:
+        """As the tables call it. Tables of several kinds share the general name."""
         titles = {panel.kind.title for panel in self.panels}
-        if titles and self.metric == AUC:  # Tables of several kinds share the general name.
-            self.metric = Auc(titles.pop() if len(titles) == 1 else "concordance")
+        if titles and metric == AUC:
+            return Auc(titles.pop() if len(titles) == 1 else "concordance")
+        horizons = {panel.kind.horizon for panel in self.panels}
+        return AucAt(horizons.pop()) if metric == AucAt() and len(horizons) == 1 else metric
+
+    def further_metrics(self, kind: Kind) -> list[Metric]:
+        metrics = self.also or []
+        if self.judging.also is None and kind.horizon is not None:
+            metrics = [AUC, Uno(kind.horizon), AucAt()]
+        distinct = {metric.title: metric for metric in map(self.titled, metrics)}
+        return [metric for title, metric in distinct.items() if title != self.metric.title]
 
     @property
     def runs(self) -> list[Run]:
@@ -126,7 +150,7 @@ class _Keyed(NamedTuple):
         return cls(run, method, panel, digest(method), digest(panel))
 
 
-def load_results(folder: Path, metric: Metric | None = None) -> Results:
+def load_results(folder: Path, metric: Metric | None = None, also: Any = None) -> Results:
     """`metric` is the study's own, if it is an object that only the caller has."""
     runs, unreadable = Store(folder).load()
     if not runs and not unreadable:
@@ -151,7 +175,7 @@ def load_results(folder: Path, metric: Metric | None = None) -> Results:
         judging = replace(judging, metric=shared_options(judging.metric) | {"name": AUC.name})
     results = results_of(runs, latest.get("study", folder.name), judging, metric)
     results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
-    results = judged(replace(results, lacking_metric=lacking))
+    results = judged(replace(results, lacking_metric=lacking), also=also)
     results.notes += _unfinished(open_plans(folder), runs) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
     return results
@@ -172,6 +196,7 @@ def judged(
     metric: str | Mapping[str, Any] | Metric | None = None,
     baseline: str | None = None,
     margin: float | None = None,
+    also: Any = None,
     **options: Any,
 ) -> Results:
     """The results under the criteria that are given. A run that they find damaged is set aside."""
@@ -184,11 +209,24 @@ def judged(
         check_number("margin", margin, below=1)
         judging = replace(judging, margin=margin)
     options = {key: value for key, value in options.items() if value is not None}
+    further = results.also
+    if also is not None:
+        further = listed_metrics(also, shared_options(judging.metric) | options)
+        judging = replace(judging, also=[*map(keys_of_object, further)])
+        # An option goes to the metrics that have it.
+        theirs = {key for each in further for key in options_of(each.name)}
+        theirs -= {*options_of(metric if isinstance(metric, str) else judging.metric["name"])}
+        options = {key: value for key, value in options.items() if key not in theirs}
+    elif further is None:
+        further = [metric_of(keys) for keys in judging.also or [] if "object" not in keys]
+        lacking = [keys["name"] for keys in judging.also or [] if "object" in keys]
+        notes = [f"The metric {name} is not at hand here; give it in also=." for name in lacking]
+        results = replace(results, notes=results.notes + notes)
     keys, metric = _metric_asked(results, metric, options)
     judging = replace(judging, metric=keys)
-    for panel in results.panels:
-        metric.check(panel.kind)
-    results, damaged = replace(results, judging=judging, metric=metric), {}
+    for panel, each in product(results.panels, [metric, *further]):
+        each.check(panel.kind)
+    results, damaged = replace(results, judging=judging, metric=metric, also=further), {}
     for run in results.runs:
         try:
             for part in ("train", "test"):
@@ -205,6 +243,8 @@ def judged(
 def _metric_asked(results: Results, asked: Any, options: Keys) -> tuple[Keys, Metric]:
     """What is not asked for anew stays as the study has it."""
     known = results.judging.metric
+    if asked == "auto":
+        asked = "auc_at" if all(panel.kind.horizon for panel in results.panels) else "auc"
     if isinstance(asked, Metric):
         return shared_options(known) | keys_of_object(asked) | options, asked
     changes = dict(asked) if isinstance(asked, Mapping) else {"name": asked or known["name"]}

@@ -11,7 +11,7 @@ from aucopt.analysis.paired_runs import Match, overlap_ratio, scores_on_test, tr
 from aucopt.core.errors import one_line
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
-from aucopt.statistics.changes import Fall, fall, levels_by_segment
+from aucopt.statistics.changes import Fall, fall
 from aucopt.statistics.estimate import ALPHA, Estimate, holm, verdict
 from aucopt.statistics.intervals import tested
 
@@ -70,7 +70,7 @@ def _breakdown(comparison: Comparison, kind: str) -> list[Cell]:
 
 def _cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
     def estimate(matches: list[Match]) -> Estimate | None:
-        trials = trials_of(matches, inside.__getitem__)
+        trials = [t for t in trials_of(matches, inside.__getitem__) if t.ours[0].suits(row.metric)]
         return tested(row.metric, trials, overlap_ratio(matches)).estimate if trials else None
 
     parts = [inside[ours[0]] for ours, _ in row.matches]
@@ -101,12 +101,3 @@ def falls(comparison: Comparison) -> dict[Row, Fall]:
 def _is_a_collapse(fallen: Fall, chance: float | None, n_methods: int) -> bool:
     is_halved = chance is None or fallen.after.estimate < (fallen.before.estimate + chance) / 2
     return is_halved and fallen.p_value * n_methods < ALPHA
-
-
-def segment_levels(row: Row) -> dict[str, list[float]]:
-    """Its test AUC in each segment that can be tested, and the ends of that interval."""
-    described = row.runs[0].record.data.segments.get("segment")
-    runs = [[*map(scores_on_test, ours)] for ours, _ in row.matches] if described else []
-    return levels_by_segment(
-        runs, described.levels if described else [], overlap_ratio(row.matches)
-    )

@@ -41,6 +41,8 @@ def compare(
     metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
+    also: Any = None,
+    train_rows: Iterable[int] | None = None,
     n_jobs: int | None = None,
     folder: str | os.PathLike[str] | None = None,
     version: str | int | Mapping[str, str | int] | None = None,
@@ -80,9 +82,15 @@ def compare(
     baseline : str, optional
         A label or an existing score. By default "logistic" ("ridge" for an ordered target, "cox"
         for censored times) if it is there, or else the first.
-    metric : {"auc", "partial_auc", "average_precision"} or Metric, default "auc"
+    metric : str, dict or Metric, optional
+        A name, or a dict such as ``{"name": "ndcg", "k": 10}``. By default "auc", or with a
+        `horizon` "auc_at".
     max_fpr : float, default 0.1
-        Where partial AUC ends.
+        The false-positive rate of "recall_at_fpr", and where partial AUC ends.
+    also : list, optional
+        Further metrics, which are reported beside it and tune nothing.
+    train_rows : list of int, optional
+        Repeat the comparison with so many training rows, for a curve of each gain against them.
     margin : float, default 0.005
         A method whose interval lies this close to the baseline is equivalent to it.
     n_jobs : int, optional
@@ -115,7 +123,8 @@ def compare(
     named = {
         "target": target, "split": split, "features": features, "seeds": seeds, "tune": tune,
         "tuning": tuning, "grids": grids, "baseline": baseline, "metric": metric,
-        "max_fpr": max_fpr, "margin": margin, "version": version, "test": test,
+        "max_fpr": max_fpr, "margin": margin, "version": version, "test": test, "also": also,
+        "train_rows": list(train_rows) if isinstance(train_rows, Iterable) else train_rows,
     }  # fmt: skip
     if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
         named["seeds"] = list(seeds)
@@ -149,8 +158,9 @@ def compare(
     _tell_of_faults(runs)
     if place is None:
         results = results_of(runs, planned[0].study, planned[0].judging, planned[0].judge)
+        results.also = planned[0].further_metrics
     else:
-        results = _with_live_models(load_results(place, planned[0].judge), runs)
+        results = _with_live_models(load_results(place, planned[0].judge, also), runs)
     study = Study(results, place, settings)
     said.give(study._cautions())
     return study
@@ -201,9 +211,8 @@ def load_study(folder: str | os.PathLike[str], **judging: Any) -> Study:
     """
     place = Path(folder).expanduser()
     own = judging.get("metric")
-    study = Study(load_results(place, own if isinstance(own, Metric) else None), place)._judged_by(
-        **judging
-    )
+    results = load_results(place, own if isinstance(own, Metric) else None, judging.get("also"))
+    study = Study(results, place)._judged_by(**judging)
     failures = [
         f"{f.method} on {f.panel} failed: {f.run.record.error}" for f in study._results.failures
     ]

@@ -30,6 +30,7 @@ def compare_scores(
     metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
+    also: Any = None,
     folder: str | os.PathLike[str] | None = None,
 ) -> Study:
     """Give scores made elsewhere the tests, figures and report of a study. Nothing is fitted.
@@ -50,7 +51,7 @@ def compare_scores(
         As for `table_from_frame`.
     multi_class : {"ovr", "ovo"}, optional
         The outputs are classes. By default they are labels, which gives the figures of "ovr".
-    metric, max_fpr, margin : optional
+    metric, max_fpr, margin, also : optional
         As for `compare`.
     folder : path, optional
         Store the runs there.
@@ -83,12 +84,12 @@ def compare_scores(
     settings = compose({"study": "scores", "baseline": baseline, "scores_format": stored_as})
     runs = [run for table in tables for run in runs_from(table, n_train, settings)]
     results = results_of(runs, "scores", settings.judging, AUC)
-    results = judged(results, metric, margin=margin, max_fpr=max_fpr)
+    results = judged(results, metric, margin=margin, also=also, max_fpr=max_fpr)
     if place is not None:
         save_judging(place, results.judging)
         for run in runs:
             Store(place).save(run)
-        results = load_results(place, results.metric)
+        results = load_results(place, results.metric, also)
     study = Study(results, place)
     Warnings().give(study._cautions())
     return study

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,15 @@ from aucopt.analysis import frames
 from aucopt.analysis.across_datasets import rank_across
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row, compare_all
+from aucopt.analysis.paired_runs import scores_on_test
 from aucopt.analysis.results import Results, judged
 from aucopt.analysis.selection import chosen_panel, chosen_row, require_baseline, selected
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError
+from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
+from aucopt.records.origins import measured_origin
 from aucopt.records.run import Run
 
 if TYPE_CHECKING:
@@ -27,7 +31,9 @@ if TYPE_CHECKING:
     from aucopt.models.model import Model
     from aucopt.report.document import Document
 
-_NEEDS_REVIEW = "Compare again with review=True; only two classes, with no within, have them."
+_NEEDS_REVIEW = (
+    "Compare again with review=True; only two classes or a horizon, with no within, have them."
+)
 
 
 class Study:
@@ -79,19 +85,22 @@ class Study:
         max_fpr: float | None = None,
         baseline: str | None = None,
         margin: float | None = None,
+        also: Any = None,
     ) -> "Study":
         """The same runs under other criteria. Nothing is fitted or tuned again.
 
         Parameters
         ----------
-        metric, max_fpr, baseline, margin : optional
+        metric, max_fpr, baseline, margin, also : optional
             As for `compare`.
 
         Returns
         -------
         Study
         """
-        study = self._judged_by(metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin)
+        study = self._judged_by(
+            metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin, also=also
+        )
         known = self._results.unreadable
         Warnings().give(
             study._unreadable(item) for item in study._results.unreadable if item not in known
@@ -133,6 +142,10 @@ class Study:
     def summary(self) -> pd.DataFrame:
         """A row for each method on each dataset, with the columns of ``summary.csv``."""
         return frames.summary_frame(self._comparisons)
+
+    def measures(self) -> pd.DataFrame:
+        """A row for each method and metric, those of `also` too, as in ``measures.csv``."""
+        return frames.measures_frame(self._comparisons)
 
     def across(self) -> pd.DataFrame:
         """A row for each method that ran on every dataset: its typical gain over the baseline.
@@ -227,10 +240,18 @@ class Study:
             from aucopt.running.fitted_methods import calibrated_model
 
             model = calibrated_model(run, self._settings[run.record.id])
+        if "test" in run.stored_sizes and row.metric != AUC:
+            origin = model.origin | measured_origin(row.metric, [[scores_on_test(run)]], run.record)
+            model = replace(model, origin=origin)
         return model if module is None else model.with_module(module)
 
     def refit(
-        self, method: str | None = None, *, dataset: str | None = None, with_test: bool = False
+        self,
+        method: str | None = None,
+        *,
+        dataset: str | None = None,
+        with_test: bool = False,
+        fpr: float | None = None,
     ) -> "Model":
         """Fit a method again on all rows, tuned as it was in the study.
 
@@ -239,6 +260,8 @@ class Study:
         method, dataset : str, optional
         with_test : bool, default False
             Train on a separate test set too, which can then no longer judge the model.
+        fpr : float, optional
+            Set the threshold for this false-positive rate, on rows that were held out.
 
         Returns
         -------
@@ -249,7 +272,7 @@ class Study:
 
         comparison, row = self._row(method, dataset)
         settings = self._settings.get(row.runs[0].record.id) or stored_settings(row.runs[0])
-        run = refit(row, comparison, settings, f"Study.refit({row.label!r})", None, with_test)
+        run = refit(row, comparison, settings, f"Study.refit({row.label!r})", None, with_test, fpr)
         Warnings().give(run.record.warnings)
         return run.model()
 

@@ -3,19 +3,20 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
 from aucopt.core.files import folder_name
 from aucopt.data.limits import check_folds
-from aucopt.metrics.choice import keys_of_object, metric_of, shared_options
+from aucopt.metrics.choice import keys_of_object, listed_metrics, metric_of, shared_options
 from aucopt.metrics.metric import Metric
 from aucopt.records.requests import Judging
 
 GROUPS = ("objective", "dataset", "split", "features", "metric")
 # These say where a run goes and how it is judged. Every other setting is part of its identity.
-_NOT_IDENTITY = ("study", "results_dir", "baseline", "margin", "overwrite", "histogram")
+_NOT_IDENTITY = ("study", "results_dir", "baseline", "margin", "also", "overwrite", "histogram")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Settings:
     tuning: Budget
     metric: Component
     margin: float
+    also: Any
     review: bool | None
     trace_auc: bool
     scores_format: str
@@ -76,12 +78,17 @@ class Settings:
     def judge(self) -> Metric:
         return self.metric.instance or metric_of(self.metric.keys)
 
+    @cached_property
+    def further_metrics(self) -> list[Metric]:
+        return listed_metrics(self.also, self.metric.keys)
+
     @property
     def judging(self) -> Judging:
         keys = self.metric.stored
         if self.metric.instance:
             keys = shared_options(self.metric.keys) | keys_of_object(self.judge)
-        return Judging(self.baseline, keys, float(self.margin))
+        also = None if self.also is None else [*map(keys_of_object, self.further_metrics)]
+        return Judging(self.baseline, keys, float(self.margin), also=also)
 
     @property
     def fits_nothing(self) -> bool:
@@ -134,7 +141,7 @@ class Settings:
         """As a record stores them."""
         values = {key: getattr(self, key) for key in KEYS}
         groups = {group: values[group].stored for group in GROUPS}
-        return values | groups | {"tuning": asdict(self.tuning)}
+        return values | groups | {"tuning": asdict(self.tuning), "also": self.judging.also}
 
     def identity(self) -> Keys:
         """All that may change what a run stores. The table's digest stands in for its paths."""

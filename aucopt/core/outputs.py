@@ -18,7 +18,15 @@ from aucopt.core.files import json_bytes, write_together, write_whole
 
 _STAMP = ".report.json"
 # Every report has these, and a copy that lacks the hidden stamp is known by them.
-PAGES = ("report.md", "report.html", "summary.csv", "segments.csv", "classes.csv", "table.tex")
+PAGES = (
+    "report.md",
+    "report.html",
+    "summary.csv",
+    "segments.csv",
+    "classes.csv",
+    "measures.csv",
+    "table.tex",
+)
 _SIGNS = ("# ", "\n## How to read this\n")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from aucopt.analysis.comparison import compare_all
-from aucopt.analysis.frames import classes_frame, segments_frame, summary_frame
+from aucopt.analysis.frames import classes_frame, measures_frame, segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
 from aucopt.core.privacy import handed_on
@@ -43,4 +43,6 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     for name, make in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):
         if len(frame := make(comparisons)):
             files[name] = csv_bytes(frame)
+    if any(comparison.also for comparison in comparisons):
+        files["measures.csv"] = csv_bytes(measures_frame(comparisons))
     return files, terminal(document)

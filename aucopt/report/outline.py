@@ -17,6 +17,7 @@ from aucopt.report.sections.caveats import caveats, method_note
 from aucopt.report.sections.methods import methods_section
 from aucopt.report.sections.provenance import provenance
 from aucopt.report.sections.review import review_sections
+from aucopt.report.sections.roc_curves import curve_charts
 from aucopt.report.sections.setting_curves import sweep_section, sweep_table
 from aucopt.report.sweep_wording import sweep_finding
 
@@ -48,6 +49,8 @@ def _opening(
     elif len(comparisons) == 1:
         said = finding.panel_finding(comparisons[0], by_model)
         leading[comparisons[0].panel.label] = tables.main_table(comparisons[0])
+        if comparisons[0].also:
+            leading["Side by side"] = tables.measures_table(comparisons[0])
     else:
         said = [finding.tally(comparisons)]
         leading["Datasets by methods"] = _grid(comparisons)
@@ -61,8 +64,7 @@ def _opening(
         # The sentences on a setting say all, unless some method ran without it.
         said = said * (not points.issuperset(rows)) + [*map(sweep_finding, swept)]
         leading = {f"{s.name} on {s.dataset}": sweep_table(s) for s in swept} | leading
-    is_auc = all(comparison.panel.kind.has_roc_curve for comparison in comparisons)
-    measure = "AUC" if is_auc else capitalised(results.metric.short_title)
+    measure = capitalised(results.metric.short_title)
     return Document(
         f"{measure} comparison: {results.name}", with_doubts(comparisons, said), notes, [], leading
     )
@@ -167,11 +169,13 @@ def _panel(comparison: Comparison, index: int, palette: Palette, many: bool) -> 
     said = with_doubts([comparison], finding.panel_finding(comparison, [])) if many else []
     blocks: list[Block] = [" ".join(said)] if said else []
     blocks += [tables.main_table(comparison), method_note(comparison)]
+    blocks += [tables.measures_table(comparison)] if comparison.also else []
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))
     blocks += charts.difference_chart(comparison, palette)
     rest: list[Block] = [
         tables.detail_table(comparison),
+        *curve_charts(comparison, palette),
         *charts.detail_charts(comparison, palette),
     ]
     yield Section(label, blocks + rest if many else blocks, _anchor(index), owner, subject)

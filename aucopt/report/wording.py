@@ -1,6 +1,8 @@
 """The words and signs in which tables give a verdict. `finding.py` has the sentences."""
 
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.top_rows import TopOfGroups
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
@@ -26,10 +28,18 @@ def reading(comparisons: list[Comparison]) -> str:
     said = [_READING, *(kind.terms.definition for kind in kinds)]
     if any(kind.has_curves for kind in kinds):
         said.append("Partial AUC is standardised so that chance is 0.5.")
-    if any(kind.is_within for kind in kinds):
-        said.append("A group figure is the mean of the groups' own, weighted by their rows.")
-    if not all(kind.has_curves for kind in kinds):
-        said.append("Somers' D is twice the figure, less 1.")
+    metrics = [each.metric for c in comparisons for each in (c, *c.also)]
+    if any(isinstance(metric, TopOfGroups) for metric in metrics):
+        said.append(
+            "In NDCG and precision at k, tied scores share their places, and all groups count."
+        )
+    if any(kind.is_within for kind in kinds) and AUC in metrics:
+        said.append("A group concordance is the mean of the groups' own, weighted by their rows.")
+    if any(kind.horizon for kind in kinds):
+        said.append(
+            "The AUC at a horizon is that of the events by then against the rows that last longer. "
+            "It and Uno's C weigh rows to undo the censoring."
+        )
     return " ".join(dict.fromkeys(filter(None, said)))
 
 

@@ -57,7 +57,7 @@ def test_a_bundled_table_and_a_plain_run(aucopt):
 def test_help_is_short_and_loads_no_numerical_library(command, python):
     done = python("-X", "importtime", "-m", "aucopt", *command.split(), "--help")
     assert done.stdout.startswith(f"usage: aucopt {command}")
-    assert len(done.stdout.splitlines()) < 50
+    assert len(done.stdout.splitlines()) < 60
     assert "numpy" not in done.stderr
 
 

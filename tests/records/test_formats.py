@@ -128,8 +128,9 @@ def test_a_stored_sign_off_gives_the_figures_that_it_gave(sign_off):
     assert model.predict_proba(book)[:, 1] == pytest.approx(expected["probability"], abs=1e-12)
     assert list(model.predict(book)) == list(expected["label"])
     report = study.report().with_suffix(".md").read_text()
-    for title in ("By segment", "By period", "Stability", "Probabilities", "What the models"):
+    for title in ("By segment", "By period", "Probabilities", "What the models"):
         assert f"## {title}" in report
+    assert "## Stability" not in report  # Its split is random.
     assert study.refit("pairwise_logistic").origin["training_rows"] == 160
 
 

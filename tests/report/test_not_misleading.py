@@ -97,7 +97,7 @@ def test_an_existing_score_has_no_training_figure_or_fit(text):
         for header in ("| Train AUC |", "| Converged |")
     )
     assert main.endswith("| baseline | – |")
-    assert detail.endswith("| – | – | 1 |")
+    assert detail.endswith("| – | – |")
 
 
 def test_every_segment_and_period_is_labelled_and_nothing_untested_is_drawn(study):

@@ -190,6 +190,7 @@ def test_the_command_takes_a_version(cli, tmp_path, monkeypatch):
 
 
 CHANGES = {
+    "also": ["average_precision"],
     "optional": {"l2": 1},
     "objective": choose("objective", {"name": "logistic", "C": 0.01}),
     "dataset": choose("dataset", {"name": "haberman", "max_rows": 200}),

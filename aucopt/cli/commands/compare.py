@@ -8,7 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from aucopt.cli.commands.flags import add_role_flags, given_roles, with_negative_values_joined
+from aucopt.cli.commands.flags import (
+    ALSO_HELP,
+    add_role_flags,
+    given_roles,
+    split_at_commas,
+    with_negative_values_joined,
+)
 from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.data.roles import ROLES
@@ -27,6 +33,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a bundled table")
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--test", metavar="FILE", help="a separate file of test rows")
+    parser.add_argument("--also", action="append", metavar="A,B", help=ALSO_HELP)
     add_role_flags(parser, _FLAGS)
     return parser
 
@@ -43,6 +50,7 @@ def _request(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     given = given_roles(arguments) | (
         {} if arguments.test is None else {"test_path": arguments.test}
     )
+    given["also"] = split_at_commas(arguments.also)
     return data, given | {"study": name, "histogram": False, "scores_format": "csv"}
 
 

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from aucopt.cli.commands.flags import ALSO_HELP, split_at_commas
 from aucopt.config import defaults
 
 
@@ -19,6 +20,7 @@ def main(name: str, words: list[str]) -> int:
     parser.add_argument("--baseline", help="the objective to compare with (default: the runs' own)")
     metrics = defaults.options("metric")
     parser.add_argument("--metric", help=f"one of {', '.join(metrics)}; nothing is refitted")
+    parser.add_argument("--also", action="append", metavar="A,B", help=ALSO_HELP)
     takers = {key: name for name in metrics for key in defaults.option("metric", name)}
     options = [key for key in takers if key not in ("name", "_target_")]
     for key in options:
@@ -49,5 +51,6 @@ def main(name: str, words: list[str]) -> int:
     from aucopt.report.build import build_report
 
     judging = {key: getattr(arguments, key) for key in ("metric", "margin", *options)}
+    judging["also"] = split_at_commas(arguments.also)
     print(build_report(arguments.study, arguments.baseline, selection=selection, **judging))
     return 0

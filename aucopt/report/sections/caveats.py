@@ -46,6 +46,8 @@ def _why_unused(comparison: Comparison) -> str:
         reasons.append("they belong with a row of the other part")
     if split.get("positive_share"):
         reasons.append("training was thinned")
+    if split.get("train_rows"):
+        reasons.append("train_rows leaves them out")
     if "splitter" in split or not reasons:
         reasons.append("the split leaves them out")
     return ", or ".join(reasons)

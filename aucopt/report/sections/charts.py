@@ -17,7 +17,6 @@ from aucopt.figures.histogram import OWN_AND_OTHERS, Scored, of_each_class, ridg
 from aucopt.figures.profiles import Drawn, profile
 from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
 from aucopt.metrics.scored import Scores
-from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
 from aucopt.report.document import Chart
 from aucopt.report.numbers import joined
@@ -104,7 +103,6 @@ def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, MOST_SERIES)
     part, metric = comparison.part, comparison.metric
     if comparison.panel.kind.has_roc_curve:
-        yield from _roc_charts(comparison, palette)
         yield from _histograms(comparison)
     elif comparison.panel.kind.has_many_scores:
         yield from _class_histograms(comparison)
@@ -124,37 +122,6 @@ def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
             caption = f"The {axes[1]} at each step of the solvers{first}.{remark}"
             yield Chart(f"trace-{side}", caption, curves, (traces, *axes), {"log": "x"})
     yield from _coefficient_chart(comparison, palette)
-
-
-def _roc_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
-    def roc(runs: list[Run]) -> np.ndarray:
-        return np.mean([run.record.roc for run in runs], axis=0)
-
-    rows, remark = leading(comparison, 2)
-    mean = over_splits(comparison, ", averaged over splits")
-    lines = [Series(row.label, palette[row.label], ROC_GRID, roc(row.runs)) for row in rows]
-    caption = f"ROC curves of the {comparison.part} rows{mean}.{remark}"
-    axes = ("false-positive rate", "true-positive rate")
-    yield Chart("roc", caption, curves, (lines, *axes), {"guide": "diagonal"})
-    baseline = comparison.baseline
-    if baseline is None:
-        return
-    rows, remark = leading(comparison, MOST_OVERLAID)
-    gaps = [
-        Series(
-            row.label,
-            palette[row.label],
-            ROC_GRID,
-            np.mean([roc(ours) - roc(theirs) for ours, theirs in pairs], axis=0),
-        )
-        for row in rows
-        if row is not baseline
-        if (pairs := row.against(baseline))
-    ]
-    if gaps:
-        caption = f"ROC curves less that of {baseline.label}: where each gains and loses.{remark}"
-        axes = ("false-positive rate", "gain in true-positive rate")
-        yield Chart("roc-differences", caption, curves, (gaps, *axes), {"guide": "zero"})
 
 
 def _first_scores(rows: list[Row], part: str) -> dict[str, Scores]:
@@ -196,7 +163,7 @@ def _profiles(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
         for one in drawn:
             caption = (
                 f"Kaplan-Meier curves of {shown}, by quarter of the score of {one.label}. The "
-                f"further apart, the better it ranks.{remark}"
+                f"further apart, the better it ranks."
             )
             yield Chart("survival", caption, profile, ([one], data), about=one.label)
     elif drawn and kind.is_within:

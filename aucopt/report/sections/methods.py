@@ -28,6 +28,7 @@ _CLASSES = {
     "PairwiseSquared": f"a linear score under the squared loss {_PAIRS}",
     "PairwiseSigmoid": f"a linear score under the sigmoid loss {_PAIRS}, a smoothed count of them",
     "PartialAUC": "a linear score fitted to a smoothed partial AUC",
+    "PrecisionRanker": "a linear score fitted to a smoothed average precision",
     "NelderMeadAUC": "a linear score that maximises the exact count of pairs, by Nelder-Mead",
     "AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
     "SampledPairs": "a linear score fitted to a sample of the pairs",

@@ -19,6 +19,7 @@ from aucopt.report.sections.probabilities import probability_blocks
 from aucopt.statistics.bands import shift_in_words
 
 _MOST_MODELS, _MOST_COLUMNS = 4, 12
+_MAY_SHIFT = ("time", "column", "PredefinedSplit", "TimeSeriesSplit", "LeaveOneGroupOut")
 
 
 def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Section]:
@@ -28,7 +29,12 @@ def review_sections(comparison: Comparison, palette: Palette) -> Iterator[Sectio
         if section := breakdown_section(comparison, kind, palette):
             yield section
     records = [row.runs[0].record for row in comparison.rows]
-    if any(record.stability is not None for record in records):
+    first = comparison.panel.first
+    # Both sides of a random split are spread alike.
+    may_shift = (
+        first.split.cut_off or first.data.test_set or first.config["split"]["name"] in _MAY_SHIFT
+    )
+    if may_shift and any(record.stability is not None for record in records):
         yield Section("Stability of the scores", [_stability(comparison)])
     if probabilities := list(probability_blocks(comparison, palette)):
         yield Section("Probabilities", probabilities)

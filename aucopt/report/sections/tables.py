@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from aucopt.analysis.frames import row_means, shown_partial_auc
 from aucopt.analysis.loss_vs_model import Contrast
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
-from aucopt.metrics.builtin import AUC
+from aucopt.metrics.builtin import AUC, Auc
+from aucopt.metrics.choice import SUMMARISED
 from aucopt.metrics.metric import Metric
 from aucopt.report import wording
 from aucopt.report.document import Cell, Table
@@ -62,6 +64,32 @@ def main_table(comparison: Comparison) -> Table:
     header += [*TESTED, "Verdict"] if is_tested else []
     aside = [f"Train {metric.short_title}"] if has_training else []
     return Table(header + aside, [*map(cells, comparison.rows)], aside=[*aside, "Its own interval"])
+
+
+def measures_table(comparison: Comparison) -> Table:
+    """Methods by metrics."""
+
+    def cell(label: str, each: Comparison) -> Cell:
+        row = each.row(label)
+        assert row is not None
+        level = fixed(row.mean(each.metric, each.part))
+        if row.difference is None:
+            return wording.level_cell(level, row)
+        found = wording.difference_cell(row, each)
+        return replace(found, text=f"{level} ({found.text})")
+
+    every = [comparison, *comparison.also]
+    rows: list[list[str | Cell]] = [
+        [row.label, *(cell(row.label, each) for each in every)] for row in comparison.rows
+    ]
+    caption = f"Each measure of the {comparison.part} rows."
+    if comparison.baseline and len(rows) > 1:
+        caption += (
+            " In brackets is the difference from the baseline: "
+            f"{wording.legend(comparison.margin)} Holm's adjustment covers the further measures "
+            "together; measures.csv has the intervals."
+        )
+    return Table(["Method", *(capitalised(each.metric.title) for each in every)], rows, caption)
 
 
 def _mean_and_spread(row: Row, part: str, digits: int = 4) -> str:
@@ -118,22 +146,23 @@ def _trained(row: Row, metric: Metric) -> str:
 
 def detail_table(comparison: Comparison) -> Table:
     kind, partial = comparison.panel.kind, shown_partial_auc(comparison.metric)
-    names = {f"{comparison.part}_auc": capitalised(kind.title)} if comparison.metric != AUC else {}
-    if kind.has_roc_curve:
-        names |= {"partial_auc": capitalised(partial.title)}
-        names |= {"average_precision": "Average precision", "gini": "Gini", "ks": "KS"}
-    elif kind.has_curves:
-        names |= {"partial_auc": f"Mean {partial.title}"}
-        names |= {"average_precision": "Mean average precision", "gini": "Gini"}
-    else:
-        names |= {"gini": "Somers' D"}
-    rows = []
+    metrics: dict[str, Metric] = {f"{comparison.part}_auc": Auc(kind.title)}
+    if kind.has_curves:
+        metrics |= {"partial_auc": partial, "average_precision": SUMMARISED["average_precision"]}
+    shown = [each.metric for each in (comparison, *comparison.also)]
+    names = {
+        name: capitalised("mean " * (kind.has_many_scores and metric != AUC) + metric.title)
+        for name, metric in metrics.items()
+        if metric not in shown
+    }
+    names |= {"ks": "KS"} if kind.has_roc_curve else {}
+    rows, is_uneven = [], not comparison.is_even
     for row in comparison.rows:
         means = row_means(row, comparison)
         figures = [fixed(means[name]) for name in names]
-        rows.append([row.label, *figures, *_fit_cells(row), str(len(row.matches))])
-    header = ["Method", *names.values(), "Fit time (s)", "Converged", "Splits"]
-    return Table(header, rows, f"Other measures of the {comparison.part} rows.")
+        rows.append([row.label, *figures, *_fit_cells(row), *[str(len(row.matches))] * is_uneven])
+    header = ["Method", *names.values(), "Fit time (s)", "Converged", *["Splits"] * is_uneven]
+    return Table(header, rows, f"Other measures of the {comparison.part} rows." if names else "")
 
 
 def _fit_cells(row: Row) -> list[str]:
