@@ -1,18 +1,23 @@
 """The parts of docs/study-plan.md: which methods meet which tables, and what is kept of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pages import RESULTS
+from wheels import CACHE
 
 import aucopt
 from aucopt.core.files import csv_bytes, write_whole
 from aucopt.records.store import Store
-from study.catalogue import entries, load
+from study.catalogue import Entry, entries, load
 
 FOLDER = RESULTS / "study"
-CAP, SMALLER_CAP = 20_000, 10_000
+CAP, SMALLER_CAP, SMALLEST_CAP = 20_000, 10_000, 5000
+FEW_ROWS = (50, 100, 200, 400, 800, 1600)
 # An edge of a grid matters only if the inner folds prefer it to every other value by this much.
 CLEAR_LEAD = 0.001
 
@@ -23,12 +28,19 @@ class Part:
     methods: dict[str, Any]
     max_rows: int | None = CAP
     least_rows: int = 0
-    metric: str = "auc"
+    metric: Any = "auc"
+    candidates: int = 7
     split: dict[str, Any] = field(default_factory=dict)
 
 
 def _tuned(names: str) -> dict[str, Any]:
     return {name: f"study/{name}" for name in names.split()}
+
+
+def _with_rivals(name: str) -> dict[str, Any]:
+    """Below 1e-5, one fit takes longer than all the others together."""
+    own = {"name": name, "grid": {"l2": [1.0, 1e-2, 1e-3, 1e-4, 1e-5]}}
+    return _tuned("logistic logistic_balanced lightgbm") | {name: own}
 
 
 _NETWORKS = {
@@ -40,6 +52,7 @@ _NETWORKS = {
 _PAIRWISE = "pairwise_logistic pairwise_boosting"
 _LINEAR = "logistic logistic_balanced pairwise_hinge pairwise_sigmoid"
 _SPLINES = "logistic_splines pairwise_logistic_splines pairwise_sigmoid_splines"
+_further = partial(Part, max_rows=SMALLEST_CAP, candidates=5)
 PARTS = {
     "two_classes": Part(
         "two_classes",
@@ -72,13 +85,42 @@ PARTS = {
         SMALLER_CAP,
         metric="partial_auc",
     ),
+    "many": _further(
+        "many",
+        _tuned(f"logistic {_PAIRWISE}")
+        | {
+            f"{name}_each": {"name": f"study/{name}", "_each_": True}
+            for name in ("logistic", "lightgbm")
+        }
+        | {name: name for name in ("network", "network_pairwise")},
+        split={"fold": 0},
+    ),
+    "precision": _further(
+        "two_classes", _with_rivals("average_precision"), metric="average_precision"
+    ),
+    "two_way": _further(
+        "two_classes",
+        _with_rivals("partial_auc"),
+        metric={"name": "partial_auc", "max_fpr": 0.3, "min_tpr": 0.5},
+    ),
+    "horizon": _further(
+        "censored", _tuned(f"cox cox_boosting logistic lightgbm {_PAIRWISE}"), metric="auc_at"
+    ),
 }
+
+
+def _table(entry: Entry, part: Part) -> aucopt.Table:
+    table = load(entry, part.max_rows)
+    if part.metric != "auc_at":
+        return table
+    horizon = float(np.median(table.target.labels[table.positive]))
+    return replace(table, target=replace(table.target, horizon=horizon))
 
 
 def run(name: str, part: Part, only: list[str]) -> None:
     """Runs that are stored already are not fitted again."""
     tables = {
-        entry.name: load(entry, part.max_rows)
+        entry.name: _table(entry, part)
         for entry in entries(part.kind)
         if (not only or entry.name in only) and len(load(entry).rows) >= part.least_rows
     }
@@ -86,8 +128,9 @@ def run(name: str, part: Part, only: list[str]) -> None:
         return
     study = aucopt.compare(
         tables, part.methods, seeds=[0], split={"name": "kfold", "n_splits": 3, **part.split},
-        metric=part.metric, tune=True, tuning={"candidates": 7}, folder=FOLDER / name, n_jobs=-1,
-        histogram=False, review=False, scores_format="parquet", scores_rows="test",
+        metric=part.metric, tune=True, tuning={"candidates": part.candidates}, n_jobs=-1,
+        folder=FOLDER / name, histogram=False, review=False, scores_format="parquet",
+        scores_rows="test",
     )  # fmt: skip
     figures = study.runs().groupby(["dataset", "objective"])[["test_metric", "test_auc"]].mean()
     summary = figures.join(_tuning(name), how="right").reset_index()
@@ -122,3 +165,23 @@ def stored(name: str, column: str = "test_metric") -> pd.DataFrame:
     """A row for each table and a column for each method."""
     summary = pd.read_csv(FOLDER / f"{name}.csv")
     return summary.pivot(index="dataset", columns="objective", values=column)
+
+
+def run_few_rows() -> None:
+    """Question 15. Only the figures are kept, table by table."""
+    for entry in entries("two_classes"):
+        path = CACHE / "few_rows" / f"{entry.name}.csv"
+        if path.exists() or len(load(entry).rows) < SMALLER_CAP:
+            continue
+        frames = []
+        for noise, rows in product((0.0, 0.2), FEW_ROWS):
+            study = aucopt.compare(
+                load(entry, SMALLEST_CAP), _tuned("logistic pairwise_logistic pairwise_sigmoid"),
+                train_rows=[rows], split={"name": "holdout", "label_noise": noise}, seeds=range(5),
+                tune=True, n_jobs=-1, review=False, progress=False,
+            )  # fmt: skip
+            means = study.runs().groupby("objective")["test_auc"].agg(["mean", "count"])
+            frames.append(means.reset_index().assign(dataset=entry.name, noise=noise, rows=rows))
+        write_whole(path, csv_bytes(pd.concat(frames).round(6)))
+    every = pd.concat(map(pd.read_csv, sorted((CACHE / "few_rows").glob("*.csv"))))
+    write_whole(FOLDER / "few_rows.csv", csv_bytes(every))
