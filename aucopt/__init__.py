@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     from aucopt.losses.margin import MarginLoss
     from aucopt.metrics.auc import roc_auc
     from aucopt.metrics.concordance import concordance, concordance_test
-    from aucopt.metrics.curves import partial_auc
     from aucopt.metrics.delong import delong_interval, delong_test
     from aucopt.metrics.metric import Metric
+    from aucopt.metrics.partial import partial_auc
     from aucopt.records.stored_models import load_model
     from aucopt.statistics.any_metric import interval, paired_test
 
@@ -76,7 +76,7 @@ _HOME = {
     "load_model": "records.stored_models",
     "load_study": "api.comparing",
     "pairwise_loss": "losses.by_row",
-    "partial_auc": "metrics.curves",
+    "partial_auc": "metrics.partial",
     "roc_auc": "metrics.auc",
     "table_from_frame": "data.datasets.frames",
 }

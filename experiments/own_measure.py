@@ -3,13 +3,15 @@
 python experiments/own_measure.py
 """
 
+from typing import Any
+
 from pages import table_text, write_page
 
 import aucopt
 from aucopt.config.defaults import option, options
 from aucopt.report.numbers import fixed, signed
 
-METRICS = {
+METRICS: dict[str, Any] = {
     "average_precision": {"name": "average_precision"},
     "partial_auc": {"name": "partial_auc", "max_fpr": 0.3, "min_tpr": 0.5},
 }

@@ -105,7 +105,7 @@ def objectives() -> list[str]:
         "the arguments of the class. `grid` lists what `tune=true` may try, and `_features_` "
         "replaces the run's features. [Losses and solvers](../docs/objectives.md) explains them.",
         "`l2` is the weight of the penalty `|w|²/2` on the coefficients w of standardised "
-        "features, which is added to the mean loss. A larger one keeps them smaller, and overfits less.",
+        "features, which is added to the mean loss. A larger one keeps them smaller.",
     ]
     unexported, variants = {}, []
     for name in options("objective"):

@@ -95,7 +95,7 @@ def _stopping_by_the_metric(settings: Settings) -> Settings:
         return settings
     unset = []
     if objective.instance is not None:
-        inside = getattr(objective.instance, "get_params", dict)()
+        inside: Keys = getattr(objective.instance, "get_params", dict)()
         parts = {"": objective.instance} | {f"{key}__": part for key, part in inside.items()}
         unset = [k for k, v in parts.items() if hasattr(v, "_stops_by_metric") and v.metric is None]
     elif str(objective.target).endswith(".NetworkRanker") and not objective.keys.get("metric"):

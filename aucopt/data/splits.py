@@ -15,7 +15,7 @@ from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.data.parsing.dates import time_text
 from aucopt.data.table import Table
 from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import BinaryTarget, Target
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Split:
     def with_flipped_labels(self, table: Table) -> Table:
         if not len(self.flipped):
             return table
-        noisy = replace(table.target, is_positive=table.positive ^ _marked(self.flipped, table))
+        noisy = BinaryTarget(table.positive ^ _marked(self.flipped, table), within=table.within)
         return replace(table, target=noisy)
 
     def restoring_factors(self, table: Table) -> Floats | None:

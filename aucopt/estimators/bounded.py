@@ -149,7 +149,7 @@ class PartialAUC(_ForAMetric):
         check_number("min_tpr", self.min_tpr or 0, zero=True, below=1)
 
     def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
-        ends = {"max_fpr": float(self.max_fpr), "min_tpr": float(self.min_tpr or 0)}
+        ends: dict[str, Any] = {"max_fpr": float(self.max_fpr), "min_tpr": float(self.min_tpr or 0)}
         return PartialAuc(**ends), partial(PartialAucSum, **ends)
 
 

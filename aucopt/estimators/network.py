@@ -187,7 +187,7 @@ class NetworkRanker(Ranker):
             return "has positives_per_batch"
         return None
 
-    def fit(  # type: ignore[override]
+    def fit(
         self,
         X: Any,
         y: Any,
@@ -205,7 +205,7 @@ class NetworkRanker(Ranker):
         self.__dict__.pop("classes_", None)
         X = self._items(X, reset=True)
         if target is None:
-            target = self._target_of(*map(as_columns, (y, event, within)), ordered)
+            target = self._target_of(as_columns(y), as_columns(event), as_columns(within), ordered)
         if reason := self._why_not(target):
             raise InputError(f"This NetworkRanker {reason}, and does not fit {target.kind}.")
         if sample_weight is not None:
@@ -262,7 +262,7 @@ class NetworkRanker(Ranker):
         self._set_intercept(X, target, weights)
 
     def _started(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
-        from aucopt.estimators.networks import scoring
+        from aucopt.core import networks
 
         is_own = self.module is None
         shape = NetworkShape(
@@ -273,8 +273,8 @@ class NetworkRanker(Ranker):
             [*map(int, self.hidden)] if is_own else None,
             None if is_own else getattr(self.module, "__name__", str(self.module).split("(")[0]),
         )
-        module = scoring.perceptron(shape, rng) if is_own else scoring.made_by(self.module)
-        return scoring.Network(module, shape, self.device)
+        module = networks.perceptron(shape, rng) if is_own else networks.made_by(self.module)
+        return networks.Network(module, shape, self.device)
 
     def _train(
         self, X: Matrix, target: Target, weights: Floats | None, rng: np.random.Generator

@@ -22,7 +22,7 @@ from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows
 from aucopt.models.training_spread import Spread, Training, column_spreads, highest, segment_spreads
 from aucopt.pairs.many import MULTI_CLASS
-from aucopt.pairs.target import OrderedTarget, Target
+from aucopt.pairs.target import CensoredTarget, OrderedTarget, Target
 
 
 @dataclass(frozen=True)
@@ -141,6 +141,7 @@ def _labels(
         labels = censored_times(
             column, event, (known or None) if positive is None else positive, cells, known
         )
+        assert isinstance(labels.target, CensoredTarget)
         return replace(labels, target=replace(labels.target, horizon=model.pair_kind.horizon))
     values = places_in(column, order, cells) if order else cells.numbers(column)
     labelled = ~np.isnan(values)

@@ -215,7 +215,7 @@ class Model:
                 "load_model or Study.model, or its dotted path as --module."
             )
         locate("torch")  # If it is missing, this names the extra.
-        from aucopt.estimators.networks.scoring import with_weights
+        from aucopt.core.networks import with_weights
 
         assert self.network and self.weights
         network = with_weights(self.network, self.weights, module)

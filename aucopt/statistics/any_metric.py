@@ -67,7 +67,8 @@ def interval(
     if rows.units >= FEWEST_UNITS:
         margin = quantile((1 + level) / 2, rows.freedom + 1) * math.sqrt(rows.variance)
     ends = rows.metric._covering(value, value - margin, value + margin, rows.units, level)
-    return Measured(value, *np.clip(ends, *rows.metric.bounds).tolist(), rows.variance)
+    low, high = np.clip(ends, *rows.metric.bounds).tolist()
+    return Measured(value, low, high, rows.variance)
 
 
 @takes_tensors

@@ -12,6 +12,7 @@ from wheels import CACHE
 
 import aucopt
 from aucopt.core.files import csv_bytes, write_whole
+from aucopt.pairs.target import CensoredTarget
 from aucopt.records.store import Store
 from study.catalogue import Entry, entries, load
 
@@ -113,6 +114,7 @@ def _table(entry: Entry, part: Part) -> aucopt.Table:
     table = load(entry, part.max_rows)
     if part.metric != "auc_at":
         return table
+    assert isinstance(table.target, CensoredTarget)
     horizon = float(np.median(table.target.labels[table.positive]))
     return replace(table, target=replace(table.target, horizon=horizon))
 

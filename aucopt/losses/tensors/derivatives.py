@@ -25,7 +25,7 @@ def _moves(scores: Tensor) -> Tensor:
 class _Function(torch.autograd.Function):
     def __init_subclass__(cls) -> None:
         # PyTorch asks for it in every call, and finding it takes as long as a small sum.
-        cls.forward.__signature__ = signature(cls.forward)  # type: ignore[attr-defined]
+        cls.forward.__signature__ = signature(cls.forward)
 
     @classmethod
     def vmap(cls, info: Any, dims: Any, *inputs: Any) -> tuple[Any, Any]:
@@ -86,7 +86,7 @@ class _HessianProduct(_Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> Any:
-        return None, None, _bent(ctx, *ctx.saved_tensors, upstream), *(None for _ in ctx.given)
+        return None, None, _bent(ctx, ctx.saved_tensors[0], upstream), *(None for _ in ctx.given)
 
 
 class _NoFurther(_Function):

@@ -1,7 +1,7 @@
 """The named losses, by how wrong a pair is: the lower row's score minus the upper's."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ TERMS = 9
 
 def _series(ratio: Callable, sign: int) -> list[list[float]]:
     """The factors of x, x², … in ``x·ratio(x)`` on [0, 1]: for wrong pairs, and for right ones."""
-    factors = Chebyshev.interpolate(ratio, TERMS - 1, [0, 1]).convert(kind=Polynomial).coef
+    factors: Any = Chebyshev.interpolate(ratio, TERMS - 1, [0, 1]).convert(kind=Polynomial).coef
     return [(sign * factors).tolist(), factors.tolist()]
 
 

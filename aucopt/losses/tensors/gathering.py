@@ -21,7 +21,7 @@ def gathered(scores: Tensor, *given: Tensor | None) -> list:
     sizes, found = [int(header[0]) for header in headers], []
     for values in tensors:
         parts = None if values is None else _parts(values.detach(), sizes)
-        if parts and values is scores:
+        if parts and not found:
             moves = torch.where(scores.isfinite(), scores - scores.detach(), 0)
             parts[distributed.get_rank()] = scores.detach() + len(sizes) * moves
         found.append(parts and torch.cat(parts))

@@ -53,7 +53,7 @@ class AucAt(BuiltIn):
 
     def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
         early, later = self._sides(target)
-        mass = (early | later) * (1.0 if weights is None else weights)
+        mass = np.where(early | later, 1.0 if weights is None else weights, 0.0)
         return Pairs(early.view(np.int8), None, target.within, mass)
 
     def _weighted(self, target: Target, weights: Floats | None) -> tuple[Any, Target, Floats]:

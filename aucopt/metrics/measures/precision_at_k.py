@@ -34,7 +34,7 @@ class PrecisionAtK(TopOfGroups):
             raise InputError(f"metric={self.name} is for two classes, not {kind}. Use auc or ndcg.")
 
     def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats:
-        mass = mass * credits(group, scores, lambda place: 1.0 * (place < self.k))
+        mass = mass * credits(group, scores, lambda place: (place < self.k).astype(float))
         filled = np.minimum(np.bincount(group) / self.k, 1)
         return filled * np.bincount(group, mass * gains) / np.bincount(group, mass)
 
