@@ -52,9 +52,12 @@ results: $(VENV)/.lightgbm
 	$(PY) experiments/measure_coverage.py
 	$(PY) experiments/own_measure.py
 
-studies: $(VENV)/.lightgbm $(VENV)/.pinned-torch
+studies: $(VENV)/.pinned-torch $(VENV)/.study
+	$(PY) -m pip install --quiet --no-deps libauc
+	$(PY) experiments/run_deep.py
 	$(PY) experiments/run_studies.py
 	$(PY) experiments/synthetic_study.py
+	$(PY) experiments/deep_answers.py
 	$(PY) experiments/answers.py
 
 bench: $(VENV)/.bench $(VENV)/.pinned-torch

@@ -1,4 +1,4 @@
-"""Questions 1 to 9 of docs/study-plan.md, from the CSV files in results/study/.
+"""Questions 1 to 9 and 13 to 15 of docs/study-plan.md, from the CSV files in results/study/.
 
     python experiments/answers.py
 
@@ -13,8 +13,9 @@ from scipy import stats
 from study import families
 from study.catalogue import entries, load
 from study.families import Answer, Pairs, compared, tested
-from study.parts import CAP, CLEAR_LEAD, FOLDER, PARTS, stored
+from study.parts import CAP, CLEAR_LEAD, FEW_ROWS, FOLDER, PARTS, stored
 
+from aucopt.figures.curves import Series, curves
 from aucopt.figures.rows import intervals
 from aucopt.figures.style import GREY, png, point_look, sheet
 from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
@@ -108,6 +109,28 @@ def all_rows() -> str:
     return table_text(["Table", "Rows", *(f"{a} − {b}" for a, b in families.ALL_ROWS)], rows, 2)
 
 
+def few_rows(noise: float, name: str) -> list[str]:
+    runs = pd.read_csv(FOLDER / "few_rows.csv").query("noise == @noise")
+    aucs = runs.pivot(index=["rows", "dataset"], columns="objective", values="mean")
+    gains = aucs.drop(columns="logistic").sub(aucs["logistic"], axis=0)
+    answers = tested({f"{m}, {rows:,} rows": gains[m][rows] for m in gains for rows in FEW_ROWS})
+    lines = []
+    for look, method in enumerate(gains):
+        found = [answers[f"{method}, {rows:,} rows"].typical for rows in FEW_ROWS]
+        ends = np.array([(gain.estimate, gain.low, gain.high) for gain in found]).T
+        lines.append(Series(method, look, np.array(FEW_ROWS) * (1 + 0.06 * look), *ends))
+    axes = "training rows", "typical gain over logistic"
+    image = png(curves, lines, *axes, log="x", guide="zero")
+    (FOLDER / f"few-{name}.png").write_bytes(image.content)
+    levels = ", ".join(fixed(level, 3) for level in aucs["logistic"].groupby("rows").mean())
+    return [
+        f"With {noise:.0%} of the training labels flipped, logistic regression's mean test AUC is, "
+        f"from the fewest rows to the most: {levels}.",
+        family_table(answers),
+        f"![Typical gains against the training rows, with 95% intervals](few-{name}.png)",
+    ]
+
+
 def headline_figure() -> str:
     """Black is a change of model, and each colour a change of loss for one kind of pair."""
     two = new_and_old(stored("two_classes"))[0]
@@ -117,6 +140,10 @@ def headline_figure() -> str:
     groups = compared(grouped(), families.GROUPED)
     ordered = compared(stored("ordered"), families.ORDERED)
     censored = compared(stored("censored"), families.CENSORED)
+    many, horizon = (
+        compared(stored("many"), families.MANY),
+        compared(stored("horizon"), families.HORIZON),
+    )
     pairs, trees = "pairwise_logistic − ", "pairwise_boosting − "
     rows = [
         ("Two classes: LightGBM, over logistic", -1, models["lightgbm − logistic"]),
@@ -134,6 +161,10 @@ def headline_figure() -> str:
         ("trees on pairs, over LightGBM on ranks", 2, ordered[trees + "lightgbm_ranks"]),
         ("Censored: linear on pairs, over Cox", 3, censored[pairs + "cox"]),
         ("trees on pairs, over boosted Cox", 3, censored[trees + "cox_boosting"]),
+        ("At a horizon: linear on pairs, over Cox", 3, horizon[pairs + "cox"]),
+        ("Many classes: linear on pairs, over logistic", 4, many[pairs + "logistic_each"]),
+        ("trees on pairs, over LightGBM", 4, many[trees + "lightgbm_each"]),
+        ("network on pairs, over cross-entropy", 4, many["network_pairwise − network"]),
     ]
     marks = [mark(label, look, answer.typical, answer.verdict) for label, look, answer in rows]
     image = png(intervals, marks, "typical gain in test AUC or concordance")
@@ -219,11 +250,31 @@ def main() -> None:
         family_table(compared(other_pairs["ordered"], families.ORDERED)),
         "## 9. Censored times",
         family_table(compared(other_pairs["censored"], families.CENSORED)),
+        "Question 10 has [a page of its own](../synthetic/report.md), and so have "
+        "[11 and 12](deep.md).",
+        "## 13. Many classes and many labels",
+        "`logistic` is one model of all classes, and a method named `_each` has one for each.",
+        family_table(compared(stored("many"), families.MANY)),
+        "## 14. Training for the measure itself",
+        "In average precision:",
+        side_by_side(stored("precision"), families.PRECISION),
+        "In partial AUC with FPR ≤ 0.3 and TPR ≥ 0.5, standardised:",
+        side_by_side(stored("two_way"), families.PARTIAL),
+        "In the AUC at a horizon:",
+        family_table(compared(stored("horizon"), families.HORIZON)),
+        "## 15. Few rows",
+        *few_rows(0.0, "clean"),
+        *few_rows(0.2, "flipped"),
         "## Exploratory",
         "The linear losses on old and new tables together:",
         family_table(compared(aucs, families.LINEAR_LOSSES)),
         "Trees against a linear score, with no pairwise loss:",
         family_table(tested(trees_over_linear)),
+        "What training for a measure does to the full AUC, on the new tables:",
+        family_table(
+            compared(new_and_old(stored("precision", "test_auc"))[0], families.PRECISION[:1])
+            | compared(new_and_old(stored("two_way", "test_auc"))[0], families.PARTIAL[:1])
+        ),
         "## Tuning and convergence",
         diagnostics(),
     ]

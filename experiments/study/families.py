@@ -39,6 +39,16 @@ ORDERED = [
     *_each("pairwise_boosting", "lightgbm lightgbm_ranks"),
 ]
 CENSORED = [("pairwise_logistic", "cox"), ("pairwise_boosting", "cox_boosting")]
+MANY = [
+    *_each("pairwise_logistic", "logistic_each logistic"),
+    ("pairwise_boosting", "lightgbm_each"),
+    ("network_pairwise", "network"),
+]
+PRECISION = _each("average_precision", "logistic logistic_balanced lightgbm")
+HORIZON = [
+    *_each("pairwise_logistic", "cox logistic"),
+    *_each("pairwise_boosting", "cox_boosting lightgbm"),
+]
 
 
 class Answer(NamedTuple):
