@@ -98,6 +98,8 @@ def _method(label: str | None, method: Any) -> Component:
     if isinstance(method, str | Mapping):
         chosen = choose("objective", method)
         return replace(chosen.with_keys(name=label), is_labelled=True) if label else chosen
+    if hasattr(method, "state_dict") and not hasattr(method, "fit"):
+        raise InputError("For a PyTorch module, give NetworkRanker(module=what_makes_it).")
     if isinstance(method, type) or not hasattr(method, "fit"):
         raise InputError(
             "A method is an objective's name or an estimator, as in LogisticRegression(), "

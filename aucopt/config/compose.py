@@ -70,9 +70,12 @@ def _chosen_metric(metric: Component, dataset: Component) -> Component:
     """`auto` becomes the metric that it stands for, which is the one that runs store."""
     if metric.name != "auto" or metric.instance:
         return metric
+    return choose("metric", "auc" if _horizon(dataset) is None else "auc_at", **metric.options)
+
+
+def _horizon(dataset: Component) -> Any:
     table = dataset.instance
-    horizon = dataset.keys.get("horizon") if table is None else table.target.kind.horizon
-    return choose("metric", "auc" if horizon is None else "auc_at", **metric.options)
+    return dataset.keys.get("horizon") if table is None else table.target.kind.horizon
 
 
 def _with_the_metrics_options(objective: Component, metric: Component) -> Component:
@@ -91,7 +94,7 @@ def _with_the_metrics_options(objective: Component, metric: Component) -> Compon
 def _stopping_by_the_metric(settings: Settings) -> Settings:
     """A network's metric is one of its settings, so that no run stands for one under another."""
     objective, metric = settings.objective, settings.metric
-    if settings.judge in (AUC, AucAt()):  # At a horizon, a network gets two weighted classes.
+    if settings.judge == (AUC if _horizon(settings.dataset) is None else AucAt()):
         return settings
     unset = []
     if objective.instance is not None:

@@ -34,6 +34,11 @@ def made_by(factory: Any) -> torch.nn.Module:
     module = (locate(factory) if isinstance(factory, str) else factory)()
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"module() must return a torch.nn.Module, not {type(module).__name__}.")
+    last = module
+    while isinstance(last, torch.nn.Sequential) and len(last):
+        last = last[-1]
+    if isinstance(last, torch.nn.Sigmoid | torch.nn.Softmax):
+        raise InputError(f"The module must return logits; remove its last layer, {last}.")
     return copy.deepcopy(module)
 
 

@@ -172,8 +172,14 @@ class NetworkRanker(Ranker):
         if tuple(self.hidden) != _HIDDEN:
             raise InputError("hidden is for the perceptron; with module=, remove it.")
 
+    def _trained_on(self, target: Target, weights: Floats | None) -> tuple[Target, Floats | None]:
+        """At a horizon, Cox's loss takes the full times, and any other two weighted classes."""
+        is_cox = any(loss == "cox" for loss, _ in self._mix())
+        return (target, weights) if is_cox else target.as_classes(weights)
+
     def _why_not(self, target: Target) -> str | None:
         """In words that follow its name."""
+        target = self._trained_on(target, None)[0]
         usual = _usual_loss(target)
         for loss, _ in self._mix(usual):
             lacks_curves = (
@@ -283,11 +289,12 @@ class NetworkRanker(Ranker):
 
         from aucopt.estimators.networks.batch_loss import BatchLoss
 
-        metric = as_metric(self.metric or "auc")
+        metric = as_metric(self.metric or ("auc_at" if target.kind.horizon else "auc"))
         metric.check(target.kind)
+        given, (target, mass) = target, self._trained_on(target, weights)
         held_out, train = hold_out(target, self.validation_share, rng)
         self._held_out = held_out
-        judged = target.take(held_out), None if weights is None else weights[held_out]
+        judged = given.take(held_out), None if weights is None else weights[held_out]
         self.network_ = network = self._started(X, target, rng)
         trace, best, self.best_epoch_, kept = Trace(), -np.inf, 0, {}
         patience = self.patience or self.max_epochs
@@ -295,7 +302,7 @@ class NetworkRanker(Ranker):
         with network.at_work() as device:
             optimiser = self._optimiser(X, device)
             mix, is_balanced = self._mix(_usual_loss(target)), bool(self.class_weight)
-            loss = BatchLoss(mix, target, weights, is_balanced, self.margin, device)
+            loss = BatchLoss(mix, target, mass, is_balanced, self.margin, device)
             for epoch in range(1, self.max_epochs + 1):
                 network.module.train()
                 for rows in batches(target, train, self.batch_size, self.positives_per_batch, rng):

@@ -94,9 +94,10 @@ def keys_of_object(metric: Metric) -> dict[str, Any]:
 def listed_metrics(also: Any, options: Mapping[str, Any]) -> list[Metric]:
     """One or several. A name may have options, as in ``ndcg:k=5``, and else takes these."""
     found = []
-    for choice in also if isinstance(also, list | tuple) else [] if also is None else [also]:
+    items = also if isinstance(also, list | tuple) else [] if also is None else [also]
+    for choice in (c for item in items for c in (item.split(",") if type(item) is str else [item])):
         if isinstance(choice, str):
-            name, *pairs = choice.split(":")
+            name, *pairs = choice.strip().split(":")
             choice = {"name": name} | dict(map(_option, pairs))
         if isinstance(choice, Mapping):
             own = options_of(choice.get("name", ""))

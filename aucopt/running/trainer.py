@@ -20,7 +20,7 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for
 from aucopt.estimators.adapters.many import for_many
-from aucopt.estimators.adapters.own import OwnFace
+from aucopt.estimators.adapters.own import OwnFace, OwnNetwork
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.models.training_spread import Spread, column_spreads
@@ -124,6 +124,8 @@ class Trainer:
     ) -> tuple[Target, Floats | None]:
         """At a horizon, a survival model gets the full times, and others two weighted classes."""
         if not isinstance(target, CensoredTarget) or target.horizon is None:
+            return target, weights
+        if isinstance(adapter, OwnNetwork):  # It needs both, to stop by the study's metric.
             return target, weights
         classes, mass = target.as_classes(weights)
         is_survival = not isinstance(adapter, OwnFace) and adapter._fit_takes("event")

@@ -45,6 +45,7 @@ def interval(
     ----------
     y, scores, event, within, cluster, sample_weight, level
         As for `concordance`, or with a column of scores for each class or label as for `roc_auc`.
+        Durations count in days.
     metric : str, dict or Metric
         A name, or a dict of `name` and options, such as ``{"name": "uno", "tau": 60}``.
 
@@ -114,6 +115,8 @@ class _Rows:
         sample_weight: Any,
     ) -> None:  # fmt: skip
         self.metric = metric = as_metric(metric)
+        if np.asarray(y).dtype.kind == "m":  # In days, as in a table.
+            y = np.asarray(y) / np.timedelta64(1, "D")
         target: Target
         if columns := columns_of(y, scores[0], sample_weight):
             if event is not None or within is not None:

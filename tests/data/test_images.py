@@ -48,3 +48,8 @@ def test_bad_images_are_named():
         table_from_arrays(spoilt, Y)
     with pytest.raises(InputError, match="are for columns"):
         aucopt.compare((X, Y), ["logistic_splines"], seeds=[0])
+
+
+def test_an_existing_score_may_be_an_array():
+    study = aucopt.compare((X, Y), [], scores=X[:, 0, 0, 0] / 1.0)
+    assert study.summary().test_auc[0] == pytest.approx(aucopt.roc_auc(Y, X[:, 0, 0, 0]))

@@ -190,3 +190,12 @@ def test_what_cannot_be_measured_is_named(metric, has_event, message):
     y, event = (target.times, target.event) if has_event else (target.event, None)
     with pytest.raises(InputError, match=message):
         aucopt.interval(y, scores, metric, event=event)
+
+
+def test_durations_count_in_days():
+    target, scores, _ = times(2, 200)
+    found = [
+        aucopt.interval(y, scores, {"name": "auc_at", "horizon": 450}, event=target.event)
+        for y in (100 * target.times, pd.to_timedelta(100 * target.times, "D").as_unit("ns"))
+    ]
+    assert found[0] == found[1]

@@ -89,6 +89,7 @@ def test_class_weights_are_row_weights():
         ({"module": lambda: torch.nn.Linear(2, 3)}, r"shape \(2, 1\), not \(2, 3\)"),
         ({"module": lambda: torch.nn.Linear(5, 1)}, "cannot take a batch"),
         ({"module": lambda: torch.nn.Linear(2, 1), "hidden": [3]}, "hidden is for"),
+        ({"module": lambda: torch.nn.Sequential(torch.nn.Sigmoid())}, "must return logits"),
         ({"module": dict}, "must return a torch.nn.Module"),
         ({"positives_per_batch": 256}, "below 256"),
         ({"device": "abacus"}, "cannot be used"),

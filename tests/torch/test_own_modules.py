@@ -19,6 +19,7 @@ from aucopt.core.errors import InputError
 from aucopt.estimators.networks.batch_loss import BatchLoss
 from aucopt.estimators.networks.batches import batches, hold_out
 from aucopt.losses.cox import CoxLoss
+from aucopt.metrics.choice import as_metric
 from aucopt.pairs.many import AgainstTheRest, ManyLabels
 from aucopt.pairs.target import BinaryTarget, CensoredTarget
 
@@ -199,3 +200,18 @@ def test_a_factory_that_hands_out_one_module_is_not_trained():
     network = NetworkRanker(module=lambda: shared, **QUICK).fit(X, Y)
     assert torch.equal(before, shared[0].weight)
     assert len(set(network.decision_function(X[[0] * 131]))) == 1
+
+
+@pytest.mark.parametrize("metric", [None, "auc", "uno", "recall_at_fpr"])
+def test_at_a_horizon_each_loss_stops_by_the_metric_of_the_study(metric):
+    methods = {loss: NetworkRanker(loss, module=cnn, **QUICK) for loss in ("cox", "cross_entropy")}
+    times, event = DIGIT + 1.0, np.arange(900) % 4 > 0
+    study = aucopt.compare(
+        (X, times), methods, event=event, horizon=5, metric=metric, split="none", seeds=[0]
+    )
+    for name in methods:
+        network = study.model(name).estimator
+        held = network._held_out
+        target = CensoredTarget(times[held], event[held], 5)
+        figure = as_metric(metric or "auc_at")(target, network._scores(X[held]), None)
+        assert 1 - min(step["value"] for step in network.trace_) == pytest.approx(figure, abs=1e-3)

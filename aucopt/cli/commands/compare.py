@@ -12,7 +12,6 @@ from aucopt.cli.commands.flags import (
     ALSO_HELP,
     add_role_flags,
     given_roles,
-    split_at_commas,
     with_negative_values_joined,
 )
 from aucopt.config import defaults
@@ -50,7 +49,7 @@ def _request(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     given = given_roles(arguments) | (
         {} if arguments.test is None else {"test_path": arguments.test}
     )
-    given["also"] = split_at_commas(arguments.also)
+    given["also"] = arguments.also
     return data, given | {"study": name, "histogram": False, "scores_format": "csv"}
 
 

@@ -11,12 +11,6 @@ from aucopt.data.roles import ROLES
 ALSO_HELP = "further metrics to set side by side, as in average_precision,precision_at_k:k=100"
 
 
-def split_at_commas(values: list[str] | None) -> list[str] | None:
-    return values and [
-        part.strip() for value in values for part in value.split(",") if part.strip()
-    ]
-
-
 def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
     add = parser.add_argument_group("the roles of columns").add_argument
     for name in names:

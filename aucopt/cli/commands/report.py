@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from aucopt.cli.commands.flags import ALSO_HELP, split_at_commas
+from aucopt.cli.commands.flags import ALSO_HELP
 from aucopt.config import defaults
 
 
@@ -51,6 +51,6 @@ def main(name: str, words: list[str]) -> int:
     from aucopt.report.build import build_report
 
     judging = {key: getattr(arguments, key) for key in ("metric", "margin", *options)}
-    judging["also"] = split_at_commas(arguments.also)
+    judging["also"] = arguments.also
     print(build_report(arguments.study, arguments.baseline, selection=selection, **judging))
     return 0

@@ -121,6 +121,8 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         for key in (*PER_ROW, "segment")
         if not isinstance(options.get(key), str | None)
     }
+    if np.asarray(options.get("scores")).dtype.kind == "f":
+        given["scores"] = options["scores"]
     if np.ndim(y) == 2 and np.shape(y)[0] == len(frame) and np.shape(y)[1] > 1:
         labels = _label_columns(y).set_axis(frame.index)
         frame, options["target"] = pd.concat([frame, labels], axis=1), list(labels)

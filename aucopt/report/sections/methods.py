@@ -98,7 +98,8 @@ def _network(method: Method) -> str:
         + _UNPAIRED_LOSSES.get(name, f"the {name} loss {_PAIRS} of each batch")
         for name, weight in (loss if is_mix else {loss and str(loss): 1}).items()
     ]
-    text = f"the network {module}" if isinstance(module, str) else "a network of your own"
+    is_named = isinstance(module, str) and "<" not in module
+    text = f"the network {module.rpartition('.')[2]}" if is_named else "a network of your own"
     text = f"{text if module else 'a small network'} under {' plus '.join(terms)}"
     count = keys.get("positives_per_batch")
     return f"{text}, with {count} positives in each batch" if count else text
