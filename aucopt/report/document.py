@@ -42,6 +42,12 @@ class Table:
     def cells(self) -> list[list[Cell]]:
         return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
 
+    @property
+    def width_of_figures(self) -> int:
+        """In characters, which cannot wrap."""
+        columns = list(zip(*self.rows, strict=True))[self.text_columns :]
+        return sum(max(len(str(cell)) for cell in column) for column in columns)
+
     def in_parts(self, most: int) -> list["Table"]:
         """Tables of at most `most` columns of figures each, which all repeat the words."""
         kept, count = self.text_columns, len(self.header) - self.text_columns

@@ -3,6 +3,7 @@
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.top_rows import TopOfGroups
+from aucopt.pairs.target import TWO_CLASSES
 from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
@@ -38,13 +39,15 @@ def reading(comparisons: list[Comparison]) -> str:
     if any(kind.horizon for kind in kinds):
         said.append(
             "The AUC at a horizon is that of the events by then against the rows that last longer. "
-            "It and Uno's C weigh rows to undo the censoring."
+            "It and Uno's C weigh rows to undo the censoring. Survival models fit the full times, "
+            "and all other methods those two weighted classes."
         )
     return " ".join(dict.fromkeys(filter(None, said)))
 
 
 def usual_loss(comparisons: list[Comparison]) -> str:
-    losses = {comparison.panel.kind.terms.usual_loss for comparison in comparisons}
+    kinds = [comparison.panel.kind for comparison in comparisons]
+    losses = {(TWO_CLASSES if kind.horizon else kind).terms.usual_loss for kind in kinds}
     return losses.pop() if len(losses) == 1 else "the usual loss"
 
 

@@ -45,6 +45,8 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
     _score(result, table, split, scorer, encoded)
     record.fit_seconds, record.converged = fit.seconds, fit.converged
     record.family, record.usual_loss = adapter.family, adapter.uses_usual_loss
+    if table.target.kind.horizon:  # There it is log loss, and Cox's is another.
+        record.usual_loss &= not adapter.refusal(table.classes_among(split.train)[0])
     record.solver, record.is_random = adapter.solver_facts(), trainer.uses_seed
     record.add_cautions(map(Caution, _pooling_cautions(encoding, trainer) + fit.warnings))
     if fit.converged is False:

@@ -51,6 +51,8 @@ def test_it_is_judged_at_the_horizon_beside_harrell_and_uno(study):
 
 def test_cox_fits_the_times_and_the_others_two_weighted_classes(study):
     plain = aucopt.compare(TRAIN, ["cox"], test=TEST, **ROLES | {"horizon": None})
+    usual = {run.record.objective for run in study._results.runs if run.record.usual_loss}
+    assert usual == {"logistic_unpenalised"}
     assert study.model("cox").coef == pytest.approx(plain.model("cox").coef)
     t, died = TRAIN["months"].to_numpy(), TRAIN["died"].to_numpy() == 1
     stays = [1 - ((t == s) & ~died).sum() / ((t > s) | ((t == s) & ~died)).sum() for s in range(12)]
