@@ -47,6 +47,8 @@ def test_it_is_judged_at_the_horizon_beside_harrell_and_uno(study):
         gain = aucopt.paired_test(TEST["months"], scores, TEST["old"], metric, **given)
         assert (row.test_metric, row.test_low) == pytest.approx((own.value, own.low))
         assert (row.difference, row.p_value) == pytest.approx((gain.difference, gain.p_value))
+    further = study.measures().query("metric != 'AUC at 12'").dropna(subset="p_value")
+    assert further.p_holm.min() == pytest.approx(6 * further.p_value.min(), rel=1e-9, abs=0)
 
 
 def test_cox_fits_the_times_and_the_others_two_weighted_classes(study):
