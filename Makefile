@@ -65,7 +65,7 @@ bench: $(VENV)/.bench $(VENV)/.pinned-torch
 	$(PY) experiments/benchmark.py
 	$(PY) experiments/benchmark_torch.py
 
-# With the Python that has the machine's own PyTorch, and pytest and Hypothesis beside it.
+# With the Python that has the machine's own PyTorch, and Numba, pytest and Hypothesis beside it.
 gpu:
 	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This PyTorch sees no GPU.'"
 	AUCOPT_DEVICE=cuda $(PYTHON) -m pytest --confcutdir tests/torch -o filterwarnings= -k "not needs_only" tests/torch/test_on_device.py

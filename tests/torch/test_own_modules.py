@@ -19,6 +19,7 @@ from aucopt.core.errors import InputError
 from aucopt.estimators.networks.batch_loss import BatchLoss
 from aucopt.estimators.networks.batches import batches, hold_out
 from aucopt.losses.cox import CoxLoss
+from aucopt.losses.tensors import module
 from aucopt.metrics.choice import as_metric
 from aucopt.pairs.many import AgainstTheRest, ManyLabels
 from aucopt.pairs.target import BinaryTarget, CensoredTarget
@@ -215,3 +216,14 @@ def test_at_a_horizon_each_loss_stops_by_the_metric_of_the_study(metric):
         target = CensoredTarget(times[held], event[held], 5)
         figure = as_metric(metric or "auc_at")(target, network._scores(X[held]), None)
         assert 1 - min(step["value"] for step in network.trace_) == pytest.approx(figure, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", TARGETS)
+def test_the_device_path_trains_as_the_host_does(kind, monkeypatch):
+    y, roles, outputs = TARGETS[kind]
+    method = NetworkRanker("logistic", module=lambda: cnn(outputs), **QUICK | {"max_epochs": 1})
+    found = []
+    for stays in (False, True):
+        monkeypatch.setattr(module, "_stays_on_device", lambda scores, stays=stays: stays)
+        found.append(aucopt.compare((X, y), [method], seeds=[0], **roles).runs().test_auc[0])
+    assert found[0] == pytest.approx(found[1], abs=0.005)
