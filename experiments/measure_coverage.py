@@ -19,6 +19,7 @@ CASES: list[tuple[Any, str]] = [
     ({"name": "recall_at_fpr", "max_fpr": 0.01}, "classes"),
     ({"name": "partial_auc", "max_fpr": 0.3, "min_tpr": 0.5}, "classes"),
     ("average_precision", "classes"),
+    ("average_precision", "classes in 100 groups"),
     ({"name": "precision_at_k", "k": 50}, "classes"),
     ({"name": "precision_at_k", "k": 3}, "classes in 100 groups"),
     ({"name": "ndcg", "k": 5}, "grades in 100 groups"),

@@ -18,7 +18,7 @@ def wants_tracebacks() -> bool:
 
 def plain_signs(text: str) -> str:
     """Our own typography, for consoles that lack it."""
-    return text.translate({ord("−"): "-", ord("–"): "-", ord("≤"): "<=", ord("×"): "x"})
+    return text.translate(str.maketrans({"−": "-", "–": "-", "≤": "<=", "≥": ">=", "×": "x"}))
 
 
 def run_command(command: Callable[[], int]) -> NoReturn:

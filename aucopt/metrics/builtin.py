@@ -14,6 +14,7 @@ from aucopt.metrics.few_rows import as_a_share, covering
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.many import influences_of, mean_of
 from aucopt.metrics.metric import Metric, Resampled
+from aucopt.metrics.over_groups import are_a_sample, of_curves
 from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Kind, Target
 
@@ -84,7 +85,10 @@ class BuiltIn(Metric):
 
 
 class CurveMetric(BuiltIn):
-    """One that is read from the ROC curve: of two classes, each of many, or a horizon."""
+    """One that is read from the ROC curve: of two classes or a horizon, or a mean over several."""
+
+    # Whether it has a derivative by each row's weight.
+    _is_smooth = True
 
     @abstractmethod
     def _of_counts(self, true: Floats, false: Floats) -> float:
@@ -94,7 +98,7 @@ class CurveMetric(BuiltIn):
         return self._of_counts(curve.true_positives, curve.false_positives)
 
     def check(self, kind: Kind) -> None:
-        if not (kind.has_curves or kind.has_probabilities):
+        if not (kind.has_curves or kind.target == "binary" or kind.horizon):
             raise InputError(
                 f"metric={self.name} is read from a ROC curve, and there is none for {kind}. Use "
                 f"metric=auc, which gives the {kind.title}."
@@ -108,14 +112,23 @@ class CurveMetric(BuiltIn):
         from aucopt.metrics.curves import roc_curve
 
         target, weights = target.as_classes(weights)
+        if target.within is not None:
+            return of_curves(self._of_counts, target, scores, weights).mean
         return self.of_curve(roc_curve(target.positive, scores, weights))
 
     def _has_influences(self, target: Target) -> bool:
         """At a horizon, each resample estimates the censoring anew."""
-        return target.kind.horizon is None
+        if target.kind.horizon:
+            return False
+        return self._is_smooth if target.within is None else are_a_sample(target.within)
+
+    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
+        if target.within is None or not self._has_influences(target):
+            return super()._influences(target, scores, weights)
+        return of_curves(self._of_counts, target, scores, weights).influences(len(scores))
 
     def _is_bootstrapped(self, target: Target) -> bool:
-        return target.n_scores == 1 or not self._has_influences(target)
+        return target.has_roc_curve or not self._has_influences(target)
 
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices

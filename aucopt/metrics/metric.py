@@ -71,6 +71,11 @@ class Metric(ABC):
         """The value of scores that know nothing, if that is known."""
         return None
 
+    def _chance_for(self, kind: Kind, positive_share: float) -> float | None:
+        """Within groups, or at a horizon, another share of positives counts."""
+        depends = self.chance(0.25) != self.chance(0.75)
+        return None if depends and (kind.is_within or kind.horizon) else self.chance(positive_share)
+
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
         if grouped:
             return "group bootstrap"

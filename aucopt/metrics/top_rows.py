@@ -9,7 +9,7 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.metrics.builtin import BuiltIn
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.metric import Resampled
-from aucopt.pairs.pairs import MANY_GROUPS
+from aucopt.metrics.over_groups import GroupFigures, are_a_sample, grouped_rows
 from aucopt.pairs.target import Target
 
 
@@ -36,34 +36,20 @@ class TopOfGroups(BuiltIn):
     @abstractmethod
     def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats: ...
 
-    def _each(
-        self, target: Target, scores: Floats, weights: Floats | None
-    ) -> tuple[Floats, Floats, Indices]:
-        """The groups' figures and shares, and the group of each row that has some weight."""
-        mass = np.ones(len(scores)) if weights is None else weights / weights.max()
-        kept = mass > 0
-        within = np.zeros(len(scores), int) if target.within is None else target.within
-        group, scores = (
-            np.unique(within[kept], return_inverse=True)[1],
-            finite_scores(scores, len(mass)),
-        )
-        shares = np.bincount(group, mass[kept]) / np.bincount(group)
-        own = self._of_groups(group, target.labels[kept].astype(float), scores[kept], mass[kept])
-        return own, shares / shares.sum(), group
+    def _each(self, target: Target, scores: Floats, weights: Floats | None) -> GroupFigures:
+        rows, group, mass = grouped_rows(target, weights)
+        scores = finite_scores(scores, len(target.labels))[rows]
+        own = self._of_groups(group, target.labels[rows].astype(float), scores, mass)
+        return GroupFigures(own, np.bincount(group, mass) / np.bincount(group), rows, group)
 
     def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
-        own, shares, _ = self._each(target, scores, weights)
-        return min(float(shares @ own), 1.0)
+        return self._each(target, scores, weights).mean
 
     def _has_influences(self, target: Target) -> bool:
-        return target.within is not None and len(np.unique(target.within)) >= MANY_GROUPS
+        return are_a_sample(target.within)
 
     def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        """A group's is shared out among its rows."""
-        (own, shares, group), moved = self._each(target, scores, weights), np.zeros(len(scores))
-        of_groups = shares * (own - shares @ own) / np.bincount(group)
-        moved[slice(None) if weights is None else weights > 0] = of_groups[group]
-        return moved
+        return self._each(target, scores, weights).influences(len(scores))
 
     def _resampled(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import ndcg_score, roc_auc_score, roc_curve
+from sklearn.metrics import average_precision_score, ndcg_score, roc_auc_score, roc_curve
 
 import aucopt
 from aucopt.core.errors import InputError
@@ -199,3 +199,16 @@ def test_durations_count_in_days():
         for y in (100 * target.times, pd.to_timedelta(100 * target.times, "D").as_unit("ns"))
     ]
     assert found[0] == found[1]
+
+
+@seeded
+def test_a_curve_within_groups_is_the_mean_of_theirs(seed):
+    rng, y, scores, weights = drawn(seed, 400)
+    group = rng.integers(50, size=400)
+    paired = [group == g for g in set(group) if 0 < y[group == g].mean() < 1]
+    each = [average_precision_score(y[g], scores[g], sample_weight=weights[g]) for g in paired]
+    shares = np.array([weights[g].sum() for g in paired])
+    found = aucopt.interval(y, scores, "average_precision", within=group, sample_weight=weights)
+    assert found.value == pytest.approx(np.average(each, weights=shares))
+    moved = shares / shares.sum() * (np.array(each) - found.value)
+    assert found.variance == pytest.approx(moved @ moved, rel=0.03)

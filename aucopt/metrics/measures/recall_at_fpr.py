@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from aucopt.core.arrays import Floats
 from aucopt.metrics.builtin import CurveMetric
 from aucopt.metrics.inputs import check_max_fpr
-from aucopt.pairs.target import Target
 
 
 @dataclass(frozen=True)
@@ -13,6 +12,7 @@ class RecallAtFpr(CurveMetric):
     max_fpr: float = 0.1
     name = "recall_at_fpr"
     short_title = "recall"
+    _is_smooth = False
 
     def __post_init__(self) -> None:
         check_max_fpr(self.max_fpr, "metric.max_fpr")
@@ -35,7 +35,3 @@ class RecallAtFpr(CurveMetric):
     def _of_counts(self, true: Floats, false: Floats) -> float:
         allowed = self.max_fpr * false[-1] * (1 + 1e-12)  # 0.29 × 100 rounds to below 29.
         return float(true[false.searchsorted(allowed, "right") - 1] / true[-1])
-
-    def _has_influences(self, target: Target) -> bool:
-        """It moves in steps."""
-        return False
