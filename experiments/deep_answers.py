@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from deep.sources import CREDITS, IMAGE_ENCODER, TEXT_ENCODER, source
 from deep.tasks import CASES, SEEDS, Case, fits
-from deep.training import METHODS, RATES
+from deep.training import FIFTH_RATE, METHODS, RATES
 from pages import RESULTS, table_text, write_page
 
 import aucopt
@@ -102,6 +102,20 @@ class Setting:
         rows = [[task, *map(fixed, own[METHODS])] for (_, task), own in self.aucs.iterrows()]
         return table_text(["Task", *METHODS], rows)
 
+    def with_a_fifth_rate(self) -> list[str]:
+        """LibAUC's gain if the held-out rows may also pick a higher rate."""
+        own, chosen = self.runs.query("method == 'LibAUC'").copy(), 0
+        for index, run in own.iterrows():
+            case = Case(run["model"], run["share"], run["task"])
+            planned, fifth = (fits(case, method, run["seed"]) for method in ("LibAUC", FIFTH_RATE))
+            if fifth.held_out.max() > planned.held_out.max():
+                own.loc[index, "fair"], chosen = (
+                    fifth.test.flat[fifth.held_out.argmax()],
+                    chosen + 1,
+                )
+        gain = over_sources(by_task(own)["LibAUC"] - self.aucs[self.baseline])
+        return [self.name, f"{chosen / len(own):.0%}", signed(gain.estimate), gain_interval(gain)]
+
     def protocols(self) -> dict[str, float]:
         """The mean gain of the four AUC methods."""
         fair, untuned, peeked = (by_task(self.runs, c) for c in ("fair", "untuned", "peeked"))
@@ -177,6 +191,12 @@ def main() -> None:
         table_text(
             ["Method", "Lowest rate", "Second", "Third", "Highest rate", "Last epoch"],
             [*edges(every)],
+        ),
+        f"*Exploratory:* since LibAUC often chose its highest rate, it alone got a fifth, "
+        f"{RATES[FIFTH_RATE][0]}. These are its gains over the best cross-entropy with all five.",
+        table_text(
+            ["Setting", "Chose the fifth", "Gain", "95% interval"],
+            [s.with_a_fifth_rate() for s in settings],
         ),
         "## Credit",
         "\n".join(f"- {credit}" for credit in CREDITS.values()),

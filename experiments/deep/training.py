@@ -28,7 +28,11 @@ _OURS: dict[str, dict[str, Any]] = {
 }
 METHODS = [*_OURS, "LibAUC"]
 # The second of each is its optimiser's default, or what its authors advise.
-RATES = dict.fromkeys(_OURS, (2.5e-4, 1e-3, 4e-3, 1.6e-2)) | {"LibAUC": (0.025, 0.1, 0.4, 1.6)}
+RATES: dict[str, tuple[float, ...]] = dict.fromkeys(_OURS, (2.5e-4, 1e-3, 4e-3, 1.6e-2))
+RATES["LibAUC"] = (0.025, 0.1, 0.4, 1.6)
+# Not in the plan: LibAUC mostly chose its highest rate, so a fifth is tried beside the others.
+FIFTH_RATE = "LibAUC at a fifth rate"
+RATES[FIFTH_RATE] = (6.4,)
 
 
 def head(width: int) -> nn.Module:
@@ -51,7 +55,7 @@ def epochs(
     method: str, rate: float, module: Callable[[], nn.Module], X: Any, y: Any, seed: int
 ) -> Iterator[nn.Module]:
     """The module after each epoch."""
-    if method == "LibAUC":
+    if method not in _OURS:
         yield from _libauc(rate, module, X, y, seed)
         return
     network = NetworkRanker(
