@@ -7,10 +7,10 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 myst_enable_extensions = ["html_image"]
 default_role = "literal"  # Docstrings mark code as Markdown does.
+# Its stand-in has no `Tensor | None`, so modules that say so leave their annotations unevaluated.
 autodoc_mock_imports = ["torch"]
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
 add_module_names = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True

@@ -52,6 +52,7 @@ def listed_attributes_exist(found):
         "Study": study,
         "Model": study.model(),
         "Metric": aucopt.Metric,
+        "MarginLoss": aucopt.MarginLoss(np.exp),
         "Table": aucopt.table_from_frame(pd.DataFrame({"x": X[:, 0], "y": y}), "y"),
         "ConcordanceRanker": aucopt.ConcordanceRanker("hinge").fit(X, y),
     }
@@ -61,7 +62,9 @@ def listed_attributes_exist(found):
             item = made.get(name) or getattr(aucopt, name)().fit(X, y)
             for attribute, rest in re.findall(r"<strong>(.*?)</strong>(.*)", block):
                 assert hasattr(item, attribute), f"{name}.{attribute}"
-                assert not re.match(r" \(\w+,", text(rest)), f"{name}.{attribute} shares a line"
+                its_type = set(re.findall(r"[ (](\w+)", text(rest).partition(" -- ")[0]))
+                named = [word for word in its_type - {"estimator"} if hasattr(item, word)]
+                assert not named, f"{name}.{attribute} shares a line"
                 checked.append(attribute)
     assert checked.count("coef_") >= 11
 

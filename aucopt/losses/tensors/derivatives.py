@@ -1,5 +1,7 @@
 """Gives a sum that works out its own two derivatives to autograd and to `torch.func`."""
 
+from __future__ import annotations
+
 from inspect import signature
 from typing import Any
 

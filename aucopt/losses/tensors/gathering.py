@@ -1,5 +1,7 @@
 """One batch from those of all processes."""
 
+from __future__ import annotations
+
 import torch
 from torch import Tensor, distributed
 

@@ -1,5 +1,7 @@
 """The mean loss of a batch, on the scores' own device. No step reads a value from it."""
 
+from __future__ import annotations
+
 import torch
 from torch import Tensor
 

@@ -1,5 +1,7 @@
 """Tensors to the exact sum on the CPU, and back."""
 
+from __future__ import annotations
+
 from functools import cache
 from typing import Any
 

@@ -1,5 +1,7 @@
 """From labels on a device to each row's or pair's share of the mean, with no value read."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import torch
