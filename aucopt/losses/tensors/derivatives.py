@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from inspect import signature
 from typing import Any
 
 import torch
@@ -16,7 +15,10 @@ def differentiable(total: Any, scores: Tensor, *given: Any) -> Tensor:
     if torch.compiler.is_compiling():  # Compiled code has one derivative.
         value, gradient = total.first(scores.detach(), *given)
         return value + (gradient * _moves(scores)).sum()
-    return _Total.apply(total, scores, *given)[0]
+    if torch._C._are_functorch_transforms_active():
+        return _Total.apply(total, scores, *given)[0]
+    # Where `apply` would end up, after binding arguments for as long as a small sum takes.
+    return super(torch.autograd.Function, _Total).apply(total, scores, *given)[0]
 
 
 def _moves(scores: Tensor) -> Tensor:
@@ -25,10 +27,6 @@ def _moves(scores: Tensor) -> Tensor:
 
 
 class _Function(torch.autograd.Function):
-    def __init_subclass__(cls) -> None:
-        # PyTorch asks for it in every call, and finding it takes as long as a small sum.
-        cls.forward.__signature__ = signature(cls.forward)
-
     @classmethod
     def vmap(cls, info: Any, dims: Any, *inputs: Any) -> tuple[Any, Any]:
         def one(k: int) -> Any:
