@@ -140,10 +140,8 @@ def headline_figure() -> str:
     groups = compared(grouped(), families.GROUPED)
     ordered = compared(stored("ordered"), families.ORDERED)
     censored = compared(stored("censored"), families.CENSORED)
-    many, horizon = (
-        compared(stored("many"), families.MANY),
-        compared(stored("horizon"), families.HORIZON),
-    )
+    many = compared(stored("many"), families.MANY)
+    horizon = compared(stored("horizon"), families.HORIZON)
     pairs, trees = "pairwise_logistic − ", "pairwise_boosting − "
     rows = [
         ("Two classes: LightGBM, over logistic", -1, models["lightgbm − logistic"]),
@@ -162,7 +160,9 @@ def headline_figure() -> str:
         ("Censored: linear on pairs, over Cox", 3, censored[pairs + "cox"]),
         ("trees on pairs, over boosted Cox", 3, censored[trees + "cox_boosting"]),
         ("At a horizon: linear on pairs, over Cox", 3, horizon[pairs + "cox"]),
-        ("Many classes: linear on pairs, over logistic", 4, many[pairs + "logistic_each"]),
+        ("linear on pairs, over weighted logistic", 3, horizon[pairs + "logistic"]),
+        ("Many classes: linear on pairs, over multinomial", 4, many[pairs + "logistic"]),
+        ("linear on pairs, over logistic for each class", 4, many[pairs + "logistic_each"]),
         ("trees on pairs, over LightGBM", 4, many[trees + "lightgbm_each"]),
         ("network on pairs, over cross-entropy", 4, many["network_pairwise − network"]),
     ]
