@@ -1,7 +1,7 @@
 """Time aucopt beside its peers, and write a page for each part into results/benchmarks/.
 
     make bench
-    python experiments/benchmark.py [metrics peers losses any_pairs studies scale cliffs commands]
+    python experiments/benchmark.py [PART ...]
 
 Contestants take turns, and each figure is a median. Nothing is timed until both sides have reached
 the same answer.
@@ -13,7 +13,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks.any_pairs import any_pairs
+from benchmarks.any_pairs import any_pairs, horizon
 from benchmarks.commands import commands
 from benchmarks.losses import losses
 from benchmarks.measures import metrics
@@ -38,7 +38,7 @@ def machine() -> str:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (metrics, peers, losses, any_pairs, studies, scale, cliffs, commands)
+        for part in (metrics, peers, losses, any_pairs, horizon, studies, scale, cliffs, commands)
     }
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")

@@ -50,7 +50,7 @@ def harrell_line() -> Line:
     )
 
 
-def horizon_lines() -> Iterator[Line]:
+def horizon() -> Iterator[Line]:
     from sksurv.metrics import concordance_index_ipcw, cumulative_dynamic_auc
     from sksurv.util import Surv
 
@@ -188,7 +188,6 @@ def growth_lines() -> Iterator[Line]:
 
 def any_pairs() -> Iterator[Line]:
     yield harrell_line()
-    yield from horizon_lines()
     yield group_line()
     yield from boosting_lines()
     yield ranker_line()
