@@ -51,7 +51,8 @@ def of_curves(
     rows, group, mass = grouped_rows(target, weights)
     order = np.lexsort((-scores[rows], group))
     ends_a_tie = np.append(np.diff(scores[rows][order]) != 0, True)
-    sides = np.stack([target.flags, np.logical_not(target.flags)])[:, rows[order]] * mass[order]
+    assert target.flags is not None
+    sides = np.stack([target.flags, ~target.flags])[:, rows[order]] * mass[order]
     own, masses, start = np.zeros(group.max() + 1), np.bincount(group, mass).astype(float), 0
     for k, stop in enumerate(np.cumsum(np.bincount(group))):
         ends_a_tie[stop - 1] = True

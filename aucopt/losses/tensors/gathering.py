@@ -20,7 +20,8 @@ def gathered(scores: Tensor, *given: Tensor | None) -> list:
     headers = _from_all(torch.tensor([len(scores), *layout], device=scores.device))
     if any(header[1:].tolist() != layout for header in headers):
         raise InputError("With gather=True, all processes give the same arguments and types.")
-    sizes, found = [int(header[0]) for header in headers], []
+    sizes = [int(header[0]) for header in headers]
+    found: list[Tensor | None] = []
     for values in tensors:
         parts = None if values is None else _parts(values.detach(), sizes)
         if parts and not found:
