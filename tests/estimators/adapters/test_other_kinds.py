@@ -43,10 +43,10 @@ def test_a_method_of_another_kind_is_refused_before_any_work(kind, method, messa
 def test_two_classes_refuse_the_others_methods_and_the_others_their_metrics():
     with pytest.raises(InputError, match="cox needs censored times"):
         aucopt.compare("iris", ["logistic", "cox"], **ONCE)
-    with pytest.raises(InputError, match="none for two classes within groups"):
-        compared("within", ["logistic"], metric="partial_auc")
-    with pytest.raises(InputError, match="which gives the group AUC"):
-        compared("within", ["logistic"]).judged_by("average_precision")
+    with pytest.raises(InputError, match="none for an ordered target"):
+        compared("ordered", ["ridge"], metric="partial_auc")
+    with pytest.raises(InputError, match="which gives the concordance"):
+        compared("ordered", ["ridge"]).judged_by("average_precision")
 
 
 def training_rows(study, kind, frame):
