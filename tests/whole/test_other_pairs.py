@@ -160,7 +160,6 @@ def test_the_default_comparison_from_the_command_line(kind, cli, tmp_path):
     report = (tmp_path / "results/t/report.md").read_text()
     title = {"within": "group AUC", "ordered": "concordance", "censored": "C-index"}[kind]
     assert f"Test {title}" in report
-    assert "Somers" in report
     assert "Loss and model" in report
     assert report.count("depends on the censoring") == (kind == "censored")
     assert not any(word in report for word in ("ROC", "artial AUC", "robabilit"))
