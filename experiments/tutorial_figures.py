@@ -33,7 +33,9 @@ def main() -> None:
             in_shell(blocks(page, "bash"), folder)
             subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
             for study, name in re.findall(r"\]\(figures/(\w+)/(.+?)\)", page.read_text("utf-8")):
-                (drawn,) = folder.glob(f"results/{study}/figures/*{name}")
+                # The shortest, since "roc-differences" holds "differences" too.
+                found = folder.glob(f"results/{study}/figures/*{Path(name).stem}*.png")
+                drawn = min(found, key=lambda path: len(path.name))
                 (DOCS / "figures" / study).mkdir(parents=True, exist_ok=True)
                 shutil.copy(drawn, DOCS / "figures" / study / name)
 
