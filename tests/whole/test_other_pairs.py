@@ -157,6 +157,7 @@ def test_the_default_comparison_from_the_command_line(kind, cli, tmp_path):
     assert {usual, f"{usual}_splines", "pairwise_boosting", "nelder_mead"} < set(summary.index)
     assert set(summary.baseline) == {usual}
     assert summary.test_auc.min() > 0.6
+    assert list(summary.gini) == pytest.approx(list(2 * summary.test_auc - 1))  # Somers' D.
     report = (tmp_path / "results/t/report.md").read_text()
     title = {"within": "group AUC", "ordered": "concordance", "censored": "C-index"}[kind]
     assert f"Test {title}" in report
