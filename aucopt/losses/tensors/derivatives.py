@@ -17,7 +17,7 @@ def differentiable(total: Any, scores: Tensor, *given: Any) -> Tensor:
         return value + (gradient * _moves(scores)).sum()
     if torch._C._are_functorch_transforms_active():
         return _Total.apply(total, scores, *given)[0]
-    # Where `apply` would end up, after binding arguments for as long as a small sum takes.
+    # Skips the argument binding in `Function.apply`, which takes as long as a small batch's sum.
     return super(torch.autograd.Function, _Total).apply(total, scores, *given)[0]
 
 
