@@ -84,7 +84,7 @@ class Row:
         positives, rows = record.split.positives_test, record.split.n_test
         if positives is None or not rows:
             positives, rows = record.data.positives, record.data.rows
-        return self.metric._chance_for(record.data.kind, positives / rows)
+        return self.metric.chance_for(record.data.kind, positives / rows)
 
     @property
     def runs_backwards(self) -> bool:

@@ -46,7 +46,7 @@ class BuiltIn(Metric):
             return self._of_one(target, scores, weights)
         return min(mean_of(self._of_one, target.contrasts(weights), scores), 1.0)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
+    def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
         if not self._has_influences(target):
             return None
         if target.n_scores == 1:
@@ -72,13 +72,13 @@ class BuiltIn(Metric):
 
         if self._is_bootstrapped(target):
             return super().variance(target, scores, weights, groups, subtract)
-        moved = self._influences(target, scores, weights)
-        moved -= 0 if subtract is None else self._influences(target, subtract, weights)
+        moved = self.influences(target, scores, weights)
+        moved -= 0 if subtract is None else self.influences(target, subtract, weights)
         if target.n_scores > 1 and groups is None:  # Each side's are raised already.
             return float(moved @ moved)
         return variance_of(moved, groups, target.within)
 
-    def _covering(
+    def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
         return as_a_share(value, low, high, units, level)
@@ -122,21 +122,21 @@ class CurveMetric(BuiltIn):
             return False
         return self._is_smooth if target.within is None else are_a_sample(target.within)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
+    def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
         if target.within is None or not self._has_influences(target):
-            return super()._influences(target, scores, weights)
+            return super().influences(target, scores, weights)
         return of_curves(self._of_counts, target, scores, weights).influences(len(scores))
 
     def _is_bootstrapped(self, target: Target) -> bool:
         return target.has_roc_curve or not self._has_influences(target)
 
-    def _resampled(
+    def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
         from aucopt.metrics.curve_variance import resampled
 
         if not target.has_roc_curve:
-            return super()._resampled(target, scores, weights, unit)
+            return super().resampler(target, scores, weights, unit)
         return resampled(self._of_counts, target.positive, scores, weights, unit)
 
 
@@ -160,7 +160,7 @@ class Auc(BuiltIn):
     def chance(self, positive_share: float) -> float:
         return 0.5
 
-    def _covering(
+    def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
         return covering(value, low, high, units, level)

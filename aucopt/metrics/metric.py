@@ -42,7 +42,7 @@ class Metric(ABC):
 
     bounds = (-math.inf, math.inf)
     # The false-positive rate up to which a report draws ROC curves; None for precision and recall.
-    _curve_end: float | None = 1.0
+    curve_end: float | None = 1.0
 
     @abstractmethod
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
@@ -71,7 +71,7 @@ class Metric(ABC):
         """The value of scores that know nothing, if that is known."""
         return None
 
-    def _chance_for(self, kind: Kind, positive_share: float) -> float | None:
+    def chance_for(self, kind: Kind, positive_share: float) -> float | None:
         """Within groups, or at a horizon, another share of positives counts."""
         depends = self.chance(0.25) != self.chance(0.75)
         return None if depends and (kind.is_within or kind.horizon) else self.chance(positive_share)
@@ -103,10 +103,10 @@ class Metric(ABC):
         )
         n_units = int(unit.max()) + 1
         vectors = [scores] if subtract is None else [scores, subtract]
-        sides = [self._resampled(target, vector, weights, unit) for vector in vectors]
+        sides = [self.resampler(target, vector, weights, unit) for vector in vectors]
         return bootstrap_variance(list(zip((1.0, -1.0), sides, strict=False)), n_units)
 
-    def _influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats | None:
+    def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats | None:
         """How much each row moves the metric: its weight times the derivative by that weight."""
         return None
 
@@ -114,16 +114,18 @@ class Metric(ABC):
         """Those that it rests on. Rows that make none cannot be measured."""
         return target.pairs(weights)
 
-    def _units(self, target: Target, weights: Floats | None, groups: Indices | None) -> float:
+    def independent_units(
+        self, target: Target, weights: Floats | None, groups: Indices | None
+    ) -> float:
         return self._pairs(target, weights).independent_units(groups)
 
-    def _covering(
+    def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
         """The interval of its own level, from the usual one. With no spread there is none."""
         return (low, high) if low < high else (math.nan, math.nan)
 
-    def _resampled(
+    def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
         within = target.within

@@ -31,7 +31,7 @@ class TopOfGroups(BuiltIn):
     """
 
     k: int | None
-    _curve_end = None
+    curve_end = None
 
     @abstractmethod
     def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats: ...
@@ -51,12 +51,12 @@ class TopOfGroups(BuiltIn):
     def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         return self._each(target, scores, weights).influences(len(scores))
 
-    def _resampled(
+    def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
         """In one list, rows far below the top by both score and gain never reach it."""
         if target.within is not None:
-            return super()._resampled(target, scores, weights, unit)
+            return super().resampler(target, scores, weights, unit)
         mass = np.ones(len(scores)) if weights is None else weights / weights.max()
         gains, rows = target.labels.astype(float), np.flatnonzero(mass)
         reach = (4 * (self.k or len(rows)) + 50) * np.bincount(unit).max()

@@ -104,7 +104,7 @@ def _verdict(model: Model, metric: Metric, source: str, found: list[Slice]) -> I
         return
     judged = pooled[1] if pooled and pooled[1].verdict in ("worse", "not tested") else whole
     assert judged.level is not None
-    chance = metric._chance_for(model.pair_kind, (judged.positives or 0) / judged.rows)
+    chance = metric.chance_for(model.pair_kind, (judged.positives or 0) / judged.rows)
     is_near_chance = chance is not None and judged.level.low <= chance
     if is_near_chance and (
         judged.verdict == "worse" or judged is not whole or is_at_chance(judged.level, chance)

@@ -67,7 +67,7 @@ def interval(
     (value,), margin = rows.values, math.nan
     if rows.units >= FEWEST_UNITS:
         margin = quantile((1 + level) / 2, rows.freedom + 1) * math.sqrt(rows.variance)
-    ends = rows.metric._covering(value, value - margin, value + margin, rows.units, level)
+    ends = rows.metric.level_interval(value, value - margin, value + margin, rows.units, level)
     low, high = np.clip(ends, *rows.metric.bounds).tolist()
     return Measured(value, low, high, rows.variance)
 
@@ -135,7 +135,7 @@ class _Rows:
         metric.check(target.kind)
         groups = None if cluster is None else group_numbers(cluster, len(scores[0]), "cluster")
         self.values = [float(metric(target, own, weights)) for own in scores]
-        self.units = metric._units(target, weights, groups)
+        self.units = metric.independent_units(target, weights, groups)
         roles = weights is not None, groups is not None
         self.freedom = metric.degrees_of_freedom(target, self.units, *roles)
         if target.within is not None and (count := len(np.unique(target.within))) >= MANY_GROUPS:

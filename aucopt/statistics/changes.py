@@ -43,7 +43,7 @@ def fall(
     count = max(int(_periods(part).max()) for part in parts) + 1
     sums, sizes = np.zeros((2, count))
     for part in parts:
-        influences = AUC._influences(part.target, part.scores, part.weights)
+        influences = AUC.influences(part.target, part.scores, part.weights)
         rarer = min(part.target.pairs(part.weights).sides(), key=np.sum)
         sums += np.bincount(_periods(part), influences, count)
         sizes += np.bincount(_periods(part), rarer, count) / len(parts)

@@ -50,7 +50,10 @@ def tested(
         [ours.mean() - (theirs.mean() if len(theirs) else 0) for ours, theirs in figures]
     )
     rows, is_level = distinct_rows([t.ours[0] for t in trials]), not trials[0].theirs
-    units, mean = metric._units(rows.target, rows.weights, rows.groups), float(values.mean())
+    units, mean = (
+        metric.independent_units(rows.target, rows.weights, rows.groups),
+        float(values.mean()),
+    )
     seeds = _seed_variances(figures[0], trials[0].is_paired) if len(trials) == 1 else []
     roles = rows.weights is not None, rows.groups is not None
     name = (
@@ -72,7 +75,7 @@ def tested(
         found = _over_splits(values, test_to_train, by_rows)
     if is_level and (len(trials) == 1 or not np.ptp(values)):
         ends = (mean, mean) if by_rows[0] < NOISE**2 and not seeds else (found.low, found.high)
-        low, high = metric._covering(mean, *ends, units, 1 - ALPHA)
+        low, high = metric.level_interval(mean, *ends, units, 1 - ALPHA)
         found = replace(found, low=low, high=high)
     low, high = metric.bounds
     return Tested(
@@ -152,10 +155,10 @@ def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> floa
     total = np.zeros(len(unit))
     places = [order[np.searchsorted(rows.rows[order], part.rows)] for _, part in terms]
     for (factor, part), place in zip(terms, places, strict=True):
-        influences = metric._influences(part.target, part.scores, part.weights)
+        influences = metric.influences(part.target, part.scores, part.weights)
         if influences is None:
             resampled = [
-                (factor, metric._resampled(part.target, part.scores, part.weights, unit[place]))
+                (factor, metric.resampler(part.target, part.scores, part.weights, unit[place]))
                 for (factor, part), place in zip(terms, places, strict=True)
             ]
             return bootstrap_variance(

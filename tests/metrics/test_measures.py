@@ -138,7 +138,7 @@ def test_influences_allow_for_the_censoring_curve(metric, within):
     nudged = [value(metric, target, scores, weights * (1 + 1e-6 * row)) for row in np.eye(50)]
     slopes = (np.array(nudged) - value(metric, target, scores, weights)) / 1e-6
     np.testing.assert_allclose(
-        as_metric(metric)._influences(target, scores, weights), slopes, atol=1e-6
+        as_metric(metric).influences(target, scores, weights), slopes, atol=1e-6
     )
 
 

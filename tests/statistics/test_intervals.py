@@ -49,7 +49,7 @@ def test_influences_are_derivatives_by_the_weights(seed, name):
         rng.normal(size=40),
     )
     up, down = (metric(target, scores, weights * (1 + size * step)) for size in (1e-6, -1e-6))
-    assert metric._influences(target, scores, weights) @ step == pytest.approx(
+    assert metric.influences(target, scores, weights) @ step == pytest.approx(
         (up - down) / 2e-6, abs=1e-6
     )
 

@@ -77,5 +77,5 @@ class AucAt(BuiltIn):
 
     def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
         curve, classes, mass = self._weighted(target, weights)
-        moved = AUC._influences(classes, scores, mass)
+        moved = AUC.influences(classes, scores, mass)
         return moved + curve.influences(curve.moment + 1, moved * classes.positive)

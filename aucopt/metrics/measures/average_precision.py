@@ -11,7 +11,7 @@ from aucopt.pairs.target import Target
 class AveragePrecision(CurveMetric):
     name = key = "average_precision"
     title = "average precision"
-    _curve_end = None
+    curve_end = None
 
     def chance(self, positive_share: float) -> float:
         return positive_share

@@ -36,7 +36,7 @@ class PartialAuc(CurveMetric):
         return f"partial AUC (FPR ≤ {self.max_fpr:g}{floor})"
 
     @property
-    def _curve_end(self) -> float:  # type: ignore[override]
+    def curve_end(self) -> float:  # type: ignore[override]
         return min(2 * self.max_fpr, 1)
 
     def chance(self, positive_share: float) -> float:

@@ -38,7 +38,7 @@ class PrecisionAtK(TopOfGroups):
         filled = np.minimum(np.bincount(group) / self.k, 1)
         return filled * np.bincount(group, mass * gains) / np.bincount(group, mass)
 
-    def _covering(
+    def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
         return as_a_share(value, low, high, min(units, self.k), level)

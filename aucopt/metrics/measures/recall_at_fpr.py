@@ -26,7 +26,7 @@ class RecallAtFpr(CurveMetric):
         return f"recall at {100 * self.max_fpr:g}% FPR"
 
     @property
-    def _curve_end(self) -> float:  # type: ignore[override]
+    def curve_end(self) -> float:  # type: ignore[override]
         return min(3 * self.max_fpr, 1)
 
     def chance(self, positive_share: float) -> float:

@@ -30,7 +30,7 @@ def method_note(comparison: Comparison) -> str:
     unused = data.rows - split.n_train - split.n_test
     if unused > 0 and name != "given":
         text += f" {counted(unused, 'row')} in neither part: {_why_unused(comparison)}."
-    chance = comparison.metric._chance_for(data.kind, data.positives / data.rows)
+    chance = comparison.metric.chance_for(data.kind, data.positives / data.rows)
     if chance not in (None, 0.5):
         text += f" By chance alone, the {comparison.metric.short_title} would be {chance:.3f}."
     if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):

@@ -34,7 +34,7 @@ def _heights(run: Run, part: str, end: float | None) -> Floats:
 def curve_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     if comparison.panel.kind.has_probabilities:
         with suppress(InputError):  # The report names a damaged file elsewhere.
-            yield from _charts(comparison, palette, comparison.metric._curve_end)
+            yield from _charts(comparison, palette, comparison.metric.curve_end)
 
 
 def _charts(comparison: Comparison, palette: Palette, end: float | None) -> Iterator[Chart]:
