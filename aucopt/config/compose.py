@@ -100,7 +100,7 @@ def _stopping_by_the_metric(settings: Settings) -> Settings:
     if objective.instance is not None:
         inside: Keys = getattr(objective.instance, "get_params", dict)()
         parts = {"": objective.instance} | {f"{key}__": part for key, part in inside.items()}
-        unset = [k for k, v in parts.items() if hasattr(v, "_stops_by_metric") and v.metric is None]
+        unset = [k for k, v in parts.items() if hasattr(v, "stops_by_metric") and v.metric is None]
     elif str(objective.target).endswith(".NetworkRanker") and not objective.keys.get("metric"):
         unset = [""]
     is_own = metric.instance is not None or "_target_" in metric.keys

@@ -95,7 +95,7 @@ class Estimator(BaseEstimator):
             )
         return to_coef(result.point).copy()
 
-    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+    def staged_scores(self, X: Matrix) -> Iterator[Floats]:
         """The scores after each step of `trace_`, for a fit made while `keeping_paths`."""
         return (linear_scores(X, coef) for coef in self._path)
 

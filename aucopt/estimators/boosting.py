@@ -58,6 +58,7 @@ class PairwiseBoosting(Ranker):
     """
 
     _fits_any_pairs = True
+    needs_libraries = ("lightgbm",)
 
     def __init__(
         self,
@@ -133,7 +134,7 @@ class PairwiseBoosting(Ranker):
     def _scores(self, X: Matrix) -> Floats:
         return self.booster_.predict(X, raw_score=True)
 
-    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+    def staged_scores(self, X: Matrix) -> Iterator[Floats]:
         scores = np.zeros(X.shape[0])
         for tree in range(self.n_iter_):
             scores = scores + self.booster_.predict(X, tree, 1, raw_score=True)

@@ -87,7 +87,8 @@ class NetworkRanker(Ranker):
     True
     """
 
-    _fits_any_pairs = _stops_by_metric = True
+    _fits_any_pairs = stops_by_metric = True
+    needs_libraries = ("torch",)
 
     def __init__(
         self,
@@ -341,7 +342,7 @@ class NetworkRanker(Ranker):
             trained, self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
 
-    def _staged_scores(self, X: Matrix) -> Iterator[Floats]:
+    def staged_scores(self, X: Matrix) -> Iterator[Floats]:
         best = self.network_.state()
         try:
             for state in self._stages:

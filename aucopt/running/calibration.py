@@ -78,7 +78,7 @@ def calibrate(
     is_final = not len(split.test)
     must_hold_out = can_overfit(trainer, scorer, train)
     # A network has held rows out already, though with no regard to groups or times.
-    spared = scorer.adapter._held_out if table.groups is None and table.times is None else None
+    spared = scorer.adapter.held_out_rows if table.groups is None and table.times is None else None
     if spared is None and (must_hold_out or is_final):
         with suppress(InputError):  # Too few rows for folds.
             # The same folds for every seed, so that a method that is not random is fitted once.

@@ -92,11 +92,11 @@ def fit_method(result: Result, trainer: Trainer, split: Split) -> None:
 
 
 def _network_fields(scorer: Scorer) -> dict[str, Any]:
-    network = scorer.adapter._network
+    network = scorer.adapter.network
     if network is None or (weights := network.weights()) is None:
         return {}
     shape = replace(network.shape, checksum=checksum(weights))
-    intercept = [0.0] * shape.outputs if shape.outputs > 1 else scorer.adapter._intercept()
+    intercept = [0.0] * shape.outputs if shape.outputs > 1 else scorer.adapter.intercept()
     return {"network": shape, "weights": weights, "softmax": shape.softmax, "intercept": intercept}
 
 
@@ -141,9 +141,9 @@ def _keep_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool
     if not steps:
         return
     trace = pd.DataFrame(steps)
-    if with_auc and hasattr(estimator, "_staged_scores"):
+    if with_auc and hasattr(estimator, "staged_scores"):
         for name, part in result.parts.items():
-            stages = estimator._staged_scores(getattr(encoded, name))
+            stages = estimator.staged_scores(getattr(encoded, name))
             trace[f"{name}_auc"] = pd.Series([AUC(part.target, s, part.weights) for s in stages])
     result.files["trace.csv"] = csv_bytes(trace)
 

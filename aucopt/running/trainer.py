@@ -20,7 +20,6 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for
 from aucopt.estimators.adapters.many import for_many
-from aucopt.estimators.adapters.own import OwnFace, OwnNetwork
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.models.training_spread import Spread, column_spreads
@@ -59,7 +58,7 @@ class Trainer:
                 )
             self.features = replace(self.features, by_name=True)
         is_default = chosen.name == "standard" and "_features_" not in settings.objective.keys
-        if table.item_shape and is_default and not self.adapter({})._needs_a_matrix:
+        if table.item_shape and is_default and not self.adapter({}).needs_a_matrix:
             self.features = replace(self.features, by_name=True)
         seed = settings.seed if self.uses_seed else None
         self._features_key = digest([chosen.key, self.features.by_name, seed])
@@ -86,17 +85,17 @@ class Trainer:
         return Features(**_kept(chosen), transformer=transformer, by_name=by_name)
 
     @cached_property
-    def _penalty_setting(self) -> str | None:
+    def penalty_setting(self) -> str | None:
         """Set if the objective's `l2` is for its adapter, and not for its estimator."""
         keys = self.settings.objective.keys
         if "l2" not in keys or not keys.get("_target_"):
             return None
-        return adapter_class(locate(keys["_target_"]))._penalty_setting
+        return adapter_class(locate(keys["_target_"])).penalty_setting
 
     def adapter(self, point: Keys) -> Adapter:
         """Of a new estimator, at that point of its grid."""
         objective = self.settings.objective
-        if self._penalty_setting:
+        if self.penalty_setting:
             objective = replace(
                 objective, keys={k: v for k, v in objective.keys.items() if k != "l2"}
             )
@@ -125,11 +124,10 @@ class Trainer:
         """At a horizon, a survival model gets the full times, and others two weighted classes."""
         if not isinstance(target, CensoredTarget) or target.horizon is None:
             return target, weights
-        if isinstance(adapter, OwnNetwork):  # It needs both, to stop by the study's metric.
+        if adapter.takes_a_horizon:
             return target, weights
         classes, mass = target.as_classes(weights)
-        is_survival = not isinstance(adapter, OwnFace) and adapter._fit_takes("event")
-        if is_survival or adapter.refusal(classes):
+        if adapter.is_survival_model or adapter.refusal(classes):
             return replace(target, horizon=None), weights
         if not adapter.takes_weights:
             raise Refusal(f"{self.name} takes no sample weights, which a horizon needs; remove it.")
@@ -202,9 +200,9 @@ class Trainer:
         target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
         target, weights = self._as_fitted(adapter, target, weights)
         keys = self.settings.objective.keys | point
-        if self._penalty_setting and keys.get(self._penalty_setting) is None:
+        if self.penalty_setting and keys.get(self.penalty_setting) is None:
             check_number("objective.l2", keys["l2"], zero=True)
-            adapter._match_penalty(keys["l2"], target, weights)
+            adapter.match_penalty(keys["l2"], target, weights)
         if self.table.directions and encoded.encoding.signs().any():
             adapter.constrain(encoded.encoding.signs())
         return fit_estimator(adapter, encoded.train, target, weights)

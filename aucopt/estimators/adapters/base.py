@@ -63,12 +63,14 @@ class Adapter:
     # Whether its loss is the one that users fit anyway: log loss, squared error or Cox's.
     uses_usual_loss = False
     # The estimator's own penalty. If that is None, the key `l2` of its objective sets it.
-    _penalty_setting: ClassVar[str | None] = None
+    penalty_setting: ClassVar[str | None] = None
     # Whether it is known to need rows and columns. Any other gets images and the like as they are.
-    _needs_a_matrix = False
+    needs_a_matrix = False
+    # Whether it deals with a target's horizon itself, in place of being given two weighted classes.
+    takes_a_horizon = False
     # After a network's fit: its scorer, and the places of the rows that it did not train on.
-    _network: Any = None
-    _held_out: Any = None
+    network: Any = None
+    held_out_rows: Any = None
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -84,7 +86,7 @@ class Adapter:
     @property
     def is_ranker(self) -> bool:
         """Whether `fit` takes the sizes of query groups, as LightGBM's and XGBoost's rankers do."""
-        return self._fit_takes("group")
+        return self.fit_takes("group")
 
     @property
     def gives_scores(self) -> bool:
@@ -104,7 +106,7 @@ class Adapter:
         """−1 if `predict` gives a time, which falls as the risk rises."""
         return 1
 
-    def _fit_takes(self, argument: str) -> bool:
+    def fit_takes(self, argument: str) -> bool:
         return has_fit_parameter(self.estimator, argument)
 
     def for_kind(self, kind: Kind, is_named: bool) -> "Adapter":
@@ -116,16 +118,21 @@ class Adapter:
         kind = target.kind
         if self.is_ranker and not kind.is_within:
             return "ranks the rows of groups, so it needs dataset.within"
-        if kind.is_within and not self._fit_takes("within"):
+        if kind.is_within and not self.fit_takes("within"):
             takers = [p for p in parts_of(self.estimator) if has_fit_parameter(p, "within")]
             if takers:
                 return f"would not pass within on to its {type(takers[0]).__name__}"
         if self.is_classifier:
             return None if kind.has_classes else "is a classifier"
         if kind.target == "censored":
-            return None if self._fit_takes("event") else "takes no event in its fit"
-        is_regressor = hasattr(self.estimator, "predict") and not self._fit_takes("within")
+            return None if self.fit_takes("event") else "takes no event in its fit"
+        is_regressor = hasattr(self.estimator, "predict") and not self.fit_takes("within")
         return "is no classifier" if kind.has_roc_curve and is_regressor else None
+
+    @property
+    def is_survival_model(self) -> bool:
+        """Whether it is fitted to the full censored times, also when the study has a horizon."""
+        return self.fit_takes("event")
 
     @property
     def learns_an_offset(self) -> bool:
@@ -135,7 +142,7 @@ class Adapter:
     @property
     def takes_weights(self) -> bool:
         """A weight for each row. A ranker may take one for each group instead."""
-        return not self.is_ranker and any(map(self._fit_takes, ("sample_weight", *_OPEN_ARGUMENTS)))
+        return not self.is_ranker and any(map(self.fit_takes, ("sample_weight", *_OPEN_ARGUMENTS)))
 
     @property
     def direction_setting(self) -> str | None:
@@ -161,7 +168,7 @@ class Adapter:
         if unset:
             self.estimator.set_params(**unset)
 
-    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         """Shrink the coefficients as much as `l2` does under the logistic loss over pairs.
 
         At zero, that loss has a curvature of a half for a standardised feature.
@@ -209,7 +216,7 @@ class Adapter:
             keywords["event"] = target.event.copy()
         if target.within is not None and self.is_ranker:
             keywords["group"] = np.unique(target.within, return_counts=True)[1]
-        elif target.within is not None and self._fit_takes("within"):
+        elif target.within is not None and self.fit_takes("within"):
             keywords["within"] = target.within.copy()
         return keywords
 
@@ -250,14 +257,14 @@ class Adapter:
             coef = coef.reshape(-1, width)
             intercepts = np.zeros(len(coef)) + getattr(self.estimator, "intercept_", 0.0)
             return Portable(coef.astype(float), None, intercepts.tolist())
-        return Portable(coef.ravel().astype(float), None, self._intercept())
+        return Portable(coef.ravel().astype(float), None, self.intercept())
 
     @property
     def why_not_portable(self) -> str:
         name = type(self.estimator).__name__
         return f"{name} is neither linear nor LightGBM, which model.json holds."
 
-    def _intercept(self) -> float:
+    def intercept(self) -> float:
         return float(np.ravel(getattr(self.estimator, "intercept_", 0.0))[0])
 
 

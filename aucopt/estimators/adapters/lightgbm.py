@@ -52,7 +52,7 @@ def trees_of(booster: Any) -> list[Tree] | None:
 
 
 class LightGbm(Adapter):
-    warns_unless_converged = _needs_a_matrix = True
+    warns_unless_converged = needs_a_matrix = True
     gives_probabilities = False
     direction_setting = "monotone_constraints"
     family = "trees"

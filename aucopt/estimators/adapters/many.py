@@ -45,7 +45,7 @@ class _Many(Adapter):
     def __init__(self, one: Adapter) -> None:
         super().__init__(one.estimator)
         self._one, self.family, self.uses_usual_loss = one, one.family, one.uses_usual_loss
-        self._needs_a_matrix = one._needs_a_matrix
+        self.needs_a_matrix = one.needs_a_matrix
 
     def refusal(self, target: Target) -> str | None:
         return self._one.refusal(BinaryTarget(np.array([False, True])))
@@ -85,8 +85,8 @@ class Jointly(_Many):
             return "fits all labels at once, and some are missing (for a fit to each, set _each_)"
         return super().refusal(target)
 
-    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
-        self._one._match_penalty(l2, target, weights)
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+        self._one.match_penalty(l2, target, weights)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._one.fit(X, target, weights)
@@ -126,7 +126,7 @@ class OneNetwork(Jointly):
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._one.fit(X, target, weights)
-        self._network = self._one._network
+        self.network = self._one.network
 
     def scores(self, X: Matrix) -> Floats:
         return self._one.scores(X)
@@ -143,7 +143,7 @@ class EachColumn(_Many):
     gives_probabilities = False
     _l2: float | None = None
 
-    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         self._l2 = l2
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
@@ -155,7 +155,7 @@ class EachColumn(_Many):
             mass = weights if is_plain else each.weights
             mass = None if mass is None else with_mean_one(mass)
             if self._l2 is not None:
-                one._match_penalty(self._l2, each.target, mass)
+                one.match_penalty(self._l2, each.target, mass)
             one.fit(one.as_input(rows[each.rows]), each.target, mass)
             self._fits[each.column] = one
         self.estimator = [one and one.estimator for one in self._fits]

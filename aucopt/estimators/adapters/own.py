@@ -21,12 +21,14 @@ _NEEDS_EVENTS = "needs censored times (dataset.event)"
 class OwnFace(Adapter):
     """What holds for a user's subclass too: a `Ranker` is handed any target but two classes."""
 
+    is_survival_model = False
+
     def refusal(self, target: Target) -> str | None:
         if not isinstance(self.estimator, Ranker) or target.has_roc_curve:
             return super().refusal(target)
         if not self.estimator._fits_any_pairs:
             return "pairs every positive row with every negative one"
-        return None if self._fit_takes("target") else "has a fit that takes no target="
+        return None if self.fit_takes("target") else "has a fit that takes no target="
 
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
         if not isinstance(self.estimator, Ranker) or target.has_roc_curve:
@@ -36,7 +38,7 @@ class OwnFace(Adapter):
 
 class _Own(OwnFace):
     learns_an_offset = False
-    _needs_a_matrix = True
+    needs_a_matrix = True
 
     def _has_a_formula(self) -> bool:
         """A user's function may change from one fit to the next."""
@@ -83,9 +85,9 @@ class OwnRidge(OwnLinear):
 
 class OwnCox(OwnLinear):
     uses_usual_loss = True
-    _penalty_setting = "alpha"
+    penalty_setting = "alpha"
 
-    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         assert isinstance(target, CensoredTarget)
         events = target.n_positive if weights is None else weights @ target.event
         self.estimator.set_params(alpha=float(2 * l2 * events))
@@ -119,15 +121,16 @@ class OwnBoosting(_Own):
         return shape[0] > BINNED_WHOLE or self._has_a_formula()
 
     def portable(self, width: int) -> Portable | None:
-        return Portable(None, trees_of(self.estimator.booster_), self._intercept())
+        return Portable(None, trees_of(self.estimator.booster_), self.intercept())
 
 
 class OwnNetwork(_Own):
     family = "network"
+    takes_a_horizon = True  # It needs both the times and the classes, to stop by the metric.
 
     def __init__(self, estimator: Any) -> None:
         super().__init__(estimator)
-        self._needs_a_matrix = estimator.module is None
+        self.needs_a_matrix = estimator.module is None
 
     @property
     def uses_usual_loss(self) -> bool:  # type: ignore[override]
@@ -143,7 +146,7 @@ class OwnNetwork(_Own):
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         super().fit(X, target, weights)
         fitted = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
-        self._network, self._held_out = self.estimator.network_, fitted[self.estimator._held_out]
+        self.network, self.held_out_rows = self.estimator.network_, fitted[self.estimator._held_out]
 
     @property
     def remedy(self) -> str:

@@ -20,7 +20,7 @@ _CHECKED_AFTER = (15, 45)
 
 
 class ScikitLearn(Adapter):
-    warns_unless_converged = _needs_a_matrix = True
+    warns_unless_converged = needs_a_matrix = True
 
     def as_input(self, X: Matrix) -> Matrix:
         X = super().as_input(X)
@@ -74,7 +74,7 @@ class Logistic(_Linear):
     """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
 
     uses_usual_loss = True
-    _penalty_setting = "C"
+    penalty_setting = "C"
     _separated = False
 
     def __init__(self, estimator: Any) -> None:
@@ -93,7 +93,7 @@ class Logistic(_Linear):
             return self.settings.get("l1_ratio") != 0
         return solver not in ("lbfgs", "newton-cg", "newton-cholesky")
 
-    def _match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         total = len(target.labels) if weights is None else weights.sum()
         is_balanced = self.estimator.class_weight == "balanced"
         each = target.contrasts(weights)
