@@ -12,7 +12,6 @@ from sklearn.utils.validation import validate_data
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_choice, check_integer, check_number, one_line
 from aucopt.core.importing import locate
-from aucopt.core.portable import NetworkShape
 from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.estimators.base import Ranker, generator
 from aucopt.estimators.networks.batches import batches, hold_out
@@ -23,6 +22,7 @@ from aucopt.metrics.many import many_target
 from aucopt.metrics.targets import target_of
 from aucopt.pairs.many import AgainstTheRest
 from aucopt.pairs.target import Target
+from aucopt.scorers.portable import NetworkShape
 from aucopt.solvers.result import Trace, paths_wanted
 
 USUAL_LOSSES = ("cross_entropy", "squared_error", "cox")
@@ -269,7 +269,7 @@ class NetworkRanker(Ranker):
         self._set_intercept(X, target, weights)
 
     def _started(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
-        from aucopt.core import networks
+        from aucopt.scorers import networks
 
         is_own = self.module is None
         shape = NetworkShape(

@@ -15,8 +15,6 @@ from aucopt.core.errors import InputError, call_checked
 from aucopt.core.files import json_bytes
 from aucopt.core.importing import locate
 from aucopt.core.outputs import write_named
-from aucopt.core.portable import NetworkShape, Portable
-from aucopt.core.trees import Tree
 from aucopt.core.versioned import DamagedError, as_stored, read_versioned, unstored
 from aucopt.data.features.columns import NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
@@ -26,6 +24,8 @@ from aucopt.models.migrations import MIGRATIONS
 from aucopt.models.new_rows import typed_rows
 from aucopt.models.training_spread import Training
 from aucopt.pairs.target import TARGETS, Kind
+from aucopt.scorers.portable import NetworkShape, Portable
+from aucopt.scorers.trees import Tree
 
 FORMAT_VERSION = 4
 # Beside ``model.json``, a network has ``model.weights.npz``.
@@ -215,7 +215,7 @@ class Model:
                 "load_model or Study.model, or its dotted path as --module."
             )
         locate("torch")  # If it is missing, this names the extra.
-        from aucopt.core.networks import with_weights
+        from aucopt.scorers.networks import with_weights
 
         assert self.network and self.weights
         network = with_weights(self.network, self.weights, module)

@@ -18,8 +18,8 @@ Flat = dict[str, Any]
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.[\w<>]+)+")
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
-    "core", "pairs", "metrics", "losses", "solvers", "estimators", "statistics", "data", "models",
-    "records", "config", "running",
+    "core", "pairs", "metrics", "losses", "solvers", "scorers", "estimators", "statistics", "data",
+    "models", "records", "config", "running",
 )  # fmt: skip
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 

@@ -13,7 +13,6 @@ from aucopt.core.cautions import Caution
 from aucopt.core.digests import checksum
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
-from aucopt.core.portable import Portable
 from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits import Split
@@ -31,6 +30,7 @@ from aucopt.running.fitting import Scorer
 from aucopt.running.measuring import Result
 from aucopt.running.trainer import Encoded, Trainer
 from aucopt.running.tuning import tune
+from aucopt.scorers.portable import Portable
 from aucopt.solvers.result import keeping_paths
 
 

@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.clock import working_seconds
-from aucopt.core.portable import Portable
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.pairs.target import Target
+from aucopt.scorers.portable import Portable
 
 _MOST_CHECKED_ROWS = 2000
 

@@ -11,10 +11,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
-from aucopt.core.portable import Portable
 from aucopt.estimators.pipelines import parts_of
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target
+from aucopt.scorers.portable import Portable
 
 _MOST_DENSE_CELLS = 200_000_000
 _OPEN_ARGUMENTS = ("fit_params", "params", "kwargs", "kw")

@@ -6,12 +6,12 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
-from aucopt.core.portable import Portable
-from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import Kind, Target
+from aucopt.scorers.portable import Portable
+from aucopt.scorers.trees import Tree
 
 # Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
 # with aliases, and any of those counts as random.

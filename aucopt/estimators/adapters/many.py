@@ -10,14 +10,14 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.portable import Portable
-from aucopt.core.trees import Tree
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.base import Ranker
 from aucopt.estimators.pipelines import parts_of
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Target
+from aucopt.scorers.portable import Portable
+from aucopt.scorers.trees import Tree
 
 _NO_TREE = Tree([], [], [], [], [0.0])
 

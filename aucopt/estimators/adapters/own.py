@@ -6,7 +6,6 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
-from aucopt.core.portable import Portable
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import trees_of
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
@@ -14,6 +13,7 @@ from aucopt.estimators.base import Ranker
 from aucopt.estimators.network import USUAL_LOSSES
 from aucopt.losses.margin import NAMED
 from aucopt.pairs.target import CensoredTarget, Kind, Target
+from aucopt.scorers.portable import Portable
 
 _NEEDS_EVENTS = "needs censored times (dataset.event)"
 

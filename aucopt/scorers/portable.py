@@ -7,7 +7,7 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.linear import linear_scores
-from aucopt.core.trees import Tree, tree_scores
+from aucopt.scorers.trees import Tree, tree_scores
 
 
 class Portable(NamedTuple):

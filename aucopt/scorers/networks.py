@@ -15,7 +15,7 @@ from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import equal_items
 from aucopt.core.errors import InputError, one_line
 from aucopt.core.importing import locate
-from aucopt.core.portable import NetworkShape
+from aucopt.scorers.portable import NetworkShape
 
 
 def chosen_device(device: Any) -> torch.device:

@@ -1,0 +1,1 @@
+"""Fitted models as plain numbers, which score rows without the library that fitted them."""
