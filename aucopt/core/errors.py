@@ -8,9 +8,18 @@ from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
+from aucopt.core.messages import CellValue, Message, Setting
+
 
 class InputError(ValueError):
-    """Bad data or settings. The message names the cause and the fix; commands print only that."""
+    """Bad data or settings. The message names the cause and the fix; commands print only that.
+
+    It is made of the parts of a `Message`. To quote another such error, give its `message`.
+    """
+
+    def __init__(self, *parts: str | Setting | CellValue | Message) -> None:
+        self.message = Message(*parts)
+        super().__init__(str(self.message))
 
 
 class Refusal(InputError):
