@@ -43,33 +43,33 @@ results: $(VENV)/.lightgbm
 	$(SWEEP) experiment=suite
 	$(SWEEP) experiment=imbalance
 	$(SWEEP) experiment=pairs
-	$(PY) experiments/search_quality.py
-	$(PY) experiments/julia_post.py
-	$(PY) experiments/tutorial_figures.py
-	$(PY) experiments/false_alarms.py
-	$(PY) experiments/concordance_coverage.py
-	$(PY) experiments/many_classes.py
-	$(PY) experiments/measure_coverage.py
-	$(PY) experiments/own_measure.py
+	$(PY) -m experiments.objectives.search_quality
+	$(PY) -m experiments.objectives.julia_post
+	$(PY) -m experiments.tutorials.figures
+	$(PY) -m experiments.simulations.false_alarms
+	$(PY) -m experiments.simulations.concordance_coverage
+	$(PY) -m experiments.simulations.many_classes
+	$(PY) -m experiments.simulations.measure_coverage
+	$(PY) -m experiments.objectives.own_measure
 
 studies: $(VENV)/.pinned-torch $(VENV)/.study
 	$(PY) -m pip install --quiet --no-deps libauc
-	$(PY) experiments/run_deep.py
-	$(PY) experiments/run_studies.py
-	$(PY) experiments/synthetic_study.py
-	$(PY) experiments/deep_answers.py
-	$(PY) experiments/answers.py
+	$(PY) -m experiments.deep.run
+	$(PY) -m experiments.study.run
+	$(PY) -m experiments.study.synthetic
+	$(PY) -m experiments.deep.answers
+	$(PY) -m experiments.study.answers
 
 bench: $(VENV)/.bench $(VENV)/.pinned-torch
 	$(PY) -m pip install --quiet --no-deps libauc lifelines autograd autograd-gamma formulaic interface_meta wrapt
-	$(PY) experiments/benchmark.py
-	$(PY) experiments/benchmark_torch.py
+	$(PY) -m experiments.benchmarks.run
+	$(PY) -m experiments.benchmarks.torch_loss
 
 # With the Python that has the machine's own PyTorch, and Numba, pytest and Hypothesis beside it.
 gpu:
 	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This PyTorch sees no GPU.'"
 	AUCOPT_DEVICE=cuda $(PYTHON) -m pytest --confcutdir tests/torch -o filterwarnings= -k "not needs_only" tests/torch/test_on_device.py
-	PYTHONPATH=. $(PYTHON) experiments/benchmark_torch.py
+	$(PYTHON) -m experiments.benchmarks.torch_loss
 
 $(PY):
 	$(PYTHON) -m venv $(VENV)

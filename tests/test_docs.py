@@ -6,14 +6,14 @@ import re
 import shutil
 import sys
 
-import julia_post
 import numpy as np
 import pandas as pd
 import pytest
-from tutorial_figures import blocks, in_shell
 
 import aucopt
 from aucopt.models.model import Model
+from experiments.objectives import julia_post
+from experiments.tutorials.figures import blocks, in_shell
 
 
 def follow(page, folder, replacements=()):

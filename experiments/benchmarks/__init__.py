@@ -1,1 +1,1 @@
-"""The parts of benchmark.py. Each yields measurements beside a peer's."""
+"""Benchmarks that time aucopt beside its peers: other libraries that do the same work."""

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import aucopt
-from benchmarks.timing import Line, agree, race
+from experiments.benchmarks.timing import Line, agree, race
 
 
 def _rows(n_rows: int, width: int = 20) -> tuple[Any, Any]:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from aucopt import load_study
-from benchmarks.inputs import synthetic
-from benchmarks.timing import Line, agree, race
+from experiments.benchmarks.inputs import synthetic
+from experiments.benchmarks.timing import Line, agree, race
 
 Python = Callable[..., str]
 HERE = Path(__file__).parent

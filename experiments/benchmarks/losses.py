@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import aucopt
-from benchmarks.inputs import scored, synthetic
-from benchmarks.timing import Line, agree, race
+from experiments.benchmarks.inputs import scored, synthetic
+from experiments.benchmarks.timing import Line, agree, race
 
 
 def formula_line() -> Line:

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import aucopt
-from benchmarks.inputs import scored
-from benchmarks.timing import Line, agree, race
+from experiments.benchmarks.inputs import scored
+from experiments.benchmarks.timing import Line, agree, race
 
 
 def metrics() -> Iterator[Line]:

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pages import RESULTS
 from scipy import sparse
 
 import aucopt
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.style import png
-from benchmarks.inputs import labels_for, synthetic
-from benchmarks.solvers import ORDINARY
-from benchmarks.timing import Line, fitted, race
+from experiments.benchmarks.inputs import labels_for, synthetic
+from experiments.benchmarks.solvers import ORDINARY
+from experiments.benchmarks.timing import Line, fitted, race
+from experiments.common.paths import RESULTS
 
 CONVEX: dict[str, Any] = {
     "pairwise_hinge": aucopt.PairwiseHinge,

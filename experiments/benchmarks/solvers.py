@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 import aucopt
 from aucopt.losses.kernels.ramp import smoothed_hinge, squared_hinge
 from aucopt.solvers.problem import Problem
-from benchmarks.inputs import credit
-from benchmarks.timing import Line, agree, fitted, race
+from experiments.benchmarks.inputs import credit
+from experiments.benchmarks.timing import Line, agree, fitted, race
 
 L2 = 1e-3
 ORDINARY = partial(LogisticRegression, solver="newton-cholesky")

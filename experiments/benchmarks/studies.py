@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import aucopt
-from benchmarks.timing import Line
+from experiments.benchmarks.timing import Line
 
 N_ROWS, N_COLUMNS = 100_000, 20
 

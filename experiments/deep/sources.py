@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from wheels import CACHE, wheel
 
 from aucopt.core.files import write_whole
+from experiments.common.paths import CACHE
+from experiments.common.wheels import wheel
 
 _FASHION = Path("/usr/share/datasets/fashion-mnist")
 _NLTK = CACHE / "nltk"

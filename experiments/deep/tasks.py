@@ -8,11 +8,11 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from wheels import CACHE
 
 from aucopt import roc_auc
 from aucopt.core.files import write_whole
-from deep.sources import encoded, source
+from experiments.common.paths import CACHE
+from experiments.deep.sources import encoded, source
 
 SEEDS, SHARES, MOST_NEGATIVES = range(5), (0.01, 0.1), {"head": 5000, "CNN": 3000}
 # Each task's source, and its positive classes.
@@ -81,7 +81,7 @@ def fits(case: Case, method: str, seed: int) -> Fits:
 def _fitted(case: Case, method: str, seed: int) -> Fits:
     import torch
 
-    from deep.training import EPOCHS, RATES, cnn, epochs, head, held_out
+    from experiments.deep.training import EPOCHS, RATES, cnn, epochs, head, held_out
 
     torch.set_num_threads(1)
     items, _, is_test = source(case.source)

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
-from deep.sources import encoded, source
-from wheels import CACHE, read_r, read_survival, wheel
 
 from aucopt import Table, table_from_frame
 from aucopt.config.compose import choose
 from aucopt.core.files import write_whole
+from experiments.common.paths import CACHE
+from experiments.common.wheels import read_r, read_survival, wheel
+from experiments.deep.sources import encoded, source
 
 _ROLES = (
     "target",

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pages import RESULTS
-from wheels import CACHE
 
 import aucopt
 from aucopt.core.files import csv_bytes, write_whole
 from aucopt.pairs.target import CensoredTarget
 from aucopt.records.store import Store
-from study.catalogue import Entry, entries, load
+from experiments.common.paths import CACHE, RESULTS
+from experiments.study.catalogue import Entry, entries, load
 
 FOLDER = RESULTS / "study"
 CAP, SMALLER_CAP, SMALLEST_CAP = 20_000, 10_000, 5000

@@ -1,6 +1,5 @@
 from pathlib import Path
 
-import concordance_coverage
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +7,7 @@ from brute_pairs import TABLES, drawn_table, pair_shares, pair_weights
 from hypothesis import given
 
 import aucopt
+from experiments.simulations import concordance_coverage
 
 pytestmark = pytest.mark.filterwarnings("ignore:One side of the pairs", "ignore:The scores order")
 FOLDER = Path(__file__).parents[1] / "fixtures/concordance"

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from julia_post import line_error, rosenbrock
 from sklearn.exceptions import ConvergenceWarning
 
 from aucopt import NelderMeadAUC, roc_auc
 from aucopt.solvers.nelder_mead import nelder_mead
 from aucopt.solvers.result import Stop
 from aucopt.solvers.simplex_search import PairCounter
+from experiments.objectives.julia_post import line_error, rosenbrock
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import false_alarms
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,6 +6,7 @@ from aucopt.metrics.builtin import AUC
 from aucopt.statistics.across_datasets import friedman, typical_gain, wilcoxon
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm
+from experiments.simulations import false_alarms
 
 
 def test_the_corrected_test_inflates_the_plain_ones_variance():

@@ -7,9 +7,10 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
-import wheels
-from study import catalogue
-from study.catalogue import Entry, entries, load, table_of
+
+from experiments.common import wheels
+from experiments.study import catalogue
+from experiments.study.catalogue import Entry, entries, load, table_of
 
 ENTRY = Entry("visits", "two_classes", "made/up", {"target": "ill", "positive": 1}, 600, 200)
 

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from study.families import compared
+
+from experiments.study.families import compared
 
 
 def test_a_family_against_scipy_and_holm_by_hand():

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import torch
 from sklearn.metrics import roc_auc_score
-from tutorial_figures import blocks
 
 import aucopt.nn
 from aucopt.nn import AllPairsLoss
+from experiments.tutorials.figures import blocks
 
 Y = torch.arange(40) % 3 == 0
 

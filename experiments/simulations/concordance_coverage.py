@@ -1,6 +1,6 @@
 """How often the interval of `concordance` covers the truth, and its test raises a false alarm.
 
-    python experiments/concordance_coverage.py
+    python -m experiments.simulations.concordance_coverage
 
 Two scores see the same signal through their own noise, so they are equally good. The truth is the
 mean over all the simulated tables. Writes results/concordance_coverage.md.
@@ -9,9 +9,9 @@ mean over all the simulated tables. Writes results/concordance_coverage.md.
 from typing import Any
 
 import numpy as np
-from pages import table_text, write_page
 
 import aucopt
+from experiments.common.pages import table_text, write_page
 
 N_TABLES = 2000
 KINDS = ("two classes", "5 grades", "amounts", "censored")

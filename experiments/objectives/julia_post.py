@@ -1,7 +1,7 @@
 """Reproduce the four steps of the post "AUC as an objective function: with Julia and Optim.jl
 package", and write results/julia_post/.
 
-    python experiments/julia_post.py [FOLDER]
+    python -m experiments.objectives.julia_post [FOLDER]
 """
 
 import sys
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pages import table_text
 from sklearn.linear_model import LogisticRegression
 
 from aucopt import NelderMeadAUC, Table, roc_auc
@@ -21,6 +20,8 @@ from aucopt.figures.style import png
 from aucopt.report.numbers import p_text, signed
 from aucopt.solvers.nelder_mead import nelder_mead
 from aucopt.statistics.estimate import corrected_t_test
+from experiments.common.pages import table_text
+from experiments.common.paths import RESULTS
 
 N_SPLITS = 20
 HEADER = ["", "The post", "aucopt"]
@@ -120,7 +121,7 @@ corrected t-test). The histograms show the first split.
 
 
 def main() -> None:
-    default = Path(__file__).parents[1] / "results" / "julia_post"
+    default = RESULTS / "julia_post"
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else default
     folder.mkdir(parents=True, exist_ok=True)
     steps = {
@@ -131,7 +132,8 @@ def main() -> None:
         "Iris, versicolor against the rest": iris(folder),
         "Credit default": credit(folder),
     }
-    text = "# The Julia post, reproduced\n\nWritten by `python experiments/julia_post.py`.\n"
+    text = "# The Julia post, reproduced\n\n"
+    text += "Written by `python -m experiments.objectives.julia_post`.\n"
     text += "".join(f"\n## {title}\n\n{body}\n" for title, body in steps.items())
     (folder / "report.md").write_text(text, encoding="utf-8")
     print(text)

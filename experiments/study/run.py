@@ -1,6 +1,6 @@
 """Fits the real tables of docs/study-plan.md.
 
-    python experiments/run_studies.py [PART ...] [--table NAME ...]
+    python -m experiments.study.run [PART ...] [--table NAME ...]
 
 Resumable. Writes one short CSV file for each part into results/study/. With tables named, the rows
 of the others stay as they are.
@@ -8,7 +8,7 @@ of the others stay as they are.
 
 import argparse
 
-from study.parts import PARTS, run, run_few_rows
+from experiments.study.parts import PARTS, run, run_few_rows
 
 if __name__ == "__main__":
     names = [*PARTS, "few_rows"]

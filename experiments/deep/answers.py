@@ -1,6 +1,6 @@
-"""Questions 11 and 12 of docs/study-plan.md, from the fits of run_deep.py.
+"""Questions 11 and 12 of docs/study-plan.md, from the fits of run.py.
 
-    python experiments/deep_answers.py
+    python -m experiments.deep.answers
 
 Writes deep.md, its CSV files and its figure into results/study/.
 """
@@ -11,10 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from deep.sources import CREDITS, IMAGE_ENCODER, TEXT_ENCODER, source
-from deep.tasks import CASES, SEEDS, Case, fits
-from deep.training import FIFTH_RATE, METHODS, RATES
-from pages import RESULTS, table_text, write_page
 
 import aucopt
 from aucopt.core.files import csv_bytes
@@ -23,6 +19,11 @@ from aucopt.figures.style import png
 from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
 from aucopt.report.sections.charts import mark
 from aucopt.statistics.estimate import ALPHA, Estimate, corrected_t_test, holm, verdict
+from experiments.common.pages import table_text, write_page
+from experiments.common.paths import RESULTS
+from experiments.deep.sources import CREDITS, IMAGE_ENCODER, TEXT_ENCODER, source
+from experiments.deep.tasks import CASES, SEEDS, Case, fits
+from experiments.deep.training import FIFTH_RATE, METHODS, RATES
 
 FOLDER = RESULTS / "study"
 USUAL, FOR_AUC = METHODS[:3], METHODS[3:]

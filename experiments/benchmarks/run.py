@@ -1,7 +1,7 @@
 """Time aucopt beside its peers, and write a page for each part into results/benchmarks/.
 
     make bench
-    python experiments/benchmark.py [PART ...]
+    python -m experiments.benchmarks.run [PART ...]
 
 Contestants take turns, and each figure is a median. Nothing is timed until both sides have reached
 the same answer.
@@ -13,15 +13,16 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks.any_pairs import any_pairs, horizon
-from benchmarks.commands import commands
-from benchmarks.losses import losses
-from benchmarks.measures import metrics
-from benchmarks.scaling import cliffs, scale
-from benchmarks.solvers import peers
-from benchmarks.studies import studies
-from pages import table_text, write_page
 from tqdm import tqdm
+
+from experiments.benchmarks.any_pairs import any_pairs, horizon
+from experiments.benchmarks.commands import commands
+from experiments.benchmarks.losses import losses
+from experiments.benchmarks.measures import metrics
+from experiments.benchmarks.scaling import cliffs, scale
+from experiments.benchmarks.solvers import peers
+from experiments.benchmarks.studies import studies
+from experiments.common.pages import table_text, write_page
 
 PACKAGES = "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lifelines lightgbm"
 

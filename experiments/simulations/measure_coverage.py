@@ -1,17 +1,17 @@
 """How often `interval` covers the truth and `paired_test` raises a false alarm, for each measure.
 
-python experiments/measure_coverage.py
+python -m experiments.simulations.measure_coverage
 """
 
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from pages import table_text, write_page
 
 import aucopt
 from aucopt.metrics.choice import as_metric
 from aucopt.metrics.targets import pairs_of
+from experiments.common.pages import table_text, write_page
 
 DRAWS, ROWS = 400, 1200
 # Each metric, and the target that it is given.

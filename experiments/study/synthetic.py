@@ -1,6 +1,6 @@
 """Question 10 of docs/study-plan.md, on tables whose best possible score is known.
 
-    python experiments/synthetic_study.py [SCENARIO ...]
+    python -m experiments.study.synthetic [SCENARIO ...]
 
 Resumable. Writes results/synthetic/. With scenarios named, the figures of the others stay.
 """
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pages import RESULTS, table_text, write_page
 
 import aucopt
 from aucopt.core.files import csv_bytes, write_whole
@@ -19,6 +18,8 @@ from aucopt.figures.curves import Series, curves
 from aucopt.figures.style import png
 from aucopt.report.numbers import fixed, gain_interval, p_text, signed
 from aucopt.statistics.estimate import Estimate, corrected_t_test, holm, verdict
+from experiments.common.pages import table_text, write_page
+from experiments.common.paths import RESULTS
 
 FOLDER = RESULTS / "synthetic"
 SIZES, DRAWS = (100, 400, 1600, 6400), range(8)

@@ -1,6 +1,6 @@
 """Questions 1 to 9 and 13 to 15 of docs/study-plan.md, from the CSV files in results/study/.
 
-    python experiments/answers.py
+    python -m experiments.study.answers
 
 Writes results/study/answers.md, tables.md and their figures.
 """
@@ -8,18 +8,18 @@ Writes results/study/answers.md, tables.md and their figures.
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from pages import table_text, write_page
 from scipy import stats
-from study import families
-from study.catalogue import entries, load
-from study.families import Answer, Pairs, compared, tested
-from study.parts import CAP, CLEAR_LEAD, FEW_ROWS, FOLDER, PARTS, stored
 
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.rows import intervals
 from aucopt.figures.style import GREY, png, point_look, sheet
 from aucopt.report.numbers import NONE, fixed, gain_interval, p_text, signed
 from aucopt.report.sections.charts import mark
+from experiments.common.pages import table_text, write_page
+from experiments.study import families
+from experiments.study.catalogue import entries, load
+from experiments.study.families import Answer, Pairs, compared, tested
+from experiments.study.parts import CAP, CLEAR_LEAD, FEW_ROWS, FOLDER, PARTS, stored
 
 LARGE_LEAD = 0.03
 SEEN = {entry.name for entry in entries() if entry.seen}

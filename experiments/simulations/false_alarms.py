@@ -1,6 +1,6 @@
 """How often the report's tests call a difference between two equally good methods.
 
-    python experiments/false_alarms.py
+    python -m experiments.simulations.false_alarms
 
 Each method fits a least-squares scorer to its own half of the features. The halves are equally
 informative, so by symmetry the methods are equally good. Writes results/false_alarms.md.
@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from pages import table_text, write_page
 
 from aucopt import Table, roc_auc, table_from_frame
 from aucopt.data.splits import Holdout, KFold, Split
@@ -28,6 +27,7 @@ from aucopt.pairs.target import BinaryTarget
 from aucopt.running.measuring import scored
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
 from aucopt.statistics.intervals import Trial, tested
+from experiments.common.pages import table_text, write_page
 
 N_TABLES = 4000
 

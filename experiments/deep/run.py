@@ -2,11 +2,12 @@
 
 from itertools import product
 
-from deep.sources import CREDITS, encoded
-from deep.tasks import CASES, SEEDS, fits
-from deep.training import RATES
 from joblib import Parallel, delayed
 from tqdm import tqdm
+
+from experiments.deep.sources import CREDITS, encoded
+from experiments.deep.tasks import CASES, SEEDS, fits
+from experiments.deep.training import RATES
 
 if __name__ == "__main__":
     for name in CREDITS:

@@ -1,6 +1,6 @@
 """The intervals, tests and speed of the mean AUC over many classes or labels.
 
-    python experiments/many_classes.py
+    python -m experiments.simulations.many_classes
 
 Writes results/many_classes.md.
 """
@@ -10,9 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from benchmarks.timing import race
 from joblib import Parallel, delayed
-from pages import table_text, write_page
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
@@ -23,6 +21,8 @@ from aucopt.metrics.many import many_target
 from aucopt.running.measuring import scored
 from aucopt.statistics.estimate import ALPHA, corrected_t_test
 from aucopt.statistics.intervals import Trial, tested
+from experiments.benchmarks.timing import race
+from experiments.common.pages import table_text, write_page
 
 KINDS, COUNTS = ("ovr", "ovo", "labels"), (3, 10, 50)
 N_TABLES, N_STUDIES, N_RESAMPLES = 1000, 300, 1000

@@ -1,16 +1,16 @@
 """How good auc_search's training AUC is, on the reference set-ups and in the suite's stored runs.
 
-    python experiments/search_quality.py
+    python -m experiments.objectives.search_quality
 
 Run experiment=suite first. Writes results/search_quality.md.
 """
-
-from pages import RESULTS, table_text, write_page
 
 from aucopt import AUCSearch, load_study, roc_auc
 from aucopt.data.datasets.bundled import load_bundled, load_credit
 from aucopt.data.features.learning import Features
 from aucopt.data.splits import NoSplit, Reference
+from experiments.common.pages import table_text, write_page
+from experiments.common.paths import RESULTS
 
 SEEDS = range(10)
 

@@ -1,14 +1,14 @@
 """Write the tutorial's files of invented loans.
 
-python experiments/tutorial_data.py
+python -m experiments.tutorials.data
 """
-
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-FOLDER = Path(__file__).parents[1] / "docs" / "examples"
+from experiments.common.paths import DOCS
+
+FOLDER = DOCS / "examples"
 
 
 def dated_book() -> None:

@@ -1,15 +1,14 @@
 """Whether each objective beats logistic regression in its own measure, on the training rows.
 
-python experiments/own_measure.py
+python -m experiments.objectives.own_measure
 """
 
 from typing import Any
 
-from pages import table_text, write_page
-
 import aucopt
 from aucopt.config.defaults import option, options
 from aucopt.report.numbers import fixed, signed
+from experiments.common.pages import table_text, write_page
 
 METRICS: dict[str, Any] = {
     "average_precision": {"name": "average_precision"},

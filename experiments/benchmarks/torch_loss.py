@@ -1,24 +1,23 @@
 """Times AllPairsLoss beside its peers, on a CUDA device if there is one, and else on the CPU.
 
-    python experiments/benchmark_torch.py
+    python -m experiments.benchmarks.torch_loss
 
 It needs PyTorch and NumPy, on a CPU Numba too, and times LibAUC if that is installed. Writes
 results/benchmarks/torch_cuda.md or torch_cpu.md.
 """
 
 import platform
-import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import torch
-from benchmarks.timing import Line, agree, race
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from aucopt.nn import AllPairsLoss
+from experiments.benchmarks.timing import Line, agree, race
+from experiments.common.paths import RESULTS, written_by
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SHAPES = ((512, 1), (8192, 1), (65_536, 1), (1_000_000, 1), (4096, 128))
@@ -120,11 +119,11 @@ def main() -> None:
     machine = torch.cuda.get_device_name() if DEVICE == "cuda" else machine
     parts = [
         f"# Benchmark: AllPairsLoss on {DEVICE}",
-        f"Written by `python experiments/{Path(sys.argv[0]).name}`.",
+        written_by(),
         f"{machine}; torch {torch.__version__}. Forward and backward, under the logistic loss.",
         "\n".join(f"| {' | '.join(row)} |" for row in table) + "\n",
     ]
-    page = Path(__file__).parents[1] / f"results/benchmarks/torch_{DEVICE}.md"
+    page = RESULTS / f"benchmarks/torch_{DEVICE}.md"
     page.write_text("\n\n".join(parts), encoding="utf-8")
     print(*parts, sep="\n\n")
 

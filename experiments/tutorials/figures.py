@@ -1,6 +1,6 @@
 """Follows the tutorials as they are written, and keeps the figures that they show.
 
-python experiments/tutorial_figures.py
+python -m experiments.tutorials.figures
 """
 
 import os
@@ -11,7 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-DOCS = Path(__file__).parents[1] / "docs"
+from experiments.common.paths import DOCS
+
 TUTORIALS = ("tutorial.md", "new-loss.md", "other-targets.md")
 
 

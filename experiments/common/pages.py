@@ -1,13 +1,10 @@
 """The Markdown pages that these scripts write into results/."""
 
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from aucopt.report.document import Table
 from aucopt.report.renderers.markdown import markdown_table
-
-RESULTS = Path(__file__).parents[1] / "results"
+from experiments.common.paths import RESULTS, written_by
 
 
 def table_text(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
@@ -15,8 +12,7 @@ def table_text(header: Sequence[str], rows: Sequence[Sequence[str]], text_column
 
 
 def write_page(name: str, title: str, parts: Sequence[str]) -> None:
-    command = f"Written by `python experiments/{Path(sys.argv[0]).name}`."
-    text = "\n\n".join([f"# {title}", command, *parts]) + "\n"
+    text = "\n\n".join([f"# {title}", written_by(), *parts]) + "\n"
     (RESULTS / name).parent.mkdir(parents=True, exist_ok=True)
     (RESULTS / name).write_text(text, encoding="utf-8")
     print(text)

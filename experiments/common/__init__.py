@@ -1,0 +1,1 @@
+"""Code that the scripts share: the repository's folders, Markdown pages and pinned wheels."""

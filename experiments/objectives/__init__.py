@@ -1,0 +1,1 @@
+"""Checks that the training objectives reach what they aim for."""

@@ -1,0 +1,1 @@
+"""The script that rebuilds the tables bundled with aucopt from their sources."""

@@ -1,0 +1,1 @@
+"""The scripts that make the tutorials' example files and figures."""
