@@ -1,0 +1,81 @@
+"""A constant added to each group's scores changes no figure within groups, and no interval.
+
+A model's scores get the constant through a column that the model is linear in.
+"""
+
+from functools import partial
+
+import pytest
+from invariance import outputs
+from invariance.figures import differences
+from invariance.outputs import named
+from invariance.tables import HORIZON, KINDS, shifted, weighted
+
+from aucopt import ConcordanceRanker
+
+GROUPED = [kind for kind, roles in KINDS.items() if "within" in roles]
+TWO, GRADES, TIMES, AT_A_HORIZON = (
+    [kind for kind in GROUPED if kind.startswith(start)]
+    for start in ("two classes", "grades", "censored times", "a horizon")
+)
+VECTORS = TWO + GRADES + TIMES
+UNO, AUC_AT = {"name": "uno", "tau": 10}, {"name": "auc_at", "horizon": HORIZON}
+
+# These describe the scores or the columns themselves, across the groups.
+ACROSS_GROUPS = ["stability", "/training/", "/encoding/", "^columns/", "contributions"]
+EFFORTS = ["seconds", "figures/time", "/iterations", "/calls"]
+
+
+def cases(name, kinds, output, columns=("old", "new"), **options):
+    """Make a case of an output for each kind of target. `columns` get the constants."""
+    return [
+        pytest.param(partial(output, **options), kind, columns, id=f"{name}, {kind}")
+        for kind in kinds
+    ]
+
+
+def fits(name, kinds, estimator):
+    return cases(name, kinds, outputs.fit, ["a"], estimator=estimator)
+
+
+def studies(kinds, methods, **options):
+    """Unscaled, since the constants would add to a column's spread, and so change its penalty."""
+    options |= {"features": "none", "scores": "old", "segment": "region"}
+    return cases("study", kinds, outputs.study, ["a", "old"], methods=methods, **options)
+
+
+CASES = [
+    *cases("concordance", VECTORS, outputs.concordances),
+    *cases("pairwise_loss", VECTORS, outputs.losses),
+    *cases("boosting", VECTORS, outputs.boosting_callbacks, weighs_rows=False),
+    *cases("AUC", VECTORS, outputs.measure, metric="auc"),
+    *cases("Uno's C", TIMES, outputs.measure, metric=UNO),
+    *cases("AUC at a time", TIMES, outputs.measure, metric=AUC_AT),
+    *cases("recall", TWO[:1], outputs.measure, metric="recall_at_fpr"),
+    *cases("partial AUC", TWO[:1], outputs.measure, metric="partial_auc"),
+    *cases("precision", TWO[:1], outputs.measure, metric="average_precision"),
+    *cases("top k", TWO[:1], outputs.measure, metric={"name": "precision_at_k", "k": 2}),
+    *cases("NDCG", [TWO[0], GRADES[0]], outputs.measure, metric="ndcg"),
+    *cases("NDCG", GRADES[1:], outputs.measure, metric="ndcg", paired=False),
+    *fits("logistic", VECTORS, ConcordanceRanker()),
+    *fits("hinge", GRADES, ConcordanceRanker("hinge")),
+    *fits("sigmoid", TIMES, ConcordanceRanker("sigmoid")),
+    *fits("line search", TWO, ConcordanceRanker("zero_one", effort=0.02)),
+    *fits("Nelder-Mead", GRADES, ConcordanceRanker("zero_one", search="nelder_mead")),
+    *studies(TWO[:1], named("pairwise_logistic"), draws=True),
+    *studies(TWO[1:], named("pairwise_squared"), tune=True),
+    *studies(GRADES, named("pairwise_logistic")),
+    *studies(TIMES + AT_A_HORIZON, named("cox", "pairwise_logistic")),
+    *cases("given scores", VECTORS, outputs.given_scores),
+    *cases("splits", TWO[:1], outputs.given_scores, seeds=2, also=["average_precision", "ndcg"]),
+    *cases("splits", TIMES, outputs.given_scores, seeds=2, also=[UNO, AUC_AT]),
+    *cases("monitor", GROUPED, outputs.monitoring, ["a", "old", "new"]),
+]
+
+
+@pytest.mark.parametrize(("output", "kind", "columns"), CASES)
+def test_a_constant_in_each_group_changes_no_figure_and_no_interval(output, kind, columns):
+    rows = weighted().drop(columns="weight")
+    moved = shifted(rows, KINDS[kind]["within"], columns)
+    found = differences(output(rows, kind), output(moved, kind), 1e-6, ACROSS_GROUPS + EFFORTS)
+    assert not found, "\n".join(found[:20])
