@@ -8,6 +8,7 @@ import pandas as pd
 from aucopt.core.arrays import Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, listing
+from aucopt.core.messages import Setting
 from aucopt.data.repeats import equal_rows, find_copies
 from aucopt.data.row_shapes import holds_counts
 from aucopt.data.table import Table
@@ -24,8 +25,11 @@ def with_ids(table: Table, ids: dict[str, Indices], prefix: str) -> Table:
     if np.bincount(groups).max() > len(groups) / 2:
         raise InputError(
             f"Rows recur in {listing(ids)}, and no split can keep each id on one side. Name the "
-            f"column whose values must be new in testing with {prefix}group, or list one that is "
-            f"a feature in {prefix}categorical."
+            "column whose values must be new in testing with ",
+            Setting(f"{prefix}group"),
+            ", or list one that is a feature in ",
+            Setting(f"{prefix}categorical"),
+            ".",
         )
     text = (
         f"Rows that share {listing(ids)} stay on one side of each split, and that id is no "

@@ -1,6 +1,7 @@
 """The stated limits on a table. Each is checked before the memory is spent."""
 
 from aucopt.core.errors import InputError
+from aucopt.core.messages import Setting
 
 MAX_DENSE_WIDTH = 50_000
 MAX_DENSE_CELLS = 1_000_000_000
@@ -36,5 +37,7 @@ def check_folds(source: str, count: int, n_rows: int) -> None:
     if count > most:
         raise InputError(
             f"{source} gives {count:,} folds; the limit for this table is {most:,}, and each must "
-            "hold a pair to test. Use fewer folds. A column of ids belongs in dataset.group."
+            "hold a pair to test. Use fewer folds. A column of ids belongs in ",
+            Setting("dataset.group"),
+            ".",
         )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from aucopt.core.errors import InputError, listing
+from aucopt.core.messages import Setting
 
 
 def folded(name: object) -> str:
@@ -21,12 +22,13 @@ def name_list(names: object) -> list[str]:
     return [str(name) for name in names]
 
 
-def check_distinct(header: Sequence[str], source: str) -> None:
+def check_distinct(header: Sequence[str], source: str | Setting) -> None:
     counts = Counter(folded(name) for name in header)
     if repeated := [name for name in header if name and counts[folded(name)] > 1]:
         raise InputError(
-            f"{source} has duplicate column names: {listing(dict.fromkeys(repeated))}. Rename "
-            "them; letter case and spacing do not tell names apart."
+            source,
+            f" has duplicate column names: {listing(dict.fromkeys(repeated))}. Rename "
+            "them; letter case and spacing do not tell names apart.",
         )
 
 

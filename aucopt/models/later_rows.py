@@ -8,7 +8,9 @@ import numpy as np
 
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.messages import Setting
 from aucopt.data.datasets.row_facts import row_facts
+from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
@@ -78,10 +80,18 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
             rarer = np.zeros(len(labels.labelled), bool)
             rarer[labels.labelled] = flags == (flags.mean() <= 0.5)
     elif named["scores"]:
-        raise InputError(f"{prefix}scores are judged by labels; name {prefix}target too.")
+        raise InputError(
+            cells.setting("scores"),
+            " are judged by labels; name ",
+            cells.setting("target"),
+            " too.",
+        )
     if strange := set(named["decreasing"]) - set(named["scores"]):
         raise InputError(
-            f"{prefix}decreasing lists {listing(strange)}, which {prefix}scores lacks."
+            cells.setting("decreasing"),
+            f" lists {listing(strange)}, which ",
+            cells.setting("scores"),
+            " lacks.",
         )
     existing = {
         name: existing_score(rows[name], cells, [], -1 if name in named["decreasing"] else 1)
@@ -101,18 +111,22 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
             own = model.order
         own = model.within if key == "within" else own
         is_needed = {"event": model.kind == "censored", "within": model.within is not None}.get(key)
+        setting = Setting(f"{prefix}{key}")
         if value and is_needed is False:
-            raise InputError(f"This is a model of {model.pair_kind}; remove {prefix}{key}.")
+            raise InputError(f"This is a model of {model.pair_kind}; remove ", setting, ".")
         if is_needed and roles["target"] and not (value or folded(own or "") in present - {""}):
-            raise InputError(f"Labels of {model.pair_kind} need {prefix}{key}; name that column.")
+            raise InputError(f"Labels of {model.pair_kind} need ", setting, "; name that column.")
         if value is None and own is not None:
             if {*map(folded, name_list(own))} <= present:
                 value = own
             elif key == "weight" or (key == "group" and roles["target"]):
                 raise InputError(
                     f"The model was trained with the {key} {own!r}, which these rows lack, so "
-                    "their figures could not be compared with its own. Name the column with "
-                    f"{prefix}{key}, or give {prefix}{key}='' if they need none."
+                    "their figures could not be compared with its own. Name the column with ",
+                    setting,
+                    ", or give ",
+                    Setting(setting.key, "''"),
+                    " if they need none.",
                 )
         roles[key] = value or None
     if roles["time"] and given.time is None:
@@ -127,7 +141,7 @@ def _labels(
     columns, order = rows[named["target"]], model.order or []
     if columns.shape[1] != (wanted := len(order) if model.kind == "labels" else 1):
         raise InputError(
-            f"{cells.prefix}target must name {counted(wanted, 'column')} for this model."
+            cells.setting("target"), f" must name {counted(wanted, 'column')} for this model."
         )
     column, known = columns.iloc[:, 0], model.roles.get("positive", [])
     if model.kind == "binary":
@@ -167,9 +181,12 @@ def _two_classes(model: Model, column: Any, positive: object, cells: Cells) -> L
     if is_one_negative and labels.names[0] == f"not {labels.names[1]}":
         strange = [name for name in found.categories if folded(name) not in map(folded, known)]
         raise InputError(
-            f"The target {column.name!r} holds {listing(strange, 5)}, but the model knows "
-            f"{listing(model.labels)}. Spell the labels as in training, and list an outcome that "
-            f"is still open in {cells.prefix}na_values."
+            f"The target {column.name!r} holds ",
+            quoted_cells(strange, 5),
+            ", but the model knows ",
+            quoted_cells(model.labels),
+            ". Spell the labels as in training, and list an outcome that is still open in "
+            f"{cells.prefix}na_values.",
         )
     return labels
 

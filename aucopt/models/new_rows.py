@@ -11,6 +11,7 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
 from aucopt.core.spelling import loosely
 from aucopt.core.tensors import as_array, finite_items
+from aucopt.data.error_parts import quoted_cell, quoted_cells
 from aucopt.data.features.columns import CategoricalColumn, NumericColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import check_distinct, match_columns
@@ -90,8 +91,11 @@ def _as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Cat
         found = alike.get(loosely(name), [name])
         if name not in found and len(found) > 1:
             raise InputError(
-                f"Column {column.name!r} holds {name!r}, which could be any of training's "
-                f"{listing(found)}. Spell it as in training."
+                f"Column {column.name!r} holds ",
+                quoted_cell(name),
+                ", which could be any of training's ",
+                quoted_cells(found),
+                ". Spell it as in training.",
             )
         spellings.append(name if name in found else found[0])
     return pd.Categorical(spellings).take(values.codes, allow_fill=True) if spellings else values
@@ -129,9 +133,11 @@ def _unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
     is_recoded = unseen.count() == values.count() >= _MANY and unseen.nunique() > 1
     if is_recoded and len(column.levels) > 1 and not column.pooled:
         raise InputError(
-            f"Column {column.name!r} holds {listing(shown, 5)}, and none of training's "
-            f"{listing(filter(None, column.levels), 5)}. Write them as in training, or leave the "
-            "cells empty to score without them."
+            f"Column {column.name!r} holds ",
+            quoted_cells(shown, 5),
+            ", and none of training's ",
+            quoted_cells(filter(None, column.levels), 5),
+            ". Write them as in training, or leave the cells empty to score without them.",
         )
     return (
         f"holds categories unseen in training, or too rare there, in {len(unseen):,} row(s), "

@@ -9,6 +9,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
+from aucopt.core.messages import Message, Setting
 from aucopt.core.privacy import common_names
 from aucopt.data.identifiers import is_row_id, unit_numbers
 from aucopt.data.parsing.cells import Cells
@@ -27,13 +28,22 @@ class Columns:
     features: dict[str, Values] = field(default_factory=dict)
     unused: dict[str, Values] = field(default_factory=dict)
     ids: dict[str, Indices] = field(default_factory=dict)
-    left_out: dict[str, list[str]] = field(default_factory=dict)
+    left_out: dict[tuple[str | Setting, ...], list[str]] = field(default_factory=dict)
+    about_row_ids: list[Message] = field(default_factory=list)
     doubts: list[Caution] = field(default_factory=list)
 
     @property
     def notes(self) -> list[str]:
+        return [str(message) for message in self._about_left_out()]
+
+    @property
+    def reasons(self) -> list[Message]:
+        """Return the sentences that say why columns were left out, row ids included."""
+        return self._about_left_out() + self.about_row_ids
+
+    def _about_left_out(self) -> list[Message]:
         return [
-            f"Left out {', '.join(map(repr, names))}: {why}."
+            Message(f"Left out {', '.join(map(repr, names))}: ", *why, ".")
             for why, names in self.left_out.items()
         ]
 
@@ -41,7 +51,7 @@ class Columns:
         every = self.features | (self.unused if with_unused else {})
         return {name: values for name, values in every.items() if isinstance(values, np.ndarray)}
 
-    def leave_out(self, name: str, why: str) -> None:
+    def leave_out(self, name: str, *why: str | Setting) -> None:
         self.left_out.setdefault(why, []).append(name)
 
 
@@ -78,7 +88,7 @@ def _typed(column: pd.Series, cells: Cells, categorical: bool) -> Values | str:
     if not categorical and plain is None and cells.holds_dates(column):
         return "dates, which are not features"
     if not categorical and (plain is not None or cells.holds_numbers(column)):
-        advice = f"; a column of codes belongs in {cells.prefix}categorical"
+        advice = Message("; a column of codes belongs in ", cells.setting("categorical"))
         numbers = cells.numbers(column, advice, plain)
         return "no values" if np.isnan(numbers).all() else numbers
     values = cells.categories(column)
@@ -115,18 +125,26 @@ def _is_no_feature(found: Columns, name: str, is_alone: bool, prefix: str) -> bo
     if isinstance(values, pd.Categorical):
         is_unique = len(values.categories) > max(20, (values.codes >= 0).sum() / 2)
         if is_unique:
-            why = f"mostly unique text, like an ID or a comment ({prefix}categorical keeps it)"
-            found.leave_out(name, why)
+            keeper = Setting(f"{prefix}categorical")
+            found.leave_out(
+                name, "mostly unique text, like an ID or a comment (", keeper, " keeps it)"
+            )
         return bool(is_unique)
     is_id = is_row_id(name, values, is_alone)
     if is_id is None:
         raise InputError(
             f"Column {name!r} holds whole numbers that all differ, in sorted order. If it is a "
-            f"row ID, list it in {prefix}drop; if it is an amount, in {prefix}numeric."
+            "row ID, list it in ",
+            Setting(f"{prefix}drop"),
+            "; if it is an amount, in ",
+            Setting(f"{prefix}numeric"),
+            ".",
         )
     if is_id:
-        text = f"Left out {name!r}: it looks like a row ID ({prefix}numeric keeps it)."
-        found.doubts.append(Caution(text, "rows"))
+        keeper = Setting(f"{prefix}numeric")
+        reason = Message(f"Left out {name!r}: it looks like a row ID (", keeper, " keeps it).")
+        found.about_row_ids.append(reason)
+        found.doubts.append(Caution(str(reason), "rows"))
     return is_id
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError, check_keys
+from aucopt.core.messages import Setting
 from aucopt.data.datasets.frames import build_table
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_width
@@ -70,7 +71,9 @@ def load_file(
             for key, v in (named | {"special": options.special}).items()
             if key != "target" and v and v != ["qid"]
         ]:
-            raise InputError(f"LIBSVM files have no column names; remove dataset.{given[0]}.")
+            raise InputError(
+                "LIBSVM files have no column names; remove ", Setting(f"dataset.{given[0]}"), "."
+            )
         if is_frame(test_path):
             raise InputError("The test set of a LIBSVM file is a LIBSVM file too.")
         try:
@@ -78,13 +81,20 @@ def load_file(
         except InputError as error:
             if source.kind() == "libsvm" or not isinstance(error.__context__, ValueError):
                 raise
-            raise InputError(f"{error} A table with a header needs dataset.target.") from None
+            raise InputError(
+                error.message, " A table with a header needs ", Setting("dataset.target"), "."
+            ) from None
 
     frame, line_of, found_sep = read_sheet(
         source, [name for names in named.values() for name in names]
     )
     if target is None:
-        raise InputError(f"Name the column to predict with dataset.target. {likely_targets(frame)}")
+        raise InputError(
+            "Name the column to predict with ",
+            Setting("dataset.target"),
+            ". ",
+            likely_targets(frame),
+        )
     n_first, width = frame.shape
     if test_path is not None:
         frame = with_test_rows(frame, test_path if is_frame(test_path) else sources[1], named)

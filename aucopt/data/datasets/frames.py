@@ -12,6 +12,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_keys
+from aucopt.core.messages import Message, Setting
 from aucopt.data.datasets.columns import Columns, typed_columns
 from aucopt.data.datasets.row_facts import row_facts
 from aucopt.data.datasets.test_sets import with_test_rows
@@ -156,8 +157,8 @@ def build_table(
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
     columns = typed_columns(frame, cells, named)
     if not columns.features and not named["scores"] and matrix is None:
-        notes = columns.notes + [caution.text for caution in columns.doubts]
-        raise InputError(" ".join([f"{source} has no usable feature column.", *notes]))
+        reasons = [Message(" ", reason) for reason in columns.reasons]
+        raise InputError(f"{source} has no usable feature column.", *reasons)
     _refuse_totals(frame, columns, labels, target, cells, last_row)
     rows = frame.index.to_numpy(np.int64)
     is_test = None if first_test_row is None else rows >= first_test_row
@@ -211,10 +212,10 @@ def _named_columns(
     named = {key: names and match_columns(header, names, source) for key, names in given.items()}
     for key, names in named.items():
         if ROLES[key].takes == "column" and len(names) > 1 and key != "target":
-            raise InputError(f"{prefix}{key} names one column, not several.")
-    check_distinct(named["target"], f"{prefix}target")
+            raise InputError(Setting(f"{prefix}{key}"), " names one column, not several.")
+    check_distinct(named["target"], Setting(f"{prefix}target"))
     if not named["target"]:
-        raise InputError(f"Name the column to predict with {prefix}target.")
+        raise InputError("Name the column to predict with ", Setting(f"{prefix}target"), ".")
     return named
 
 
@@ -268,7 +269,7 @@ def _meanings(
     numeric: list[str], source: str,
 ) -> dict[str, Any]:  # fmt: skip
     if named["target"][0] in named["scores"]:
-        raise InputError(f"The target cannot be one of {cells.prefix}scores.")
+        raise InputError("The target cannot be one of ", cells.setting("scores"), ".")
     usable = numeric + named["scores"]
     directions = special_columns.directions_of(
         named["increasing"], named["decreasing"], usable, cells

@@ -53,11 +53,11 @@ def row_facts(
             times = times + offsets
         facts["segments"]["period"] = (name, periods_of(times, dated, roles.period, cells, counted))
     if roles.period and not named["time"]:
-        raise InputError(f"{cells.prefix}period needs {cells.prefix}time=COLUMN.")
+        raise InputError(cells.setting("period"), " needs ", cells.setting("time", "COLUMN"), ".")
     return facts
 
 
 def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
     if not valid.all():
         advice = cells.marker_advice(column, ~valid)
-        raise InputError(f"{cells.describe(column, ~valid)}, but every row needs {need}.{advice}")
+        raise InputError(cells.describe(column, ~valid), f", but every row needs {need}.{advice}")

@@ -10,7 +10,9 @@ from scipy import sparse
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_choice, counted, listing
+from aucopt.core.messages import CellValue
 from aucopt.data.datasets.frames import frame_table
+from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import check_distinct, folded
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.readers.dataframes import as_pandas, is_frame
@@ -145,9 +147,13 @@ def _checked(long: Any) -> pd.DataFrame:
     for name in (*_NEEDED, *_DEFAULTS):
         if frame[name].isna().any() and not (name == "label" and "output" in frame):
             first = frame[frame[name].isna()].iloc[0]
-            raise InputError(f"{name} is missing for row {first['row']} of {first['objective']}.")
+            raise InputError(
+                f"{name} is missing for row ",
+                CellValue(f"{first['row']}"),
+                f" of {first['objective']}.",
+            )
     if odd := set(frame["part"].unique()) - set(PARTS):
-        raise InputError(f"part must be 'train' or 'test', not {listing(odd)}.")
+        raise InputError("part must be 'train' or 'test', not ", quoted_cells(odd), ".")
     for name in ("seed", "fold"):
         if frame[name].dtype.kind not in "iu":
             frame[name] = pd.factorize(frame[name].infer_objects(), sort=True)[0]
@@ -168,14 +174,16 @@ def _sides(
         times = np.bincount(place[is_own], minlength=place.max() + 1)[place]
         if (times > 1).any():
             raise InputError(
-                f"In {where}, {method} scores the rows "
-                f"{listing(split['row'][times > 1].unique(), 5)} "
-                "twice. Tell splits apart with seed and fold."
+                f"In {where}, {method} scores the rows ",
+                quoted_cells(split["row"][times > 1].unique(), 5),
+                " twice. Tell splits apart with seed and fold.",
             )
         if len(lacking := split["row"][is_test & (times == 0)].unique()):
             raise InputError(
                 f"In {where}, {method} lacks {counted(len(lacking), 'test row')} that other "
-                f"methods score: {listing(sorted(lacking), 5)}. All must score the same rows."
+                "methods score: ",
+                quoted_cells(sorted(lacking), 5),
+                ". All must score the same rows.",
             )
         parts = zip(PARTS, (is_own & ~is_test, is_own & is_test), strict=True)
         found[method] = {p: (place[on], scores[on]) for p, on in parts if on.any()}
@@ -190,10 +198,15 @@ def _refuse_disagreement(lines: pd.DataFrame, first: Indices, dataset: str) -> N
         codes = pd.factorize(lines[fact])[0]
         if (differs := codes != codes[first]).any():
             both = lines.iloc[[first[differs.argmax()], differs.argmax()]]
-            said = ", ".join(map("{} has {}".format, both["objective"], both[fact]))
+            methods, values = list(both["objective"]), [CellValue(f"{v}") for v in both[fact]]
             raise InputError(
-                f"In {dataset}, the {fact} differs between methods or splits for the rows "
-                f"{listing(lines['row'][differs].unique(), 5)}. For the first, {said}."
+                f"In {dataset}, the {fact} differs between methods or splits for the rows ",
+                quoted_cells(lines["row"][differs].unique(), 5),
+                f". For the first, {methods[0]} has ",
+                values[0],
+                f", {methods[1]} has ",
+                values[1],
+                ".",
             )
 
 
@@ -204,8 +217,9 @@ def _refuse_overlap(train: pd.DataFrame, test: pd.DataFrame, where: str) -> None
     shared = is_same.groupby(both["row"]).all()
     if shared.any() and shared.mean() > 0.9:
         raise InputError(
-            f"In {where}, the rows {listing(shared.index[shared], 5)} both train and test. Give "
-            "each one part."
+            f"In {where}, the rows ",
+            quoted_cells(shared.index[shared], 5),
+            " both train and test. Give each one part.",
         )
     # The groups of `within` may have earlier rows that train and later ones that test.
     if "group" in train and "within" not in train:

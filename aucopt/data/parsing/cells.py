@@ -14,8 +14,10 @@ import pyarrow.compute as pc
 
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, check_flag
+from aucopt.core.messages import Message, Setting
 from aucopt.core.spelling import NUMBER, doubt_about_groups, spelt
 from aucopt.core.threads import in_halves
+from aucopt.data.error_parts import quoted_cell
 from aucopt.data.numerals import LIKE_NUMBER, in_plain_digits, matches, without_unit
 from aucopt.data.parsing.dates import (
     DURATION,
@@ -95,6 +97,10 @@ class Cells:
             others = [mark for mark in ".,' " if mark != (self.decimal or ".")]
             check_choice(f"With this decimal mark, {self.prefix}thousands", self.thousands, others)
 
+    def setting(self, name: str, value: str | None = None) -> Setting:
+        """Return an option as a part of a message, spelt as this user would type it."""
+        return Setting(f"{self.prefix}{name}", value)
+
     def options(self) -> dict[str, Any]:
         """What a model stores, so that new rows are read as the training rows were."""
         names = ("decimal", "thousands", "na_values", "keep_default_na")
@@ -140,8 +146,9 @@ class Cells:
         errors = values.categories.intersection(_SPREADSHEET_ERRORS)
         if len(errors):
             raise InputError(
-                f"{self.describe(column, values.isin(errors))}, a spreadsheet's error. Mend the "
-                f"formula, or list it in {self.prefix}na_values if it means missing."
+                self.describe(column, values.isin(errors)),
+                ", a spreadsheet's error. Mend the "
+                f"formula, or list it in {self.prefix}na_values if it means missing.",
             )
 
     def groups(self, column: pd.Series, as_written: bool = False) -> pd.Categorical:
@@ -152,8 +159,9 @@ class Cells:
             return values
         if doubt := doubt_about_groups(values.categories):
             raise InputError(
-                f"Column {column.name!r} holds {doubt}, or list the column in "
-                f"{self.prefix}categorical to take it as written."
+                f"Column {column.name!r} holds {doubt}, or list the column in ",
+                self.setting("categorical"),
+                " to take it as written.",
             )
         return values
 
@@ -206,7 +214,9 @@ class Cells:
         by_cell = found @ counted.field("counts").to_numpy() >= max(len(filled), 1) / 2
         return bool(by_cell or (len(found) >= 5 and found.mean() >= 0.5))
 
-    def numbers(self, column: pd.Series, advice: str = "", plain: Floats | None = None) -> Floats:
+    def numbers(
+        self, column: pd.Series, advice: Message | str = "", plain: Floats | None = None
+    ) -> Floats:
         """Finite numbers, NaN where missing. Any other cell is an error."""
         values = self.plain_numbers(column) if plain is None else plain
         if values is None:
@@ -219,13 +229,13 @@ class Cells:
                 values = np.where(values == as_stored_in(column, float(marker)), np.nan, values)
         infinite = np.isinf(values)
         if infinite.any():
-            cell = self.describe(column, infinite)
             raise InputError(
-                f"{cell}, which is infinite. Mend it, or list it in {self.prefix}na_values."
+                self.describe(column, infinite),
+                f", which is infinite. Mend it, or list it in {self.prefix}na_values.",
             )
         return values
 
-    def _parse(self, column: pd.Series, advice: str) -> Floats:
+    def _parse(self, column: pd.Series, advice: Message | str) -> Floats:
         text = self.text(column)
         if self.decimal != ",":
             try:
@@ -246,23 +256,32 @@ class Cells:
         unmarked = filled & ~matches(text, r"%$|^[0.,]+$")
         if unmarked.any():
             raise InputError(
-                f"{self.describe(column, unmarked)}, which is not a number in per cent as other "
-                "cells are, so its scale is unknown. Write the whole column in one way."
+                self.describe(column, unmarked),
+                ", which is not a number in per cent as other "
+                "cells are, so its scale is unknown. Write the whole column in one way.",
             )
         values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
         # Rounding gives 12.7% the very float that 0.127 has.
         return np.where(np.abs(values) > 1e-3, np.round(values / 100, 15), values / 100)
 
-    def _not_a_number(self, column: pd.Series, stray: Flags, cell: str, advice: str) -> InputError:
-        fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing{advice}."
+    def _not_a_number(
+        self, column: pd.Series, stray: Flags, cell: str, advice: Message | str
+    ) -> InputError:
+        fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing"
+        how_to_skip = ""
         if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", cell):
             fix = (
                 f"Say how numbers are written with {self.prefix}decimal and "
-                f"{self.prefix}thousands, as in \"{self.prefix}decimal=','\"{advice}."
+                f"{self.prefix}thousands, as in \"{self.prefix}decimal=','\""
             )
         elif stray.sum() <= 20:
-            fix += self.skip_advice(list(column.index[stray]), column.index[-1])
-        return InputError(f"{self.describe(column, stray)}, which is not a number. {fix}")
+            how_to_skip = self.skip_advice(list(column.index[stray]), column.index[-1])
+        return InputError(
+            self.describe(column, stray),
+            f", which is not a number. {fix}",
+            advice,
+            f".{how_to_skip}",
+        )
 
     def refuse_doubtful_points(self, frame: pd.DataFrame, sep: str | None) -> None:
         """Semicolons come from locales in which 1.234 is a thousand, unless a cell says not."""
@@ -278,8 +297,9 @@ class Cells:
                 doubt = self.describe(column[~number_cells(column)], doubtful)
         if doubt:
             raise InputError(
-                f"{doubt}, whose point may mark decimals or thousands. Set {self.prefix}decimal=. "
-                f"or else \"{self.prefix}decimal=','\" {self.prefix}thousands=."
+                doubt,
+                f", whose point may mark decimals or thousands. Set {self.prefix}decimal=. "
+                f"or else \"{self.prefix}decimal=','\" {self.prefix}thousands=.",
             )
 
     def times(self, column: pd.Series, time_format: str | None) -> tuple[Floats, Floats | None]:
@@ -291,14 +311,15 @@ class Cells:
         if column.dtype.kind == "M":
             moments = pd.to_datetime(column, utc=True)
         elif not time_format and not self.holds_dates(column) and self.holds_numbers(column):
-            return self.numbers(column, f", or set {self.prefix}time_format"), None
+            return self.numbers(column, Message(", or set ", self.setting("time_format"))), None
         else:
             moments = self._dates(column, time_format)
         never = ((moments.dt.year > 2250) | (moments.dt.year < 1700)).to_numpy()
         if never.any():
             raise InputError(
-                f"{self.describe(column, never)}, which stands for no date at all. Give those "
-                "rows their true time, or remove them."
+                self.describe(column, never),
+                ", which stands for no date at all. Give those "
+                "rows their true time, or remove them.",
             )
         seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
         return seconds, utc_offsets(column)
@@ -308,8 +329,11 @@ class Cells:
         formats = [time_format] if time_format else fitting_formats(text)
         if len(formats) > 1:
             raise InputError(
-                f"The dates in column {column.name!r}, such as {text.dropna().iloc[0]!r}, can be "
-                f"read in several ways. Set {self.prefix}time_format to {' or '.join(formats)}."
+                f"The dates in column {column.name!r}, such as ",
+                quoted_cell(text.dropna().iloc[0]),
+                ", can be read in several ways. Set ",
+                self.setting("time_format"),
+                f" to {' or '.join(formats)}.",
             )
         time_format = (formats or fitting_formats(text.dropna().head(1)) or ["ISO8601"])[0]
         moments = read_dates(text, time_format)
@@ -320,20 +344,24 @@ class Cells:
             moments = moments.mask(stored.to_numpy(), read_dates(text, "ISO8601"))
         unread = (moments.isna() & text.notna()).to_numpy()
         if unread.any():
+            form = time_format.replace("ISO8601", "year-month-day")
             raise InputError(
-                f"{self.describe(column, unread)}, which is not a date in the form "
-                f"{time_format.replace('ISO8601', 'year-month-day')}. Mend it, or give the form, "
-                f"as in {self.prefix}time_format=%d/%m/%Y."
+                self.describe(column, unread),
+                f", which is not a date in the form {form}. Mend it, or give the form, as in ",
+                self.setting("time_format", "%d/%m/%Y"),
+                ".",
             )
         return moments
 
-    def describe(self, column: pd.Series, faulty: Flags) -> str:
+    def describe(self, column: pd.Series, faulty: Flags) -> Message:
         """The start of a sentence about the first faulty cell."""
         first, others = int(faulty.argmax()), int(faulty.sum()) - 1
         cell = column.iloc[first]
-        shown = "nothing" if pd.isna(cell) or not str(cell).strip() else repr(str(cell)[:40])
+        is_blank = pd.isna(cell) or not str(cell).strip()
+        shown = "nothing" if is_blank else quoted_cell(str(cell)[:40])
         more = f" (and {others:,} more like it)" if others else ""
-        return f"Column {column.name!r} holds {shown} in {self.where(column.index[first])}{more}"
+        place = self.where(column.index[first])
+        return Message(f"Column {column.name!r} holds ", shown, f" in {place}{more}")
 
     def marker_advice(self, column: pd.Series, missing: Flags) -> str:
         """A sentence on how to keep a word such as NA, if that is what made cells missing."""

@@ -14,8 +14,10 @@ import pyarrow.compute as pc
 from aucopt.core.arrays import Flags
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.messages import Message
 from aucopt.core.privacy import common_names
 from aucopt.core.spelling import NUMBER, loosely
+from aucopt.data.error_parts import quoted_cell, quoted_cells
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, matches
 from aucopt.data.parsing.cells import Cells, number_cells
@@ -77,8 +79,9 @@ def refuse_notes_among_rows(
         faulty = np.isin(np.arange(len(frame)), notes)
         advice = cells.skip_advice(list(frame.index[notes]), frame.index[-1])
         raise InputError(
-            f"{cells.describe(target, faulty)}, which does not look like a row of data."
-            f"{advice or ' Remove it.'}"
+            cells.describe(target, faulty),
+            ", which does not look like a row of data.",
+            advice or " Remove it.",
         )
 
 
@@ -103,10 +106,16 @@ def read_labels(
     spelling |= {label_key(label): label for label in known if label_key(label) not in spelling}
     advice = cells.marker_advice(column, ~labelled)
     if len(spelling) < 2 and role == "target":
-        held = f"only one class, {listing(spelling.values())}" if spelling else "no labels"
+        held = (
+            Message("only one class, ", quoted_cells(spelling.values()))
+            if spelling
+            else "no labels"
+        )
         if spelling and not labelled.all():
             advice += " If the empty cells are the other class, fill them in."
-        raise InputError(f"The target {column.name!r} holds {held}; AUC needs two classes.{advice}")
+        raise InputError(
+            f"The target {column.name!r} holds ", held, f"; AUC needs two classes.{advice}"
+        )
     found = [
         _positive_keys(column, value, spelling, cells, advice, role)
         for value in _positive_values(positive, spelling)
@@ -116,7 +125,9 @@ def read_labels(
     positives = [*dict.fromkeys(spelling[keys[0]] for keys in found)]
     name, rest = " or ".join(positives), [v for key, v in spelling.items() if key not in wanted]
     if not rest and role == "target":
-        raise InputError(f"The target {column.name!r} holds only one class, {name!r}.")
+        raise InputError(
+            f"The target {column.name!r} holds only one class, ", quoted_cell(name), "."
+        )
     said = []
     if twins := [spelling[key] for keys in found for key in keys[1:]]:
         said.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
@@ -173,9 +184,13 @@ def _refuse_synonyms(
     for other in spelling.keys() - wanted:
         if same := next((key for key in sorted(wanted) if alike(key, other)), None):
             raise InputError(
-                f"The {role} {column.name!r} holds {spelling[other]!r}, which may mean the same "
-                f"as {spelling[same]!r}. If so, list both in {cells.prefix}positive; if not, "
-                "rename it."
+                f"The {role} {column.name!r} holds ",
+                quoted_cell(spelling[other]),
+                ", which may mean the same as ",
+                quoted_cell(spelling[same]),
+                ". If so, list both in ",
+                cells.setting("positive"),
+                "; if not, rename it.",
             )
 
 
@@ -184,41 +199,54 @@ def _positive_keys(
     role: str,
 ) -> list[str]:  # fmt: skip
     """The positive label, then those that only add or lack a closing mark, as adult's test file."""
-    found = listing(spelling.values())
+    found = quoted_cells(spelling.values())
     if positive is None:
         if set(spelling) in _SELF_EXPLAINING:
             return [max(spelling)]
-        others = (
-            f" To judge every class, set {cells.prefix}multi_class to ovr or ovo. If they are "
-            "grades "
-            f"or amounts, set {cells.prefix}ordered; if they are times, name the column that tells "
-            f"events from censored times with {cells.prefix}event."
+        other_targets = Message(
+            " To judge every class, set ",
+            cells.setting("multi_class"),
+            " to ovr or ovo. If they are grades or amounts, set ",
+            cells.setting("ordered"),
+            "; if they are times, name the column that tells events from censored times with ",
+            cells.setting("event"),
+            ".",
         )
         raise InputError(
-            f"Say which value of {column.name!r} is the positive class with "
-            f"{cells.prefix}positive. The values are {found}.{others if len(spelling) > 2 else ''}"
+            f"Say which value of {column.name!r} is the positive class with ",
+            cells.setting("positive"),
+            ". The values are ",
+            found,
+            ".",
+            other_targets if len(spelling) > 2 else "",
         )
     spelt = cells.categories(pd.Series([str(positive)]))[0]
     wanted = label_key(spelt)
     equal = [key for key in spelling if _number(key) == _number(wanted) is not None]
     if len(equal) > 1 and not isinstance(positive, str):
         raise InputError(
-            f"{cells.prefix}positive is the number {positive}, which could mean any of "
-            f"{listing(spelling[key] for key in equal)}. Give it as text, in quotes."
+            cells.setting("positive"),
+            f" is the number {positive}, which could mean any of ",
+            quoted_cells(spelling[key] for key in equal),
+            ". Give it as text, in quotes.",
         )
     if wanted not in spelling and equal and (number_cells(column).any() or spelt != positive):
         wanted = equal[0]
     same = [key for key in spelling if unpunctuated(key) == unpunctuated(wanted)]
     if not same or pd.isna(spelt):
         raise InputError(
-            f"The {role} {column.name!r} never holds {str(positive)!r}. Set "
-            f"{cells.prefix}positive to one of {found}.{advice}"
+            f"The {role} {column.name!r} never holds {str(positive)!r}. Set ",
+            cells.setting("positive"),
+            " to one of ",
+            found,
+            f".{advice}",
         )
     if doubtful := [key for key in same if key.rstrip(".,;") != wanted.rstrip(".,;")]:
         raise InputError(
-            f"The {role} {column.name!r} holds {listing(spelling[key] for key in doubtful)}, which "
-            f"differs from {str(positive)!r} only by punctuation. Spell them alike if they are one "
-            "class, or rename one."
+            f"The {role} {column.name!r} holds ",
+            quoted_cells(spelling[key] for key in doubtful),
+            f", which differs from {str(positive)!r} only by punctuation. Spell them alike if they "
+            "are one class, or rename one.",
         )
     return sorted(same, key=lambda key: key != wanted)
 
@@ -240,12 +268,14 @@ def typed_names(names: Sequence[str], column: pd.Series) -> list[Any]:
     return [int(n) if n.lstrip("+-").isdigit() else float(n) for n in names]
 
 
-def likely_targets(frame: pd.DataFrame) -> str:
+def likely_targets(frame: pd.DataFrame) -> Message:
     """For a user who has named no target: the columns with two values, last first."""
-    cells, likely = Cells(), []
+    cells = Cells()
+    likely: list[Message] = []
     for name, column in list(frame.head(20_000).items())[::-1]:
         values = cells.categories(column).categories
         if len(values) == 2:
-            likely.append(f"{name!r} ({listing(values)})")
-    said = f"Likely columns, with two values: {', '.join(likely[:8])}. " if likely else ""
-    return f"{said}The columns are {listing(frame.columns, 30)}."
+            opening = ", " if likely else "Likely columns, with two values: "
+            likely.append(Message(f"{opening}{name!r} (", quoted_cells(values), ")"))
+    all_columns = f"The columns are {listing(frame.columns, 30)}."
+    return Message(*likely[:8], ". " if likely else "", all_columns)

@@ -9,6 +9,7 @@ import pandas as pd
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_choice, counted, listing
 from aucopt.core.grouping import natural
+from aucopt.data.error_parts import check_setting, quoted_cells
 from aucopt.data.limits import check_cells
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, label_key, read_labels, typed_names, unpunctuated
@@ -17,14 +18,15 @@ from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels
 
 def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cells) -> Labels:
     """Letter case tells no classes apart. They are in sorted order, numbers by their value."""
-    check_choice(f"{cells.prefix}multi_class", how, MULTI_CLASS)
+    check_setting(check_choice, cells.setting("multi_class"), how, MULTI_CLASS)
     cells.refuse_errors(column, found)
     about, labelled = f"The target {column.name!r}", found.codes >= 0
     if len(found.categories) > MOST_OUTPUTS:
         raise InputError(
             f"{about} has {len(found.categories):,} values, and the limit is {MOST_OUTPUTS:,} "
-            "classes. If it is an id, name another target; if an amount, set "
-            f"{cells.prefix}ordered."
+            "classes. If it is an id, name another target; if an amount, set ",
+            cells.setting("ordered"),
+            ".",
         )
     spelling: dict[str, str] = {}
     for name in pd.Series(found).value_counts().index:
@@ -33,14 +35,19 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
         raise InputError(f"{about} is empty.")
     if len(spelling) < 3:
         raise InputError(
-            f"{about} holds only {listing(spelling.values())}. For two classes, remove "
-            f"{cells.prefix}multi_class."
+            f"{about} holds only ",
+            quoted_cells(spelling.values()),
+            ". For two classes, remove ",
+            cells.setting("multi_class"),
+            ".",
         )
     stems = pd.Index([*map(unpunctuated, spelling)])
     if twins := [*np.array([*spelling.values()], object)[stems.duplicated(keep=False)]]:
         raise InputError(
-            f"{about} holds {listing(twins)}, which differ only by punctuation. Spell them alike "
-            "if they are one class, or rename one."
+            f"{about} holds ",
+            quoted_cells(twins),
+            ", which differ only by punctuation. Spell them alike if they are one class, or "
+            "rename one.",
         )
     typed = dict(zip(spelling.values(), typed_names([*spelling.values()], column), strict=True))
     names = sorted(typed, key=lambda name: natural(name) if typed[name] is name else typed[name])
@@ -49,8 +56,10 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     check_cells(f"The scores of {len(names):,} classes", len(codes), len(names))
     if alone := [name for name, count in zip(names, np.bincount(codes), strict=True) if count < 2]:
         raise InputError(
-            f"{about} has only one row of {listing(alone)}, which cannot both train and test. "
-            "Merge each such class with another, or remove its row."
+            f"{about} has only one row of ",
+            quoted_cells(alone),
+            ", which cannot both train and test. Merge each such class with another, or remove "
+            "its row.",
         )
     doubts = _left_out(int((~labelled).sum()), cells.marker_advice(column, ~labelled))
     target, classes = MULTI_CLASS[how](codes, len(names)), [typed[name] for name in names]
@@ -76,8 +85,11 @@ def read_many_labels(
         positive = [value for value in values if value in ("1", "true")] or None
     elif positive is None and set(values) != {"-1", "1"}:
         raise InputError(
-            f"Say which value means that a row has a label, with {cells.prefix}positive, and list "
-            f"any that means unknown in {cells.prefix}na_values. The values are {listing(values)}."
+            "Say which value means that a row has a label, with ",
+            cells.setting("positive"),
+            f", and list any that means unknown in {cells.prefix}na_values. The values are ",
+            quoted_cells(values),
+            ".",
         )
     # One row for each value that occurs, and one for a blank, stand for all the cells.
     has_blank = any((own.codes < 0).any() for own in each)

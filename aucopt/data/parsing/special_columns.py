@@ -9,6 +9,7 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.core.privacy import FEWEST_SHOWN
+from aucopt.data.error_parts import check_setting
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
@@ -28,8 +29,9 @@ def special_codes(
         codes = [sorted({float(code) for code in name_list(c)}) for c in given.values()]
     except ValueError:
         raise InputError(
-            f"{cells.prefix}special gives numbers for each column, as in {{age:[-9,-8]}}, not "
-            f"{special!r}. A word for a missing value belongs in {cells.prefix}na_values."
+            cells.setting("special"),
+            " gives numbers for each column, as in {age:[-9,-8]}, not "
+            f"{special!r}. A word for a missing value belongs in {cells.prefix}na_values.",
         ) from None
     return {name: found for name, found in zip(names, codes, strict=True) if found}
 
@@ -41,8 +43,10 @@ def directions_of(
         raise InputError(f"{listing(sorted(both))} cannot be both increasing and decreasing.")
     if unusable := [name for name in increasing + decreasing if name not in numeric]:
         raise InputError(
-            f"{cells.prefix}increasing and {cells.prefix}decreasing take numeric features and "
-            f"existing scores, which {listing(unusable)} is not."
+            cells.setting("increasing"),
+            " and ",
+            cells.setting("decreasing"),
+            f" take numeric features and existing scores, which {listing(unusable)} is not.",
         )
     return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
 
@@ -86,9 +90,9 @@ def periods_of(
     if counted is not None:
         most = int(np.clip(counted.sum() // _COUNTED_IN_A_PERIOD, 2, most))
     if period is not None:
-        check_choice(f"{cells.prefix}period", period, _PERIODS)
+        check_setting(check_choice, cells.setting("period"), period, _PERIODS)
         if not dated:
-            raise InputError(f"{cells.prefix}period needs a time column that holds dates.")
+            raise InputError(cells.setting("period"), " needs a time column that holds dates.")
     if dated:
         dates = pd.to_datetime(moments, unit="s")
         found = dates[:0]

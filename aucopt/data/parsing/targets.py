@@ -12,7 +12,9 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_number, counted, listing
+from aucopt.core.messages import CellValue, Message
 from aucopt.core.spelling import loosely
+from aucopt.data.error_parts import check_setting, quoted_cells
 from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.dates import date_as_number
@@ -35,30 +37,39 @@ def read_target(
     frame: pd.DataFrame, named: dict[str, list[str]], roles: Roles, cells: Cells
 ) -> Labels:
     """Two classes, unless the roles declare another kind of target."""
-    column, prefix, positive = frame[named["target"][0]], cells.prefix, roles.positive
-    order, event = _declared_order(roles.ordered, prefix), next(iter(named["event"]), None)
+    column, positive = frame[named["target"][0]], roles.positive
+    order, event = _declared_order(roles.ordered, cells), next(iter(named["event"]), None)
     if roles.horizon is not None and event is None:
-        raise InputError(f"{prefix}horizon is for censored times; name {prefix}event too.")
+        raise InputError(
+            cells.setting("horizon"),
+            " is for censored times; name ",
+            cells.setting("event"),
+            " too.",
+        )
     if len(named["target"]) > 1 or roles.multi_class is not None:
         is_labels = len(named["target"]) > 1
         unfit = [key for key in _FOR_ONE_SCORE if named[key]] + ["ordered"] * (order is not None)
         other = "multi_class" if is_labels else "positive"
         if unfit := unfit + [other] * (getattr(roles, other) is not None):
             what = "labels" if is_labels else "classes"
-            raise InputError(f"{prefix}{unfit[0]} does not go with many {what}; remove it.")
+            raise InputError(cells.setting(unfit[0]), f" does not go with many {what}; remove it.")
         if is_labels:
             refuse_notes_among_rows(frame, column, cells.categories(column), cells)
             return read_many_labels(frame[named["target"]], positive, cells)
     if event is not None:
         if order is not None:
-            raise InputError(f"Times are in order already: give {prefix}event without ordered.")
+            raise InputError(
+                "Times are in order already: give ", cells.setting("event"), " without ordered."
+            )
         labels = censored_times(column, frame[event], positive, cells)
         if roles.horizon is None:
             return labels
-        return _at_horizon(labels, roles.horizon, cells.categories(frame[event]), prefix)
+        return _at_horizon(labels, roles.horizon, cells.categories(frame[event]), cells)
     if order is not None:
         if positive is not None:
-            raise InputError(f"An ordered target has no positive class; remove {prefix}positive.")
+            raise InputError(
+                "An ordered target has no positive class; remove ", cells.setting("positive"), "."
+            )
         return _ordered(column, order, cells)
     classes = cells.categories(column)
     refuse_notes_among_rows(frame, column, classes, cells)
@@ -67,7 +78,7 @@ def read_target(
     return read_labels(column, classes, positive, cells)
 
 
-def _declared_order(ordered: Any, prefix: str) -> list[str] | None:
+def _declared_order(ordered: Any, cells: Cells) -> list[str] | None:
     """The grades from the lowest up; empty for the column's own order, and None for no order."""
     grades = name_list(ordered)
     if ordered is None or [*map(folded, grades)] == ["false"]:
@@ -76,8 +87,9 @@ def _declared_order(ordered: Any, prefix: str) -> list[str] | None:
         return []
     if len(grades) < 2 or isinstance(ordered, set | frozenset | dict):
         raise InputError(
-            f"{prefix}ordered is true for numbers, or a list of the grades from lowest to highest, "
-            f"not {ordered!r}."
+            cells.setting("ordered"),
+            " is true for numbers, or a list of the grades from lowest to highest, "
+            f"not {ordered!r}.",
         )
     return grades
 
@@ -92,7 +104,9 @@ def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
     if order:
         values = places_in(column, order, cells)
     else:
-        advice = f"; grades are listed in {cells.prefix}ordered, from lowest to highest"
+        advice = Message(
+            "; grades are listed in ", cells.setting("ordered"), ", from lowest to highest"
+        )
         values = cells.numbers(column, advice)
     labelled = ~np.isnan(values)
     values = values[labelled]
@@ -108,15 +122,20 @@ def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
     literal = replace(cells, keep_default_na=False, na_values=[])
     grades, found = list(literal.categories(pd.Series(order))), literal.categories(column)
     if len(set(grades)) < len(grades) or pd.isna(grades).any():
-        raise InputError(f"{cells.prefix}ordered must list each grade once: {listing(order, 30)}.")
+        raise InputError(
+            cells.setting("ordered"), f" must list each grade once: {listing(order, 30)}."
+        )
     known = [_place(grade, grades) for grade in found.categories]
     places = np.append(known, np.nan)[found.codes]
     strange = np.isnan(places) & (cells.categories(column).codes >= 0)
     if strange.any():
         raise InputError(
-            f"The target {column.name!r} holds {listing(found[strange].unique())}, which "
-            f"{cells.prefix}ordered does not list. Add each in its place, or to "
-            f"{cells.prefix}na_values if it means missing."
+            f"The target {column.name!r} holds ",
+            quoted_cells(found[strange].unique()),
+            ", which ",
+            cells.setting("ordered"),
+            f" does not list. Add each in its place, or to {cells.prefix}na_values if it means "
+            "missing.",
         )
     return places
 
@@ -145,16 +164,21 @@ def censored_times(
     return replace(events, labelled=labelled, target=target, doubts=doubts, classes=None)
 
 
-def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, prefix: str) -> Labels:
+def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: Cells) -> Labels:
     with suppress(ValueError):
         given = float(given) if isinstance(given, str) else given
-    check_number(f"{prefix}horizon", given)
+    check_setting(check_number, cells.setting("horizon"), given)
     assert isinstance(labels.target, CensoredTarget)
     target = replace(labels.target, horizon=float(given))
     if not all(map(np.any, target.by_horizon(given))):
         raise InputError(
-            f"There is no {target.missing_side(None)}. The times run from {target.times.min():g} "
-            f"to {target.times.max():g}; give a {prefix}horizon among them, in their unit."
+            f"There is no {target.missing_side(None)}. The times run from ",
+            CellValue(f"{target.times.min():g}"),
+            " to ",
+            CellValue(f"{target.times.max():g}"),
+            "; give a ",
+            cells.setting("horizon"),
+            " among them, in their unit.",
         )
     doubts = []
     if len(outcomes.categories) > len(labels.positives) + 1:
@@ -167,16 +191,17 @@ def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, prefix: st
 
 
 def _lengths(column: pd.Series, cells: Cells) -> Floats:
-    need = f"with {cells.prefix}event, the target holds lengths of time"
+    need = Message("with ", cells.setting("event"), ", the target holds lengths of time")
     is_dated = column.dtype.kind == "M" or cells.holds_dates(column)
-    times = np.empty(0) if is_dated else cells.numbers(column, f"; {need}")
+    times = np.empty(0) if is_dated else cells.numbers(column, Message("; ", need))
     if is_dated or date_as_number(times[~np.isnan(times)]):
         raise InputError(
-            f"The target {column.name!r} holds dates, but {need}. Subtract each row's start from "
-            "its end."
+            f"The target {column.name!r} holds dates, but ",
+            need,
+            ". Subtract each row's start from its end.",
         )
     if (times < 0).any():
-        raise InputError(f"{cells.describe(column, times < 0)}, but a time cannot be negative.")
+        raise InputError(cells.describe(column, times < 0), ", but a time cannot be negative.")
     return times
 
 
@@ -204,24 +229,30 @@ def _events(
         is_plain = held <= {"0", "1", "false", "true"}
         if is_plain and not ones:
             raise InputError(
-                f"The event column {column.name!r} holds only {listing(found.categories)}, so "
-                "there is no event to learn from. If that is the event, name it with "
-                f"{cells.prefix}positive."
+                f"The event column {column.name!r} holds only ",
+                quoted_cells(found.categories),
+                ", so there is no event to learn from. If that is the event, name it with ",
+                cells.setting("positive"),
+                ".",
             )
         is_named_oddly = _MAY_BE_REVERSED.search(str(column.name))
         if not is_plain or is_named_oddly or _end_together(times, found.isin(ones)):
             raise InputError(
-                f"Say which value of {column.name!r} means that the event happened, with "
-                f"{cells.prefix}positive. The values are {listing(found.categories)}."
+                f"Say which value of {column.name!r} means that the event happened, with ",
+                cells.setting("positive"),
+                ". The values are ",
+                quoted_cells(found.categories),
+                ".",
             )
         positive = ones
     events = read_labels(column, found, positive, cells, "event column", known)
     blank = ~events.labelled & ~np.isnan(times)
     if not held & NO and blank.sum() > (~events.target.positive).sum():
         raise InputError(
-            f"{cells.describe(column, blank)}. If an empty cell means that the time is censored, "
-            "fill it in, as with 0; if the outcome is unknown, remove those "
-            f"rows.{cells.marker_advice(column, blank)}"
+            cells.describe(column, blank),
+            ". If an empty cell means that the time is censored, fill it in, as with 0; if the "
+            "outcome is unknown, remove those rows.",
+            cells.marker_advice(column, blank),
         )
     return events
 

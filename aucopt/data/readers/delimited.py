@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.errors import InputError
+from aucopt.data.error_parts import quoted_cell
 from aucopt.data.limits import check_cells
 from aucopt.data.names import folded
 from aucopt.data.readers.header import (
@@ -261,6 +262,7 @@ class _Rows:
             fixes.append(f"{source.prefix}sep if the separator is not {self._dialect.sep!r}")
         return InputError(
             f"Line {numbers[0]} of {source.name} has {widths[line]} fields, but {standard} "
-            f"{width}: {self._lines[line].rstrip()[:80]!r}. Mend the line, or set "
-            f"{', or '.join(fixes)}."
+            f"{width}: ",
+            quoted_cell(self._lines[line].rstrip()[:80]),
+            f". Mend the line, or set {', or '.join(fixes)}.",
         )

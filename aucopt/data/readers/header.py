@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from aucopt.core.errors import InputError, listing
+from aucopt.core.errors import InputError
 from aucopt.core.spelling import NUMBER
+from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns
 from aucopt.data.readers.source import Source
 
@@ -37,8 +38,9 @@ def header_index(
         match_columns([str(cell).strip() for cell in rows[likeliest]], wanted, source.name)
     except InputError as error:
         raise InputError(
-            f"{error} Check the name, or set {advice}; for a file with no header, "
-            f"{source.prefix}header=false numbers the columns from 0."
+            error.message,
+            f" Check the name, or set {advice}; for a file with no header, "
+            f"{source.prefix}header=false numbers the columns from 0.",
         ) from None
     return likeliest
 
@@ -62,9 +64,10 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
         any(map(is_number, names)) and any(recurs(k) for k, n in enumerate(names) if n in keys)
     ):
         raise InputError(
-            f"The header of {source.name} looks like a row of data: {listing(frame.columns, 6)}. "
-            f"If the file has no header, set {source.prefix}header=false and name columns by "
-            f"their number, from 0. If it is one, set {source.prefix}header=true."
+            f"The header of {source.name} looks like a row of data: ",
+            quoted_cells(frame.columns, 6),
+            f". If the file has no header, set {source.prefix}header=false and name columns by "
+            f"their number, from 0. If it is one, set {source.prefix}header=true.",
         )
 
 
