@@ -1,3 +1,4 @@
-"""Which pairs of rows count, and the targets that decide it."""
+"""The kinds of target, and the pairs of rows that each kind asks a model to put in order."""
 
-from aucopt.pairs import many  # noqa: F401 (a record finds its target's class among those defined)
+# This import adds that module's targets to `TARGETS`, where a stored run looks up its target class.
+from aucopt.pairs import many  # noqa: F401

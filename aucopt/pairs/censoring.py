@@ -1,7 +1,8 @@
-"""Weights that undo censoring: one over the chance of still being followed, by Kaplan and Meier.
+"""Inverse probability of censoring weights, from the Kaplan-Meier curve of the censoring times.
 
-A row that is censored at the time of an event counts as later, so the event was never at risk of
-that censoring.
+A row's weight is one over the chance of still being followed at the row's time. A row that is
+censored at the very time of an event counts as later than the event, so the event was never at risk
+of that censoring.
 """
 
 import numpy as np
@@ -11,26 +12,33 @@ from aucopt.pairs.ranks import dense_ranks
 
 
 class Censoring:
-    """`moment` numbers each row's time. A `reach` counts the moments whose censoring is undone."""
+    """The Kaplan-Meier estimate of the chance that a row is not yet censored, at each time.
+
+    A *moment* is a distinct time. `moment` gives each row's, numbered from 0 for the earliest. The
+    methods take a `reach` for each row: how many moments, from the earliest on, have their
+    censoring undone by that row's weight.
+    """
 
     def __init__(self, times: Floats, event: Flags, weights: Floats | None) -> None:
-        self.moment, self._event = dense_ranks(times), event
+        self.moment = dense_ranks(times)
+        self._event = event
         self._weights = np.ones(len(times)) if weights is None else weights / weights.max()
         censored = np.bincount(self.moment, self._weights * ~event)
         from_here = np.cumsum(np.bincount(self.moment, self._weights)[::-1])[::-1]
         later = np.append(from_here[1:], 0.0)
-        # Where no row is left, the curve would fall to zero. It stays as it is.
+        # After the last moment no row is left, and the curve would fall to zero. It is held flat.
         self._per_later = np.divide(1, later, out=np.zeros(len(later)), where=later > 0)
         self._hazard = censored / np.maximum(later + censored, 1e-300)
         self._inverse = np.append(1.0, np.cumprod(1 + censored * self._per_later))
 
     def inverse(self, reach: Indices) -> Floats:
+        """Return one over the chance of staying uncensored through the first `reach` times."""
         return self._inverse[reach]
 
     def influences(self, reach: Indices, moved: Floats) -> Floats:
-        """Each row's influence on a figure through the curve.
+        """Return how much each row moves a metric by changing the estimated censoring curve.
 
-        `moved` is the figure's derivative by the logarithm of each row's `inverse`.
+        `moved` is the metric's derivative by the logarithm of each row's `inverse` weight.
         """
         beyond = np.cumsum(np.bincount(reach, moved, len(self._inverse))[::-1])[::-1][1:]
         own = beyond * self._per_later

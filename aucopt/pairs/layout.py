@@ -1,4 +1,4 @@
-"""The rows of a set of pairs, in order of group and then of rank."""
+"""Rows sorted by group and target rank, so that a sum over all pairs needs only one pass."""
 
 from typing import Any
 
@@ -13,12 +13,16 @@ AVERAGES = ("rows", "pairs", "groups")
 
 
 class NoPairError(InputError):
-    """The rows make no pair."""
+    """The error for rows among which no two can be compared, such as rows of a single class."""
 
 
 @kernel
 def stably_sorted(items: Indices, key: Indices, n_keys: int) -> tuple[Indices, Indices]:
-    """The items by their `key`, and where each key's items start and the last ones stop."""
+    """Sort indices by an integer key with a counting sort, keeping the order of ties.
+
+    Return the sorted `items`, and `starts`: the items of key k lie from ``starts[k]`` up to
+    ``starts[k + 1]``.
+    """
     starts = np.zeros(n_keys + 1, np.int64)
     for item in items:
         starts[key[item] + 1] += 1
@@ -31,7 +35,11 @@ def stably_sorted(items: Indices, key: Indices, n_keys: int) -> tuple[Indices, I
 
 
 @kernel
-def _runs(starts: Indices, rank: Indices, weights: Floats, leading: Floats) -> tuple:
+def _locate_ranks(starts: Indices, rank: Indices, weights: Floats, leading: Floats) -> tuple:
+    """Return each sorted row's group, its run of equal ranks, and the weight on either side.
+
+    The arrays are `Layout`'s `group`, `level`, `rank_start`, `rank_stop`, `below` and `above`.
+    """
     n = len(rank)
     group, level = np.empty(n, np.int64), np.empty(n, np.int64)
     first, last = np.empty(n, np.int64), np.empty(n, np.int64)
@@ -59,49 +67,75 @@ def _runs(starts: Indices, rank: Indices, weights: Floats, leading: Floats) -> t
 
 
 class Layout:
-    """Rows of weight zero are left out. `order` gives each place's row; the rest are by place.
+    """The rows of a table, sorted by group and then by target rank, ready for sums over pairs.
 
-    Group g runs from `starts[g]` to `starts[g + 1]`. A place's rank runs from `rank_start` to
-    `rank_stop`, and is its group's `level`-th. It can lead the weight `below`, and be led by the
-    weight `above`. Weights are divided by `unit`, so that their products cannot overflow.
+    Rows of weight zero are left out. A *place* is a position in the sorted order. A row *leads* a
+    pair if it should get the higher score of the two.
+
+    Attributes
+    ----------
+    order
+        The table's row at each place.
+    starts
+        Group g holds the places from ``starts[g]`` up to ``starts[g + 1]``.
+    group, level
+        For each place, its group, and how many distinct ranks of that group lie below its own.
+    rank_start, rank_stop
+        For each place, where the places of the same group and rank start and stop.
+    weights, leading
+        For each place, its weight as the lower row of a pair, and as the leading row. Both are
+        divided by `unit`, a power of two, so that their products cannot overflow.
+    below, above
+        For each place, the total weight of the rows that it can lead, and of those that lead it.
+    pair_weights, has_pairs
+        For each group, the total weight of its pairs, and whether it has any.
     """
 
     def __init__(self, pairs: Pairs) -> None:
-        self.n_rows, self.is_weighted = len(pairs.rank), pairs.weights is not None
+        self.n_rows = len(pairs.rank)
+        self.is_weighted = pairs.weights is not None
         rank = pairs.rank.astype(np.int64, copy=False)
         rows = np.arange(self.n_rows) if pairs.weights is None else np.flatnonzero(pairs.weights)
-        self.order, self.starts = (
-            stably_sorted(rows, rank, rank.max() + 1)[0],
-            np.array([0, len(rows)]),
-        )
-        if pairs.within is not None:
-            self.order, self.starts = stably_sorted(
-                self.order, pairs.within, pairs.within.max() + 1
-            )
-        self.unit, self.weights = 1.0, np.ones(len(rows))
-        if pairs.weights is not None:
+
+        self.order, _ = stably_sorted(rows, rank, rank.max() + 1)
+        if pairs.within is None:
+            self.starts = np.array([0, len(rows)])
+        else:
+            n_groups = pairs.within.max() + 1
+            self.order, self.starts = stably_sorted(self.order, pairs.within, n_groups)
+
+        if pairs.weights is None:
+            self.unit = 1.0
+            self.weights = np.ones(len(rows))
+        else:
             self.unit = float(np.ldexp(0.5, np.frexp(pairs.weights.max())[1]))
             self.weights = pairs.weights[self.order] / self.unit
-        self.leading = (
-            self.weights if pairs.leads is None else self.weights * pairs.leads[self.order]
-        )
-        found = _runs(self.starts, rank[self.order], self.weights, self.leading)
-        self.group, self.level, self.rank_start, self.rank_stop, self.below, self.above = found
+        self.leading = self.weights
+        if pairs.leads is not None:
+            self.leading = self.weights * pairs.leads[self.order]
+
+        located = _locate_ranks(self.starts, rank[self.order], self.weights, self.leading)
+        self.group, self.level, self.rank_start, self.rank_stop, self.below, self.above = located
         self.pair_weights = self.by_group(self.leading * self.below)
         self.has_pairs = self.pair_weights > 0
 
     def by_group(self, values: Floats) -> Floats:
+        """Sum values, given in the sorted order of the rows, within each group."""
         if len(self.starts) == 2:
             return values.sum(keepdims=True)
         return np.bincount(self.group, values, len(self.starts) - 1).astype(float, copy=False)
 
     @property
     def groups_left_out(self) -> int:
-        """Those that have rows, but no pair."""
+        """Return the number of groups that have rows but no comparable pair."""
         return int(np.count_nonzero(~self.has_pairs & (np.diff(self.starts) > 0)))
 
     def group_weights(self, average: str) -> Floats:
-        """What each group weighs in the mean, by its rows, its pairs, or equally."""
+        """Return each group's weight in a mean over groups. A group with no pair weighs 0.
+
+        With `average` "rows" a group weighs as much as its rows, with "pairs" as much as its pairs,
+        and with "groups" 1. Raise `NoPairError` if no group has a pair.
+        """
         check_choice("average", average, AVERAGES)
         if not self.has_pairs.any():
             raise NoPairError(
@@ -110,17 +144,17 @@ class Layout:
             )
         if average == "pairs":
             return self.pair_weights
-        return np.where(
-            self.has_pairs, self.by_group(self.weights) if average == "rows" else 1.0, 0.0
-        )
+        weights = self.by_group(self.weights) if average == "rows" else 1.0
+        return np.where(self.has_pairs, weights, 0.0)
 
     def pair_factors(self, average: str) -> Floats:
-        """For each group, what turns a pair's weight into its share of the mean."""
+        """Return each group's factor that turns a pair's weight into its share of the mean."""
         weights = self.group_weights(average)
         factors: Any = weights / weights.sum() / np.where(self.has_pairs, self.pair_weights, 1)
         return factors
 
     def by_row(self, values: Floats) -> Floats:
+        """Put values from the sorted order back in the table's order, with 0 for rows left out."""
         merged = np.zeros(self.n_rows)
         merged[self.order] = values
         return merged

@@ -1,4 +1,7 @@
-"""Many classes and many labels: a column of scores for each, judged as two classes."""
+"""Targets with many classes or many labels, for which a model gives a column of scores each.
+
+Each column is judged as a problem of two classes, which is called a *contrast*.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -18,23 +21,30 @@ MISSING = -1
 
 
 @dataclass(frozen=True, eq=False)
-class _OneOfMany(Pairs):
-    """One contrast's pairs stand for all in a split, but all count towards a test."""
+class _PairsOfManyColumns(Pairs):
+    """The pairs of one class or label, which stand in for those of a target with many.
 
-    every: tuple[Contrast, ...] = ()
+    A split is checked on these pairs alone, but the effective sample size pools `all_contrasts`.
+    """
+
+    all_contrasts: tuple[Contrast, ...] = ()
 
     def independent_units(self, groups: Indices | None) -> float:
-        own = [
-            each.target.pairs(each.weights).independent_units(
-                None if groups is None else groups[each.rows]
-            )
-            for each in self.every
-        ]
-        return pooled_units(np.array(own), np.ones(len(own))) if own else 0.0
+        if not self.all_contrasts:
+            return 0.0
+        units = []
+        for contrast in self.all_contrasts:
+            own_groups = None if groups is None else groups[contrast.rows]
+            units.append(contrast.target.pairs(contrast.weights).independent_units(own_groups))
+        return pooled_units(np.array(units), np.ones(len(units)))
 
 
 def pooled_units(units: Floats, shares: Floats) -> float:
-    """Of a mean, by Satterthwaite's rule, if each part's variance is one over its own units."""
+    """Return the effective sample size of a weighted mean of estimates, by Satterthwaite's rule.
+
+    `units` holds each estimate's own sample size, and `shares` its weight in the mean. An
+    estimate's variance is taken to be one over its sample size.
+    """
     if units.min() <= 1:
         return float(units.min())
     variances = shares**2 / units
@@ -42,63 +52,88 @@ def pooled_units(units: Floats, shares: Floats) -> float:
 
 
 class ManyTarget(Target):
+    """The base class for targets with a column of scores for each class or label."""
+
     has_classes = has_curves = has_many_scores = True
 
     @abstractmethod
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:
-        """Its share is not yet scaled, and it may have no pair."""
+        """Return the two-class problem by which the score column at `index` is judged.
+
+        The problem may have no pair, and its `share` is not yet scaled to sum to 1 over the
+        columns.
+        """
 
     def contrasts(self, weights: Floats | None = None, by_size: bool = False) -> list[Contrast]:
-        """They weigh the same, or else as their classes do."""
-        found = (self.column(index, weights, by_size) for index in range(self.n_scores))
-        kept = [each for each in found if _rarer_side(each)]
-        total = sum(each.share for each in kept)
-        return [each._replace(share=each.share / total) for each in kept]
+        """Return a two-class problem for each class or label that has positives and negatives.
 
-    def _stands_for_all(self, contrasts: list[Contrast]) -> Contrast:
-        return min(contrasts, key=_rarer_side)
+        The problems' shares sum to 1. They are equal, or with `by_size` follow the classes' sizes.
+        """
+        kept = []
+        for index in range(self.n_scores):
+            contrast = self.column(index, weights, by_size)
+            if _count_rarer_class(contrast):
+                kept.append(contrast)
+        total = sum(contrast.share for contrast in kept)
+        return [contrast._replace(share=contrast.share / total) for contrast in kept]
+
+    def _choose_representative(self, contrasts: list[Contrast]) -> Contrast:
+        """Choose the rarest class as the one whose pairs a split must keep on both sides."""
+        return min(contrasts, key=_count_rarer_class)
 
     def pairs(self, weights: Floats | None = None) -> Pairs:
-        every, n_rows = self.contrasts(weights), len(self.labels)
-        rank, mass = np.zeros(n_rows, np.int64), np.zeros(n_rows)
-        if every:
-            chosen = self._stands_for_all(every)
+        all_contrasts = self.contrasts(weights)
+        n_rows = len(self.labels)
+        rank = np.zeros(n_rows, np.int64)
+        mass = np.zeros(n_rows)
+        if all_contrasts:
+            chosen = self._choose_representative(all_contrasts)
             rank[chosen.rows] = chosen.target.labels
             mass[chosen.rows] = 1.0 if weights is None else weights[chosen.rows]
-        return _OneOfMany(rank, None, None, mass, tuple(every))
+        return _PairsOfManyColumns(rank, None, None, mass, tuple(all_contrasts))
 
     @property
     def n_positive(self) -> int:
-        """Of a typical column."""
+        """Return the mean number of positive rows per class or label, rounded."""
         counts = [self.column(index, None).target.n_positive for index in range(self.n_scores)]
         return round(np.mean(counts))
 
 
-def _rarer_side(contrast: Contrast) -> int:
+def _count_rarer_class(contrast: Contrast) -> int:
+    """Count the rows of the smaller class of a two-class problem, ignoring rows of weight 0."""
     positive = contrast.target.positive
     counted = positive if contrast.weights is None else positive[contrast.weights > 0]
     count = int(np.count_nonzero(counted))
     return min(count, len(counted) - count)
 
 
-def _size(positive: Any, weights: Floats | None) -> float:
+def _positive_weight(positive: Any, weights: Floats | None) -> float:
     return float(np.count_nonzero(positive) if weights is None else weights @ positive)
 
 
 @dataclass(frozen=True, eq=False)
 class AgainstTheRest(ManyTarget):
-    """In column j, class j should score above all other rows."""
+    """A multi-class target, judged one class against the rest.
+
+    In score column j, the rows of class j should score above all other rows. `codes` holds each
+    row's class, numbered from 0.
+    """
 
     codes: Indices
     n_classes: int
     type = "ovr"
     terms = Terms(
-        "many classes", "mean AUC", "logistic", "log loss", counted=None, higher="more likely",
+        name="many classes",
+        measure="mean AUC",
+        baseline="logistic",
+        usual_loss="log loss",
+        counted=None,
+        higher="more likely",
         sides=("rows of the rarest class", "rows of the other classes"),
         rule="one is of a class, in whose own score it should lead, and the other is not",
         definition="The mean AUC is that of each class against the rest, in its own column of "
         "scores. A softmax model is judged by its probabilities.",
-    )  # fmt: skip
+    )
 
     @property
     def n_scores(self) -> int:
@@ -110,7 +145,7 @@ class AgainstTheRest(ManyTarget):
 
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:
         positive = self.codes == index
-        share = _size(positive, weights) if by_size else 1.0
+        share = _positive_weight(positive, weights) if by_size else 1.0
         return Contrast(BinaryTarget(positive), weights, index, share)
 
     def columns(self) -> dict[str, Any]:
@@ -125,11 +160,15 @@ class AgainstTheRest(ManyTarget):
 
 
 class OneAgainstOne(AgainstTheRest):
-    """Hand and Till's pairs of classes. Those in one column are a single contrast, in which each
-    other class weighs the same.
+    """A multi-class target, judged on each pair of classes, as by Hand and Till.
+
+    All pairs of classes that share a score column are measured together. They form one problem of
+    that column's class against the rest, with the rows reweighted so that each other class weighs
+    the same.
     """
 
-    type, has_curves = "ovo", False
+    type = "ovo"
+    has_curves = False
     terms = AgainstTheRest.terms._replace(
         name="many classes, one against one",
         measure="one-against-one AUC",
@@ -139,25 +178,36 @@ class OneAgainstOne(AgainstTheRest):
 
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:
         sizes = np.bincount(self.codes, weights, self.n_classes)
-        wanted = np.where(sizes > 0, sizes + sizes[index] if by_size else 1.0, 0.0)
+        # By size, a pair of classes weighs as much as both classes together.
+        pair_weight = sizes + sizes[index] if by_size else 1.0
+        wanted = np.where(sizes > 0, pair_weight, 0.0)
         mass = (wanted / np.where(sizes > 0, sizes, 1))[self.codes]
-        mass *= 1.0 if weights is None else weights
+        if weights is not None:
+            mass *= weights
         share = float(wanted.sum() - wanted[index])
         return Contrast(BinaryTarget(self.codes == index), mass, index, share, cells=self.codes)
 
 
 @dataclass(frozen=True, eq=False)
 class ManyLabels(ManyTarget):
-    """`marks` has 1, 0 or `MISSING` for each row and label."""
+    """A multi-label target, in which each row may have any number of the labels.
+
+    `marks` has 1, 0 or `MISSING` for each row and label.
+    """
 
     marks: Any
     type = "labels"
     terms = Terms(
-        "many labels", "mean AUC", "logistic", "log loss", counted=None, higher="more likely",
+        name="many labels",
+        measure="mean AUC",
+        baseline="logistic",
+        usual_loss="log loss",
+        counted=None,
+        higher="more likely",
         sides=("rows with a label", "rows without it"),
         rule="one has a label, in whose own score it should lead, and the other does not",
         definition="The mean AUC is that of each label, among the rows for which it is known.",
-    )  # fmt: skip
+    )
 
     @property
     def n_scores(self) -> int:
@@ -165,7 +215,7 @@ class ManyLabels(ManyTarget):
 
     @cached_property
     def labels(self) -> Any:
-        """A number that rows share if all their labels are the same."""
+        """Return a hash of each row's labels, so that rows with the same labels share a number."""
         mixed = np.zeros(len(self.marks), np.uint64)
         for marks in self.marks.T:
             mixed = (mixed + (marks + 2).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
@@ -173,27 +223,30 @@ class ManyLabels(ManyTarget):
 
     @property
     def strata(self) -> Indices:
-        """By a row's rarest label, so that rare labels reach both sides of a split."""
-        has = self.marks == 1
-        has = has[:, np.argsort(has.sum(axis=0), kind="stable")]
-        return np.unique(np.where(has.any(axis=1), has.argmax(axis=1), -1), return_inverse=True)[1]
+        """Stratify the rows by their rarest label, so that rare labels reach train and test."""
+        has_label = self.marks == 1
+        has_label = has_label[:, np.argsort(has_label.sum(axis=0), kind="stable")]
+        rarest = np.where(has_label.any(axis=1), has_label.argmax(axis=1), -1)
+        return np.unique(rarest, return_inverse=True)[1]
 
-    def _stands_for_all(self, contrasts: list[Contrast]) -> Contrast:
-        """A rare label is no reason to refuse a split."""
-        return max(contrasts, key=_rarer_side)
+    def _choose_representative(self, contrasts: list[Contrast]) -> Contrast:
+        """Choose the best-balanced label, so that a rare label is no reason to refuse a split."""
+        return max(contrasts, key=_count_rarer_class)
 
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:
         marks = self.marks[:, index]
         rows: Any = np.flatnonzero(marks >= 0) if marks.min(initial=0) < 0 else slice(None)
-        positive, weights = marks[rows] == 1, None if weights is None else weights[rows]
-        share = _size(positive, weights) if by_size else 1.0
+        positive = marks[rows] == 1
+        if weights is not None:
+            weights = weights[rows]
+        share = _positive_weight(positive, weights) if by_size else 1.0
         return Contrast(BinaryTarget(positive), weights, index, share, rows)
 
     def for_fitting(self) -> Any:
         is_missing = self.marks == MISSING
-        return (
-            np.where(is_missing, np.nan, self.marks) if is_missing.any() else self.marks.astype(int)
-        )
+        if is_missing.any():
+            return np.where(is_missing, np.nan, self.marks)
+        return self.marks.astype(int)
 
     def columns(self) -> dict[str, Any]:
         return {f"label_{k}": np.ascontiguousarray(marks) for k, marks in enumerate(self.marks.T)}

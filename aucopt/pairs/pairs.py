@@ -1,4 +1,4 @@
-"""The rule for which pairs of rows count, and what each weighs."""
+"""The rule that says which pairs of rows a model should put in order, and what each pair weighs."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,20 @@ from aucopt.core.arrays import Flags, Floats, Indices
 
 # With fewer independent rows or groups on one side of the pairs, no test keeps its error rate.
 FEWEST_UNITS = 10
-# From this many groups with a pair, the groups are the independent units.
+# With at least this many groups that have a pair, each group counts as one independent observation.
 MANY_GROUPS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Row i should score above row j if i `leads`, ranks higher, and is `within` the same group.
+    """The pairs of rows that a model should put in order, described without listing them.
 
-    Ranks and groups count from 0. With `leads` None every row may lead, and with `within` None all
-    rows are one group. A pair weighs the product of its rows' `weights`, times its first row's
-    `leads` if those are numbers.
+    Row i should score above row j if i `leads`, has a higher `rank`, and is `within` the same
+    group. Ranks and groups count from 0. If `leads` is None every row may lead, and if `within` is
+    None all rows form one group.
+
+    A pair weighs the product of its rows' `weights`. If `leads` holds numbers, the pair's weight is
+    also multiplied by that of its higher row.
     """
 
     rank: Indices
@@ -27,28 +30,34 @@ class Pairs:
     weights: Floats | None = None
 
     def sides(self) -> tuple[Flags, Flags]:
-        """The rows that are the higher one of some pair, and those that are the lower one."""
-        counts = np.ones(len(self.rank), bool) if self.weights is None else self.weights > 0
-        leads = counts if self.leads is None else counts & (self.leads > 0)
+        """Return two masks: the rows that are the higher row of some pair, and the lower row."""
+        counted = np.ones(len(self.rank), bool) if self.weights is None else self.weights > 0
+        leads = counted if self.leads is None else counted & (self.leads > 0)
         if not leads.any():
             return leads, leads
         if self.within is None:
-            lowest, highest = self.rank.compress(counts).min(), self.rank.compress(leads).max()
-            return leads & (self.rank > lowest), counts & (self.rank < highest)
+            lowest = self.rank.compress(counted).min()
+            highest = self.rank.compress(leads).max()
+            return leads & (self.rank > lowest), counted & (self.rank < highest)
         lowest = np.full(self.within.max() + 1, self.rank.max())
         highest = np.zeros_like(lowest)
-        np.minimum.at(lowest, self.within[counts], self.rank[counts])
+        np.minimum.at(lowest, self.within[counted], self.rank[counted])
         np.maximum.at(highest, self.within[leads], self.rank[leads])
-        return leads & (self.rank > lowest[self.within]), counts & (
-            self.rank < highest[self.within]
-        )
+        is_higher = leads & (self.rank > lowest[self.within])
+        is_lower = counted & (self.rank < highest[self.within])
+        return is_higher, is_lower
 
     @property
     def exist(self) -> bool:
+        """Tell whether the rows form at least one comparable pair."""
         return bool(self.sides()[0].any())
 
     def independent_units(self, groups: Indices | None) -> float:
-        """Kish's effective number of rows, or of `groups`, on the side that has fewer."""
+        """Return the effective sample size of the scarcer side of the pairs, such as positives.
+
+        This is Kish's effective number of rows. If `groups` marks rows that depend on each other,
+        it is the effective number of those groups.
+        """
         counts = []
         for side in self.sides():
             if not side.any():

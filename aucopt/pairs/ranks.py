@@ -1,4 +1,4 @@
-"""From values and times to the ranks that decide which pairs count."""
+"""Functions that turn target values and survival times into ranks."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from aucopt.core.ordering import sort_with_order
 
 
 @kernel
-def _ranks(ordered: Floats, order: Indices) -> Indices:
+def _rank_sorted_values(ordered: Floats, order: Indices) -> Indices:
     ranks, rank = np.empty(len(order), np.int64), 0
     for k in range(len(order)):
         if k and ordered[k] != ordered[k - 1]:
@@ -18,12 +18,12 @@ def _ranks(ordered: Floats, order: Indices) -> Indices:
 
 
 def dense_ranks(values: Floats) -> Indices:
-    """0 for the smallest value, 1 for the next, and so on."""
-    return _ranks(*sort_with_order(values))
+    """Rank values from 0 for the smallest, with equal ranks for ties and no gaps."""
+    return _rank_sorted_values(*sort_with_order(values))
 
 
 @kernel
-def _later_events(ordered: Floats, order: Indices, event: Flags) -> Indices:
+def _count_later_events(ordered: Floats, order: Indices, event: Flags) -> Indices:
     ranks = np.empty(len(order), np.int64)
     later, stop = 0, len(order)
     while stop:
@@ -38,15 +38,16 @@ def _later_events(ordered: Floats, order: Indices, event: Flags) -> Indices:
 
 
 def later_events(times: Floats, event: Flags) -> Indices:
-    """For each row, how many distinct times of an event come after it, its own event included.
+    """Rank survival times by the number of distinct event times that come after each row.
 
-    So an event outranks exactly the later events, and the rows censored at or after its time.
+    A row's own event counts too. So an event outranks exactly the later events, and the rows that
+    are censored at or after its time.
     """
-    return _later_events(*sort_with_order(times), event)
+    return _count_later_events(*sort_with_order(times), event)
 
 
 def percentiles(values: Floats, weights: Floats | None) -> Floats:
-    """The share of the weight below each value, with half of its ties."""
+    """Return the share of the total weight that lies below each value, counting ties as half."""
     level = dense_ranks(values)
     mass = np.bincount(level, weights)
     return ((np.cumsum(mass) - mass / 2) / mass.sum())[level]

@@ -1,4 +1,8 @@
-"""What is predicted. A target says which pairs count, how it is stored, and what it offers."""
+"""The target column that a model predicts: two classes, ordered values or censored times.
+
+Each kind of target is a subclass of `Target`. The subclass says which pairs of rows count, how the
+target is stored, and what reports call it. `many.py` adds many classes and many labels.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -18,27 +22,35 @@ TARGETS: dict[str, type["Target"]] = {}
 
 
 class Terms(NamedTuple):
-    """What the users of a type of target call things, and the objective that they would fit."""
+    """The words that reports use for one type of target, and the name of its usual baseline."""
 
     name: str
+    # The usual name of the share of pairs in the right order, such as "AUC".
     measure: str
+    # The objective that is usually fitted to such a target, and the name of its loss.
     baseline: str
     usual_loss: str
     # What `Target.n_positive` counts, if anything.
     counted: str | None
-    # The rows that are the higher one of a pair, and those that are the lower.
+    # Names for the rows that should score higher in a pair, and for those that should score lower.
     sides: tuple[str, str]
-    # When two rows make a pair; `target` is the column.
+    # The condition under which two rows make a pair. "{target}" stands for the column's name.
     rule: str
     # What a higher score means.
     higher: str
+    # Sentences that define the measure for a report's reader.
     definition: str = ""
 
 
 class Contrast(NamedTuple):
-    """A target with one score: its `rows`, the `column` that it judges, and its share of the mean.
+    """A problem with a single score, such as one class against the rest, within a larger target.
 
-    If there are `cells`, the `weights` were scaled to give each cell a fixed total.
+    A target with several score columns is measured as a weighted mean of such problems. `target`
+    and `weights` cover only the table's `rows`. `column` is the column of scores that is judged,
+    and `share` is the problem's weight in the mean.
+
+    `cells`, if given, sorts the rows into sets, such as classes. The `weights` were then scaled to
+    give each set a fixed total.
     """
 
     target: "Target"
@@ -49,12 +61,17 @@ class Contrast(NamedTuple):
     cells: Indices | None = None
 
     def own(self, scores: Floats) -> Floats:
+        """Select this problem's rows and score column from the matrix of all scores."""
         return np.ascontiguousarray(scores[self.rows, self.column])
 
 
 @dataclass(frozen=True)
 class Kind:
-    """A type of target, whether its rows pair only within groups, and any horizon of its times."""
+    """The description of a target without its data: its type, its grouping and its time horizon.
+
+    `target` is a key of `TARGETS`. If `is_within`, rows make pairs only within their group.
+    Censored times with a `horizon` can also be read as two classes: an event by that time, or none.
+    """
 
     target: str = "binary"
     is_within: bool = False
@@ -62,34 +79,41 @@ class Kind:
 
     @property
     def terms(self) -> Terms:
+        """Return the words that reports use for this type of target."""
         return TARGETS[self.target].terms
 
     @property
     def has_classes(self) -> bool:
+        """Tell whether the target consists of classes or labels, and not of amounts or times."""
         return TARGETS[self.target].has_classes
 
     @property
     def has_roc_curve(self) -> bool:
-        """Whether every positive row pairs with every negative one, as for the AUC."""
+        """Tell whether the target is two classes without groups, so that one ROC curve fits it."""
         return issubclass(TARGETS[self.target], BinaryTarget) and not self.is_within
 
     @property
     def has_curves(self) -> bool:
-        """Whether each of its scores has a ROC curve."""
+        """Tell whether each column of scores for this target has a ROC curve of its own."""
         return TARGETS[self.target].has_curves and not self.is_within
 
     @property
     def has_many_scores(self) -> bool:
+        """Tell whether a model gives each row a score for each class or label."""
         return TARGETS[self.target].has_many_scores
 
     @property
     def has_probabilities(self) -> bool:
-        """Whether `Target.as_classes` gives it a ROC curve, a threshold and a calibration."""
+        """Tell whether scores can be calibrated into probabilities and cut at a threshold.
+
+        That holds for two classes, and for censored times with a horizon, unless rows pair only
+        within groups. `Target.as_classes` gives the two classes.
+        """
         return self.has_roc_curve or (self.horizon is not None and not self.is_within)
 
     @property
     def title(self) -> str:
-        """The usual name of the concordance of these pairs."""
+        """Return the usual name for this target's concordance, such as "AUC" or "C-index"."""
         return ("group " if self.is_within else "") + self.terms.measure
 
     def __str__(self) -> str:
@@ -98,7 +122,10 @@ class Kind:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Target(ABC):
-    """With `within`, only rows of the same group make pairs. Groups are numbered from 0."""
+    """The base class for what a model predicts: a value for each row, and the pairs that follow.
+
+    With `within`, only rows of the same group make pairs. Groups are numbered from 0.
+    """
 
     within: Indices | None = None
     type: ClassVar[str]
@@ -115,90 +142,121 @@ class Target(ABC):
 
     @property
     def kind(self) -> Kind:
+        """Return the description of this target without its data: type, grouping and horizon."""
         return Kind(self.type, self.within is not None)
 
     @property
     def has_roc_curve(self) -> bool:
+        """Tell whether the target is two classes without groups, so that one ROC curve fits it."""
         return self.kind.has_roc_curve
 
     @property
     def n_scores(self) -> int:
-        """The columns of scores that it judges. One is a vector."""
+        """Return how many scores a model gives each row. With 1, the scores are a plain vector."""
         return 1
 
     @property
     def labels(self) -> Any:
-        """A number for each row."""
+        """Return the target as one number for each row: a class, a value or a time."""
         return self.columns()["label"]
 
     @property
     def flags(self) -> Flags | None:
-        """The positive rows or the events. An ordered target has none."""
+        """Return a mask of the positive rows or the events, or None if the target has neither."""
         return None
 
     @property
     def n_positive(self) -> int:
+        """Return the number of positive rows or events, or 0 if the target has neither."""
         return 0 if self.flags is None else int(np.count_nonzero(self.flags))
 
     @property
     def positive(self) -> Flags:
-        """ROC curves, thresholds and probabilities start from this."""
+        """Return a mask of the positive rows. Raise `InputError` unless there are two classes."""
         raise InputError(f"This needs a target with two classes, not {self.kind}.")
 
     @property
     @abstractmethod
     def strata(self) -> Indices:
-        """Kinds of row, numbered from 0, of which a split gives each side its share."""
+        """Return each row's stratum for a stratified split, numbered from 0."""
 
     @abstractmethod
-    def pairs(self, weights: Floats | None = None) -> Pairs: ...
+    def pairs(self, weights: Floats | None = None) -> Pairs:
+        """Return the rule for which pairs of these rows count, under the given row weights."""
 
     def contrasts(self, weights: Floats | None = None) -> list[Contrast]:
-        """Those that have a pair, if there are several."""
+        """Split the target into problems with one score each, such as each class against the rest.
+
+        A target with a single score is its own only problem. Of several problems, only those that
+        have a pair are returned.
+        """
         return [Contrast(self, weights)]
 
     def as_classes(self, weights: Floats | None) -> "tuple[Target, Floats | None]":
-        """Itself and the same weights, unless a horizon makes it two weighted classes."""
+        """Convert times with a horizon to two classes, and return those with their row weights.
+
+        The weights then correct for censoring. Any other target is returned as it is, with the
+        given weights.
+        """
         return self, weights
 
     def columns(self) -> dict[str, Any]:
-        """As ``scores.csv`` stores it."""
+        """Return the target's arrays under the column names of a run's ``scores.csv``."""
         arrays = {column: getattr(self, name) for name, (column, _) in self.stored_as.items()}
-        arrays |= {} if self.within is None else {"within": self.within}
-        return {name: v.view(np.int8) if v.dtype == bool else v for name, v in arrays.items()}
+        if self.within is not None:
+            arrays["within"] = self.within
+        return {
+            column: values.view(np.int8) if values.dtype == bool else values
+            for column, values in arrays.items()
+        }
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Any], within: Indices | None) -> Self:
-        arrays = {name: columns[own].astype(dtype) for name, (own, dtype) in cls.stored_as.items()}
+        """Rebuild a target from the columns of a run's ``scores.csv``."""
+        arrays = {
+            name: columns[column].astype(dtype) for name, (column, dtype) in cls.stored_as.items()
+        }
         for name, (column, _) in cls.stored_as.items():
             if (arrays[name] != columns[column]).any():
                 raise ValueError(f"the column {column} has an empty or impossible value")
         return cls(**arrays, within=within)
 
     def take(self, rows: Indices | Flags) -> Self:
-        arrays = {item.name: getattr(self, item.name) for item in fields(self)}
-        return replace(self, **{k: v[rows] for k, v in arrays.items() if isinstance(v, np.ndarray)})
+        """Return a copy of the target that holds only the given rows."""
+        taken = {}
+        for item in fields(self):
+            value = getattr(self, item.name)
+            if isinstance(value, np.ndarray):
+                taken[item.name] = value[rows]
+        return replace(self, **taken)
 
     def missing_side(self, weights: Floats | None) -> str:
-        """What rows that make no pair lack, such as "positive row"."""
+        """Name what the rows lack if they form no pair, such as "positive row", for an error."""
         return "comparable pair" if self.within is None else "comparable pair within a group"
 
     def for_fitting(self) -> Any:
-        """The `y` of a fit."""
+        """Return the target as the `y` that an estimator's `fit` takes."""
         return self.labels.astype(int) if self.has_classes else self.labels
 
 
 @dataclass(frozen=True, eq=False)
 class BinaryTarget(Target):
-    """Each positive row should score above each negative one."""
+    """A target of two classes, in which each positive row should score above each negative row."""
 
     is_positive: Flags
-    type, stored_as = "binary", {"is_positive": ("label", bool)}
+    type = "binary"
+    stored_as: ClassVar = {"is_positive": ("label", bool)}
     has_classes = has_curves = True
     terms = Terms(
-        "two classes", "AUC", "logistic", "log loss", counted="positives", higher="riskier",
-        sides=("positive rows", "negative rows"), rule="one is positive and the other is not",
-    )  # fmt: skip
+        name="two classes",
+        measure="AUC",
+        baseline="logistic",
+        usual_loss="log loss",
+        counted="positives",
+        higher="riskier",
+        sides=("positive rows", "negative rows"),
+        rule="one is positive and the other is not",
+    )
 
     @property
     def flags(self) -> Flags:
@@ -222,17 +280,23 @@ class BinaryTarget(Target):
 
 @dataclass(frozen=True, eq=False)
 class OrderedTarget(Target):
-    """A row with a larger value should score above one with a smaller."""
+    """A target of grades or amounts, in which a row with a larger value should score higher."""
 
     values: Floats
-    type, stored_as = "ordered", {"values": ("label", float)}
+    type = "ordered"
+    stored_as: ClassVar = {"values": ("label", float)}
     terms = Terms(
-        "an ordered target", "concordance", "ridge", "squared error", counted=None,
+        name="an ordered target",
+        measure="concordance",
+        baseline="ridge",
+        usual_loss="squared error",
+        counted=None,
         sides=("rows above the lowest value", "rows below the highest value"),
-        rule="they differ in {target!r}", higher="a larger target",
+        rule="they differ in {target!r}",
+        higher="a larger target",
         definition="The concordance is the share of pairs that the scores put in the right order, "
         "a tie counting a half.",
-    )  # fmt: skip
+    )
 
     @property
     def strata(self) -> Indices:
@@ -248,20 +312,30 @@ class OrderedTarget(Target):
 
 @dataclass(frozen=True, eq=False)
 class CensoredTarget(Target):
-    """An event should score above every later time. One censored at its time counts as later."""
+    """A target of right-censored times to an event, in which earlier events should score higher.
+
+    A row with an event should score above every row with a later time. A row that is censored at
+    the very time of an event counts as later.
+    """
 
     times: Floats
     event: Flags
     horizon: float | None = None
-    type, stored_as = "censored", {"times": ("label", float), "event": ("event", bool)}
+    type = "censored"
+    stored_as: ClassVar = {"times": ("label", float), "event": ("event", bool)}
     terms = Terms(
-        "censored times", "C-index", "cox", "Cox's loss", counted="events", higher="riskier",
+        name="censored times",
+        measure="C-index",
+        baseline="cox",
+        usual_loss="Cox's loss",
+        counted="events",
+        higher="riskier",
         sides=("events before another time", "rows that outlast an event"),
         rule="one had its event before the other's {target!r} ended",
         definition="The C-index is Harrell's: the share of pairs in which the earlier event has "
         "the higher score. It depends on the censoring, so it compares methods on one table, but "
         "not tables that were followed for different lengths of time.",
-    )  # fmt: skip
+    )
 
     @property
     def flags(self) -> Flags:
@@ -281,32 +355,36 @@ class CensoredTarget(Target):
         return Kind(self.type, self.within is not None, self.horizon)
 
     def by_horizon(self, horizon: float) -> tuple[Flags, Flags]:
-        """The events by then, and the rows that are known to have had none."""
+        """Return two masks: rows with an event by the horizon, and rows known to have had none."""
         early = self.event & (self.times <= horizon)
         return early, ~early & (self.times >= horizon)
 
-    def _uncensored(self, horizon: float, weights: Floats | None) -> Floats:
-        """Weights under which the events' share is Kaplan-Meier's."""
+    def _censoring_weights(self, horizon: float, weights: Floats | None) -> Floats:
+        """Return row weights under which the share of events by the horizon is Kaplan-Meier's.
+
+        A row that is censored before the horizon gets weight 0, since its class is unknown.
+        """
         from aucopt.pairs.censoring import Censoring
 
-        curve, (early, spared) = (
-            Censoring(self.times, self.event, weights),
-            self.by_horizon(horizon),
-        )
-        last = curve.moment[self.times < horizon].max(initial=-1) + 1
-        mass = (early | spared) * curve.inverse(np.minimum(curve.moment, last))
+        curve = Censoring(self.times, self.event, weights)
+        early, spared = self.by_horizon(horizon)
+        moments_before = curve.moment[self.times < horizon].max(initial=-1) + 1
+        mass = (early | spared) * curve.inverse(np.minimum(curve.moment, moments_before))
         return mass if weights is None else mass * weights
 
     def as_classes(self, weights: Floats | None) -> tuple[Target, Floats | None]:
         if self.horizon is None or not len(self.times):
             return self, weights
         classes = BinaryTarget(self.by_horizon(self.horizon)[0], within=self.within)
-        return classes, self._uncensored(self.horizon, weights)
+        return classes, self._censoring_weights(self.horizon, weights)
 
     def missing_side(self, weights: Floats | None) -> str:
-        if self.horizon is None or all(sides := [*map(np.any, self.by_horizon(self.horizon))]):
+        if self.horizon is None:
             return super().missing_side(weights)
-        lacking = "row that is followed up to" if sides[0] else "event by"
+        early, spared = self.by_horizon(self.horizon)
+        if early.any() and spared.any():
+            return super().missing_side(weights)
+        lacking = "row that is followed up to" if early.any() else "event by"
         return f"{lacking} the horizon, {self.horizon:g}"
 
 
