@@ -1,1 +1,1 @@
-"""Scores in, numbers out."""
+"""Metrics of a model's scores, such as the AUC, with their variances."""

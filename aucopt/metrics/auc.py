@@ -1,8 +1,9 @@
-"""Exact AUC, at the cost of a sort.
+"""The exact AUC, at the cost of one sort.
 
-Each class is sorted by score. Walking up one class, a pointer into the other says how many of its
-rows lie below, which is the number of pairs won. A large table is first cut at its median score,
-so that two threads can each take a side; every pair across the cut has a known order.
+Each class is sorted by score. A walk up the scores of one class moves a pointer into the other
+class. The pointer says how many rows of the other class lie below, which is the number of pairs
+that the current row wins. A large table is first cut at its median score, so that two threads can
+each take a side. Every pair across the cut has a known order.
 """
 
 from typing import Any
@@ -17,14 +18,17 @@ from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
 from aucopt.metrics.many import columns_of
-from aucopt.metrics.many_auc import averaged
+from aucopt.metrics.many_auc import average_over_columns
 from aucopt.metrics.weighted import rough_quantile, weighted_auc
 from aucopt.pairs.target import Target
 
 
 @kernel
 def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
-    """Pairs in which the first vector's value is greater, and tied pairs. Both are ascending."""
+    """Count the pairs in which the value from `few` beats that from `many`, and the tied pairs.
+
+    Both vectors are in ascending order.
+    """
     n = np.uint64(len(many))
     one, stride = np.uint64(1), np.uint64(8)
     below = np.uint64(0)
@@ -52,13 +56,14 @@ def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
 
 
 def _sort_finite(scores: Floats) -> None:
+    """Sort the scores in place, and raise `InputError` if any is NaN or infinite."""
     scores.sort()
     if len(scores) and not -np.inf < scores[0] <= scores[-1] < np.inf:
         raise InputError(NOT_FINITE)
 
 
 def _count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
-    """Won and tied pairs. Sorts both score vectors in place."""
+    """Count the pairs that the positives win, and the tied pairs. Sort both vectors in place."""
     _sort_finite(pos)
     _sort_finite(neg)
     if len(pos) <= len(neg):
@@ -71,7 +76,11 @@ def _count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
 def _gather_side(
     positive: Flags, scores: Floats, pivot: float, low: bool, out: Floats
 ) -> tuple[int, int]:
-    """Copy one side of the pivot without branching: positives to the front, negatives behind."""
+    """Copy the scores on one side of the pivot into `out`: positives in front, negatives behind.
+
+    Return where the positives stop and where the negatives start. The loop has no branch, for
+    speed.
+    """
     front, back = np.uint64(0), np.uint64(len(out) - 1)
     for i in range(len(scores)):
         value = scores[i]
@@ -85,7 +94,10 @@ def _gather_side(
 
 
 def _count_side(positive: Flags, scores: Floats, pivot: float, low: bool) -> tuple[int, int, int]:
-    """Twice the pairs won within one side of the pivot, and that side's class sizes."""
+    """Count the pairs won among the scores on one side of the pivot, and that side's classes.
+
+    Return twice the number of wins plus the ties, the number of positives and that of negatives.
+    """
     buffer = np.empty(len(scores) + 2)
     front, back = _gather_side(positive, scores, pivot, low, buffer)
     won, tied = _count_pairs(buffer[:front], buffer[back:])
@@ -107,32 +119,43 @@ def _unweighted_auc(positive: Flags, scores: Floats) -> float:
 
 
 def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
-    """The partial area, for which only the scores above the last negative counted are sorted."""
+    """Return the area under the ROC curve up to a false-positive rate of `max_fpr`.
+
+    Only the highest-scoring share `max_fpr` of the negatives counts. So a cut-off a little below
+    them is guessed from a sample, and only the scores above the cut-off are sorted. If the guess
+    keeps too few negatives, all scores are sorted.
+    """
     if scores.min() == -np.inf:
         raise InputError(NOT_FINITE)
     n_pos = np.count_nonzero(positive)
     n_neg = len(scores) - n_pos
-    reach = max_fpr * n_neg
-    step = len(scores) // 8000 + 1
-    sample = scores[::step][~positive[::step]]
-    guess = -np.inf
-    if len(sample) > 500 and max_fpr < 0.95:
-        guess = rough_quantile(sample, 1 - max_fpr - 0.04 * np.sqrt(max_fpr) - 0.002)
+    counted_negatives = max_fpr * n_neg
+
+    cutoff = _guess_cutoff(positive, scores, max_fpr)
     buffer = np.empty(len(scores) + 2)
-    front, back = _gather_side(positive, scores, guess, False, buffer)
-    if len(buffer) - back < reach:
+    front, back = _gather_side(positive, scores, cutoff, False, buffer)
+    if len(buffer) - back < counted_negatives:
         front, back = _gather_side(positive, scores, -np.inf, False, buffer)
     pos, neg = buffer[:front], buffer[back:]
     both(lambda: _sort_finite(pos), lambda: _sort_finite(neg), len(pos) + len(neg))
-    last = neg[-int(np.ceil(reach))]
-    (pos_from, pos_above), (neg_from, neg_above) = (
-        (int(side.searchsorted(last)), int(side.searchsorted(last, "right"))) for side in (pos, neg)
-    )
+
+    last = neg[-int(np.ceil(counted_negatives))]
+    pos_from, pos_above = int(pos.searchsorted(last)), int(pos.searchsorted(last, "right"))
+    neg_from, neg_above = int(neg.searchsorted(last)), int(neg.searchsorted(last, "right"))
     won, tied = _count_sorted(pos[pos_above:], neg[neg_above:])
-    # The limit cuts the diagonal step that the ties at `last` make.
-    left = reach - (len(neg) - neg_above)
+    # The rows that tie at `last` make a diagonal step in the curve, which `max_fpr` cuts short.
+    left = counted_negatives - (len(neg) - neg_above)
     rise = (pos_above - pos_from) * left / (neg_above - neg_from)
     return float((won + tied / 2 + left * (len(pos) - pos_above + rise / 2)) / (n_pos * n_neg))
+
+
+def _guess_cutoff(positive: Flags, scores: Floats, max_fpr: float) -> float:
+    """Guess, from a sample, a score that a little over `max_fpr` of the negatives reach."""
+    step = len(scores) // 8000 + 1
+    sample = scores[::step][~positive[::step]]
+    if len(sample) > 500 and max_fpr < 0.95:
+        return rough_quantile(sample, 1 - max_fpr - 0.04 * np.sqrt(max_fpr) - 0.002)
+    return -np.inf
 
 
 @takes_tensors
@@ -145,7 +168,9 @@ def roc_auc(
     multi_class: str = "ovr",
     labels: ArrayLike | None = None,
 ) -> Any:
-    """The share of positive-negative pairs that `scores` orders correctly; ties count one half.
+    """Return the AUC: the share of positive-negative pairs that `scores` orders correctly.
+
+    A tie counts one half.
 
     Parameters
     ----------
@@ -166,18 +191,19 @@ def roc_auc(
     Returns
     -------
     float, or an ndarray of shape (k,) with ``average=None``
+
     Examples
     --------
     >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.75
     """
     if columns := columns_of(y, scores, sample_weight, average, multi_class, labels):
-        return averaged(_of_target, columns, scores)
+        return average_over_columns(_auc_of_target, columns, scores)
     if sample_weight is None:
         positive = positive_rows(y)
         return float(_unweighted_auc(positive, score_vector(scores, len(positive))))
     return weighted_auc(*checked(y, scores, sample_weight))
 
 
-def _of_target(target: Target, scores: Floats, weights: Floats | None) -> float:
+def _auc_of_target(target: Target, scores: Floats, weights: Floats | None) -> float:
     return roc_auc(target.positive, scores, sample_weight=weights)

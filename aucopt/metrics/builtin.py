@@ -1,6 +1,6 @@
-"""What aucopt's own metrics share, and the AUC. Each other is a file of `measures/`.
+"""The base classes of aucopt's own metrics, and the AUC. The other metrics are in `measures/`.
 
-They import kernels late, since a report of stored figures needs none.
+These classes import their Numba kernels late, since a report of stored figures needs none.
 """
 
 import math
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
-from aucopt.metrics.few_rows import as_a_share, covering
+from aucopt.metrics.few_rows import widen_auc_interval, wilson_like_interval
 from aucopt.metrics.inputs import finite_scores
-from aucopt.metrics.many import influences_of, mean_of
+from aucopt.metrics.many import influences_over_contrasts, mean_over_contrasts
 from aucopt.metrics.metric import Metric, Resampled
-from aucopt.metrics.over_groups import are_a_sample, of_curves
+from aucopt.metrics.over_groups import has_many_groups, measure_group_curves
 from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Kind, Target
 
@@ -26,34 +26,48 @@ _NORMAL_FROM = 30
 
 
 class BuiltIn(Metric):
-    """Defined for one score. With several, it is the mean over the target's contrasts."""
+    """The base class of aucopt's own metrics, which are defined for one column of scores.
+
+    For many classes or labels, the metric is the mean over the columns. Where a subclass has a
+    formula for each row's influence on the metric, the variance comes from those influences (the
+    infinitesimal jackknife), and otherwise from a bootstrap.
+    """
 
     bounds = (0.0, 1.0)
 
     @abstractmethod
-    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
+    def _measure_one_column(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        """Return the metric's value for a target that has one score for each row."""
 
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one_column(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats:
+        """Return how much each row moves the metric, for a target with one score for each row."""
         raise NotImplementedError
 
     def _has_influences(self, target: Target) -> bool:
-        """If not, its variance is a bootstrap's."""
+        """Tell whether a formula gives each row's effect on the metric, for this target."""
         return True
 
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         self.check(target.kind)
         if target.n_scores == 1:
-            return self._of_one(target, scores, weights)
-        return min(mean_of(self._of_one, target.contrasts(weights), scores), 1.0)
+            return self._measure_one_column(target, scores, weights)
+        return min(
+            mean_over_contrasts(self._measure_one_column, target.contrasts(weights), scores), 1.0
+        )
 
     def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
         if not self._has_influences(target):
             return None
         if target.n_scores == 1:
-            return self._influences_on_one(target, scores, weights)
-        return influences_of(self._influences_on_one, target.contrasts(weights), scores)
+            return self._influences_on_one_column(target, scores, weights)
+        return influences_over_contrasts(
+            self._influences_on_one_column, target.contrasts(weights), scores
+        )
 
     def _is_bootstrapped(self, target: Target) -> bool:
+        """Tell whether the metric's variance on one test set comes from a bootstrap."""
         return not self._has_influences(target)
 
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
@@ -68,34 +82,45 @@ class BuiltIn(Metric):
         groups: Indices | None,
         subtract: Floats | None = None,
     ) -> float:
-        from aucopt.metrics.jackknife import variance_of
+        from aucopt.metrics.jackknife import variance_from_influences
 
         if self._is_bootstrapped(target):
             return super().variance(target, scores, weights, groups, subtract)
-        moved = self.influences(target, scores, weights)
-        moved -= 0 if subtract is None else self.influences(target, subtract, weights)
-        if target.n_scores > 1 and groups is None:  # Each side's are raised already.
-            return float(moved @ moved)
-        return variance_of(moved, groups, target.within)
+        influences = self.influences(target, scores, weights)
+        if subtract is not None:
+            influences -= self.influences(target, subtract, weights)
+        if target.n_scores > 1 and groups is None:
+            # With many columns, the influences already hold the small-sample factor n/(n − 1).
+            return float(influences @ influences)
+        return variance_from_influences(influences, groups, target.within)
 
     def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
-        return as_a_share(value, low, high, units, level)
+        return wilson_like_interval(value, low, high, units, level)
 
 
 class CurveMetric(BuiltIn):
-    """One that is read from the ROC curve: of two classes or a horizon, or a mean over several."""
+    """The base class of metrics that are computed from a ROC curve, such as the partial AUC.
 
-    # Whether it has a derivative by each row's weight.
+    The curve is that of two classes, or of censored times at a horizon. With groups, or with many
+    classes or labels, the metric is a mean over several curves.
+    """
+
+    # Whether the metric has a derivative by each row's weight.
     _is_smooth = True
 
     @abstractmethod
-    def _of_counts(self, true: Floats, false: Floats) -> float:
-        """From each class's weight at or above each distinct score, after a leading 0."""
+    def _measure_counts(self, true: Floats, false: Floats) -> float:
+        """Compute the metric from the true and false positives at each threshold.
+
+        Each array starts with 0, and goes on with the class's weight at or above each distinct
+        score, from the highest score down.
+        """
 
     def of_curve(self, curve: "RocCurve") -> float:
-        return self._of_counts(curve.true_positives, curve.false_positives)
+        """Compute the metric from a ROC curve that is already at hand."""
+        return self._measure_counts(curve.true_positives, curve.false_positives)
 
     def check(self, kind: Kind) -> None:
         if not (kind.has_curves or kind.target == "binary" or kind.horizon):
@@ -104,28 +129,32 @@ class CurveMetric(BuiltIn):
                 f"metric=auc, which gives the {kind.title}."
             )
 
-    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
+    def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
         target, weights = target.as_classes(weights)
         return target.pairs(weights)
 
-    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+    def _measure_one_column(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.curves import roc_curve
 
         target, weights = target.as_classes(weights)
         if target.within is not None:
-            return of_curves(self._of_counts, target, scores, weights).mean
+            return measure_group_curves(self._measure_counts, target, scores, weights).mean
         return self.of_curve(roc_curve(target.positive, scores, weights))
 
     def _has_influences(self, target: Target) -> bool:
-        """At a horizon, each resample estimates the censoring anew."""
         if target.kind.horizon:
+            # The censoring weights are uncertain too, so a bootstrap estimates them anew each time.
             return False
-        return self._is_smooth if target.within is None else are_a_sample(target.within)
+        if target.within is None:
+            return self._is_smooth
+        return has_many_groups(target.within)
 
     def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
         if target.within is None or not self._has_influences(target):
             return super().influences(target, scores, weights)
-        return of_curves(self._of_counts, target, scores, weights).influences(len(scores))
+        return measure_group_curves(self._measure_counts, target, scores, weights).influences(
+            len(scores)
+        )
 
     def _is_bootstrapped(self, target: Target) -> bool:
         return target.has_roc_curve or not self._has_influences(target)
@@ -133,21 +162,25 @@ class CurveMetric(BuiltIn):
     def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
-        from aucopt.metrics.curve_variance import resampled
+        from aucopt.metrics.curve_variance import curve_resampler
 
         if not target.has_roc_curve:
             return super().resampler(target, scores, weights, unit)
-        return resampled(self._of_counts, target.positive, scores, weights, unit)
+        return curve_resampler(self._measure_counts, target.positive, scores, weights, unit)
 
 
 @dataclass(frozen=True)
 class Auc(BuiltIn):
-    """The concordance of the target's own pairs, which `title` calls by its usual name."""
+    """The share of a target's pairs that the scores put in the right order, a tie counting half.
+
+    For two classes this is the AUC, and for censored times Harrell's C-index. `title` holds the
+    name that suits the target.
+    """
 
     title: str = field(default="AUC", compare=False)
     name = key = "auc"
 
-    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+    def _measure_one_column(self, target: Target, scores: Floats, weights: Floats | None) -> float:
         from aucopt.metrics.auc import roc_auc
         from aucopt.metrics.concordance_counts import concordance_by_row
         from aucopt.pairs.layout import Layout
@@ -163,11 +196,13 @@ class Auc(BuiltIn):
     def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
-        return covering(value, low, high, units, level)
+        return widen_auc_interval(value, low, high, units, level)
 
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
-        if grouped or weighted:
-            return "group jackknife" if grouped else "weighted jackknife"
+        if grouped:
+            return "group jackknife"
+        if weighted:
+            return "weighted jackknife"
         return "DeLong" if target.has_roc_curve else "jackknife"
 
     def degrees_of_freedom(
@@ -194,11 +229,15 @@ class Auc(BuiltIn):
         if target.n_scores > 1:
             return super().variance(target, scores, weights, groups, subtract)
         layout = Layout(target.pairs(weights))
-        ours = count_pairs(layout, scores[layout.order], True)
-        theirs = None if subtract is None else count_pairs(layout, subtract[layout.order], True)
+        ours = count_pairs(layout, scores[layout.order], with_credit=True)
+        theirs = None
+        if subtract is not None:
+            theirs = count_pairs(layout, subtract[layout.order], with_credit=True)
         return jackknife(layout, ours, theirs, "rows", groups).variance
 
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one_column(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats:
         from aucopt.metrics.concordance_counts import count_pairs
         from aucopt.metrics.jackknife import influences_by_row
         from aucopt.metrics.placements import auc_and_influences
@@ -207,7 +246,8 @@ class Auc(BuiltIn):
         if target.has_roc_curve:
             return auc_and_influences(target.positive, scores, weights)[1]
         layout = Layout(target.pairs(weights))
-        return influences_by_row(layout, count_pairs(layout, scores[layout.order], True))
+        counts = count_pairs(layout, scores[layout.order], with_credit=True)
+        return influences_by_row(layout, counts)
 
 
 AUC = Auc()

@@ -1,4 +1,8 @@
-"""From a metric's settings to the metric."""
+"""Functions that build a `Metric` from a name or from its settings, and the reverse.
+
+A metric's settings, called `keys` here, are a dict of its `name` and its options. A user's own
+class is named by its import path, under `_target_`.
+"""
 
 import inspect
 from collections.abc import Mapping
@@ -16,35 +20,49 @@ from aucopt.metrics.measures.recall_at_fpr import RecallAtFpr
 from aucopt.metrics.measures.uno import Uno
 from aucopt.metrics.metric import Metric
 
-_KINDS: list[Any] = [Auc, PartialAuc, AveragePrecision, RecallAtFpr, PrecisionAtK, Ndcg, Uno, AucAt]
-BUILT_IN = {kind.name: kind for kind in _KINDS}
-# The columns of every summary of two classes, beside Gini and KS.
+_BUILT_IN_CLASSES: list[Any] = [
+    Auc,
+    PartialAuc,
+    AveragePrecision,
+    RecallAtFpr,
+    PrecisionAtK,
+    Ndcg,
+    Uno,
+    AucAt,
+]
+BUILT_IN = {kind.name: kind for kind in _BUILT_IN_CLASSES}
+# Every summary of a two-class study has a column for each of these, beside Gini and KS.
 SUMMARISED: dict[str, Any] = {
     "partial_auc": PartialAuc(0.2),
     "average_precision": AveragePrecision(),
 }
-# A run stores these, whichever metric judges it. So any metric's config may hold `max_fpr`.
+# A run stores these metrics, whichever metric judges it. Partial AUC needs `max_fpr`, so the
+# settings of any metric may hold that option.
 _STORED: tuple[type[CurveMetric], ...] = (PartialAuc, AveragePrecision)
 _SHARED = {"max_fpr"}
 
 
 def shared_options(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that the settings of any metric may hold, which is only `max_fpr`."""
     return {key: value for key, value in keys.items() if key in _SHARED}
 
 
-def _made(kind: Any, options: Mapping[str, Any]) -> Any:
+def _construct(kind: Any, options: Mapping[str, Any]) -> Any:
+    """Create a metric of the given class, dropping any shared option that it does not take."""
     unused = _SHARED - set(inspect.signature(kind).parameters)
     return call_checked("metric", kind, **{k: v for k, v in options.items() if k not in unused})
 
 
 def stored_metrics(keys: Mapping[str, Any]) -> list[CurveMetric]:
-    return [_made(kind, shared_options(keys)) for kind in _STORED]
+    """Build the metrics that every run stores: partial AUC and average precision."""
+    return [_construct(kind, shared_options(keys)) for kind in _STORED]
 
 
 def metric_of(keys: Mapping[str, Any]) -> Metric:
+    """Build a `Metric` from its settings: a built-in name or a class's path, and options."""
     if keys.get("object"):
         raise InputError("Only the caller has this metric.")
-    stored_metrics(keys)  # They check their options.
+    stored_metrics(keys)  # Building these metrics checks the shared options.
     if "_target_" in keys:
         kind = locate(keys["_target_"])
         if not (isinstance(kind, type) and issubclass(kind, Metric)):
@@ -52,11 +70,11 @@ def metric_of(keys: Mapping[str, Any]) -> Metric:
     else:
         check_choice("metric", keys["name"], BUILT_IN)
         kind = BUILT_IN[keys["name"]]
-    return _made(kind, {k: v for k, v in keys.items() if k not in ("name", "_target_")})
+    return _construct(kind, {k: v for k, v in keys.items() if k not in ("name", "_target_")})
 
 
 def as_metric(choice: Any) -> Metric:
-    """From a name, a dict of a name and its options, or a `Metric`."""
+    """Return a `Metric` for a name, a dict of a name and options, or an existing `Metric`."""
     if isinstance(choice, Metric):
         return choice
     keys = {"name": choice} if isinstance(choice, str) else choice
@@ -71,7 +89,7 @@ def as_metric(choice: Any) -> Metric:
 
 
 def metric_label(keys: Mapping[str, Any]) -> str:
-    """Tells metrics apart, without importing a user's class."""
+    """Return a text that identifies a metric and its options, without importing a user's class."""
     if "_target_" not in keys and keys["name"] in BUILT_IN:
         return str(metric_of(keys).key)
     options = [f"{k}={v}" for k, v in keys.items() if k not in ("name", "_target_", *_SHARED)]
@@ -79,34 +97,56 @@ def metric_label(keys: Mapping[str, Any]) -> str:
 
 
 def options_of(name: str) -> list[str]:
-    """Of a built-in metric; none for another."""
+    """Return the names of a built-in metric's options, or an empty list for any other metric."""
     kind = BUILT_IN.get(name, Auc)
     return [] if kind is Auc else list(inspect.signature(kind).parameters)
 
 
 def keys_of_object(metric: Metric) -> dict[str, Any]:
-    """A user's object may hold more than its description, so it is never rebuilt from its name."""
-    if type(metric) not in _KINDS:
+    """Return the settings that describe a `Metric` object, to be stored with a run.
+
+    A user's object may hold more than its name says. So its settings are marked with `object`, and
+    `metric_of` refuses to rebuild it.
+    """
+    if type(metric) not in _BUILT_IN_CLASSES:
         return {"name": metric.name, "object": True}
     return {"name": metric.name} | {key: getattr(metric, key) for key in options_of(metric.name)}
 
 
 def listed_metrics(also: Any, options: Mapping[str, Any]) -> list[Metric]:
-    """One or several. A name may have options, as in ``ndcg:k=5``, and else takes these."""
-    found = []
-    items = also if isinstance(also, list | tuple) else [] if also is None else [also]
-    for choice in (c for item in items for c in (item.split(",") if type(item) is str else [item])):
+    """Build the extra metrics that a user lists: one metric, a list, or names joined by commas.
+
+    A name may carry options, as in ``ndcg:k=5``. A built-in metric takes any option that is not
+    given that way from `options`.
+    """
+    metrics = []
+    for choice in _split_choices(also):
         if isinstance(choice, str):
-            name, *pairs = choice.strip().split(":")
-            choice = {"name": name} | dict(map(_option, pairs))
+            name, *written_options = choice.strip().split(":")
+            choice = {"name": name} | dict(map(_parse_option, written_options))
         if isinstance(choice, Mapping):
-            own = options_of(choice.get("name", ""))
-            choice = {key: options[key] for key in own if key in options} | dict(choice)
-        found.append(as_metric(choice))
-    return found
+            taken = options_of(choice.get("name", ""))
+            choice = {key: options[key] for key in taken if key in options} | dict(choice)
+        metrics.append(as_metric(choice))
+    return metrics
 
 
-def _option(text: str) -> tuple[str, float]:
+def _split_choices(listed: Any) -> list[Any]:
+    """Return a flat list of metrics from None, one metric, or a list, splitting text at commas."""
+    if listed is None:
+        return []
+    items = listed if isinstance(listed, list | tuple) else [listed]
+    choices = []
+    for item in items:
+        if type(item) is str:
+            choices.extend(item.split(","))
+        else:
+            choices.append(item)
+    return choices
+
+
+def _parse_option(text: str) -> tuple[str, float]:
+    """Parse a metric's option, such as ``k=5``, into its name and its number."""
     key, _, value = text.partition("=")
     try:
         return key.replace("-", "_"), int(value) if value.isdigit() else float(value)

@@ -1,4 +1,4 @@
-"""The share of pairs in the right order, for any kind of pair."""
+"""`concordance` and its paired test, for two classes, groups, grades or censored times."""
 
 import math
 import warnings
@@ -13,7 +13,7 @@ from aucopt.core.errors import check_number
 from aucopt.core.tensors import takes_tensors
 from aucopt.metrics.concordance_counts import Counts, count_pairs, mean_concordance
 from aucopt.metrics.delong import AucTest, quantile, tested_difference
-from aucopt.metrics.few_rows import covering
+from aucopt.metrics.few_rows import widen_auc_interval
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.jackknife import jackknife
 from aucopt.metrics.targets import group_numbers, pairs_of
@@ -23,7 +23,11 @@ from aucopt.pairs.pairs import FEWEST_UNITS
 
 @dataclass(frozen=True)
 class Concordance:
-    """The counts are weights of pairs. `groups` have a pair, and `groups_left_out` have none."""
+    """The result of `concordance`: the value, its interval, and the counts behind it.
+
+    `concordant`, `discordant` and `tied` are total weights of pairs. `groups` counts the groups
+    that have a pair, and `groups_left_out` those that have none.
+    """
 
     value: float
     low: float
@@ -47,7 +51,7 @@ def concordance(
     average: str = "rows",
     level: float = 0.95,
 ) -> Concordance:
-    """The share of pairs that `scores` orders as `y` does: AUC, group AUC or Harrell's C.
+    """Return the share of pairs that `scores` orders as `y` does: AUC, group AUC or Harrell's C.
 
     Tied scores count a half, and pairs with tied targets do not count. Somers' D is 2C − 1.
 
@@ -84,17 +88,18 @@ def concordance(
     (0.744, 570.0, 190.0, 20.0)
     """
     check_number("level", level, below=1)
-    layout, clusters, fewest = _prepared(y, event, within, cluster, sample_weight, average)
-    counts = _counts(layout, scores)
+    layout, clusters, fewest = _prepare_pairs(y, event, within, cluster, sample_weight, average)
+    counts = _count_checked_scores(layout, scores)
     value = mean_concordance(layout, counts, average)
     variance, units = jackknife(layout, counts, None, average, clusters)
     margin = quantile((1 + level) / 2, units) * math.sqrt(variance)
-    low, high = covering(value, value - margin, value + margin, fewest, level)
+    low, high = widen_auc_interval(value, value - margin, value + margin, fewest, level)
     won, tied, total = (
         float(weights.sum()) * layout.unit * layout.unit
         for weights in (counts.won, counts.tied, layout.pair_weights)
     )
-    lost, groups = max(total - won - tied, 0.0), int(layout.has_pairs.sum())
+    lost = max(total - won - tied, 0.0)
+    groups = int(layout.has_pairs.sum())
     return Concordance(value, low, high, variance, won, lost, tied, groups, layout.groups_left_out)
 
 
@@ -128,22 +133,25 @@ def concordance_test(
     >>> concordance_test(range(40), range(40), np.arange(40) % 20).p_value < 0.001
     True
     """
-    layout, clusters, fewest = _prepared(y, event, within, cluster, sample_weight, average)
-    first, second = _counts(layout, a), _counts(layout, b)
-    difference = mean_concordance(layout, first, average) - mean_concordance(
-        layout, second, average
-    )
+    layout, clusters, fewest = _prepare_pairs(y, event, within, cluster, sample_weight, average)
+    first, second = _count_checked_scores(layout, a), _count_checked_scores(layout, b)
+    value_a = mean_concordance(layout, first, average)
+    value_b = mean_concordance(layout, second, average)
     variance, units = jackknife(layout, first, second, average, clusters)
-    return tested_difference(difference, variance, fewest, units)
+    return tested_difference(value_a - value_b, variance, fewest, units)
 
 
-def _prepared(
+def _prepare_pairs(
     y: Any, event: Any, within: Any, cluster: Any, sample_weight: Any, average: str
 ) -> tuple[Layout, Indices | None, int]:
-    """And the independent rows or clusters on the side of the pairs that has fewer."""
+    """Check a caller's inputs, and return the sorted rows, the clusters and the sample size.
+
+    The sample size counts the rows on the scarcer side of the pairs, or the clusters if those are
+    fewer. Warn if it is too small for an interval.
+    """
     target, weights = pairs_of(y, event, within, sample_weight)
     layout = Layout(target.pairs(weights))
-    layout.group_weights(average)  # It raises if there is no pair.
+    layout.group_weights(average)  # This call raises if `average` is unknown or there is no pair.
     clusters = None if cluster is None else group_numbers(cluster, layout.n_rows, "cluster")
     sides = (layout.leading * layout.below, layout.weights * layout.above)
     fewest = min(np.count_nonzero(side) for side in sides)
@@ -158,5 +166,5 @@ def _prepared(
     return layout, clusters, int(fewest)
 
 
-def _counts(layout: Layout, scores: ArrayLike) -> Counts:
-    return count_pairs(layout, finite_scores(scores, layout.n_rows)[layout.order], True)
+def _count_checked_scores(layout: Layout, scores: ArrayLike) -> Counts:
+    return count_pairs(layout, finite_scores(scores, layout.n_rows)[layout.order], with_credit=True)

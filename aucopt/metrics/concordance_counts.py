@@ -1,4 +1,4 @@
-"""The weight of the pairs that scores put in the right order, and each row's part in it.
+"""Counting the pairs that scores put in the right order, for any target, in O(n log n) time.
 
 Each group's rows are walked from the lowest score to the highest. A Fenwick tree holds the weight
 passed so far at each rank of the target, so one query tells a row how much lower-ranked weight it
@@ -19,7 +19,8 @@ from aucopt.pairs.layout import Layout, stably_sorted
 
 
 @kernel
-def _below(tree: Floats, level: int) -> float:
+def _sum_below(tree: Floats, level: int) -> float:
+    """Return the total weight that a Fenwick tree holds at the ranks below `level`."""
     total = 0.0
     while level > 0:
         total += tree[np.uint64(level)]
@@ -28,13 +29,20 @@ def _below(tree: Floats, level: int) -> float:
 
 
 @kernel
-def _walk(
-    starts: Indices, order: Indices, scores: Floats, level: Indices, weights: Floats,
-    asks: Floats, reverse: bool,
-) -> tuple[Floats, Floats]:  # fmt: skip
-    """The `weights` of lower rank that each place beats, and that it ties; 0 unless it `asks`.
+def _weigh_beaten_rows(
+    starts: Indices,
+    order: Indices,
+    scores: Floats,
+    level: Indices,
+    weights: Floats,
+    asks: Floats,
+    reverse: bool,
+) -> tuple[Floats, Floats]:
+    """Return, for each row, the weight of the lower-ranked rows that it outscores and ties.
 
-    `order` lists each group's places by ascending score, and `scores` are in that order.
+    Rows are numbered by their place in a `Layout`. `order` lists each group's places by ascending
+    score, and `scores` are in that order. A row whose `asks` is 0 is skipped and gets 0. With
+    `reverse`, the higher-ranked rows are weighed instead.
     """
     n = len(order)
     levels, entering, wanted = level[order], weights[order], asks[order] > 0
@@ -54,7 +62,7 @@ def _walk(
                 stop += 1
             for k in range(start, stop):
                 if wanted[k]:
-                    beaten[k] = _below(tree, levels[k])
+                    beaten[k] = _sum_below(tree, levels[k])
             for k in range(start, stop):
                 node = levels[k] + 1
                 while entering[k] and node <= top:
@@ -62,7 +70,7 @@ def _walk(
                     node += node & -node
             for k in range(start, stop if stop - start > 1 else start):
                 if wanted[k]:
-                    tied[k] = _below(tree, levels[k]) - beaten[k]
+                    tied[k] = _sum_below(tree, levels[k]) - beaten[k]
             start = stop
     by_place = np.empty((2, n))
     for k in range(n):
@@ -71,9 +79,11 @@ def _walk(
 
 
 class Counts(NamedTuple):
-    """`won` and `tied` are by group. `credit` is by place: its won pairs and half its tied ones.
+    """The weight of the correctly ordered pairs and of the tied pairs, per group and per row.
 
-    `as_upper` is the part of that from pairs in which it should lead.
+    `won` and `tied` have an entry for each group. `credit` has one for each row, in the order of
+    the `Layout`: the weight of the row's correctly ordered pairs, plus half that of its tied pairs.
+    `as_upper` is the part of `credit` from pairs in which the row should score higher.
     """
 
     won: Floats
@@ -83,12 +93,16 @@ class Counts(NamedTuple):
 
 
 def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Counts:
-    """`scores` are finite, and by place."""
+    """Weigh the pairs that the scores order correctly, and the pairs that they tie.
+
+    `scores` are finite, and sorted by `layout.order`. With `with_credit`, also find each row's part
+    in the total, which the variance needs.
+    """
     ordered, order = sort_with_order(scores)
     if len(layout.starts) > 2:
         order = stably_sorted(order, layout.group, len(layout.starts) - 1)[0]
         ordered = scores[order]
-    walk = partial(_walk, layout.starts, order, ordered, layout.level)
+    walk = partial(_weigh_beaten_rows, layout.starts, order, ordered, layout.level)
     leading, weights = layout.leading, layout.weights
     rightly, wrongly = both(
         lambda: walk(weights, leading, False),
@@ -104,9 +118,10 @@ def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Co
 
 
 def mean_concordance(layout: Layout, counts: Counts, average: str) -> float:
+    """Turn each group's counts of won and tied pairs into the mean concordance over the groups."""
     return min(float(layout.pair_factors(average) @ (counts.won + counts.tied / 2)), 1.0)
 
 
 def concordance_by_row(layout: Layout, scores: Floats, average: str = "rows") -> float:
-    """`scores` are finite, and in the order of the rows."""
+    """Return the share of pairs in the right order, for finite scores in the table's row order."""
     return mean_concordance(layout, count_pairs(layout, scores[layout.order]), average)

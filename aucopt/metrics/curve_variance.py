@@ -1,7 +1,7 @@
-"""How the areas under ROC and precision-recall curves move with their rows.
+"""Partial AUC and average precision, and the two ways to estimate their variance.
 
-Either by each row's influence, which is its weight times the derivative by it, or over resamples,
-which need no further sort.
+The first way uses each row's *influence*: the row's weight times the derivative of the metric by
+that weight. The second is a bootstrap that sorts the scores only once for all resamples.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,11 @@ from aucopt.core.ordering import sort_with_order
 
 
 class CurveRows:
-    """Each row's `level` among the distinct scores, from the top, and each class's weight there."""
+    """Two-class rows, binned by distinct score, from which each row's effect on a curve follows.
+
+    `level` numbers each row's score among the distinct scores, from 0 for the highest. `pos` and
+    `neg` hold each class's weight at each level.
+    """
 
     def __init__(self, positive: Flags, scores: Floats, weights: Floats | None) -> None:
         ordered, order = sort_with_order(-scores)
@@ -28,37 +32,54 @@ class CurveRows:
         )
 
     def _by_row(self, of_positive: Floats, of_negative: Floats) -> Floats:
+        """Give each row the value of its class at its score, times the row's weight."""
         return self.weights * np.where(
             self.positive, of_positive[self.level], of_negative[self.level]
         )
 
-    def of_partial_area(self, max_fpr: float) -> Floats:
-        """The curve crosses each level in a straight line, of which the part `inside` counts."""
-        rise, run = self.pos / self.pos.sum(), self.neg / self.neg.sum()
-        tpr, fpr = np.cumsum(rise) - rise, np.cumsum(run) - run
+    def partial_area_influences(self, max_fpr: float) -> Floats:
+        """Return how much each row moves the area under the ROC curve up to `max_fpr`."""
+        # The curve crosses each level in a straight step, which starts at (fpr, tpr).
+        rise = self.pos / self.pos.sum()
+        run = self.neg / self.neg.sum()
+        tpr = np.cumsum(rise) - rise
+        fpr = np.cumsum(run) - run
         room = max_fpr - fpr
+        # This is the share of each step that lies to the left of `max_fpr`.
         inside = np.clip(np.divide(room, run, out=1.0 * (room > 0), where=run > 0), 0, 1)
-        covered, top = inside * room - inside**2 * run / 2, rise @ inside
+        covered = inside * room - inside**2 * run / 2
+        final_tpr = rise @ inside
         area = rise @ covered
-        missed = inside * (top - tpr) - inside**2 * rise / 2
-        return self._by_row(
-            (covered - area) / self.pos.sum(), (max_fpr * top - area - missed) / self.neg.sum()
-        )
+        missed = inside * (final_tpr - tpr) - inside**2 * rise / 2
+        of_positive = (covered - area) / self.pos.sum()
+        of_negative = (max_fpr * final_tpr - area - missed) / self.neg.sum()
+        return self._by_row(of_positive, of_negative)
 
-    def of_average_precision(self) -> Floats:
-        true, flagged = np.cumsum(self.pos), np.maximum(np.cumsum(self.pos + self.neg), 1e-150)
-        precision, total = true / flagged, self.pos.sum()
+    def average_precision_influences(self) -> Floats:
+        """Return how much each row moves the average precision."""
+        flagged = np.maximum(np.cumsum(self.pos + self.neg), 1e-150)
+        precision = np.cumsum(self.pos) / flagged
+        total = self.pos.sum()
 
-        def from_here_down(values: Floats) -> Floats:
+        def sum_from_here_down(values: Floats) -> Floats:
             return np.cumsum((self.pos * values / flagged)[::-1])[::-1]
 
+        # A positive adds its own precision to the mean. Any row also changes the precision at its
+        # own score and at every lower one.
         own = precision - self.pos @ precision / total
-        return self._by_row(own + from_here_down(1 - precision), -from_here_down(precision)) / total
+        of_positive = own + sum_from_here_down(1 - precision)
+        of_negative = -sum_from_here_down(precision)
+        return self._by_row(of_positive, of_negative) / total
 
 
 @kernel
-def _counts(signed: Floats, unit: Indices, level: Indices, draws: Indices) -> tuple[Floats, Floats]:
-    """The positive and the negative weight above each level of score. Negatives weigh below 0."""
+def _count_drawn_positives(
+    signed: Floats, unit: Indices, level: Indices, draws: Indices
+) -> tuple[Floats, Floats]:
+    """Return the true and false positives at each threshold, for one bootstrap resample.
+
+    The rows come by descending score. `signed` holds their weights, negated for negative rows.
+    """
     true, false = np.zeros(level[-1] + 1), np.zeros(level[-1] + 1)
     pos = neg = 0.0
     for k in range(len(signed)):
@@ -70,6 +91,7 @@ def _counts(signed: Floats, unit: Indices, level: Indices, draws: Indices) -> tu
 
 @kernel
 def partial_area(true: Floats, false: Floats, max_fpr: float) -> float:
+    """Return the area under a ROC curve up to `max_fpr`, from its true and false positives."""
     area, end = 0.0, max_fpr * false[-1]
     for k in range(1, len(true)):
         run, rise = false[k] - false[k - 1], true[k] - true[k - 1]
@@ -83,22 +105,31 @@ def partial_area(true: Floats, false: Floats, max_fpr: float) -> float:
 
 @kernel
 def average_precision(true: Floats, false: Floats) -> float:
+    """Return the average precision, from the true and false positives at each threshold."""
     area = 0.0
     for k in range(1, len(true)):
         area += (true[k] - true[k - 1]) * true[k] / (true[k] + false[k] + 1e-300)
     return area / true[-1]
 
 
-def resampled(
+def curve_resampler(
     area: Any, positive: Flags, scores: Floats, weights: Floats | None, unit: Indices
 ) -> Callable[..., float]:
-    """`area`, from how often each unit is drawn; NaN if a class is absent."""
-    signed = np.where(positive, 1.0, -1.0) * (1.0 if weights is None else weights / weights.max())
-    order = np.argsort(-scores)
-    rows = signed[order], unit[order], np.cumsum(np.append(1, np.diff(scores[order]) != 0))
+    """Return a function that computes a ROC-curve metric on a bootstrap resample, with no sort.
 
-    def of_draws(draws: Indices) -> float:
-        true, false = _counts(*rows, draws)
+    `area` computes the metric from true and false positives. `unit` numbers each row's bootstrap
+    unit, a row or a group. The function takes how often each unit is drawn, and returns NaN if
+    the resample lacks a class.
+    """
+    signed = np.where(positive, 1.0, -1.0)
+    if weights is not None:
+        signed = signed * (weights / weights.max())
+    order = np.argsort(-scores)
+    sorted_signed, sorted_unit = signed[order], unit[order]
+    level = np.cumsum(np.append(1, np.diff(scores[order]) != 0))
+
+    def measure_resample(draws: Indices) -> float:
+        true, false = _count_drawn_positives(sorted_signed, sorted_unit, level, draws)
         return area(true, false) if true[-1] and false[-1] else np.nan
 
-    return of_draws
+    return measure_resample

@@ -1,4 +1,4 @@
-"""The ROC curve and the summaries read from it."""
+"""The ROC curve, and the thresholds and summaries that are read from it."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,11 @@ from aucopt.metrics.inputs import checked
 
 @dataclass(frozen=True)
 class RocCurve:
-    """Weight of each class at or above each distinct score, from the top, after a leading 0."""
+    """A ROC curve, as the weight of true and false positives at each threshold.
+
+    `scores` holds the distinct scores, from the highest down. The other two arrays start with 0,
+    and go on with the class's weight at or above each of those scores.
+    """
 
     true_positives: Floats
     false_positives: Floats
@@ -22,33 +26,39 @@ class RocCurve:
 
     @property
     def tpr(self) -> Floats:
+        """Return the true-positive rate at each point of the ROC curve."""
         return self.true_positives / self.true_positives[-1]
 
     @property
     def fpr(self) -> Floats:
+        """Return the false-positive rate at each point of the ROC curve."""
         return self.false_positives / self.false_positives[-1]
 
     def ks(self) -> float:
-        """The Kolmogorov-Smirnov distance between the classes' scores."""
+        """Return the Kolmogorov-Smirnov distance between the two classes' scores."""
         return float(np.abs(self.tpr - self.fpr).max())
 
     def best_threshold(self) -> float:
-        """The cut between two scores at which ``score > cut`` maximises TPR − FPR."""
+        """Return the threshold at which ``score > threshold`` maximises TPR − FPR (Youden's J)."""
         if len(self.scores) == 1:
             return float(self.scores[0])
         gain = (self.tpr - self.fpr)[1:-1]
-        best = int(np.argmax(gain >= gain.max() - 1e-12))  # Rounding must not pick among equals.
+        # Take the first of the best thresholds, so that rounding errors do not choose among them.
+        best = int(np.argmax(gain >= gain.max() - 1e-12))
         return float(self.scores[best] / 2 + self.scores[best + 1] / 2)
 
     def threshold_for(self, fpr: float) -> float:
-        """The lowest cut at which ``score > cut`` has a false-positive rate of at most that."""
+        """Return the lowest score threshold whose false-positive rate is at most `fpr`."""
         allowed = int(self.fpr.searchsorted(fpr * (1 + 1e-12), "right")) - 1
         return float(self.scores[min(allowed, len(self.scores) - 1)])
 
 
 @kernel
 def _merge_from_the_top(pos: Floats, neg: Floats) -> tuple[Floats, Floats, Floats]:
-    """An unweighted curve from ascending scores, which spares tracking each row's index."""
+    """Build the arrays of an unweighted ROC curve by merging each class's ascending scores.
+
+    Sorting the classes apart is quicker than a sort that tracks each row's index.
+    """
     most = len(pos) + len(neg)
     true, false, scores = np.zeros(most + 1), np.zeros(most + 1), np.empty(most)
     i, j, size = len(pos), len(neg), 0
@@ -65,6 +75,7 @@ def _merge_from_the_top(pos: Floats, neg: Floats) -> tuple[Floats, Floats, Float
 
 
 def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None = None) -> RocCurve:
+    """Compute the ROC curve of two-class labels and their scores, with optional row weights."""
     positive, values, weights = checked(y, scores, sample_weight)
     if sample_weight is None:
         pos, neg = both(

@@ -1,8 +1,9 @@
-"""DeLong's interval for one AUC and his paired test for two.
+"""DeLong's confidence interval for one AUC, and DeLong's paired test for two.
 
-A row's placement is the share of the other class that it beats, which one sort gives for all rows.
-The AUC is the mean placement of the positives. Its variance is that of each class's placements
-over the class's size, summed; for two scores, the same holds of the placements' differences.
+A row's *placement* is the share of the other class that the row beats. One sort gives the
+placements of all rows. The AUC is the mean placement of the positives. To get the AUC's variance,
+divide the variance of each class's placements by the size of the class, and add the two. For a
+difference of two AUCs, do the same with the differences of the placements.
 """
 
 import math
@@ -19,16 +20,18 @@ from aucopt.core.errors import check_number
 from aucopt.core.ordering import sort_with_order
 from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import both
-from aucopt.metrics.few_rows import covering
+from aucopt.metrics.few_rows import widen_auc_interval
 from aucopt.metrics.inputs import checked, positive_rows
 from aucopt.metrics.many import Columns, columns_of
-from aucopt.metrics.many_auc import with_influences
+from aucopt.metrics.many_auc import average_auc_and_influences
 from aucopt.pairs.many import pooled_units
 from aucopt.pairs.pairs import FEWEST_UNITS
 
 
 @dataclass(frozen=True)
 class AucInterval:
+    """An AUC with its variance and the ends of its confidence interval."""
+
     auc: float
     low: float
     high: float
@@ -37,7 +40,10 @@ class AucInterval:
 
 @dataclass(frozen=True)
 class AucTest:
-    """`difference` is the first AUC minus the second; `p_value` is two-sided."""
+    """The result of a paired test of whether two models have the same AUC, or other metric.
+
+    `difference` is the first model's value minus the second's, and `p_value` is two-sided.
+    """
 
     difference: float
     z: float
@@ -47,7 +53,7 @@ class AucTest:
 
 @kernel
 def _doubled_wins(ordered: Floats, order: Indices, positive: Flags) -> Indices:
-    """For each row, twice the rows of the other class that it beats, and once those it ties."""
+    """Count, for each row, 2 for each row of the other class that it outscores, and 1 for a tie."""
     wins = np.empty(len(order), np.int64)
     pos = neg = start = 0
     while start < len(order):
@@ -65,7 +71,10 @@ def _doubled_wins(ordered: Floats, order: Indices, positive: Flags) -> Indices:
 def delong_variance(
     y: ArrayLike, scores: ArrayLike, subtract: ArrayLike | None = None
 ) -> tuple[float, float]:
-    """The AUC of `scores`, less that of `subtract`, and its variance."""
+    """Return the AUC of `scores` and DeLong's estimate of its variance.
+
+    With `subtract`, a second model's scores, return the difference of the AUCs and its variance.
+    """
     positive = positive_rows(y)
 
     def wins_of(vector: ArrayLike | None) -> Indices | int:
@@ -83,8 +92,8 @@ def delong_variance(
     return mean, float(variance)
 
 
-def _rarer_rows(positive: Flags) -> int:
-    """With a warning if they are too few."""
+def _count_rarer_class(positive: Flags) -> int:
+    """Count the rows of the smaller class, and warn if they are too few for an interval."""
     count = np.count_nonzero(positive)
     fewer = int(min(count, len(positive) - count))
     if fewer < FEWEST_UNITS:
@@ -96,13 +105,15 @@ def _rarer_rows(positive: Flags) -> int:
     return fewer
 
 
-def _units(columns: Columns) -> float:
-    """The independent rows that the average rests on, with a warning if they are too few."""
+def _pooled_sample_size(columns: Columns) -> float:
+    """Return the effective sample size of a mean AUC over classes, and warn if it is too small."""
     sizes = [(each.target.n_positive, len(each.target.labels)) for each in columns.contrasts]
     rarer = np.array([min(count, total - count) for count, total in sizes], float)
     shares = np.array([each.share for each in columns.contrasts])
-    is_pooled = columns.average in ("micro", "samples")
-    units = min(rarer.sum(), columns.shape[0]) if is_pooled else pooled_units(rarer, shares)
+    if columns.average in ("micro", "samples"):
+        units = min(rarer.sum(), columns.shape[0])
+    else:
+        units = pooled_units(rarer, shares)
     if units < FEWEST_UNITS:
         name = columns.names[columns.contrasts[rarer.argmin()].column]
         warnings.warn(
@@ -114,7 +125,7 @@ def _units(columns: Columns) -> float:
 
 
 def quantile(share: float, units: float) -> float:
-    """Student's, where a count of groups or clusters bounds the degrees of freedom."""
+    """Return a quantile of Student's t for a sample size of `units`; the normal if infinite."""
     if math.isinf(units):
         return NormalDist().inv_cdf(share)
     from scipy.special import stdtrit
@@ -132,7 +143,7 @@ def delong_interval(
     multi_class: str = "ovr",
     labels: ArrayLike | None = None,
 ) -> AucInterval:
-    """The AUC with its DeLong confidence interval.
+    """Return the AUC with its DeLong confidence interval.
 
     Parameters
     ----------
@@ -155,13 +166,15 @@ def delong_interval(
     """
     check_number("level", level, below=1)
     if columns := columns_of(y, scores, None, average, multi_class, labels):
-        (auc, moved), units = with_influences(columns, scores), _units(columns)
-        variance = float(moved @ moved)
+        auc, influences = average_auc_and_influences(columns, scores)
+        variance = float(influences @ influences)
+        units = _pooled_sample_size(columns)
     else:
         positive = positive_rows(y)
-        (auc, variance), units = delong_variance(positive, scores), _rarer_rows(positive)
+        auc, variance = delong_variance(positive, scores)
+        units = _count_rarer_class(positive)
     margin = quantile((1 + level) / 2, units if columns else math.inf) * math.sqrt(variance)
-    low, high = covering(auc, auc - margin, auc + margin, units, level)
+    low, high = widen_auc_interval(auc, auc - margin, auc + margin, units, level)
     return AucInterval(auc, low, high, variance)
 
 
@@ -194,18 +207,24 @@ def delong_test(
     True
     """
     if columns := columns_of(y, scores_a, None, average, multi_class, labels):
-        (a, on_a), (b, on_b) = (with_influences(columns, own) for own in (scores_a, scores_b))
-        units = _units(columns)
-        return tested_difference(a - b, float((on_a - on_b) @ (on_a - on_b)), units, units)
+        auc_a, influences_a = average_auc_and_influences(columns, scores_a)
+        auc_b, influences_b = average_auc_and_influences(columns, scores_b)
+        variance = float((influences_a - influences_b) @ (influences_a - influences_b))
+        units = _pooled_sample_size(columns)
+        return tested_difference(auc_a - auc_b, variance, units, units)
     positive = positive_rows(y)
     difference, variance = delong_variance(positive, scores_a, scores_b)
-    return tested_difference(difference, variance, _rarer_rows(positive))
+    return tested_difference(difference, variance, _count_rarer_class(positive))
 
 
 def tested_difference(
     difference: float, variance: float, fewest: float, units: float = math.inf
 ) -> AucTest:
-    """By Student's t, if a count of `units` bounds the degrees of freedom."""
+    """Test a difference against zero, given its variance, and return its z and p-value.
+
+    `fewest` is the sample size on the scarcer side of the pairs. If that is too small, z and the
+    p-value are NaN. A finite `units` makes this a t-test with one degree of freedom less.
+    """
     if fewest < FEWEST_UNITS:
         return AucTest(difference, math.nan, math.nan, variance)
     if variance == 0:

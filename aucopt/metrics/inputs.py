@@ -14,7 +14,7 @@ _NO_LABEL = "Labels contain NaN, None or NA; drop the rows that have no label."
 
 
 def in_own_order(y: Any) -> Any:
-    """An ordered pandas category or a polars Enum, as its places in that order."""
+    """Replace an ordered pandas category or a polars Enum by its codes. Leave other input as is."""
     dtype = getattr(y, "dtype", None)
     if type(dtype).__name__ == "Enum":
         return y.to_physical().to_numpy()
@@ -25,14 +25,14 @@ def in_own_order(y: Any) -> Any:
 
 
 def positive_rows(y: ArrayLike) -> Flags:
-    """Mark the rows of the greater of two labels, as scikit-learn does."""
+    """Return a mask of the rows that have the greater of two labels, as scikit-learn does."""
     labels = np.asarray(in_own_order(y))
     if labels.ndim != 1 or not len(labels):
         raise InputError(f"Labels must be a non-empty vector, not of shape {labels.shape}.")
     if np.ma.is_masked(y):
         raise InputError(_NO_LABEL)
     if labels.dtype.kind in "biu":
-        # The usual 0/1 labels, in two quick passes.
+        # The usual labels, 0 and 1, are recognised in two quick passes, with no sort.
         if np.bitwise_or.reduce(labels) == 1:
             positive = labels.astype(bool, copy=False)
             if not positive.all():
@@ -45,7 +45,7 @@ def positive_rows(y: ArrayLike) -> Flags:
         raise InputError("Labels mix text and numbers; give them one type.") from None
     if len(classes) != 2:
         found = "only one class" if len(classes) == 1 else f"{len(classes)} classes"
-        advice = " Give a column of scores for each." * (len(classes) > 2)
+        advice = " Give a column of scores for each." if len(classes) > 2 else ""
         raise InputError(
             f"AUC needs two classes, but the labels hold {found}: {listing(classes)}.{advice}"
         )
@@ -53,6 +53,11 @@ def positive_rows(y: ArrayLike) -> Flags:
 
 
 def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
+    """Convert a caller's scores to a float64 vector that orders the rows in the same way.
+
+    Input that is already float64 is not checked for NaN or infinity here; `finite_scores` does
+    that.
+    """
     values = np.asarray(scores)
     if values.shape != (n_rows,):
         raise InputError(f"Expected one score for each of {n_rows} labels, got {values.shape}.")
@@ -66,14 +71,17 @@ def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
         raise InputError(NOT_FINITE)
     if values.dtype.kind in "Of" and any((values == end).any() for end in (np.inf, -np.inf)):
         raise InputError(NOT_FINITE)
-    exact = values.itemsize <= 4 or (
+    fits_in_floats = values.itemsize <= 4 or (
         values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53
     )
-    # Floats would merge neighbours among the others, and ranks order them the same.
-    return (values if exact else np.unique(values, return_inverse=True)[1]).astype(np.float64)
+    if not fits_in_floats:
+        # Rounding to float64 could tie distinct scores. Their ranks keep the order exactly.
+        values = np.unique(values, return_inverse=True)[1]
+    return values.astype(np.float64)
 
 
 def finite_scores(scores: ArrayLike, n_rows: int) -> Floats:
+    """Convert a caller's scores to a float64 vector, and refuse NaN and infinity."""
     values = score_vector(scores, n_rows)
     if not np.isfinite(values).all():
         raise InputError(NOT_FINITE)
@@ -81,6 +89,7 @@ def finite_scores(scores: ArrayLike, n_rows: int) -> Floats:
 
 
 def has_missing(values: np.ndarray) -> bool:
+    """Tell whether an array holds NaN, NaT, None or pandas' NA."""
     try:
         return bool((values != values).any()) or (values.dtype == object and None in values)
     except TypeError:  # pandas' NA is neither equal nor unequal to itself.
@@ -88,6 +97,7 @@ def has_missing(values: np.ndarray) -> bool:
 
 
 def weight_vector(sample_weight: ArrayLike, n_rows: int) -> Floats:
+    """Convert `sample_weight` to a float64 vector, and refuse negative or non-finite weights."""
     try:
         weights = np.ascontiguousarray(sample_weight, dtype=np.float64)
     except (TypeError, ValueError):
@@ -100,6 +110,7 @@ def weight_vector(sample_weight: ArrayLike, n_rows: int) -> Floats:
 
 
 def require_weight_in_both_classes(positive: Flags, weights: Floats) -> None:
+    """Raise `InputError` if all positive rows, or all negative rows, have weight zero."""
     weighted = weights > 0
     if not ((weighted & positive).any() and (weighted & ~positive).any()):
         raise InputError(
@@ -110,7 +121,10 @@ def require_weight_in_both_classes(positive: Flags, weights: Floats) -> None:
 def checked(
     y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None = None
 ) -> tuple[Flags, Floats, Floats]:
-    """Positive rows, finite scores and weights (ones by default)."""
+    """Validate two-class input, and return the positive mask, the scores and the weights.
+
+    Without `sample_weight`, every weight is 1.
+    """
     positive = positive_rows(y)
     values = finite_scores(scores, len(positive))
     if sample_weight is None:
@@ -121,18 +135,25 @@ def checked(
 
 
 def with_mean_one(weights: Floats) -> Floats:
-    """Rescaled, so that a penalty or a leaf's least weight means what it does without weights."""
+    """Rescale row weights so that the non-zero ones have a mean of 1.
+
+    A penalty, or the least weight of a tree's leaf, then means the same as without weights.
+    """
     relative = weights / weights.max()
     return relative / relative[relative > 0].mean()
 
 
 def check_max_fpr(max_fpr: object, name: str = "max_fpr") -> None:
+    """Raise `InputError` unless a false-positive rate is a number above 0 and at most 1."""
     if isinstance(max_fpr, bool) or not isinstance(max_fpr, Real) or not 0 < float(max_fpr) <= 1:
         raise InputError(f"{name} must be above 0 and at most 1, not {max_fpr!r}.")
 
 
 def plain_scores(scores: ArrayLike, n_rows: int) -> np.ndarray:
-    """Finite numbers, whose differences count, and not only their order."""
+    """Check that the scores are a vector of finite numbers, and return them unconverted.
+
+    A loss needs the differences between scores, so ranks may not replace them as in `score_vector`.
+    """
     values = np.asarray(scores)
     if values.shape != (n_rows,) or values.dtype.kind not in "biuf":
         raise InputError(

@@ -1,7 +1,8 @@
-"""Measures of a column of scores for each class or label, and their variance.
+"""Metrics for many classes or labels, where the scores have a column for each.
 
-A row's influences on all contrasts are added before they are squared, since the contrasts share
-their rows and are no sample.
+Each column is judged as a problem of two classes, called a *contrast*, and the metric is a mean
+over the contrasts. The contrasts share their rows, so they are not independent. For the variance, a
+row's influences on all contrasts are therefore added before they are squared.
 """
 
 import warnings
@@ -18,48 +19,65 @@ from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels, Ma
 from aucopt.pairs.target import BinaryTarget, Contrast, Target
 
 AVERAGES = ("macro", "weighted", "micro", "samples")
-# From a target with one score, its scores and its weights.
+# A function of a target that has one score for each row, of those scores and of the row weights.
 Measure = Callable[[Target, Floats, Floats | None], Any]
 
 
-def of_each(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> list[Any]:
+def measure_contrasts(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> list[Any]:
+    """Apply a measure to each class's or label's own two-class problem and score column."""
     return [measure(each.target, each.own(scores), each.weights) for each in contrasts]
 
 
-def mean_of(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> float:
+def mean_over_contrasts(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> float:
+    """Return the weighted mean of a two-class measure over the classes or labels."""
     if not contrasts:
         raise InputError("No class or label has both a positive and a negative row.")
-    return float(np.dot([each.share for each in contrasts], of_each(measure, contrasts, scores)))
+    shares = [contrast.share for contrast in contrasts]
+    return float(np.dot(shares, measure_contrasts(measure, contrasts, scores)))
 
 
-def influences_of(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> Floats:
-    """`measure` gives those on one contrast. Each side's are raised as a sample variance is."""
+def influences_over_contrasts(
+    measure: Measure, contrasts: Sequence[Contrast], scores: Floats
+) -> Floats:
+    """Return how much each row moves a metric's mean over the classes or labels.
+
+    `measure` returns the rows' influences on one two-class problem. Those of a class with n rows
+    are multiplied by √(n/(n − 1)), so that their squares sum to a sample variance.
+    """
     total = np.zeros(len(scores))
-    for each in contrasts:
-        moved = measure(each.target, each.own(scores), each.weights)
-        cells = each.target.labels if each.cells is None else each.cells
-        if each.cells is not None and each.weights is not None:
-            # What a row gains in weight, the others of its cell lose.
-            sums, masses = np.bincount(cells, moved), np.bincount(cells, each.weights)
-            moved -= each.weights * (sums / np.where(masses > 0, masses, 1))[cells]
-        count = each.target.n_positive
-        sizes = np.array([len(cells) - count, count]) if each.cells is None else np.bincount(cells)
-        moved *= (each.share * np.sqrt(sizes / np.maximum(sizes - 1, 1))).take(cells)
-        total[each.rows] += moved
+    for contrast in contrasts:
+        influences = measure(contrast.target, contrast.own(scores), contrast.weights)
+        if contrast.cells is None:
+            cells = contrast.target.labels
+            n_positive = contrast.target.n_positive
+            sizes = np.array([len(cells) - n_positive, n_positive])
+        else:
+            cells = contrast.cells
+            sizes = np.bincount(cells)
+            if contrast.weights is not None:
+                # A cell's total weight is fixed, so what one row gains, the cell's others lose.
+                sums = np.bincount(cells, influences)
+                masses = np.bincount(cells, contrast.weights)
+                influences -= contrast.weights * (sums / np.where(masses > 0, masses, 1))[cells]
+        influences *= (contrast.share * np.sqrt(sizes / np.maximum(sizes - 1, 1))).take(cells)
+        total[contrast.rows] += influences
     return total
 
 
 def many_target(
     y: Any, width: int, multi_class: str = "ovr", labels: ArrayLike | None = None
 ) -> tuple[ManyTarget, list[Any]]:
-    """From a caller's classes or labels, for `width` columns of scores; and the columns' names."""
+    """Build a multi-class or multi-label target from a caller's `y`, and name its columns.
+
+    `y` is a vector of classes or a matrix of labels. `width` is the number of columns of scores.
+    """
     check_choice("multi_class", multi_class, MULTI_CLASS)
     if width > MOST_OUTPUTS:
         raise InputError(f"There are {width:,} classes or labels; the limit is {MOST_OUTPUTS:,}.")
     if np.ndim(y) == 2:
         if multi_class != "ovr" or labels is not None:
             raise InputError("multi_class and labels are for a vector of classes; remove them.")
-        return ManyLabels(_marks(y, width)), list(getattr(y, "columns", range(width)))
+        return ManyLabels(_read_label_matrix(y, width)), list(getattr(y, "columns", range(width)))
     values = np.asarray(y)
     if values.ndim != 1 or not len(values) or np.ma.is_masked(y) or has_missing(values):
         raise InputError("y must hold a class for each row, with none missing.")
@@ -73,13 +91,15 @@ def many_target(
             f"The scores have {width} columns, for the {len(set(names))} classes {listing(names)}. "
             "List each column's class in labels=."
         )
-    if unknown := set(found.tolist()) - set(names):
+    unknown = set(found.tolist()) - set(names)
+    if unknown:
         raise InputError(f"y holds {listing(unknown)}, which labels does not list.")
     places = np.array([names.index(name) for name in found.tolist()])
     return MULTI_CLASS[multi_class](places[codes], width), names
 
 
-def _marks(y: Any, width: int) -> Any:
+def _read_label_matrix(y: Any, width: int) -> Any:
+    """Convert a caller's matrix of labels to 1, 0 and `MISSING`, and refuse any other value."""
     values = np.asarray(y)
     if values.shape[1] != width:
         raise InputError(f"y has {values.shape[1]} labels, but the scores have {width} columns.")
@@ -98,14 +118,24 @@ def _marks(y: Any, width: int) -> Any:
 
 
 class Columns:
-    """A caller's y, and the contrasts of one average over its columns."""
+    """The checked multi-class or multi-label input of a call such as `roc_auc`.
+
+    It holds the `target`, the row `weights`, the `names` of the score columns, and in `contrasts` a
+    two-class problem for each column that has both positive and negative rows.
+    """
 
     def __init__(
-        self, y: Any, scores: Any, sample_weight: ArrayLike | None, average: str | None,
-        multi_class: str, labels: ArrayLike | None,
-    ) -> None:  # fmt: skip
+        self,
+        y: Any,
+        scores: Any,
+        sample_weight: ArrayLike | None,
+        average: str | None,
+        multi_class: str,
+        labels: ArrayLike | None,
+    ) -> None:
         check_choice("average", average or "macro", AVERAGES)
-        self.shape, self.average = (len(y), np.shape(scores)[1]), average
+        self.shape = (len(y), np.shape(scores)[1])
+        self.average = average
         self.target, self.names = many_target(y, self.shape[1], multi_class, labels)
         self.weights = None if sample_weight is None else weight_vector(sample_weight, len(y))
         if multi_class == "ovo" and average not in ("macro", "weighted"):
@@ -122,6 +152,7 @@ class Columns:
             )
 
     def checked(self, scores: ArrayLike) -> Floats:
+        """Return a matrix of scores as floats, after checking its shape and that it is finite."""
         values = np.asarray(scores)
         if values.shape != self.shape or values.dtype.kind not in "biuf":
             raise InputError(
@@ -133,18 +164,30 @@ class Columns:
         return values.astype(float, copy=False)
 
     def cells(self, scores: Floats) -> tuple[BinaryTarget, Floats, Any]:
-        """Every known cell as a row of two classes, its score, and the row that it is from."""
-        every = [self.target.column(index, None) for index in range(self.shape[1])]
-        rows = np.concatenate([np.arange(len(scores))[each.rows] for each in every])
-        positive = np.concatenate([each.target.positive for each in every])
-        return BinaryTarget(positive), np.concatenate([each.own(scores) for each in every]), rows
+        """Flatten all classes or labels into one two-class problem, as a micro average needs.
+
+        Each cell of the score matrix whose label is known becomes a row. Return the new target,
+        the cells' scores, and the original row of each cell.
+        """
+        contrasts = [self.target.column(index, None) for index in range(self.shape[1])]
+        rows = np.concatenate([np.arange(len(scores))[contrast.rows] for contrast in contrasts])
+        positive = np.concatenate([contrast.target.positive for contrast in contrasts])
+        flat_scores = np.concatenate([contrast.own(scores) for contrast in contrasts])
+        return BinaryTarget(positive), flat_scores, rows
 
 
 def columns_of(
-    y: Any, scores: Any, sample_weight: ArrayLike | None = None, average: str | None = "macro",
-    multi_class: str = "ovr", labels: ArrayLike | None = None,
-) -> Columns | None:  # fmt: skip
-    """None for one score in each row, which takes none of the other options."""
+    y: Any,
+    scores: Any,
+    sample_weight: ArrayLike | None = None,
+    average: str | None = "macro",
+    multi_class: str = "ovr",
+    labels: ArrayLike | None = None,
+) -> Columns | None:
+    """Check multi-class or multi-label input, or return None if each row has a single score.
+
+    With a single score, `average`, `multi_class` and `labels` must keep their defaults.
+    """
     if np.ndim(scores) == 2 and np.shape(scores)[1] > 1:
         return Columns(y, scores, sample_weight, average, multi_class, labels)
     if (average, multi_class) != ("macro", "ovr") or labels is not None:

@@ -9,79 +9,106 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
 from aucopt.metrics.concordance_counts import count_pairs
-from aucopt.metrics.many import Columns, Measure, influences_of, mean_of, of_each
+from aucopt.metrics.many import (
+    Columns,
+    Measure,
+    influences_over_contrasts,
+    mean_over_contrasts,
+    measure_contrasts,
+)
 from aucopt.metrics.placements import auc_and_influences
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.target import Contrast, Target
 
 
-def averaged(measure: Measure, columns: Columns, given: ArrayLike) -> Any:
-    """With no average, a figure for each column; NaN for one with no pair."""
+def average_over_columns(measure: Measure, columns: Columns, given: ArrayLike) -> Any:
+    """Average a two-class measure over the classes or labels, as `columns.average` asks.
+
+    If the average is None, return a value for each column, with NaN for a column that has no pair.
+    """
     scores, weights = columns.checked(given), columns.weights
     if columns.average is None:
         figures = np.full(scores.shape[1], np.nan)
         places = [each.column for each in columns.contrasts]
-        figures[places] = of_each(measure, columns.contrasts, scores)
+        figures[places] = measure_contrasts(measure, columns.contrasts, scores)
         return figures
     if columns.average == "micro":
         target, flat, rows = columns.cells(scores)
         return measure(target, flat, None if weights is None else weights[rows])
     if columns.average == "samples":
-        return _within_rows(columns, scores)[0]
-    return mean_of(measure, columns.contrasts, scores)
+        return _average_within_rows(columns, scores)[0]
+    return mean_over_contrasts(measure, columns.contrasts, scores)
 
 
-def _within_rows(columns: Columns, scores: Floats) -> tuple[float, Floats]:
-    """The mean of each row's AUC over its own labels, and the rows' influences on it."""
+def _average_within_rows(columns: Columns, scores: Floats) -> tuple[float, Floats]:
+    """Return the mean of each row's AUC over its own labels, and how much each row moves it."""
     target, flat, rows = columns.cells(scores)
     layout = Layout(replace(target, within=rows).pairs())
-    counts, paired = count_pairs(layout, flat[layout.order]), np.flatnonzero(layout.has_pairs)
-    own = (counts.won + counts.tied / 2)[paired] / layout.pair_weights[paired]
-    mass = np.ones(len(own)) if columns.weights is None else columns.weights[paired]
+    counts = count_pairs(layout, flat[layout.order])
+    paired = np.flatnonzero(layout.has_pairs)
+    aucs = (counts.won + counts.tied / 2)[paired] / layout.pair_weights[paired]
+    mass = np.ones(len(aucs)) if columns.weights is None else columns.weights[paired]
     if not mass.any():
         raise InputError("No row has both a positive and a negative label.")
-    value = float(np.average(own, weights=mass))
-    return value, np.bincount(paired, mass * (own - value) / mass.sum(), len(scores)).astype(float)
+    value = float(np.average(aucs, weights=mass))
+    influences = np.bincount(paired, mass * (aucs - value) / mass.sum(), len(scores))
+    return value, influences.astype(float)
 
 
-def with_influences(columns: Columns, given: ArrayLike) -> tuple[float, Floats]:
-    """The average AUC of rows that have no weights, and each row's influence on it."""
-    scores, contrasts = columns.checked(given), columns.contrasts
+def average_auc_and_influences(columns: Columns, given: ArrayLike) -> tuple[float, Floats]:
+    """Return the AUC averaged over classes or labels, and how much each unweighted row moves it."""
+    scores = columns.checked(given)
     if columns.average is None:
         raise InputError("An interval or a test needs an average; for one class, give its column.")
     if columns.average == "samples":
-        return _within_rows(columns, scores)
+        return _average_within_rows(columns, scores)
     if columns.average == "micro":
         target, flat, rows = columns.cells(scores)
-        value, moved = auc_and_influences(target.positive, flat, None)
-        return value, np.bincount(rows, moved, len(scores)).astype(float)
-    found: list[tuple[float, Any]] = []
+        value, influences = auc_and_influences(target.positive, flat, None)
+        return value, np.bincount(rows, influences, len(scores)).astype(float)
+    return _average_over_contrasts(columns.contrasts, scores, columns.average == "weighted")
 
-    def measure(target: Target, own: Floats, weights: Floats | None) -> Floats:
-        auc, moved = auc_and_influences(target.positive, own, weights)
-        cells = contrasts[len(found)].cells
-        found.append((auc, None if cells is None else np.bincount(cells, moved)))
-        return moved
 
-    total = influences_of(measure, contrasts, scores)
-    value = float(sum(each.share * auc for each, (auc, _) in zip(contrasts, found, strict=True)))
-    if columns.average == "weighted":
-        for each, (auc, by_cell) in zip(contrasts, found, strict=True):
-            total[each.rows] += each.share * _through_sizes(each, auc - value, by_cell)
+def _average_over_contrasts(
+    contrasts: list[Contrast], scores: Floats, by_size: bool
+) -> tuple[float, Floats]:
+    """Return the macro or class-size-weighted mean AUC, and how much each row moves it."""
+    aucs: list[float] = []
+    sums_by_cell: list[Any] = []
+
+    def measure(target: Target, own_scores: Floats, weights: Floats | None) -> Floats:
+        # One sort gives both the AUC and the influences, so the AUC is kept along the way.
+        auc, influences = auc_and_influences(target.positive, own_scores, weights)
+        cells = contrasts[len(aucs)].cells
+        aucs.append(auc)
+        sums_by_cell.append(None if cells is None else np.bincount(cells, influences))
+        return influences
+
+    total = influences_over_contrasts(measure, contrasts, scores)
+    value = float(sum(contrast.share * auc for contrast, auc in zip(contrasts, aucs, strict=True)))
+    if by_size:
+        for contrast, auc, by_cell in zip(contrasts, aucs, sums_by_cell, strict=True):
+            through_sizes = _influences_through_class_sizes(contrast, auc - value, by_cell)
+            total[contrast.rows] += contrast.share * through_sizes
     return value, total
 
 
-def _through_sizes(contrast: Contrast, lead: float, by_cell: Floats | None) -> Floats:
-    """A row adds to its class's size, and so to the share of a contrast with this `lead`.
+def _influences_through_class_sizes(
+    contrast: Contrast, lead: float, by_cell: Floats | None
+) -> Floats:
+    """Return how much each row moves a size-weighted mean AUC by adding to its class's size.
 
-    One against one, a pair of classes weighs as both do. `by_cell` sums each class's influences.
+    `lead` is the contrast's AUC minus the mean. For one class against one, a pair of classes weighs
+    as much as both classes, and `by_cell` holds the sum of each class's influences.
     """
     positive, cells = contrast.target.positive, contrast.cells
     if cells is None or by_cell is None:
         return positive * lead / np.count_nonzero(positive)
     sizes = np.bincount(cells)
-    both = np.where(sizes > 0, sizes + sizes[contrast.column], 0.0)
-    both[contrast.column] = 0
-    by_class = np.where(both > 0, lead / both.sum() + by_cell / np.maximum(both, 1), 0.0)
+    pair_sizes = np.where(sizes > 0, sizes + sizes[contrast.column], 0.0)
+    pair_sizes[contrast.column] = 0
+    by_class = np.where(
+        pair_sizes > 0, lead / pair_sizes.sum() + by_cell / np.maximum(pair_sizes, 1), 0.0
+    )
     by_class[contrast.column] = by_class.sum()
     return by_class[cells]

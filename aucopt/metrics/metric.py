@@ -1,4 +1,4 @@
-"""What a study may ask of the metric that judges it."""
+"""`Metric`, the base class of every measure by which a study can judge scores."""
 
 import math
 from abc import ABC, abstractmethod
@@ -12,7 +12,8 @@ from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.target import Kind, Target
 
 REPLICATES = 1000
-# From how often each row or group is drawn, to the metric of that resample; NaN if it has no pair.
+# A function that takes how often a bootstrap resample draws each row or group, and returns the
+# metric of that resample. It returns NaN if the resample has no pair.
 Resampled = Callable[[Indices], float]
 
 
@@ -21,14 +22,22 @@ class Metric(ABC):
 
     A subclass defines ``__call__(target, scores, weights)``, where `target.positive` marks the
     positive rows and `weights` may be None. Any target has `labels` and `within`, and a censored
-    one `event`. Intervals on a single test set come from a bootstrap, unless it defines `variance`.
+    one `event`.
+
+    Nothing else is required. The attributes and methods below are the rest of the interface through
+    which studies, tests and reports use a metric. Each has a default, which a subclass may
+    override. By default, intervals come from a bootstrap. To replace it with a formula, define
+    `variance` for single fits on one test set, and `influences` for several splits or seeds.
 
     Attributes
     ----------
     title : str
-        What reports call it; by default, the class's name.
+        What reports call the metric; by default, the class's name.
     bounds : tuple of float
         The lowest and highest value, at which intervals are cut.
+    curve_end : float or None
+        The false-positive rate up to which a report draws its ROC curves; by default 1. With None,
+        the report draws precision against recall instead.
 
     Examples
     --------
@@ -41,19 +50,24 @@ class Metric(ABC):
     """
 
     bounds = (-math.inf, math.inf)
-    # The false-positive rate up to which a report draws ROC curves; None for precision and recall.
     curve_end: float | None = 1.0
 
     @abstractmethod
-    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float: ...
+    def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        """Return the metric's value for these scores. `weights` is None if the rows have none."""
 
     @property
     def name(self) -> str:
+        """Return the metric's name in settings and summaries; by default, the class's name."""
         return type(self).__name__
 
     @property
     def key(self) -> str | None:
-        """The name under which records may keep its figures. None, if its code could change."""
+        """Return the name under which runs store this metric's value, or None to store none.
+
+        The default is None, because the code of a user's metric could change between runs. A key
+        must include every option that changes the value, as ``"ndcg@10"`` does.
+        """
         return None
 
     @property
@@ -62,21 +76,33 @@ class Metric(ABC):
 
     @property
     def short_title(self) -> str:
+        """Return the metric's title without its options, for table headings and chart axes."""
         return self.title
 
     def check(self, kind: Kind) -> None:  # noqa: B027 (most metrics need no check)
-        """Raise, before any fit, if it cannot judge that kind of pair."""
+        """Raise an error, before any fit, if the metric cannot judge this kind of target."""
 
     def chance(self, positive_share: float) -> float | None:
-        """The value of scores that know nothing, if that is known."""
+        """Return the metric's value for random scores, or None if that value is not known.
+
+        `positive_share` is the share of the rows that are positive.
+        """
         return None
 
     def chance_for(self, kind: Kind, positive_share: float) -> float | None:
-        """Within groups, or at a horizon, another share of positives counts."""
-        depends = self.chance(0.25) != self.chance(0.75)
-        return None if depends and (kind.is_within or kind.horizon) else self.chance(positive_share)
+        """Return the chance level that a report shows for this kind of target, or None if unknown.
+
+        The default is `chance`. But within groups, or at a time horizon, the table's overall share
+        of positives is not the share that counts. So if `chance` depends on that share, the default
+        there is None.
+        """
+        depends_on_share = self.chance(0.25) != self.chance(0.75)
+        if depends_on_share and (kind.is_within or kind.horizon):
+            return None
+        return self.chance(positive_share)
 
     def variance_method(self, target: Target, weighted: bool, grouped: bool) -> str:
+        """Return the name that reports give the method behind `variance`, such as "bootstrap"."""
         if grouped:
             return "group bootstrap"
         return "weighted bootstrap" if weighted else "bootstrap"
@@ -84,6 +110,10 @@ class Metric(ABC):
     def degrees_of_freedom(
         self, target: Target, units: float, weighted: bool, grouped: bool
     ) -> float:
+        """Return the degrees of freedom for a t-test of the metric on one test set.
+
+        `units` is the effective sample size, from `independent_units`. The default is one less.
+        """
         return units - 1
 
     def variance(
@@ -94,62 +124,108 @@ class Metric(ABC):
         groups: Indices | None,
         subtract: Floats | None = None,
     ) -> float:
-        """Of the metric of `scores`, less that of `subtract`, over seeded resamples.
+        """Return the sampling variance of the metric of `scores` on one test set.
 
-        Whole groups are drawn if there are any, and otherwise rows, which keep their weights.
+        With `subtract`, a second model's scores for the same rows, return the variance of the
+        difference between the two models. The default is a seeded bootstrap. It draws whole
+        `groups` if there are any, and otherwise rows, which keep their weights.
         """
-        unit = (
-            np.arange(len(scores)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        )
+        if groups is None:
+            unit = np.arange(len(scores))
+        else:
+            unit = np.unique(groups, return_inverse=True)[1]
         n_units = int(unit.max()) + 1
-        vectors = [scores] if subtract is None else [scores, subtract]
-        sides = [self.resampler(target, vector, weights, unit) for vector in vectors]
-        return bootstrap_variance(list(zip((1.0, -1.0), sides, strict=False)), n_units)
+        terms = [(1.0, self.resampler(target, scores, weights, unit))]
+        if subtract is not None:
+            terms.append((-1.0, self.resampler(target, subtract, weights, unit)))
+        return bootstrap_variance(terms, n_units)
 
     def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats | None:
-        """How much each row moves the metric: its weight times the derivative by that weight."""
+        """Return how much each row moves the metric, or None if there is no formula for that.
+
+        A row's *influence* is its weight times the derivative of the metric by that weight. Over
+        several splits or seeds, the variance that comes from the test rows is the sum of the
+        squared influences, each averaged over the runs. With None, the default, a bootstrap through
+        `resampler` gives that variance.
+        """
         return None
 
-    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
-        """Those that it rests on. Rows that make none cannot be measured."""
+    def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        """Return the pairs of rows that the metric rests on. Rows with none cannot be measured."""
         return target.pairs(weights)
 
     def independent_units(
         self, target: Target, weights: Floats | None, groups: Indices | None
     ) -> float:
-        return self._pairs(target, weights).independent_units(groups)
+        """Return the effective sample size behind the metric. Below 10, there is no interval.
+
+        A *unit* is one independent observation: a row, or a whole group if `groups` marks rows that
+        depend on each other. The default counts the units on the scarcer side of the pairs, such as
+        the positives, by Kish's formula for unequal weights.
+        """
+        return self._needed_pairs(target, weights).independent_units(groups)
 
     def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
-        """The interval of its own level, from the usual one. With no spread there is none."""
+        """Adjust the confidence interval of one model's value of the metric, and return its ends.
+
+        `low` and `high` are the ends of the usual symmetric interval around `value`. `units` is the
+        effective sample size, and `level` the coverage, such as 0.95. Override this where the
+        symmetric interval is poor, as it is near a bound. It is not called for a difference between
+        models, or for a mean over splits whose values vary.
+
+        The default keeps the interval, but returns two NaNs if the interval has no width.
+        """
         return (low, high) if low < high else (math.nan, math.nan)
 
     def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
-        within = target.within
-        are_whole = within is not None and len(
-            np.unique(np.stack([within, unit]), axis=1).T
-        ) == len(np.unique(within))
+        """Return a function that computes the metric on one bootstrap resample of the rows.
 
-        def value(draws: Indices) -> float:
+        The bootstrap draws *units*, which are rows or whole groups, and `unit` gives each row's
+        number among them. The function takes how many times each unit was drawn. It returns NaN
+        if the resample cannot be measured, and the bootstrap then draws another.
+
+        The default repeats the drawn rows and calls the metric. Override it to do shared work, such
+        as sorting, only once.
+        """
+        draws_whole_groups = _keeps_groups_whole(unit, target.within)
+
+        def measure_resample(draws: Indices) -> float:
             counts = draws[unit]
             rows = np.repeat(np.arange(len(scores)), counts)
-            drawn, mass = target.take(rows), None if weights is None else weights[rows]
-            if are_whole:  # A group that is drawn twice is two groups.
+            drawn = target.take(rows)
+            drawn_weights = None if weights is None else weights[rows]
+            if draws_whole_groups:
+                # A group that is drawn twice becomes two groups, so that its copies make no pairs.
                 copy = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
                 names = drawn.within * counts.max() + copy
                 drawn = replace(drawn, within=np.unique(names, return_inverse=True)[1])
-            return self(drawn, scores[rows], mass) if self._pairs(drawn, mass).exist else math.nan
+            if not self._needed_pairs(drawn, drawn_weights).exist:
+                return math.nan
+            return self(drawn, scores[rows], drawn_weights)
 
-        return value
+        return measure_resample
+
+
+def _keeps_groups_whole(unit: Indices, within: Indices | None) -> bool:
+    """Tell whether the rows are grouped, and a bootstrap draws each group's rows together."""
+    if within is None:
+        return False
+    n_combinations = np.unique(np.stack([within, unit]), axis=1).shape[1]
+    return n_combinations == len(np.unique(within))
 
 
 def bootstrap_variance(
     terms: Sequence[tuple[float, Resampled]], n_units: int, count: int = REPLICATES
 ) -> float:
-    """Of a sum of metrics, each times its factor, over seeded resamples that they share."""
+    """Return the bootstrap variance of a weighted sum of metrics, such as a difference of two.
+
+    Each term is a factor and a function from `Metric.resampler`. All terms see the same seeded
+    resamples of `n_units` rows or groups. Return NaN if too few resamples can be measured.
+    """
     rng = np.random.default_rng(0)
     replicates: list[float] = []
     for _ in range(20 * count):

@@ -1,4 +1,4 @@
-"""A figure that is the mean of one for each group of `within`."""
+"""Helpers for a metric that is computed within each group of rows, and then averaged."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +12,11 @@ from aucopt.pairs.target import Target
 
 
 class GroupFigures(NamedTuple):
-    """Each group's `own` figure and its `mass` in the mean. `rows` are those of some weight."""
+    """A metric's value in each group of rows, with each group's weight in the mean.
+
+    `own` holds the groups' values, and `mass` their weights. `rows` lists the rows whose weight is
+    not zero, and `group` gives the group of each of those rows.
+    """
 
     own: Floats
     mass: Floats
@@ -21,44 +25,61 @@ class GroupFigures(NamedTuple):
 
     @property
     def mean(self) -> float:
+        """Return the weighted mean of the metric over the groups."""
         return min(float(np.average(self.own, weights=self.mass)), 1.0)
 
     def influences(self, n_rows: int) -> Floats:
-        """A group's is shared out among its rows."""
+        """Return each row's influence on the mean: an equal part of its group's influence."""
         of_groups = self.mass / self.mass.sum() * (self.own - self.mean) / np.bincount(self.group)
         return np.bincount(self.rows, of_groups[self.group], n_rows).astype(float)
 
 
-def are_a_sample(within: Indices | None) -> bool:
+def has_many_groups(within: Indices | None) -> bool:
+    """Tell whether there are enough groups to treat each as one independent observation."""
     return within is not None and len(np.unique(within)) >= MANY_GROUPS
 
 
 def grouped_rows(target: Target, weights: Floats | None) -> tuple[Indices, Indices, Floats]:
-    """The rows of some weight, their groups numbered anew, and their weights."""
+    """Return the rows of non-zero weight, their groups renumbered from 0, and their weights.
+
+    A target without groups counts as a single group. The weights are scaled so that the largest is
+    1.
+    """
     mass = np.ones(len(target.labels)) if weights is None else weights / weights.max()
     rows = np.flatnonzero(mass)
-    within = 0 * rows if target.within is None else target.within[rows]
+    within = np.zeros_like(rows) if target.within is None else target.within[rows]
     return rows, np.unique(within, return_inverse=True)[1], mass[rows]
 
 
-def of_curves(
+def measure_group_curves(
     measure: Callable[[Floats, Floats], float],
     target: Target,
     scores: Floats,
     weights: Floats | None,
 ) -> GroupFigures:
-    """Of each group's ROC curve. One that has both classes weighs as its rows do."""
+    """Compute a ROC-curve metric within each group of rows.
+
+    `measure` takes the true and false positives at each threshold. A group weighs as much as its
+    rows, or nothing if it lacks a class.
+    """
     rows, group, mass = grouped_rows(target, weights)
     order = np.lexsort((-scores[rows], group))
     ends_a_tie = np.append(np.diff(scores[rows][order]) != 0, True)
     assert target.flags is not None
-    sides = np.stack([target.flags, ~target.flags])[:, rows[order]] * mass[order]
-    own, masses, start = np.zeros(group.max() + 1), np.bincount(group, mass).astype(float), 0
+    pos_mass, neg_mass = np.stack([target.flags, ~target.flags])[:, rows[order]] * mass[order]
+    values = np.zeros(group.max() + 1)
+    masses = np.bincount(group, mass).astype(float)
+    start = 0
     for k, stop in enumerate(np.cumsum(np.bincount(group))):
         ends_a_tie[stop - 1] = True
-        true, false = (np.append(0, s[start:stop].cumsum()[ends_a_tie[start:stop]]) for s in sides)
-        own[k], masses[k] = (measure(true, false), masses[k]) if true[-1] and false[-1] else (0, 0)
+        thresholds = ends_a_tie[start:stop]
+        true = np.append(0, pos_mass[start:stop].cumsum()[thresholds])
+        false = np.append(0, neg_mass[start:stop].cumsum()[thresholds])
+        if true[-1] and false[-1]:
+            values[k] = measure(true, false)
+        else:
+            masses[k] = 0
         start = stop
     if not masses.any():
         raise InputError("No group has both a positive and a negative row.")
-    return GroupFigures(own, masses, rows, group)
+    return GroupFigures(values, masses, rows, group)

@@ -1,4 +1,4 @@
-"""`partial_auc`: part of the area under the ROC curve."""
+"""The public function `partial_auc`, which measures part of the area under the ROC curve."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from aucopt.core.tensors import takes_tensors
 from aucopt.metrics.auc import area_up_to
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import check_max_fpr, positive_rows, score_vector
-from aucopt.metrics.many import columns_of, mean_of
+from aucopt.metrics.many import columns_of, mean_over_contrasts
 from aucopt.metrics.measures.partial_auc import PartialAuc
 
 
@@ -22,7 +22,7 @@ def partial_auc(
     min_tpr: float | None = None,
     standardized: bool = False,
 ) -> float:
-    """Area under the ROC curve up to a false-positive rate of `max_fpr`.
+    """Return the area under the ROC curve up to a false-positive rate of `max_fpr`.
 
     With a column of scores for each class or label, it is their mean, each against the rest.
 
@@ -50,12 +50,12 @@ def partial_auc(
     metric = PartialAuc(max_fpr, min_tpr)
     if columns := columns_of(y, scores):
 
-        def of_one(target: Any, own: Floats, _: Any) -> float:
+        def measure_column(target: Any, own: Floats, _: Any) -> float:
             return partial_auc(
                 target.positive, own, max_fpr, min_tpr=min_tpr, standardized=standardized
             )
 
-        return mean_of(of_one, columns.contrasts, columns.checked(scores))
+        return mean_over_contrasts(measure_column, columns.contrasts, columns.checked(scores))
     positive = positive_rows(y)
     if min_tpr:
         curve = roc_curve(positive, scores)

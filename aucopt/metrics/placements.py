@@ -1,4 +1,4 @@
-"""The AUC of weighted rows, with how much each row moves it."""
+"""The weighted AUC together with each row's influence on it, from a single sort."""
 
 import numpy as np
 
@@ -8,18 +8,19 @@ from aucopt.core.ordering import sort_with_order
 
 
 @kernel
-def _placed(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, Floats]:
-    """Negatives weigh below 0."""
+def _sweep_sorted_scores(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, Floats]:
+    """Return the AUC and how much each row moves it, from the scores in ascending order.
+
+    `signed` holds the rows' weights, negated for negative rows.
+    """
     weights, beaten = signed[order], np.empty(len(order))
     pos = neg = won = 0.0
     start = 0
     while start < len(order):
         stop, tied_pos, tied_neg = start, 0.0, 0.0
         while stop < len(order) and ordered[stop] == ordered[start]:
-            tied_pos, tied_neg = (
-                tied_pos + max(weights[stop], 0.0),
-                tied_neg - min(weights[stop], 0.0),
-            )
+            tied_pos += max(weights[stop], 0.0)
+            tied_neg -= min(weights[stop], 0.0)
             stop += 1
         for k in range(start, stop):
             beaten[k] = neg + tied_neg / 2 if weights[k] > 0 else pos + tied_pos / 2
@@ -36,8 +37,8 @@ def _placed(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, Flo
 def auc_and_influences(
     positive: Flags, scores: Floats, weights: Floats | None
 ) -> tuple[float, Floats]:
-    """A row's influence is its weight times the derivative of the AUC by that weight."""
+    """Return the AUC, and each row's weight times the derivative of the AUC by that weight."""
     signed = 2.0 * positive - 1
     if weights is not None:
         signed *= weights / weights.max()
-    return _placed(*sort_with_order(scores), signed)
+    return _sweep_sorted_scores(*sort_with_order(scores), signed)

@@ -1,4 +1,4 @@
-"""Rows with their scores: what a metric measures."""
+"""`Scores`, which keeps a model's scores together with the rows' target, weights and groups."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -14,7 +14,11 @@ from aucopt.pairs.target import Target
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """The scored rows of one part, train or test. `rows` are their positions in the source."""
+    """A model's scores for some rows, such as a test set, with all that is needed to measure them.
+
+    `rows` are the rows' positions in the source table. `groups` marks rows that depend on each
+    other. `segment` and `period` number the parts by which a report breaks its figures down.
+    """
 
     rows: Indices
     target: Target
@@ -25,48 +29,55 @@ class Scores:
     period: Indices | None = None
 
     def take(self, chosen: Indices | Flags) -> "Scores":
+        """Return the scores, target, weights and groups of the chosen rows only."""
         arrays = {name: v[chosen] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, target=self.target.take(chosen), **arrays)
 
     def of_column(self, index: int) -> "Scores":
-        """One of many classes or labels, as two classes."""
+        """Return the scores of one of many classes or labels, as a problem of two classes."""
         assert isinstance(self.target, ManyTarget)
-        own = self.target.column(index, self.weights)
-        groups = None if self.groups is None else self.groups[own.rows]
-        return Scores(self.rows[own.rows], own.target, own.own(self.scores), own.weights, groups)
+        contrast = self.target.column(index, self.weights)
+        rows = self.rows[contrast.rows]
+        groups = None if self.groups is None else self.groups[contrast.rows]
+        return Scores(rows, contrast.target, contrast.own(self.scores), contrast.weights, groups)
 
     @property
     def has_pairs(self) -> bool:
+        """Tell whether the scored rows form at least one comparable pair."""
         return self.target.pairs(self.weights).exist
 
     def suits(self, metric: Metric) -> bool:
-        """Whether it has a pair of those that the metric rests on."""
-        return bool(len(self.rows)) and metric._pairs(self.target, self.weights).exist
+        """Tell whether the scored rows hold a pair of the kind that the metric needs."""
+        return bool(len(self.rows)) and metric._needed_pairs(self.target, self.weights).exist
 
     def as_classes(self) -> "Scores":
+        """Convert censored times with a horizon to two weighted classes. Leave other rows as is."""
         target, weights = self.target.as_classes(self.weights)
         return replace(self, target=target, weights=weights)
 
     @property
     def units(self) -> float:
-        """The independent rows or groups on the side of the pairs that has fewer."""
+        """Return the effective number of rows or groups on the scarcer side of the pairs."""
         return self.target.pairs(self.weights).independent_units(self.groups)
 
     def measured_by(self, metric: Metric) -> float:
+        """Return a metric's value for these scores, under the rows' weights."""
         return float(metric(self.target, self.scores, self.weights))
 
 
 def distinct_rows(parts: Sequence[Scores]) -> Scores:
-    """Each row that any of them has, once."""
-
-    def joined(items: Sequence[Any]) -> dict[str, np.ndarray]:
-        names = [
-            f.name for f in fields(items[0]) if isinstance(getattr(items[0], f.name), np.ndarray)
-        ]
-        return {name: np.concatenate([getattr(item, name) for item in items]) for name in names}
-
+    """Merge several sets of scored rows. A row that is in several sets keeps its first score."""
     if len(parts) == 1:
         return parts[0]
-    target = replace(parts[0].target, **joined([part.target for part in parts]))
-    every = replace(parts[0], target=target, **joined(parts))
-    return every.take(np.unique(every.rows, return_index=True)[1])
+    target = replace(parts[0].target, **_concatenate_fields([part.target for part in parts]))
+    merged = replace(parts[0], target=target, **_concatenate_fields(parts))
+    return merged.take(np.unique(merged.rows, return_index=True)[1])
+
+
+def _concatenate_fields(items: Sequence[Any]) -> dict[str, Any]:
+    """Concatenate each array field over several instances of one dataclass."""
+    arrays = {}
+    for field in fields(items[0]):
+        if isinstance(getattr(items[0], field.name), np.ndarray):
+            arrays[field.name] = np.concatenate([getattr(item, field.name) for item in items])
+    return arrays

@@ -1,4 +1,4 @@
-"""From a caller's labels, events and groups to a `Target`."""
+"""Functions that check a caller's labels, events and groups, and build a `Target` from them."""
 
 import re
 from typing import Any
@@ -14,18 +14,25 @@ from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget, Tar
 
 
 def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None = None) -> Target:
-    """Two labels are two classes, of which the greater is the positive one."""
+    """Build the `Target` that a caller's `y` implies: two classes, ordered values or times.
+
+    With `event`, `y` holds censored times. Otherwise up to two distinct values make two classes, of
+    which the greater is the positive one, and more values make an ordered target.
+    """
     if getattr(getattr(y, "dtype", None), "names", None):
         y, event = time_and_event(y, event)
-    values = _numbers(y, takes_words=event is None)
+    values = _read_target_values(y, takes_words=event is None)
     groups = None if within is None else group_numbers(within, len(values), "within")
     if event is not None:
         if values.min() < 0:
             raise InputError(
                 f"With event, y holds times, which cannot be negative: {values.min()}."
             )
-        return CensoredTarget(_exact_floats(values), _events(event, len(values)), within=groups)
-    if values.dtype.kind in "biu" and np.bitwise_or.reduce(values) == 1:  # The usual 0 and 1.
+        return CensoredTarget(
+            _exact_floats(values), _read_events(event, len(values)), within=groups
+        )
+    if values.dtype.kind in "biu" and np.bitwise_or.reduce(values) == 1:
+        # The labels are the usual 0 and 1.
         return BinaryTarget(np.ascontiguousarray(values, bool), within=groups)
     is_highest = values == values.max()
     if (is_highest | (values == values.min())).all():
@@ -34,13 +41,14 @@ def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None =
 
 
 def pairs_of(y: Any, event: Any, within: Any, sample_weight: Any) -> tuple[Target, Floats | None]:
+    """Check a caller's labels, events, groups and weights, and return the target and weights."""
     target = target_of(y, event, within)
     n_rows = len(target.labels)
     return target, None if sample_weight is None else weight_vector(sample_weight, n_rows)
 
 
 def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
-    """scikit-survival's array of (event, time)."""
+    """Split scikit-survival's structured array of (event, time) into the times and the events."""
     names = y.dtype.names
     if len(names) != 2 or y.dtype[0].kind != "b" or event is not None:
         raise InputError(
@@ -49,8 +57,8 @@ def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
     return y[names[1]], y[names[0]]
 
 
-def _numbers(y: Any, takes_words: bool) -> np.ndarray:
-    """Numbers in the order of the target."""
+def _read_target_values(y: Any, takes_words: bool) -> np.ndarray:
+    """Convert a caller's `y` to numbers in the same order. `takes_words` allows two text labels."""
     values = np.asarray(in_own_order(y))
     if values.ndim != 1 or not len(values):
         raise InputError(f"y must be a non-empty vector, not of shape {values.shape}.")
@@ -60,7 +68,7 @@ def _numbers(y: Any, takes_words: bool) -> np.ndarray:
         return values.astype(np.int64)
     if values.dtype.kind in "OSU" and any(isinstance(value, str | bytes) for value in values):
         if all(re.match(NUMBER, str(value).strip()) for value in set(values)):
-            return _numbers(values.astype(float), takes_words)
+            return _read_target_values(values.astype(float), takes_words)
         if len(set(values)) > 2 or not takes_words:
             raise InputError(
                 f"y holds words with no order: {listing(dict.fromkeys(values), 6)}. Give numbers, "
@@ -77,13 +85,14 @@ def _numbers(y: Any, takes_words: bool) -> np.ndarray:
 
 
 def _exact_floats(values: np.ndarray) -> Floats:
-    """Floats would merge neighbours among huge integers, and ranks order them the same."""
+    """Convert numbers to floats, or to their ranks if rounding could tie huge integers."""
     if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) > 2**53:
         values = np.unique(values, return_inverse=True)[1]
     return np.ascontiguousarray(values, float)
 
 
-def _vector(given: Any, n_rows: int, name: str) -> np.ndarray:
+def _check_vector(given: Any, n_rows: int, name: str) -> np.ndarray:
+    """Return an argument as an array, after checking that it has a value for every row."""
     values = np.asarray(given)
     if values.shape != (n_rows,):
         raise InputError(
@@ -94,8 +103,9 @@ def _vector(given: Any, n_rows: int, name: str) -> np.ndarray:
     return values
 
 
-def _events(event: Any, n_rows: int) -> Flags:
-    values = _vector(event, n_rows, "event")
+def _read_events(event: Any, n_rows: int) -> Flags:
+    """Convert a caller's event indicator, of 0 and 1 or true and false, to a Boolean mask."""
+    values = _check_vector(event, n_rows, "event")
     if values.dtype.kind in "OU":
         meanings = {"1": 1, "true": 1, "0": 0, "false": 0}
         values = np.array([meanings.get(spelt(str(value)), value) for value in values], object)
@@ -109,9 +119,12 @@ def _events(event: Any, n_rows: int) -> Flags:
 
 
 def group_numbers(groups: Any, n_rows: int, name: str) -> Indices:
-    """From 0 to less than the number of rows. Some numbers may be unused."""
+    """Convert a caller's group labels to integers from 0 to below the number of rows.
+
+    Some numbers may be unused. `name` is the argument's name, for error messages.
+    """
     is_list = isinstance(groups, list | tuple)
-    values = _vector(groups, n_rows, name)
+    values = _check_vector(groups, n_rows, name)
     if is_list and values.dtype.kind == "f":  # NumPy may have rounded long integers.
         values = np.array(groups, object)
     if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() < n_rows:
@@ -122,6 +135,7 @@ def group_numbers(groups: Any, n_rows: int, name: str) -> Indices:
     if values.dtype.kind in "biumM":
         return codes.astype(np.int64)
     merged, names = pd.factorize(np.array([spelt(str(value)) for value in distinct], object))
-    if doubt := doubt_about_groups(names):
+    doubt = doubt_about_groups(names)
+    if doubt:
         raise InputError(f"{name} holds {doubt}, or number the groups.")
     return merged[codes].astype(np.int64)

@@ -1,4 +1,8 @@
-"""The AUC of weighted rows: one sort of each half of the scores, and one pass."""
+"""The AUC of weighted rows.
+
+A large table is cut at its median score, and two threads each sort one half and pass over it once.
+The weights are scaled by powers of two, which is exact, so that their products cannot overflow.
+"""
 
 import numpy as np
 
@@ -9,11 +13,12 @@ from aucopt.core.threads import PARALLEL_FROM, both
 
 
 def near_one(weights: Floats) -> Floats:
-    """Scale by a power of two, which is exact, so that the largest weight is in [1, 2)."""
+    """Scale weights by a power of two, which is exact, so that the largest lies in [1, 2)."""
     return np.ldexp(weights, 1 - np.frexp(weights.max())[1])
 
 
 def rough_quantile(scores: Floats, share: float) -> float:
+    """Estimate a quantile of the scores from an evenly spaced sample of up to 4,000."""
     sample = np.sort(scores[:: len(scores) // 4000 + 1])
     return float(sample[int(max(share, 0) * (len(sample) - 1))])
 
@@ -22,6 +27,7 @@ def rough_quantile(scores: Floats, share: float) -> float:
 def _weigh_sorted(
     pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats
 ) -> tuple[float, float]:
+    """Return the weight of the pairs that positives win and tie, from ascending scores."""
     below = not_above = 0
     weight_below = weight_not_above = won = tied = 0.0
     for i in range(len(pos)):
@@ -39,7 +45,7 @@ def _weigh_sorted(
 def weigh_pairs(
     pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats
 ) -> tuple[float, float]:
-    """Total weight of the won pairs and of the tied pairs."""
+    """Return the total weight of the pairs in which the positive scores higher, and of the ties."""
     (pos, pos_order), (neg, neg_order) = both(
         lambda: sort_with_order(pos), lambda: sort_with_order(neg), len(pos) + len(neg)
     )
@@ -47,7 +53,8 @@ def weigh_pairs(
 
 
 @kernel
-def _heaviest(positive: Flags, weights: Floats) -> Floats:
+def _largest_class_weights(positive: Flags, weights: Floats) -> Floats:
+    """Return the largest weight of a negative row, and the largest of a positive row."""
     pos = neg = 0.0
     for i in range(len(weights)):
         pos, neg = max(pos, weights[i] * positive[i]), max(neg, weights[i] * (not positive[i]))
@@ -55,10 +62,10 @@ def _heaviest(positive: Flags, weights: Floats) -> Floats:
 
 
 @kernel
-def _half(
+def _gather_half(
     positive: Flags, scores: Floats, weights: Floats, factor: Floats, pivot: float, low: bool
 ) -> tuple[Floats, Floats]:
-    """The scores on one side of the pivot, and their weights times their class's `factor`."""
+    """Return the scores on one side of the pivot, and their weights, scaled by class."""
     kept, signed = np.empty(len(scores) + 1), np.empty(len(scores) + 1)
     count = np.uint64(0)
     for i in range(len(scores)):
@@ -68,8 +75,11 @@ def _half(
 
 
 @kernel
-def _won(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, float, float]:
-    """The weight of won pairs, ties halved, and of each class. Negatives weigh below 0."""
+def _weigh_won_pairs(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, float, float]:
+    """Return the weight of the pairs won, with ties as half, and the weight of each class.
+
+    `ordered` holds ascending scores. `signed` holds the rows' weights, negated for negative rows.
+    """
     won = pos = neg = tied_pos = neg_before_ties = 0.0
     for k in range(len(order)):
         weight = signed[np.uint64(order[k])]
@@ -83,17 +93,18 @@ def _won(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, float,
 
 
 def weighted_auc(positive: Flags, scores: Floats, weights: Floats) -> float:
-    exponents = np.frexp(_heaviest(positive, weights))[1]
+    """Return the AUC of checked rows, where a pair weighs the product of its rows' weights."""
+    exponents = np.frexp(_largest_class_weights(positive, weights))[1]
     factor = np.ldexp([-1.0, 1.0], np.minimum(1 - exponents, 1000))
     pivot = rough_quantile(scores, 0.5) if len(scores) >= PARALLEL_FROM else -np.inf
 
-    def side(low: bool) -> tuple[float, float, float]:
-        kept, signed = _half(positive, scores, weights, factor, pivot, low)
-        return _won(*sort_with_order(kept), signed)
+    def weigh_half(low: bool) -> tuple[float, float, float]:
+        kept, signed = _gather_half(positive, scores, weights, factor, pivot, low)
+        return _weigh_won_pairs(*sort_with_order(kept), signed)
 
     (low, low_pos, low_neg), (high, high_pos, high_neg) = both(
-        lambda: side(True), lambda: side(False), len(scores)
+        lambda: weigh_half(True), lambda: weigh_half(False), len(scores)
     )
-    return min(
-        1.0, (low + high + high_pos * low_neg) / ((low_pos + high_pos) * (low_neg + high_neg))
-    )
+    # Every positive of the upper half beats every negative of the lower half.
+    won = low + high + high_pos * low_neg
+    return min(1.0, won / ((low_pos + high_pos) * (low_neg + high_neg)))

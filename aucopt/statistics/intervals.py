@@ -139,7 +139,7 @@ def _width(found: Estimate) -> float:
 
 def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> float:
     """What testing other rows would change, with the models as they are. `rows` are all tested."""
-    from aucopt.metrics.jackknife import variance_of
+    from aucopt.metrics.jackknife import variance_from_influences
 
     terms = [
         (sign / len(side) / len(trials), part)
@@ -165,7 +165,7 @@ def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> floa
                 resampled, unit.max() + 1, max(100, 2 * REPLICATES // len(terms))
             )
         total[place] += factor * influences
-    return variance_of(total, rows.groups, rows.target.within)
+    return variance_from_influences(total, rows.groups, rows.target.within)
 
 
 def _numbered(groups: Indices) -> Indices:

@@ -1,1 +1,1 @@
-"""A file for each metric but the AUC. `metrics/choice.py` lists them."""
+"""The built-in metrics other than the AUC, one to a file. `metrics/choice.py` lists them."""

@@ -1,6 +1,7 @@
-"""The cumulative/dynamic AUC: events by a horizon, against the rows that last longer.
+"""The cumulative/dynamic AUC, which compares events by a time horizon with rows that last longer.
 
-An event weighs 1/G, where G is the chance of being followed beyond it, as in scikit-survival.
+An event weighs 1/G, where G is the chance of staying uncensored beyond the event's time, as in
+scikit-survival.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from aucopt.pairs.target import BinaryTarget, CensoredTarget, Kind, Target
 
 @dataclass(frozen=True)
 class AucAt(BuiltIn):
-    """With no `horizon`, at the study's own."""
+    """The time-dependent AUC of censored times, at `horizon` or else at the study's own horizon."""
 
     horizon: float | None = None
     name = "auc_at"
@@ -43,24 +44,29 @@ class AucAt(BuiltIn):
     def chance(self, positive_share: float) -> float:
         return 0.5
 
-    def _sides(self, target: Target) -> tuple[Flags, Flags]:
-        """Rows that are censored at the horizon itself count only where none lasts longer."""
+    def _cases_and_controls(self, target: Target) -> tuple[Flags, Flags]:
+        """Return two masks: the rows with an event by the horizon, and the rows that outlast it."""
         assert isinstance(target, CensoredTarget)
         horizon = self.horizon or target.horizon or np.inf
         early, spared = target.by_horizon(horizon)
         later = target.times > horizon
-        return early, later if later.any() else spared
+        # Rows that are censored at the horizon itself count only if no row lasts longer.
+        return early, (later if later.any() else spared)
 
-    def _pairs(self, target: Target, weights: Floats | None) -> Pairs:
-        early, later = self._sides(target)
+    def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
+        early, later = self._cases_and_controls(target)
         mass = np.where(early | later, 1.0 if weights is None else weights, 0.0)
         return Pairs(early.view(np.int8), None, target.within, mass)
 
-    def _weighted(self, target: Target, weights: Floats | None) -> tuple[Any, Target, Floats]:
+    def _weigh_for_censoring(
+        self, target: Target, weights: Floats | None
+    ) -> tuple[Any, Target, Floats]:
+        """Return the censoring curve, the two classes at the horizon, and their row weights."""
         from aucopt.pairs.censoring import Censoring
 
         assert isinstance(target, CensoredTarget)
-        curve, (early, later) = Censoring(target.times, target.event, weights), self._sides(target)
+        curve = Censoring(target.times, target.event, weights)
+        early, later = self._cases_and_controls(target)
         if not (early.any() and later.any()):
             lacking = replace(target, horizon=self.horizon or target.horizon).missing_side(None)
             raise InputError(
@@ -68,14 +74,17 @@ class AucAt(BuiltIn):
                 f"{target.times.max():g}; choose a horizon among them."
             )
         mass = early * curve.inverse(curve.moment + 1) + later
-        classes = BinaryTarget(early, within=target.within)
-        return curve, classes, mass if weights is None else mass * weights
+        if weights is not None:
+            mass = mass * weights
+        return curve, BinaryTarget(early, within=target.within), mass
 
-    def _of_one(self, target: Target, scores: Floats, weights: Floats | None) -> float:
-        _, classes, mass = self._weighted(target, weights)
+    def _measure_one_column(self, target: Target, scores: Floats, weights: Floats | None) -> float:
+        _, classes, mass = self._weigh_for_censoring(target, weights)
         return AUC(classes, scores, mass)
 
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
-        curve, classes, mass = self._weighted(target, weights)
-        moved = AUC.influences(classes, scores, mass)
-        return moved + curve.influences(curve.moment + 1, moved * classes.positive)
+    def _influences_on_one_column(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats:
+        curve, classes, mass = self._weigh_for_censoring(target, weights)
+        influences = AUC.influences(classes, scores, mass)
+        return influences + curve.influences(curve.moment + 1, influences * classes.positive)

@@ -1,4 +1,4 @@
-"""The precision at each distinct score, weighted by the recall that it adds."""
+"""Average precision, the area under the precision-recall curve."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from aucopt.pairs.target import Target
 
 @dataclass(frozen=True)
 class AveragePrecision(CurveMetric):
+    """The mean of the precision at each distinct score, weighted by the recall that it adds."""
+
     name = key = "average_precision"
     title = "average precision"
     curve_end = None
@@ -16,12 +18,14 @@ class AveragePrecision(CurveMetric):
     def chance(self, positive_share: float) -> float:
         return positive_share
 
-    def _of_counts(self, true: Floats, false: Floats) -> float:
+    def _measure_counts(self, true: Floats, false: Floats) -> float:
         from aucopt.metrics.curve_variance import average_precision
 
         return min(average_precision(true, false), 1.0)
 
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one_column(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats:
         from aucopt.metrics.curve_variance import CurveRows
 
-        return CurveRows(target.positive, scores, weights).of_average_precision()
+        return CurveRows(target.positive, scores, weights).average_precision_influences()

@@ -1,4 +1,4 @@
-"""The normalised discounted cumulative gain, with the target as gain and ties averaged."""
+"""NDCG, the normalised discounted cumulative gain."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,17 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_integer
-from aucopt.metrics.top_rows import TopOfGroups, credits
+from aucopt.metrics.top_rows import TopOfGroups, position_credits
 from aucopt.pairs.target import Kind
 
 
 @dataclass(frozen=True)
 class Ndcg(TopOfGroups):
-    """A group with no gain counts as 0, as in scikit-learn. A weight multiplies its row's gain."""
+    """The NDCG of the top `k` rows of each list, or of whole lists, with the target as the gain.
+
+    Tied scores share their discounts, and a row's weight multiplies its gain. A list with no gain
+    counts as 0, as in scikit-learn.
+    """
 
     k: int | None = None
     name = "ndcg"
@@ -36,11 +40,12 @@ class Ndcg(TopOfGroups):
     def _discount(self, place: Indices) -> Floats:
         return (place < (self.k or np.inf)) / np.log2(place + 2)
 
-    def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats:
+    def _measure_groups(
+        self, group: Indices, gains: Floats, scores: Floats, mass: Floats
+    ) -> Floats:
         if gains.min() < 0:
             raise InputError("NDCG takes the target as gain, so it cannot be negative. Shift it.")
         gains = gains * mass
-        found, best = (
-            np.bincount(group, gains * credits(group, by, self._discount)) for by in (scores, gains)
-        )
-        return found / np.where(best > 0, best, 1)
+        achieved = np.bincount(group, gains * position_credits(group, scores, self._discount))
+        ideal = np.bincount(group, gains * position_credits(group, gains, self._discount))
+        return achieved / np.where(ideal > 0, ideal, 1)

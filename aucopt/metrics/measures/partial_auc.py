@@ -1,4 +1,4 @@
-"""The area under the ROC curve up to a false-positive rate, and above any true-positive rate."""
+"""The partial AUC, as a metric by which a study can be judged."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,10 @@ from aucopt.pairs.target import Target
 
 @dataclass(frozen=True)
 class PartialAuc(CurveMetric):
-    """Standardised as McClish does, so that chance is 0.5 and a perfect ranking 1."""
+    """The area under the ROC curve up to `max_fpr`, and above `min_tpr` if that is given.
+
+    The area is standardised as by McClish, so that chance is 0.5 and a perfect ranking is 1.
+    """
 
     max_fpr: float = 0.1
     min_tpr: float | None = None
@@ -43,35 +46,41 @@ class PartialAuc(CurveMetric):
         return 0.5
 
     def standardized(self, area: Any) -> Any:
+        """Rescale a partial area so that random scores give 0.5 and a perfect ranking gives 1."""
         floor = self.min_tpr or 0
         chance = max(self.max_fpr - floor, 0) ** 2 / 2
         return (1 + (area - chance) / (self.max_fpr * (1 - floor) - chance)) / 2
 
     def area(self, true: Floats, false: Floats) -> float:
+        """Return the raw partial area, from the true and false positives at each threshold."""
         from aucopt.metrics.curve_variance import partial_area
 
         end = float(self.max_fpr)
         if not self.min_tpr:
             return partial_area(true, false, end)
-        start = self._start(true, false)
+        start = self._fpr_at_min_tpr(true, false)
         below = partial_area(true, false, start) + self.min_tpr * (end - start)
         return max(partial_area(true, false, end) - below, 0.0)
 
-    def _start(self, true: Floats, false: Floats) -> float:
-        """The false-positive rate at which the curve reaches `min_tpr`."""
+    def _fpr_at_min_tpr(self, true: Floats, false: Floats) -> float:
+        """Return the false-positive rate at which the ROC curve reaches `min_tpr`, or `max_fpr`."""
         wanted = (self.min_tpr or 0) * true[-1]
-        step = slice((stop := int(true.searchsorted(wanted))) - 1, stop + 1)
+        reached = int(true.searchsorted(wanted))
+        step = slice(reached - 1, reached + 1)
         return float(min(np.interp(wanted, true[step], false[step]) / false[-1], self.max_fpr))
 
-    def _of_counts(self, true: Floats, false: Floats) -> float:
+    def _measure_counts(self, true: Floats, false: Floats) -> float:
         return float(self.standardized(self.area(true, false)))
 
-    def _influences_on_one(self, target: Target, scores: Floats, weights: Floats | None) -> Floats:
+    def _influences_on_one_column(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> Floats:
         from aucopt.metrics.curve_variance import CurveRows
 
         rows = CurveRows(target.positive, scores, weights)
-        moved = rows.of_partial_area(self.max_fpr)
+        influences = rows.partial_area_influences(self.max_fpr)
         if self.min_tpr:
-            counts = (np.append(0, np.cumsum(side)) for side in (rows.pos, rows.neg))
-            moved -= rows.of_partial_area(self._start(*counts))
-        return moved * (self.standardized(1.0) - self.standardized(0.0))
+            true = np.append(0, np.cumsum(rows.pos))
+            false = np.append(0, np.cumsum(rows.neg))
+            influences -= rows.partial_area_influences(self._fpr_at_min_tpr(true, false))
+        return influences * (self.standardized(1.0) - self.standardized(0.0))

@@ -1,4 +1,4 @@
-"""The share of positives among the k highest scores, within each group if there are any."""
+"""Precision at k, which judges the top of a ranked list."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,17 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_integer
-from aucopt.metrics.few_rows import as_a_share
-from aucopt.metrics.top_rows import TopOfGroups, credits
+from aucopt.metrics.few_rows import wilson_like_interval
+from aucopt.metrics.top_rows import TopOfGroups, position_credits
 from aucopt.pairs.target import Kind
 
 
 @dataclass(frozen=True)
 class PrecisionAtK(TopOfGroups):
-    """A list of fewer than k rows counts as filled up with negatives."""
+    """The share of positives among the `k` highest scores, within each group if there are any.
+
+    A list of fewer than `k` rows counts as if it were filled up with negatives.
+    """
 
     k: int = 10
     name = "precision_at_k"
@@ -33,12 +36,14 @@ class PrecisionAtK(TopOfGroups):
         if kind.target != "binary":
             raise InputError(f"metric={self.name} is for two classes, not {kind}. Use auc or ndcg.")
 
-    def _of_groups(self, group: Indices, gains: Floats, scores: Floats, mass: Floats) -> Floats:
-        mass = mass * credits(group, scores, lambda place: (place < self.k).astype(float))
+    def _measure_groups(
+        self, group: Indices, gains: Floats, scores: Floats, mass: Floats
+    ) -> Floats:
+        mass = mass * position_credits(group, scores, lambda place: (place < self.k).astype(float))
         filled = np.minimum(np.bincount(group) / self.k, 1)
         return filled * np.bincount(group, mass * gains) / np.bincount(group, mass)
 
     def level_interval(
         self, value: float, low: float, high: float, units: float, level: float
     ) -> tuple[float, float]:
-        return as_a_share(value, low, high, min(units, self.k), level)
+        return wilson_like_interval(value, low, high, min(units, self.k), level)

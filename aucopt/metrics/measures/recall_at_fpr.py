@@ -1,4 +1,4 @@
-"""The highest recall of any threshold whose false-positive rate is at most `max_fpr`."""
+"""Recall at a fixed false-positive rate."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from aucopt.metrics.inputs import check_max_fpr
 
 @dataclass(frozen=True)
 class RecallAtFpr(CurveMetric):
+    """The highest recall of any threshold whose false-positive rate is at most `max_fpr`."""
+
     max_fpr: float = 0.1
     name = "recall_at_fpr"
     short_title = "recall"
@@ -32,6 +34,7 @@ class RecallAtFpr(CurveMetric):
     def chance(self, positive_share: float) -> float:
         return self.max_fpr
 
-    def _of_counts(self, true: Floats, false: Floats) -> float:
-        allowed = self.max_fpr * false[-1] * (1 + 1e-12)  # 0.29 × 100 rounds to below 29.
+    def _measure_counts(self, true: Floats, false: Floats) -> float:
+        # The slack allows for rounding: in floating point, 0.29 × 100 is just below 29.
+        allowed = self.max_fpr * false[-1] * (1 + 1e-12)
         return float(true[false.searchsorted(allowed, "right") - 1] / true[-1])
