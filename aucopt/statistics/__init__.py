@@ -1,1 +1,1 @@
-"""Arrays in, tests and intervals out. docs/statistics.md explains when each applies."""
+"""Statistical tests and confidence intervals. docs/statistics.md explains when each applies."""

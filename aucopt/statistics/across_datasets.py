@@ -1,4 +1,4 @@
-"""Tests whose observations are whole tables."""
+"""Tests that compare methods over many datasets, with each dataset as one observation."""
 
 import numpy as np
 
@@ -7,27 +7,31 @@ from aucopt.statistics.estimate import ALPHA, NOISE, Estimate
 
 
 def midranks(values: Floats) -> Floats:
-    """Ranks from 1, smallest first; values equal but for rounding share their mean rank."""
+    """Rank values from 1 for the smallest. Values equal but for rounding share their mean rank."""
     from scipy import stats
 
     return stats.rankdata(values.round(12), axis=-1)
 
 
 def friedman(table: Floats) -> float:
-    """The p-value for a table of figures, datasets by methods."""
+    """Return the p-value of Friedman's test that all methods rank alike over the datasets.
+
+    `table` has a row for each dataset and a column for each method.
+    """
     from scipy import stats
 
     table = table.round(12)
     if not np.ptp(table, axis=1).any():
         return 1.0
-    if table.shape[1] == 2:  # SciPy wants three methods; for two it is the sign test.
+    if table.shape[1] == 2:
+        # SciPy needs three methods. For two, Friedman's test is the sign test.
         signs = np.sign(table[:, 0] - table[:, 1])
         return float(stats.binomtest(int((signs > 0).sum()), np.count_nonzero(signs)).pvalue)
     return float(stats.friedmanchisquare(*table.T).pvalue)
 
 
 def wilcoxon(gains: Floats) -> float:
-    """The two-sided p-value of the signed-rank test; zeros are dropped."""
+    """Return the two-sided p-value of Wilcoxon's signed-rank test, leaving out gains of zero."""
     from scipy import stats
 
     gains = gains[np.abs(gains) > NOISE].round(12)
@@ -35,10 +39,14 @@ def wilcoxon(gains: Floats) -> float:
 
 
 def typical_gain(gains: Floats) -> Estimate:
-    """Hodges and Lehmann's estimate and interval, which go with Wilcoxon's test."""
+    """Return the Hodges-Lehmann estimate of a gain over datasets, with its interval and p-value.
+
+    The estimate is the median of the means of every two gains. The interval and the p-value are
+    those of Wilcoxon's signed-rank test.
+    """
     count = len(gains)
     means = np.sort(((gains[:, None] + gains) / 2)[np.triu_indices(count)])
-    # SciPy does not expose the quantiles of the signed-rank sum.
+    # SciPy does not expose the quantiles of the signed-rank sum, so its distribution is built here.
     chances = np.zeros(len(means) + 1)
     chances[0] = 1.0
     for rank in range(1, count + 1):

@@ -1,4 +1,4 @@
-"""`interval` and `paired_test`: any metric of fixed scores, with its uncertainty."""
+"""The public functions `interval` and `paired_test`, which work with any metric."""
 
 import math
 import warnings
@@ -21,6 +21,8 @@ from aucopt.pairs.target import OrderedTarget, Target
 
 @dataclass(frozen=True)
 class Measured:
+    """The result of `interval`: a metric's value, its confidence interval and its variance."""
+
     value: float
     low: float
     high: float
@@ -39,7 +41,7 @@ def interval(
     sample_weight: ArrayLike | None = None,
     level: float = 0.95,
 ) -> Measured:
-    """Any metric of some scores, with its confidence interval.
+    """Return any metric of a model's scores, with its confidence interval.
 
     Parameters
     ----------
@@ -63,13 +65,14 @@ def interval(
     (0.42, True)
     """
     check_number("level", level, below=1)
-    rows = _Rows(y, [scores], metric, event, within, cluster, sample_weight)
-    (value,), margin = rows.values, math.nan
-    if rows.units >= FEWEST_UNITS:
-        margin = quantile((1 + level) / 2, rows.freedom + 1) * math.sqrt(rows.variance)
-    ends = rows.metric.level_interval(value, value - margin, value + margin, rows.units, level)
-    low, high = np.clip(ends, *rows.metric.bounds).tolist()
-    return Measured(value, low, high, rows.variance)
+    found = _Measurement(y, [scores], metric, event, within, cluster, sample_weight)
+    value = found.values[0]
+    margin = math.nan
+    if found.units >= FEWEST_UNITS:
+        margin = quantile((1 + level) / 2, found.freedom + 1) * math.sqrt(found.variance)
+    ends = found.metric.level_interval(value, value - margin, value + margin, found.units, level)
+    low, high = np.clip(ends, *found.metric.bounds).tolist()
+    return Measured(value, low, high, found.variance)
 
 
 @takes_tensors
@@ -102,44 +105,58 @@ def paired_test(
     >>> paired_test(y, y, np.arange(400) % 7, "ndcg", within=user).p_value < 0.001
     True
     """
-    rows = _Rows(y, [scores_a, scores_b], metric, event, within, cluster, sample_weight)
-    difference = rows.values[0] - rows.values[1]
-    return tested_difference(difference, rows.variance, rows.units, rows.freedom + 1)
+    found = _Measurement(y, [scores_a, scores_b], metric, event, within, cluster, sample_weight)
+    difference = found.values[0] - found.values[1]
+    return tested_difference(difference, found.variance, found.units, found.freedom + 1)
 
 
-class _Rows:
-    """The figure of each of `scores`, and the variance of the first less any second."""
+class _Measurement:
+    """A metric's value for one or two models on the same rows, with what a t-test needs.
+
+    `variance` is that of the single value, or of the difference of the two. `units` is the
+    effective sample size, and `freedom` the degrees of freedom.
+    """
 
     def __init__(
-        self, y: Any, scores: list[Any], metric: Any, event: Any, within: Any, cluster: Any,
+        self,
+        y: Any,
+        scores: list[Any],
+        metric: Any,
+        event: Any,
+        within: Any,
+        cluster: Any,
         sample_weight: Any,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.metric = metric = as_metric(metric)
-        if np.asarray(y).dtype.kind == "m":  # In days, as in a table.
+        if np.asarray(y).dtype.kind == "m":
+            # Durations count in days, as they do when a table is read.
             y = np.asarray(y) / np.timedelta64(1, "D")
         target: Target
         if columns := columns_of(y, scores[0], sample_weight):
             if event is not None or within is not None:
                 raise InputError("event and within are for one score in each row.")
-            target, weights, scores = (
-                columns.target,
-                columns.weights,
-                [*map(columns.checked, scores)],
-            )
+            target, weights = columns.target, columns.weights
+            scores = [columns.checked(own) for own in scores]
         else:
             target, weights = pairs_of(y, event, within, sample_weight)
             scores = [finite_scores(own, len(target.labels)) for own in scores]
             values = np.asarray(in_own_order(y))
             if metric.name == "ndcg" and event is None and values.dtype.kind in "iuf":
-                target = OrderedTarget(values.astype(float), within=target.within)  # Two gains too.
+                # NDCG takes the values as gains, so even two values must not become 0 and 1.
+                target = OrderedTarget(values.astype(float), within=target.within)
         metric.check(target.kind)
         groups = None if cluster is None else group_numbers(cluster, len(scores[0]), "cluster")
+
         self.values = [float(metric(target, own, weights)) for own in scores]
         self.units = metric.independent_units(target, weights, groups)
-        roles = weights is not None, groups is not None
-        self.freedom = metric.degrees_of_freedom(target, self.units, *roles)
-        if target.within is not None and (count := len(np.unique(target.within))) >= MANY_GROUPS:
-            self.freedom = min(self.freedom, count - 1)
+        self.freedom = metric.degrees_of_freedom(
+            target, self.units, weights is not None, groups is not None
+        )
+        if target.within is not None:
+            n_groups = len(np.unique(target.within))
+            if n_groups >= MANY_GROUPS:
+                self.freedom = min(self.freedom, n_groups - 1)
+
         self.variance = math.nan
         if self.units >= FEWEST_UNITS:
             self.variance = metric.variance(target, scores[0], weights, groups, *scores[1:])

@@ -1,4 +1,4 @@
-"""Whether probabilities are right: observed against expected, and the calibration slope."""
+"""Statistics that check predicted probabilities against the observed outcomes."""
 
 import math
 from statistics import NormalDist
@@ -14,7 +14,10 @@ Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 def wilson(rate: float, units: float) -> Estimate:
-    """Wilson's interval for a share, which holds also when there are few positives or none."""
+    """Return Wilson's 95% interval for a rate that was observed on a sample of size `units`.
+
+    Unlike the normal interval, Wilson's holds also when there are few positives or none.
+    """
     if not units > 0:
         return Estimate(rate)
     pull = Z**2 / units
@@ -24,7 +27,10 @@ def wilson(rate: float, units: float) -> Estimate:
 
 
 def effective_units(n_rows: int, weights: Floats | None, groups: Indices | None) -> float:
-    """Kish's effective number of rows or groups. A group's rows count as if they were all alike."""
+    """Return Kish's effective sample size, counting each group of rows as one observation.
+
+    Without `groups`, each row is an observation.
+    """
     mass: Any = np.ones(n_rows) if weights is None else weights
     if groups is not None:
         mass = np.bincount(np.unique(groups, return_inverse=True)[1], mass)
@@ -34,16 +40,18 @@ def effective_units(n_rows: int, weights: Floats | None, groups: Indices | None)
 def calibration_slope(
     positive: Flags, probability: Floats, weights: Floats | None, groups: Indices | None
 ) -> tuple[float, float] | None:
-    """The slope of a logistic regression on the predicted log-odds, and its sandwich variance.
+    """Return the calibration slope of predicted probabilities, and its sandwich variance.
 
-    1 is right; below 1 the probabilities are too extreme. None if the fit has no optimum.
+    The slope is that of a logistic regression of the labels on the predicted log-odds, fitted by
+    Newton's method. A slope of 1 is right, and below 1 the probabilities are too extreme. Return
+    None if the fit has no optimum, as when the classes do not overlap.
     """
     weights = np.ones(len(positive)) if weights is None else weights / weights.max()
-    odds = special.logit(probability.clip(1e-6, 1 - 1e-6))
-    pos, neg = odds[positive & (weights > 0)], odds[~positive & (weights > 0)]
+    log_odds = special.logit(probability.clip(1e-6, 1 - 1e-6))
+    pos, neg = log_odds[positive & (weights > 0)], log_odds[~positive & (weights > 0)]
     if not (len(pos) and len(neg) and pos.min() < neg.max() and neg.min() < pos.max()):
         return None
-    design = np.stack([np.ones(len(odds)), odds - odds.mean()])
+    design = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
     coef = np.array([special.logit(np.average(positive, weights=weights)), 0.0])
     for _ in range(100):
         chance = special.expit(coef @ design)

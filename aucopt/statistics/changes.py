@@ -1,12 +1,13 @@
-"""Whether a figure has changed: between two sets of rows, or from some period on."""
+"""Tests of whether a model's metric changed between two sets of rows, or from some period on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from aucopt.core.arrays import Indices
+from aucopt.core.arrays import Flags, Indices
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
@@ -15,19 +16,22 @@ from aucopt.statistics.calibration import Z
 from aucopt.statistics.estimate import ALPHA, Estimate, t_estimate
 from aucopt.statistics.intervals import Trial, tested
 
-# A smaller fall is drift, and no collapse.
+# A metric that falls by less than this is only drifting, and the fall is not reported.
 _LEAST_FALL = 0.03
 
 
 def change(now: Estimate, then: Estimate, metric: Metric = AUC) -> Estimate:
-    """The two sets of rows are independent, so their variances add."""
+    """Test the change in a metric between two independent sets of rows, from their intervals."""
     variance = sum(((one.high - one.low) / (2 * Z)) ** 2 for one in (now, then))
     span = metric.bounds[1] - metric.bounds[0]
     return t_estimate(now.estimate - then.estimate, variance, math.inf).within(-span, span)
 
 
 class Fall(NamedTuple):
-    """The figure in all periods from `period` on, and in those before."""
+    """A significant drop in a metric over time: when it starts, and the metric before and after.
+
+    `after` covers all periods from `period` on. `p_value` allows for the search among the periods.
+    """
 
     period: int
     before: Estimate
@@ -38,32 +42,68 @@ class Fall(NamedTuple):
 def fall(
     metric: Metric, runs: Sequence[Sequence[Scores]], test_to_train: float = 0.0
 ) -> Fall | None:
-    """`runs` are by test set. The period is picked by looking, so the test allows for each."""
-    parts = [part for same in runs for part in same]
-    count = max(int(_periods(part).max()) for part in parts) + 1
-    sums, sizes = np.zeros((2, count))
+    """Find the period from which a model's metric drops, or return None if it does not drop.
+
+    `runs` has a list for each test set, with the scores of each run on that set. The period is
+    picked by looking at the data, so the p-value is multiplied by the number of periods that could
+    have been picked (Bonferroni's correction).
+    """
+    cut = _find_likeliest_cut(runs)
+    if cut is None:
+        return None
+    period, n_possible = cut
+    before = _level_among(metric, runs, lambda part: _periods(part) < period, test_to_train)
+    if before is None:
+        return None
+    after = _level_among(metric, runs, lambda part: _periods(part) >= period, test_to_train)
+    if after is None:
+        return None
+    found = change(after, before, metric)
+    p_value = found.p_value * n_possible
+    is_fall = found.estimate < -_LEAST_FALL and p_value < ALPHA
+    return Fall(period, before, after, p_value) if is_fall else None
+
+
+def _find_likeliest_cut(runs: Sequence[Sequence[Scores]]) -> tuple[int, int] | None:
+    """Return the period from which the rows lower the AUC most, and how many periods were tried.
+
+    Return None if no cut leaves enough rows of the rarer class both before and after it.
+    """
+    parts = [part for same_test_set in runs for part in same_test_set]
+    n_periods = max(int(_periods(part).max()) for part in parts) + 1
+    influence_sums = np.zeros(n_periods)
+    sizes = np.zeros(n_periods)
     for part in parts:
         influences = AUC.influences(part.target, part.scores, part.weights)
         rarer = min(part.target.pairs(part.weights).sides(), key=np.sum)
-        sums += np.bincount(_periods(part), influences, count)
-        sizes += np.bincount(_periods(part), rarer, count) / len(parts)
-    early, late = np.cumsum(sizes)[:-1], np.cumsum(sizes[::-1])[-2::-1]
-    possible = np.flatnonzero(np.minimum(early, late) >= FEWEST_UNITS / len(runs))
+        influence_sums += np.bincount(_periods(part), influences, n_periods)
+        sizes += np.bincount(_periods(part), rarer, n_periods) / len(parts)
+    # Entry k is for the cut just after period k.
+    size_before = np.cumsum(sizes)[:-1]
+    size_after = np.cumsum(sizes[::-1])[-2::-1]
+    possible = np.flatnonzero(np.minimum(size_before, size_after) >= FEWEST_UNITS / len(runs))
     if not len(possible):
         return None
-    # The rows before the best cut have raised the figure most, for their number.
-    raised = np.cumsum(sums)[possible] / np.sqrt(early * late)[possible]
-    period = int(possible[raised.argmax()]) + 1
-    levels = []
-    for is_late in (False, True):
-        sides = [[p.take((_periods(p) >= period) == is_late) for p in same] for same in runs]
-        if not (trials := [Trial(same) for same in sides if same[0].suits(metric)]):
-            return None
-        levels.append(tested(metric, trials, test_to_train).estimate)
-    found = change(levels[1], levels[0], metric)
-    p_value = found.p_value * len(possible)
-    is_fall = found.estimate < -_LEAST_FALL and p_value < ALPHA
-    return Fall(period, levels[0], levels[1], p_value) if is_fall else None
+    # The rows before the best cut have raised the AUC most, for their number.
+    raised = np.cumsum(influence_sums)[possible] / np.sqrt(size_before * size_after)[possible]
+    return int(possible[raised.argmax()]) + 1, len(possible)
+
+
+def _level_among(
+    metric: Metric,
+    runs: Sequence[Sequence[Scores]],
+    select_rows: Callable[[Scores], Flags],
+    test_to_train: float,
+) -> Estimate | None:
+    """Estimate a metric on the selected test rows, or return None if those rows have no pair."""
+    trials = []
+    for same_test_set in runs:
+        selected = [part.take(select_rows(part)) for part in same_test_set]
+        if selected[0].suits(metric):
+            trials.append(Trial(selected))
+    if not trials:
+        return None
+    return tested(metric, trials, test_to_train).estimate
 
 
 def _periods(part: Scores) -> Indices:
@@ -77,12 +117,17 @@ def levels_by_segment(
     names: Sequence[str],
     test_to_train: float = 0.0,
 ) -> dict[str, list[float]]:
-    """The figure and its interval in each segment that has one, as a model remembers them."""
+    """Return a metric's value and interval in each segment of the rows, for a model to store.
+
+    Each segment's name maps to ``[value, low, high]``. A segment with no interval is left out.
+    """
     found = {}
     for code, name in enumerate(names):
-        sides = [[part.take(np.asarray(part.segment == code)) for part in same] for same in runs]
-        if trials := [Trial(same) for same in sides if same[0].suits(metric)]:
-            level = tested(metric, trials, test_to_train).estimate
-            if not math.isnan(level.low):
-                found[name] = [level.estimate, level.low, level.high]
+        level = _level_among(metric, runs, partial(_is_in_segment, code), test_to_train)
+        if level is not None and not math.isnan(level.low):
+            found[name] = [level.estimate, level.low, level.high]
     return found
+
+
+def _is_in_segment(code: int, part: Scores) -> Flags:
+    return np.asarray(part.segment == code)

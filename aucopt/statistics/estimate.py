@@ -1,4 +1,4 @@
-"""An estimate with its uncertainty, and what may be concluded from it."""
+"""An estimate with its uncertainty, the t-tests that produce one, and the verdicts that follow."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,19 +9,21 @@ from scipy import special
 from aucopt.core.arrays import Floats
 
 ALPHA = 0.05
-# Figures that agree to this differ by rounding alone.
+# Figures that are closer than this differ by rounding alone.
 NOISE = 1e-12
 
-# Two halves that train for each other agree by symmetry, so they count as one split.
+# A ratio of test rows to training rows between this and its inverse is taken for 2-fold
+# cross-validation. Its two folds mirror each other, so they count as one split.
 _MIRRORED = 0.8
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """With its 95% interval and two-sided p-value against zero, NaN where none can be had.
+    """An estimate with its 95% interval and its two-sided p-value against zero.
 
-    `units` is set if too few independent rows or groups of one class are the reason. The
-    standard `error` and its degrees of `freedom` are those of a t-test.
+    The ends and the p-value are NaN where they cannot be computed. If the reason is too few
+    independent rows or groups in one class, `units` holds their number. The standard `error` and
+    its degrees of `freedom` are those of a t-test.
     """
 
     estimate: float
@@ -33,6 +35,11 @@ class Estimate:
     freedom: float = math.inf
 
     def equivalence(self, margin: float) -> str:
+        """Return an equivalence verdict, by whether the interval lies within ±`margin`.
+
+        The verdict is "equivalent" inside the margin, "not equivalent" wholly outside it,
+        "inconclusive" across it, and "not tested" with no interval.
+        """
         if math.isnan(self.low):
             return "not tested"
         if -margin < self.low and self.high < margin:
@@ -40,7 +47,7 @@ class Estimate:
         return "not equivalent" if self.low > margin or self.high < -margin else "inconclusive"
 
     def findable(self, n_tests: int) -> float:
-        """The true gain that this test would detect 4 times in 5, as one of `n_tests`."""
+        """Return the true gain that the test has 80% power to detect, among `n_tests` tests."""
         freedom = min(self.freedom, 1e18)
         usual, adjusted, power = special.stdtrit(
             freedom, [1 - ALPHA / 2, 1 - ALPHA / 2 / n_tests, 0.8]
@@ -48,34 +55,44 @@ class Estimate:
         return float((self.high - self.low) / (2 * usual) * (adjusted + power))
 
     def within(self, low: float, high: float) -> "Estimate":
+        """Return a copy of the estimate whose interval is clipped to the range from low to high."""
         if math.isnan(self.low):
             return self
         return replace(self, low=max(self.low, low), high=min(self.high, high))
 
 
 def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
-    """With no spread to measure noise by, only "no difference at all" can be said."""
+    """Return the t-interval and p-value for an estimate, given its variance and degrees of freedom.
+
+    With a variance of zero there is no noise to test against. An estimate of zero then gets a
+    p-value of 1, and any other gets no interval.
+    """
     if not variance >= NOISE**2:
         same = variance < NOISE**2 and abs(estimate) < NOISE
         return Estimate(0.0, 0.0, 0.0, 1.0) if same else Estimate(estimate)
-    error, freedom = math.sqrt(variance), min(freedom, 1e18)
+    error = math.sqrt(variance)
+    freedom = min(freedom, 1e18)
     margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
     p_value = 2 * float(special.stdtr(freedom, -abs(estimate) / error))
     return Estimate(estimate, estimate - margin, estimate + margin, p_value, None, error, freedom)
 
 
 def overlap_variance(test_to_train: float) -> float:
-    """What the shared rows add to the variance of a mean over splits, in units of the spread.
+    """Return the variance that overlapping splits add to their mean, over their sample variance.
 
-    It is c/(1 − c), for a correlation c between two splits' figures. Nadeau and Bengio take c to be
-    the test share f, which counts only shared test rows. A row that tests in one split also trains
-    in the other, and where a fit is mostly noise that makes c = 2f(1 − f). The greater one holds.
+    The result is c/(1 − c), where c is the correlation between the figures of two splits. Nadeau
+    and Bengio take c to be the test share f, which counts only shared test rows. But a row that is
+    tested in one split also trains in the other. Where a fit is mostly noise, that makes c = 2f(1 −
+    f). The greater of the two values is used.
     """
     return max(test_to_train, 2 * test_to_train / (1 + test_to_train**2))
 
 
 def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
-    """The t-test for the mean of figures from overlapping splits of one table."""
+    """Test the mean of figures from overlapping splits, by the Nadeau-Bengio corrected t-test.
+
+    `test_to_train` is the ratio of test rows to training rows. With 0, this is the plain t-test.
+    """
     mean = float(values.mean())
     are_halves = _MIRRORED < test_to_train < 1 / _MIRRORED
     count = math.ceil(len(values) / 2) if are_halves else len(values)
@@ -86,7 +103,7 @@ def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Holm's step-down adjustment. A NaN is no test, and stays NaN."""
+    """Adjust p-values for multiple comparisons by Holm's method. A NaN stays NaN, uncounted."""
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -94,6 +111,7 @@ def holm(p_values: Floats) -> Floats:
 
 
 def verdict(gain: Estimate | None, adjusted_p: float) -> str:
+    """Call a gain "better", "worse", "not detectable" or "not tested", by its adjusted p-value."""
     if gain is None or math.isnan(adjusted_p):
         return "not tested"
     if adjusted_p >= ALPHA:
@@ -102,5 +120,5 @@ def verdict(gain: Estimate | None, adjusted_p: float) -> str:
 
 
 def qualified(verdict: str, flaw: str) -> str:
-    """A gain over a baseline with a `flaw`, such as "did not converge", is no gain."""
+    """Withdraw a verdict of "better" if the baseline has a `flaw`, such as "did not converge"."""
     return f"no verdict (baseline {flaw})" if verdict == "better" and flaw else verdict

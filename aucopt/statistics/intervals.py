@@ -1,7 +1,9 @@
-"""From scored test rows to an interval and a test: for gains, levels, segments and monitoring.
+"""The one function, `tested`, behind the intervals of a study and of monitoring.
 
-A figure is uncertain because other rows could have been tested, and because other training rows
-or another seed would have given another model. docs/statistics.md has the formulas.
+A metric's value is uncertain for two reasons. Other rows could have been tested, and other training
+rows or another seed would have given another model. `tested` counts both. It serves a *level*,
+which is one method's value, and a *gain*, which is the difference between two methods.
+docs/statistics.md has the formulas.
 """
 
 import math
@@ -23,9 +25,10 @@ OVER_SEEDS = "t-test over seeds and test rows"
 
 
 class Trial(NamedTuple):
-    """The runs of one method on one test set, and those of a method to subtract.
+    """The scores of one method's runs on one test set, and those of a method to compare it with.
 
-    It `is_paired` if the two have the same seeds, in the same order.
+    Each run has another seed. `theirs` is empty if there is no second method. `is_paired` tells
+    whether both methods have the same seeds, in the same order.
     """
 
     ours: Sequence[Scores]
@@ -34,6 +37,8 @@ class Trial(NamedTuple):
 
 
 class Tested(NamedTuple):
+    """An estimate with its interval and p-value, and the name of the test that gave them."""
+
     test_name: str
     estimate: Estimate
 
@@ -41,51 +46,66 @@ class Tested(NamedTuple):
 def tested(
     metric: Metric, trials: Sequence[Trial], test_to_train: float = 0.0, fewest: int = FEWEST_UNITS
 ) -> Tested:
-    """The mean over the trials of ours less theirs; no interval with under `fewest` units."""
-    trials = [Trial(_distinct(t.ours), _distinct(t.theirs), t.is_paired) for t in trials]
+    """Estimate a method's metric, or its gain over another method, with an interval and a p-value.
+
+    There is one trial for each test set, and the estimate is the mean over the trials.
+    `test_to_train` is the ratio of test rows to training rows in a split. With an effective sample
+    size below `fewest`, there is no interval.
+    """
+    trials = [
+        Trial(_drop_identical_runs(ours), _drop_identical_runs(theirs), is_paired)
+        for ours, theirs, is_paired in trials
+    ]
     figures = [
-        [np.array([part.measured_by(metric) for part in side]) for side in t[:2]] for t in trials
+        (_measure_runs(metric, trial.ours), _measure_runs(metric, trial.theirs)) for trial in trials
     ]
     values = np.array(
         [ours.mean() - (theirs.mean() if len(theirs) else 0) for ours, theirs in figures]
     )
-    rows, is_level = distinct_rows([t.ours[0] for t in trials]), not trials[0].theirs
-    units, mean = (
-        metric.independent_units(rows.target, rows.weights, rows.groups),
-        float(values.mean()),
-    )
-    seeds = _seed_variances(figures[0], trials[0].is_paired) if len(trials) == 1 else []
-    roles = rows.weights is not None, rows.groups is not None
-    name = (
-        OVER_SPLITS
-        if len(trials) > 1
-        else OVER_SEEDS
-        if seeds
-        else metric.variance_method(rows.target, *roles)
-    )
+    mean = float(values.mean())
+    has_one_test_set = len(trials) == 1
+    by_seeds = _seed_variances(figures[0], trials[0].is_paired) if has_one_test_set else []
+
+    rows = distinct_rows([trial.ours[0] for trial in trials])
+    units = metric.independent_units(rows.target, rows.weights, rows.groups)
+    weighted, grouped = rows.weights is not None, rows.groups is not None
+    if not has_one_test_set:
+        name = OVER_SPLITS
+    elif by_seeds:
+        name = OVER_SEEDS
+    else:
+        name = metric.variance_method(rows.target, weighted, grouped)
     if units < fewest:
         return Tested(name, Estimate(mean, units=units))
-    by_rows = (
-        _row_variance(metric, trials, rows),
-        metric.degrees_of_freedom(rows.target, units, *roles),
-    )
-    if len(trials) == 1:
-        found = _with_variances(mean, [by_rows, *seeds])
+
+    row_variance = _row_variance(metric, trials, rows)
+    by_rows = row_variance, metric.degrees_of_freedom(rows.target, units, weighted, grouped)
+    if has_one_test_set:
+        found = _combine_variances(mean, [by_rows, *by_seeds])
     else:
-        found = _over_splits(values, test_to_train, by_rows)
-    if is_level and (len(trials) == 1 or not np.ptp(values)):
-        ends = (mean, mean) if by_rows[0] < NOISE**2 and not seeds else (found.low, found.high)
+        found = _test_over_splits(values, test_to_train, by_rows)
+
+    lowest, highest = metric.bounds
+    if trials[0].theirs:
+        return Tested(name, found.within(lowest - highest, highest - lowest))
+    if has_one_test_set or not np.ptp(values):
+        # No spread between splits backs this interval, so the metric may mend it near its bounds.
+        has_no_variance = row_variance < NOISE**2 and not by_seeds
+        ends = (mean, mean) if has_no_variance else (found.low, found.high)
         low, high = metric.level_interval(mean, *ends, units, 1 - ALPHA)
         found = replace(found, low=low, high=high)
-    low, high = metric.bounds
-    return Tested(
-        name, found.within(low, high) if is_level else found.within(low - high, high - low)
-    )
+    return Tested(name, found.within(lowest, highest))
 
 
-def _distinct(runs: Sequence[Scores]) -> Sequence[Scores]:
-    """A method that ignores its seed has one run."""
-    return runs[:1] if all(np.array_equal(run.scores, runs[0].scores) for run in runs[1:]) else runs
+def _measure_runs(metric: Metric, runs: Sequence[Scores]) -> Floats:
+    return np.array([run.measured_by(metric) for run in runs])
+
+
+def _drop_identical_runs(runs: Sequence[Scores]) -> Sequence[Scores]:
+    """Keep only the first run if all have the same scores, as when a method ignores its seed."""
+    if all(np.array_equal(run.scores, runs[0].scores) for run in runs[1:]):
+        return runs[:1]
+    return runs
 
 
 # A variance, and its degrees of freedom.
@@ -93,21 +113,27 @@ _Variance = tuple[float, float]
 
 
 def _seed_variances(figures: Sequence[Floats], is_paired: bool) -> list[_Variance]:
+    """Return the variance that seeds add to each method's mean, or to their paired difference."""
     ours, theirs = figures
     samples = [ours - theirs] if is_paired and len(ours) == len(theirs) else [ours, theirs]
     return [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in samples if len(s) > 1]
 
 
-def _with_variances(mean: float, parts: Sequence[_Variance]) -> Estimate:
-    """They add, with Welch and Satterthwaite's degrees of freedom.
+def _combine_variances(mean: float, parts: Sequence[_Variance]) -> Estimate:
+    """Return the t-interval of a mean whose variance is a sum of independent parts.
 
-    Those trust each variance too much if two or three seeds gave it. Each then brings the quantile
-    of its own degrees of freedom, as Banerjee proposed.
+    The degrees of freedom are Welch and Satterthwaite's. Those trust a part too much if it comes
+    from only two or three seeds. Each part then brings the t quantile of its own degrees of
+    freedom, as Banerjee proposed.
     """
     total = sum(variance for variance, _ in parts)
-    shares = [(variance / total, min(freedom, 1e9)) for variance, freedom in parts if variance > 0]
-    if len(shares) < 2:
-        return t_estimate(mean, total, next((f for variance, f in parts if variance > 0), math.inf))
+    positive = [(variance, freedom) for variance, freedom in parts if variance > 0]
+    if not positive:
+        return t_estimate(mean, total, math.inf)
+    if len(positive) == 1:
+        _, freedom = positive[0]
+        return t_estimate(mean, total, freedom)
+    shares = [(variance / total, min(freedom, 1e9)) for variance, freedom in positive]
     if min(freedom for _, freedom in shares) > 2:
         return t_estimate(mean, total, 1 / sum(share**2 / freedom for share, freedom in shares))
     level = 1 - ALPHA / 2
@@ -117,17 +143,24 @@ def _with_variances(mean: float, parts: Sequence[_Variance]) -> Estimate:
     return t_estimate(mean, total, float(special.stdtridf(level, quantile)))
 
 
-def _over_splits(values: Floats, test_to_train: float, by_rows: _Variance) -> Estimate:
-    """The narrower of two bounds on the overlap, but never narrower than the rows allow."""
-    found, mean = corrected_t_test(values, test_to_train), float(values.mean())
-    spread, freedom = float(values.var(ddof=1)), len(values) - 1
-    if math.isnan(found.p_value) and spread >= NOISE**2:  # Two halves that train for each other.
+def _test_over_splits(values: Floats, test_to_train: float, by_rows: _Variance) -> Estimate:
+    """Return the interval and p-value for the mean of a figure over several splits of one table.
+
+    This is the corrected t-test, or a narrower bound if few rows train. The result is never
+    narrower than the interval that the variance of the test rows, `by_rows`, gives alone.
+    """
+    found = corrected_t_test(values, test_to_train)
+    mean = float(values.mean())
+    spread = float(values.var(ddof=1))
+    if math.isnan(found.p_value) and spread >= NOISE**2:
+        # This is 2-fold cross-validation, run once. It counts as one split, and has no test.
         return found
     if test_to_train > 1:
         # Splits that train on few rows share few of them, so most of their spread averages out.
         shared = (math.sqrt(by_rows[0]) + math.sqrt(spread / test_to_train)) ** 2
-        few = t_estimate(mean, shared + spread / len(values), freedom)
-        found = few if _width(few) < _width(found) else found
+        with_few_rows = t_estimate(mean, shared + spread / len(values), len(values) - 1)
+        if _width(with_few_rows) < _width(found):
+            found = with_few_rows
     floor = t_estimate(mean, *by_rows)
     wider = floor if _width(floor) > _width(found) else found
     return replace(wider, p_value=float(np.fmax(floor.p_value, found.p_value)))
@@ -138,35 +171,52 @@ def _width(found: Estimate) -> float:
 
 
 def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> float:
-    """What testing other rows would change, with the models as they are. `rows` are all tested."""
+    """Return the variance that comes from the choice of test rows, with the models held fixed.
+
+    `rows` holds every row that any trial tests, once.
+    """
     from aucopt.metrics.jackknife import variance_from_influences
 
-    terms = [
-        (sign / len(side) / len(trials), part)
-        for trial in trials
-        for sign, side in zip((1, -1), trial[:2], strict=True)
-        for part in side
-    ]
+    terms = _signed_terms(trials)
     if len(trials) == 1 and all(abs(factor) == 1 for factor, _ in terms):
-        ours, *theirs = (part.scores for _, part in terms)
+        # Each method has a single run, which is the case that the metric's own variance covers.
+        ours, *theirs = (run.scores for _, run in terms)
         return metric.variance(rows.target, ours, rows.weights, rows.groups, *theirs)
-    unit = np.arange(len(rows.rows)) if rows.groups is None else _numbered(rows.groups)
+    # For each run, find where its test rows lie among `rows`.
     order = np.argsort(rows.rows)
-    total = np.zeros(len(unit))
-    places = [order[np.searchsorted(rows.rows[order], part.rows)] for _, part in terms]
-    for (factor, part), place in zip(terms, places, strict=True):
-        influences = metric.influences(part.target, part.scores, part.weights)
+    places = [order[np.searchsorted(rows.rows[order], run.rows)] for _, run in terms]
+    total = np.zeros(len(rows.rows))
+    for (factor, run), place in zip(terms, places, strict=True):
+        influences = metric.influences(run.target, run.scores, run.weights)
         if influences is None:
-            resampled = [
-                (factor, metric.resampler(part.target, part.scores, part.weights, unit[place]))
-                for (factor, part), place in zip(terms, places, strict=True)
-            ]
-            return bootstrap_variance(
-                resampled, unit.max() + 1, max(100, 2 * REPLICATES // len(terms))
-            )
+            return _bootstrap_row_variance(metric, terms, places, rows)
         total[place] += factor * influences
     return variance_from_influences(total, rows.groups, rows.target.within)
 
 
-def _numbered(groups: Indices) -> Indices:
-    return np.unique(groups, return_inverse=True)[1]
+def _signed_terms(trials: Sequence[Trial]) -> list[tuple[float, Scores]]:
+    """List each run with its factor in the overall mean, which is negative for the rival method."""
+    terms = []
+    for trial in trials:
+        for run in trial.ours:
+            terms.append((1 / len(trial.ours) / len(trials), run))
+        for run in trial.theirs:
+            terms.append((-1 / len(trial.theirs) / len(trials), run))
+    return terms
+
+
+def _bootstrap_row_variance(
+    metric: Metric, terms: Sequence[tuple[float, Scores]], places: Sequence[Indices], rows: Scores
+) -> float:
+    """Bootstrap a weighted sum of the runs' metrics, drawing the same rows or groups for all."""
+    if rows.groups is None:
+        unit = np.arange(len(rows.rows))
+    else:
+        unit = np.unique(rows.groups, return_inverse=True)[1]
+    resampled = [
+        (factor, metric.resampler(run.target, run.scores, run.weights, unit[place]))
+        for (factor, run), place in zip(terms, places, strict=True)
+    ]
+    # Each resample measures every run, so more runs get fewer resamples.
+    n_resamples = max(100, 2 * REPLICATES // len(terms))
+    return bootstrap_variance(resampled, unit.max() + 1, n_resamples)

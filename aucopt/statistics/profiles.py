@@ -1,4 +1,4 @@
-"""How scores relate to a grouped, ordered or censored target, in figures that can be drawn."""
+"""Summaries that charts draw to show how scores relate to a grouped, ordered or censored target."""
 
 import numpy as np
 
@@ -10,27 +10,35 @@ from aucopt.pairs.ranks import percentiles
 
 
 def group_concordances(pairs: Pairs, scores: Floats) -> tuple[Floats, Floats]:
-    """Of each group that has a pair, and that group's share of the mean."""
+    """Return the concordance of each group that has a pair, and each group's share of the mean."""
     layout = Layout(pairs)
-    counts, kept = count_pairs(layout, scores[layout.order]), layout.has_pairs
+    counts = count_pairs(layout, scores[layout.order])
+    kept = layout.has_pairs
     weights = layout.group_weights("rows")[kept]
     own = (counts.won + counts.tied / 2)[kept] / layout.pair_weights[kept]
     return own.clip(0, 1), weights / weights.sum()
 
 
 def bands_of(values: Floats, weights: Floats | None, count: int) -> Indices:
-    """From 0 for the lowest, of about equal weight. Ties stay together, so some may be empty."""
+    """Assign each value to one of `count` bands of about equal weight, from 0 for the lowest.
+
+    Tied values stay together, so some bands may be empty.
+    """
     return np.minimum(percentiles(values, weights) * count, count - 1).astype(np.int64)
 
 
 def quartiles(values: Floats, weights: Floats | None) -> Floats:
+    """Return the lower quartile, the median and the upper quartile of weighted values."""
     order = np.argsort(values)
     below = np.cumsum(np.ones(len(values)) if weights is None else weights[order])
     return values[order][np.searchsorted(below, below[-1] * np.array([0.25, 0.5, 0.75]))]
 
 
 def kaplan_meier(times: Floats, event: Flags, weights: Floats | None, at: Floats) -> Floats:
-    """The share with no event up to each moment; NaN after the last time. Weights are above 0."""
+    """Return the Kaplan-Meier estimate of the share with no event by each of the times `at`.
+
+    The estimate is NaN after the last observed time. All weights must be above 0.
+    """
     moments, index = np.unique(times, return_inverse=True)
     weights = np.ones(len(times)) if weights is None else weights
     at_risk = np.cumsum(np.bincount(index, weights)[::-1])[::-1]
