@@ -1,4 +1,4 @@
-"""Which rows are not independent, so that a split keeps them together."""
+"""Find the rows that are not independent of each other, so that a split keeps them together."""
 
 from dataclasses import replace
 
@@ -16,10 +16,14 @@ from aucopt.pairs.pairs import MANY_GROUPS, Pairs
 
 
 def with_ids(table: Table, ids: dict[str, Indices], prefix: str) -> Table:
-    """The rows of one id become one group."""
+    """Return the table with the rows that share a recurring id, such as a customer's, grouped.
+
+    `ids` maps each id column's name to a number for each row. `prefix` precedes an option's name in
+    messages.
+    """
     groups = None
     for numbers in ids.values():
-        groups = joined(numbers, groups)
+        groups = merge_groups(numbers, groups)
     if groups is None:
         return table
     if np.bincount(groups).max() > len(groups) / 2:
@@ -35,23 +39,31 @@ def with_ids(table: Table, ids: dict[str, Indices], prefix: str) -> Table:
         f"Rows that share {listing(ids)} stay on one side of each split, and that id is no "
         f"feature. If it is one, list it in {prefix}categorical or {prefix}numeric."
     )
-    roles = table.roles | {"group": next(iter(ids))} if len(ids) == 1 else table.roles
-    return replace(table, groups=groups, roles=roles).doubting(Caution(text, "rows"))
+    roles = table.roles
+    if len(ids) == 1:
+        roles = roles | {"group": next(iter(ids))}
+    return replace(table, groups=groups, roles=roles).with_cautions(Caution(text, "rows"))
 
 
 def with_rows_linked(table: Table, heeds_few_copies: bool = True) -> Table:
-    """With `linked` and `groups` settled, from its own groups, its copies and its `within`."""
-    table = _with_copies(replace(table, linked=table.groups), heeds_few_copies)
+    """Return the table with its dependent rows marked, so that a split keeps them on one side.
+
+    This sets `linked` and `groups` from the table's own groups, from copied rows, and from the
+    groups within which rows are paired. Without `heeds_few_copies`, a few equal rows count as
+    different observations.
+    """
+    table = _with_copies_linked(replace(table, linked=table.groups), heeds_few_copies)
     if table.within is None:
         return table
     pairs = table.target.pairs(table.weights)
-    groups, note = _kept_together(pairs, table.groups, table.pair_columns["within"])
+    groups, note = _groups_for_splitting(pairs, table.groups, table.pair_columns["within"])
     if groups is not table.groups:
         table = replace(table, groups=groups, group_names=None, groups_are_copies=False)
     return replace(table, notes=[*table.notes, note])
 
 
-def _with_copies(table: Table, heeds_few: bool) -> Table:
+def _with_copies_linked(table: Table, heeds_few_copies: bool) -> Table:
+    """Return the table with copied rows linked. Many copies also become groups, with a caution."""
     if not table.features.shape[1]:
         return table
     equal = equal_rows(table.features)
@@ -67,25 +79,32 @@ def _with_copies(table: Table, heeds_few: bool) -> Table:
             "Equal rows stay on one side of each split, and a weight is no count of independent "
             "rows. For the figures of single rows, repeat each row by its count."
         )
-    elif copies := find_copies(table.features, equal, labels, table.target.strata):
+    else:
+        copies = find_copies(table.features, equal, labels, table.target.strata)
+        if copies is None:
+            return table
         numbers, are_many = copies
         text = (
             f"{len(numbers) - numbers.max() - 1:,} of {len(numbers):,} rows are copies of others, "
             "beyond what chance explains. No row trains while its copy is tested."
         )
-    else:
+    if not (are_many or heeds_few_copies):
         return table
-    if not (are_many or heeds_few):
-        return table
-    linked = joined(numbers, table.linked)
+    linked = merge_groups(numbers, table.linked)
     if not are_many:
         return replace(table, linked=linked, notes=[*table.notes, text])
     table = replace(table, group_names=None, groups_are_copies=table.groups is None)
-    return replace(table, linked=linked, groups=linked).doubting(Caution(text, "rows"))
+    return replace(table, linked=linked, groups=linked).with_cautions(Caution(text, "rows"))
 
 
-def _kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[Indices | None, str]:
-    """The groups for splits and tests, and a note that says which. `given` are the user's own."""
+def _groups_for_splitting(
+    pairs: Pairs, given: Indices | None, column: str
+) -> tuple[Indices | None, str]:
+    """Choose the groups that splits keep whole when rows are paired only within groups.
+
+    Also return a note that explains the choice. `given` are the table's groups so far, and `column`
+    names the column within which rows are paired.
+    """
     assert pairs.within is not None
     paired = pairs.sides()[0]
     count = len(np.unique(pairs.within[paired]))
@@ -94,7 +113,7 @@ def _kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[In
             f"{column!r} has only {count} group(s) with a pair, fewer than {MANY_GROUPS}, so rows "
             "are split inside them. The results hold for these groups, not for new ones."
         )
-    groups = joined(pairs.within, given)
+    groups = merge_groups(pairs.within, given)
     needed = MANY_GROUPS if given is None else min(MANY_GROUPS, len(np.unique(given[paired])))
     if len(np.unique(groups[paired])) >= needed:
         return groups, f"Random splits keep each group of {column!r} on one side."
@@ -104,8 +123,8 @@ def _kept_together(pairs: Pairs, given: Indices | None, column: str) -> tuple[In
     )
 
 
-def joined(first: Indices, second: Indices | None) -> Indices:
-    """The finest groups that divide neither kind."""
+def merge_groups(first: Indices, second: Indices | None) -> Indices:
+    """Merge two groupings of rows, so that rows which share a group in either end up together."""
     if second is None:
         return first
     from scipy import sparse

@@ -1,4 +1,4 @@
-"""Columns that give the answer away: by their values or by being blank, for any kind of target."""
+"""Detect target leakage: columns that give the target away, by their values or by being blank."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -16,123 +16,153 @@ from aucopt.pairs.many import AgainstTheRest
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, Target
 
-_LEAKY = 0.98
+_LEAKY_CONCORDANCE = 0.98
 # Blank cells leak if they decide this share of the pairs, and nearly all of those one way.
-_DECIDED, _ONE_WAY = 0.4, 0.99
-# Most columns clear themselves within this many rows.
-_GLANCE = 2000
+_DECIDED_SHARE = 0.4
+_ONE_WAY_SHARE = 0.99
+# A sample of about this many rows shows that most columns are harmless.
+_SAMPLE_SIZE = 2000
 
 
 def leak_cautions(
     features: Any, target: Target, first_index: int = 0, names: list[str] | None = None
 ) -> Iterator[Caution]:
-    answers: list[Callable[[Any], str | None]]
+    """Yield a caution for each feature column that predicts the target suspiciously well.
+
+    A sparse table's columns are numbered from `first_index`. `names` are the names of the labels or
+    classes, if the target has many.
+    """
+    checks: list[Callable[[Any], str | None]]
     if isinstance(target, AgainstTheRest):
-        answers = [partial(_sorts_the_classes, target.codes)]
+        checks = [partial(_describe_leak_of_classes, target.codes)]
     else:
-        answers = [
-            _Answer(each.target, f" for {names[each.column]!r}" if names else "", each.rows)
-            for each in target.contrasts()
-        ]
+        checks = []
+        for contrast in target.contrasts():
+            about = f" for {names[contrast.column]!r}" if names else ""
+            checks.append(_LeakCheck(contrast.target, about, contrast.rows))
     if isinstance(target, CensoredTarget):
-        answers.append(_Answer(BinaryTarget(target.event), " for the event"))
+        checks.append(_LeakCheck(BinaryTarget(target.event), " for the event"))
     for name, values in columns_of(features):
-        if leak := next(filter(None, (answer(values) for answer in answers)), None):
-            shown = name if isinstance(name, str) else name + first_index
-            text = (
-                f"Column {shown!r} {leak}, and may give the answer away. If it is not known in "
-                "time, leave it out with drop."
-            )
-            yield Caution(text, "leak")
+        for check in checks:
+            leak = check(values)
+            if leak:
+                shown = name if isinstance(name, str) else name + first_index
+                text = (
+                    f"Column {shown!r} {leak}, and may give the answer away. If it is not known in "
+                    "time, leave it out with drop."
+                )
+                yield Caution(text, "leak")
+                break
 
 
-class _Answer:
-    """A target to set columns against, first on a sample of its rows."""
+class _LeakCheck:
+    """A check of whether single columns give a target away, tried first on a sample of the rows.
+
+    The target covers the table's `rows`. `about` names the target at the end of a message.
+    """
 
     def __init__(self, target: Target, about: str, rows: Any = slice(None)) -> None:
-        self._target, self._about, self._rows = target, about, rows
+        self._target = target
+        self._about = about
+        self._rows = rows
         self._units = target.pairs().independent_units(None)
         self._sample: Any = slice(None)
-        if len(target.labels) > 2 * _GLANCE:
-            some = _some_rows(target)
-            if target.take(some).pairs().independent_units(None) >= min(100, self._units):
-                self._sample = some
+        if len(target.labels) > 2 * _SAMPLE_SIZE:
+            sample = _sample_rows(target)
+            if target.take(sample).pairs().independent_units(None) >= min(100, self._units):
+                self._sample = sample
 
     @cached_property
-    def _all(self) -> Layout:
+    def _full_layout(self) -> Layout:
         return Layout(self._target.pairs())
 
     @cached_property
-    def _few(self) -> Layout:
+    def _sample_layout(self) -> Layout:
         return Layout(self._target.take(self._sample).pairs())
 
     @cached_property
-    def _standing(self) -> Floats:
-        """A row's share of pairs won less that lost, which says where it ranks in its group."""
-        layout = self._all
+    def _relative_ranks(self) -> Floats:
+        """Return where each row's target ranks in its group: its share of pairs won minus lost."""
+        layout = self._full_layout
         net = layout.leading * layout.below - layout.above
         return layout.by_row(net / np.diff(layout.starts)[layout.group])
 
     def __call__(self, values: Floats | pd.Categorical) -> str | None:
-        """How a column gives it away, if it does."""
+        """Return a phrase that says how a column gives the target away, or None if it does not."""
         values = values[self._rows]
         if self._units < 2:
             return None
+        has_enough_rows = self._units >= FEWEST_UNITS
         is_category = isinstance(values, pd.Categorical)
         blank = np.asarray(pd.isna(values))
         scores: Any = values
         if is_category:
-            scores = _mean_of_others(scores.codes + np.int64(1), self._standing)
-        if _best(self._few, scores[self._sample], is_category) >= _LEAKY - 0.03:
-            figure, title = _best(self._all, scores, is_category), self._target.kind.title
+            scores = _leave_one_out_means(scores.codes + np.int64(1), self._relative_ranks)
+        on_sample = _best_concordance(self._sample_layout, scores[self._sample], is_category)
+        if on_sample >= _LEAKY_CONCORDANCE - 0.03:
+            figure = _best_concordance(self._full_layout, scores, is_category)
             if figure > 1 - 1e-12 and self._target.has_roc_curve:
                 return f"alone separates the classes{self._about}"
-            if figure >= _LEAKY and self._units >= FEWEST_UNITS:
-                return (
-                    f"alone has {'an' if title == 'AUC' else 'a'} {title} of "
-                    f"{figure:.3f}{self._about}"
-                )
-        if self._units >= FEWEST_UNITS and blank.sum() >= FEWEST_UNITS and self._decides(blank):
+            if figure >= _LEAKY_CONCORDANCE and has_enough_rows:
+                title = self._target.kind.title
+                article = "an" if title == "AUC" else "a"
+                return f"alone has {article} {title} of {figure:.3f}{self._about}"
+        if has_enough_rows and blank.sum() >= FEWEST_UNITS and self._blanks_decide_pairs(blank):
             return f"is blank on one side of the pairs{self._about}"
         return None
 
-    def _decides(self, blank: Any) -> bool:
-        layout = self._few
+    def _blanks_decide_pairs(self, blank: Any) -> bool:
+        """Tell whether being blank, used as a score, ranks many pairs, nearly all one way."""
+        layout = self._sample_layout
         counts = count_pairs(layout, blank[self._sample][layout.order].astype(float))
-        total, won = layout.pair_weights.sum(), counts.won.sum()
+        total = layout.pair_weights.sum()
+        won = counts.won.sum()
         decided = total - counts.tied.sum()
-        return bool(decided >= _DECIDED * total and max(won, decided - won) >= _ONE_WAY * decided)
+        is_one_way = max(won, decided - won) >= _ONE_WAY_SHARE * decided
+        return bool(decided >= _DECIDED_SHARE * total and is_one_way)
 
 
-def _sorts_the_classes(codes: Indices, values: Floats | pd.Categorical) -> str | None:
-    """One class may well stand apart. It is a leak if rows of like value share any class."""
+def _describe_leak_of_classes(codes: Indices, values: Floats | pd.Categorical) -> str | None:
+    """Return a phrase for a caution if one column tells all of many classes apart, or else None.
+
+    A single class may well stand apart in a column. So the rows are sorted by the column, and it
+    leaks only if the class changes from one row to the next far less often than by chance.
+    """
     if len(codes) < 3 * FEWEST_UNITS:
         return None
-    rows = np.random.default_rng(0).choice(len(codes), min(len(codes), 10 * _GLANCE), False)
-    values = values.codes if isinstance(values, pd.Categorical) else values
-    ordered, sizes = codes[rows[np.argsort(values[rows], kind="stable")]], np.bincount(codes[rows])
+    rows = np.random.default_rng(0).choice(len(codes), min(len(codes), 10 * _SAMPLE_SIZE), False)
+    if isinstance(values, pd.Categorical):
+        values = values.codes
+    sorted_classes = codes[rows[np.argsort(values[rows], kind="stable")]]
+    sizes = np.bincount(codes[rows])
+    changes = np.count_nonzero(np.diff(sorted_classes))
     by_chance = (len(rows) - 1) * (1 - ((sizes / len(rows)) ** 2).sum())
     fewest = np.count_nonzero(sizes) - 1
-    needless = np.count_nonzero(np.diff(ordered)) - fewest
-    return "alone tells the classes apart" if needless < 0.05 * (by_chance - fewest) else None
+    if changes - fewest < 0.05 * (by_chance - fewest):
+        return "alone tells the classes apart"
+    return None
 
 
-def _some_rows(target: Target) -> Indices:
-    """Small groups stay whole, and rare kinds of row are all kept."""
+def _sample_rows(target: Target) -> Indices:
+    """Pick a sample of rows that keeps small groups whole, or else keeps rare classes whole."""
     if target.within is not None and target.within.max() > 100:
-        return np.flatnonzero(target.within % (len(target.within) // _GLANCE + 1) == 0)
+        return np.flatnonzero(target.within % (len(target.within) // _SAMPLE_SIZE + 1) == 0)
     strata = target.strata
     kinds = [np.flatnonzero(strata == kind) for kind in range(strata.max() + 1)]
-    return np.concatenate([rows[:: len(kinds) * len(rows) // _GLANCE + 1] for rows in kinds])
+    return np.concatenate([rows[:: len(kinds) * len(rows) // _SAMPLE_SIZE + 1] for rows in kinds])
 
 
-def _mean_of_others(codes: Indices, values: Floats) -> Floats:
-    """Each row is scored by the other rows of its category, so small categories flatter nothing."""
+def _leave_one_out_means(codes: Indices, values: Floats) -> Floats:
+    """Return, for each row, the mean value of the other rows in its category."""
+    # A row's own value is replaced by the overall mean, or small categories would seem to leak.
     return (np.bincount(codes, values)[codes] - values + values.mean()) / np.bincount(codes)[codes]
 
 
-def _best(layout: Layout, scores: Floats, has_direction: bool) -> float:
-    """The concordance, with blank cells at whichever end does best."""
+def _best_concordance(layout: Layout, scores: Floats, has_direction: bool) -> float:
+    """Return the concordance of scores, with blanks ranked first or last, whichever does better.
+
+    Unless `has_direction`, the reversed scores are tried too.
+    """
     largest = np.finfo(float).max
     fills = (-largest, largest) if np.isnan(scores).any() else (0.0,)
     found = [concordance_by_row(layout, np.nan_to_num(scores, nan=fill)) for fill in fills]

@@ -1,4 +1,4 @@
-"""The stated limits on a table. Each is checked before the memory is spent."""
+"""The limits on a table's size. Each is checked before the memory is spent."""
 
 from aucopt.core.errors import InputError
 from aucopt.core.messages import Setting
@@ -17,6 +17,7 @@ MAX_ROWS_IN_FOLDS = 500_000_000
 def check_cells(
     source: str, n_rows: int, width: int, most: int = MAX_DENSE_CELLS, advice: str = ""
 ) -> None:
+    """Refuse a table with more cells than the limit `most`. `source` names it in the error."""
     if n_rows * width > most:
         advice = advice or "Use fewer rows or columns, or a LIBSVM file if most cells are zero."
         raise InputError(
@@ -26,6 +27,7 @@ def check_cells(
 
 
 def check_width(source: str, width: int, is_sparse: bool = False) -> None:
+    """Refuse a table with too many columns. `source` names it in the error."""
     most = MAX_SPARSE_WIDTH if is_sparse else MAX_DENSE_WIDTH
     if width > most:
         advice = "Renumber or hash its features." if is_sparse else "Keep fewer, or make it sparse."
@@ -33,6 +35,7 @@ def check_width(source: str, width: int, is_sparse: bool = False) -> None:
 
 
 def check_folds(source: str, count: int, n_rows: int) -> None:
+    """Refuse more cross-validation folds than a table of `n_rows` rows can hold in memory."""
     most = min(MAX_FOLDS, MAX_ROWS_IN_FOLDS // max(n_rows, 1))
     if count > most:
         raise InputError(

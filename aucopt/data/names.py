@@ -9,12 +9,12 @@ from aucopt.core.messages import Setting
 
 
 def folded(name: object) -> str:
-    """A name without what people do not see as a difference: letter case and spacing."""
+    """Normalise a name for comparison, so that letter case and spacing make no difference."""
     return " ".join(unicodedata.normalize("NFC", str(name)).split()).casefold()
 
 
 def name_list(names: object) -> list[str]:
-    """An option that takes no, one or several names, as a list."""
+    """Turn the value of an option (None, one name or several names) into a list of strings."""
     if names is None:
         return []
     if isinstance(names, str) or not isinstance(names, Iterable):
@@ -23,6 +23,7 @@ def name_list(names: object) -> list[str]:
 
 
 def check_distinct(header: Sequence[str], source: str | Setting) -> None:
+    """Refuse duplicate column names, ignoring case and spacing. `source` starts the error."""
     counts = Counter(folded(name) for name in header)
     if repeated := [name for name in header if name and counts[folded(name)] > 1]:
         raise InputError(
@@ -33,7 +34,7 @@ def check_distinct(header: Sequence[str], source: str | Setting) -> None:
 
 
 def match_columns(header: Iterable[str], wanted: Iterable[str], source: str) -> list[str]:
-    """The header's spelling of each wanted name."""
+    """Return each wanted column name as the header spells it. Refuse names that it lacks."""
     spelling = {folded(name): name for name in header if name}
     wanted = list(wanted)
     if missing := [name for name in wanted if folded(name) not in spelling]:
@@ -42,3 +43,12 @@ def match_columns(header: Iterable[str], wanted: Iterable[str], source: str) -> 
             f"Its columns are {listing(spelling.values(), 30)}."
         )
     return [spelling[folded(name)] for name in wanted]
+
+
+def match_roles(
+    header: Sequence[str], named: dict[str, list[str]], source: str
+) -> dict[str, list[str]]:
+    """Return the columns of each role as the header spells them. Refuse names that it lacks."""
+    return {
+        role: match_columns(header, names, source) if names else [] for role, names in named.items()
+    }

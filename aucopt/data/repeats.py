@@ -1,4 +1,4 @@
-"""Which rows of a table are equal, and whether they are copies or equal by chance."""
+"""Find the equal rows of a table, and tell real copies from rows that are equal by chance."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,35 +10,44 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.digests import equal_items
 
 # Fewer rows than this say nothing reliable about how one column depends on others.
-_ENOUGH = 30
+_FEWEST_IN_GROUP = 30
 _NEIGHBOURS = 8
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Copies(NamedTuple):
-    """Rows that share a number are copies. If they `are_many`, they weigh on every test."""
+    """The rows of a table that are copies of each other.
+
+    Copies share an entry of `numbers`. If they `are_many`, each set of copies counts as one
+    observation in statistical tests.
+    """
 
     numbers: Indices
     are_many: bool
 
 
 def find_copies(features: Any, equal: Indices, labels: Indices, strata: Indices) -> Copies | None:
-    """`equal` numbers the rows with equal features, and `labels` those with equal targets."""
+    """Find the rows that repeat more often than chance explains. Return None if there are none.
+
+    Rows with equal features share a number in `equal`, and rows with equal targets in `labels`. The
+    whole table is examined, and so is each of the first ten `strata`, such as the classes.
+    """
     n_rows, repeated = len(equal), np.bincount(equal)[equal] > 1
     if not repeated.any():
         return None
     chances = row_chances(features)
     by_chance = -np.expm1(-n_rows * chances)
     parts = [(np.ones(n_rows, bool), 0.06), *((strata == k, 0.2) for k in np.unique(strata)[:10])]
-    if any(_beyond_chance(repeated[rows], by_chance[rows], share) for rows, share in parts):
+    if any(_repeats_exceed_chance(repeated[rows], by_chance[rows], share) for rows, share in parts):
         # Where many rows are equal anyway, one copy more teaches a model nothing.
-        return Copies(_apart_unless(n_rows * chances < 5, equal), True)
+        return Copies(_numbers_shared_only_if(n_rows * chances < 5, equal), True)
     exact = pd.factorize(equal * (labels.max() + 1) + labels)[0]
     is_copy = (np.bincount(exact)[exact] > 1) & (n_rows**2 * chances < 0.01)
-    return Copies(_apart_unless(is_copy, exact), False) if is_copy.any() else None
+    return Copies(_numbers_shared_only_if(is_copy, exact), False) if is_copy.any() else None
 
 
-def _beyond_chance(repeated: Flags, by_chance: Floats, share: float) -> bool:
+def _repeats_exceed_chance(repeated: Flags, by_chance: Floats, share: float) -> bool:
+    """Tell whether far more rows repeat than expected, by at least a `share` of all rows."""
     found, expected = int(repeated.sum()), float(by_chance.sum())
     # Rows repeat two at a time, which doubles the variance.
     noise = float(np.sqrt(2 * by_chance @ (1 - by_chance)))
@@ -46,18 +55,19 @@ def _beyond_chance(repeated: Flags, by_chance: Floats, share: float) -> bool:
     return bool(found - expected >= max(10, share * len(repeated), far_more, 4 * noise))
 
 
-def _apart_unless(tied: Flags, numbers: Indices) -> Indices:
+def _numbers_shared_only_if(tied: Flags, numbers: Indices) -> Indices:
+    """Renumber the rows, so that only those marked `tied` still share their numbers."""
     return pd.factorize(np.where(tied, numbers, -1 - np.arange(len(numbers))))[0]
 
 
 def equal_rows(features: Any) -> Indices:
-    """A number for each row, shared by equal rows."""
+    """Return a number for each row, which rows with equal features share."""
     if isinstance(features, np.ndarray):
         return equal_items(features)[1]
     if not isinstance(features, pd.DataFrame):
         return pd.factorize(features @ np.random.default_rng(0).random(features.shape[1]))[0]
     mixed, bits = np.zeros((2, len(features)), np.uint64)
-    for values, _ in _columns(features):
+    for values, _ in _columns_as_floats(features):
         np.add(values, 0.0, out=bits.view(float))  # −0.0 becomes 0.0.
         mixed ^= bits
         mixed *= _MIXER
@@ -66,24 +76,28 @@ def equal_rows(features: Any) -> Indices:
 
 
 def row_chances(features: Any) -> Floats:
-    """The chance that a new row equals each row, as a product over the columns.
+    """Estimate, for each row, the probability that a newly drawn row would equal it.
 
-    A column's value is counted among the rows that agree on all earlier columns while those are
-    many, and after that among those that agree on the one that predicts it best.
+    The estimate is a product over the columns, by the chain rule. A value's frequency is taken
+    among the rows that agree on all earlier columns, as long as those are many. After that it is
+    taken among the rows that agree on the single earlier column that makes the value likeliest.
     """
     n_rows = features.shape[0]
     if isinstance(features, np.ndarray):  # Two images are never equal by chance.
         return np.zeros(n_rows)
     chances, group = np.ones(n_rows), np.zeros(n_rows, np.int64)
     columns = [
-        (pd.factorize(v, use_na_sentinel=False), is_number) for v, is_number in _columns(features)
+        (pd.factorize(v, use_na_sentinel=False), is_number)
+        for v, is_number in _columns_as_floats(features)
     ]
     columns.sort(key=lambda column: len(column[0][1]))
     codes = [column for (column, _), _ in columns]
     for k, ((column, distinct), is_number) in enumerate(columns):
-        share, finer = _share_among(group, column)
+        share, finer = _share_within_group(group, column)
         anywhere = np.bincount(column)[column]
-        near = [_share_among(other, column)[0] for other in codes[max(k - _NEIGHBOURS, 0) : k]]
+        near = [
+            _share_within_group(other, column)[0] for other in codes[max(k - _NEIGHBOURS, 0) : k]
+        ]
         fallback = np.fmax.reduce([anywhere / n_rows, *near])
         # A value of a handful of rows may be common only because of the copies in question.
         unusual = _chances_on_grid(distinct, np.bincount(column))[column] if is_number else 0.0
@@ -96,7 +110,7 @@ def row_chances(features: Any) -> Floats:
 
 
 def _chances_on_grid(distinct: Floats, counts: Indices) -> Floats:
-    """Each value's chance, from the rows near it and the step to which all are rounded."""
+    """Estimate each value's probability as the density near it times the step of rounding."""
     chances = counts / counts.sum()
     order = np.argsort(distinct)[: np.count_nonzero(~np.isnan(distinct))]
     if len(order) > 2 * _NEIGHBOURS:
@@ -108,22 +122,28 @@ def _chances_on_grid(distinct: Floats, counts: Indices) -> Floats:
     return chances
 
 
-def _share_among(group: Indices, column: Indices) -> tuple[Floats, Indices]:
-    """The share of each row's group that has its value (NaN if small), and those subgroups."""
+def _share_within_group(group: Indices, column: Indices) -> tuple[Floats, Indices]:
+    """Return the share of each row's group that has the row's value, and the groups split by value.
+
+    The share is NaN in a small group.
+    """
     finer = pd.factorize(group * (column.max() + 1) + column)[0]
     alike = np.bincount(group)[group]
-    return np.where(alike >= _ENOUGH, np.bincount(finer)[finer] / alike, np.nan), finer
+    return np.where(alike >= _FEWEST_IN_GROUP, np.bincount(finer)[finer] / alike, np.nan), finer
 
 
-def _columns(features: Any) -> Iterator[tuple[Floats, bool]]:
-    """Each column, and whether it holds numbers."""
+def _columns_as_floats(features: Any) -> Iterator[tuple[Floats, bool]]:
+    """Yield each column as floats (a category by its code), and whether the column is numeric."""
     for _, values in columns_of(features):
         is_number = not isinstance(values, pd.Categorical)
         yield (values if is_number else values.codes.astype(float)), is_number
 
 
 def columns_of(features: Any) -> Iterator[tuple[Any, Any]]:
-    """Names and values. The fullest columns, by their place, stand for a sparse table."""
+    """Yield the name and the values of each feature column.
+
+    A sparse table yields only its 200 fullest columns, named by position. Images yield nothing.
+    """
     if isinstance(features, pd.DataFrame):
         yield from ((name, column.values) for name, column in features.items())
     if not hasattr(features, "tocsr"):

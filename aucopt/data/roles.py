@@ -1,7 +1,7 @@
-"""What a user may say of a table's columns.
+"""The roles that a user can give to the columns of a table, such as target, weight or group.
 
-This one table gives the Python arguments, the commands' flags, the ``dataset.`` keys and their
-reference. It imports no numerical library, since ``--help`` reads it.
+The class `Roles` gives the Python arguments, the commands' flags, the ``dataset.`` keys and their
+reference. This module imports no numerical library, since ``--help`` reads it.
 """
 
 from collections.abc import Sequence
@@ -14,10 +14,12 @@ Names = str | Sequence[str] | None
 
 
 class Role(NamedTuple):
-    """`takes` is what names it: one column, several, or a value.
+    """The description of one role that a column can have, such as target or weight.
 
-    A role that is `per_row` is no feature, and may be an array beside arrays. One that `demands`
-    asks something of every method. Those that are `monitored` apply to later rows too.
+    `takes` says what the user gives: one column, several columns, or a value. `meaning` is the help
+    text. A `per_row` role's column is no feature, and beside ``(X, y)`` it may be given as an
+    array. A role that `demands` asks something of every method. A `monitored` role also applies to
+    the later rows on which a stored model is monitored.
     """
 
     takes: Literal["column", "columns", "value"]
@@ -28,11 +30,14 @@ class Role(NamedTuple):
 
 
 def _role(takes: Any, meaning: str, **facts: bool) -> Any:
+    """Declare a field of `Roles`, with None as its default and its description as metadata."""
     return field(default=None, metadata={"role": Role(takes, meaning, **facts)})
 
 
 @dataclass(frozen=True)
 class Roles:
+    """What a user has said about a table's columns: which is the target, the weight and so on."""
+
     target: Any = _role(
         "column", "The column to predict, or several that are labels.", per_row=True, monitored=True
     )
@@ -120,7 +125,7 @@ class Roles:
     )
 
     def named(self) -> dict[str, list[str]]:
-        """The columns that each role names."""
+        """Return the list of column names given for each role that takes columns."""
         return {
             name: name_list(getattr(self, name))
             for name, role in ROLES.items()

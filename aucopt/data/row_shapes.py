@@ -1,4 +1,4 @@
-"""Rows that are not one observation each: totals, pieces of a life, and cells of counts."""
+"""Detect rows that are not one observation each: totals, pieces of a survival time, counts."""
 
 from collections.abc import Mapping
 
@@ -11,31 +11,42 @@ from aucopt.core.errors import InputError
 
 
 def row_of_totals(columns: Mapping[str, Floats], target: str) -> int | None:
-    """The first or one of the last rows, if it is the others' sum in the target or two columns."""
+    """Return the position of a row that holds the totals of the other rows, or None.
+
+    Only the first row and the last three are examined. A row of totals must be the others' sum in
+    the `target` column, or in two other columns.
+    """
     votes: dict[int, int] = {}
     for name, values in columns.items():
-        ends = np.array([0, *range(max(len(values) - 3, 1), len(values))])
-        rest = np.nansum(values) - values[ends]
+        candidates = np.array([0, *range(max(len(values) - 3, 1), len(values))])
+        rest = np.nansum(values) - values[candidates]
         # Each cell may have been rounded after the sum was taken.
-        is_sum = np.abs(values[ends] - rest) < 2e-3 * np.abs(rest)
-        for row in ends[is_sum]:
-            if (
-                np.count_nonzero(np.abs(values) > 0) > 10
-                and np.count_nonzero(values == values[row]) == 1
-            ):
-                votes[row] = votes.get(row, 0) + 1 + (name == target)
-    return next((int(row) for row, count in votes.items() if count > 1), None)
+        is_sum = np.abs(values[candidates] - rest) < 2e-3 * np.abs(rest)
+        for row in candidates[is_sum]:
+            has_many_terms = np.count_nonzero(np.abs(values) > 0) > 10
+            if has_many_terms and np.count_nonzero(values == values[row]) == 1:
+                votes[row] = votes.get(row, 0) + (2 if name == target else 1)
+    for row, count in votes.items():
+        if count >= 2:
+            return int(row)
+    return None
 
 
 def entry_cautions(
     columns: Mapping[str, Floats], stops: Floats, event: Flags, units: Indices | None
 ) -> list[Caution]:
-    """Refuses (start, stop] rows, and doubts a column that bounds the times from below."""
+    """Return a caution for each column that looks like a time of late entry in survival data.
+
+    Such a column is hardly ever above the survival time, `stops`. If the rows are (start, stop]
+    pieces of longer times, the table is refused. `units` number the subjects, if those are known.
+    """
     found = []
     for name, starts in columns.items():
         if not np.mean(starts <= stops) >= 0.99 or np.nanmin(starts) < 0:
             continue
-        if np.mean(starts == stops) < 0.5 and _continues(starts, stops, event, units):
+        if np.mean(starts == stops) < 0.5 and _rows_continue_each_other(
+            starts, stops, event, units
+        ):
             raise InputError(
                 f"Rows start, in {name!r}, where others stop, so each is one piece (start, stop] "
                 "of a longer time. aucopt takes one row for each subject: keep its whole time, "
@@ -52,21 +63,31 @@ def entry_cautions(
     return found
 
 
-def _continues(starts: Floats, stops: Floats, event: Flags, units: Indices | None) -> bool:
-    later = (starts > np.nanmin(starts)) & (starts < stops)
-    if units is None:  # Only a censored piece can be followed by another.
-        begun, ended = (pd.Series(v).value_counts() for v in (starts[later], stops[~event]))
-        matched = np.minimum(begun, ended.reindex(begun.index, fill_value=0)).sum()
-        is_telling = len(begun) > 1 and matched >= 0.5 * np.count_nonzero(~event)
-        exact = np.count_nonzero(starts[later] % 1) >= 10
-        return bool(matched >= max(10, 0.95 * later.sum()) and (is_telling or exact))
-    pieces = pd.MultiIndex.from_arrays([units[later], starts[later]])
-    matched = pieces.isin(pd.MultiIndex.from_arrays([units, stops])).sum()
-    return bool(matched >= max(10, 0.5 * (len(units) - len(np.unique(units)))))
+def _rows_continue_each_other(
+    starts: Floats, stops: Floats, event: Flags, units: Indices | None
+) -> bool:
+    """Tell whether rows start where others stop, as the pieces of one survival time do."""
+    starts_late = (starts > np.nanmin(starts)) & (starts < stops)
+    if units is not None:
+        pieces = pd.MultiIndex.from_arrays([units[starts_late], starts[starts_late]])
+        matched = pieces.isin(pd.MultiIndex.from_arrays([units, stops])).sum()
+        return bool(matched >= max(10, 0.5 * (len(units) - len(np.unique(units)))))
+    begun = pd.Series(starts[starts_late]).value_counts()
+    # Only a censored piece can be followed by another.
+    ended = pd.Series(stops[~event]).value_counts()
+    matched = np.minimum(begun, ended.reindex(begun.index, fill_value=0)).sum()
+    most_are_continued = len(begun) > 1 and matched >= 0.5 * np.count_nonzero(~event)
+    # Whole numbers may well match by chance, but fractions seldom do.
+    has_fractions = np.count_nonzero(starts[starts_late] % 1) >= 10
+    nearly_all_match = matched >= max(10, 0.95 * starts_late.sum())
+    return bool(nearly_all_match and (most_are_continued or has_fractions))
 
 
 def holds_counts(copies: Indices, labels: Indices, weights: Floats) -> bool:
-    """Whether equal rows were merged into one for each outcome, with their number as its weight."""
+    """Tell whether a table is aggregated: one row per features and outcome, weighted by a count.
+
+    Rows with equal features share a number in `copies`, and rows with equal targets in `labels`.
+    """
     repeated = np.bincount(copies)[copies] > 1
     if repeated.sum() < max(20, 0.3 * len(copies)) or labels.max() > len(labels) / 4:
         return False

@@ -20,7 +20,7 @@ from aucopt.pairs.target import TWO_CLASSES, Target
 
 # Strata with fewer rows are pooled, since folds could not share them out.
 _SMALLEST_STRATUM = 10
-# What a test set that is no file is called.
+# Messages use this name for a test set that does not come from a file.
 TEST_SET = "the test set"
 
 
@@ -43,7 +43,9 @@ class Table:
     labels : tuple of str
         The negative class's name and the positive's; `classes` has them in the target's type.
     weights : ndarray or None
+        Each row's weight.
     groups : ndarray or None
+        Rows that share a number are not independent, and count as one observation in inference.
     times : ndarray or None
         Times are seconds since 1970 if `dated`.
     utc_offsets : ndarray or None
@@ -61,6 +63,7 @@ class Table:
     group_names : list of str or None
         What each number in `groups` stands for.
     folds : Categorical or None
+        Each row's fold, if a column gives the folds.
     values : ndarray or None
         An ordered target, or the censored times. Grades are places in `order`, from 0.
     order : list of str or None
@@ -68,16 +71,17 @@ class Table:
     within : ndarray of int or None
         The groups inside which pairs count. `pair_columns` names the target, event and within.
     origin : str
+        Where the table came from, in words.
     linked : ndarray of int or None
-        Rows that share a number never train and test at once: those of one group or id, and copies.
+        Rows that share a number stay on one side of a split: those of one group or id, and copies.
     given_groups : Categorical or None
         The user's own groups, before any others were joined to them.
     roles : dict
-        The columns and positive values that later rows should have too.
+        The columns and positive values that a model expects again when it is monitored.
     notes : list of str
-        What was left out.
+        Sentences on the rows and columns that were left out, or treated specially.
     warnings : list of str
-        What looks wrong.
+        Sentences on what looks wrong with the table.
 
     Examples
     --------
@@ -115,7 +119,7 @@ class Table:
     groups_are_copies: bool = False
     roles: dict[str, Any] = field(default_factory=dict)
     test_name: str = TEST_SET
-    # Rows that get the other class whenever they train.
+    # These rows have their class flipped whenever they train, which simulates label noise.
     mislabelled: Flags | None = None
 
     @property
@@ -124,7 +128,7 @@ class Table:
 
     @property
     def item_shape(self) -> list[int] | None:
-        """Of each image or the like, if the features are one array."""
+        """Return the shape of one row's features if they are images or the like, or else None."""
         return list(self.features.shape[1:]) if isinstance(self.features, np.ndarray) else None
 
     @property
@@ -133,27 +137,37 @@ class Table:
 
     @cached_property
     def cautions(self) -> list[Caution]:
-        """Leaks are looked for only now, so that a resumed sweep loads no kernel."""
+        """Return the reasons to doubt results on this table, such as a column that leaks.
+
+        Leaks are looked for only on first use, so that a resumed sweep loads no compiled code.
+        """
         from aucopt.data.leakage_checks import leak_cautions
 
         names = self.order if self.target.has_many_scores else None
         return [*leak_cautions(self.features, self.target, self.first_index, names), *self.doubts]
 
-    def doubting(self, *cautions: Caution) -> "Table":
-        """With further cautions. Those about rows are notes too, of what was done with them."""
+    def with_cautions(self, *cautions: Caution) -> "Table":
+        """Return a copy of the table with more cautions. Those about rows also become notes."""
         notes = [caution.text for caution in cautions if caution.kind == "rows"]
         return replace(self, notes=self.notes + notes, doubts=[*self.doubts, *cautions])
 
     @property
     def shown_labels(self) -> list[str]:
-        """The ends of a number's range are rounded, unless many rows have them."""
+        """Return the names of the classes, or a numeric target's range, as a report may show them.
+
+        An end of the range is rounded unless many rows have it, since it could point to a person.
+        """
         if self.target.type != "ordered" or self.order:
             return list(self.labels)
         values = self.target.labels
-        return [
-            label if (values == end).sum() >= FEWEST_SHOWN else f"about {float(f'{end:.2g}'):g}"
-            for label, end in zip(self.labels, (values.min(), values.max()), strict=True)
-        ]
+        shown = []
+        for label, end in zip(self.labels, (values.min(), values.max()), strict=True):
+            if (values == end).sum() >= FEWEST_SHOWN:
+                shown.append(label)
+            else:
+                two_digits = float(f"{end:.2g}")
+                shown.append(f"about {two_digits:g}")
+        return shown
 
     @property
     def warnings(self) -> list[str]:
@@ -173,7 +187,7 @@ class Table:
 
     @cached_property
     def strata(self) -> Indices:
-        """Kinds of row of which a split gives each side its share."""
+        """Return each row's stratum, such as its class, for stratified splitting."""
         strata = self.target.strata
         if self.target.has_classes and self.within is None:
             return strata
@@ -184,53 +198,64 @@ class Table:
         return np.unique(np.where(is_small, -1, strata), return_inverse=True)[1]
 
     def classes_among(self, rows: Indices) -> tuple[Target, Floats | None]:
-        """Some rows' target and weights, which a horizon makes those of two classes."""
+        """Return the target and the weights of some rows.
+
+        Censored times with a horizon become two weighted classes: an event by then, or none.
+        """
         return self.target.take(rows).as_classes(self.weights_of(rows))
 
     def pairs_among(self, rows: Indices) -> Pairs:
-        """The pairs that some rows make."""
+        """Return the pairs among some rows that a score should put in the right order."""
         target, weights = self.classes_among(rows)
         return target.pairs(weights)
 
     def units_among(self, rows: Indices) -> float:
-        """How many independent rows or groups they have on the rarer side of their pairs."""
+        """Return the effective number of independent rows or groups in the rarer class of `rows`.
+
+        For other targets, the rarer side of the pairs takes the place of the rarer class.
+        """
         groups = None if self.groups is None else self.groups[rows]
         return self.pairs_among(rows).independent_units(groups)
 
     def count_pairs(self, rows: Indices) -> int:
-        """How many pairs some rows make, whatever they weigh."""
-        if facts := self._facts_of(rows):
+        """Count the comparable pairs among some rows, whatever their weights."""
+        facts = self._pair_facts_of(rows)
+        if facts:
             return facts["count"]
         return math.prod(int(side.sum()) for side in self.pairs_among(rows).sides())
 
     @property
     def has_demands(self) -> bool:
-        """Whether it asks for something that not every method can do."""
+        """Tell whether the table needs something that some methods lack, such as weights."""
         is_plain = self.weights is None and self.target.kind == TWO_CLASSES
         return not is_plain or bool(self.directions) or not self.has_columns
 
     @property
     def asks_for_review(self) -> bool:
-        """Whether it was described as for a sign-off, which the report then serves."""
+        """Tell whether the table's roles call for a report that reviews a model for use.
+
+        Those roles are existing scores, monotone directions, special codes, a segment and a
+        horizon.
+        """
         is_described = self.scores or self.directions or self.special or "segment" in self.segments
         return bool(is_described or self.target.kind.horizon)
 
     def features_of(self, rows: Indices) -> Any:
-        """The features of some rows."""
+        """Return the features of some rows."""
         return self.features.take(rows) if self.has_columns else self.features[rows]
 
     def weights_of(self, rows: Indices) -> Floats | None:
-        """The weights of some rows, if the table has any."""
+        """Return the weights of some rows, or None if the table has no weights."""
         return None if self.weights is None else self.weights[rows]
 
     def fit_weights_of(self, rows: Indices) -> Floats | None:
-        """The same with a mean of 1, so that their scale changes no fit."""
+        """Return some rows' weights scaled to a mean of 1, so that their unit changes no fit."""
         return None if self.weights is None else with_mean_one(self.weights[rows])
 
     def summary(self, rows: Indices | None = None) -> dict[str, Any]:
-        """The size and roles of the table, or of some rows, as a record stores them."""
+        """Return the size and roles of the table, or of some rows, for a run's stored record."""
         target = self.target if rows is None else self.target.take(rows)
-        pairs = self._pair_facts if rows is None else self._facts_of(rows)
+        pairs = self._pair_facts if rows is None else self._pair_facts_of(rows)
         categorical = int((self.features.dtypes == "category").sum()) if self.has_columns else 0
         return {
             "rows": len(target.labels),
@@ -253,17 +278,19 @@ class Table:
 
     @cached_property
     def _pair_facts(self) -> dict[str, Any] | None:
-        return self._facts_of(np.arange(len(self.rows)))
+        return self._pair_facts_of(np.arange(len(self.rows)))
 
-    def _facts_of(self, rows: Indices) -> dict[str, Any] | None:
+    def _pair_facts_of(self, rows: Indices) -> dict[str, Any] | None:
+        """Describe the target and count the pairs among some rows. Return None for two classes."""
         if self.target.kind == TWO_CLASSES:
             return None
         from aucopt.pairs.layout import Layout
 
-        layouts = [
-            Layout(each.target.pairs(None if each.weights is None else np.sign(each.weights)))
-            for each in self.target.take(rows).contrasts(self.weights_of(rows))
-        ]
+        layouts = []
+        for contrast in self.target.take(rows).contrasts(self.weights_of(rows)):
+            # With weights of 0 or 1, the total weight of the pairs is their number.
+            counts = None if contrast.weights is None else np.sign(contrast.weights)
+            layouts.append(Layout(contrast.target.pairs(counts)))
         return {
             "target": self.target.type,
             "columns": self.pair_columns,
@@ -276,7 +303,7 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the cells. It stays the same from release to release."""
+        """Return a hash of the table's cells, which stays the same from release to release."""
         hashed = hashlib.sha256()
 
         def add(item: Any) -> None:
@@ -293,7 +320,7 @@ class Table:
                 add(part)
         elif self.item_shape:
             add(self.features.dtype.str)
-            for item in self.features:  # Never a copy of the whole.
+            for item in self.features:  # Going row by row avoids a copy of the whole array.
                 hashed.update(np.ascontiguousarray(item).data)
         else:
             for name, column in self.features.items():
@@ -319,11 +346,11 @@ class Table:
 
     @cached_property
     def identity(self) -> str:
-        """A hash of the cells, and of all else about the table that reaches a stored run."""
-        periods = [values.codes for _, values in self.segments.values()]
+        """Return a hash of the table's cells and of all else about it that affects a stored run."""
+        segment_codes = [values.codes for _, values in self.segments.values()]
         arrays = [
             array.tobytes()
-            for array in (*periods, self.utc_offsets, self.linked)
+            for array in (*segment_codes, self.utc_offsets, self.linked)
             if array is not None
         ]
         facts = [

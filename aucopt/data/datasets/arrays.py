@@ -1,4 +1,4 @@
-"""``(X, y)`` as a table."""
+"""Build a table from arrays ``(X, y)``, as scikit-learn takes them."""
 
 from typing import Any
 
@@ -19,33 +19,40 @@ from aucopt.metrics.targets import time_and_event
 
 
 def is_arrays(data: Any) -> bool:
+    """Tell whether an argument is a pair ``(X, y)``, rather than a table or several tables."""
     if not isinstance(data, tuple) or len(data) != 2:
         return False
     X, y = data
-    return (
-        (hasattr(X, "shape") or isinstance(X, list))
-        # Two tables to compare on would share their target column.
-        and not (is_frame(X) and is_frame(y) and (len(X) != len(y) or {*X.columns} & {*y.columns}))
-        and np.ndim(y) > 0
-    )
+    if not (hasattr(X, "shape") or isinstance(X, list)):
+        return False
+    # Two tables to compare on would differ in length, or share their target column.
+    if is_frame(X) and is_frame(y) and (len(X) != len(y) or {*X.columns} & {*y.columns}):
+        return False
+    return np.ndim(y) > 0
 
 
-def _labels(y: Any) -> Any:
-    """Collections of images often keep theirs in shape (n, 1)."""
+def _is_structured(y: Any) -> bool:
+    """Tell whether y is a structured array, as scikit-survival's targets are."""
+    return bool(getattr(getattr(y, "dtype", None), "names", None))
+
+
+def _as_labels(y: Any) -> Any:
+    """Convert y to an array, flattening the shape (n, 1) that collections of images often use."""
     y = as_array(y)
     return y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
 
 
 def _label_columns(y: Any) -> pd.DataFrame:
+    """Convert a two-dimensional y to a DataFrame. Unnamed columns become y0, y1 and so on."""
     if is_frame(y):
         return as_pandas(y)
     return pd.DataFrame(y.toarray() if hasattr(y, "toarray") else y).add_prefix("y")
 
 
-def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
-    from scipy import sparse
-
-    (X, y), (X_test, y_test) = train, test
+def _stack_train_and_test(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
+    """Put a test set's ``(X, y)`` below the training set's. Refuse shapes that do not match."""
+    X, y = train
+    X_test, y_test = test
     if (
         np.shape(X)[1:] != np.shape(X_test)[1:]
         or np.shape(y_test) != (np.shape(X_test)[0], *np.shape(y)[1:])
@@ -56,90 +63,116 @@ def _stacked(train: tuple[Any, Any], test: Any) -> tuple[Any, Any]:
             "(X, y) and test need the same columns, and a label for each row, not the shapes "
             f"{shapes}."
         )
+    return _stack_features(X, X_test), _stack_targets(y, y_test)
+
+
+def _stack_features(X: Any, X_test: Any) -> Any:
+    from scipy import sparse
+
     if is_frame(X):
         X = as_pandas(X)
-        other = X_test if is_frame(X_test) else pd.DataFrame(X_test, columns=X.columns)
-        X = with_test_rows(X, other, Roles().named())
-    elif np.ndim(X) > 2:
-        X, X_test = finite_items(X, "X"), finite_items(X_test, "The test X")
+        if not is_frame(X_test):
+            X_test = pd.DataFrame(X_test, columns=X.columns)
+        return with_test_rows(X, X_test, Roles().named())
+    if np.ndim(X) > 2:
+        X = finite_items(X, "X")
+        X_test = finite_items(X_test, "The test X")
         if (X.dtype.kind == "f") != (X_test.dtype.kind == "f"):
             raise InputError(
                 f"X holds {X.dtype}, and the test X {X_test.dtype}. Prepare both in the same way."
             )
-        X = np.concatenate([X, X_test])
-    else:
-        X = (
-            sparse.vstack([X, X_test])
-            if hasattr(X, "tocsr")
-            else pd.concat([*map(pd.DataFrame, (X, np.asarray(X_test)))]).to_numpy()
-        )
-    if getattr(getattr(y, "dtype", None), "names", None):
-        return X, np.concatenate([y, y_test])
+        return np.concatenate([X, X_test])
+    if hasattr(X, "tocsr"):
+        return sparse.vstack([X, X_test])
+    return pd.concat([pd.DataFrame(X), pd.DataFrame(np.asarray(X_test))]).to_numpy()
+
+
+def _stack_targets(y: Any, y_test: Any) -> Any:
+    if _is_structured(y):
+        return np.concatenate([y, y_test])
     if np.ndim(y) == 2:
-        own, other = _label_columns(y), _label_columns(y_test)
+        train, test = _label_columns(y), _label_columns(y_test)
         if is_frame(y) and is_frame(y_test):
-            other = other[match_columns(other.columns, own.columns, "The test labels")]
-        return X, pd.concat([own, other.set_axis(own.columns, axis=1)], ignore_index=True)
-    return X, pd.concat([as_series(y), as_series(y_test)], ignore_index=True)
+            test = test[match_columns(test.columns, train.columns, "The test labels")]
+        return pd.concat([train, test.set_axis(train.columns, axis=1)], ignore_index=True)
+    return pd.concat([as_series(y), as_series(y_test)], ignore_index=True)
 
 
 def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table:
-    """The columns of an array are called x0, x1 and so on. A role's array covers `test` too."""
-    X, y, first_test_row = as_array(X), _labels(y), None
+    """Build a table from features X and a target y, and perhaps a `test` set's ``(X, y)``.
+
+    The columns of an array are called x0, x1 and so on. A role such as ``weight`` may be given as
+    an array, which covers the rows of X and then those of `test`.
+    """
+    X = as_array(X)
+    y = _as_labels(y)
     options = {key: as_columns(value) for key, value in options.items()}
+    first_test_row = None
     if test is not None:
         if not is_arrays(test):
             raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
-        test = as_array(test[0]), _labels(test[1])
-        first_test_row, (X, y) = np.shape(X)[0], _stacked((X, y), test)
+        test = as_array(test[0]), _as_labels(test[1])
+        first_test_row = np.shape(X)[0]
+        X, y = _stack_train_and_test((X, y), test)
     if "target" in options:
         raise InputError("With (X, y), y is the target; remove target=.")
-    if getattr(getattr(y, "dtype", None), "names", None):
+    if _is_structured(y):
         y, options["event"] = time_and_event(y, options.get("event"))
-    is_sparse = hasattr(X, "tocsr")
-    if np.ndim(X) < 2:
-        raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")
-    matrix = None
-    if np.ndim(X) > 2:
-        frame, matrix = pd.DataFrame(index=range(len(X))), finite_items(X, "X")
-    elif is_sparse:
-        from scipy import sparse
-
-        check_width("X", X.shape[1], is_sparse=True)
-        frame, matrix = (
-            pd.DataFrame(index=range(X.shape[0])),
-            sparse.csr_matrix(X, dtype=float, copy=True),
-        )
-        matrix.sum_duplicates()
-        check_finite(matrix, "X")
-    else:
-        check_width("X", np.shape(X)[1])
-        check_cells("X", *np.shape(X))
-        frame = as_pandas(X).copy() if is_frame(X) else pd.DataFrame(X).add_prefix("x")
-    given = {
-        key: options[key]
-        for key in (*PER_ROW, "segment")
-        if not isinstance(options.get(key), str | None)
-    }
-    if np.asarray(options.get("scores")).dtype.kind == "f":
-        given["scores"] = options["scores"]
+    frame, matrix = _as_frame_and_matrix(X)
+    arrays = _roles_given_as_arrays(options)
     if np.ndim(y) == 2 and np.shape(y)[0] == len(frame) and np.shape(y)[1] > 1:
         labels = _label_columns(y).set_axis(frame.index)
-        frame, options["target"] = pd.concat([frame, labels], axis=1), list(labels)
+        frame = pd.concat([frame, labels], axis=1)
+        options["target"] = list(labels)
     else:
-        given = {"target": y} | given
-    for role, values in given.items():
+        arrays = {"target": y} | arrays
+    for role, values in arrays.items():
         if np.shape(values) != (len(frame),):
+            argument = "y" if role == "target" else role
+            rows_of = "X" if test is None else "X and then of test"
             raise InputError(
-                f"{'y' if role == 'target' else role} must have one value for each of the "
-                f"{len(frame):,} rows of X{' and then of test' * (test is not None)}, not the "
-                f"shape {np.shape(values)}."
+                f"{argument} must have one value for each of the {len(frame):,} rows of {rows_of}, "
+                f"not the shape {np.shape(values)}."
             )
-        options[role] = role if role not in frame else f"({role})"
-        frame[options[role]] = as_series(values).array
+        column = f"({role})" if role in frame else role
+        frame[column] = as_series(values).array
+        options[role] = column
     table = frame_table(
         frame, options, origin="arrays", matrix=matrix, first_test_row=first_test_row
     )
-    if matrix is None and not is_frame(X):  # New arrays line up with it, unused columns and all.
+    if matrix is None and not is_frame(X):
+        # An array that a model scores later must have the same columns, unused ones included.
         table.cell_options["array_width"] = np.shape(X)[1]
     return table
+
+
+def _as_frame_and_matrix(X: Any) -> tuple[pd.DataFrame, Any]:
+    """Return X as a DataFrame and None. If X is sparse or images, return an empty frame and X."""
+    if np.ndim(X) < 2:
+        raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")
+    if np.ndim(X) > 2:
+        return pd.DataFrame(index=range(len(X))), finite_items(X, "X")
+    if hasattr(X, "tocsr"):
+        from scipy import sparse
+
+        check_width("X", X.shape[1], is_sparse=True)
+        matrix = sparse.csr_matrix(X, dtype=float, copy=True)
+        matrix.sum_duplicates()
+        check_finite(matrix, "X")
+        return pd.DataFrame(index=range(X.shape[0])), matrix
+    check_width("X", np.shape(X)[1])
+    check_cells("X", *np.shape(X))
+    if is_frame(X):
+        return as_pandas(X).copy(), None
+    return pd.DataFrame(X).add_prefix("x"), None
+
+
+def _roles_given_as_arrays(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options, such as a weight, that hold a value for each row and not a name."""
+    arrays = {}
+    for role in (*PER_ROW, "segment"):
+        if not isinstance(options.get(role), str | None):
+            arrays[role] = options[role]
+    if np.asarray(options.get("scores")).dtype.kind == "f":
+        arrays["scores"] = options["scores"]
+    return arrays

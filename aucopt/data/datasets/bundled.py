@@ -13,10 +13,19 @@ from aucopt.data.table import Table
 
 _FOLDER = Path(__file__).parents[1] / "tables"
 _CREDIT_CODES = ["SEX", "EDUCATION", "MARRIAGE", *(f"PAY_{month}" for month in (0, 2, 3, 4, 5, 6))]
+# The blog post "AUC as an objective function" used these ten one-hot encoded columns.
 _POST_COLUMNS = [
-    "PAY_2=2", "PAY_0=0", "PAY_0=2", "LIMIT_BAL", "PAY_AMT1",
-    "PAY_AMT2", "PAY_3=2", "PAY_2=0", "PAY_AMT3", "PAY_4=2",
-]  # fmt: skip
+    "PAY_2=2",
+    "PAY_0=0",
+    "PAY_0=2",
+    "LIMIT_BAL",
+    "PAY_AMT1",
+    "PAY_AMT2",
+    "PAY_3=2",
+    "PAY_2=0",
+    "PAY_AMT3",
+    "PAY_4=2",
+]
 _UCI = "the UCI Machine Learning Repository"
 _SOURCES = {
     "the R package modeldata": (
@@ -31,11 +40,11 @@ _UNSOUND = {
 }
 
 
-def _read(table: str) -> pd.DataFrame:
+def _read_bundled_file(table: str) -> pd.DataFrame:
     return pd.read_csv(_FOLDER / f"{table}.csv.gz", engine="pyarrow")
 
 
-def _table(
+def _build_bundled_table(
     frame: pd.DataFrame,
     name: str,
     *,
@@ -44,7 +53,10 @@ def _table(
     distinct: bool = False,
     **options: Any,
 ) -> Table:
-    """`distinct` drops repeated rows; `max_rows` then keeps a random sample, always the same."""
+    """Build a table from a bundled file's rows, noting where the data came from.
+
+    `distinct` drops repeated rows. `max_rows` then keeps a random sample, which is always the same.
+    """
     check_flag("dataset.distinct", distinct)
     notes = []
     repeats = frame.duplicated() if distinct else pd.Series(False)
@@ -62,7 +74,10 @@ def _table(
             frame = frame.sample(max_rows, random_state=0).sort_index()
     # In these tables, a few equal rows are different observations.
     table = frame_table(frame, {"target": target, **options}, "dataset.", heeds_few_copies=False)
-    source = next((source for source, names in _SOURCES.items() if name in names.split()), _UCI)
+    source = _UCI
+    for package, names in _SOURCES.items():
+        if name in names.split():
+            source = package
     rows = frame.index.to_numpy("int64")[table.rows]
     return replace(
         table, rows=rows, notes=notes + table.notes, origin=f"{source}, bundled with aucopt"
@@ -70,8 +85,10 @@ def _table(
 
 
 def load_bundled(table: str, **options: Any) -> Table:
-    check_choice("dataset.table", table, sorted(p.name.split(".")[0] for p in _FOLDER.glob("*.gz")))
-    loaded = _table(_read(table), table, **options)
+    """Load one of the tables that ship with aucopt, by its name."""
+    names = sorted(path.name.split(".")[0] for path in _FOLDER.glob("*.gz"))
+    check_choice("dataset.table", table, names)
+    loaded = _build_bundled_table(_read_bundled_file(table), table, **options)
     if table in _UNSOUND:
         text = f"{table} is unfit for conclusions: {_UNSOUND[table]}"
         loaded.doubts.append(Caution(text, "unsound"))
@@ -79,8 +96,9 @@ def load_bundled(table: str, **options: Any) -> Table:
 
 
 def load_credit(all_columns: bool = False, **options: Any) -> Table:
-    """The credit table, one-hot encoded: all 91 columns, or the ten that the post chose."""
-    frame = pd.get_dummies(
-        _read("credit").drop(columns="ID"), columns=_CREDIT_CODES, prefix_sep="=", dtype=float
-    )
-    return _table(frame if all_columns else frame[[*_POST_COLUMNS, "target"]], "credit", **options)
+    """Load the credit-card default table, one-hot encoded: ten chosen columns, or all 91."""
+    frame = _read_bundled_file("credit").drop(columns="ID")
+    frame = pd.get_dummies(frame, columns=_CREDIT_CODES, prefix_sep="=", dtype=float)
+    if not all_columns:
+        frame = frame[[*_POST_COLUMNS, "target"]]
+    return _build_bundled_table(frame, "credit", **options)

@@ -1,8 +1,9 @@
-"""``dataset=file``: a user's own table."""
+"""Load a table from the user's own file, for ``dataset=file``."""
 
 import inspect
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -47,47 +48,35 @@ def load_file(
     keep_default_na: bool = True,
     **columns: Any,
 ) -> Table:
-    """`columns` are the fields of `Roles`. From Python, `test_path` may be a DataFrame."""
-    own = list(inspect.signature(load_file).parameters)[:-1]
-    check_keys("dataset.", columns, [*own, *ROLES])
+    """Load a table from a file of any supported format, and perhaps a separate test set.
+
+    `columns` are the fields of `Roles`. From Python, `test_path` may be a DataFrame.
+    """
+    own_options = list(inspect.signature(load_file).parameters)[:-1]
+    check_keys("dataset.", columns, [*own_options, *ROLES])
     if path is None:
         raise InputError("dataset=file needs the file: add dataset.path=FILE.")
-    layout: dict[str, Any] = {
-        "header": header,
-        "skipped": Skipped.of(skiprows, skipfooter, "dataset."),
-        "quoting": quoting,
-        "na_values": tuple(name_list(na_values)),
-    }
-    source = Source(Path(str(path)).expanduser(), format, sep, encoding, sheet, **layout)
+    source = Source(
+        Path(str(path)).expanduser(),
+        format,
+        sep,
+        encoding,
+        sheet,
+        header=header,
+        skipped=Skipped.of(skiprows, skipfooter, "dataset."),
+        quoting=quoting,
+        na_values=tuple(name_list(na_values)),
+    )
     sources = [source]
     if test_path is not None and not is_frame(test_path):
         sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
-    options = Roles(target, **columns)
-    named = options.named()
+    roles = Roles(target, **columns)
+    named = roles.named()
     # LIBSVM files often have no suffix, and never a named target.
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
-        if given := [
-            key
-            for key, v in (named | {"special": options.special}).items()
-            if key != "target" and v and v != ["qid"]
-        ]:
-            raise InputError(
-                "LIBSVM files have no column names; remove ", Setting(f"dataset.{given[0]}"), "."
-            )
-        if is_frame(test_path):
-            raise InputError("The test set of a LIBSVM file is a LIBSVM file too.")
-        try:
-            return _sparse_table(sources, options)
-        except InputError as error:
-            if source.kind() == "libsvm" or not isinstance(error.__context__, ValueError):
-                raise
-            raise InputError(
-                error.message, " A table with a header needs ", Setting("dataset.target"), "."
-            ) from None
+        return _load_libsvm(sources, roles, test_path)
 
-    frame, line_of, found_sep = read_sheet(
-        source, [name for names in named.values() for name in names]
-    )
+    frame, line_of, found_sep = read_sheet(source, list(chain.from_iterable(named.values())))
     if target is None:
         raise InputError(
             "Name the column to predict with ",
@@ -95,16 +84,18 @@ def load_file(
             ". ",
             likely_targets(frame),
         )
-    n_first, width = frame.shape
+    n_train, width = frame.shape
+    test_name = sources[1].name if len(sources) > 1 else TEST_SET
     if test_path is not None:
         frame = with_test_rows(frame, test_path if is_frame(test_path) else sources[1], named)
 
     def where(row: int) -> str:
-        part, number = (0, row) if row < n_first else (1, row - n_first)
-        return f"data row {number + 1} of {[*(s.name for s in sources), TEST_SET][part]}"
+        if row < n_train:
+            return f"data row {row + 1} of {source.name}"
+        return f"data row {row - n_train + 1} of {test_name}"
 
     def skip_option(rows: list[int]) -> str:
-        lines = [line_of(row) for row in rows if row < n_first]
+        lines = [line_of(row) for row in rows if row < n_train]
         return source.skipped.option_with(lines) if lines else ""
 
     cells = Cells(
@@ -114,53 +105,88 @@ def load_file(
         frame,
         cells,
         source.name,
-        options,
-        origin=_origin(sources),
+        roles,
+        origin=_describe_origin(sources),
         sep=found_sep,
-        first_test_row=None if test_path is None else n_first,
-        test_name=sources[1].name if sources[1:] else TEST_SET,
+        first_test_row=None if test_path is None else n_train,
+        test_name=test_name,
     )
-    if header is False:  # Position is all that names a column, so new files must line up.
-        table.cell_options["widths"] = [width, width - (str(target) == str(width - 1))]
+    if header is False:
+        # Only its position names a column, so a file that is scored later must line up with this
+        # one. It may lack the target if that is the last column.
+        is_target_last = str(target) == str(width - 1)
+        table.cell_options["widths"] = [width, width - 1 if is_target_last else width]
     return table
 
 
 def _test_source(source: Source, path: Path, skiprows: object) -> Source:
-    """A test file of the same format is skipped alike, but a listed line only if it is equal."""
+    """Return a test file's source, with those of the training file's options that apply to it.
+
+    A line that ``skiprows`` lists by number is skipped in the test file only if it reads the same
+    in both files.
+    """
     test = replace(source, path=path)
     kind = source.kind()
     if test.kind() != kind:
-        own = {key: getattr(source, key) for key in OPTIONS_OF[test.kind()]}
-        return Source(path, na_values=source.na_values, **own)
+        options = {key: getattr(source, key) for key in OPTIONS_OF[test.kind()]}
+        return Source(path, na_values=source.na_values, **options)
     if isinstance(skiprows, Integral) or not source.skipped.lines:
         return test
     if kind not in ("csv", "arff", "libsvm", "excel"):
         return replace(test, skipped=replace(test.skipped, lines=frozenset()))
-    ours, theirs = _numbered_lines(source, kind), _numbered_lines(test, kind)
-    shared = frozenset(line for line in source.skipped.lines if ours.get(line) == theirs.get(line))
+    in_train = _numbered_lines(source, kind)
+    in_test = _numbered_lines(test, kind)
+    shared = frozenset(
+        line for line in source.skipped.lines if in_train.get(line) == in_test.get(line)
+    )
     return replace(test, skipped=replace(test.skipped, lines=shared))
 
 
 def _numbered_lines(source: Source, kind: str) -> dict[int, Any]:
+    """Return a text file's lines, or an Excel sheet's rows, by their number from 1."""
     with source.reading(kind):
-        lines = (
-            sheet_cells(source)[0].to_numpy().tolist()
-            if kind == "excel"
-            else source.utf8().splitlines()
-        )
+        if kind == "excel":
+            lines = sheet_cells(source)[0].to_numpy().tolist()
+        else:
+            lines = source.utf8().splitlines()
     return dict(enumerate(lines, 1))
 
 
-def _origin(sources: list[Source]) -> str:
+def _describe_origin(sources: list[Source]) -> str:
     return "the file " + ", tested on ".join(source.name for source in sources)
 
 
-def _sparse_table(sources: list[Source], roles: Roles) -> Table:
-    """A LETOR file's qid is its `within`, unless it is given another role."""
+def _load_libsvm(sources: list[Source], roles: Roles, test_path: Any) -> Table:
+    """Load LIBSVM files as a table, refusing the options that such files cannot have."""
+    for role, value in (roles.named() | {"special": roles.special}).items():
+        if role != "target" and value and value != ["qid"]:
+            raise InputError(
+                "LIBSVM files have no column names; remove ", Setting(f"dataset.{role}"), "."
+            )
+    if is_frame(test_path):
+        raise InputError("The test set of a LIBSVM file is a LIBSVM file too.")
+    try:
+        return _libsvm_table(sources, roles)
+    except InputError as error:
+        if sources[0].kind() == "libsvm" or not isinstance(error.__context__, ValueError):
+            raise
+        # The file was taken for LIBSVM only because no target was named, and it did not parse.
+        raise InputError(
+            error.message, " A table with a header needs ", Setting("dataset.target"), "."
+        ) from None
+
+
+def _libsvm_table(sources: list[Source], roles: Roles) -> Table:
+    """Build a sparse table from a LIBSVM training file, and perhaps a test file.
+
+    If the rows have query ids (``qid``), they are paired only within a query, unless the user gives
+    ``qid`` another role.
+    """
     from scipy import sparse
 
     matrices, targets = zip(*map(read_libsvm, sources), strict=True)
-    width, first = matrices[0].shape[1], first_index(matrices[0])
+    width = matrices[0].shape[1]
+    first = first_index(matrices[0])
     check_width(sources[0].name, width, is_sparse=True)
     for matrix, source in zip(matrices[1:], sources[1:], strict=True):
         check_same_base(matrix, range(first, width), source.name)
@@ -180,7 +206,7 @@ def _sparse_table(sources: list[Source], roles: Roles) -> Table:
         Cells(),
         sources[0].name,
         replace(roles, target="label"),
-        origin=_origin(sources),
+        origin=_describe_origin(sources),
         first_test_row=len(targets[0]) if len(sources) > 1 else None,
         test_name=sources[-1].name,
         matrix=sparse.vstack(matrices, format="csr")[:, first:],

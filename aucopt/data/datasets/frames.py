@@ -1,4 +1,4 @@
-"""From a frame of raw cells to a `Table`."""
+"""Build a `Table` from a DataFrame of raw cells. Every source of data ends up here."""
 
 import inspect
 import os
@@ -18,7 +18,7 @@ from aucopt.data.datasets.row_facts import row_facts
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.independent_groups import with_ids, with_rows_linked
 from aucopt.data.limits import check_cells, check_width
-from aucopt.data.names import check_distinct, match_columns, name_list
+from aucopt.data.names import check_distinct, match_roles, name_list
 from aucopt.data.parsing import special_columns
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.parsing.labels import Labels
@@ -32,12 +32,12 @@ from aucopt.data.table import TEST_SET, Table
 
 
 def table_from_frame(frame: pd.DataFrame, target: Names, **options: Any) -> Table:
-    """A DataFrame as a dataset. The options are those of ``dataset=file``.
+    """Build a labelled table from a DataFrame. The options are those of ``dataset=file``.
 
     Parameters
     ----------
     frame : DataFrame
-        Of pandas or polars.
+        A pandas or polars DataFrame.
     {roles}
     keep_default_na : bool, default True
         False makes ``NA``, ``?`` and the like ordinary text.
@@ -66,33 +66,41 @@ def table_from_frame(frame: pd.DataFrame, target: Names, **options: Any) -> Tabl
 def frame_table(
     frame: Any, options: dict[str, Any], prefix: str = "", test: Any = None, **facts: Any
 ) -> Table:
-    """`facts` are for `build_table`, and `prefix` is how an unknown option is spelt."""
-    check_keys(prefix, options, [*ROLES, *_READING])
+    """Build a table from a DataFrame and a dict of options, and perhaps a separate test set.
+
+    `test` is a DataFrame or a path. `prefix` precedes an unknown option's name in the error.
+    `facts` are passed on to `build_table`.
+    """
+    check_keys(prefix, options, [*ROLES, *_READING_OPTIONS])
     if not is_frame(frame):
         raise InputError(f"Expected a pandas or polars DataFrame, not {type(frame).__name__}.")
-    cells, skipped = _reading(**{key: options[key] for key in _READING if key in options})
+    cells, skipped = _parse_reading_options(
+        **{key: options[key] for key in _READING_OPTIONS if key in options}
+    )
     roles = Roles(**{key: options[key] for key in ROLES if key in options})
     rows = skipped.from_frame(as_pandas(frame), "the table")
     if test is not None and len(rows):
-        first = rows.index[-1] + 1
+        first_test_row = rows.index[-1] + 1
         if isinstance(test, str | os.PathLike):
             test = Source(Path(test).expanduser(), na_values=tuple(cells.na_values))
         elif not is_frame(test):
             raise InputError(
                 f"Beside a DataFrame, test is a DataFrame or a path, not {type(test).__name__}."
             )
-        name = test.name if isinstance(test, Source) else TEST_SET
-        rows, facts = (
-            with_test_rows(rows, test, roles.named()),
-            facts | {"first_test_row": first, "test_name": name},
-        )
-        cells = replace(
-            cells, where=lambda k: f"row {k + 1}" if k < first else f"row {k - first + 1} of {name}"
-        )
+        test_name = test.name if isinstance(test, Source) else TEST_SET
+        rows = with_test_rows(rows, test, roles.named())
+        facts |= {"first_test_row": first_test_row, "test_name": test_name}
+
+        def where(row: int) -> str:
+            if row < first_test_row:
+                return f"row {row + 1}"
+            return f"row {row - first_test_row + 1} of {test_name}"
+
+        cells = replace(cells, where=where)
     return build_table(rows, cells, "The table", roles, **facts)
 
 
-def _reading(
+def _parse_reading_options(
     *,
     keep_default_na: bool = True,
     na_values: Names = None,
@@ -101,6 +109,7 @@ def _reading(
     skiprows: int | Sequence[int] = 0,
     skipfooter: int = 0,
 ) -> tuple[Cells, Skipped]:
+    """Turn the options for reading a DataFrame into a cell parser and the rows to skip."""
     skipped = Skipped.of(skiprows, skipfooter, "")
     cells = Cells(
         decimal,
@@ -114,11 +123,14 @@ def _reading(
 
 
 def _spell_out_roles(function: Any) -> None:
-    """In its signature and its docstring, for `help` and the reference."""
-    signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+    """Write every role into a function's signature and docstring, for `help` and the manual."""
+    signature = inspect.signature(function)
+    keyword = inspect.Parameter.KEYWORD_ONLY
     *first, _ = signature.parameters.values()
     roles = [inspect.Parameter(name, keyword, default=None) for name in list(ROLES)[1:]]
-    function.__signature__ = signature.replace(parameters=[*first, *roles, *_READING.values()])
+    function.__signature__ = signature.replace(
+        parameters=[*first, *roles, *_READING_OPTIONS.values()]
+    )
     types = {"column": " : str", "columns": " : str or list of str", "value": ""}
     lines = "\n".join(
         f"{name}{types[role.takes]}\n    {role.meaning}" for name, role in ROLES.items()
@@ -126,7 +138,7 @@ def _spell_out_roles(function: Any) -> None:
     function.__doc__ = (inspect.getdoc(function) or "").replace("{roles}", lines)
 
 
-_READING = inspect.signature(_reading).parameters
+_READING_OPTIONS = inspect.signature(_parse_reading_options).parameters
 _spell_out_roles(table_from_frame)
 
 
@@ -144,72 +156,89 @@ def build_table(
     first_index: int = 0,
     heeds_few_copies: bool = True,
 ) -> Table:
-    """Beside a `matrix`, sparse or of images, the frame holds only the columns that have a role."""
+    """Parse a DataFrame of raw cells into a table, check it, and group its dependent rows.
+
+    `source` names the table in errors, and `origin` in reports. `sep` is a text file's separator.
+    The rows from the index label `first_test_row` on are a separate test set. If the features are a
+    `matrix`, sparse or of images, the frame holds only the columns that have a role. Without
+    `heeds_few_copies`, a few equal rows count as different observations.
+    """
     named = _named_columns(frame, roles, source, cells.prefix)
-    pair_columns = {role: name for role in ("target", "event", "within") for name in named[role]}
-    if len(set(pair_columns.values())) < len(pair_columns):
-        raise InputError(f"The columns for {' and '.join(pair_columns)} must all differ.")
-    target, event = pair_columns["target"], pair_columns.get("event")
+    pair_columns = _pair_columns(named)
     labels = read_target(frame, named, roles, cells)
     last_row = frame.index[-1]
-    frame = frame if labels.labelled.all() else frame[labels.labelled]
+    if not labels.labelled.all():
+        frame = frame[labels.labelled]
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
     columns = typed_columns(frame, cells, named)
     if not columns.features and not named["scores"] and matrix is None:
         reasons = [Message(" ", reason) for reason in columns.reasons]
         raise InputError(f"{source} has no usable feature column.", *reasons)
-    _refuse_totals(frame, columns, labels, target, cells, last_row)
-    rows = frame.index.to_numpy(np.int64)
-    is_test = None if first_test_row is None else rows >= first_test_row
-    meanings = _meanings(frame, cells, named, roles, list(columns.numbers()), source)
-    for name, codes in meanings["special"].items():
+    _refuse_totals(frame, columns, labels, pair_columns["target"], cells, last_row)
+    declared = _parse_scores_and_constraints(
+        frame, cells, named, roles, list(columns.numbers()), source
+    )
+    for name, codes in declared["special"].items():
         columns.features[name] = with_exact_codes(columns.features[name], frame[name], codes)
+    cell_options = cells.options()
     percent = [name for name in columns.numbers() if cells.holds_percent(frame[name])]
+    if percent:
+        cell_options["percent"] = percent
     facts = row_facts(frame, cells, named, roles)
+
+    rows = frame.index.to_numpy(np.int64)
+    if matrix is None:
+        features = pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
+    else:
+        features = _take_rows(matrix, rows)
+    is_test = None
+    if first_test_row is not None:
+        is_test = rows >= first_test_row
+        rows = rows - is_test * first_test_row  # A test set numbers its own rows from 0.
     table = Table(
-        pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
-        if matrix is None
-        else _rows_of(matrix, rows),
+        features,
         replace(labels.target, within=facts.pop("within", None)),
-        rows if is_test is None else rows - is_test * (first_test_row or 0),
+        rows,
         labels.names,
         is_test=is_test,
         test_name=test_name,
         first_index=first_index,
-        cell_options=cells.options() | ({"percent": percent} if percent else {}),
+        cell_options=cell_options,
         classes=labels.classes,
         origin=origin,
-        notes=columns.notes + _missing_scores(meanings["scores"]),
+        notes=columns.notes + _notes_on_missing_scores(declared["scores"]),
         order=labels.order,
         pair_columns=pair_columns,
-        roles=_remembered(roles, named, labels),
-        **meanings,
+        roles=_roles_for_monitoring(roles, named, labels),
+        **declared,
         **facts,
     )
     _require_a_pair(table, source)
-    table = with_ids(table.doubting(*labels.doubts, *columns.doubts), columns.ids, cells.prefix)
-    if event is not None:
+    table = table.with_cautions(*labels.doubts, *columns.doubts)
+    table = with_ids(table, columns.ids, cells.prefix)
+    if named["event"]:
         starts = columns.numbers(with_unused=True)
         if table.times is not None:
             starts[named["time"][0]] = table.times
         doubts = entry_cautions(starts, table.target.labels, table.positive, table.groups)
-        table = table.doubting(*doubts)
+        table = table.with_cautions(*doubts)
     return with_rows_linked(table, heeds_few_copies)
 
 
 def _named_columns(
     frame: pd.DataFrame, roles: Roles, source: str, prefix: str
 ) -> dict[str, list[str]]:
-    """The columns of each role, as the header spells them."""
-    header, given = list(frame.columns), roles.named()
+    """Check a table's size and header, and return each role's columns as the header spells them."""
+    header = list(frame.columns)
+    given = roles.named()
     width = len(given["keep"]) or len(header) - sum(map(len, given.values()))
     check_width(source, width)
     check_cells(source, len(frame), width)
     check_distinct(header, source)
     if not len(frame):
         raise InputError(f"{source} has no rows.")
-    named = {key: names and match_columns(header, names, source) for key, names in given.items()}
+    named = match_roles(header, given, source)
     for key, names in named.items():
         if ROLES[key].takes == "column" and len(names) > 1 and key != "target":
             raise InputError(Setting(f"{prefix}{key}"), " names one column, not several.")
@@ -219,15 +248,28 @@ def _named_columns(
     return named
 
 
-def _remembered(roles: Roles, named: dict[str, list[str]], labels: Labels) -> dict[str, Any]:
+def _pair_columns(named: dict[str, list[str]]) -> dict[str, str]:
+    """Return the columns that decide which rows are paired: the target, event and within."""
+    columns = {role: named[role][-1] for role in ("target", "event", "within") if named[role]}
+    if len(set(columns.values())) < len(columns):
+        raise InputError(f"The columns for {' and '.join(columns)} must all differ.")
+    return columns
+
+
+def _roles_for_monitoring(
+    roles: Roles, named: dict[str, list[str]], labels: Labels
+) -> dict[str, Any]:
+    """Return the roles that a model stores, so that it can read later rows in the same way."""
     given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
     given |= {"positive": labels.positives, "scores": None, "decreasing": None}
-    found = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
-    horizon = labels.target.kind.horizon
-    return found if horizon is None else found | {"horizon": horizon}
+    stored = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
+    if labels.target.kind.horizon is not None:
+        stored["horizon"] = labels.target.kind.horizon
+    return stored
 
 
-def _rows_of(matrix: Matrix, rows: Any) -> Matrix:
+def _take_rows(matrix: Matrix, rows: Any) -> Matrix:
+    """Return some rows of a sparse matrix, or of an array of images."""
     from scipy import sparse
 
     if isinstance(matrix, np.ndarray):
@@ -240,20 +282,25 @@ def _rows_of(matrix: Matrix, rows: Any) -> Matrix:
 def _refuse_totals(
     frame: pd.DataFrame, columns: Columns, labels: Labels, target: str, cells: Cells, last_row: int
 ) -> None:
+    """Refuse a table that has a row of totals, as spreadsheets often do."""
     numbers = columns.numbers()
     if not labels.target.has_classes and labels.order is None:
         numbers[target] = labels.target.labels
-    elif labels.doubts and (plain := cells.plain_numbers(frame[target])) is not None:
-        numbers[target] = plain
-    if (row := row_of_totals(numbers, target)) is not None:
-        place = int(frame.index[row])
+    elif labels.doubts:  # A total among the classes is an extra value, and so raises a doubt.
+        plain = cells.plain_numbers(frame[target])
+        if plain is not None:
+            numbers[target] = plain
+    position = row_of_totals(numbers, target)
+    if position is not None:
+        row = int(frame.index[position])
+        advice = cells.skip_advice([row], last_row) or " Remove it."
         raise InputError(
-            f"The numbers in {cells.where(place)} are the totals of the other "
-            f"rows.{cells.skip_advice([place], last_row) or ' Remove it.'}"
+            f"The numbers in {cells.where(row)} are the totals of the other rows.{advice}"
         )
 
 
 def _require_a_pair(table: Table, source: str) -> None:
+    """Refuse a table in which no two rows can be ranked against each other."""
     if table.target.has_roc_curve or (len(table.rows) and table.target.pairs(table.weights).exist):
         return
     column = table.pair_columns.get("within")
@@ -264,10 +311,15 @@ def _require_a_pair(table: Table, source: str) -> None:
     )
 
 
-def _meanings(
-    frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]], roles: Roles,
-    numeric: list[str], source: str,
-) -> dict[str, Any]:  # fmt: skip
+def _parse_scores_and_constraints(
+    frame: pd.DataFrame,
+    cells: Cells,
+    named: dict[str, list[str]],
+    roles: Roles,
+    numeric: list[str],
+    source: str,
+) -> dict[str, Any]:
+    """Parse existing scores, monotone directions and special codes, as fields of `Table`."""
     if named["target"][0] in named["scores"]:
         raise InputError("The target cannot be one of ", cells.setting("scores"), ".")
     usable = numeric + named["scores"]
@@ -277,19 +329,22 @@ def _meanings(
     special = special_columns.special_codes(
         roles.special, usable, cells, f"{source}, among its numbers,"
     )
-    scores = {
-        name: special_columns.existing_score(
-            frame[name], cells, special.pop(name, []), directions.pop(name, 1)
-        )
-        for name in dict.fromkeys(named["scores"])
-    }
+    scores = {}
+    for name in dict.fromkeys(named["scores"]):
+        # An existing score is no feature, so its codes and direction are applied here and removed.
+        codes = special.pop(name, [])
+        direction = directions.pop(name, 1)
+        scores[name] = special_columns.existing_score(frame[name], cells, codes, direction)
     return {"scores": scores, "directions": directions, "special": special}
 
 
-def _missing_scores(scores: dict[str, Floats]) -> list[str]:
-    return [
-        f"{name!r} is missing in {count:,} of {len(values):,} rows. Those rows can train, but are "
-        "tested under no method, so that all are compared on the same rows."
-        for name, values in scores.items()
-        if (count := int(np.isnan(values).sum()))
-    ]
+def _notes_on_missing_scores(scores: dict[str, Floats]) -> list[str]:
+    notes = []
+    for name, values in scores.items():
+        count = int(np.isnan(values).sum())
+        if count:
+            notes.append(
+                f"{name!r} is missing in {count:,} of {len(values):,} rows. Those rows can train, "
+                "but are tested under no method, so that all are compared on the same rows."
+            )
+    return notes

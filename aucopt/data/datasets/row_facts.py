@@ -1,4 +1,4 @@
-"""What belongs to each row without being a feature: its weight, groups, time and segment."""
+"""Parse what each row has beside its features and target: weight, groups, time and segment."""
 
 from typing import Any
 
@@ -19,33 +19,36 @@ def row_facts(
     roles: Roles,
     counted: Flags | None = None,
 ) -> dict[str, Any]:
-    """By the fields of `Table`. `named` has the frame's own spelling of each column.
+    """Parse each row's weight, groups, fold, time and segment, keyed by the attributes of `Table`.
 
-    Periods are long enough to hold some of the rows that are `counted`.
+    `named` lists the columns of each role, as the frame spells them. If `counted` marks some rows,
+    periods of time are made long enough to hold a fair number of those.
     """
 
-    def levels(name: str, need: str) -> pd.Categorical:
+    def parse_groups(name: str, need: str) -> pd.Categorical:
         values = cells.groups(frame[name], name in named["categorical"])
-        _require(cells, frame[name], values.codes >= 0, need)
+        _require_in_every_row(cells, frame[name], values.codes >= 0, need)
         return values
 
     facts: dict[str, Any] = {"segments": {}}
     for name in named["weight"]:
         facts["weights"] = cells.numbers(frame[name])
-        _require(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
+        _require_in_every_row(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
     for name in named["group"]:
-        facts["given_groups"] = given = levels(name, "a group")
-        facts |= {"groups": given.codes.astype(np.int64), "group_names": list(given.categories)}
+        groups = parse_groups(name, "a group")
+        facts["given_groups"] = groups
+        facts["groups"] = groups.codes.astype(np.int64)
+        facts["group_names"] = list(groups.categories)
     for name in named["within"]:
-        facts["within"] = levels(name, "a group").codes.astype(np.int64)
+        facts["within"] = parse_groups(name, "a group").codes.astype(np.int64)
     for name in named["folds"]:
-        facts["folds"] = levels(name, "a fold")
+        facts["folds"] = parse_groups(name, "a fold")
     for name in named["segment"]:
         segments = segments_of(frame[name], cells, name in named["categorical"])
         facts["segments"]["segment"] = (name, segments)
     for name in named["time"]:
         times, offsets = cells.times(frame[name], roles.time_format)
-        _require(cells, frame[name], ~np.isnan(times), "a time")
+        _require_in_every_row(cells, frame[name], ~np.isnan(times), "a time")
         dated = offsets is not None
         facts |= {"times": times, "dated": dated}
         if offsets is not None and offsets.any():
@@ -57,7 +60,8 @@ def row_facts(
     return facts
 
 
-def _require(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
+def _require_in_every_row(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
+    """Refuse a column unless every row is `valid`. `need` says what each row must have."""
     if not valid.all():
         advice = cells.marker_advice(column, ~valid)
         raise InputError(cells.describe(column, ~valid), f", but every row needs {need}.{advice}")

@@ -1,4 +1,7 @@
-"""Scores made elsewhere, in long form: a line for each method, split and row."""
+"""Read scores that were made elsewhere, given in long form: a line per method, split and row.
+
+Here a "line" is a row of that long DataFrame, and a "row" is a row of the table that was scored.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,17 +24,20 @@ from aucopt.pairs.many import MULTI_CLASS, ManyLabels
 
 _NEEDED = ("objective", "row", "label", "score")
 _DEFAULTS = {"dataset": "table", "seed": 0, "fold": -1, "part": "test"}
-# What belongs to a row, and so must be the same whichever method scores it.
+# These belong to a row, and so must be the same whichever method scores it.
 _FACTS = ("label", "weight", "group", "segment", "period", "event", "within")
 
 
 PARTS = ("train", "test")
-# For each part that a method scores, those rows of the table and their scores.
+# This maps "train" and "test" to the rows that a method scores there, and their scores.
 Sides = dict[str, tuple[Indices, Floats]]
 
 
 class ScoredTable(NamedTuple):
-    """`table` has no feature. `splits` holds each method's scores, by seed and fold."""
+    """One dataset's labels, with the scores that several methods gave its rows.
+
+    `table` has no features. `splits` maps each seed and fold to each method's scores.
+    """
 
     name: str
     table: Table
@@ -40,39 +46,54 @@ class ScoredTable(NamedTuple):
 
 
 def scored_tables(long: Any, **options: Any) -> Iterator[ScoredTable]:
-    for name, lines in _checked(long).groupby("dataset", sort=False, observed=True):
-        lines = lines.reset_index(drop=True)
-        lines["score"] = Cells(prefix="").numbers(lines["score"])
-        labels, scores = lines[["label"]], lines["score"].to_numpy()
-        if np.isnan(scores).any():
-            raise InputError(f"In {name}, some scores are missing. Remove those rows.")
-        if "output" in lines and lines["output"].notna().any():
-            lines, labels, scores = _widened(lines, str(name))
-        row = lines["row"].to_numpy()
-        row = row.astype(np.int64) if row.dtype.kind in "iu" else pd.factorize(row)[0]
-        # A test file numbers its rows anew, so the table has a row once for each of its parts.
-        place = pd.factorize(2 * pd.factorize(row)[0] + (lines["part"] == "test").to_numpy())[0]
-        first = np.empty(place.max() + 1, np.int64)
-        first[place[::-1]] = np.arange(len(place))[::-1]
-        lines["place"] = place
-        methods = list(lines["objective"].unique())
-        splits = {
-            (int(seed), int(fold)): _sides(
-                split, scores[split.index], methods, f"{name}, seed {seed}", fold
-            )
-            for (seed, fold), split in lines.groupby(["seed", "fold"])
-        }
-        _refuse_disagreement(lines, first[place], str(name))
-        table = _table(lines.take(first), labels.take(first), options, str(name))
-        yield ScoredTable(str(name), replace(table, rows=row[first]), methods, splits)
+    """Check a long DataFrame of scores, and yield the labels and scores of each dataset in it.
+
+    `options` are roles, such as ``positive``, that say how to read the labels.
+    """
+    for name, lines in _checked_lines(long).groupby("dataset", sort=False, observed=True):
+        yield _scored_table(str(name), lines.reset_index(drop=True), options)
 
 
-def _widened(lines: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
-    """A line for each row, with its labels and scores in a column for each `output`."""
+def _scored_table(name: str, lines: pd.DataFrame, options: dict[str, Any]) -> ScoredTable:
+    lines["score"] = Cells(prefix="").numbers(lines["score"])
+    labels = lines[["label"]]
+    scores = lines["score"].to_numpy()
+    if np.isnan(scores).any():
+        raise InputError(f"In {name}, some scores are missing. Remove those rows.")
+    if "output" in lines and lines["output"].notna().any():
+        lines, labels, scores = _gather_outputs(lines, name)
+    row = lines["row"].to_numpy()
+    row = row.astype(np.int64) if row.dtype.kind in "iu" else pd.factorize(row)[0]
+    # A test file numbers its rows anew, so a row's number gets one place in the table for
+    # training, and another for testing.
+    is_test = (lines["part"] == "test").to_numpy()
+    place = pd.factorize(2 * pd.factorize(row)[0] + is_test)[0]
+    lines["place"] = place
+    # The lines are assigned in reverse, so that the first line of each place is written last.
+    first_line = np.empty(place.max() + 1, np.int64)
+    first_line[place[::-1]] = np.arange(len(place))[::-1]
+    methods = list(lines["objective"].unique())
+    splits = {}
+    for (seed, fold), split in lines.groupby(["seed", "fold"]):
+        where = f"{name}, seed {seed}"
+        if fold >= 0:
+            where += f", fold {fold}"
+        splits[int(seed), int(fold)] = _scores_by_method(split, scores[split.index], methods, where)
+    _refuse_disagreement(lines, first_line[place], name)
+    table = _table_of_labels(lines.take(first_line), labels.take(first_line), options, name)
+    return ScoredTable(name, replace(table, rows=row[first_line]), methods, splits)
+
+
+def _gather_outputs(lines: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
+    """Merge the lines for a row's classes or labels, which the column ``output`` names, into one.
+
+    Return the merged lines, and their labels and scores with a column for each output.
+    """
     keys = ["objective", "seed", "fold", "part", "row"]
     line = lines.groupby(keys, sort=False, observed=True).ngroup().to_numpy()
     output, names = pd.factorize(lines["output"].astype(str))
-    first, cell = np.unique(line, return_index=True)[1], line * len(names) + output
+    first = np.unique(line, return_index=True)[1]
+    cell = line * len(names) + output
     if len(names) < 2 or (np.bincount(cell, minlength=len(first) * len(names)) != 1).any():
         raise InputError(
             f"In {name}, each row needs one line for each output, of which there are two or more: "
@@ -81,12 +102,17 @@ def _widened(lines: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame
     _refuse_disagreement(lines.drop(columns="label"), first[line], name)
     order = np.argsort(cell).reshape(len(first), -1)
     labels = pd.DataFrame({n: lines["label"].array[order[:, k]] for k, n in enumerate(names)})
-    scores, each = lines["score"].to_numpy()[order], lines.take(first).reset_index(drop=True)
-    pattern = pd.util.hash_pandas_object(labels, index=False)
-    return each.assign(label=pattern, score=scores.sum(axis=1)), labels, scores
+    scores = lines["score"].to_numpy()[order]
+    merged = lines.take(first).reset_index(drop=True)
+    # Later checks compare one label and one score for each line, so a hash and a sum stand in.
+    label_hashes = pd.util.hash_pandas_object(labels, index=False)
+    return merged.assign(label=label_hashes, score=scores.sum(axis=1)), labels, scores
 
 
-def _table(rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], name: str) -> Table:
+def _table_of_labels(
+    rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], name: str
+) -> Table:
+    """Build a table with no features from the scored rows' labels, weights and groups."""
     rows, labels = rows.reset_index(drop=True), labels.reset_index(drop=True)
     roles: dict[str, Any] = {
         role: role
@@ -94,7 +120,8 @@ def _table(rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], na
         # Among several tables, each has only some of these.
         if role in rows and rows[role].notna().any()
     }
-    how, no_features = options["multi_class"], sparse.csr_matrix((len(rows), 0))
+    how = options["multi_class"]
+    no_features = sparse.csr_matrix((len(rows), 0))
     if labels.shape[1] > 1:
         options = options | {"multi_class": None}
     elif how is not None:
@@ -103,12 +130,12 @@ def _table(rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], na
     table = frame_table(cells, {"target": list(labels), **options, **roles}, matrix=no_features)
     if how is not None and isinstance(table.target, ManyLabels):
         check_choice("multi_class", how, MULTI_CLASS)
-        has = table.target.marks == 1
-        if (has.sum(axis=1) != 1).any():
+        is_class = table.target.marks == 1
+        if (is_class.sum(axis=1) != 1).any():
             raise InputError(
                 f"With multi_class, each row of {name} has a label of 1 for one output."
             )
-        table = replace(table, target=MULTI_CLASS[how](has.argmax(axis=1), has.shape[1]))
+        table = replace(table, target=MULTI_CLASS[how](is_class.argmax(axis=1), is_class.shape[1]))
     if len(table.rows) < len(rows):
         raise InputError(f"In {name}, some rows have no label or no event. Remove them.")
     if "period" in rows:
@@ -116,33 +143,37 @@ def _table(rows: pd.DataFrame, labels: pd.DataFrame, options: dict[str, Any], na
     return table
 
 
-def _checked(long: Any) -> pd.DataFrame:
+def _checked_lines(long: Any) -> pd.DataFrame:
+    """Check the columns of a long DataFrame of scores, and fill in those that have a default."""
     if not is_frame(long):
         raise InputError(f"The scores must be a DataFrame, not {type(long).__name__}.")
     frame = as_pandas(long)
     check_distinct(list(frame.columns), "The scores")
     frame = frame.rename(columns=folded)
-    if lacking := [name for name in _NEEDED if name not in frame]:
+    lacking = [name for name in _NEEDED if name not in frame]
+    if lacking:
         raise InputError(
             f"The scores need the columns {listing(_NEEDED)}, and lack {listing(lacking)}."
         )
     if not len(frame):
         raise InputError("The scores have no rows.")
-    if unknown := [name for name in frame if name not in (*_NEEDED, *_DEFAULTS, *_FACTS, "output")]:
+    unknown = [name for name in frame if name not in (*_NEEDED, *_DEFAULTS, *_FACTS, "output")]
+    if unknown:
         raise InputError(
             f"The scores have the column(s) {listing(unknown)}, whose meaning is unknown. Remove "
             f"each, or rename it to one of {listing([*_DEFAULTS, *_FACTS[1:], 'output'], 20)}; "
-            "part says "
-            "'train' or 'test'."
+            "part says 'train' or 'test'."
         )
     # Study.scores() leaves empty what a split or a table does not have.
     unused = [name for name in frame if name not in _NEEDED and frame[name].isna().all()]
     frame = frame.drop(columns=unused)
     for key, value in _DEFAULTS.items():
-        if key not in frame:
-            codes = np.zeros(len(frame), np.int8)
-            is_word = isinstance(value, str)
-            frame[key] = pd.Categorical.from_codes(codes, [value]) if is_word else value
+        if key in frame:
+            continue
+        if isinstance(value, str):
+            frame[key] = pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [value])
+        else:
+            frame[key] = value
     frame = frame.astype(dict.fromkeys(("objective", "dataset", "part"), "category"))
     for name in (*_NEEDED, *_DEFAULTS):
         if frame[name].isna().any() and not (name == "label" and "output" in frame):
@@ -160,10 +191,13 @@ def _checked(long: Any) -> pd.DataFrame:
     return frame.assign(objective=frame["objective"].map(str))
 
 
-def _sides(
-    split: pd.DataFrame, scores: Floats, methods: list[str], where: str, fold: int
+def _scores_by_method(
+    split: pd.DataFrame, scores: Floats, methods: list[str], where: str
 ) -> dict[str, Sides]:
-    where += f", fold {fold}" if fold >= 0 else ""
+    """Return each method's training and test scores in one split, which `where` names.
+
+    Every method must score the same test rows, each of them once.
+    """
     is_test = (split["part"] == "test").to_numpy()
     if not is_test.any():
         raise InputError(f"There are no test rows in {where}.")
@@ -171,34 +205,44 @@ def _sides(
     found: dict[str, Sides] = {}
     for method in methods:
         is_own = (split["objective"] == method).to_numpy()
-        times = np.bincount(place[is_own], minlength=place.max() + 1)[place]
-        if (times > 1).any():
+        times_scored = np.bincount(place[is_own], minlength=place.max() + 1)[place]
+        if (times_scored > 1).any():
             raise InputError(
                 f"In {where}, {method} scores the rows ",
-                quoted_cells(split["row"][times > 1].unique(), 5),
+                quoted_cells(split["row"][times_scored > 1].unique(), 5),
                 " twice. Tell splits apart with seed and fold.",
             )
-        if len(lacking := split["row"][is_test & (times == 0)].unique()):
+        lacking = split["row"][is_test & (times_scored == 0)].unique()
+        if len(lacking):
             raise InputError(
                 f"In {where}, {method} lacks {counted(len(lacking), 'test row')} that other "
                 "methods score: ",
                 quoted_cells(sorted(lacking), 5),
                 ". All must score the same rows.",
             )
-        parts = zip(PARTS, (is_own & ~is_test, is_own & is_test), strict=True)
-        found[method] = {p: (place[on], scores[on]) for p, on in parts if on.any()}
+        found[method] = {}
+        for part, in_part in (("train", is_own & ~is_test), ("test", is_own & is_test)):
+            if in_part.any():
+                found[method][part] = (place[in_part], scores[in_part])
     if not is_test.all():
         _refuse_overlap(split[~is_test], split[is_test], where)
     return found
 
 
 def _refuse_disagreement(lines: pd.DataFrame, first: Indices, dataset: str) -> None:
-    """`first` is the first line of each line's row."""
-    for fact in (name for name in _FACTS if name in lines):
+    """Refuse lines that give one row different labels, weights or groups.
+
+    `first` gives, for each line, the first line about the same row.
+    """
+    for fact in _FACTS:
+        if fact not in lines:
+            continue
         codes = pd.factorize(lines[fact])[0]
-        if (differs := codes != codes[first]).any():
+        differs = codes != codes[first]
+        if differs.any():
             both = lines.iloc[[first[differs.argmax()], differs.argmax()]]
-            methods, values = list(both["objective"]), [CellValue(f"{v}") for v in both[fact]]
+            methods = list(both["objective"])
+            values = [CellValue(f"{value}") for value in both[fact]]
             raise InputError(
                 f"In {dataset}, the {fact} differs between methods or splits for the rows ",
                 quoted_cells(lines["row"][differs].unique(), 5),
@@ -211,7 +255,8 @@ def _refuse_disagreement(lines: pd.DataFrame, first: Indices, dataset: str) -> N
 
 
 def _refuse_overlap(train: pd.DataFrame, test: pd.DataFrame, where: str) -> None:
-    """A test file numbers its rows anew, so a row is on both sides only if it scores the same."""
+    """Refuse a split in which the same rows, or the same groups, both train and test."""
+    # A test file numbers its rows anew, so a shared number is one row only if it scores the same.
     both = train.merge(test, on=["objective", "row"], suffixes=("", " in test"))
     is_same = (both["label"] == both["label in test"]) & (both["score"] == both["score in test"])
     shared = is_same.groupby(both["row"]).all()

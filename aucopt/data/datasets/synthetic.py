@@ -1,4 +1,4 @@
-"""``dataset=synthetic``: two classes of known densities, so that the best score is known too."""
+"""Generate two classes with known densities, so that the best possible score is known too."""
 
 from dataclasses import replace
 from typing import Any
@@ -31,25 +31,23 @@ def load_synthetic(
     draw: int = 0,
     **options: Any,
 ) -> Table:
-    """Its YAML file describes the options. With their defaults the best AUC is Φ(separation/√2)."""
+    """Generate a table of two classes whose features differ by a shift.
+
+    conf/dataset/synthetic.yaml describes the options. With their defaults, the best possible AUC is
+    Φ(separation/√2).
+    """
     from scipy import stats
 
-    for name, count, least in (
-        ("n_rows", n_rows, 2),
-        ("n_test", n_test, 0),
-        ("n_features", n_features, 1),
-        ("draw", draw, 0),
-    ):
-        check_integer(f"dataset.{name}", count, least)
+    check_integer("dataset.n_rows", n_rows, 2)
+    check_integer("dataset.n_test", n_test, 0)
+    check_integer("dataset.n_features", n_features, 1)
+    check_integer("dataset.draw", draw, 0)
     check_cells("dataset=synthetic", n_rows + n_test, n_features)
     check_number("dataset.positive_share", positive_share, below=1)
-    for name, size, limit in (
-        ("separation", separation, 100),
-        ("label_noise", label_noise, 0.5),
-        ("outliers", outliers, 1),
-        ("skew", skew, 5),
-    ):
-        check_number(f"dataset.{name}", size, zero=True, below=limit)
+    check_number("dataset.separation", separation, zero=True, below=100)
+    check_number("dataset.label_noise", label_noise, zero=True, below=0.5)
+    check_number("dataset.outliers", outliers, zero=True, below=1)
+    check_number("dataset.skew", skew, zero=True, below=5)
     check_number("dataset.spread", spread)
     check_number("dataset.tails", 1 if tails is None else tails)
     check_flag("dataset.best", best)
@@ -59,35 +57,44 @@ def load_synthetic(
     scale = np.where(np.arange(n_features) % 2, 1.0, spread)
 
     def sample(count: int, stream: int) -> tuple[Floats, Flags, Flags]:
+        """Draw rows, and return their features, their classes and which labels to flip."""
         rng = np.random.default_rng([draw, stream])
-        truth = rng.permutation(count) < round(positive_share * count)
+        is_positive = rng.permutation(count) < round(positive_share * count)
         X = noise.rvs((count, n_features), random_state=rng)
-        X[truth] = X[truth] * scale + shift
-        wild = rng.random(count) < outliers
-        X[wild] = rng.normal(0, _OUTLIER_SCALE, (wild.sum(), n_features))
-        return X, truth, rng.random(count) < label_noise
+        X[is_positive] = X[is_positive] * scale + shift
+        is_outlier = rng.random(count) < outliers
+        X[is_outlier] = rng.normal(0, _OUTLIER_SCALE, (is_outlier.sum(), n_features))
+        return X, is_positive, rng.random(count) < label_noise
 
     train, test = sample(n_rows, 0), sample(n_test, 1)
     X, y, flips = (np.concatenate(both) for both in zip(train, test, strict=True))
-    frame = pd.DataFrame(np.expm1(skew * X) / skew if skew else X).rename(
-        columns=lambda k: f"x{k + 1}"
-    )
+    skewed = np.expm1(skew * X) / skew if skew else X
+    frame = pd.DataFrame(skewed).rename(columns=lambda k: f"x{k + 1}")
     if not np.isfinite(frame.to_numpy()).all():
         raise InputError("dataset.skew overflows with these outliers or tails; lower one of them.")
     if best:
-        # Flipping labels and bending columns leave the ranking by the likelihood ratio the best.
-        densities = [noise.logpdf(X), noise.logpdf((X - shift) / scale) - np.log(scale)]
-        negative, positive = (density.sum(axis=1) + np.log1p(-outliers) for density in densities)
-        stray = (
-            stats.norm.logpdf(X, 0, _OUTLIER_SCALE).sum(axis=1) + np.log(outliers)
-            if outliers
-            else -np.inf
-        )
-        frame[BEST] = np.logaddexp(positive, stray) - np.logaddexp(negative, stray)
+        # Flipped labels and skewed columns do not change which ranking is best.
+        frame[BEST] = _log_likelihood_ratio(X, noise, shift, scale, outliers)
         options = options | {"scores": BEST}
     table = call_checked(
         "dataset", table_from_frame, frame.assign(target=y.astype(int)), "target", **options
     )
     is_test = np.arange(len(y)) >= n_rows if n_test else None
-    table = replace(table, mislabelled=flips) if label_noise else table
+    if label_noise:
+        table = replace(table, mislabelled=flips)
     return replace(table, is_test=is_test, origin="aucopt's generator of synthetic tables")
+
+
+def _log_likelihood_ratio(
+    X: Floats, noise: Any, shift: Floats, scale: Floats, outliers: float
+) -> Floats:
+    """Return each row's log density as a positive minus that as a negative: the best score."""
+    from scipy import stats
+
+    log_inlier_share = np.log1p(-outliers)
+    negative = noise.logpdf(X).sum(axis=1) + log_inlier_share
+    positive = (noise.logpdf((X - shift) / scale) - np.log(scale)).sum(axis=1) + log_inlier_share
+    outlier = -np.inf
+    if outliers:
+        outlier = stats.norm.logpdf(X, 0, _OUTLIER_SCALE).sum(axis=1) + np.log(outliers)
+    return np.logaddexp(positive, outlier) - np.logaddexp(negative, outlier)

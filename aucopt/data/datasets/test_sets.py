@@ -1,4 +1,4 @@
-"""A separate test set, put below its training rows so that both are read alike."""
+"""Append a separate test set to the training rows, so that both are parsed alike."""
 
 from typing import Any
 
@@ -13,28 +13,44 @@ from aucopt.data.roles import PER_ROW
 
 
 def with_test_rows(frame: pd.DataFrame, test: Any, named: dict[str, list[str]]) -> pd.DataFrame:
-    """`test` is a file's `Source`, or a DataFrame. It may lack the columns that are not used."""
+    """Return the training rows' raw cells, with those of a test set below them.
+
+    `test` is a file's `Source` or a DataFrame. It may lack the columns that are not used. `named`
+    lists the columns of each role.
+    """
     frame = frame.drop(columns="", errors="ignore")
-    dropped, kept = ({folded(name) for name in named[key]} for key in ("drop", "keep"))
-    used = {folded(name) for key in (*PER_ROW, "scores", "segment") for name in named[key]}
-    used |= (kept or set(map(folded, frame.columns))) - dropped
-    needed = [name for name in frame.columns if folded(name) in used]
+    needed = _needed_columns(frame, named)
     rows = read_sheet(test, needed).frame if isinstance(test, Source) else as_pandas(test)
     check_distinct(list(rows.columns), "The test set")
     match_columns(rows.columns, needed, "The test set")
     if not len(rows):
         raise InputError("The test set has no rows.")
     # A dropped id still tells which rows belong together.
-    at_hand = set(map(folded, rows.columns))
-    shared = [name for name in frame.columns if folded(name) in at_hand]
+    in_test = set(map(folded, rows.columns))
+    shared = [name for name in frame.columns if folded(name) in in_test]
     rows = rows[match_columns(rows.columns, shared, "The test set")].set_axis(shared, axis=1)
     # One common type would turn long integers into floats, or numbers into text.
     mixed = {name: object for name in shared if frame[name].dtype != rows[name].dtype}
     both = pd.concat([frame.astype(mixed), rows.astype(mixed)])
     both.index = frame.index.append(rows.index + frame.index[-1] + 1)
-    for name in (name for name in mixed if frame[name].dtype == "category"):
-        own = frame[name].cat
-        further = pd.Index(both[name].dropna().unique()).difference(own.categories, sort=False)
-        is_ordered = own.ordered and not len(further)
-        both[name] = pd.Categorical(both[name], own.categories.append(further), is_ordered)
+    for name in mixed:
+        if frame[name].dtype == "category":
+            both[name] = _as_categories_like(both[name], frame[name])
     return both
+
+
+def _needed_columns(frame: pd.DataFrame, named: dict[str, list[str]]) -> list[str]:
+    """Return the columns that a test set must have: the features, and those with a role."""
+    candidates = named["keep"] or frame.columns
+    used = set(map(folded, candidates)) - set(map(folded, named["drop"]))
+    for role in (*PER_ROW, "scores", "segment"):
+        used.update(map(folded, named[role]))
+    return [name for name in frame.columns if folded(name) in used]
+
+
+def _as_categories_like(column: pd.Series, training: pd.Series) -> pd.Categorical:
+    """Give a column the training column's categories, followed by any new ones."""
+    known = training.cat.categories
+    new = pd.Index(column.dropna().unique()).difference(known, sort=False)
+    is_ordered = training.cat.ordered and not len(new)
+    return pd.Categorical(column, known.append(new), is_ordered)

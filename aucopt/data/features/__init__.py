@@ -1,1 +1,1 @@
-"""From typed columns to the matrix that an estimator fits."""
+"""Preprocessing: turn typed columns into the matrix of numbers that an estimator fits."""

@@ -1,7 +1,8 @@
-"""How one column becomes features, as plain numbers that a model can store."""
+"""The fitted encodings of single columns, held as plain numbers that a model can store."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from aucopt.core.privacy import masked
 
 @dataclass(frozen=True)
 class Ranks:
-    """Maps `values` to `ranks`, linearly in between, and flat beyond."""
+    """A quantile transform: it maps `values` to `ranks`, linearly in between and flat beyond."""
 
     values: list[float]
     ranks: list[float]
@@ -25,16 +26,18 @@ class Ranks:
 
 @dataclass(frozen=True)
 class Spline(Ranks):
-    """Expands the rank in B-splines."""
+    """A quantile transform of a numeric column, followed by a B-spline basis."""
 
     knots: list[float]
     degree: int
 
     @property
     def width(self) -> int:
+        """Return the number of basis functions of the spline."""
         return len(self.knots) - self.degree - 1
 
     def basis(self, x: Floats) -> Floats:
+        """Evaluate each B-spline at the rank of each value, with a row for each value."""
         from scipy.interpolate import BSpline
 
         return BSpline(self.knots, np.eye(self.width), self.degree)(self(x))
@@ -42,7 +45,11 @@ class Spline(Ranks):
 
 @dataclass(frozen=True)
 class Seen:
-    """A column in training: about its range, 1st and 99th percentile; its share of empty cells."""
+    """A summary of a numeric column in training, by which unusual new values are noticed.
+
+    `low` and `high` are its range, and `bulk_low` and `bulk_high` its 1st and 99th percentiles, all
+    rounded. `missing` is its share of empty cells.
+    """
 
     low: float
     bulk_low: float
@@ -52,28 +59,34 @@ class Seen:
 
 
 class Column(ABC):
-    """How one column of the table becomes features."""
+    """The fitted encoding of one column of a table as numeric features."""
 
     name: str
 
     @abstractmethod
-    def feature_names(self) -> list[str]: ...
+    def feature_names(self) -> list[str]:
+        """Return the name of each feature that the column becomes."""
 
     @abstractmethod
     def signs(self) -> list[int]:
-        """The sign that each feature's coefficient must have, or 0."""
+        """Return the sign that each feature's coefficient must have, or 0 if it is free."""
 
     @abstractmethod
-    def write(self, column: pd.Series, out: Floats) -> None: ...
+    def write(self, column: pd.Series, out: Floats) -> None:
+        """Encode a column's values into `out`, which has a column for each feature."""
 
 
 @dataclass(frozen=True)
 class NumericColumn(Column):
-    """A curve in the value, then an indicator for missing and for each of `flagged_codes`.
+    """The fitted encoding of a numeric column: features of its value, then indicators.
 
-    Missing cells and `codes` enter the curve as `fill`. The curve's features are the value, its
-    `ranks`, its `spline` basis, or a step at each of `edges`. With a `direction`, each rises
-    with the value, so coefficients of that sign make the score monotone.
+    The features of the value, called the curve, are one of these: the value itself, its `ranks`,
+    its `spline` basis, or a step at each of `edges`. Missing cells and special `codes` enter the
+    curve as `fill`. The indicators are one for a missing cell, if `flag_missing`, and one for each
+    of `flagged_codes`.
+
+    With a `direction`, each feature of the curve rises with the value, so coefficients of that sign
+    make the score monotone.
     """
 
     name: str
@@ -89,20 +102,22 @@ class NumericColumn(Column):
 
     @property
     def is_plain(self) -> bool:
+        """Tell whether the column's value is used as it is, without splines, ranks or bins."""
         return not self.spline and not self.ranks and self.edges is None
 
     def _curve_names(self) -> list[str]:
         if self.spline:
-            return [
-                f"{self.name} spline {k + 1}" for k in range(abs(self.direction), self.spline.width)
-            ]
-        return (
-            [self.name] if self.edges is None else [f"{self.name} > {e:.10g}" for e in self.edges]
-        )
+            first = abs(self.direction)  # A monotone spline leaves out its first, constant feature.
+            return [f"{self.name} spline {k + 1}" for k in range(first, self.spline.width)]
+        if self.edges is not None:
+            return [f"{self.name} > {edge:.10g}" for edge in self.edges]
+        return [self.name]
 
     def feature_names(self) -> list[str]:
-        flags = [f"{self.name}={code:.10g}" for code in self.flagged_codes]
-        return self._curve_names() + ([f"{self.name} missing"] if self.flag_missing else []) + flags
+        names = self._curve_names()
+        if self.flag_missing:
+            names.append(f"{self.name} missing")
+        return names + [f"{self.name}={code:.10g}" for code in self.flagged_codes]
 
     def signs(self) -> list[int]:
         n_flags = self.flag_missing + len(self.flagged_codes)
@@ -114,13 +129,13 @@ class NumericColumn(Column):
         off_curve = missing | np.isin(values, self.codes) if self.codes else missing
         curve = self._curve(np.where(off_curve, self.fill, values) if off_curve.any() else values)
         out[:, : curve.shape[1]] = curve
-        flags = ([missing] if self.flag_missing else []) + [
-            values == code for code in self.flagged_codes
-        ]
+        flags = [missing] if self.flag_missing else []
+        flags += [values == code for code in self.flagged_codes]
         for position, flag in enumerate(flags, curve.shape[1]):
             out[:, position] = flag
 
     def _curve(self, values: Floats) -> Any:
+        """Return the features of the values: a spline basis, steps, ranks or the values alone."""
         if self.spline:
             basis = self.spline.basis(values)
             if not self.direction:
@@ -135,9 +150,11 @@ class NumericColumn(Column):
 
 @dataclass(frozen=True)
 class CategoricalColumn(Column):
-    """An indicator for each of `levels` (None is missing), and one that `pooled` levels share.
+    """The fitted one-hot encoding of a categorical column.
 
-    Those are rare, so they are masked and not named.
+    Each of `levels` has an indicator, and the level None stands for a missing cell. The rare levels
+    in `pooled` share one more indicator. They are stored as hashes, so that a model does not name
+    them. `missing` is the share of empty cells in training.
     """
 
     name: str
@@ -147,20 +164,26 @@ class CategoricalColumn(Column):
 
     def feature_names(self) -> list[str]:
         shown = ["(missing)" if level is None else level for level in self.levels]
-        return [f"{self.name}={level}" for level in shown + (["(rare)"] if self.pooled else [])]
+        if self.pooled:
+            shown.append("(rare)")
+        return [f"{self.name}={level}" for level in shown]
 
     def signs(self) -> list[int]:
         return [0] * (len(self.levels) + bool(self.pooled))
 
     def slots(self, column: pd.Series) -> Any:
-        """Each row's indicator, or −1 for a category that has none."""
-        pooled = dict.fromkeys(self.pooled, len(self.levels))
-        slot = {level: k for k, level in enumerate(self.levels)}
+        """Return the position of each row's one-hot indicator, or −1 if its category has none."""
+        slot_of = {level: k for k, level in enumerate(self.levels)}
+        pooled = set(self.pooled)
         values = column.array
-        by_code = [
-            slot.get(level, pooled.get(level and masked(level), -1) if pooled else -1)
-            for level in [*values.categories, None]
-        ]
+        by_code = []
+        for level in [*values.categories, None]:  # A missing cell's code, −1, picks the last.
+            if level in slot_of:
+                by_code.append(slot_of[level])
+            elif pooled and masked_level(level) in pooled:
+                by_code.append(len(self.levels))
+            else:
+                by_code.append(-1)
         return np.array(by_code)[values.codes]
 
     def write(self, column: pd.Series, out: Floats) -> None:
@@ -169,18 +192,27 @@ class CategoricalColumn(Column):
         out[slots < 0] = np.nan
 
 
+def masked_level(level: str | None) -> str | None:
+    """Return the hash by which a model stores a rare category. None, for missing, stays None."""
+    return masked(level) if level else level
+
+
 def stored_column(kind: type, stored: Any) -> Column:
-    """msgspec's hook for a `Column`, since ``model.json`` does not tag its two kinds."""
+    """Decode a column's encoding from ``model.json``, which does not say which kind it is.
+
+    This is msgspec's hook for the type `Column`.
+    """
     return msgspec.convert(stored, CategoricalColumn if "levels" in stored else NumericColumn)
 
 
 def spans(columns: list[Column]) -> list[slice]:
+    """Return the slice of the encoded matrix's features that each column fills."""
     edges = np.cumsum([0] + [len(column.signs()) for column in columns]).tolist()
-    return list(map(slice, edges, edges[1:]))
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def expand(frame: pd.DataFrame, columns: list[Column]) -> Floats:
-    """The frame as numbers, before scaling, stored by column. Unknown categories give NaN."""
+    """Encode a DataFrame as an unscaled, column-major matrix. Unknown categories give NaN."""
     places = spans(columns)
     X = np.empty((len(frame), places[-1].stop), order="F")
     for column, span in zip(columns, places, strict=True):

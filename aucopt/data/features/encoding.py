@@ -1,4 +1,4 @@
-"""A fitted preprocessing as plain numbers, so that a run and its stored model share one code."""
+"""The fitted preprocessing of a table, which a run and its stored model both apply."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from aucopt.data.features.nystroem import Nystroem
 def _scale_into(
     out: Floats, X: Floats, start: int, stop: int, centre: Floats, scale: Floats, average: Floats
 ) -> None:
+    """Standardise the rows of X from `start` to `stop` into `out`. NaN becomes `average`."""
     for i in range(start, stop):
         for j in range(len(centre)):
             out[i, j] = average[j] if np.isnan(X[i, j]) else (X[i, j] - centre[j]) / scale[j]
@@ -25,12 +26,15 @@ def _scale_into(
 
 @dataclass(frozen=True)
 class Encoding:
-    """Expand the columns, keep the `selected` features, subtract `centre`, divide by `scale`.
+    """A fitted preprocessing, held as plain numbers so that a model can store it.
 
-    An unknown category then counts as the training `average`, which is zero unless given. A
-    `kernel`, or a user's `transformer`, comes last. Sparse input has no `columns`;
-    `sparse_indices` is the range of its indices. With `by_name`, the frame is passed on as it is.
-    Images and the like have a `shape`. With a `scale` they are flattened, and else left alone.
+    It encodes the `columns`, keeps the `selected` features, subtracts `centre` and divides by
+    `scale`. An unknown category then counts as the training `average`, which is zero unless given.
+    A `kernel`, or a user's `transformer`, comes last.
+
+    Sparse input has no `columns`, and `sparse_indices` is the range of its indices. With `by_name`,
+    a DataFrame is passed on unencoded. Images and the like have a `shape`. They are flattened if
+    there is a `scale`, and otherwise left alone.
     """
 
     columns: list[Column]
@@ -46,54 +50,71 @@ class Encoding:
 
     @property
     def is_portable(self) -> bool:
+        """Tell whether the preprocessing can be saved as JSON, needing no object of the user's."""
         return self.transformer is None and not self.by_name
 
     @property
     def is_additive(self) -> bool:
+        """Tell whether each feature comes from one column, so a linear score splits by column."""
         return self.is_portable and not self.kernel and bool(self.columns)
 
-    def _kept(self, items: list[Any]) -> list[Any]:
+    def _keep_selected(self, items: list[Any]) -> list[Any]:
         return items if self.selected is None else [items[k] for k in self.selected]
 
     def input_names(self) -> list[str]:
+        """Return the names of the selected features, before any kernel or transformer."""
         if self.shape:
-            return self._kept([str(index) for index in range(math.prod(self.shape))])
+            return self._keep_selected([str(index) for index in range(math.prod(self.shape))])
         if self.sparse_indices:
-            return self._kept([str(index) for index in range(*self.sparse_indices)])
-        return self._kept([name for column in self.columns for name in column.feature_names()])
+            return self._keep_selected([str(index) for index in range(*self.sparse_indices)])
+        return self._keep_selected(
+            [name for column in self.columns for name in column.feature_names()]
+        )
 
     def feature_names(self) -> list[str]:
+        """Return the names of the encoded features, or of the kernel's components if it has one."""
         if self.kernel:
             return [f"kernel {k + 1}" for k in range(len(self.kernel.landmarks))]
         return self.input_names()
 
     def signs(self) -> Floats:
-        """The sign that each feature's coefficient must have, or 0."""
+        """Return the sign that each feature's coefficient must have, or 0 if it is free."""
         if self.sparse_indices:
             return np.zeros(0)
-        return np.array(self._kept([s for column in self.columns for s in column.signs()]), float)
+        signs = [sign for column in self.columns for sign in column.signs()]
+        return np.array(self._keep_selected(signs), float)
 
     def transform(self, features: Any) -> Matrix:
+        """Apply the whole preprocessing to a table's features, giving an estimator's input."""
         if self.by_name:
             return self.finish(features.copy())
         if self.shape and not self.scale:
             return features
         X = self.as_matrix(features)
-        return self.finish(self.scaled(X if self.selected is None else X[:, self.selected]))
+        if self.selected is not None:
+            X = X[:, self.selected]
+        return self.finish(self.scaled(X))
 
     def as_matrix(self, features: Any) -> Matrix:
+        """Turn a table's features into a matrix of numbers, before selection and scaling."""
         if self.shape:
             return features.reshape(len(features), -1).astype(float)
         return features if self.sparse_indices else expand(features, self.columns)
 
     def scaled(self, X: Matrix) -> Matrix:
+        """Return a centred and scaled copy of a dense or sparse matrix."""
         scale = np.array(self.scale, float)
         if isinstance(X, np.ndarray):
             average = np.array(self.average or np.zeros(len(scale)), float)
             # NumPy asks for huge pages and Numba does not, which halves the time to fill `out`.
-            out, by_column = np.empty(X.shape), np.asfortranarray(X)
-            terms = np.array(self.centre, float), scale, average
-            in_halves(lambda h: _scale_into(out, by_column, h.start, h.stop, *terms), len(X))
+            out = np.empty(X.shape)
+            by_column = np.asfortranarray(X)
+            centre = np.array(self.centre, float)
+
+            def scale_rows(rows: slice) -> None:
+                _scale_into(out, by_column, rows.start, rows.stop, centre, scale, average)
+
+            in_halves(scale_rows, len(X))
             return out
         from scipy import sparse
 
@@ -105,6 +126,7 @@ class Encoding:
         return X
 
     def finish(self, X: Matrix) -> Matrix:
+        """Apply the last step of preprocessing: the kernel or the user's transformer, if any."""
         if self.kernel:
             return self.kernel(X if isinstance(X, np.ndarray) else X.toarray())
         if self.transformer is None:

@@ -1,4 +1,4 @@
-"""``features=``: learning an `Encoding` from training rows."""
+"""Fit the preprocessing of a table's features to its training rows, for ``features=``."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.binning import bin_edges, blurred, distinct_masses, rounded_edges
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.errors import InputError, check_flag, check_integer, check_number
-from aucopt.core.privacy import masked, rounded
+from aucopt.core.privacy import rounded
 from aucopt.data.features.columns import (
     CategoricalColumn,
     Column,
@@ -19,6 +19,7 @@ from aucopt.data.features.columns import (
     Ranks,
     Seen,
     Spline,
+    masked_level,
 )
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.nystroem import Nystroem
@@ -29,15 +30,24 @@ from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.target import Target
 
-_LEAST = {
-    "max_categories": 2, "k": 1, "n_knots": 2, "degree": 1, "min_count": 1, "n_quantiles": 2,
-    "n_bins": 2, "n_components": 1,
-}  # fmt: skip
+_MINIMUMS = {
+    "max_categories": 2,
+    "k": 1,
+    "n_knots": 2,
+    "degree": 1,
+    "min_count": 1,
+    "n_quantiles": 2,
+    "n_bins": 2,
+    "n_components": 1,
+}
 
 
 @dataclass(frozen=True)
 class Features:
-    """Filled, one-hot and standardised features; conf/features/ explains the variations."""
+    """The settings for preprocessing. By default it imputes, one-hot encodes and standardises.
+
+    The files in conf/features/ explain the variations.
+    """
 
     max_categories: int = 200
     k: int | None = None
@@ -53,34 +63,41 @@ class Features:
     by_name: bool = False
 
     def __post_init__(self) -> None:
-        for name, least in _LEAST.items():
+        for name, least in _MINIMUMS.items():
             if getattr(self, name) is not None:
                 check_integer(f"features.{name}", getattr(self, name), least)
         check_flag("features.scale", self.scale)
         if self.gamma is not None:
             check_number("features.gamma", self.gamma)
-        if sum(map(bool, (self.n_knots, self.n_quantiles, self.n_bins))) > 1:
+        curves = [count for count in (self.n_knots, self.n_quantiles, self.n_bins) if count]
+        if len(curves) > 1:
             raise InputError("Set only one of features.n_knots, n_quantiles and n_bins.")
 
     @property
     def bends_columns(self) -> bool:
+        """Tell whether numeric columns are transformed by splines, quantiles or bins."""
         return bool(self.n_knots or self.n_quantiles or self.n_bins)
 
     @property
     def mixes_columns(self) -> bool:
+        """Tell whether a feature may depend on several columns, as with a kernel."""
         return bool(self.n_components or self.transformer is not None or self.by_name)
 
     @property
     def may_use_labels(self) -> bool:
+        """Tell whether fitting the preprocessing may look at the target, as selection does."""
         return self.k is not None or self.transformer is not None
 
     def fit(self, table: Table, rows: Indices) -> Encoding:
+        """Fit the preprocessing to some rows of a table."""
         return self.fit_transform(table, rows)[0]
 
     def fit_transform(self, table: Table, rows: Indices) -> tuple[Encoding, Matrix]:
+        """Fit the preprocessing to some rows of a table, and return it with those rows encoded."""
         self._check_suits(table)
-        X, weights = table.features_of(rows), table.fit_weights_of(rows)
-        columns = self._columns(table, X, weights) if table.has_columns else []
+        X = table.features_of(rows)
+        weights = table.fit_weights_of(rows)
+        columns = self._fit_columns(table, X, weights) if table.has_columns else []
         indices = [table.first_index, table.first_index + X.shape[1]] if table.is_sparse else None
         encoding = Encoding(columns, indices, None, None, [], shape=table.item_shape)
         if self.by_name:
@@ -91,11 +108,12 @@ class Features:
             X = encoding.as_matrix(X)
             selected = None
             if self.k is not None and self.k < X.shape[1]:
-                distance = np.abs(_concordances(X, table.target.take(rows), weights) - 0.5)
-                selected = np.argsort(-distance, kind="stable")[: self.k].tolist()
+                concordances = _column_concordances(X, table.target.take(rows), weights)
+                selected = np.argsort(-np.abs(concordances - 0.5), kind="stable")[: self.k].tolist()
                 X = X[:, selected]
-            encoding = Encoding(
-                columns, indices, selected, *self._scaling(X, weights), shape=table.item_shape
+            centre, scale, average = self._fit_scaling(X, weights)
+            encoding = replace(
+                encoding, selected=selected, centre=centre, scale=scale, average=average
             )
             X = encoding.scaled(X)
         if self.n_components:
@@ -109,6 +127,7 @@ class Features:
         return encoding, encoding.finish(X)
 
     def _check_suits(self, table: Table) -> None:
+        """Refuse preprocessing that cannot be applied to this kind or size of table."""
         if table.is_sparse and self.bends_columns:
             raise InputError(
                 "Splines, quantiles and bins make a sparse table dense; use features=standard."
@@ -121,11 +140,17 @@ class Features:
         if self.n_components and math.prod(table.features.shape) > MAX_DENSE_CELLS // 10:
             raise InputError("This table is too large for features=kernel; use fewer columns.")
 
-    def _scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:
-        """Centre, scale and average. A constant column is not scaled."""
+    def _fit_scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:
+        """Return each feature's centre, its scale, and the value that an unknown category takes.
+
+        The first and last are None where they would be all zeros and may be left out. A constant
+        feature is not scaled.
+        """
         is_dense = isinstance(X, np.ndarray)
         if is_dense:
-            mean, variance = _moments(X.T, np.ones(len(X)) if weights is None else weights)
+            mean, variance = _means_and_variances(
+                X.T, np.ones(len(X)) if weights is None else weights
+            )
         else:
             from sklearn.utils.sparsefuncs import mean_variance_axis
 
@@ -139,80 +164,116 @@ class Features:
         scale[scale <= 1e-15 * np.abs(mean)] = 1.0
         if not is_dense:  # Centring a column that is mostly filled costs little sparsity.
             mean *= np.bincount(X.indices, minlength=len(mean)) > X.shape[0] / 2
-        return mean.tolist() if is_dense or mean.any() else None, scale.tolist(), None
+        centre = mean.tolist() if is_dense or mean.any() else None
+        return centre, scale.tolist(), None
 
-    def _columns(self, table: Table, frame: pd.DataFrame, weights: Floats | None) -> list[Column]:
+    def _fit_columns(
+        self, table: Table, frame: pd.DataFrame, weights: Floats | None
+    ) -> list[Column]:
+        """Fit an encoding to each column of the training rows, ignoring rows of weight zero."""
         if weights is not None and not weights.all():
             frame = frame[weights > 0]
-        return [
-            self._categorical(name, column.array)
-            if isinstance(column.dtype, pd.CategoricalDtype)
-            else self._numeric(name, column.to_numpy(), table)
-            for name, column in frame.items()
-        ]
+        columns: list[Column] = []
+        for name, column in frame.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                columns.append(self._fit_categorical(name, column.array))
+            else:
+                columns.append(self._fit_numeric(name, column.to_numpy(), table))
+        return columns
 
-    def _numeric(self, name: str, values: Floats, table: Table) -> NumericColumn:
-        def common(count: Any) -> bool:
+    def _fit_numeric(self, name: str, values: Floats, table: Table) -> NumericColumn:
+        """Fit a numeric column's encoding: its fill value, its curve and its indicators."""
+
+        def deserves_indicator(count: Any) -> bool:
             return bool(min(count, len(values) - count) >= self.min_count)
 
         ordered = np.sort(values)
         known = ordered[: np.searchsorted(ordered, np.nan)]
-        n_missing, codes = len(values) - len(known), table.special.get(name, [])
-        flagged = [code for code in codes if common((known == code).sum())]
-        known = known[~np.isin(known, codes)] if codes else known
-        known = known if len(known) else np.zeros(1)
-        *span, median = _quantiles(known, np.array([0, 0.01, 0.99, 1, 0.5])).tolist()
-        grain = (span[2] - span[1] or span[3] - span[0]) / 10
-        low, bulk_low, bulk_high, high = (
-            rounded(end, max(grain, abs(end - median) / 10), way)
-            for end, way in zip(span, (-1, 0, 0, 1), strict=True)
-        )
+        n_missing = len(values) - len(known)
+        codes = table.special.get(name, [])
+        flagged = [code for code in codes if deserves_indicator((known == code).sum())]
+        if codes:
+            known = known[~np.isin(known, codes)]
+        if not len(known):
+            known = np.zeros(1)
+        *ends, median = _quantiles(known, np.array([0, 0.01, 0.99, 1, 0.5])).tolist()
+        fill = median
+        if not n_missing and not codes:
+            # No training row uses the fill, so it can be rounded to hide a single row's value.
+            fill = blurred(np.array([median]), known)[0]
         return NumericColumn(
             name,
-            median if n_missing or codes else blurred(np.array([median]), known)[0],
-            common(n_missing),
-            **self._curve(known),
+            fill,
+            deserves_indicator(n_missing),
+            **self._fit_curve(known),
             codes=codes,
             flagged_codes=flagged,
             direction=table.directions.get(name, 0),
-            seen=Seen(low, bulk_low, bulk_high, high, n_missing / len(values)),
+            seen=_rounded_summary(ends, median, n_missing / len(values)),
         )
 
-    def _curve(self, ordered: Floats) -> dict[str, Any]:
+    def _fit_curve(self, ordered: Floats) -> dict[str, Any]:
+        """Fit bins, ranks or a spline to a column's sorted values, as fields of `NumericColumn`."""
         if not self.bends_columns or np.count_nonzero(np.diff(ordered)) < 2:
             return {}
         if self.n_bins:
             edges = bin_edges(*distinct_masses(ordered, None), self.n_bins)
-            return {
-                "edges": _with_full_bins(rounded_edges(edges, ordered), ordered, self.min_count)
-            }
-        values, ranks = _ranks(ordered, self.n_quantiles or 200)
+            edges = rounded_edges(edges, ordered)
+            return {"edges": _drop_edges_of_small_bins(edges, ordered, self.min_count)}
+        values, ranks = _fit_ranks(ordered, self.n_quantiles or 200)
         if self.n_knots is None:
             return {"ranks": Ranks(values, ranks)}
         knots = np.arange(-self.degree, self.n_knots + self.degree) / (self.n_knots - 1)
         return {"spline": Spline(values, ranks, knots.tolist(), self.degree)}
 
-    def _categorical(self, name: str, values: pd.Categorical) -> CategoricalColumn:
-        """Rare levels share an indicator, or count as average if they are rare even together."""
+    def _fit_categorical(self, name: str, values: pd.Categorical) -> CategoricalColumn:
+        """Fit a categorical column's one-hot encoding, in which rare levels share one indicator.
+
+        If those are rare even together, they get no indicator, and count as the average.
+        """
         levels = [None, *values.categories]
         counts = np.bincount(values.codes + np.int64(1), minlength=len(levels))
         common = counts >= self.min_count
-        if common.sum() + (counts[~common].sum() > 0) > self.max_categories:
+        has_rare_levels = counts[~common].sum() > 0
+        if common.sum() + has_rare_levels > self.max_categories:
+            # The commonest levels stay, and leave room for the shared indicator.
             common[np.argsort(counts, kind="stable")[: 1 - self.max_categories]] = False
-        rare = (counts > 0) & ~common & (counts[~common].sum() >= self.min_count)
-        own, pooled = ([levels[k] for k in np.flatnonzero(kept)] for kept in (common, rare))
-        pooled = [level and masked(level) for level in pooled]
+        own = [levels[k] for k in np.flatnonzero(common)]
+        pooled = []
+        if counts[~common].sum() >= self.min_count:
+            pooled = [masked_level(levels[k]) for k in np.flatnonzero((counts > 0) & ~common)]
         return CategoricalColumn(name, own, pooled, float(counts[0] / len(values)))
 
 
+def _rounded_summary(ends: list[float], median: float, missing_share: float) -> Seen:
+    """Round a column's extremes and outer percentiles, so that they reveal no row's value."""
+    low, bulk_low, bulk_high, high = ends
+    grain = (bulk_high - bulk_low or high - low) / 10
+
+    def round_end(end: float, way: int) -> float:
+        return rounded(end, max(grain, abs(end - median) / 10), way)
+
+    return Seen(
+        round_end(low, -1),
+        round_end(bulk_low, 0),
+        round_end(bulk_high, 0),
+        round_end(high, 1),
+        missing_share,
+    )
+
+
 def _quantiles(ordered: Floats, shares: Floats) -> Floats:
+    """Return quantiles of values that are already sorted, interpolating linearly."""
     place = shares * (len(ordered) - 1)
     below, above = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
     return below + (above - below) * (place % 1)
 
 
-def _ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
-    """As scikit-learn's QuantileTransformer: ties take their middle rank, and the ends 0 and 1."""
+def _fit_ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
+    """Return up to `count` quantiles of sorted values, and the rank of each, from 0 to 1.
+
+    As in scikit-learn's QuantileTransformer, ties take their middle rank.
+    """
     shares = np.linspace(0, 1, min(count, len(ordered)))
     values, level = np.unique(_quantiles(ordered, shares), return_inverse=True)
     ranks = np.bincount(level, shares) / np.bincount(level)
@@ -220,8 +281,10 @@ def _ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
     return blurred(values, ordered), ranks.tolist()
 
 
-def _with_full_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:
-    kept, start = [], 0
+def _drop_edges_of_small_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:
+    """Return the bin edges that leave at least `least` of the sorted values in every bin."""
+    kept = []
+    start = 0
     for edge, stop in zip(edges.tolist(), ordered.searchsorted(edges, "right"), strict=True):
         if min(stop - start, len(ordered) - stop) >= least:
             kept.append(edge)
@@ -230,8 +293,12 @@ def _with_full_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:
 
 
 @vector_kernel
-def _moments(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """NaN is left out. The second pass, about the first's mean, is exact despite an offset."""
+def _means_and_variances(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the weighted mean and variance of each row of `columns`, leaving out NaN.
+
+    A second pass, centred on the first pass's mean, stays exact when the values have a large
+    offset.
+    """
     mean, variance = np.zeros(len(columns)), np.zeros(len(columns))
     for j in range(len(columns)):
         for _ in range(2):
@@ -249,6 +316,7 @@ def _moments(columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _check_size(columns: list[Column], n_rows: int) -> None:
+    """Refuse an encoding that would give no features, or a matrix too large to hold."""
     widths = {column.name: len(column.feature_names()) for column in columns}
     width = sum(widths.values())
     if not width:
@@ -265,11 +333,17 @@ def _check_size(columns: list[Column], n_rows: int) -> None:
         )
 
 
-def _concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
-    """Of each column; with many classes or labels, for the one that it tells best."""
+def _column_concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
+    """Return the AUC or concordance of each column of X, taken as a score for the target.
+
+    With many classes or labels, a column gets its figure for the one that it separates best.
+    """
     if target.has_many_scores:
-        each = [_concordances(X[c.rows], c.target, c.weights) for c in target.contrasts(weights)]
-        return 0.5 + np.abs(np.array(each) - 0.5).max(axis=0)
+        by_class = [
+            _column_concordances(X[contrast.rows], contrast.target, contrast.weights)
+            for contrast in target.contrasts(weights)
+        ]
+        return 0.5 + np.abs(np.array(by_class) - 0.5).max(axis=0)
     if target.has_roc_curve:
         return column_aucs(X, target.positive, weights)
     layout = Layout(target.pairs(weights))
@@ -278,7 +352,7 @@ def _concordances(X: Matrix, target: Target, weights: Floats | None) -> Floats:
 
 
 def column_aucs(X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
-    """The AUC of each column taken as a score."""
+    """Return the AUC of each column of a dense or sparse matrix, taken as a score."""
     if isinstance(X, np.ndarray):
         return np.array(
             [roc_auc(positive, np.nan_to_num(c, nan=0.5), sample_weight=weights) for c in X.T]
@@ -290,7 +364,8 @@ def column_aucs(X: Matrix, positive: Flags, weights: Floats | None) -> Floats:
     for j in np.flatnonzero(np.diff(X.indptr)):
         # The zeros of each class stand as one row that carries their weight.
         span = slice(X.indptr[j], X.indptr[j + 1])
-        labels, stored = positive[X.indices[span]], weights[X.indices[span]]
+        labels = positive[X.indices[span]]
+        stored = weights[X.indices[span]]
         zeros = np.maximum(totals - np.bincount(labels, stored, 2), 0)
         aucs[j] = roc_auc(
             np.append(labels, [False, True]),

@@ -12,7 +12,11 @@ from aucopt.core.threads import both
 
 @vector_kernel
 def _project(X: Floats, landmarks: Floats, gamma: float, mixing: Floats, out: Floats) -> None:
-    """Row by row, since BLAS rounds a row according to its position, and equal rows must tie."""
+    """Add each row's Nyström features to `out`.
+
+    The loop goes row by row because BLAS rounds a row according to its position, and equal rows
+    must tie.
+    """
     distance = np.empty(landmarks.shape[1])
     for i in range(len(X)):
         distance[:] = 0.0
@@ -28,7 +32,11 @@ def _project(X: Floats, landmarks: Floats, gamma: float, mixing: Floats, out: Fl
 
 @dataclass(frozen=True)
 class Nystroem:
-    """``exp(−gamma·|x − landmark|²)`` for each landmark, times the transposed `normalisation`."""
+    """A fitted Nyström approximation of a Gaussian kernel, as plain numbers.
+
+    A row's features are ``exp(−gamma·|x − landmark|²)`` for each landmark, times the transposed
+    `normalisation`.
+    """
 
     landmarks: list[list[float]]
     gamma: float
@@ -36,6 +44,7 @@ class Nystroem:
 
     @classmethod
     def fit(cls, X: Floats, n_components: int, gamma: float | None) -> "Nystroem":
+        """Choose up to `n_components` landmarks from the rows of X, and fit the approximation."""
         from sklearn import kernel_approximation, neighbors
 
         gamma = 1 / X.shape[1] if gamma is None else float(gamma)
@@ -51,8 +60,11 @@ class Nystroem:
         return cls(fitted.components_.tolist(), gamma, fitted.normalization_.tolist())
 
     def __call__(self, X: Floats) -> Floats:
-        landmarks, mixing = (np.array(m).T.copy() for m in (self.landmarks, self.normalisation))
-        out, half = np.zeros((len(X), len(mixing))), len(X) // 2
+        """Return the Nyström features of the rows of X."""
+        landmarks = np.array(self.landmarks).T.copy()
+        mixing = np.array(self.normalisation).T.copy()
+        out = np.zeros((len(X), len(mixing)))
+        half = len(X) // 2
         both(
             lambda: _project(X[:half], landmarks, self.gamma, mixing, out[:half]),
             lambda: _project(X[half:], landmarks, self.gamma, mixing, out[half:]),

@@ -1,1 +1,1 @@
-"""From raw cells to typed columns, labels and roles."""
+"""Parsers that turn a table's raw cells into typed columns and a target."""

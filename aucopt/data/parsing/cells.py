@@ -1,4 +1,4 @@
-"""What raw cells mean: numbers, categories, times or nothing. Nothing ambiguous is guessed."""
+"""Parse raw cells as numbers, categories, times or missing values. Ambiguity is an error."""
 
 import re
 from collections.abc import Callable
@@ -30,15 +30,19 @@ from aucopt.data.parsing.dates import (
 
 MISSING = ("?", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+# Zero is the same on either scale, so it needs no per cent sign.
+_PERCENT_OR_ZERO = r"%$|^[0.,]+$"
 _POINT_OR_THOUSANDS = r"^[+-]?\p{Sc}? ?[1-9]\d{0,2}\.\d{3}[\s\p{Zs}]?\p{Sc}?$"
 
 
 def number_cells(column: pd.Series) -> Flags:
-    """The cells that are numbers already, and must never be read again as text."""
+    """Mark the cells that are already stored as numbers, and so must not be parsed as text."""
     if column.dtype.kind in "iuf":
         return np.ones(len(column), bool)
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.append(number_cells(column.cat.categories.to_series()), False)[column.cat.codes]
+        by_category = number_cells(column.cat.categories.to_series())
+        # A missing cell has the code −1, which picks the appended entry.
+        return np.append(by_category, False)[column.cat.codes]
     if column.dtype != object:
         is_decimal = pa.types.is_decimal(getattr(column.dtype, "pyarrow_dtype", pa.null()))
         return np.full(len(column), is_decimal)
@@ -47,26 +51,30 @@ def number_cells(column: pd.Series) -> Flags:
     return np.array([kind in numeric for kind in kinds], bool)
 
 
-def _strings(column: pd.Series) -> Any:
+def _as_arrow_strings(column: pd.Series) -> Any:
     if column.dtype != pd.ArrowDtype(pa.string()):
         column = column.astype("string")
     return pa.array(column, from_pandas=True)
 
 
 def _are_durations(text: pa.Array) -> bool:
+    """Tell whether the filled cells, of which there must be some, all read like "3 days"."""
     filled = text.drop_null()
     return len(filled) > 0 and bool(matches(filled, DURATION).all())
 
 
 def as_stored_in(column: pd.Series, number: float) -> float:
-    """`number` in the column's own precision: float32 holds 999999999 as 1e9."""
+    """Round a number to a column's precision: float32 holds 999999999 as 1e9, for example."""
     dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
     with np.errstate(over="ignore"):
         return float(dtype.type(number)) if dtype.kind == "f" else number
 
 
 def with_exact_codes(values: Floats, column: pd.Series, codes: list[float]) -> Floats:
-    """The column's `values`, with special codes restored where its type has rounded them."""
+    """Restore special codes, such as 999999999, that a column's float type has rounded.
+
+    `values` are the numbers that were read from `column`.
+    """
     for code in codes:
         rounded = as_stored_in(column, code)
         if rounded != code:
@@ -76,9 +84,11 @@ def with_exact_codes(values: Floats, column: pd.Series, codes: list[float]) -> F
 
 @dataclass(frozen=True)
 class Cells:
-    """Reads columns by the user's options.
+    """A parser for columns of raw cells, with the user's options such as the decimal mark.
 
-    Given rows' index labels, `where` names one, and `skip_option` says how to leave some out.
+    The other fields serve error messages. `prefix` precedes an option's name. `where` turns a row's
+    index label into words, such as "row 3". `skip_option` turns several index labels into the
+    option that would leave those rows out.
     """
 
     decimal: str | None = None
@@ -98,51 +108,47 @@ class Cells:
             check_choice(f"With this decimal mark, {self.prefix}thousands", self.thousands, others)
 
     def setting(self, name: str, value: str | None = None) -> Setting:
-        """Return an option as a part of a message, spelt as this user would type it."""
+        """Return an option as a part of an error message, with the prefix that this user types."""
         return Setting(f"{self.prefix}{name}", value)
 
     def options(self) -> dict[str, Any]:
-        """What a model stores, so that new rows are read as the training rows were."""
+        """Return the parsing options that a model stores, to read new rows as in training."""
         names = ("decimal", "thousands", "na_values", "keep_default_na")
         return {name: getattr(self, name) for name in names}
 
     def text(self, column: pd.Series) -> pa.Array:
-        """Trimmed text, null where missing."""
-        return self._trimmed(_strings(column))
+        """Return a column's cells as trimmed text, with null for each missing value."""
+        return self._trim_and_mark_missing(_as_arrow_strings(column))
 
-    def _trimmed(self, strings: Any) -> pa.Array:
+    def _trim_and_mark_missing(self, strings: Any) -> pa.Array:
         strings = strings.cast(pa.large_string())
         if isinstance(strings, pa.ChunkedArray):
             strings = strings.combine_chunks()
         trimmed = pc.utf8_trim_whitespace(strings)
-        markers = [
-            "",
-            *MISSING * self.keep_default_na,
-            *(v.strip().lower() for v in self.na_values),
-        ]
+        markers = ["", *(marker.strip().lower() for marker in self.na_values)]
+        if self.keep_default_na:
+            markers += MISSING
         missing = pc.is_in(pc.utf8_lower(trimmed), pa.array(markers, pa.large_string()))
         return pc.if_else(missing, None, trimmed)
 
     def categories(self, column: pd.Series) -> pd.Categorical:
-        """Text in one spelling, whichever program saved it: 2.0 is 2, and TRUE is true."""
+        """Parse a column as categories, in one standard spelling: 2.0 is 2, and TRUE is true."""
         if column.dtype.kind in "biu":  # Spelling each distinct value once is far quicker.
             codes, distinct = pd.factorize(column)
             texts = self.text(distinct.to_series())
         else:
-            encoded = _strings(column).dictionary_encode()
+            encoded = _as_arrow_strings(column).dictionary_encode()
             if isinstance(encoded, pa.ChunkedArray):
                 encoded = encoded.combine_chunks()
-            codes, texts = (
-                encoded.indices.fill_null(-1).to_numpy(),
-                self._trimmed(encoded.dictionary),
-            )
-        names = [text and spelt(text, self.decimal) for text in texts.to_pylist()]
+            codes = encoded.indices.fill_null(-1).to_numpy()
+            texts = self._trim_and_mark_missing(encoded.dictionary)
+        names = [spelt(text, self.decimal) if text else text for text in texts.to_pylist()]
         markers = {spelt(marker.strip(), self.decimal) for marker in self.na_values}
         spellings = pd.Categorical([None if name in markers else name for name in names])
         return spellings.take(codes, allow_fill=True)
 
     def refuse_errors(self, column: pd.Series, values: pd.Categorical) -> None:
-        """A spreadsheet's failed formula is no category."""
+        """Refuse a column whose categories include a spreadsheet's error, such as #DIV/0!."""
         errors = values.categories.intersection(_SPREADSHEET_ERRORS)
         if len(errors):
             raise InputError(
@@ -152,7 +158,11 @@ class Cells:
             )
 
     def groups(self, column: pd.Series, as_written: bool = False) -> pd.Categorical:
-        """Categories in which one name is one group. `as_written` vouches for odd spellings."""
+        """Parse a column of group names, and refuse names that may split or merge groups.
+
+        Examples are 7 beside 007, and a long id that a spreadsheet has rounded. With `as_written`,
+        such names are accepted.
+        """
         values = self.categories(column)
         self.refuse_errors(column, values)
         if as_written or column.dtype.kind in "biu":
@@ -166,45 +176,52 @@ class Cells:
         return values
 
     def plain_numbers(self, column: pd.Series) -> Floats | None:
-        """The usual case, quickly: every cell is a number, a duration in days, or plain digits."""
+        """Parse a column quickly if it holds only plain numbers or durations, or else return None.
+
+        Durations are given in days.
+        """
         if column.dtype.kind in "iuf":
             return column.to_numpy(float, na_value=np.nan)
         if column.dtype.kind == "m" or pd.api.types.infer_dtype(column) == "timedelta":
             return in_days(column)
         if column.dtype != pd.ArrowDtype(pa.string()) or self.decimal == ",":
             return None
-        strings = _strings(column)
+        strings = _as_arrow_strings(column)
         try:
-            strings[:50].cast(pa.float64())  # A failing cast still goes through every cell.
+            # A failing cast still goes through every cell, so a few cells are tried first.
+            strings[:50].cast(pa.float64())
             halves = in_halves(lambda rows: strings[rows].cast(pa.float64()), len(strings))
         except pa.ArrowInvalid:
             return None
         return np.concatenate([half.to_numpy(zero_copy_only=False) for half in halves])
 
     def holds_numbers(self, column: pd.Series) -> bool:
+        """Tell whether a column is mostly numbers, in any local notation, or else all durations."""
         if isinstance(column.dtype, pd.CategoricalDtype):
             return False
-        if column.dtype.kind in "iufm" or self._mostly(column, f"{LIKE_NUMBER}|{NUMBER}"):
+        if column.dtype.kind in "iufm" or self._mostly_matches(column, f"{LIKE_NUMBER}|{NUMBER}"):
             return True
-        return _are_durations(self.text(column.dropna().head(50))) and _are_durations(
-            self.text(column)
-        )
+        starts_with_durations = _are_durations(self.text(column.dropna().head(50)))
+        return starts_with_durations and _are_durations(self.text(column))
 
     def holds_dates(self, column: pd.Series) -> bool:
-        return column.dtype.kind not in "iuf" and self._mostly(column, LIKE_DATE)
+        """Tell whether most cells of a column look like dates."""
+        return column.dtype.kind not in "iuf" and self._mostly_matches(column, LIKE_DATE)
 
     def holds_percent(self, column: pd.Series) -> bool:
-        """Whether a column of numbers is written as 12.7% is."""
+        """Tell whether a column of numbers is written with per cent signs, as in 12.7%."""
         if column.dtype.kind in "biufm":
             return False
-        return self._mostly(column.iloc[:: len(column) // 500 + 1], r"%$|^[0.,]+$") and bool(
-            matches(self.text(column), "%$").any()
-        )
+        sample = column.iloc[:: len(column) // 500 + 1]
+        if not self._mostly_matches(sample, _PERCENT_OR_ZERO):
+            return False
+        return bool(matches(self.text(column), "%$").any())
 
-    def _mostly(self, column: pd.Series, pattern: str) -> bool:
-        """Whether half of the filled cells match, or half of five or more distinct ones.
+    def _mostly_matches(self, column: pd.Series, pattern: str) -> bool:
+        """Tell whether a pattern matches half of the filled cells, or half of the distinct values.
 
-        The second catches numbers outnumbered by one unlisted marker of a missing value.
+        The second rule needs five distinct values. It catches numbers that are outnumbered by one
+        unlisted marker of a missing value.
         """
         filled = self.text(column.iloc[:: len(column) // 20_000 + 1]).drop_null()
         if len(filled) < 100 and len(column) >= 20_000:
@@ -217,13 +234,18 @@ class Cells:
     def numbers(
         self, column: pd.Series, advice: Message | str = "", plain: Floats | None = None
     ) -> Floats:
-        """Finite numbers, NaN where missing. Any other cell is an error."""
+        """Parse a column as finite numbers, with NaN where missing. Refuse any other cell.
+
+        `advice` is added to the error for a cell that is no number. A caller that already has the
+        result of `plain_numbers` passes it as `plain`.
+        """
         values = self.plain_numbers(column) if plain is None else plain
         if values is None:
-            stored = number_cells(column)
+            is_number = number_cells(column)
             values = np.empty(len(column))
-            values[stored] = column[stored].astype(object).fillna(np.nan).to_numpy(float)
-            values[~stored] = self._parse(column[~stored] if stored.any() else column, advice)
+            values[is_number] = column[is_number].astype(object).fillna(np.nan).to_numpy(float)
+            text_cells = column[~is_number] if is_number.any() else column
+            values[~is_number] = self._parse_numbers(text_cells, advice)
         for marker in self.na_values:
             if re.match(NUMBER, marker):
                 values = np.where(values == as_stored_in(column, float(marker)), np.nan, values)
@@ -235,11 +257,12 @@ class Cells:
             )
         return values
 
-    def _parse(self, column: pd.Series, advice: Message | str) -> Floats:
+    def _parse_numbers(self, column: pd.Series, advice: Message | str) -> Floats:
+        """Parse text as numbers, allowing for durations, currencies, % and local notation."""
         text = self.text(column)
         if self.decimal != ",":
             try:
-                text[:50].cast(pa.float64())
+                text[:50].cast(pa.float64())  # This fails early if the text is not plain digits.
                 return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
             except pa.ArrowInvalid:
                 pass
@@ -250,10 +273,10 @@ class Cells:
         filled = text.is_valid().to_numpy(zero_copy_only=False)
         stray = filled & ~matches(digits, NUMBER)
         if stray.any():
-            raise self._not_a_number(column, stray, bare[int(stray.argmax())].as_py(), advice)
+            raise self._not_a_number_error(column, stray, bare[int(stray.argmax())].as_py(), advice)
         if unit != "%":
             return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        unmarked = filled & ~matches(text, r"%$|^[0.,]+$")
+        unmarked = filled & ~matches(text, _PERCENT_OR_ZERO)
         if unmarked.any():
             raise InputError(
                 self.describe(column, unmarked),
@@ -264,9 +287,10 @@ class Cells:
         # Rounding gives 12.7% the very float that 0.127 has.
         return np.where(np.abs(values) > 1e-3, np.round(values / 100, 15), values / 100)
 
-    def _not_a_number(
+    def _not_a_number_error(
         self, column: pd.Series, stray: Flags, cell: str, advice: Message | str
     ) -> InputError:
+        """Return the error for the `stray` cells that are no numbers. `cell` is the first one."""
         fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing"
         how_to_skip = ""
         if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", cell):
@@ -284,17 +308,22 @@ class Cells:
         )
 
     def refuse_doubtful_points(self, frame: pd.DataFrame, sep: str | None) -> None:
-        """Semicolons come from locales in which 1.234 is a thousand, unless a cell says not."""
+        """Refuse a semicolon-separated file in which 1.234 could mean either a fraction or 1234.
+
+        Semicolons come from locales in which the point marks thousands. One cell such as 1.5
+        settles that it marks decimals.
+        """
         if sep != ";" or self.decimal or self.thousands:
             return
         doubt = None
         for _, column in frame.items():
-            text = self.text(column[~number_cells(column)])
+            text_cells = column[~number_cells(column)]
+            text = self.text(text_cells)
             doubtful = matches(text, _POINT_OR_THOUSANDS)
             if (matches(text, r"^[+-]?\d*\.\d+$") & ~doubtful).any():
                 return
             if doubt is None and doubtful.any():
-                doubt = self.describe(column[~number_cells(column)], doubtful)
+                doubt = self.describe(text_cells, doubtful)
         if doubt:
             raise InputError(
                 doubt,
@@ -303,7 +332,10 @@ class Cells:
             )
 
     def times(self, column: pd.Series, time_format: str | None) -> tuple[Floats, Floats | None]:
-        """Numbers that order the rows in time, NaN where missing; for dates, also UTC offsets."""
+        """Parse a column of dates or numbers as times. Return them, and each date's UTC offset.
+
+        Dates become seconds since 1970, and missing cells NaN. For numbers, the offsets are None.
+        """
         if isinstance(column.dtype, pd.PeriodDtype):
             column = column.dt.start_time
         elif isinstance(column.dtype, pd.CategoricalDtype):
@@ -313,18 +345,19 @@ class Cells:
         elif not time_format and not self.holds_dates(column) and self.holds_numbers(column):
             return self.numbers(column, Message(", or set ", self.setting("time_format"))), None
         else:
-            moments = self._dates(column, time_format)
-        never = ((moments.dt.year > 2250) | (moments.dt.year < 1700)).to_numpy()
-        if never.any():
+            moments = self._parse_dates(column, time_format)
+        is_placeholder = ((moments.dt.year > 2250) | (moments.dt.year < 1700)).to_numpy()
+        if is_placeholder.any():
             raise InputError(
-                self.describe(column, never),
+                self.describe(column, is_placeholder),
                 ", which stands for no date at all. Give those "
                 "rows their true time, or remove them.",
             )
         seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
         return seconds, utc_offsets(column)
 
-    def _dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
+    def _parse_dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
+        """Parse text as UTC dates, in the given format or in the only one that fits every cell."""
         text = self.text(column).to_pandas()
         formats = [time_format] if time_format else fitting_formats(text)
         if len(formats) > 1:
@@ -335,13 +368,14 @@ class Cells:
                 self.setting("time_format"),
                 f" to {' or '.join(formats)}.",
             )
-        time_format = (formats or fitting_formats(text.dropna().head(1)) or ["ISO8601"])[0]
+        if not formats:  # The first cell's format lets the error point to a cell that differs.
+            formats = fitting_formats(text.dropna().head(1)) or ["ISO8601"]
+        time_format = formats[0]
         moments = read_dates(text, time_format)
-        stored: Any = (
-            column.map(lambda cell: hasattr(cell, "year")) if column.dtype == object else []
-        )
-        if any(stored):  # Cells that are dates already follow no format of the user's.
-            moments = moments.mask(stored.to_numpy(), read_dates(text, "ISO8601"))
+        if column.dtype == object:
+            is_date = column.map(lambda cell: hasattr(cell, "year"))
+            if any(is_date):  # Cells that are dates already follow no format of the user's.
+                moments = moments.mask(is_date.to_numpy(), read_dates(text, "ISO8601"))
         unread = (moments.isna() & text.notna()).to_numpy()
         if unread.any():
             form = time_format.replace("ISO8601", "year-month-day")
@@ -354,8 +388,9 @@ class Cells:
         return moments
 
     def describe(self, column: pd.Series, faulty: Flags) -> Message:
-        """The start of a sentence about the first faulty cell."""
-        first, others = int(faulty.argmax()), int(faulty.sum()) - 1
+        """Return the start of an error that names the first faulty cell's column, value and row."""
+        first = int(faulty.argmax())
+        others = int(faulty.sum()) - 1
         cell = column.iloc[first]
         is_blank = pd.isna(cell) or not str(cell).strip()
         shown = "nothing" if is_blank else quoted_cell(str(cell)[:40])
@@ -364,14 +399,18 @@ class Cells:
         return Message(f"Column {column.name!r} holds ", shown, f" in {place}{more}")
 
     def marker_advice(self, column: pd.Series, missing: Flags) -> str:
-        """A sentence on how to keep a word such as NA, if that is what made cells missing."""
+        """Return advice on keeping a word such as NA as a value, if it was read as missing.
+
+        Otherwise return an empty string.
+        """
         words = {str(cell).strip() for cell in column[missing].dropna().unique()}
-        if not (found := sorted(word for word in words if word.lower() in MISSING and word != "?")):
+        found = sorted(word for word in words if word.lower() in MISSING and word != "?")
+        if not found:
             return ""
         return f" If {found[0]!r} is a real value, set {self.prefix}keep_default_na=false."
 
     def skip_advice(self, rows: list[int], last_row: int) -> str:
-        """A sentence on how to leave out rows that are notes or units."""
+        """Return advice on how to skip rows that are notes or units, if an option can do that."""
         option = self.skip_option(rows) if self.skip_option else ""
         if not option:
             return ""

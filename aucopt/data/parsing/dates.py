@@ -1,6 +1,7 @@
-"""Dates that can be read in only one way."""
+"""Parse dates and durations, and find out whether a column of dates is ambiguous."""
 
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,39 +19,43 @@ LIKE_DATE = (
     r"|(19|20)\d\d[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](19|20)\d\d)([ T].*)?$"
 )
 
-# As pandas and Python write one: 3 days, or -1 days +23:00:00.
+# This matches a duration as pandas and Python write it: 3 days, or -1 days +23:00:00.
 DURATION = r"^-?\d+ days?(,? \+?\d+:\d\d:\d\d(\.\d+)?)?$"
 _OFFSET = r"\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?\s*$"
 # pandas guesses no format with a two-digit year, nor every one without a day.
-_UNGUESSED = [
-    mark.join(order) + time
-    for order in (
-        ("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%y", "%m", "%d"),
-        ("%d", "%b", "%y"), ("%b", "%y"), ("%b", "%Y"), ("%B", "%Y"),
-        ("%m", "%Y"),
-    )
-    for mark in "/-. "
-    for time in ("", " %H:%M", " %H:%M:%S")
-]  # fmt: skip
+_UNGUESSED_ORDERS = (
+    "%d %m %y",
+    "%m %d %y",
+    "%y %m %d",
+    "%d %b %y",
+    "%b %y",
+    "%b %Y",
+    "%B %Y",
+    "%m %Y",
+)
+_UNGUESSED_FORMATS = [
+    order.replace(" ", separator) + clock
+    for order, separator, clock in product(_UNGUESSED_ORDERS, "/-. ", ("", " %H:%M", " %H:%M:%S"))
+]
 
 
 def read_dates(text: pd.Series, time_format: str) -> pd.Series:
+    """Parse text as UTC dates in one format, with NaT for each cell that does not fit."""
     return pd.to_datetime(text, format=time_format, errors="coerce", utc=True)
 
 
 def fitting_formats(text: pd.Series) -> list[str]:
-    """One format for each distinct way in which all of the cells can be read."""
+    """Return the date formats that fit every cell, but only one of any that give equal dates."""
     distinct = text.dropna().drop_duplicates()
     if read_dates(distinct, "ISO8601").notna().all():
         return ["ISO8601"]
+    guesses = []
     with warnings.catch_warnings(action="ignore"):
-        guesses = [
-            guess_datetime_format(cell, dayfirst=dayfirst)
-            for cell in distinct.iloc[:: len(distinct) // 20 + 1]
-            for dayfirst in (False, True)
-        ]
+        for cell in distinct.iloc[:: len(distinct) // 20 + 1]:
+            guesses.append(guess_datetime_format(cell, dayfirst=False))
+            guesses.append(guess_datetime_format(cell, dayfirst=True))
     readings: dict[bytes, str] = {}
-    for candidate in dict.fromkeys([*filter(None, guesses), *_UNGUESSED]):
+    for candidate in dict.fromkeys([*filter(None, guesses), *_UNGUESSED_FORMATS]):
         year_day_month = candidate.startswith("%Y") and candidate[3:5] == "%d"
         if year_day_month or read_dates(distinct.head(1), candidate).isna().all():
             continue
@@ -61,7 +66,7 @@ def fitting_formats(text: pd.Series) -> list[str]:
 
 
 def utc_offsets(column: pd.Series) -> Floats:
-    """The seconds by which each cell's own clock is ahead of UTC; zero if it names no zone."""
+    """Return the seconds by which each date's time zone is ahead of UTC, or 0 if it has none."""
     if column.dtype.kind == "M":
         if column.dt.tz is None:
             return np.zeros(len(column))
@@ -71,21 +76,26 @@ def utc_offsets(column: pd.Series) -> Floats:
         return (local - moments.dt.tz_localize(None)).dt.total_seconds().to_numpy()
     found = pc.extract_regex(pa.array(column.astype("string"), from_pandas=True), _OFFSET)
     sign, hours, minutes = (pc.struct_field(found, [k]).fill_null("") for k in range(3))
-    hours, minutes = (pc.utf8_lpad(part, 2, "0").cast(pa.float64()) for part in (hours, minutes))
-    seconds = 3600 * np.asarray(hours) + 60 * np.asarray(minutes)
+
+    def as_numbers(digits: pa.Array) -> Floats:
+        return np.asarray(pc.utf8_lpad(digits, 2, "0").cast(pa.float64()))
+
+    seconds = 3600 * as_numbers(hours) + 60 * as_numbers(minutes)
     return np.where(np.asarray(pc.equal(sign, "-")), -seconds, seconds)
 
 
 def in_days(durations: pd.Series) -> Floats:
+    """Convert durations to numbers of days, with NaN where missing."""
     return (pd.to_timedelta(durations) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
 
 
 def time_text(moment: float, dated: bool) -> str:
+    """Format a time for display: as a date if `dated` (seconds since 1970), or else as a number."""
     return f"{pd.Timestamp(moment, unit='s'):%Y-%m-%d}" if dated else f"{moment:.15g}"
 
 
 def date_as_number(values: Floats) -> bool:
-    """Whether all are dates such as 20200131 or 202001, or recent seconds or ms since 1970."""
+    """Tell whether numbers are really dates: all like 20200131 or 202001, or recent Unix times."""
     if len(values) < 10:
         return False
     low, high = values.min(), values.max()

@@ -1,9 +1,10 @@
-"""From a target column to positive and negative rows."""
+"""Parse a target column as two classes, positive and negative."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,17 +25,20 @@ from aucopt.data.parsing.cells import Cells, number_cells
 from aucopt.pairs.target import BinaryTarget, Target
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
-YES, NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
+YES = {"1", "true", "t", "yes", "y"}
+NO = {"0", "false", "f", "no", "n"}
 # Among more values than this, as among the letters of the alphabet, Y need not mean yes.
 _FEW_VALUES = 8
 
 
 @dataclass(frozen=True)
 class Labels:
-    """`target` covers the `labelled` rows only; `names` are the negative's and the positive's.
+    """A parsed target of any kind, with the names of its values and any cautions about it.
 
-    `classes` are the names in the target's own type. Ordered words are places in `order`.
-    `positives` are the values that count as positive.
+    `target` covers only the rows marked `labelled`. `names` are the negative and the positive
+    class, or the two ends of a range. `classes` are the names in the column's own type. `order`
+    lists the grades, classes or labels, if there are such. `positives` are the values that count as
+    positive.
     """
 
     labelled: Flags
@@ -47,19 +51,22 @@ class Labels:
 
 
 def label_key(label: object) -> str:
+    """Normalise a label for comparison, ignoring letter case, spacing and a leading plus sign."""
     return folded(label).removeprefix("+")
 
 
 def unpunctuated(key: str) -> str:
+    """Strip closing punctuation from a label, unless nothing else would be left."""
     return key.rstrip(".,;:!?*'\"_ ") or key
 
 
 def refuse_notes_among_rows(
     frame: pd.DataFrame, target: pd.Series, categories: pd.Categorical, cells: Cells
 ) -> None:
-    """A note or a row of units would pass for a rare class.
+    """Refuse rows that are notes or units rather than data, and would pass for a rare class.
 
-    It gives itself away: beside its label it holds no number, and nothing that other rows hold.
+    Such a row has a rare label, and its other cells hold no number and no value that ordinary rows
+    hold.
     """
     if len(categories.categories) <= 2:
         return
@@ -70,11 +77,12 @@ def refuse_notes_among_rows(
     notes = np.flatnonzero(suspects)
     for name, column in frame.items():
         if name != target.name and len(notes):
-            own = cells.text(column.iloc[notes])
-            maybe = ~matches(own, f"{LIKE_NUMBER}|{NUMBER}")
-            if maybe.any():
-                maybe &= ~np.asarray(pc.is_in(own, cells.text(column[~suspects]).drop_null()))
-            notes = notes[maybe]
+            text = cells.text(column.iloc[notes])
+            is_odd = ~matches(text, f"{LIKE_NUMBER}|{NUMBER}")
+            if is_odd.any():
+                ordinary = cells.text(column[~suspects]).drop_null()
+                is_odd &= ~np.asarray(pc.is_in(text, ordinary))
+            notes = notes[is_odd]
     if 0 < len(notes) <= 20 and frame.shape[1] > 1:
         faulty = np.isin(np.arange(len(frame)), notes)
         advice = cells.skip_advice(list(frame.index[notes]), frame.index[-1])
@@ -93,101 +101,134 @@ def read_labels(
     role: str = "target",
     known: Sequence[str] = (),
 ) -> Labels:
-    """`categories` are the column's cells, as `cells` reads them.
+    """Parse a column as two classes: the `positive` value or values against all the others.
 
-    `known` are labels that a model was trained on, which later rows need not all hold.
+    `categories` are the column's cells, as `cells` parses them. `role` is "target" or "event
+    column". `known` are labels that a model was trained on, which later rows need not all hold.
     """
     cells.refuse_errors(column, categories)
     labelled = categories.codes >= 0
-    spelling: dict[str, str] = {}
-    rows: Counter[str] = Counter()
-    for label, count in pd.Series(categories).value_counts().items():
-        rows[spelling.setdefault(label_key(label), label)] += count
-    spelling |= {label_key(label): label for label in known if label_key(label) not in spelling}
+    spelling, row_counts = _count_labels(categories, known)
     advice = cells.marker_advice(column, ~labelled)
     if len(spelling) < 2 and role == "target":
-        held = (
-            Message("only one class, ", quoted_cells(spelling.values()))
-            if spelling
-            else "no labels"
-        )
-        if spelling and not labelled.all():
-            advice += " If the empty cells are the other class, fill them in."
-        raise InputError(
-            f"The target {column.name!r} holds ", held, f"; AUC needs two classes.{advice}"
-        )
-    found = [
+        raise _too_few_classes_error(column, spelling, labelled, advice)
+    keys_by_value = [
         _positive_keys(column, value, spelling, cells, advice, role)
         for value in _positive_values(positive, spelling)
     ]
-    wanted = {key for keys in found for key in keys}
-    _refuse_synonyms(column, wanted, spelling, cells, role)
-    positives = [*dict.fromkeys(spelling[keys[0]] for keys in found)]
-    name, rest = " or ".join(positives), [v for key, v in spelling.items() if key not in wanted]
-    if not rest and role == "target":
+    positive_keys = set(chain.from_iterable(keys_by_value))
+    _refuse_synonyms(column, positive_keys, spelling, cells, role)
+    positives = list(dict.fromkeys(spelling[keys[0]] for keys in keys_by_value))
+    name = " or ".join(positives)
+    negatives = [label for key, label in spelling.items() if key not in positive_keys]
+    if not negatives and role == "target":
         raise InputError(
             f"The target {column.name!r} holds only one class, ", quoted_cell(name), "."
         )
-    said = []
-    if twins := [spelling[key] for keys in found for key in keys[1:]]:
-        said.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
-    if len(rest) > 1:
-        others = common_names({label: rows[label] for label in rest})
-        said.append(f"{name!r} is set against the rest: {others}.")
+
+    notes = []
+    twins = [spelling[key] for keys in keys_by_value for key in keys[1:]]
+    if twins:
+        notes.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
+    if len(negatives) > 1:
+        others = common_names({label: row_counts[label] for label in negatives})
+        notes.append(f"{name!r} is set against the rest: {others}.")
         if role != "target":
-            said[-1] += " All of those count as censored, also if one is a competing event."
-    if unlabelled := int((~labelled).sum()):
-        said.append(f"Left out {counted(unlabelled, 'row')} with no label.{advice}")
-    names = (rest[0] if len(rest) == 1 else f"not {name}" if rest else "censored", name)
-    is_wanted = np.array([label_key(label) in wanted for label in categories.categories], bool)
-    doubts = [Caution(text, "rows") for text in said]
-    is_positive = is_wanted[categories.codes[labelled]]
+            notes[-1] += " All of those count as censored, also if one is a competing event."
+    if not labelled.all():
+        notes.append(f"Left out {counted(int((~labelled).sum()), 'row')} with no label.{advice}")
+
+    names = (_name_of_negatives(negatives, name), name)
+    is_positive = np.array(
+        [label_key(label) in positive_keys for label in categories.categories], bool
+    )
     return Labels(
         labelled,
-        BinaryTarget(is_positive),
+        BinaryTarget(is_positive[categories.codes[labelled]]),
         names,
-        doubts,
+        [Caution(text, "rows") for text in notes],
         typed_names(names, column),
         positives=positives,
     )
 
 
+def _count_labels(
+    categories: pd.Categorical, known: Sequence[str]
+) -> tuple[dict[str, str], Counter[str]]:
+    """Map each normalised label to its commonest spelling, and count the rows of each label."""
+    spelling: dict[str, str] = {}
+    row_counts: Counter[str] = Counter()
+    for label, count in pd.Series(categories).value_counts().items():
+        commonest = spelling.setdefault(label_key(label), label)
+        row_counts[commonest] += count
+    spelling |= {label_key(label): label for label in known if label_key(label) not in spelling}
+    return spelling, row_counts
+
+
+def _too_few_classes_error(
+    column: pd.Series, spelling: dict[str, str], labelled: Flags, advice: str
+) -> InputError:
+    held = Message("no labels")
+    if spelling:
+        held = Message("only one class, ", quoted_cells(spelling.values()))
+        if not labelled.all():
+            advice += " If the empty cells are the other class, fill them in."
+    return InputError(
+        f"The target {column.name!r} holds ", held, f"; AUC needs two classes.{advice}"
+    )
+
+
+def _name_of_negatives(negatives: list[str], positive_name: str) -> str:
+    if not negatives:  # Only an event column can lack a negative value.
+        return "censored"
+    return negatives[0] if len(negatives) == 1 else f"not {positive_name}"
+
+
 def _positive_values(positive: Any, spelling: dict[str, str]) -> list[Any]:
-    """A text such as 1,2 lists several values, unless it is a value itself."""
+    """Turn the option ``positive`` into a list of values, which is [None] if there are none.
+
+    A text such as "1,2" lists several values, unless it is a label itself.
+    """
     if isinstance(positive, str):
         parts = positive.split(",")
-        is_list = label_key(positive) not in spelling and all(
-            label_key(part) in spelling for part in parts
-        )
-        return list(parts) if is_list else [positive]
-    if np.ndim(positive) or isinstance(positive, set | frozenset):
-        values = list(positive)
-        return (sorted(values, key=str) if isinstance(positive, set) else values) or [None]
+        are_labels = all(label_key(part) in spelling for part in parts)
+        if are_labels and label_key(positive) not in spelling:
+            return list(parts)
+        return [positive]
+    if isinstance(positive, set):
+        return sorted(positive, key=str) or [None]
+    if np.ndim(positive) or isinstance(positive, frozenset):
+        return list(positive) or [None]
     return [positive]
+
+
+def _may_be_synonyms(positive: str, other: str) -> bool:
+    """Tell whether two labels may mean the same, as "yes" and "y", or "1" and "true", do."""
+    short, long = sorted((positive, other), key=len)
+    if len(long) > 1 and long.isalpha() and short == long[0]:
+        return True
+    if positive.isdigit() and other.isdigit():
+        return positive == loosely(other)  # A user who types 007 knows that the zeros count.
+    are_single_letters = len(long) == 1 and (positive + other).isalpha()
+    both = {positive, other}
+    return (both <= YES or both <= NO) and not are_single_letters
 
 
 def _refuse_synonyms(
     column: pd.Series, wanted: set[str], spelling: dict[str, str], cells: Cells, role: str
 ) -> None:
-    """Two exports that were joined may spell the positive value in two ways."""
-
-    def alike(a: str, b: str) -> bool:
-        short, long = sorted((a, b), key=len)
-        if len(long) > 1 and long.isalpha() and short == long[0]:
-            return True
-        if a.isdigit() and b.isdigit():
-            return a == loosely(b)  # One who types 007 knows that the zeros count.
-        return ({a, b} <= YES or {a, b} <= NO) and not (len(long) == 1 and (a + b).isalpha())
+    """Refuse a negative label that may be another spelling of a positive label."""
 
     if not 2 < len(spelling) <= _FEW_VALUES:
         return
     for other in spelling.keys() - wanted:
-        if same := next((key for key in sorted(wanted) if alike(key, other)), None):
+        synonyms = [key for key in sorted(wanted) if _may_be_synonyms(key, other)]
+        if synonyms:
             raise InputError(
                 f"The {role} {column.name!r} holds ",
                 quoted_cell(spelling[other]),
                 ", which may mean the same as ",
-                quoted_cell(spelling[same]),
+                quoted_cell(spelling[synonyms[0]]),
                 ". If so, list both in ",
                 cells.setting("positive"),
                 "; if not, rename it.",
@@ -195,11 +236,19 @@ def _refuse_synonyms(
 
 
 def _positive_keys(
-    column: pd.Series, positive: object, spelling: dict[str, str], cells: Cells, advice: str,
+    column: pd.Series,
+    positive: object,
+    spelling: dict[str, str],
+    cells: Cells,
+    advice: str,
     role: str,
-) -> list[str]:  # fmt: skip
-    """The positive label, then those that only add or lack a closing mark, as adult's test file."""
-    found = quoted_cells(spelling.values())
+) -> list[str]:
+    """Return the normalised labels that one positive value stands for, the exact match first.
+
+    The others only add or lack closing punctuation, as ">50K." does in the test file of the adult
+    data. `spelling` maps each normalised label to its spelling in the column.
+    """
+    all_labels = quoted_cells(spelling.values())
     if positive is None:
         if set(spelling) in _SELF_EXPLAINING:
             return [max(spelling)]
@@ -216,13 +265,14 @@ def _positive_keys(
             f"Say which value of {column.name!r} is the positive class with ",
             cells.setting("positive"),
             ". The values are ",
-            found,
+            all_labels,
             ".",
             other_targets if len(spelling) > 2 else "",
         )
     spelt = cells.categories(pd.Series([str(positive)]))[0]
     wanted = label_key(spelt)
-    equal = [key for key in spelling if _number(key) == _number(wanted) is not None]
+    number = _as_number(wanted)
+    equal = [key for key in spelling if number is not None and _as_number(key) == number]
     if len(equal) > 1 and not isinstance(positive, str):
         raise InputError(
             cells.setting("positive"),
@@ -238,10 +288,11 @@ def _positive_keys(
             f"The {role} {column.name!r} never holds {str(positive)!r}. Set ",
             cells.setting("positive"),
             " to one of ",
-            found,
+            all_labels,
             f".{advice}",
         )
-    if doubtful := [key for key in same if key.rstrip(".,;") != wanted.rstrip(".,;")]:
+    doubtful = [key for key in same if key.rstrip(".,;") != wanted.rstrip(".,;")]
+    if doubtful:
         raise InputError(
             f"The {role} {column.name!r} holds ",
             quoted_cells(spelling[key] for key in doubtful),
@@ -251,25 +302,27 @@ def _positive_keys(
     return sorted(same, key=lambda key: key != wanted)
 
 
-def _number(text: str) -> float | None:
+def _as_number(text: str) -> float | None:
     return float(text) if re.match(NUMBER, text) else None
 
 
 def typed_names(names: Sequence[str], column: pd.Series) -> list[Any]:
-    """The names as the numbers or booleans that pandas would give for this target."""
+    """Convert class names to numbers or booleans, if pandas would read the column as such."""
     if {name.lower() for name in names} == {"false", "true"}:
         return [name.lower() == "true" for name in names]
     from_file = column.dtype == pd.ArrowDtype(pa.string())
     if not (from_file or number_cells(column).any()):
         return list(names)
-    values = [_number(name) for name in names]
-    if None in values or len(set(values)) < len(values) or not np.isfinite(values).all():  # type: ignore[arg-type]
+    if not all(re.match(NUMBER, name) for name in names):
         return list(names)
-    return [int(n) if n.lstrip("+-").isdigit() else float(n) for n in names]
+    values = [float(name) for name in names]
+    if len(set(values)) < len(values) or not np.isfinite(values).all():
+        return list(names)
+    return [int(name) if name.lstrip("+-").isdigit() else float(name) for name in names]
 
 
 def likely_targets(frame: pd.DataFrame) -> Message:
-    """For a user who has named no target: the columns with two values, last first."""
+    """Suggest targets to a user who named none: the columns with two values, the last first."""
     cells = Cells()
     likely: list[Message] = []
     for name, column in list(frame.head(20_000).items())[::-1]:

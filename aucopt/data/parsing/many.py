@@ -1,7 +1,9 @@
-"""From a target column to many classes, and from several columns to many labels."""
+"""Parse multi-class targets from one column, and multi-label targets from several."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,10 +19,15 @@ from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels
 
 
 def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cells) -> Labels:
-    """Letter case tells no classes apart. They are in sorted order, numbers by their value."""
+    """Parse a column as three or more classes, in sorted order and ignoring letter case.
+
+    `found` are the column's cells as categories. `how` is "ovr" (each class against the rest) or
+    "ovo" (one against one). Numbers are sorted by their value.
+    """
     check_setting(check_choice, cells.setting("multi_class"), how, MULTI_CLASS)
     cells.refuse_errors(column, found)
-    about, labelled = f"The target {column.name!r}", found.codes >= 0
+    about = f"The target {column.name!r}"
+    labelled = found.codes >= 0
     if len(found.categories) > MOST_OUTPUTS:
         raise InputError(
             f"{about} has {len(found.categories):,} values, and the limit is {MOST_OUTPUTS:,} "
@@ -41,8 +48,9 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
             cells.setting("multi_class"),
             ".",
         )
-    stems = pd.Index([*map(unpunctuated, spelling)])
-    if twins := [*np.array([*spelling.values()], object)[stems.duplicated(keep=False)]]:
+    stem_counts = Counter(map(unpunctuated, spelling))
+    twins = [name for key, name in spelling.items() if stem_counts[unpunctuated(key)] > 1]
+    if twins:
         raise InputError(
             f"{about} holds ",
             quoted_cells(twins),
@@ -54,74 +62,100 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     places = np.array([names.index(spelling[label_key(name)]) for name in found.categories])
     codes = places[found.codes[labelled]]
     check_cells(f"The scores of {len(names):,} classes", len(codes), len(names))
-    if alone := [name for name, count in zip(names, np.bincount(codes), strict=True) if count < 2]:
+    alone = [name for name, count in zip(names, np.bincount(codes), strict=True) if count < 2]
+    if alone:
         raise InputError(
             f"{about} has only one row of ",
             quoted_cells(alone),
             ", which cannot both train and test. Merge each such class with another, or remove "
             "its row.",
         )
-    doubts = _left_out(int((~labelled).sum()), cells.marker_advice(column, ~labelled))
-    target, classes = MULTI_CLASS[how](codes, len(names)), [typed[name] for name in names]
+    doubts = _note_unlabelled_rows(int((~labelled).sum()), cells.marker_advice(column, ~labelled))
+    target = MULTI_CLASS[how](codes, len(names))
+    classes = [typed[name] for name in names]
     return Labels(labelled, target, (names[0], names[-1]), doubts, classes, order=names)
 
 
 def read_many_labels(
     columns: pd.DataFrame, positive: object, cells: Cells, known: Sequence[str] = ()
 ) -> Labels:
-    """They are read as one column, so that a value means the same in all.
+    """Parse several columns as a multi-label target, in which each label is yes, no or unknown.
 
+    The columns' values are interpreted together, so that a value means the same in all of them.
     `known` are the positive values that a model was trained on.
     """
-    positive = (known or None) if positive is None else positive
+    if positive is None and known:
+        positive = known
     names = list(columns)
     if len(names) > MOST_OUTPUTS:
         raise InputError(f"There are {len(names):,} labels; the limit is {MOST_OUTPUTS:,}.")
-    each = [cells.categories(column) for _, column in columns.items()]
-    values = pd.Index(list(dict.fromkeys(value for own in each for value in own.categories)))
-    for name, own in zip(names, each, strict=True):
-        cells.refuse_errors(columns[name], own)
-    if positive is None and set(values) <= {"0", "1", "false", "true"}:
-        positive = [value for value in values if value in ("1", "true")] or None
-    elif positive is None and set(values) != {"-1", "1"}:
-        raise InputError(
-            "Say which value means that a row has a label, with ",
-            cells.setting("positive"),
-            f", and list any that means unknown in {cells.prefix}na_values. The values are ",
-            quoted_cells(values),
-            ".",
-        )
-    # One row for each value that occurs, and one for a blank, stand for all the cells.
-    has_blank = any((own.codes < 0).any() for own in each)
-    found = pd.Categorical([*values, *[None] * has_blank], values)
-    stand_in = pd.Series(found, name=listing(names, 3).replace("'", "")).astype(object)
-    read = read_labels(stand_in, found, positive, cells, known=known)
-    meaning = np.append(read.target.labels, np.int8(MISSING))
-    marks = np.array(
-        [meaning[np.append(values.get_indexer(c.categories), -1)][c.codes] for c in each]
-    )
+    parsed = [cells.categories(column) for _, column in columns.items()]
+    for name, categories in zip(names, parsed, strict=True):
+        cells.refuse_errors(columns[name], categories)
+    every_value = chain.from_iterable(categories.categories for categories in parsed)
+    values = pd.Index(list(dict.fromkeys(every_value)))
+    if positive is None:
+        positive = _default_positive(values, cells)
+
+    # A short column, with each value once and a blank if there is any, stands for all the cells.
+    has_blank = any((categories.codes < 0).any() for categories in parsed)
+    distinct = pd.Categorical([*values, None] if has_blank else list(values), values)
+    stand_in = pd.Series(distinct, name=listing(names, 3).replace("'", "")).astype(object)
+    of_values = read_labels(stand_in, distinct, positive, cells, known=known)
+    # A blank cell has the code −1, which picks the entry that is appended to each array.
+    mark_of_value = np.append(of_values.target.labels, np.int8(MISSING))
+    marks_by_label = []
+    for categories in parsed:
+        places = np.append(values.get_indexer(categories.categories), -1)
+        marks_by_label.append(mark_of_value[places][categories.codes])
+    marks = np.array(marks_by_label)
     labelled = (marks != MISSING).any(axis=0)
-    for name, own in zip(names, marks[:, labelled], strict=True):
-        if (own == MISSING).any() and (own == 1).any() and not (own == 0).any():
+    marks = marks[:, labelled]
+    _refuse_labels_without_negatives(names, marks)
+
+    doubts = _note_unlabelled_rows(int((~labelled).sum()), "")
+    negatives = set(values[of_values.target.labels == 0]) - {"false"}
+    if len(negatives) > 1:
+        text = (
+            f"{of_values.names[1]!r} is set against the rest: {listing(sorted(negatives))}. If one "
+            f"means unknown, list it in {cells.prefix}na_values."
+        )
+        doubts.append(Caution(text, "rows"))
+    n_unknown = int((marks == MISSING).sum())
+    if n_unknown:
+        text = f"{counted(n_unknown, 'empty label')}: each leaves its row out of that label alone."
+        doubts.append(Caution(text, "rows"))
+    target = ManyLabels(marks.T)
+    return replace(
+        of_values, labelled=labelled, target=target, doubts=doubts, classes=None, order=names
+    )
+
+
+def _default_positive(values: pd.Index, cells: Cells) -> list[str] | None:
+    """Choose the positive values for labels written as 0/1 or true/false. Refuse unclear ones."""
+    if set(values) <= {"0", "1", "false", "true"}:
+        return [value for value in values if value in ("1", "true")] or None
+    if set(values) == {"-1", "1"}:
+        return None  # `read_labels` knows this pair of values.
+    raise InputError(
+        "Say which value means that a row has a label, with ",
+        cells.setting("positive"),
+        f", and list any that means unknown in {cells.prefix}na_values. The values are ",
+        quoted_cells(values),
+        ".",
+    )
+
+
+def _refuse_labels_without_negatives(names: list[str], marks: np.ndarray) -> None:
+    """Refuse a label that is only ever positive or empty, since empty might mean negative."""
+    for name, of_label in zip(names, marks, strict=True):
+        if (of_label == MISSING).any() and (of_label == 1).any() and not (of_label == 0).any():
             raise InputError(
                 f"The label {name!r} is either positive or empty. If an empty cell means that the "
                 "row lacks it, fill it in; if it means unknown, leave that label out."
             )
-    doubts = _left_out(int((~labelled).sum()), "")
-    if len(rest := set(values[read.target.labels == 0]) - {"false"}) > 1:
-        text = (
-            f"{read.names[1]!r} is set against the rest: {listing(sorted(rest))}. If one means "
-            "unknown, "
-            f"list it in {cells.prefix}na_values."
-        )
-        doubts.append(Caution(text, "rows"))
-    if unknown := int((marks[:, labelled] == MISSING).sum()):
-        text = f"{counted(unknown, 'empty label')}: each leaves its row out of that label alone."
-        doubts.append(Caution(text, "rows"))
-    target = ManyLabels(marks[:, labelled].T)
-    return replace(read, labelled=labelled, target=target, doubts=doubts, classes=None, order=names)
 
 
-def _left_out(count: int, advice: str) -> list[Caution]:
+def _note_unlabelled_rows(count: int, advice: str) -> list[Caution]:
     text = f"Left out {counted(count, 'row')} with no label.{advice}"
     return [Caution(text, "rows")] if count else []

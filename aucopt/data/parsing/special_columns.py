@@ -1,4 +1,4 @@
-"""Columns that say more than their values: existing scores, directions, codes and segments."""
+"""Parse the optional roles: existing scores, monotone directions, special codes and segments."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Flags, Floats
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.data.error_parts import check_setting
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
-_MOST_SEGMENTS, _MOST_PERIODS = 30, 16
+_MOST_SEGMENTS = 30
+_MOST_PERIODS = 16
 # With fewer positives in a period, its interval is too wide to show a fall.
 _COUNTED_IN_A_PERIOD = 30
 _PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y"}
@@ -22,11 +23,18 @@ _PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y"}
 def special_codes(
     special: Any, columns: list[str], cells: Cells, source: str
 ) -> dict[str, list[float]]:
-    """From a mapping of columns to codes, or from codes that hold for every numeric column."""
-    given = special if isinstance(special, Mapping) else dict.fromkeys(columns, special)
-    names = match_columns(columns, map(str, given), source) if given is special else columns
+    """Return the special codes of each column: numbers, such as −9, that are not amounts.
+
+    `special` maps columns to codes, or lists codes that hold for all of the numeric `columns`.
+    """
+    if isinstance(special, Mapping):
+        given = special
+        names = match_columns(columns, map(str, given), source)
+    else:
+        given = dict.fromkeys(columns, special)
+        names = columns
     try:
-        codes = [sorted({float(code) for code in name_list(c)}) for c in given.values()]
+        codes = [sorted(set(map(float, name_list(listed)))) for listed in given.values()]
     except ValueError:
         raise InputError(
             cells.setting("special"),
@@ -39,6 +47,7 @@ def special_codes(
 def directions_of(
     increasing: list[str], decreasing: list[str], numeric: list[str], cells: Cells
 ) -> dict[str, int]:
+    """Map each monotone column to 1 if the risk may only rise with it, or −1 if only fall."""
     if both := set(increasing) & set(decreasing):
         raise InputError(f"{listing(sorted(both))} cannot be both increasing and decreasing.")
     if unusable := [name for name in increasing + decreasing if name not in numeric]:
@@ -52,7 +61,10 @@ def directions_of(
 
 
 def existing_score(column: pd.Series, cells: Cells, codes: list[float], direction: int) -> Floats:
-    """Turned so that higher is riskier; NaN where it is missing or a special code."""
+    """Parse a column of scores made elsewhere, with the sign set so that higher is riskier.
+
+    A missing cell, or one of the special `codes`, gives NaN.
+    """
     values = with_exact_codes(cells.numbers(column), column, codes)
     values = np.where(np.isin(values, codes), np.nan, values)
     if np.isnan(values).all():
@@ -61,7 +73,11 @@ def existing_score(column: pd.Series, cells: Cells, codes: list[float], directio
 
 
 def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd.Categorical:
-    """Values of only a few rows share one segment, so that no report names them."""
+    """Parse the column by whose values the results are broken down.
+
+    Values that only a few rows have share the segment "(rare)", so that no report names them. Blank
+    cells make up the segment "(missing)".
+    """
     values = cells.groups(column, as_written)
     if len(values.categories) > _MOST_SEGMENTS:
         raise InputError(
@@ -69,11 +85,11 @@ def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd
             f"is {_MOST_SEGMENTS}. Group them into fewer."
         )
     counts = values.value_counts()
-    if len(rare := counts.index[counts < FEWEST_SHOWN]):
+    rare = counts.index[counts < FEWEST_SHOWN]
+    if len(rare):
         is_rare = values.isin(rare)
-        values = values.set_categories(
-            counts.index.astype(str).drop(rare).union(["(rare)"], sort=False)
-        )
+        common = counts.index.astype(str).drop(rare)
+        values = values.set_categories(common.union(["(rare)"], sort=False))
         values[is_rare] = "(rare)"
     if values.isna().any():
         values = values.set_categories(values.categories.union(["(missing)"], sort=False))
@@ -84,7 +100,12 @@ def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd
 def periods_of(
     times: Floats, dated: bool, period: str | None, cells: Cells, counted: Flags | None = None
 ) -> pd.Categorical:
-    """Calendar periods, by default the shortest that are few; or ranges of numbered times."""
+    """Assign each row to a period of time, by which the results are broken down.
+
+    Dates fall into the calendar `period`, by default the shortest that gives few enough periods.
+    Times that are plain numbers fall into ranges. If `counted` marks some rows, such as the
+    positives, the periods are made long enough to hold a fair number of those.
+    """
     moments, index = np.unique(times, return_inverse=True)
     most = _MOST_PERIODS
     if counted is not None:
@@ -94,20 +115,40 @@ def periods_of(
         if not dated:
             raise InputError(cells.setting("period"), " needs a time column that holds dates.")
     if dated:
-        dates = pd.to_datetime(moments, unit="s")
-        found = dates[:0]
-        for unit in [_PERIODS[period]] if period else _PERIODS.values():
-            longer = pd.factorize(dates.to_period(unit))
-            sizes = np.bincount(longer[0][index], counted)
-            # One period alone would show no change.
-            if (sizes >= sizes.max() / 10).sum() == 1 < len(found) <= _MOST_PERIODS:
-                break
-            codes, found = longer
-            if len(found) <= most:
-                break
-        names = found.astype(str)
+        units = [_PERIODS[period]] if period else list(_PERIODS.values())
+        codes, names = _calendar_periods(moments, index, counted, units, most)
     else:
-        codes = np.arange(len(moments)) * min(most, len(moments)) // len(moments)
-        ends = [moments[codes == code][[0, -1]] for code in range(codes[-1] + 1)]
-        names = [f"{a:.15g}" if a == b else f"{a:.15g} to {b:.15g}" for a, b in ends]
+        codes, names = _numeric_ranges(moments, most)
     return pd.Categorical.from_codes(codes[index], names)
+
+
+def _calendar_periods(
+    moments: Floats, index: Indices, counted: Flags | None, units: list[str], most: int
+) -> tuple[Indices, pd.Index]:
+    """Group distinct dates by the first calendar unit that gives at most `most` periods.
+
+    Return each date's period, and the periods' names. `index` gives each row's place in `moments`.
+    """
+    dates = pd.to_datetime(moments, unit="s")
+    periods = dates[:0]
+    for unit in units:
+        longer_codes, longer_periods = pd.factorize(dates.to_period(unit))
+        sizes = np.bincount(longer_codes[index], counted)
+        # One period alone would show no change, so the previous, shorter unit is then kept.
+        one_dominates = (sizes >= sizes.max() / 10).sum() == 1
+        if one_dominates and 1 < len(periods) <= _MOST_PERIODS:
+            break
+        codes, periods = longer_codes, longer_periods
+        if len(periods) <= most:
+            break
+    return codes, periods.astype(str)
+
+
+def _numeric_ranges(moments: Floats, most: int) -> tuple[Indices, list[str]]:
+    """Cut distinct, sorted times into at most `most` ranges. Return their codes and names."""
+    codes = np.arange(len(moments)) * min(most, len(moments)) // len(moments)
+    names = []
+    for code in range(codes[-1] + 1):
+        first, last = moments[codes == code][[0, -1]]
+        names.append(f"{first:.15g}" if first == last else f"{first:.15g} to {last:.15g}")
+    return codes, names

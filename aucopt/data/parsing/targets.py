@@ -1,4 +1,4 @@
-"""From a target column to ordered values, or with an event column to censored times."""
+"""Parse the target of a table: classes, labels, ordered values or censored times."""
 
 import re
 from collections.abc import Sequence
@@ -28,17 +28,21 @@ _MAY_BE_REVERSED = re.compile(
     r"(?i)cens|cnsr|alive|surviv|living|(?<!in)active|still|stay|remain|retain|ongoing|current|"
     r"employed|working|running|(^|[\W_])(not?|open)([\W_]|$)|[\W_]free$"
 )
-
-
+# These roles need one score for each row, which many classes or labels do not have.
 _FOR_ONE_SCORE = ("event", "within", "scores", "increasing", "decreasing")
 
 
 def read_target(
     frame: pd.DataFrame, named: dict[str, list[str]], roles: Roles, cells: Cells
 ) -> Labels:
-    """Two classes, unless the roles declare another kind of target."""
-    column, positive = frame[named["target"][0]], roles.positive
-    order, event = _declared_order(roles.ordered, cells), next(iter(named["event"]), None)
+    """Parse a table's target as two classes, unless the roles declare another kind of target.
+
+    `named` lists the columns of each role.
+    """
+    column = frame[named["target"][0]]
+    positive = roles.positive
+    order = _declared_order(roles.ordered, cells)
+    event = named["event"][0] if named["event"] else None
     if roles.horizon is not None and event is None:
         raise InputError(
             cells.setting("horizon"),
@@ -46,16 +50,12 @@ def read_target(
             cells.setting("event"),
             " too.",
         )
-    if len(named["target"]) > 1 or roles.multi_class is not None:
-        is_labels = len(named["target"]) > 1
-        unfit = [key for key in _FOR_ONE_SCORE if named[key]] + ["ordered"] * (order is not None)
-        other = "multi_class" if is_labels else "positive"
-        if unfit := unfit + [other] * (getattr(roles, other) is not None):
-            what = "labels" if is_labels else "classes"
-            raise InputError(cells.setting(unfit[0]), f" does not go with many {what}; remove it.")
-        if is_labels:
-            refuse_notes_among_rows(frame, column, cells.categories(column), cells)
-            return read_many_labels(frame[named["target"]], positive, cells)
+    has_many_labels = len(named["target"]) > 1
+    if has_many_labels or roles.multi_class is not None:
+        _refuse_roles_for_one_score(named, roles, order is not None, cells)
+    if has_many_labels:
+        refuse_notes_among_rows(frame, column, cells.categories(column), cells)
+        return read_many_labels(frame[named["target"]], positive, cells)
     if event is not None:
         if order is not None:
             raise InputError(
@@ -64,13 +64,13 @@ def read_target(
         labels = censored_times(column, frame[event], positive, cells)
         if roles.horizon is None:
             return labels
-        return _at_horizon(labels, roles.horizon, cells.categories(frame[event]), cells)
+        return _with_horizon(labels, roles.horizon, cells.categories(frame[event]), cells)
     if order is not None:
         if positive is not None:
             raise InputError(
                 "An ordered target has no positive class; remove ", cells.setting("positive"), "."
             )
-        return _ordered(column, order, cells)
+        return _read_ordered(column, order, cells)
     classes = cells.categories(column)
     refuse_notes_among_rows(frame, column, classes, cells)
     if roles.multi_class is not None:
@@ -78,12 +78,33 @@ def read_target(
     return read_labels(column, classes, positive, cells)
 
 
+def _refuse_roles_for_one_score(
+    named: dict[str, list[str]], roles: Roles, is_ordered: bool, cells: Cells
+) -> None:
+    """Refuse the roles that do not go with a multi-class or multi-label target."""
+    has_many_labels = len(named["target"]) > 1
+    unfit = [role for role in _FOR_ONE_SCORE if named[role]]
+    if is_ordered:
+        unfit.append("ordered")
+    if has_many_labels and roles.multi_class is not None:
+        unfit.append("multi_class")
+    if not has_many_labels and roles.positive is not None:
+        unfit.append("positive")
+    if unfit:
+        what = "labels" if has_many_labels else "classes"
+        raise InputError(cells.setting(unfit[0]), f" does not go with many {what}; remove it.")
+
+
 def _declared_order(ordered: Any, cells: Cells) -> list[str] | None:
-    """The grades from the lowest up; empty for the column's own order, and None for no order."""
+    """Return the grades that the option ``ordered`` lists, from lowest to highest.
+
+    The list is empty if the column's own order holds. None means that the target is not ordered.
+    """
     grades = name_list(ordered)
-    if ordered is None or [*map(folded, grades)] == ["false"]:
+    words = [folded(grade) for grade in grades]
+    if ordered is None or words == ["false"]:
         return None
-    if [*map(folded, grades)] == ["true"]:
+    if words == ["true"]:
         return []
     if len(grades) < 2 or isinstance(ordered, set | frozenset | dict):
         raise InputError(
@@ -94,13 +115,11 @@ def _declared_order(ordered: Any, cells: Cells) -> list[str] | None:
     return grades
 
 
-def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
+def _read_ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
+    """Parse an ordered target: the listed grades, an ordered categorical, or numbers."""
     if not order and getattr(column.dtype, "ordered", False):
-        order = list(
-            replace(cells, keep_default_na=False)
-            .categories(column.cat.categories.to_series())
-            .dropna()
-        )
+        literal = replace(cells, keep_default_na=False)
+        order = list(literal.categories(column.cat.categories.to_series()).dropna())
     if order:
         values = places_in(column, order, cells)
     else:
@@ -112,20 +131,27 @@ def _ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
     values = values[labelled]
     if not len(values) or np.ptp(values) == 0:
         raise InputError(f"The target {column.name!r} needs two different values or more.")
-    low, high = (order[int(end)] if order else f"{end:g}" for end in (values.min(), values.max()))
-    notes = _left_out(column, labelled, "no target", cells)
-    return Labels(labelled, OrderedTarget(values), (low, high), notes, order=order or None)
+    if order:
+        ends = (order[int(values.min())], order[int(values.max())])
+    else:
+        ends = (f"{values.min():g}", f"{values.max():g}")
+    notes = _note_rows_left_out(column, labelled, "no target", cells)
+    return Labels(labelled, OrderedTarget(values), ends, notes, order=order or None)
 
 
 def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
-    """Each row's place in the order. A listed grade such as NA is no missing value."""
+    """Return the position of each row's grade in `order`, from 0, with NaN where missing.
+
+    A grade that is listed, such as NA, does not count as missing. An unlisted grade is refused.
+    """
     literal = replace(cells, keep_default_na=False, na_values=[])
-    grades, found = list(literal.categories(pd.Series(order))), literal.categories(column)
+    grades = list(literal.categories(pd.Series(order)))
+    found = literal.categories(column)
     if len(set(grades)) < len(grades) or pd.isna(grades).any():
         raise InputError(
             cells.setting("ordered"), f" must list each grade once: {listing(order, 30)}."
         )
-    known = [_place(grade, grades) for grade in found.categories]
+    known = [_place_of_grade(grade, grades) for grade in found.categories]
     places = np.append(known, np.nan)[found.codes]
     strange = np.isnan(places) & (cells.categories(column).codes >= 0)
     if strange.any():
@@ -140,8 +166,8 @@ def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
     return places
 
 
-def _place(grade: str, grades: list[str]) -> float:
-    """Letter case, and the spelling of a number, count only where they tell grades apart."""
+def _place_of_grade(grade: str, grades: list[str]) -> float:
+    """Return a grade's position in a list, or NaN. A single loose match, as 01 for 1, counts."""
 
     if grade in grades:
         return grades.index(grade)
@@ -152,25 +178,33 @@ def _place(grade: str, grades: list[str]) -> float:
 def censored_times(
     column: pd.Series, event: pd.Series, positive: object, cells: Cells, known: Sequence[str] = ()
 ) -> Labels:
-    """`known` are the events that a model was trained on, which later rows need not hold."""
-    times = _lengths(column, cells)
-    events = _events(event, positive, times, cells, known)
+    """Parse a column of durations and a column of events as a survival target.
+
+    `known` are the values for an event that a model was trained on, which later rows need not hold.
+    """
+    times = _read_durations(column, cells)
+    events = _read_events(event, positive, times, cells, known)
     has_time = ~np.isnan(times)
     _refuse_one_sided_gaps(column, ~has_time[events.labelled], events.target.positive)
     labelled = has_time & events.labelled
-    doubts = events.doubts + _left_out(column, has_time | ~events.labelled, "no time", cells)
+    doubts = events.doubts + _note_rows_left_out(
+        column, has_time | ~events.labelled, "no time", cells
+    )
     happened = events.target.positive[has_time[events.labelled]]
     target = CensoredTarget(times[labelled], happened)
     return replace(events, labelled=labelled, target=target, doubts=doubts, classes=None)
 
 
-def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: Cells) -> Labels:
-    with suppress(ValueError):
-        given = float(given) if isinstance(given, str) else given
+def _with_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: Cells) -> Labels:
+    """Give a survival target its horizon, the time by which an event counts."""
+    if isinstance(given, str):
+        with suppress(ValueError):  # The next check refuses text that is no number.
+            given = float(given)
     check_setting(check_number, cells.setting("horizon"), given)
     assert isinstance(labels.target, CensoredTarget)
     target = replace(labels.target, horizon=float(given))
-    if not all(map(np.any, target.by_horizon(given))):
+    had_event, had_none = target.by_horizon(given)
+    if not (had_event.any() and had_none.any()):
         raise InputError(
             f"There is no {target.missing_side(None)}. The times run from ",
             CellValue(f"{target.times.min():g}"),
@@ -190,7 +224,8 @@ def _at_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: Cel
     return replace(labels, target=target, doubts=labels.doubts + doubts)
 
 
-def _lengths(column: pd.Series, cells: Cells) -> Floats:
+def _read_durations(column: pd.Series, cells: Cells) -> Floats:
+    """Parse survival times as lengths of time. Refuse dates and negative numbers."""
     need = Message("with ", cells.setting("event"), ", the target holds lengths of time")
     is_dated = column.dtype.kind == "M" or cells.holds_dates(column)
     times = np.empty(0) if is_dated else cells.numbers(column, Message("; ", need))
@@ -206,10 +241,16 @@ def _lengths(column: pd.Series, cells: Cells) -> Floats:
 
 
 def _refuse_one_sided_gaps(column: pd.Series, is_blank: Flags, happened: Flags) -> None:
-    """Leaving out rows of one outcome alone would change every figure."""
-    sides = {"events": is_blank[happened], "censored rows": is_blank[~happened]}
-    for (name, own), other in zip(sides.items(), [*sides.values()][::-1], strict=True):
-        if len(own) and len(other) and own.sum() >= 10 and own.mean() > 0.1 + 4 * other.mean():
+    """Refuse survival times that are missing far more often for one outcome than for the other."""
+    of_events = is_blank[happened]
+    of_censored = is_blank[~happened]
+    if not len(of_events) or not len(of_censored):
+        return
+    for name, own, other in (
+        ("events", of_events, of_censored),
+        ("censored rows", of_censored, of_events),
+    ):
+        if own.sum() >= 10 and own.mean() > 0.1 + 4 * other.mean():
             raise InputError(
                 f"The time {column.name!r} is empty for {own.mean():.0%} of the {name}, and for "
                 f"{other.mean():.0%} of the others. Leaving them out would bend the result: give "
@@ -217,9 +258,10 @@ def _refuse_one_sided_gaps(column: pd.Series, is_blank: Flags, happened: Flags) 
             )
 
 
-def _events(
+def _read_events(
     column: pd.Series, positive: object, times: Floats, cells: Cells, known: Sequence[str]
 ) -> Labels:
+    """Parse the event column of survival data. Refuse it if the value for an event is in doubt."""
     found = cells.categories(column)
     held = set(map(folded, found.categories))
     if not held:
@@ -236,7 +278,7 @@ def _events(
                 ".",
             )
         is_named_oddly = _MAY_BE_REVERSED.search(str(column.name))
-        if not is_plain or is_named_oddly or _end_together(times, found.isin(ones)):
+        if not is_plain or is_named_oddly or _marks_the_end_of_study(times, found.isin(ones)):
             raise InputError(
                 f"Say which value of {column.name!r} means that the event happened, with ",
                 cells.setting("positive"),
@@ -257,15 +299,17 @@ def _events(
     return events
 
 
-def _end_together(times: Floats, marked: Flags) -> bool:
-    """Rows that last to the end of a study are censored, so their mark is not the event's."""
+def _marks_the_end_of_study(times: Floats, marked: Flags) -> bool:
+    """Tell whether the marked rows include all of the many that last to the longest time."""
+    # Rows that last to the end of a study are censored, so their mark cannot mean an event.
     last = times == np.nanmax(times, initial=0)
     return bool(
         last.sum() >= max(10, 0.05 * len(times)) and marked[last].all() and not marked.all()
     )
 
 
-def _left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[Caution]:
+def _note_rows_left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[Caution]:
+    """Return a caution that counts the rows left out for a `lack`, such as "no time", if any."""
     if kept.all():
         return []
     advice = cells.marker_advice(column, ~kept)

@@ -1,1 +1,1 @@
-"""From a file's bytes to a frame of raw cells."""
+"""Readers that turn a file's bytes into a DataFrame of raw cells, one for each format."""

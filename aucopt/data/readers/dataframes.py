@@ -1,4 +1,4 @@
-"""Other libraries' tables as pandas frames."""
+"""Convert polars and Arrow tables to pandas."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import pyarrow as pa
 
 
 def from_arrow(table: pa.Table) -> pd.DataFrame:
+    """Convert an Arrow table to a pandas DataFrame, keeping long integers exact."""
     for k, column in enumerate(table.schema):
         if pa.types.is_dictionary(column.type):  # Older Arrow refuses polars' unsigned indices.
             signed = pa.dictionary(pa.int32(), column.type.value_type, column.type.ordered)
@@ -16,22 +17,22 @@ def from_arrow(table: pa.Table) -> pd.DataFrame:
 
 
 def is_frame(data: Any) -> bool:
-    """A pandas or polars frame, or an Arrow table."""
+    """Tell whether an object is a pandas or polars DataFrame, or an Arrow table."""
     is_polars = type(data).__module__.startswith("polars.") and hasattr(data, "lazy")
     return is_polars or isinstance(data, pd.DataFrame | pa.Table)
 
 
 def as_pandas(frame: Any) -> pd.DataFrame:
-    """With rows numbered from 0, and names that are text."""
-    if not isinstance(frame, pd.DataFrame):
-        frame = from_arrow(
-            frame if isinstance(frame, pa.Table) else frame.lazy().collect().to_arrow()
-        )
+    """Convert a table to a pandas DataFrame, with rows numbered from 0 and names as strings."""
+    if isinstance(frame, pa.Table):
+        frame = from_arrow(frame)
+    elif not isinstance(frame, pd.DataFrame):
+        frame = from_arrow(frame.lazy().collect().to_arrow())
     return frame.reset_index(drop=True).rename(columns=str)
 
 
 def as_series(values: Any) -> pd.Series:
-    """A polars Series keeps what its type says, such as an Enum's order."""
+    """Convert values to a pandas Series, keeping the order of a polars Enum."""
     if type(values).__module__.startswith("polars."):
         return as_pandas(values.to_frame()).iloc[:, 0]
     return pd.Series(values)

@@ -1,4 +1,8 @@
-"""Delimited text. Arrow reads regular files quickly; `csv` reads the rest, and knows its lines."""
+"""Read CSV and other delimited text files.
+
+Arrow reads regular files quickly. Python's `csv` module reads the rest, and can say on which line a
+fault is.
+"""
 
 import csv
 import io
@@ -30,18 +34,22 @@ from aucopt.data.readers.source import Sheet, Source
 
 _SEPARATORS = ",;\t|"
 _BLANKS = r"\s+"
-# Stands in for a separator of several characters, which neither parser takes.
+# This stands in for a separator of several characters, which neither parser takes.
 _ONE_SEPARATOR = "\x1f"
 
 
 @dataclass(frozen=True)
 class _Dialect:
-    """`sep` is one character, or `_BLANKS` for any run of spaces and tabs."""
+    """How a text file separates and quotes its cells.
+
+    `sep` is one character, or `_BLANKS` for any run of spaces and tabs.
+    """
 
     sep: str
     quoting: bool
 
     def reader(self, lines: Sequence[str], strict: bool = False) -> Any:
+        """Return a `csv.reader` over the lines."""
         if self.sep == _BLANKS:
             lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
         return csv.reader(
@@ -53,51 +61,57 @@ class _Dialect:
         )
 
     def cells(self, lines: Sequence[str]) -> list[str]:
+        """Return the cells of the first row in the lines."""
         return next(self.reader(lines), [])
 
 
 def read_delimited(source: Source, wanted: Sequence[str]) -> Sheet:
-    """The cells as text."""
+    """Read a delimited file's cells as text, below the header that names the `wanted` columns."""
     content = source.kept_text()
-    if long_sep := _long_separator(content, source):
+    long_sep = _long_separator(content, source)
+    if long_sep:
         content = content.replace(long_sep.encode(), _ONE_SEPARATOR.encode())
         source = replace(source, sep=_ONE_SEPARATOR)
     filled = content.lstrip(b"\r\n")
     n_blank = len(content[: len(content) - len(filled)].splitlines())
     top = list(islice(_lines(filled), HEADER_WITHIN))
-    start, dialect = _first_row(top, source, wanted)
+    start, dialect = _find_header(top, source, wanted)
     header = dialect.cells(top[start:])
     if source.header is False:
         header = numbered_columns(len(header))
     body = filled[len("".join(top[:start]).encode()) :]
     if len(body) > 10**8:  # Each cell takes a byte at least.
         check_cells(source.name, body.count(b"\n"), len(header))
-    table = _regular(body, dialect, len(header))
+    table = _read_with_arrow(body, dialect, len(header))
     if table is None and dialect.sep == " ":
         dialect = replace(dialect, sep=_BLANKS)
 
-    def by_line() -> _Rows:
-        return _Rows(list(_lines(body)), dialect, source, n_blank + start)
+    def line_parser() -> _LineParser:
+        return _LineParser(list(_lines(body)), dialect, source, n_blank + start)
 
     if table is None:
-        rows = by_line().of_width(len(header))
-        columns = [
-            pa.array([cell or None for cell in c], pa.string()) for c in zip(*rows, strict=True)
-        ]
+        rows = line_parser().rows_of_width(len(header))
+        columns = []
+        for cells in zip(*rows, strict=True):
+            columns.append(pa.array([cell or None for cell in cells], pa.string()))
         table = pa.table(columns, numbered_columns(len(header)))
     header_rows = 0 if source.header is False else 1
     frame = table.slice(header_rows).to_pandas(types_mapper=pd.ArrowDtype)
     return Sheet(
         without_blank_rows(frame).set_axis(header, axis=1),
-        lambda row: by_line().line_of(header_rows + row, len(header)),
+        lambda row: line_parser().line_of(header_rows + row, len(header)),
         dialect.sep,
     )
 
 
 def _long_separator(content: bytes, source: Source) -> str | None:
-    """The one that is given, or the ``::`` of MovieLens if the first lines all have as many."""
+    """Return a file's separator if it has several characters, or else None.
+
+    Unless the user gives one, only MovieLens's ``::`` is recognised.
+    """
     if source.sep is not None:
-        return source.sep if len(source.sep) > 1 and source.sep not in ("\\t", _BLANKS) else None
+        is_long = len(source.sep) > 1 and source.sep not in ("\\t", _BLANKS)
+        return source.sep if is_long else None
     counts = {line.count("::") for line in islice(_lines(content), 20) if line.strip()}
     return "::" if len(counts) == 1 and min(counts) > 1 else None
 
@@ -106,42 +120,64 @@ def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
 
 
-def _first_row(top: list[str], source: Source, wanted: Sequence[str]) -> tuple[int, _Dialect]:
-    """The line of the header, and the dialect in which it names the wanted columns."""
-    given = source.sep.replace("\\t", "\t") if source.sep is not None else None
-    if given == "":
+def _find_header(top: list[str], source: Source, wanted: Sequence[str]) -> tuple[int, _Dialect]:
+    """Find the header among a file's top lines. Return its index and the file's dialect.
+
+    Each line is split by the separator under which it names most of the `wanted` columns.
+    """
+    known_sep = _known_separator(top, source)
+    keys = {folded(name) for name in wanted}
+    rows: list[list[str]] = []
+    dialects: list[_Dialect] = []
+    for index in range(len(top)):
+        lines = top[index : index + 10]
+        candidates = _candidate_dialects(lines, known_sep, source)
+        splits = [(dialect.cells(lines), dialect) for dialect in candidates]
+        cells, dialect = max(splits, key=lambda split: len(keys & names_in(split[0])))
+        rows.append(cells)
+        dialects.append(dialect)
+        names = names_in(cells)
+        if source.header is False:
+            if names:
+                break
+        elif keys <= names and len(names) > 1:
+            break
+    start = header_index(rows, wanted, source, f"{source.prefix}sep")
+    return start, dialects[start]
+
+
+def _known_separator(top: list[str], source: Source) -> str | None:
+    """Return the user's separator, or blanks if most lines have no usual one, or else None."""
+    if source.sep == "":
         raise InputError(
             f"{source.prefix}sep is empty. '{_BLANKS}' stands for runs of spaces and tabs."
         )
+    if source.sep is not None:
+        return source.sep.replace("\\t", "\t")
     filled = [line for line in top if line.strip()]
-    if given is None and 2 * sum(not set(_SEPARATORS) & set(line) for line in filled) > len(filled):
-        given = _BLANKS if any(len(line.split()) > 1 for line in filled[-2:]) else None
-    keys = {folded(name) for name in wanted}
-    found: list[tuple[list[str], _Dialect]] = []
-    for index in range(len(top)):
-        lines = top[index : index + 10]
-        # A single space separates exactly, empty cells included, only under a header like that.
-        padded = source.header is False or "" in lines[0].rstrip("\r\n").split(" ")
-        separators = (
-            [_BLANKS if given == " " and padded else given] if given else _sniffed(lines, source)
-        )
-        dialects = [_Dialect(sep, source.quoting is not False) for sep in separators]
-        splits = [(dialect.cells(lines), dialect) for dialect in dialects]
-        found.append(max(splits, key=lambda split: len(keys & names_in(split[0]))))
-        names = names_in(found[-1][0])
-        if names if source.header is False else keys <= names and len(names) > 1:
-            break
-    start = header_index([cells for cells, _ in found], wanted, source, f"{source.prefix}sep")
-    return start, found[start][1]
+    n_unseparated = sum(set(_SEPARATORS).isdisjoint(line) for line in filled)
+    if 2 * n_unseparated > len(filled) and any(len(line.split()) > 1 for line in filled[-2:]):
+        return _BLANKS
+    return None
 
 
-def _sniffed(lines: Sequence[str], source: Source) -> list[str]:
-    """The lines below settle which separator is regular; ragged ones leave only the first.
+def _candidate_dialects(lines: list[str], known_sep: str | None, source: Source) -> list[_Dialect]:
+    """Return the dialects to try on a file whose header may be the first of the lines."""
+    if known_sep is None:
+        separators = _guess_separators(lines, source)
+    elif known_sep == " ":
+        # Two spaces in a row mean an empty cell only if the header has single spaces throughout.
+        is_padded = source.header is False or "" in lines[0].rstrip("\r\n").split(" ")
+        separators = [_BLANKS if is_padded else " "]
+    else:
+        separators = [known_sep]
+    return [_Dialect(sep, source.quoting is not False) for sep in separators]
 
-    With no header to go by, the first line may be a banner, and counts last.
-    """
+
+def _guess_separators(lines: Sequence[str], source: Source) -> list[str]:
+    """Return guesses at the separator: from all the lines, then from the first line alone."""
     samples = ["".join(lines), lines[0]]
-    if source.header is False:
+    if source.header is False:  # The first line may be a banner, so it counts last.
         samples.insert(0, "".join(lines[1:]))
     separators = []
     for sample in samples:
@@ -150,15 +186,15 @@ def _sniffed(lines: Sequence[str], source: Source) -> list[str]:
     return [sep for sep in separators if sep in _SEPARATORS] or [","]
 
 
-def _padded_quote(sep: str) -> bytes:
-    """Arrow takes a quote that follows a space for an ordinary character."""
+def _padded_quote_pattern(sep: str) -> bytes:
+    """Return the pattern of a quote after spaces, which Arrow takes for an ordinary character."""
     return re.escape(sep).encode() + b' +"'
 
 
-def _regular(body: bytes, dialect: _Dialect, width: int) -> pa.Table | None:
-    """The table if each line is one row of the header's width, and otherwise None."""
+def _read_with_arrow(body: bytes, dialect: _Dialect, width: int) -> pa.Table | None:
+    """Parse delimited text quickly. Return None unless each line is one row of `width` cells."""
     quoted = dialect.quoting and b'"' in body
-    if dialect.sep == _BLANKS or (quoted and re.search(_padded_quote(dialect.sep), body)):
+    if dialect.sep == _BLANKS or (quoted and re.search(_padded_quote_pattern(dialect.sep), body)):
         return None
     slots = numbered_columns(width)
     try:
@@ -184,15 +220,21 @@ def _regular(body: bytes, dialect: _Dialect, width: int) -> pa.Table | None:
     return table
 
 
-class _Rows:
-    """`skipped` counts the file's lines above `lines`."""
+class _LineParser:
+    """The slow parser for irregular delimited files, whose errors name the faulty line.
+
+    `skipped` is the number of the file's lines above `lines`.
+    """
 
     def __init__(self, lines: list[str], dialect: _Dialect, source: Source, skipped: int) -> None:
-        self._lines, self._dialect, self._source, self._skipped = lines, dialect, source, skipped
+        self._lines = lines
+        self._dialect = dialect
+        self._source = source
+        self._skipped = skipped
 
-    def of_width(self, width: int) -> list[list[str]]:
-        """Every filled row, the header included."""
-        rows = dict(self._numbered(width))
+    def rows_of_width(self, width: int) -> list[list[str]]:
+        """Return every non-blank row, the header included. Refuse rows of another width."""
+        rows = dict(self._numbered_rows(width))
         first = 0 if self._source.header is False else 1
         data = list(rows.values())[first:]
         if data and all(len(row) == width + 1 for row in data):
@@ -202,21 +244,27 @@ class _Rows:
                 return [row[-width:] for row in rows.values()]
         widths = {line: len(row) for line, row in rows.items()}
         if set(widths.values()) != {width}:
-            raise self._ragged(widths, width)
+            raise self._ragged_line_error(widths, width)
         return list(rows.values())
 
     def line_of(self, row: int, width: int) -> int:
-        return self._skipped + next(islice(self._numbered(width), row, None))[0] + 1
+        """Return the number, from 1, of the file's line on which a non-blank row starts."""
+        index, _ = next(islice(self._numbered_rows(width), row, None))
+        return self._skipped + index + 1
 
-    def _has_row_names(self, firsts: list[str]) -> bool:
-        """R's `write.table` gives them no header cell. A decimal comma also adds a field."""
-        counted = firsts == [str(k + 1) for k in range(len(firsts))]
-        quoted = self._lines[1].startswith('"')
-        return len(set(firsts)) == len(firsts) and (self._dialect.sep != "," or counted or quoted)
+    def _has_row_names(self, first_cells: list[str]) -> bool:
+        """Tell whether the rows start with row names, which R writes without a header cell."""
+        are_counted = first_cells == [str(k + 1) for k in range(len(first_cells))]
+        are_quoted = self._lines[1].startswith('"')
+        are_distinct = len(set(first_cells)) == len(first_cells)
+        # Between commas, the extra field could also come from a decimal comma.
+        return are_distinct and (self._dialect.sep != "," or are_counted or are_quoted)
 
-    def _numbered(self, width: int) -> Iterator[tuple[int, list[str]]]:
+    def _numbered_rows(self, width: int) -> Iterator[tuple[int, list[str]]]:
+        """Yield each non-blank row, after the index of the line on which it starts."""
         csv.field_size_limit(2**31 - 1)
-        reader, first = self._dialect.reader(self._lines), 0
+        reader = self._dialect.reader(self._lines)
+        first = 0
         for row in reader:
             if reader.line_num > first + 1 or any("\n" in cell for cell in row[-1:]):
                 self._check_quotes(first, reader.line_num, width)
@@ -225,8 +273,9 @@ class _Rows:
             first = reader.line_num
 
     def _check_quotes(self, first: int, stop: int, width: int) -> None:
-        """A cell may span lines, but not through a quote that was meant as a character."""
-        source, lines = self._source, self._lines[first:stop]
+        """Refuse a cell that spans lines because of a quote that was meant as a character."""
+        source = self._source
+        lines = self._lines[first:stop]
         opening = f"Line {self._skipped + first + 1} of {source.name} opens a quote that"
         fix = f"Mend it, or set {source.prefix}quoting=false if quotes are ordinary characters"
         try:
@@ -240,12 +289,16 @@ class _Rows:
                 f"({source.prefix}quoting=true if the cell does span them)."
             )
 
-    def _ragged(self, widths: dict[int, int], width: int) -> InputError:
-        source, standard = self._source, "the header has"
+    def _ragged_line_error(self, widths: dict[int, int], width: int) -> InputError:
+        """Return the error for the first line with a wrong number of fields, with likely fixes."""
+        source = self._source
+        standard = "the header has"
         if source.header is False:
-            width, standard = Counter(widths.values()).most_common(1)[0][0], "most rows have"
+            width = Counter(widths.values()).most_common(1)[0][0]
+            standard = "most rows have"
         odd = [line for line, found in widths.items() if found != width]
-        line, numbers = odd[0], [self._skipped + line + 1 for line in odd]
+        numbers = [self._skipped + line + 1 for line in odd]
+        line = odd[0]
         fixes = []
         from_end = len("".join(self._lines[line:]).rstrip().splitlines())
         if from_end <= 10:

@@ -1,4 +1,4 @@
-"""One sheet of an Excel workbook, with each cell as the type that Excel stored."""
+"""Read one sheet of an Excel workbook, keeping each cell in the type that Excel stored."""
 
 import io
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from aucopt.data.readers.source import Sheet, Source
 
 
 def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
-    """Every cell of the chosen sheet, and advice on choosing another."""
+    """Return every cell of the chosen Excel sheet, and a phrase on how to choose another sheet."""
     content = io.BytesIO(source.content())
     if is_zipfile(content):
         source.check_unpacked(sum(part.file_size for part in ZipFile(content).infolist()))
@@ -34,26 +34,29 @@ def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
             )
         cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
         _restore_errors(cells, book, sheet)
-    others = f"{source.prefix}sheet to one of {listing(names)}"
+    advice_on_sheets = f"{source.prefix}sheet to one of {listing(names)}"
     if cells.empty and len(names) > 1:
-        raise InputError(f"Sheet {sheet!r} of {source.name} is empty. Set {others}.")
-    return cells, others
+        raise InputError(f"Sheet {sheet!r} of {source.name} is empty. Set {advice_on_sheets}.")
+    return cells, advice_on_sheets
 
 
 def read_excel(source: Source, wanted: Sequence[str]) -> Sheet:
-    cells, others = sheet_cells(source)
+    """Read the rows of an Excel sheet, below the header that names the `wanted` columns."""
+    cells, advice_on_sheets = sheet_cells(source)
     cells = source.skipped.from_frame(cells, source.name)
-    first = header_index(cells.head(HEADER_WITHIN).to_numpy().tolist(), wanted, source, others)
+    top = cells.head(HEADER_WITHIN).to_numpy().tolist()
+    header_row = header_index(top, wanted, source, advice_on_sheets)
     if source.header is False:
-        frame = without_blank_rows(cells).set_axis(numbered_columns(cells.shape[1]), axis=1)
+        names = numbered_columns(cells.shape[1])
     else:
-        frame = without_blank_rows(cells.iloc[first + 1 :]).set_axis(
-            list(cells.iloc[first]), axis=1
-        )
+        names = list(cells.iloc[header_row])
+        cells = cells.iloc[header_row + 1 :]
+    frame = without_blank_rows(cells).set_axis(names, axis=1)
     return Sheet(frame, (frame.index + 1).__getitem__)
 
 
 def _sheet_name(source: Source, names: list[str]) -> str:
+    """Return the name of the sheet that the user chose by name or position, or of the first."""
     sheet = "0" if source.sheet is None else str(source.sheet)
     if source.sheet is not None and sheet in names:
         return sheet
@@ -66,7 +69,8 @@ def _sheet_name(source: Source, names: list[str]) -> str:
 
 
 def _restore_errors(cells: pd.DataFrame, book: pd.ExcelFile, sheet: str) -> None:
-    """pandas reads an error such as #DIV/0! as NaN, and an empty cell as empty text."""
+    """Put Excel's errors, such as #DIV/0!, back into the cells that pandas read as NaN."""
+    # An empty cell was read as empty text, so every NaN is an error.
     places = np.argwhere(cells.isna().to_numpy()).tolist()
     if not places:
         return

@@ -11,17 +11,23 @@ from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns
 from aucopt.data.readers.source import Source
 
+# The header is looked for in this many rows at the top of a file.
 HEADER_WITHIN = 100
 
 
 def names_in(row: Sequence[object]) -> set[str]:
+    """Return a row's non-empty cells as names, normalised in letter case and spacing."""
     return {folded(cell) for cell in row} - {""}
 
 
 def header_index(
     rows: Sequence[Sequence[object]], wanted: Sequence[str], source: Source, advice: str
 ) -> int:
-    """The first row that names every wanted column; with no header, the first filled row."""
+    """Return the index of the header: the first row that names every `wanted` column.
+
+    If the file has no header, return the index of the first non-blank row. `advice` names an option
+    that may help if a column is not found.
+    """
     names = [names_in(row) for row in rows]
     if not any(names):
         raise InputError(f"{source.name} is empty.")
@@ -46,11 +52,12 @@ def header_index(
 
 
 def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: Source) -> None:
-    """A row of data gives itself away: its cells are numbers, or recur in their own columns."""
+    """Refuse a header that looks like data: its names are numbers, or recur in their columns."""
     names = [folded(name) for name in frame.columns]
-    numbered = [name for name in names if name]
-    if any(numbered == [str(first + k) for k in range(len(numbered))] for first in (0, 1)):
-        return
+    filled = [name for name in names if name]
+    for first in (0, 1):  # A real header may simply number the columns.
+        if filled == [str(first + k) for k in range(len(filled))]:
+            return
     top = frame.head(2000)
 
     def is_number(name: str) -> bool:
@@ -60,9 +67,11 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
         return names[position] in map(folded, top.iloc[:, position].unique())
 
     keys = {folded(name) for name in wanted}
-    if all(name in ("", "?") or is_number(name) or recurs(k) for k, name in enumerate(names)) or (
-        any(map(is_number, names)) and any(recurs(k) for k, n in enumerate(names) if n in keys)
-    ):
+    all_look_like_data = all(
+        name in ("", "?") or is_number(name) or recurs(k) for k, name in enumerate(names)
+    )
+    wanted_positions = [k for k, name in enumerate(names) if name in keys]
+    if all_look_like_data or (any(map(is_number, names)) and any(map(recurs, wanted_positions))):
         raise InputError(
             f"The header of {source.name} looks like a row of data: ",
             quoted_cells(frame.columns, 6),
@@ -72,14 +81,17 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
 
 
 def numbered_columns(count: int) -> list[str]:
+    """Return the names "0", "1" and so on, for the columns of a file with no header."""
     return [str(position) for position in range(count)]
 
 
 def without_blank_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a DataFrame without the rows in which every cell is empty or white space."""
     blank = frame.index
     for position in range(frame.shape[1]):
         cells = frame.iloc[:, position]
-        cells = cells if position == 0 else cells.loc[blank]
+        if position > 0:
+            cells = cells.loc[blank]
         blank = blank[cells.fillna("").astype(str).str.strip() == ""]
         if not len(blank):
             return frame

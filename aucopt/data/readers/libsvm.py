@@ -1,4 +1,4 @@
-"""LIBSVM files. Column j of a matrix here is the file's index j."""
+"""Read sparse LIBSVM files. Column j of a matrix here holds the file's feature index j."""
 
 import io
 import re
@@ -11,6 +11,7 @@ from aucopt.data.readers.source import Source
 
 
 def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
+    """Read a LIBSVM file, and return its sparse matrix and its labels."""
     from sklearn.datasets import load_svmlight_file
 
     with source.reading("libsvm"):
@@ -23,15 +24,16 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
 
 
 def query_ids(source: Source) -> list[str]:
-    """Of the rows that have one."""
+    """Return the query id (``qid``) of each row of a LIBSVM file that has one."""
     content = source.skipped.from_text(source.content(), source.name)
-    found = (
-        re.findall(rb"(?m)^[ \t]*[^\s#]+[ \t]+qid:([^\s#]+)", content) if b"qid:" in content else []
-    )
+    if b"qid:" not in content:
+        return []
+    found = re.findall(rb"(?m)^[ \t]*[^\s#]+[ \t]+qid:([^\s#]+)", content)
     return [name.decode() for name in found]
 
 
 def check_finite(X: Matrix, source: str) -> None:
+    """Refuse a sparse matrix that holds NaN or infinity, naming the first such row."""
     faulty = ~np.isfinite(X.data)
     if faulty.any():
         row = int(np.searchsorted(X.indptr, faulty.argmax(), "right"))
@@ -39,18 +41,22 @@ def check_finite(X: Matrix, source: str) -> None:
 
 
 def first_index(X: Matrix) -> int:
+    """Tell whether a LIBSVM file numbers its features from 0 or from 1, and return that number."""
     return int(X.shape[1] > 1 and not (X.indices == 0).any())
 
 
 def check_same_base(X: Matrix, trained: range, name: str) -> None:
-    """Refuse a file that is numbered from 0 where training's was from 1, or the reverse.
+    """Refuse a LIBSVM file whose features count from 0 if training's did from 1, or the reverse.
 
-    A file that merely lacks index 0 proves nothing, unless it also runs one past the last.
+    `trained` is the range of the training file's indices. A file that merely lacks index 0 proves
+    nothing, unless it also runs one past training's last index.
     """
     if trained.start == 1 and not first_index(X) and X.nnz:
-        found, fix = 0, "Save both alike; if both start at 0, add 0:0 to a row of training's."
+        found = 0
+        fix = "Save both alike; if both start at 0, add 0:0 to a row of training's."
     elif trained.start == 0 and first_index(X) and X.shape[1] == trained.stop + 1:
-        found, fix = 1, f"Save both alike; if both start at 0, add 0:0 to a row of {name}."
+        found = 1
+        fix = f"Save both alike; if both start at 0, add 0:0 to a row of {name}."
     else:
         return
     raise InputError(

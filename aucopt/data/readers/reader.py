@@ -1,4 +1,4 @@
-"""Files to frames of raw cells. What the cells mean is decided in `cells`."""
+"""Read a file of any tabular format as raw cells. `parsing.cells` decides what they mean."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from aucopt.data.readers.statistical import read_sas, read_spss, read_stata
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
-    """The rows under the first header that names `wanted`."""
+    """Read a file's rows as raw cells, below the first header that names the `wanted` columns."""
     kind = source.kind()
     with source.reading(kind):
         if kind == "libsvm":
@@ -47,18 +47,18 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
 
 
 def _declares_a_relation(source: Source) -> bool:
-    """KEEL's files are ARFF under the suffix .dat, which other tables have too."""
+    """Tell whether a ``.dat`` file is really ARFF, as KEEL's files are."""
     return ".dat" in source.name.lower() and source.utf8().lstrip()[:9].lower() == b"@relation"
 
 
 def _read_parquet(source: Source) -> pd.DataFrame:
+    """Read a Parquet file, or a folder of them. A named index becomes ordinary columns."""
     import pyarrow.parquet
 
     where = source.path if source.path.is_dir() else pa.BufferReader(source.content())
     parts = pyarrow.parquet.ParquetDataset(where)
-    check_cells(
-        source.name, sum(part.metadata.num_rows for part in parts.fragments), len(parts.schema)
-    )
+    n_rows = sum(part.metadata.num_rows for part in parts.fragments)
+    check_cells(source.name, n_rows, len(parts.schema))
     table = parts.read()
     if not table.num_columns:
         raise InputError(f"The folder {source.name} holds no Parquet files. Name a file.")

@@ -1,4 +1,4 @@
-"""``skiprows`` and ``skipfooter``: the lines of a file, or rows of a frame, that are no data."""
+"""The options ``skiprows`` and ``skipfooter``, which leave out lines that are not data."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ from aucopt.core.errors import InputError, check_integer
 
 @dataclass(frozen=True)
 class Skipped:
-    """`lines` are numbered from 1, as editors and our messages number them."""
+    """The lines of a file, or rows of a DataFrame, that the user asked to leave out.
+
+    `lines` are numbered from 1, as editors and our messages number them. `footer` is a count of
+    lines at the end. `prefix` precedes an option's name in messages.
+    """
 
     lines: frozenset[int] = frozenset()
     footer: int = 0
@@ -19,7 +23,10 @@ class Skipped:
 
     @classmethod
     def of(cls, skiprows: Any, skipfooter: Any, prefix: str) -> "Skipped":
-        """`skiprows` is a count of lines at the top, or a list of line numbers."""
+        """Check the options ``skiprows`` and ``skipfooter``, and return the lines to leave out.
+
+        `skiprows` is a count of lines at the top, or a list of line numbers.
+        """
         check_integer(f"{prefix}skipfooter", skipfooter, 0)
         if isinstance(skiprows, Iterable) and not isinstance(skiprows, str):
             lines = list(skiprows)
@@ -33,11 +40,14 @@ class Skipped:
         return cls(frozenset(map(int, lines)), skipfooter, prefix)
 
     def option_with(self, lines: Iterable[int]) -> str:
-        """The option that leaves out these lines too."""
+        """Return the ``skiprows=[...]`` option that a user would type to skip these lines too."""
         return f"{self.prefix}skiprows=[{','.join(map(str, sorted(self.lines.union(lines))))}]"
 
     def from_text(self, content: bytes, name: str) -> bytes:
-        """Skipped lines become empty, so that the others keep their numbers."""
+        """Blank the skipped lines of a file's text, and cut off its footer.
+
+        The lines are blanked rather than removed, so that the others keep their numbers.
+        """
         if self.lines:
             lines = content.splitlines(keepends=True)
             self._check_within(len(lines), name)
@@ -49,7 +59,7 @@ class Skipped:
         return content
 
     def from_frame(self, frame: pd.DataFrame, name: str) -> pd.DataFrame:
-        """The other rows, labelled by their position in `frame`."""
+        """Return the rows of a DataFrame that are not skipped, indexed by their old position."""
         self._check_within(len(frame), name)
         kept = frame.reset_index(drop=True).iloc[: max(len(frame) - self.footer, 0)]
         if self.lines:

@@ -1,4 +1,4 @@
-"""A file, the options that say how to open it, and its bytes."""
+"""Open a data file: detect its format, unpack it and decode its text."""
 
 import bz2
 import gzip
@@ -33,7 +33,7 @@ FORMATS = {
     "sas": (".sas7bdat", ".xpt"),
     "spss": (".sav", ".zsav"),
 }
-# The options that each format has a use for.
+# These are the options that apply to each format.
 OPTIONS_OF: dict[str, tuple[str, ...]] = dict.fromkeys(FORMATS, ("encoding",)) | {
     "csv": ("encoding", "sep", "header", "quoting"),
     "excel": ("sheet", "header"),
@@ -45,15 +45,16 @@ _UNPACKED_AT_ONCE = 2**28
 
 
 def plain_path(path: Path) -> Path:
-    """The path without a compression suffix."""
+    """Return a path without its compression suffix, such as ``.gz``."""
     return path.with_suffix("") if path.suffix.lower() in (*_UNPACK, ".zip") else path
 
 
 @dataclass(frozen=True)
 class Source:
-    """`prefix` is how messages spell an option: dataset.sep, --sep.
+    """A data file, with the user's options for reading it.
 
-    `header` and `quoting` are taken to be true when None, but doubted if the file suggests so.
+    `prefix` precedes an option's name in messages, as in dataset.sep or --sep. If `header` or
+    `quoting` is None, it is taken to be true, but a file that suggests otherwise is refused.
     """
 
     path: Path
@@ -77,6 +78,7 @@ class Source:
         return self.path.name
 
     def kind(self, default: str = "csv") -> str:
+        """Return the file's format: the one that the user named, or else that of its suffix."""
         if self.format is not None:
             check_choice(f"{self.prefix}format", self.format, FORMATS)
             return self.format
@@ -85,14 +87,16 @@ class Source:
         inner = plain_path(self.path)
         if self.path.suffix.lower() == ".zip":
             with self.reading("zip"):
-                inner = Path(self._member())
+                inner = Path(self._only_zip_member())
         suffix = inner.suffix.lower()
         return next((kind for kind, known in FORMATS.items() if suffix in known), default)
 
-    def _member(self) -> str:
+    def _only_zip_member(self) -> str:
+        """Return the name of the one file in a zip archive. Refuse any other number of files."""
         with ZipFile(self.path) as archive:
-            # macOS adds a hidden twin of each file.
-            names = [n for n in archive.namelist() if n[-1] != "/" and Path(n).name[0] != "."]
+            files = [name for name in archive.namelist() if name[-1] != "/"]
+        # macOS adds a hidden twin of each file.
+        names = [name for name in files if Path(name).name[0] != "."]
         if len(names) != 1:
             raise InputError(
                 f"{self.name} holds {len(names)} files ({listing(names)}). Unpack it and name one."
@@ -100,11 +104,12 @@ class Source:
         return names[0]
 
     def content(self) -> bytes:
+        """Return the file's bytes, unpacked if the file is compressed."""
         suffix = self.path.suffix.lower()
         if suffix == ".zip":
             with ZipFile(self.path) as archive:
-                self.check_unpacked(archive.getinfo(self._member()).file_size)
-                return archive.read(self._member())
+                self.check_unpacked(archive.getinfo(self._only_zip_member()).file_size)
+                return archive.read(self._only_zip_member())
         if suffix not in _UNPACK:
             return self.path.read_bytes()
         with _UNPACK[suffix](self.path) as file:
@@ -117,6 +122,7 @@ class Source:
             return file.read()
 
     def check_unpacked(self, size: int) -> None:
+        """Refuse a compressed file if its unpacked `size` in bytes is over the limit."""
         if size > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{self.name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} "
@@ -124,6 +130,7 @@ class Source:
             )
 
     def check_options(self, kind: str) -> None:
+        """Refuse any reading option that does not apply to the file format `kind`."""
         for name in ("sep", "encoding", "sheet", "header", "quoting"):
             if getattr(self, name) is not None and name not in OPTIONS_OF[kind]:
                 raise InputError(
@@ -132,17 +139,19 @@ class Source:
                 )
 
     def utf8(self) -> bytes:
+        """Return the file's text as UTF-8 bytes, without a byte order mark."""
         content = self.content()
-        if self.encoding is None and content.isascii():  # Spares two copies of a large file.
+        if self.encoding is None and content.isascii():  # This spares two copies of a big file.
             return content
         return content.decode(self.encoding or "utf-8").removeprefix("\ufeff").encode()
 
     def kept_text(self) -> bytes:
+        """Return the file's text as UTF-8 bytes, without the lines that the user asked to skip."""
         return self.skipped.from_text(self.utf8(), self.name)
 
     @contextmanager
     def reading(self, kind: str) -> Iterator[None]:
-        """Turn whatever a format's library raises into one line."""
+        """Turn any error that is raised while the file is read into a one-line `InputError`."""
         if not (self.path.is_file() or (self.path.is_dir() and kind == "parquet")):
             raise InputError(f"There is no file {str(self.path.absolute())!r}. Check the path.")
         try:
@@ -164,7 +173,10 @@ class Source:
 
 
 class Sheet(NamedTuple):
-    """A file's raw cells. `line_of` gives a row's line in the file; `sep` is a text file's."""
+    """The raw cells of a file, as a DataFrame.
+
+    `line_of` gives the line in the file for a row's position. `sep` is a text file's separator.
+    """
 
     frame: pd.DataFrame
     line_of: Callable[[int], int]

@@ -1,4 +1,4 @@
-"""Stata, SAS and SPSS files, with each value meaning what it does in its own program."""
+"""Read Stata, SAS and SPSS files, so that each value means what it does in its own program."""
 
 import io
 import tempfile
@@ -22,6 +22,7 @@ _STATA_UNICODE = (b"118", b"119", b"120", b"121")
 
 
 def read_stata(source: Source) -> pd.DataFrame:
+    """Read a Stata file, with its value labels applied and its text decoded."""
     content = source.content()
     is_unicode = content.partition(b"<release>")[2][:3] in _STATA_UNICODE
     if is_unicode and source.encoding and folded(source.encoding) not in ("utf-8", "utf8"):
@@ -32,17 +33,20 @@ def read_stata(source: Source) -> pd.DataFrame:
         return cell.encode("latin-1").decode(source.encoding) if is_old_text else cell
 
     with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
-        frame, sets = reader.read(), reader.value_labels()
+        frame = reader.read()
+        label_sets = reader.value_labels()
         # pandas has no public name for the set of labels that each column uses.
-        labels = [sets.get(name, {}) for name in reader._lbllist]
-    for name, own in zip(frame, labels, strict=True):
+        labels_by_column = [label_sets.get(name, {}) for name in reader._lbllist]
+    for name, labels in zip(frame, labels_by_column, strict=True):
         if source.encoding and frame[name].dtype.kind not in "iufM":
             frame[name] = frame[name].map(decoded)
-        frame[name] = _labelled(frame[name], {k: decoded(v) for k, v in own.items()}, source)
+        decoded_labels = {code: decoded(text) for code, text in labels.items()}
+        frame[name] = _apply_value_labels(frame[name], decoded_labels, source)
     return frame.rename(columns=decoded)
 
 
 def read_sas(source: Source) -> pd.DataFrame:
+    """Read a SAS data set or transport file."""
     content = source.content()
     layout = "xport" if content.startswith(b"HEADER RECORD") else "sas7bdat"
     frame = pd.read_sas(io.BytesIO(content), format=layout, encoding=source.encoding or "utf-8")
@@ -50,6 +54,7 @@ def read_sas(source: Source) -> pd.DataFrame:
 
 
 def read_spss(source: Source) -> pd.DataFrame:
+    """Read an SPSS file, with its value labels applied."""
     import pyreadstat
 
     with tempfile.TemporaryDirectory() as folder:
@@ -59,19 +64,24 @@ def read_spss(source: Source) -> pd.DataFrame:
         check_cells(source.name, about.number_rows or 0, about.number_columns or 0)
         frame = pyreadstat.read_sav(path, encoding=source.encoding)[0]
     for name, labels in about.variable_value_labels.items():
-        frame[name] = _labelled(frame[name], labels, source)
+        frame[name] = _apply_value_labels(frame[name], labels, source)
     return frame
 
 
-def _labelled(column: pd.Series, labels: Mapping[Any, str], source: Source) -> pd.Series:
-    """Categories in the order of their codes if most values have a label, and else the numbers."""
+def _apply_value_labels(column: pd.Series, labels: Mapping[Any, str], source: Source) -> pd.Series:
+    """Replace a column's codes by their labels, as ordered categories, if at least half have one.
+
+    Codes that the user listed in ``na_values``, by number or by label, become missing.
+    """
     if not labels:
         return column
     markers = set(map(folded, source.na_values))
     unknown = [code for code, text in labels.items() if {folded(text), spelt(str(code))} & markers]
-    column = column.mask(column.isin(unknown)) if unknown else column
+    if unknown:
+        column = column.mask(column.isin(unknown))
     codes = np.sort(column.dropna().unique())
     if 2 * sum(code in labels for code in codes) < len(codes):
         return column
     names = {code: labels.get(code) or spelt(str(code)) for code in codes}
-    return column.map(names).astype(pd.CategoricalDtype([*dict.fromkeys(names.values())], True))
+    categories = list(dict.fromkeys(names.values()))
+    return column.map(names).astype(pd.CategoricalDtype(categories, ordered=True))
