@@ -1,4 +1,4 @@
-"""A later table, as a stored model sees it."""
+"""Read and score rows that arrived after a model was trained, in order to monitor it."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Setting
 from aucopt.data.datasets.row_facts import row_facts
 from aucopt.data.error_parts import quoted_cells
-from aucopt.data.names import folded, match_columns, name_list
+from aucopt.data.names import folded, match_columns, match_roles, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
 from aucopt.data.parsing.many import read_many_labels
@@ -29,9 +29,10 @@ from aucopt.pairs.target import CensoredTarget, OrderedTarget, Target
 
 @dataclass(frozen=True)
 class LaterRows:
-    """`facts` are the weights, groups and segments. `labels` cover the rows that have one.
+    """Rows that arrived after a model was trained, parsed and scored for monitoring.
 
-    `existing` are scores to set the model against, by their columns.
+    `facts` are their weights, groups and segments. `labels` is None if no target is given.
+    `existing` maps the name of a column to scores that the model is compared with.
     """
 
     features: Any
@@ -43,21 +44,29 @@ class LaterRows:
 
     @property
     def labelled(self) -> Scores | None:
-        """The rows that have a label, with the number of their segment and period."""
+        """Return the scores and targets of the rows that have a label, or None without a target.
+
+        Each row's weight, group, segment and period come with them.
+        """
         if self.labels is None:
             return None
         rows = np.flatnonzero(self.labels.labelled)
-        given = {
-            name: self.facts[name][rows] for name in ("weights", "groups") if name in self.facts
-        }
-        given |= {
-            kind: v.codes[rows].astype(np.int64) for kind, (_, v) in self.facts["segments"].items()
-        }
+        given = {}
+        for name in ("weights", "groups"):
+            if name in self.facts:
+                given[name] = self.facts[name][rows]
+        for kind, (_, segments) in self.facts["segments"].items():
+            given[kind] = segments.codes[rows].astype(np.int64)
         within = self.facts["within"][rows] if "within" in self.facts else None
         return Scores(rows, replace(self.labels.target, within=within), self.scores[rows], **given)
 
 
 def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
+    """Read a file or DataFrame of later rows, score them with a model, and parse any labels.
+
+    `given` are the roles that the user named, and the model's own fill in the rest. `prefix`
+    precedes an option's name in messages.
+    """
     further = [name for names in given.named().values() for name in names if name]
     rows, cells = read_rows(model, data, further, prefix, **reading)
     with warnings.catch_warnings(record=True) as caught:
@@ -68,17 +77,13 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
     notes = [str(found.message) for found in caught]
     header = list(rows.columns) if is_frame(rows) else []
     roles = _with_the_models_roles(given, model, header, prefix)
-    named = {
-        key: names and match_columns(header, names, "The table")
-        for key, names in roles.named().items()
-    }
-    labels, rarer = None, None
+    named = match_roles(header, roles.named(), "The table")
+    labels = None
+    rarer = None
     if named["target"]:
-        labels = _labels(model, rows, named, roles.positive, cells)
+        labels = _read_later_labels(model, rows, named, roles.positive, cells)
         notes += [c.text.replace("Left out", "The measures leave out") for c in labels.doubts]
-        if (flags := labels.target.flags) is not None and len(flags):
-            rarer = np.zeros(len(labels.labelled), bool)
-            rarer[labels.labelled] = flags == (flags.mean() <= 0.5)
+        rarer = _rows_of_the_rarer_class(labels)
     elif named["scores"]:
         raise InputError(
             cells.setting("scores"),
@@ -86,43 +91,62 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
             cells.setting("target"),
             " too.",
         )
-    if strange := set(named["decreasing"]) - set(named["scores"]):
+    strange = set(named["decreasing"]) - set(named["scores"])
+    if strange:
         raise InputError(
             cells.setting("decreasing"),
             f" lists {listing(strange)}, which ",
             cells.setting("scores"),
             " lacks.",
         )
-    existing = {
-        name: existing_score(rows[name], cells, [], -1 if name in named["decreasing"] else 1)
-        for name in named["scores"]
-    }
+    existing = {}
+    for name in named["scores"]:
+        direction = -1 if name in named["decreasing"] else 1
+        existing[name] = existing_score(rows[name], cells, [], direction)
     facts = row_facts(rows, cells, named, roles, rarer)
     return LaterRows(features, model.score_typed(features), facts, labels, notes, existing)
 
 
+def _rows_of_the_rarer_class(labels: Labels) -> Flags | None:
+    """Mark the rows of the rarer of two outcomes. Return None for other kinds of target."""
+    flags = labels.target.flags
+    if flags is None or not len(flags):
+        return None
+    rarer = np.zeros(len(labels.labelled), bool)
+    rarer[labels.labelled] = flags if flags.mean() <= 0.5 else ~flags
+    return rarer
+
+
 def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix: str) -> Roles:
-    """A role that is not given is the model's, if the table has that column. "" is no column."""
+    """Fill in the roles that the user did not give from the model's, if the rows have the column.
+
+    A role that is given as "" has no column.
+    """
     present = set(map(folded, header))
+    # Only some kinds of model can have these roles, and their labels cannot do without them.
+    is_needed = {"event": model.kind == "censored", "within": model.within is not None}
     roles: dict[str, Any] = {}
-    for key in (key for key, role in ROLES.items() if role.monitored and role.takes == "column"):
-        value, own = getattr(given, key), model.roles.get(key)
-        if key == "target" and model.kind == "labels":
-            own = model.order
-        own = model.within if key == "within" else own
-        is_needed = {"event": model.kind == "censored", "within": model.within is not None}.get(key)
+    for key, role in ROLES.items():
+        if not role.monitored or role.takes != "column":
+            continue
+        value = getattr(given, key)
+        in_training = _column_in_training(model, key)
         setting = Setting(f"{prefix}{key}")
-        if value and is_needed is False:
-            raise InputError(f"This is a model of {model.pair_kind}; remove ", setting, ".")
-        if is_needed and roles["target"] and not (value or folded(own or "") in present - {""}):
-            raise InputError(f"Labels of {model.pair_kind} need ", setting, "; name that column.")
-        if value is None and own is not None:
-            if {*map(folded, name_list(own))} <= present:
-                value = own
+        if key in is_needed:
+            if value and not is_needed[key]:
+                raise InputError(f"This is a model of {model.pair_kind}; remove ", setting, ".")
+            has_column = value or folded(in_training or "") in present - {""}
+            if is_needed[key] and roles["target"] and not has_column:
+                raise InputError(
+                    f"Labels of {model.pair_kind} need ", setting, "; name that column."
+                )
+        if value is None and in_training is not None:
+            if set(map(folded, name_list(in_training))) <= present:
+                value = in_training
             elif key == "weight" or (key == "group" and roles["target"]):
                 raise InputError(
-                    f"The model was trained with the {key} {own!r}, which these rows lack, so "
-                    "their figures could not be compared with its own. Name the column with ",
+                    f"The model was trained with the {key} {in_training!r}, which these rows lack, "
+                    "so their figures could not be compared with its own. Name the column with ",
                     setting,
                     ", or give ",
                     Setting(setting.key, "''"),
@@ -134,27 +158,40 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
     return replace(given, **roles)
 
 
-def _labels(
+def _column_in_training(model: Model, role: str) -> Any:
+    """Return the column, or columns, that had a role when the model was trained, or None."""
+    if role == "target" and model.kind == "labels":
+        return model.order
+    if role == "within":
+        return model.within
+    return model.roles.get(role)
+
+
+def _read_later_labels(
     model: Model, rows: Any, named: dict[str, list[str]], positive: object, cells: Cells
 ) -> Labels:
-    """As the model's own were read."""
-    columns, order = rows[named["target"]], model.order or []
-    if columns.shape[1] != (wanted := len(order) if model.kind == "labels" else 1):
+    """Parse the target of later rows in the way that the model's training target was parsed."""
+    columns = rows[named["target"]]
+    order = model.order or []
+    wanted = len(order) if model.kind == "labels" else 1
+    if columns.shape[1] != wanted:
         raise InputError(
             cells.setting("target"), f" must name {counted(wanted, 'column')} for this model."
         )
-    column, known = columns.iloc[:, 0], model.roles.get("positive", [])
+    column = columns.iloc[:, 0]
+    known = model.roles.get("positive", [])
     if model.kind == "binary":
-        return _two_classes(model, column, positive, cells)
+        return _read_two_classes(model, column, positive, cells)
     if model.kind == "labels":
-        is_named = {*map(folded, columns)} == {*map(folded, order)}
-        columns = columns[match_columns(columns, order, "")] if is_named else columns
+        # Columns with the model's own names are matched by name, and any others by position.
+        if set(map(folded, columns)) == set(map(folded, order)):
+            columns = columns[match_columns(columns, order, "")]
         return read_many_labels(columns, positive, cells, known)
     if model.kind == "censored":
         event = rows[named["event"][0]]
-        labels = censored_times(
-            column, event, (known or None) if positive is None else positive, cells, known
-        )
+        if positive is None and known:
+            positive = known
+        labels = censored_times(column, event, positive, cells, known)
         assert isinstance(labels.target, CensoredTarget)
         return replace(labels, target=replace(labels.target, horizon=model.pair_kind.horizon))
     values = places_in(column, order, cells) if order else cells.numbers(column)
@@ -165,20 +202,22 @@ def _labels(
     return Labels(labelled, target, ("", ""), [])
 
 
-def _two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
-    """With the model's own positive values, the rows may hold only one class, or none yet."""
+def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
+    """Parse later rows' labels for a model of two classes.
+
+    Unless the user names a positive value that the model does not know, the rows may hold only one
+    class, or no label yet.
+    """
     found = cells.categories(column)
-    if positive is not None and not {*map(folded, name_list(positive))} <= {
-        *map(folded, model.labels)
-    }:
+    if not set(map(folded, name_list(positive))) <= set(map(folded, model.labels)):
         return read_labels(column, found, positive, cells)
     positives = model.roles.get("positive", model.labels[1:])
-    is_one_negative = model.labels[0] != f"not {model.labels[1]}"
-    known = [*positives, model.labels[0]] if is_one_negative else positives
-    labels = read_labels(
-        column, found, positives if positive is None else positive, cells, known=known
-    )
-    if is_one_negative and labels.names[0] == f"not {labels.names[1]}":
+    has_one_negative_label = model.labels[0] != f"not {model.labels[1]}"
+    known = [*positives, model.labels[0]] if has_one_negative_label else positives
+    if positive is None:
+        positive = positives
+    labels = read_labels(column, found, positive, cells, known=known)
+    if has_one_negative_label and labels.names[0] == f"not {labels.names[1]}":
         strange = [name for name in found.categories if folded(name) not in map(folded, known)]
         raise InputError(
             f"The target {column.name!r} holds ",
@@ -192,11 +231,13 @@ def _two_classes(model: Model, column: Any, positive: object, cells: Cells) -> L
 
 
 def training_of(later: LaterRows) -> Training:
-    """The rows as a reference, in place of those that the model was trained on."""
-    weights, every = later.facts.get("weights"), np.arange(len(later.scores))
-    segments, scores = later.facts["segments"].get("segment"), highest(later.scores)
+    """Measure the distributions of some rows, as a reference in place of the training rows."""
+    weights = later.facts.get("weights")
+    every_row = np.arange(len(later.scores))
+    segments = later.facts["segments"].get("segment")
+    scores = highest(later.scores)
     return Training(
         Spread.of(scores, weights),
-        column_spreads(later.features, every, weights),
+        column_spreads(later.features, every_row, weights),
         segment_spreads(scores, weights, segments[1]) if segments else {},
     )

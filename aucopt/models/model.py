@@ -33,12 +33,20 @@ WEIGHTS_SUFFIX = ".weights.npz"
 
 
 class Calibration(TypedDict):
+    """Platt scaling: the probability is the logistic function of ``slope · score + offset``."""
+
     slope: float
     offset: float
     fitted_on: NotRequired[str]
 
 
 class CellOptions(TypedDict, total=False):
+    """How the training table's cells were read, so that new rows are read in the same way.
+
+    `widths` are the numbers of columns that a file with no header may have. `percent` lists the
+    columns that were written with %. `array_width` is the width of a training array.
+    """
+
     decimal: str | None
     thousands: str | None
     na_values: list[str]
@@ -55,6 +63,7 @@ class Model:
     Attributes
     ----------
     objective : str
+        The name of the method that was fitted.
     columns : list of str
         The columns that it needs. A model trained on a LIBSVM file takes a sparse matrix instead.
     labels : list of str
@@ -114,7 +123,7 @@ class Model:
     softmax: bool = False
     network: NetworkShape | None = None
     weights: bytes | None = unstored()
-    # The files that it was read from or fitted to, which nothing may replace.
+    # The model was read from these files, or fitted to them, so nothing may replace them.
     files: tuple[Path, ...] | None = unstored()
     estimator: Any = unstored()
     scorer: Callable[[Matrix], Floats] | None = unstored()
@@ -130,7 +139,7 @@ class Model:
     def cells(
         self, decimal: str | None = None, thousands: str | None = None, na_values: Any = None
     ) -> Cells:
-        """How new rows are read: as in training, but for what is given."""
+        """Return the parser for new rows' cells: training's, except for the options given here."""
         trained = self.cell_options
         if not decimal and not thousands:
             decimal, thousands = trained.get("decimal"), trained.get("thousands")
@@ -140,7 +149,7 @@ class Model:
         )
 
     def decision_function(self, rows: Any, **reading: Any) -> Floats:
-        """The scores: higher means more likely positive, larger, or sooner.
+        """Return each row's score: higher means more likely positive, larger, or sooner.
 
         `decimal`, `thousands` and further `na_values` may be given, here and to the other methods,
         for rows that are written differently from those of training.
@@ -148,17 +157,23 @@ class Model:
         return self.score_cells(rows, call_checked("", self.cells, **reading))
 
     def predict(self, rows: Any, **reading: Any) -> Any:
-        """The labels, cut where TPR − FPR was greatest on held-out rows; or else the scores."""
+        """Return each row's predicted class, or its score if the model has no threshold.
+
+        The threshold is where TPR − FPR was greatest on held-out rows.
+        """
         if self.threshold is None:
             return self.decision_function(rows, **reading)
         classes = np.array(self.classes or self.labels)
-        classes = classes.astype(object) if classes.dtype.kind == "U" else classes
-        return classes[(self.decision_function(rows, **reading) > self.threshold).astype(int)]
+        if classes.dtype.kind == "U":
+            classes = classes.astype(object)
+        is_positive = self.decision_function(rows, **reading) > self.threshold
+        return classes[is_positive.astype(int)]
 
     def predict_proba(self, rows: Any, **reading: Any) -> Floats:
-        """The calibrated probability of each class, in two columns; or a joint model's own.
+        """Return the probability of each class, with a column for each class.
 
-        With a horizon, the second is the risk of the event by then.
+        Two classes get calibrated probabilities. With a horizon, the second column is the risk of
+        the event by then. A model that fits many classes jointly gives its own probabilities.
         """
         is_joint = self.softmax or getattr(self.scorer, "gives_probabilities", False)
         if self.pair_kind.has_many_scores and is_joint:
@@ -166,7 +181,10 @@ class Model:
         probability = self.probability(self.decision_function(rows, **reading))
         return np.column_stack([1 - probability, probability])
 
+    # The manual lists each method that has a docstring, so the internal ones have comments.
+
     def probability(self, scores: Floats) -> Floats:
+        # Turn scores into calibrated probabilities of the positive class.
         if self.calibration is None:
             raise InputError(
                 f"A model of {self.pair_kind} ranks rows, and gives no probabilities. Use "
@@ -174,12 +192,11 @@ class Model:
             )
         if getattr(self.scorer, "gives_probabilities", False):
             scores = log_odds(scores)
-        return np.exp(
-            -np.logaddexp(0, -self.calibration["slope"] * scores - self.calibration["offset"])
-        )
+        minus_log_odds = -self.calibration["slope"] * scores - self.calibration["offset"]
+        return np.exp(-np.logaddexp(0, minus_log_odds))
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
-        """The column score and, for two classes, label and probability."""
+        """Return scores as a DataFrame, with each row's label and probability for two classes."""
         if scores.ndim == 2:
             return pd.DataFrame(scores, columns=[f"score_{name}" for name in self.order or []])
         if self.threshold is None:
@@ -190,12 +207,15 @@ class Model:
         )
 
     def score_cells(self, rows: Any, cells: Cells) -> Floats:
+        # Score rows of raw cells, which `cells` parses.
         return self.score_typed(self.typed(rows, cells))
 
     def typed(self, rows: Any, cells: Cells, reports_new: bool = False) -> Any:
+        # Parse rows of raw cells into columns of the types that they had in training.
         return typed_rows(rows, self.encoding, cells, self.cell_options, reports_new)
 
     def score_typed(self, features: Any) -> Floats:
+        # Score rows that `typed` has parsed.
         X = self.encoding.transform(features)
         if self.scorer is not None:
             return self.scorer(X)
@@ -206,7 +226,11 @@ class Model:
         return Portable(coef, self.trees, self.intercept, self.softmax).scores(X)
 
     def with_module(self, module: Any) -> "Model":
-        """A stored network, with its weights loaded into that module, or one that it makes."""
+        """Return a copy of a network's model, with the stored weights loaded into a PyTorch module.
+
+        `module` is the user's own module, or a function that makes it. It is None for a network
+        that aucopt built.
+        """
         if module is not None and not (self.network and self.network.module):
             raise InputError(f"{self.objective} is no module of your own; remove module.")
         if module is None and self.network and self.network.module:
@@ -222,13 +246,12 @@ class Model:
         return replace(self, estimator=network.module, scorer=lambda X: network(X) + self.intercept)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write ``model.json`` to that path, for `load_model` and ``python -m aucopt.predict``.
+        """Write the model to a JSON file, for `load_model` and ``python -m aucopt.predict``.
 
-        A network's weights go beside it.
+        A network's weights go into a second file beside it.
         """
-        if not self.encoding.is_portable or not (
-            self.coef or self.trees is not None or self.network
-        ):
+        has_stored_scorer = self.coef or self.trees is not None or self.network
+        if not (self.encoding.is_portable and has_stored_scorer):
             reason = self.origin.get("no_model_reason", "")
             raise InputError(
                 "Only linear models, LightGBM and NetworkRanker on aucopt's own features can be "
@@ -241,6 +264,7 @@ class Model:
             write_named(path.with_suffix(WEIGHTS_SUFFIX), self.weights, tables)
 
     def stored_files(self) -> dict[str, bytes]:
+        # Return the content of each file that a run stores for this model, by its name.
         weights = {f"model{WEIGHTS_SUFFIX}": self.weights} if self.weights else {}
         return weights | {"model.json": self.to_bytes()}
 
@@ -254,31 +278,28 @@ class Model:
         )
         if model.network is None:
             return model
-        if checksum(weights := read_weights()) != model.network.checksum:
+        weights = read_weights()
+        if checksum(weights) != model.network.checksum:
             raise DamagedError(f"its {WEIGHTS_SUFFIX} file is missing, damaged or another model's")
         return replace(model, weights=weights)
 
     def check(self) -> None:
-        """What the fields' own types cannot say."""
+        """Raise ValueError if the fields of a model that was read from a file do not agree."""
         encoding = self.encoding
         if self.kind not in TARGETS:
             raise ValueError(f"there is no target of the type {self.kind!r}")
         if encoding.sparse_indices is not None and len(encoding.sparse_indices) != 2:
             raise ValueError("encoding.sparse_indices should be a range")
         try:
-            inputs, width = len(encoding.input_names()), len(encoding.feature_names())
+            n_inputs = len(encoding.input_names())
+            n_features = len(encoding.feature_names())
         except IndexError:
             raise ValueError("encoding.selected does not match the features") from None
-        vectors = [encoding.scale, encoding.average or encoding.scale]
-        is_raw = bool(encoding.shape and not encoding.scale)
-        if encoding.centre or not encoding.sparse_indices:
-            vectors.append(encoding.centre or [])
-        vectors += encoding.kernel.landmarks if encoding.kernel else []
-        curves = [c.spline or c.ranks for c in encoding.columns if isinstance(c, NumericColumn)]
-        mixing = encoding.kernel.normalisation if encoding.kernel else []
         has_many = self.pair_kind.has_many_scores
         names = (self.order or []) if has_many else self.labels
-        sound = {
+        is_linear = self.trees is None and not self.network
+        n_coefficients = n_features * np.size(self.intercept) if is_linear else 0
+        is_sound = {
             "labels": len(self.labels) == 2 and len(self.classes or names) == len(names),
             "intercept": np.shape(self.intercept) == ((len(names),) if has_many else ()),
             "softmax": has_many or not self.softmax,
@@ -286,20 +307,42 @@ class Model:
             "threshold": (self.threshold is not None) == self.pair_kind.has_probabilities,
             "calibration": (self.calibration is not None) == self.pair_kind.has_probabilities,
             "training": self.training is None or self.training.is_sound(len(encoding.columns)),
-            "encoding": encoding.is_portable
-            and {*map(len, vectors)} == {0 if is_raw else inputs}
-            and min(encoding.scale, default=is_raw) > 0
-            and all(len(curve.values) == len(curve.ranks) > 0 for curve in curves if curve)
-            and (not encoding.kernel or np.shape(mixing) == (width, width)),
-            "coef": len(self.coef)
-            == (width * np.size(self.intercept) if self.trees is None and not self.network else 0),
-            "trees": all(tree.is_sound(width) for tree in self.trees or []),
+            "encoding": _is_sound_encoding(encoding, n_inputs, n_features),
+            "coef": len(self.coef) == n_coefficients,
+            "trees": all(tree.is_sound(n_features) for tree in self.trees or []),
         }
-        for name, holds in sound.items():
+        for name, holds in is_sound.items():
             if not holds:
                 raise ValueError(f"the field {name} does not match the rest")
 
 
+def _is_sound_encoding(encoding: Encoding, n_inputs: int, n_features: int) -> bool:
+    """Tell whether a stored preprocessing has positive scales, and lists of the right lengths."""
+    if not encoding.is_portable:
+        return False
+    vectors = [encoding.scale, encoding.average or encoding.scale]
+    if encoding.centre or not encoding.sparse_indices:
+        vectors.append(encoding.centre or [])
+    if encoding.kernel:
+        vectors += encoding.kernel.landmarks
+    # Images that go to a network as they are have no scale or centre at all.
+    is_raw = bool(encoding.shape and not encoding.scale)
+    length = 0 if is_raw else n_inputs
+    if any(len(vector) != length for vector in vectors):
+        return False
+    if not is_raw and not min(encoding.scale, default=0) > 0:
+        return False
+    for column in encoding.columns:
+        if isinstance(column, NumericColumn):
+            curve = column.spline or column.ranks
+            if curve and not len(curve.values) == len(curve.ranks) > 0:
+                return False
+    if encoding.kernel:
+        return np.shape(encoding.kernel.normalisation) == (n_features, n_features)
+    return True
+
+
 def log_odds(probability: Floats) -> Floats:
+    """Convert probabilities to log odds, clipped so that 0 and 1 stay finite."""
     kept = probability.clip(1e-4, 1 - 1e-4)  # Forests answer exactly 0 and 1.
     return np.log(kept / (1 - kept))

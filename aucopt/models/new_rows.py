@@ -1,4 +1,4 @@
-"""Typing the rows that a model is asked to score, and warning where they are unlike training's."""
+"""Parse the rows that a model is asked to score, and warn where they are unlike training's."""
 
 import warnings
 from collections.abc import Mapping
@@ -20,15 +20,20 @@ from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_finite
 
 # A share of fewer rows than this says nothing about a column.
-_TELLING = 5
-# From this many rows on, what none of them holds is telling too.
-_MANY = 20
+_FEWEST_FOR_A_SHARE = 5
+# From this many rows on, it also means something if none of them holds a usual value.
+_MANY_ROWS = 20
 
 
 def typed_rows(
     rows: Any, encoding: Encoding, cells: Cells, trained: Mapping[str, Any], reports_new: bool
 ) -> Any:
-    """`trained` are the model's cell options. A caller that `reports_new` categories gets all."""
+    """Parse new rows into the columns and types that a model was trained on.
+
+    Warn about each column that looks unlike training's. `trained` are the model's cell options. A
+    caller that reports new categories itself sets `reports_new`, and then those raise no warning or
+    error here.
+    """
     if encoding.shape:
         if list(np.shape(rows)[1:]) != encoding.shape:
             wanted = ", ".join(map(str, encoding.shape))
@@ -36,28 +41,19 @@ def typed_rows(
         return finite_items(rows, "X")
     rows = as_array(rows)
     if encoding.sparse_indices:
-        return _sparse(rows, len(range(*encoding.sparse_indices)))
+        return _checked_sparse(rows, len(range(*encoding.sparse_indices)))
     needed = [column.name for column in encoding.columns]
-    is_array = needed == [f"x{k}" for k in range(len(needed))]
-    width = trained.get("array_width", len(needed) if is_array else None)
-    if width and not is_frame(rows):
-        if np.shape(rows)[1:] != (width,):
-            raise InputError(f"The model takes {width} columns, not shape {np.shape(rows)}.")
-        rows = pd.DataFrame(rows).add_prefix("x")
-    if not is_frame(rows):
-        raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
-    frame = as_pandas(rows)
-    check_distinct(list(frame.columns), "The table")
+    frame = _as_frame(rows, needed, trained)
+    names = match_columns(frame.columns, needed, "The table")
     typed: dict[str, Any] = {}
-    for column, name in zip(
-        encoding.columns, match_columns(frame.columns, needed, "The table"), strict=True
-    ):
+    for column, name in zip(encoding.columns, names, strict=True):
         if isinstance(column, CategoricalColumn):
             values = cells.categories(frame[name])
             cells.refuse_errors(frame[name], values)
-            typed[column.name] = values = _as_in_training(column, values)
-            unseen = None if reports_new else _unseen(column, pd.Series(values))
-            doubts = [unseen, _emptied(values.isna(), column.missing)]
+            values = _respell_as_in_training(column, values)
+            typed[column.name] = values
+            unseen = None if reports_new else _describe_unseen(column, pd.Series(values))
+            doubts = [unseen, _describe_emptiness(values.isna(), column.missing)]
         elif isinstance(column, NumericColumn):
             numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
             was_percent = column.name in trained.get("percent", [])
@@ -65,13 +61,32 @@ def typed_rows(
                 numbers = _on_the_training_scale(column, numbers, was_percent)
             typed[column.name] = numbers
             missing = column.seen.missing if column.seen else None
-            doubts = [_outside(column, numbers), _emptied(np.isnan(numbers), missing)]
+            doubts = [
+                _describe_outliers(column, numbers),
+                _describe_emptiness(np.isnan(numbers), missing),
+            ]
         for doubt in filter(None, doubts):
             warnings.warn(f"Column {name!r} {doubt}", stacklevel=4)
     return pd.DataFrame(typed)
 
 
-def _sparse(rows: Any, width: int) -> Matrix:
+def _as_frame(rows: Any, needed: list[str], trained: Mapping[str, Any]) -> pd.DataFrame:
+    """Convert new rows to a DataFrame. An array is accepted if the model was trained on one."""
+    if not is_frame(rows):
+        has_array_names = needed == [f"x{k}" for k in range(len(needed))]
+        width = trained.get("array_width", len(needed) if has_array_names else None)
+        if not width:
+            raise InputError(f"The model takes a DataFrame with columns {listing(needed)}.")
+        if np.shape(rows)[1:] != (width,):
+            raise InputError(f"The model takes {width} columns, not shape {np.shape(rows)}.")
+        rows = pd.DataFrame(rows).add_prefix("x")
+    frame = as_pandas(rows)
+    check_distinct(list(frame.columns), "The table")
+    return frame
+
+
+def _checked_sparse(rows: Any, width: int) -> Matrix:
+    """Convert new rows to a CSR matrix. Refuse a wrong width, and values that are not finite."""
     from scipy import sparse
 
     X = sparse.csr_matrix(rows, dtype=float)
@@ -81,8 +96,8 @@ def _sparse(rows: Any, width: int) -> Matrix:
     return X
 
 
-def _as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Categorical:
-    """Each category in training's spelling, if it differs only in case or as 1 does from 001."""
+def _respell_as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Categorical:
+    """Give each category its spelling in training, if it differs only in case or as 1 from 001."""
     alike: dict[str, list[str]] = {}
     for level in filter(None, column.levels):
         alike.setdefault(loosely(level), []).append(level)
@@ -102,16 +117,24 @@ def _as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Cat
 
 
 def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: bool) -> Floats:
-    """Without its sign, 12.7% may have been saved as 12.7 or as 0.127."""
+    """Rescale a column that has per cent signs either in training or now, but not in both.
+
+    Without its sign, 12.7% may have been saved as 12.7 or as 0.127. The scale that fits the
+    training range is chosen. If both fit, or neither, the column is refused.
+    """
     known = np.abs(values[~np.isnan(values) & ~np.isin(values, column.codes)])
     if column.seen is None or not known.any():
         return values
-    seen, factors = column.seen, (1, 0.01 if was_percent else 100)
-    top, usual = np.quantile(known, 0.99), max(abs(seen.bulk_low), abs(seen.bulk_high))
-    fitting = [f for f in factors if usual / 5 <= top * f <= usual * 5]
-    if len(known) < _MANY:  # So few need not reach the top, but do lie in the range.
-        least, most = max(seen.low, -seen.high, 0), max(seen.high, -seen.low)
-        fitting = [f for f in factors if least / 2 <= top * f <= most * 2]
+    seen = column.seen
+    top = np.quantile(known, 0.99)
+    if len(known) >= _MANY_ROWS:
+        usual_top = max(abs(seen.bulk_low), abs(seen.bulk_high))
+        least, most = usual_top / 5, usual_top * 5
+    else:  # A few rows need not come near training's top, but they do lie in its range.
+        least = max(seen.low, -seen.high, 0) / 2
+        most = max(seen.high, -seen.low) * 2
+    factors = (1, 0.01 if was_percent else 100)
+    fitting = [factor for factor in factors if least <= top * factor <= most]
     if len(fitting) != 1:
         then, now = ("with", "without") if was_percent else ("without", "with")
         raise InputError(
@@ -125,12 +148,16 @@ def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: b
     return np.where(np.isin(values, column.codes), values, scaled)
 
 
-def _unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
+def _describe_unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
+    """Return a warning's text if a column has categories that the model does not know.
+
+    Refuse the column if none of its many cells is known, which suggests that it was recoded.
+    """
     unseen = values[column.slots(values) < 0]
     if not len(unseen):
         return None
     shown = unseen.astype(object).fillna("(missing)").unique()
-    is_recoded = unseen.count() == values.count() >= _MANY and unseen.nunique() > 1
+    is_recoded = unseen.count() == values.count() >= _MANY_ROWS and unseen.nunique() > 1
     if is_recoded and len(column.levels) > 1 and not column.pooled:
         raise InputError(
             f"Column {column.name!r} holds ",
@@ -145,28 +172,32 @@ def _unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
     )
 
 
-def _emptied(missing: Any, in_training: float | None) -> str | None:
-    if (
-        in_training is None
-        or len(missing) < _TELLING
-        or missing.mean() <= max(0.5, in_training + 0.25)
-    ):
+def _describe_emptiness(missing: Any, in_training: float | None) -> str | None:
+    """Return a warning's text if a column is mostly empty, and much more so than in training."""
+    if in_training is None or len(missing) < _FEWEST_FOR_A_SHARE:
+        return None
+    if missing.mean() <= max(0.5, in_training + 0.25):
         return None
     return f"is mostly empty: {missing.mean():.0%} of cells, against {in_training:.0%} in training."
 
 
-def _outside(column: NumericColumn, values: Floats) -> str | None:
-    """Values beyond the range by more than its width, or a column that has left it altogether."""
+def _describe_outliers(column: NumericColumn, values: Floats) -> str | None:
+    """Return a warning's text if a numeric column has values far outside its training range.
+
+    Far means by more than the range's width, or by any amount if nearly all values are outside.
+    """
     values = values[~np.isnan(values) & ~np.isin(values, column.codes)]
     if column.seen is None or not len(values):
         return None
     low, high = column.seen.low, column.seen.high
     distance = np.maximum(low - values, values - high)
-    moved = len(values) >= _TELLING and (distance > 0).mean() > 0.9
-    if not (count := int((distance > (0 if moved else high - low)).sum())):
+    has_moved = len(values) >= _FEWEST_FOR_A_SHARE and (distance > 0).mean() > 0.9
+    tolerance = 0 if has_moved else high - low
+    count = int((distance > tolerance).sum())
+    if not count:
         return None
+    farthest = float(f"{values[distance.argmax()]:.1g}")  # One digit reveals no row's value.
     return (
         f"has {count:,} value(s) far outside the training range of {low:.6g} to {high:.6g}, "
-        f"such as about {float(f'{values[distance.argmax()]:.1g}'):g}. Check its unit and its "
-        "codes."
+        f"such as about {farthest:g}. Check its unit and its codes."
     )

@@ -20,7 +20,6 @@ from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import OPTIONS_OF, Source
 from aucopt.models.model import Model
 
-# The options for reading a file, and those for reading its cells.
 _FILE_OPTIONS = ("format", "sep", "encoding", "sheet", "header", "quoting")
 _CELL_OPTIONS = ("decimal", "thousands", "na_values")
 READING_OPTIONS = (*_FILE_OPTIONS, *_CELL_OPTIONS, "skiprows", "skipfooter")
@@ -29,9 +28,14 @@ READING_OPTIONS = (*_FILE_OPTIONS, *_CELL_OPTIONS, "skiprows", "skipfooter")
 def read_rows(
     model: Model, data: Any, further: list[str], prefix: str, **reading: Any
 ) -> tuple[Any, Cells]:
-    """A file's or frame's raw cells, and how to read them. They must have the `further` columns."""
+    """Read new rows for a model from a file or from memory. Return them raw, with their parser.
+
+    The rows must have the `further` columns beside the model's own. `prefix` precedes an option's
+    name in messages.
+    """
     check_keys(prefix, reading, READING_OPTIONS)
-    cells = replace(model.cells(*map(reading.get, _CELL_OPTIONS)), prefix=prefix)
+    cell_options = {key: reading.get(key) for key in _CELL_OPTIONS}
+    cells = replace(model.cells(**cell_options), prefix=prefix)
     skipped = Skipped.of(reading.get("skiprows", 0), reading.get("skipfooter", 0), prefix)
     options = {key: reading[key] for key in _FILE_OPTIONS if reading.get(key) is not None}
     if isinstance(data, str | os.PathLike):
@@ -42,7 +46,7 @@ def read_rows(
             na_values=tuple(cells.na_values),
             **options,
         )
-        return _file_rows(model, source, further, cells)
+        return _read_file(model, source, further, cells)
     if options:
         raise InputError(f"{min(options)} is for reading a file, but the rows are in memory.")
     if is_frame(data):
@@ -52,7 +56,8 @@ def read_rows(
     return data, cells
 
 
-def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -> tuple[Any, Cells]:
+def _read_file(model: Model, source: Source, further: list[str], cells: Cells) -> tuple[Any, Cells]:
+    """Read a file in the form that a model takes: a NumPy array, LIBSVM or named columns."""
     cells = replace(cells, where=lambda row: f"data row {row + 1} of {source.name}")
     if model.encoding.shape:
         if further or source.path.suffix != ".npy":
@@ -61,10 +66,10 @@ def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -
             return np.load(source.path, mmap_mode="c"), cells
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"{source.name} is no array of numbers: {one_line(error)}") from None
-    if indices := model.encoding.sparse_indices:
+    if model.encoding.sparse_indices:
         if further:
             raise InputError(f"LIBSVM files have no named columns such as {further[0]!r}.")
-        return _sparse_rows(source, range(*indices)), cells
+        return _read_sparse_file(source, range(*model.encoding.sparse_indices)), cells
     widths = model.cell_options.get("widths")
     if widths and source.header is None and "header" in OPTIONS_OF[source.kind()]:
         source = replace(source, header=False)
@@ -80,7 +85,7 @@ def _file_rows(model: Model, source: Source, further: list[str], cells: Cells) -
 
 
 def score_file(model: Model, path: Path, id_columns: list[str], **reading: Any) -> pd.DataFrame:
-    """Score, label and probability for each row, after any ID columns."""
+    """Score a file's rows with a model, and return the predictions after the `id_columns`."""
     rows, cells = read_rows(model, path, id_columns, "--", **reading)
     scored = model.outcomes(model.score_cells(rows, cells))
     names = match_columns(rows.columns, id_columns, path.name) if id_columns else []
@@ -89,12 +94,14 @@ def score_file(model: Model, path: Path, id_columns: list[str], **reading: Any) 
     return scored
 
 
-def _sparse_rows(source: Source, trained: range) -> Matrix:
+def _read_sparse_file(source: Source, trained: range) -> Matrix:
+    """Read a LIBSVM file, keeping only the range of columns that the model was `trained` on."""
     X, _ = read_libsvm(source)
     check_same_base(X, trained, source.name)
     stored = X.nnz
     X.resize(X.shape[0], trained.stop)
     X = X[:, trained.start :]
-    if ignored := stored - X.nnz:
+    ignored = stored - X.nnz
+    if ignored:
         warnings.warn(f"Ignored {ignored:,} values in columns unseen in training.", stacklevel=3)
     return X

@@ -1,4 +1,4 @@
-"""How the training rows were spread, so that later rows can be compared with them."""
+"""The distributions of scores and columns in training, against which drift is measured."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,9 +21,11 @@ _FEWEST_IN_SEGMENT = 50
 
 @dataclass(frozen=True)
 class Spread:
-    """The share of each band between `edges`, or of each of `levels`, and last of missing cells.
+    """The distribution of one column or score in training, as the share of rows in each band.
 
-    The `rare` categories are masked, and have what the shares lack of 1.
+    The bands lie between `edges` for numbers, and are the `levels` for categories. The last of the
+    `shares` is that of missing cells. The `rare` categories are stored as hashes, and make up what
+    the shares lack of 1.
     """
 
     edges: list[float] | None
@@ -34,25 +36,35 @@ class Spread:
 
     @classmethod
     def of(cls, values: Any, weights: Floats | None) -> "Spread":
+        """Measure the distribution of a numeric or categorical column."""
         if isinstance(values, pd.Categorical):
-            seen = values.remove_unused_categories()
-            is_named = (
-                np.bincount(seen.codes[seen.codes >= 0], minlength=len(seen.categories))
-                >= FEWEST_SHOWN
-            )
-            shares = _level_shares(seen, weights)[np.append(is_named, True)].tolist()
-            rare = sorted(map(masked, seen.categories[~is_named]))
-            return cls(None, list(seen.categories[is_named]), shares, len(seen), rare)
+            return cls._of_categories(values, weights)
+        return cls._of_numbers(values, weights)
+
+    @classmethod
+    def _of_categories(cls, values: pd.Categorical, weights: Floats | None) -> "Spread":
+        seen = values.remove_unused_categories()
+        counts = np.bincount(seen.codes[seen.codes >= 0], minlength=len(seen.categories))
+        is_named = counts >= FEWEST_SHOWN
+        shares = _level_shares(seen, weights)[np.append(is_named, True)].tolist()
+        rare = sorted(map(masked, seen.categories[~is_named]))
+        return cls(None, list(seen.categories[is_named]), shares, len(seen), rare)
+
+    @classmethod
+    def _of_numbers(cls, values: Floats, weights: Floats | None) -> "Spread":
         step = len(values) // _MOST_ROWS + 1
-        values, weights = values[::step], None if weights is None else weights[::step]
-        counts = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
-        edges = stability_edges(values, weights) if counts.any() else np.empty(0)
-        edges = rounded_edges(edges, np.sort(values[counts]))
+        values = values[::step]
+        is_counted = ~np.isnan(values)
+        if weights is not None:
+            weights = weights[::step]
+            is_counted &= weights > 0
+        edges = stability_edges(values, weights) if is_counted.any() else np.empty(0)
+        edges = rounded_edges(edges, np.sort(values[is_counted]))
         masses = band_masses(values, weights, edges)
         return cls(edges.tolist(), None, (masses / masses.sum()).tolist(), len(values))
 
     def compared(self, values: Any, weights: Floats | None) -> tuple[Floats, Floats]:
-        """The share of each band in training and among the values."""
+        """Return the share of rows in each band, first in training and then among new values."""
         before = np.array(self.shares)
         if self.levels is None:
             after = band_masses(values, weights, np.array(self.edges))
@@ -60,70 +72,79 @@ class Spread:
         every = [*self.levels, *values.categories.difference(self.levels)]
         after = _level_shares(values.set_categories(every), weights)
         common = np.flatnonzero(before[:-1] >= _LEAST_SHARE)
-        return _with_the_rest(before, common), _with_the_rest(after, common)
+        return _pool_rare_shares(before, common), _pool_rare_shares(after, common)
 
     def shift(self, values: Any, weights: Floats | None) -> float:
-        """The population stability index."""
+        """Return the population stability index of new values against the training rows."""
         if weights is not None and not weights.any():
             return np.nan
         return shift_index(*self.compared(values, weights), self.rows, len(values))
 
     def new_levels(self, values: pd.Categorical) -> list[str]:
-        """The commonest first."""
+        """Return the categories among new values that training never saw, the commonest first."""
         counts = pd.Series(values).value_counts()
-        unnamed, rare = (
-            counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])],
-            set(self.rare),
-        )
+        unnamed = counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])]
+        rare = set(self.rare)
         return [level for level in unnamed if masked(level) not in rare]
 
     @property
     def is_sound(self) -> bool:
+        """Tell whether a stored distribution has any rows, and the right number of shares."""
         n_bands = len(self.edges or []) + 1 if self.levels is None else len(self.levels)
         return len(self.shares) == n_bands + 1 and self.rows > 0
 
 
 def _level_shares(values: pd.Categorical, weights: Floats | None) -> Floats:
+    """Return the weighted share of each category, and last that of the missing cells."""
     masses = np.bincount(values.codes + np.int64(1), weights, len(values.categories) + 1)
     return np.roll(masses, -1) / masses.sum()
 
 
-def _with_the_rest(shares: Floats, common: Indices) -> Floats:
+def _pool_rare_shares(shares: Floats, common: Indices) -> Floats:
+    """Return the shares of the `common` categories, of all others, and of missing cells."""
     rest = 1 - shares[common].sum() - shares[-1]
     return np.append(shares[common], [rest * (rest > 1e-12), shares[-1]])
 
 
 def column_spreads(features: Any, rows: Indices, weights: Floats | None) -> list[Spread]:
-    """One for each column, among those rows; none for a sparse table."""
+    """Measure the distribution of each feature column in some rows. Return [] without columns."""
     if not isinstance(features, pd.DataFrame):
         return []
     return [Spread.of(column.values[rows], weights) for _, column in features.items()]
 
 
 def highest(scores: Floats) -> Floats:
-    """Of many scores, each row's highest stands for them."""
+    """Return each row's score, or its highest score if it has one for each class or label."""
     return scores if scores.ndim == 1 else scores.max(axis=1)
 
 
 def segment_spreads(
     scores: Floats, weights: Floats | None, segments: pd.Categorical
 ) -> dict[str, Spread]:
-    inside = {name: np.asarray(segments == name) for name in segments.categories}
-    return {
-        name: Spread.of(scores[rows], None if weights is None else weights[rows])
-        for name, rows in inside.items()
-        if np.count_nonzero(rows if weights is None else weights[rows]) >= _FEWEST_IN_SEGMENT
-    }
+    """Measure the distribution of the scores within each segment that has enough rows."""
+    spreads = {}
+    for name in segments.categories:
+        rows = np.asarray(segments == name)
+        own_weights = None if weights is None else weights[rows]
+        n_counted = np.count_nonzero(rows if own_weights is None else own_weights)
+        if n_counted >= _FEWEST_IN_SEGMENT:
+            spreads[name] = Spread.of(scores[rows], own_weights)
+    return spreads
 
 
 @dataclass(frozen=True)
 class Training:
-    """`columns` are in the order of the model's. `segments` has the scores in each segment."""
+    """The distributions of a model's scores and columns in training, for measuring drift.
+
+    `columns` are in the order of the model's columns. `segments` has the distribution of the scores
+    in each segment.
+    """
 
     scores: Spread
     columns: list[Spread]
     segments: dict[str, Spread] = field(default_factory=dict)
 
     def is_sound(self, n_columns: int) -> bool:
+        """Tell whether the stored distributions are well formed, and cover `n_columns` columns."""
         spreads = [self.scores, *self.columns, *self.segments.values()]
         return len(self.columns) == n_columns and all(spread.is_sound for spread in spreads)

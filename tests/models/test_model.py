@@ -10,9 +10,12 @@ from sklearn.datasets import dump_svmlight_file
 import aucopt
 
 LOANS = [
-    "dataset=file", "dataset.path=loans.csv", "dataset.target=status", "dataset.positive=default",
+    "dataset=file",
+    "dataset.path=loans.csv",
+    "dataset.target=status",
+    "dataset.positive=default",
     "histogram=false",
-]  # fmt: skip
+]
 
 
 def own_scores(run):
