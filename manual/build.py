@@ -1,4 +1,4 @@
-"""Builds the manual into site/, from the repository's Markdown and a reference made from the code.
+"""Build the manual into site/, from the repository's Markdown and a reference made from the code.
 
     python manual/build.py [FOLDER]
 
@@ -16,22 +16,28 @@ from sphinx.cmd.build import build_main
 
 ROOT = Path(__file__).parents[1]
 FILES = (
-    "CHANGELOG.md", "CITATION.cff", "LICENSE", "aucopt/data/tables/README.md", "docs/**/*.*",
+    "CHANGELOG.md",
+    "CITATION.cff",
+    "LICENSE",
+    "aucopt/data/tables/README.md",
+    "docs/**/*.*",
     "experiments/study/tables.yaml",
-)  # fmt: skip
-# In the repository these links lead to the commented files. Here they lead to the reference.
+)
+# In the repository, a link into conf/ leads to a commented file. In the manual it leads to the
+# reference instead.
 _CONF_LINK = re.compile(r"\]\(((?:\.\./)*)conf/(?:(\w+)/)?[\w./]*\)")
 _LINK = re.compile(r"""(?:\]\(|src=")(?!http)([^)#"]+)""")
 
 
-def _to_reference(link: re.Match[str]) -> str:
+def _link_to_reference(link: re.Match[str]) -> str:
+    """Rewrite a Markdown link to a file in conf/ as a link to the matching reference page."""
     up, group = link.groups()
     page = "objectives.md" if group == "objective" else f"settings.md#{group or 'settings'}"
     return f"]({up}reference/{page})"
 
 
 def gather(path: Path, source: Path) -> None:
-    """Copies a file, and the results that it links to."""
+    """Copy a file into Sphinx's source folder, along with any file of results/ that it links to."""
     copy = source / path.relative_to(ROOT)
     if copy.exists():
         return
@@ -39,43 +45,67 @@ def gather(path: Path, source: Path) -> None:
     if path.suffix != ".md":
         shutil.copy(path, copy)
         return
-    text = _CONF_LINK.sub(_to_reference, path.read_text(encoding="utf-8"))
-    is_result = path.is_relative_to(ROOT / "results")  # They are linked, but not in the menu.
-    # Search finds the study's tables, but not each mention of a method in every report.
-    hidden = "" if path.is_relative_to(ROOT / "results/study") else "nosearch: true\n"
-    head = f"---\norphan: true\n{hidden}---\n" if is_result else ""
-    copy.write_text(head + text, encoding="utf-8")
+    text = _CONF_LINK.sub(_link_to_reference, path.read_text(encoding="utf-8"))
+    copy.write_text(_front_matter(path) + text, encoding="utf-8")
     for target in _LINK.findall(text):
         linked = (path.parent / target).resolve()
         if linked.is_relative_to(ROOT / "results") and linked.is_file():
             gather(linked, source)
 
 
+def _front_matter(path: Path) -> str:
+    """Return the header that keeps a page of results/ out of the menu, or "" for other pages."""
+    if not path.is_relative_to(ROOT / "results"):
+        return ""
+    # A search should find the study's tables, but not each mention of a method in every report.
+    if path.is_relative_to(ROOT / "results/study"):
+        return "---\norphan: true\n---\n"
+    return "---\norphan: true\nnosearch: true\n---\n"
+
+
 def menu(readme: str, generated: list[str]) -> str:
-    """From each item ``- **Caption:** links`` of the README."""
+    """Return the manual's menu, with a section for each README item ``- **Caption:** links``.
+
+    The `generated` pages come first in the section "Reference".
+    """
     trees = []
     for caption, links in re.findall(r"(?m)^- \*\*([\w -]+):\*\*(.*(?:\n  .*)*)", readme):
-        pages = [f"{a} <{b}>" for a, b in re.findall(r"\[([^]]+)\]\(([^)]+)\.md\)", links)]
-        pages = generated + pages if caption == "Reference" else pages
+        pages = [
+            f"{title} <{target}>"
+            for title, target in re.findall(r"\[([^]]+)\]\(([^)]+)\.md\)", links)
+        ]
+        if caption == "Reference":
+            pages = generated + pages
         lines = "\n".join(page[0].upper() + page[1:] for page in pages)
         trees.append(f"```{{toctree}}\n:caption: {caption}\n:hidden:\n\n{lines}\n```")
     return "\n\n".join(trees)
 
 
+def write_reference(source: Path) -> list[str]:
+    """Write the reference pages into Sphinx's source folder, and return their menu entries."""
+    (source / "reference").mkdir()
+    entries = []
+    for name, text in reference.pages().items():
+        (source / f"reference/{name}.md").write_text(text, encoding="utf-8")
+        title = text.splitlines()[0].removeprefix("# ")
+        entries.append(f"{title} <reference/{name}>")
+    return entries
+
+
 def build(site: Path) -> int:
+    """Build the manual's HTML into the folder `site`, and return Sphinx's exit code."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch) / "source"
-        for path in [ROOT / "README.md", *(p for pattern in FILES for p in ROOT.glob(pattern))]:
-            gather(path, source)
-        (source / "reference").mkdir()
-        generated = []
-        for name, text in reference.pages().items():
-            (source / f"reference/{name}.md").write_text(text, encoding="utf-8")
-            generated.append(f"{text.splitlines()[0].removeprefix('# ')} <reference/{name}>")
+        gather(ROOT / "README.md", source)
+        for pattern in FILES:
+            for path in ROOT.glob(pattern):
+                gather(path, source)
+        generated = write_reference(source)
         first = (source / "README.md").rename(source / "index.md")
         readme = first.read_text(encoding="utf-8")
         first.write_text(f"{readme}\n{menu(readme, generated)}\n", encoding="utf-8")
-        if (site / "searchindex.js").exists():  # An earlier build, and no folder of another use.
+        # The search index shows that the folder holds an earlier build, which is safe to delete.
+        if (site / "searchindex.js").exists():
             shutil.rmtree(site)
         folders = ["-c", str(ROOT / "manual"), "-d", f"{scratch}/trees", str(source), str(site)]
         return build_main(["--quiet", "--fail-on-warning", *folders])
