@@ -1,4 +1,7 @@
-"""The peer of ``experiment=compare dataset=credit``: the same fits, and nothing else."""
+"""A bare loop that makes the same fits as a comparison on the credit table, and nothing else.
+
+commands.py times this script, to show how much a real study adds to its fits.
+"""
 
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -12,13 +15,15 @@ from aucopt.data.splits import Holdout
 
 table = load_credit()
 for seed in range(10):
-    split, rows = Holdout()(table, seed), table.features.to_numpy()
+    split = Holdout()(table, seed)
+    rows = table.features.to_numpy()
     X, X_test = rows[split.train], rows[split.test]
     y, y_test = table.positive[split.train], table.positive[split.test]
     scaler = StandardScaler().fit(X)
     X, X_test = scaler.transform(X), scaler.transform(X_test)
-    matching = 1 / (2e-3 * len(y) * y.mean() * (1 - y.mean()))
-    logistic = {"C": matching, "solver": "newton-cg", "tol": 1e-7, "max_iter": 200}
+    # This C gives logistic regression the penalty that aucopt's default l2 gives the other losses.
+    matching_c = 1 / (2e-3 * len(y) * y.mean() * (1 - y.mean()))
+    logistic = {"C": matching_c, "solver": "newton-cg", "tol": 1e-7, "max_iter": 200}
     for model in (
         LogisticRegression(**logistic),
         make_pipeline(QuantileTransformer(n_quantiles=200), LogisticRegression(**logistic)),

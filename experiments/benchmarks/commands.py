@@ -1,4 +1,4 @@
-"""Whole commands, each in a process of its own."""
+"""Benchmarks of whole aucopt commands, each run in a process of its own."""
 
 import subprocess
 import sys
@@ -14,6 +14,7 @@ from aucopt import load_study
 from experiments.benchmarks.inputs import synthetic
 from experiments.benchmarks.timing import Line, agree, race
 
+# A function that runs Python with the given arguments, and returns what it printed.
 Python = Callable[..., str]
 HERE = Path(__file__).parent
 RUN = ("-m", "aucopt.run")
@@ -25,20 +26,22 @@ IMPORTS = ("-c", "import sklearn.linear_model, pandas, matplotlib.pyplot, hydra"
 
 
 def headline_lines(python: Python) -> Iterator[Line]:
+    """Measure the time and the peak memory of the README's first command."""
     headline = [*RUN, "objective=nelder_mead", "dataset=credit", "overwrite=true"]
     python(*headline)
     ours, theirs = race(partial(python, *headline), partial(python, *IMPORTS), rounds=5)
     yield Line("the headline command", "imports alone", ours, theirs, at_most=2)
-    # A small parent, since a child's peak starts at its parent's size.
+    # A child's peak memory starts at its parent's size, so a small process starts the command.
     measure = (
         "import resource, subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]]); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     peak = int(python("-c", measure, *headline).split()[-1]) * 1024 / 1e6
-    yield Line("the headline command, peak memory", "the limit", peak, 500, None, 1, "MB")
+    yield Line("the headline command, peak memory", "the limit", peak, 500, at_most=1, unit="MB")
 
 
 def compare_lines(python: Python, folder: Path) -> Iterator[Line]:
+    """Time a comparison of methods on the credit table against a bare loop of the same fits."""
     twelve = partial(python, *RUN, "experiment=compare", "dataset=credit", "overwrite=true")
     eight = partial(twelve, f"objective={EIGHT}", "study=eight")
     bare = partial(python, HERE / "bare_loop.py")
@@ -51,6 +54,7 @@ def compare_lines(python: Python, folder: Path) -> Iterator[Line]:
 
 
 def resumed_line(python: Python) -> Line:
+    """Time a sweep whose runs are all stored already, against importing the libraries alone."""
     objectives = "objective=logistic,svm,pairwise_logistic,pairwise_hinge,nelder_mead"
     sweep = partial(python, *RUN, "-m", objectives, "seed=range(10)", "study=resumed")
     sweep()
@@ -59,6 +63,7 @@ def resumed_line(python: Python) -> Line:
 
 
 def large_file_lines(python: Python, folder: Path) -> Iterator[Line]:
+    """Time one run on a CSV file of a million rows against a plain scikit-learn script."""
     X, y = synthetic(1_000_000, 12)
     frame = pd.DataFrame(X.round(4)).add_prefix("x").assign(bad=y)
     frame["x0"] = pd.qcut(frame["x0"], 4, labels=list("ABCD"))
@@ -76,6 +81,7 @@ def large_file_lines(python: Python, folder: Path) -> Iterator[Line]:
 
 
 def commands() -> Iterator[Line]:
+    """Yield the benchmark lines for whole commands, which run in a temporary folder."""
     with tempfile.TemporaryDirectory() as folder:
 
         def python(*arguments: str | Path) -> str:

@@ -1,4 +1,4 @@
-"""Losses from formulas, and all pairs inside LightGBM."""
+"""Benchmarks of a loss that is given as a formula, and of the pairwise loss inside LightGBM."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,9 +13,14 @@ from experiments.benchmarks.timing import Line, agree, race
 
 
 def formula_line() -> Line:
+    """Time the logistic loss, written as a user's formula, against the built-in one."""
     y, scores = scored(1_000_000)
     loss = partial(aucopt.pairwise_loss, y, scores)
-    ours, theirs = (lambda: loss(lambda m: np.logaddexp(0, -m))), partial(loss, "logistic")
+
+    def ours() -> Any:
+        return loss(lambda margin: np.logaddexp(0, -margin))
+
+    theirs = partial(loss, "logistic")
     agree("formula", ours().value, theirs().value, 1e-9)
     times = race(ours, theirs, rounds=11)
     return Line(
@@ -28,6 +33,7 @@ def formula_line() -> Line:
 
 
 def boosting_line() -> Line:
+    """Time LightGBM with aucopt's pairwise logistic loss against LightGBM's own log loss."""
     import lightgbm
 
     X, y = synthetic(250_000)
@@ -36,7 +42,10 @@ def boosting_line() -> Line:
         settings = {"objective": objective, "verbose": -1}
         return lightgbm.train(settings, lightgbm.Dataset(X[:200_000], y[:200_000]), 100)
 
-    ours, theirs = (lambda: train(aucopt.boosting_objective("logistic"))), partial(train, "binary")
+    def ours() -> Any:
+        return train(aucopt.boosting_objective("logistic"))
+
+    theirs = partial(train, "binary")
     own, other = (roc_auc_score(y[200_000:], fit().predict(X[200_000:])) for fit in (ours, theirs))
     agree("boosting's test AUC", own, other, 5e-3)
     times = race(ours, theirs, rounds=9)
@@ -45,5 +54,6 @@ def boosting_line() -> Line:
 
 
 def losses() -> Iterator[Line]:
+    """Yield the benchmark lines for the losses."""
     yield formula_line()
     yield boosting_line()

@@ -1,4 +1,4 @@
-"""The metrics on a million scores."""
+"""Benchmarks of the metrics on a million scores."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,12 +12,15 @@ from experiments.benchmarks.timing import Line, agree, race
 
 
 def metrics() -> Iterator[Line]:
+    """Time the AUC, its weighted and partial forms, and DeLong's test against other libraries."""
     import scors
 
     y, scores = scored(1_000_000)
     rng = np.random.default_rng(1)
-    weights, other = rng.random(len(y)), scores + rng.standard_normal(len(y))
-    auc, sklearn = partial(aucopt.roc_auc, y, scores), partial(roc_auc_score, y, scores)
+    weights = rng.random(len(y))
+    other = scores + rng.standard_normal(len(y))
+    auc = partial(aucopt.roc_auc, y, scores)
+    sklearn = partial(roc_auc_score, y, scores)
     for work, ours, peer, theirs, target in (
         ("roc_auc", auc, "scikit-learn", sklearn, 25),
         ("roc_auc", auc, "scors", partial(scors.roc_auc, y, scores), 3),

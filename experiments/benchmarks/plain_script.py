@@ -1,4 +1,4 @@
-"""The peer of one run on a large CSV file: pandas and scikit-learn."""
+"""A plain pandas and scikit-learn script, which commands.py times beside a run on a large CSV."""
 
 import sys
 

@@ -1,10 +1,10 @@
-"""Time aucopt beside its peers, and write a page for each part into results/benchmarks/.
+"""Time aucopt beside other libraries, and write a page for each part into results/benchmarks/.
 
     make bench
     python -m experiments.benchmarks.run [PART ...]
 
-Contestants take turns, and each figure is a median. Nothing is timed until both sides have reached
-the same answer.
+The timed functions take turns, and each figure is a median. Nothing is timed until both sides have
+reached the same answer.
 """
 
 import os
@@ -27,7 +27,8 @@ from experiments.common.pages import table_text, write_page
 PACKAGES = "numpy numba scikit-learn pandas scors dlib-bin scikit-survival lifelines lightgbm"
 
 
-def machine() -> str:
+def describe_machine() -> str:
+    """Return a sentence that names the processor and the versions of the timed packages."""
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
@@ -41,13 +42,14 @@ def main() -> None:
         part.__name__: part
         for part in (metrics, peers, losses, any_pairs, horizon, studies, scale, cliffs, commands)
     }
-    if unknown := set(sys.argv[1:]) - set(parts):
+    unknown = set(sys.argv[1:]) - set(parts)
+    if unknown:
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
     for name in sys.argv[1:] or parts:
         rows = [line.cells() for line in tqdm(parts[name](), name, unit="line", leave=False)]
         header = [key for key in rows[0] if any(row[key] for row in rows)]
         table = table_text(header, [[row[key] for key in header] for row in rows], 2)
-        write_page(f"benchmarks/{name}.md", f"Benchmark: {name}", [machine(), table])
+        write_page(f"benchmarks/{name}.md", f"Benchmark: {name}", [describe_machine(), table])
 
 
 if __name__ == "__main__":

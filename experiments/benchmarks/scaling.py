@@ -1,4 +1,4 @@
-"""The convex solvers on large tables and on awkward ones."""
+"""Benchmarks of the convex solvers on large tables and on awkward ones."""
 
 import tracemalloc
 from collections.abc import Iterator
@@ -26,9 +26,11 @@ CONVEX: dict[str, Any] = {
 
 
 def scale() -> Iterator[Line]:
+    """Measure the solvers' time and memory on up to 10 million rows, and draw scaling.png."""
     sizes = {100_000: "100,000", 1_000_000: "1 million", 10_000_000: "10 million"}
     makers = {**CONVEX, "LogisticRegression": ORDINARY}
-    seconds, peaks = [], {}
+    seconds = []
+    peaks = {}
     for n_rows in sizes:
         X, y = synthetic(n_rows)
         for name, make in makers.items():
@@ -41,20 +43,20 @@ def scale() -> Iterator[Line]:
     for name in CONVEX:
         for n_rows in list(sizes)[1:]:
             ours, fewer = times[name][n_rows], times[name][n_rows // 10]
-            yield Line(
-                f"{name}, {sizes[n_rows]} rows", "a tenth of the rows", ours, fewer, None, 15
-            )
+            work = f"{name}, {sizes[n_rows]} rows"
+            yield Line(work, "a tenth of the rows", ours, fewer, at_most=15)
     ours, theirs = times.iloc[-1][["pairwise_logistic", "LogisticRegression"]]
-    yield Line("pairwise_logistic, 10 million rows", "LogisticRegression", ours, theirs, None, 2)
+    yield Line("pairwise_logistic, 10 million rows", "LogisticRegression", ours, theirs, at_most=2)
     for name in CONVEX:
         work = f"{name}, peak memory beyond 10 million rows"
-        yield Line(work, "the input", peaks[name] / 1e6, X.nbytes / 1e6, None, 1.5, "MB")
+        yield Line(work, "the input", peaks[name] / 1e6, X.nbytes / 1e6, at_most=1.5, unit="MB")
     lines = [Series(name, k, times.index, times[name]) for k, name in enumerate(times)]
     image = png(curves, lines, "rows of 20 features", "seconds for one fit", log="xy")
     (RESULTS / "scaling.png").write_bytes(image.content)
 
 
 def cliffs() -> Iterator[Line]:
+    """Time the solvers on awkward tables, such as wide or sparse ones, against a plain table."""
     rng = np.random.default_rng(2)
     plain = synthetic(100_000)
     ties = rng.integers(0, 2, (100_000, 20)).astype(float)[rng.integers(0, 200, 100_000)]

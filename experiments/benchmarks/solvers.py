@@ -1,4 +1,4 @@
-"""The linear solvers beside other libraries'."""
+"""Benchmarks of aucopt's linear solvers against those of other libraries."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,6 +19,7 @@ ORDINARY = partial(LogisticRegression, solver="newton-cholesky")
 
 
 def hinge_line(name: str, X: Any, y: Any) -> Line:
+    """Time the pairwise hinge solver against dlib's ranking SVM."""
     import dlib
 
     pairs = dlib.ranking_pair()
@@ -36,17 +37,21 @@ def hinge_line(name: str, X: Any, y: Any) -> Line:
 
 
 def squared_hinge_lines(X: Any, y: Any) -> Iterator[Line]:
+    """Time the pairwise squared-hinge solver against scikit-survival's survival SVM."""
     from sksurv.svm import FastSurvivalSVM
     from sksurv.util import Surv
 
     class WithTies(FastSurvivalSVM):
-        """As shipped, it orders tied events at random and ranks positives against each other."""
+        """A survival SVM that keeps tied event times tied, so that it solves the two-class problem.
+
+        As shipped, the SVM orders tied events at random, and so ranks positives against each other.
+        """
 
         def _create_optimizer(self, X: Any, y: Any, status: Any) -> Any:
             times, ranks = y
             return super()._create_optimizer(X, (times, (times > 1).astype(ranks.dtype)), status)
 
-    # Its loss is alpha/2 times the sum over pairs, beside |w|²/2, and it ranks by risk.
+    # FastSurvivalSVM minimises |w|²/2 plus alpha/2 times the sum over pairs, and ranks by risk.
     alpha = 2 / (L2 * y.sum() * (1 - y).sum())
     outcome = Surv.from_arrays(y == 1, 2.0 - y)
     tied, shipped = (
@@ -63,6 +68,7 @@ def squared_hinge_lines(X: Any, y: Any) -> Iterator[Line]:
 
 
 def logistic_line(name: str, X: Any, y: Any) -> Line:
+    """Time the pairwise logistic solver against scikit-learn's ordinary logistic regression."""
     ours, theirs = (partial(fitted, make, X, y) for make in (aucopt.PairwiseLogistic, ORDINARY))
     # The two minimise different losses, so only their rankings can be held against each other.
     own, other = (roc_auc_score(y, fit().decision_function(X)) for fit in (ours, theirs))
@@ -73,6 +79,7 @@ def logistic_line(name: str, X: Any, y: Any) -> Line:
 
 
 def lines_against_one_auc(X: Any, y: Any) -> Iterator[Line]:
+    """Time whole fits in units of one call of scikit-learn's `roc_auc_score`."""
     simplex = fitted(aucopt.NelderMeadAUC, X, y)
     scores = simplex.decision_function(X)
     agree("Nelder-Mead", aucopt.roc_auc(y, scores), roc_auc_score(y, scores), 1e-12)
@@ -93,8 +100,11 @@ def lines_against_one_auc(X: Any, y: Any) -> Iterator[Line]:
 
 
 def peers() -> Iterator[Line]:
-    tables = {"credit": credit(False), "credit_full": credit(True)}
-    yield from (hinge_line(name, *table) for name, table in tables.items())
+    """Yield the benchmark lines for the linear solvers, on the credit tables."""
+    tables = {"credit": credit(all_columns=False), "credit_full": credit(all_columns=True)}
+    for name, table in tables.items():
+        yield hinge_line(name, *table)
     yield from squared_hinge_lines(*tables["credit"])
-    yield from (logistic_line(name, *table) for name, table in tables.items())
+    for name, table in tables.items():
+        yield logistic_line(name, *table)
     yield from lines_against_one_auc(*tables["credit"])

@@ -1,4 +1,4 @@
-"""Whole studies of each kind of pair: the time around the fits, against the time in them."""
+"""Benchmarks of a whole study's overhead: the time outside its fits against the time in them."""
 
 import tempfile
 import time
@@ -15,11 +15,13 @@ from experiments.benchmarks.timing import Line
 N_ROWS, N_COLUMNS = 100_000, 20
 
 
-def _tables(n_rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+def _make_tables(n_rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Yield a grouped, an ordered and a censored table, each with a name and its column roles."""
     rng = np.random.default_rng(0)
     X = rng.standard_normal((n_rows, N_COLUMNS))
     level = X @ rng.normal(0, 0.2, N_COLUMNS) + 0.5 * np.abs(X[:, 0]) + rng.standard_normal(n_rows)
-    frame, watched = pd.DataFrame(X).add_prefix("x"), rng.exponential(1, n_rows)
+    frame = pd.DataFrame(X).add_prefix("x")
+    watched = rng.exponential(1, n_rows)
     clicks = frame.assign(y=level > 1.5, user=rng.integers(n_rows // 20, size=n_rows))
     yield "within groups", clicks, {"within": "user"}
     yield "ordered", frame.assign(y=np.digitize(level, [-1, 0, 1, 2])), {"ordered": True}
@@ -27,8 +29,8 @@ def _tables(n_rows: int) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "censored", times, {"event": "event"}
 
 
-def _outside_and_inside(frame: pd.DataFrame, methods: Any, **options: Any) -> tuple[float, float]:
-    """From the DataFrame to stored runs and their tested summary."""
+def _time_study(frame: pd.DataFrame, methods: Any, **options: Any) -> tuple[float, float]:
+    """Run and summarise a study, and return the seconds outside its fits and inside them."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         start = time.perf_counter()
         study = aucopt.compare(
@@ -43,12 +45,14 @@ def _outside_and_inside(frame: pd.DataFrame, methods: Any, **options: Any) -> tu
 
 
 def studies() -> Iterator[Line]:
-    for _, frame, roles in _tables(2000):  # Imports and compiles.
-        _outside_and_inside(frame, None, seeds=[0], **roles)
-    for kind, frame, roles in _tables(N_ROWS):
+    """Time the overhead of a study, for grouped, ordered and censored targets."""
+    # Small studies come first, so that importing and compiling are not timed.
+    for _, frame, roles in _make_tables(2000):
+        _time_study(frame, None, seeds=[0], **roles)
+    for kind, frame, roles in _make_tables(N_ROWS):
         size = f"{kind}, {N_ROWS:,} × {N_COLUMNS}"
-        times = _outside_and_inside(frame, None, seeds=[0, 1], **roles)
+        times = _time_study(frame, None, seeds=[0, 1], **roles)
         yield Line(f"{size}, the default methods: outside the fits", "inside", *times, at_most=0.5)
         usual = aucopt.table_from_frame(frame, "y", **roles).target.kind.terms.baseline
-        times = _outside_and_inside(frame, [usual, "pairwise_logistic"], seeds=range(3), **roles)
+        times = _time_study(frame, [usual, "pairwise_logistic"], seeds=range(3), **roles)
         yield Line(f"{size}, {usual} and pairwise_logistic alone", "inside", *times)

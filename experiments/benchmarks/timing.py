@@ -1,4 +1,4 @@
-"""Timing contestants side by side."""
+"""Helpers that time several functions side by side, and format the results."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,11 @@ import numpy as np
 
 
 class Line(NamedTuple):
-    """A measurement beside its peer's. A target is a least speed-up or a greatest ratio."""
+    """One line of a benchmark's table: aucopt's time or memory beside that of a peer.
+
+    A line may have a target. `faster` is the least speed-up over the peer that meets the target,
+    and `at_most` is the greatest ratio of ours to theirs.
+    """
 
     work: str
     peer: str
@@ -19,26 +23,39 @@ class Line(NamedTuple):
     unit: str = "s"
 
     def cells(self) -> dict[str, str]:
+        """Return the text of this benchmark line's table cells, by column heading."""
         ratio = self.ours / self.theirs
-        result, target, met = f"{ratio:.3g}×", "", ""
+        result = f"{ratio:.3g}×"
+        target = met = ""
         if self.faster:
-            result, target = f"{1 / ratio:.1f}× faster", f"{self.faster:g}× faster"
+            result = f"{1 / ratio:.1f}× faster"
+            target = f"{self.faster:g}× faster"
             met = "yes" if 1 / ratio >= self.faster else "NO"
         elif self.at_most:
-            target, met = f"≤ {self.at_most:g}×", "yes" if ratio <= self.at_most else "NO"
-        ours, theirs = (_amount(value, self.unit) for value in (self.ours, self.theirs))
-        sides = {"Work": self.work, "Peer": self.peer, "aucopt": ours, "Peer's": theirs}
-        return {**sides, "Ratio": result, "Target": target, "Met": met}
+            target = f"≤ {self.at_most:g}×"
+            met = "yes" if ratio <= self.at_most else "NO"
+        return {
+            "Work": self.work,
+            "Peer": self.peer,
+            "aucopt": _format_amount(self.ours, self.unit),
+            "Peer's": _format_amount(self.theirs, self.unit),
+            "Ratio": result,
+            "Target": target,
+            "Met": met,
+        }
 
 
-def _amount(value: float, unit: str) -> str:
+def _format_amount(value: float, unit: str) -> str:
     if unit == "s" and value < 1:
         value, unit = 1000 * value, "ms"
     return f"{value:.3g} {unit}" if value < 999 else f"{value:,.0f} {unit}"
 
 
 def race(*contestants: Callable[[], object], rounds: int) -> list[float]:
-    """Each contestant's median time. Callers have run each once already, to check its answer."""
+    """Call the functions in turn for several rounds, and return each one's median time in seconds.
+
+    There is no warm-up round, since callers have run each function once to check its answer.
+    """
     times = np.empty((rounds, len(contestants)))
     for i in range(rounds):
         for j, contestant in enumerate(contestants):
@@ -49,11 +66,13 @@ def race(*contestants: Callable[[], object], rounds: int) -> list[float]:
 
 
 def agree(what: str, ours: float, theirs: float, tolerance: float) -> None:
+    """Stop the benchmark unless two answers agree within a relative tolerance."""
     if not abs(ours - theirs) <= tolerance * abs(theirs):
         raise SystemExit(f"{what}: the answers differ, {ours!r} against {theirs!r}.")
 
 
 def fitted(make: Callable[[], Any], X: Any, y: Any) -> Any:
+    """Create and fit a model, and stop the benchmark if the fit does not converge."""
     model = make().fit(X, y)
     if not getattr(model, "converged_", True):
         raise SystemExit(f"{model} did not converge.")

@@ -1,4 +1,4 @@
-"""Questions 11 and 12 of docs/study-plan.md, from the fits of run.py.
+"""Answer questions 11 and 12 of docs/study-plan.md, on images and text, from the fits of run.py.
 
     python -m experiments.deep.answers
 
@@ -26,36 +26,57 @@ from experiments.deep.tasks import CASES, SEEDS, Case, fits
 from experiments.deep.training import FIFTH_RATE, METHODS, RATES
 
 FOLDER = RESULTS / "study"
-USUAL, FOR_AUC = METHODS[:3], METHODS[3:]
+# The first three methods are forms of cross-entropy. The others train for the AUC.
+USUAL = METHODS[:3]
+FOR_AUC = METHODS[3:]
 PLAIN = USUAL[0]
 
 
 def runs() -> pd.DataFrame:
-    """A row for each case, method and seed, with its test AUC under each way of picking a fit."""
+    """Return a row for each task, method and seed, with the test AUC of three ways to pick a fit.
+
+    "fair" picks the learning rate and the epoch on the held-out rows. "peeked" picks both on the
+    test rows. "untuned" keeps the default learning rate, and picks the epoch on the held-out rows.
+    """
     rows = []
     for case, method, seed in product(CASES, METHODS, SEEDS):
         held_out, test, _ = fits(case, method, seed)
         rate, epoch = np.unravel_index(held_out.argmax(), test.shape)
         rows.append(
-            case._asdict()
-            | {"source": case.source, "method": method, "seed": seed, "rate": RATES[method][rate]}
-            | {"epoch": epoch + 1, "fair": test[rate, epoch], "peeked": test.max()}
-            | {"untuned": test[1, held_out[1].argmax()]}
+            {
+                **case._asdict(),
+                "source": case.source,
+                "method": method,
+                "seed": seed,
+                "rate": RATES[method][rate],
+                "epoch": epoch + 1,
+                "fair": test[rate, epoch],
+                "peeked": test.max(),
+                "untuned": test[1, held_out[1].argmax()],
+            }
         )
     return pd.DataFrame(rows)
 
 
 def by_task(own: pd.DataFrame, column: str = "fair") -> pd.DataFrame:
+    """Average the runs' test AUCs over the seeds, with a row per task and a column per method."""
     return own.pivot_table(column, ["source", "task"], "method")
 
 
 def over_sources(gains: pd.Series) -> Estimate:
+    """Average the tasks' gains, with a t-interval that takes each dataset as one observation.
+
+    With fewer than three datasets there is no interval.
+    """
     means = gains.groupby("source").mean().to_numpy()
     return corrected_t_test(means, 0) if len(means) > 2 else Estimate(float(means.mean()))
 
 
 def task_tests(case: Case, baseline: str) -> pd.DataFrame:
-    """The test over seeds and rows, and DeLong's for each seed alone."""
+    """Test each AUC method against the baseline on one task, over all seeds and test rows.
+
+    Also count the seeds that DeLong's test, on that seed alone, calls better and worse.
+    """
     y = case.labels[source(case.source).is_test]
     scores = {(m, seed): fits(case, m, seed).scores for m in [baseline, *FOR_AUC] for seed in SEEDS}
     long = pd.concat(
@@ -72,10 +93,15 @@ def task_tests(case: Case, baseline: str) -> pd.DataFrame:
 
 
 class Setting:
-    """One model at one share of positives."""
+    """The results of one kind of network at one share of positives, over all its tasks.
+
+    The baseline is the form of cross-entropy with the best mean test AUC.
+    """
 
     def __init__(self, model: str, share: float, own: pd.DataFrame) -> None:
-        self.name, self.runs, self.aucs = f"{model}, {share:.0%}", own, by_task(own)
+        self.name = f"{model}, {share:.0%}"
+        self.runs = own
+        self.aucs = by_task(own)
         self.baseline = str(self.aucs[USUAL].mean().idxmax())
         cases = [case for case in CASES if case[:2] == (model, share)]
         self.tests = pd.concat(task_tests(case, self.baseline) for case in cases)
@@ -85,40 +111,45 @@ class Setting:
         self.p_holm = dict(zip(FOR_AUC, holm(raw), strict=True))
 
     def verdicts(self) -> str:
+        """Tabulate each AUC method's gain over the baseline, with its test and its verdict."""
         rows = []
         for method, gain in self.gains.items():
             own = self.tests.query("method == @method and p_holm < @ALPHA")["difference"]
             others = [over_sources(self.aucs[method] - self.aucs[m]).estimate for m in USUAL]
             rows.append(
                 [
-                    method, signed(gain.estimate), gain_interval(gain), p_text(self.p_holm[method]),
-                    verdict(gain, self.p_holm[method]), f"{(own > 0).sum()}, {(own < 0).sum()}",
+                    method,
+                    signed(gain.estimate),
+                    gain_interval(gain),
+                    p_text(self.p_holm[method]),
+                    verdict(gain, self.p_holm[method]),
+                    f"{(own > 0).sum()}, {(own < 0).sum()}",
                     *map(signed, others),
                 ]
-            )  # fmt: skip
+            )
         header = ["Method", "Gain", "95% interval", "Holm p", "Verdict", "Tasks better, worse"]
         return table_text([*header, *(f"Over {name}" for name in USUAL)], rows)
 
     def levels(self) -> str:
+        """Tabulate each method's mean test AUC on each task."""
         rows = [[task, *map(fixed, own[METHODS])] for (_, task), own in self.aucs.iterrows()]
         return table_text(["Task", *METHODS], rows)
 
     def with_a_fifth_rate(self) -> list[str]:
-        """LibAUC's gain if the held-out rows may also pick a higher rate."""
-        own, chosen = self.runs.query("method == 'LibAUC'").copy(), 0
+        """Return a table row with LibAUC's gain if tuning may also pick a fifth, higher rate."""
+        own = self.runs.query("method == 'LibAUC'").copy()
+        chosen = 0
         for index, run in own.iterrows():
             case = Case(run["model"], run["share"], run["task"])
             planned, fifth = (fits(case, method, run["seed"]) for method in ("LibAUC", FIFTH_RATE))
             if fifth.held_out.max() > planned.held_out.max():
-                own.loc[index, "fair"], chosen = (
-                    fifth.test.flat[fifth.held_out.argmax()],
-                    chosen + 1,
-                )
+                own.loc[index, "fair"] = fifth.test.flat[fifth.held_out.argmax()]
+                chosen += 1
         gain = over_sources(by_task(own)["LibAUC"] - self.aucs[self.baseline])
         return [self.name, f"{chosen / len(own):.0%}", signed(gain.estimate), gain_interval(gain)]
 
     def protocols(self) -> dict[str, float]:
-        """The mean gain of the four AUC methods."""
+        """Return the AUC methods' mean gain under the fair evaluation and under each unfair one."""
         fair, untuned, peeked = (by_task(self.runs, c) for c in ("fair", "untuned", "peeked"))
         sides = {
             "The fair protocol": (fair, fair[self.baseline]),
@@ -134,6 +165,7 @@ class Setting:
         }
 
     def findings(self) -> dict[str, float]:
+        """Return how often a single seed finds a gain or a loss, and how often five seeds do."""
         tests = self.tests
         signs = np.sign(tests["difference"]) * (tests["p_value"] < ALPHA)
         return {
@@ -145,12 +177,16 @@ class Setting:
         }
 
 
-def side_by_side(corner: str, columns: dict[str, dict[str, float]], spelt: Any) -> str:
+def side_by_side(corner: str, columns: dict[str, dict[str, float]], format_value: Any) -> str:
+    """Tabulate named figures with a column for each setting. `corner` heads the first column."""
     frame = pd.DataFrame(columns)
-    return table_text([corner, *frame], [[k, *map(spelt, row)] for k, row in frame.iterrows()])
+    return table_text(
+        [corner, *frame], [[k, *map(format_value, row)] for k, row in frame.iterrows()]
+    )
 
 
-def edges(every: pd.DataFrame) -> Iterator[list[str]]:
+def tuning_choices(every: pd.DataFrame) -> Iterator[list[str]]:
+    """Yield a table row for each method: how often it chose each rate, and the last epoch."""
     for method, own in every.groupby("method", sort=False):
         shares = [(own["rate"] == rate).mean() for rate in RATES[method]]
         yield [method, *(f"{share:.0%}" for share in [*shares, (own["epoch"] == 12).mean()])]
@@ -191,7 +227,7 @@ def main() -> None:
         "## What tuning chose",
         table_text(
             ["Method", "Lowest rate", "Second", "Third", "Highest rate", "Last epoch"],
-            [*edges(every)],
+            [*tuning_choices(every)],
         ),
         f"*Exploratory:* since LibAUC often chose its highest rate, it alone got a fifth, "
         f"{RATES[FIFTH_RATE][0]}. These are its gains over the best cross-entropy with all five.",

@@ -1,4 +1,4 @@
-"""The tasks, and every fit to them. A method's fits under one seed are stored as one file."""
+"""The two-class tasks on images and texts, and a cache of every method's fits to them."""
 
 import io
 import warnings
@@ -14,8 +14,12 @@ from aucopt.core.files import write_whole
 from experiments.common.paths import CACHE
 from experiments.deep.sources import encoded, source
 
-SEEDS, SHARES, MOST_NEGATIVES = range(5), (0.01, 0.1), {"head": 5000, "CNN": 3000}
-# Each task's source, and its positive classes.
+SEEDS = range(5)
+# The shares of positives among the training rows.
+SHARES = (0.01, 0.1)
+# A "head" is a small network on a frozen encoder's features. The CNN trains from scratch on pixels.
+MOST_NEGATIVES = {"head": 5000, "CNN": 3000}
+# Each task has a source dataset, and the classes of that dataset which count as positive.
 TASKS = {
     "fashion halves": ("fashion", "5 6 7 8 9"),
     "fashion shirt": ("fashion", "6"),
@@ -32,6 +36,8 @@ FROM_SCRATCH = ("fashion shirt", "fashion coat", "mnist 8")
 
 
 class Case(NamedTuple):
+    """One problem to train on: a kind of network, a share of training positives, and a task."""
+
     model: str
     share: float
     task: str
@@ -41,19 +47,26 @@ class Case(NamedTuple):
 
     @property
     def source(self) -> str:
+        """Return the name of the dataset from which the task is made."""
         return TASKS[self.task][0]
 
     @property
     def labels(self) -> np.ndarray:
+        """Return a mask of the dataset's items that are positive in this task."""
         return source(self.source).has(TASKS[self.task][1])
 
     def training_rows(self, seed: int) -> np.ndarray:
-        """Each seed draws its own, so that no verdict rests on one lucky set of positives."""
+        """Draw the training items, with the wanted share of positives.
+
+        Each seed draws its own items, so that no verdict rests on one lucky set of positives.
+        """
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(~source(self.source).is_test))
-        is_positive, odds = self.labels[rows], self.share / (1 - self.share)
+        is_positive = self.labels[rows]
+        odds = self.share / (1 - self.share)
         most = min(MOST_NEGATIVES[self.model], round(is_positive.sum() / odds))
         negatives = rows[~is_positive][:most]
-        return np.sort(np.append(negatives, rows[is_positive][: round(len(negatives) * odds)]))
+        positives = rows[is_positive][: round(len(negatives) * odds)]
+        return np.sort(np.append(negatives, positives))
 
 
 CASES = [Case("head", *rest) for rest in product(SHARES, TASKS)]
@@ -61,7 +74,10 @@ CASES += [Case("CNN", *rest) for rest in product(SHARES, FROM_SCRATCH)]
 
 
 class Fits(NamedTuple):
-    """The AUCs by learning rate and epoch; the test scores where the `held_out` AUC is best."""
+    """One method's validation and test AUCs for each learning rate and epoch, under one seed.
+
+    `scores` holds the test items' scores from the rate and epoch with the best `held_out` AUC.
+    """
 
     held_out: np.ndarray
     test: np.ndarray
@@ -69,35 +85,56 @@ class Fits(NamedTuple):
 
 
 def fits(case: Case, method: str, seed: int) -> Fits:
+    """Return a method's results on a task under one seed, training only if they are not cached."""
     path = CACHE / "deep" / f"{case}-{method.replace(' ', '-')}-{seed}.npz"
     if not path.exists():
         file = io.BytesIO()
         with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
-            np.savez(file, **_fitted(case, method, seed)._asdict())
+            np.savez(file, **_fit_all_rates(case, method, seed)._asdict())
         write_whole(path, file.getvalue())
     return Fits(**np.load(path))
 
 
-def _fitted(case: Case, method: str, seed: int) -> Fits:
+def _fit_all_rates(case: Case, method: str, seed: int) -> Fits:
+    """Train a method at each of its learning rates, and measure the network after every epoch."""
     import torch
 
     from experiments.deep.training import EPOCHS, RATES, cnn, epochs, head, held_out
 
     torch.set_num_threads(1)
     items, _, is_test = source(case.source)
-    X: Any = encoded(case.source) if case.model == "head" else (items / np.float32(128) - 0.5)
-    module = partial(head, X.shape[1]) if case.model == "head" else cnn
-    y, train = case.labels, case.training_rows(seed)
-    parts = train[held_out(y[train], seed)[0]], np.flatnonzero(is_test)
-    inputs = [torch.from_numpy(X[rows]).split(500) for rows in parts]
-    aucs, kept = np.full((2, len(RATES[method]), EPOCHS), -1.0), np.empty(0)
+    X: Any
+    module: Any
+    if case.model == "head":
+        X = encoded(case.source)
+        module = partial(head, X.shape[1])
+    else:
+        X = items / np.float32(128) - 0.5
+        module = cnn
+    y = case.labels
+    train = case.training_rows(seed)
+    held_out_rows = train[held_out(y[train], seed)[0]]
+    test_rows = np.flatnonzero(is_test)
+    held_out_batches = torch.from_numpy(X[held_out_rows]).split(500)
+    test_batches = torch.from_numpy(X[test_rows]).split(500)
+
+    def score(network: Any, batches: Any) -> np.ndarray:
+        with torch.no_grad():
+            return torch.cat([network(batch) for batch in batches])[:, 0].numpy()
+
+    # Once a fit diverges, its remaining epochs keep an AUC of −1.
+    held_out_aucs = np.full((len(RATES[method]), EPOCHS), -1.0)
+    test_aucs = held_out_aucs.copy()
+    best_scores = np.empty(0)
     for k, rate in enumerate(RATES[method]):
         for epoch, network in enumerate(epochs(method, rate, module, X[train], y[train], seed)):
-            with torch.no_grad():
-                scores = [torch.cat([*map(network, part)])[:, 0].numpy() for part in inputs]
-            if not np.isfinite(scores[1]).all():
+            held_out_scores = score(network, held_out_batches)
+            test_scores = score(network, test_batches)
+            if not np.isfinite(test_scores).all():
                 break
-            figures = [roc_auc(y[rows], own) for rows, own in zip(parts, scores, strict=True)]
-            kept = scores[1] if figures[0] > aucs[0].max() else kept
-            aucs[:, k, epoch] = figures
-    return Fits(aucs[0], aucs[1], kept)
+            held_out_auc = roc_auc(y[held_out_rows], held_out_scores)
+            if held_out_auc > held_out_aucs.max():
+                best_scores = test_scores
+            held_out_aucs[k, epoch] = held_out_auc
+            test_aucs[k, epoch] = roc_auc(y[test_rows], test_scores)
+    return Fits(held_out_aucs, test_aucs, best_scores)

@@ -1,4 +1,4 @@
-"""The methods. Each gives the held-out rows' and the test rows' scores after every epoch."""
+"""The networks and the training methods that the study of images and text compares."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -16,7 +16,12 @@ from aucopt.estimators.networks.batches import hold_out
 from aucopt.pairs.target import BinaryTarget
 from aucopt.solvers.result import keeping_paths
 
-EPOCHS, BATCH, POSITIVES, HELD_OUT = 12, 128, 25, 0.25
+EPOCHS = 12
+BATCH = 128
+# A sampled batch holds this many positives.
+POSITIVES = 25
+# This share of the training rows is held out, to pick the learning rate and the epoch.
+HELD_OUT = 0.25
 _SAMPLED = {"positives_per_batch": POSITIVES}
 _OURS: dict[str, dict[str, Any]] = {
     "cross-entropy": {},
@@ -27,41 +32,54 @@ _OURS: dict[str, dict[str, Any]] = {
     "AUC margin": {"loss": "auc_margin", **_SAMPLED},
 }
 METHODS = [*_OURS, "LibAUC"]
-# The second of each is its optimiser's default, or what its authors advise.
+# Each method's second learning rate is its optimiser's default, or the one that its authors advise.
 RATES: dict[str, tuple[float, ...]] = dict.fromkeys(_OURS, (2.5e-4, 1e-3, 4e-3, 1.6e-2))
 RATES["LibAUC"] = (0.025, 0.1, 0.4, 1.6)
-# Not in the plan: LibAUC mostly chose its highest rate, so a fifth is tried beside the others.
+# LibAUC mostly chose its highest rate, so it also gets a fifth rate, which the plan did not have.
 FIFTH_RATE = "LibAUC at a fifth rate"
 RATES[FIFTH_RATE] = (6.4,)
 
 
 def head(width: int) -> nn.Module:
+    """Return a network with one hidden layer, which turns `width` features into one score."""
     return nn.Sequential(nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, 1))
 
 
 def cnn() -> nn.Module:
+    """Return a network with two convolutions, which turns a grey 28 × 28 image into one score."""
     return nn.Sequential(
-        nn.Conv2d(1, 8, 4, 2, 1), nn.ReLU(), nn.Conv2d(8, 16, 4, 2, 1), nn.ReLU(),
-        nn.Flatten(), head(16 * 7 * 7),
-    )  # fmt: skip
+        nn.Conv2d(1, 8, 4, 2, 1),
+        nn.ReLU(),
+        nn.Conv2d(8, 16, 4, 2, 1),
+        nn.ReLU(),
+        nn.Flatten(),
+        head(16 * 7 * 7),
+    )
 
 
 def held_out(y: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that `NetworkRanker` holds out under this seed, and the others."""
+    """Return the validation rows that `NetworkRanker` holds out under a seed, and the rest."""
     return hold_out(BinaryTarget(y), HELD_OUT, generator(seed))
 
 
 def epochs(
     method: str, rate: float, module: Callable[[], nn.Module], X: Any, y: Any, seed: int
 ) -> Iterator[nn.Module]:
-    """The module after each epoch."""
+    """Train a network by the named method, and yield the network as it is after each epoch."""
     if method not in _OURS:
-        yield from _libauc(rate, module, X, y, seed)
+        yield from _train_with_libauc(rate, module, X, y, seed)
         return
     network = NetworkRanker(
-        module=module, learning_rate=rate, batch_size=BATCH, max_epochs=EPOCHS, patience=None,
-        validation_share=HELD_OUT, random_state=seed, device="cpu", **_OURS[method],
-    )  # fmt: skip
+        module=module,
+        learning_rate=rate,
+        batch_size=BATCH,
+        max_epochs=EPOCHS,
+        patience=None,
+        validation_share=HELD_OUT,
+        random_state=seed,
+        device="cpu",
+        **_OURS[method],
+    )
     with keeping_paths():
         network.fit(X, y)
     for state in network._stages:
@@ -69,25 +87,37 @@ def epochs(
         yield network.module_
 
 
-def _libauc(
+def _train_with_libauc(
     rate: float, module: Callable[[], nn.Module], X: Any, y: Any, seed: int
 ) -> Iterator[nn.Module]:
-    """As in its tutorial for AUCMLoss, from the same start and rows as the others."""
+    """Train as LibAUC's tutorial for AUCMLoss does, and yield the network after each epoch.
+
+    The initial weights and the training rows are the same as for the other methods.
+    """
     from libauc.losses import AUCMLoss
     from libauc.optimizers import PESG
 
-    # Its sampler imports torchvision only to find the labels of a folder, and we give it those.
+    # LibAUC's sampler imports torchvision only to find a folder's labels. The labels are given
+    # here, so an empty module can stand in for torchvision.
     sys.modules.setdefault("torchvision", ModuleType("torchvision"))
     from libauc.sampler import DualSampler
 
     rows = held_out(y, seed)[1]
     X, y = torch.from_numpy(X[rows]), torch.from_numpy(y[rows]).float()[:, None]
     torch.manual_seed(int(generator(seed).spawn(1)[0].integers(2**62)))
-    network, loss = module(), AUCMLoss(margin=1.0, device="cpu")
+    network = module()
+    loss = AUCMLoss(margin=1.0, device="cpu")
     optimiser = PESG(
-        network.parameters(), loss_fn=loss, lr=rate, momentum=0.9, margin=1.0, epoch_decay=0.003,
-        weight_decay=1e-4, device="cpu", verbose=False,
-    )  # fmt: skip
+        network.parameters(),
+        loss_fn=loss,
+        lr=rate,
+        momentum=0.9,
+        margin=1.0,
+        epoch_decay=0.003,
+        weight_decay=1e-4,
+        device="cpu",
+        verbose=False,
+    )
     sampler = DualSampler(
         None, BATCH, labels=y[:, 0].numpy(), num_pos=POSITIVES, sampling_rate=None, random_seed=seed
     )

@@ -1,7 +1,8 @@
-"""Reproduce the four steps of the post "AUC as an objective function: with Julia and Optim.jl
-package", and write results/julia_post/.
+"""Reproduce a blog post that maximises the AUC with Nelder-Mead, into results/julia_post/.
 
     python -m experiments.objectives.julia_post [FOLDER]
+
+The post is "AUC as an objective function: with Julia and Optim.jl package". It has four steps.
 """
 
 import sys
@@ -28,10 +29,12 @@ HEADER = ["", "The post", "aucopt"]
 
 
 def rosenbrock(point: Any) -> float:
+    """Return Rosenbrock's function at a point. Its minimum is 0, at (1, 1)."""
     return (1 - point[0]) ** 2 + 100 * (point[1] - point[0] ** 2) ** 2
 
 
 def line_error(point: Any) -> float:
+    """Return the squared error of a slope and an intercept on three points of y = 3x + 10."""
     x = np.array([1.0, 2.0, 3.0])
     return np.sum((3 * x + 10 - (point[0] * x + point[1])) ** 2)
 
@@ -40,14 +43,16 @@ def point_text(point: Any) -> str:
     return ", ".join(f"{value:.10f}" for value in point)
 
 
-def toy(function: Any, printed: list[str]) -> str:
+def toy_section(function: Any, printed: list[str]) -> str:
+    """Minimise a function by Nelder-Mead, and tabulate the result beside what the post printed."""
     found = nelder_mead(function, np.zeros(2))
     ours = [point_text(found.point), f"{found.value:.6e}", str(found.iterations), str(found.calls)]
     names = ["Minimizer", "Minimum", "Iterations", "Calls"]
     return table_text(HEADER, [list(row) for row in zip(names, printed, ours, strict=True)])
 
 
-def scored(model: Any, table: Table, split: Split) -> list[Scored]:
+def fit_and_score(model: Any, table: Table, split: Split) -> list[Scored]:
+    """Fit a model to a split's training rows, and return its scores on the train and test rows."""
     encoding = Features().fit(table, split.train)
     model.fit(encoding.transform(table.features_of(split.train)), table.positive[split.train])
     parts = []
@@ -60,7 +65,9 @@ def scored(model: Any, table: Table, split: Split) -> list[Scored]:
 
 
 def iris(folder: Path) -> str:
-    table, model = load_bundled("iris"), NelderMeadAUC()
+    """Reproduce the post's fit on iris: save its histogram, and return the section's text."""
+    table = load_bundled("iris")
+    model = NelderMeadAUC()
     # The post divides by the sample standard deviation.
     X = ((table.features - table.features.mean()) / table.features.std()).to_numpy()
     scores = model.fit(X, table.positive).decision_function(X)
@@ -72,23 +79,25 @@ def iris(folder: Path) -> str:
         ["Iterations", "94", str(model.n_iter_)],
         ["Calls", "238", str(model.n_calls_)],
     ]
-    parts = scored(model, table, NoSplit()(table, 0))
+    parts = fit_and_score(model, table, NoSplit()(table, 0))
     image = png(run_histogram, "Nelder-Mead on iris", parts, ("other", "versicolor"))
     (folder / "iris.png").write_bytes(image.content)
     return f"{table_text(HEADER, rows)}\n\n![Scores on iris](iris.png)"
 
 
 def credit(folder: Path) -> str:
+    """Compare Nelder-Mead with logistic regression on credit, and return the section's text."""
     table = load_credit()
     models = {
         "logistic": LogisticRegression(C=np.inf, solver="newton-cholesky"),
         "nelder_mead": NelderMeadAUC(),
     }
+    # The axes are the model, train or test, and the split.
     aucs = np.empty((len(models), 2, N_SPLITS))
     for seed in range(N_SPLITS):
         split = Holdout()(table, seed)
         for index, (name, model) in enumerate(models.items()):
-            parts = scored(model, table, split)
+            parts = fit_and_score(model, table, split)
             aucs[index, :, seed] = [roc_auc(part.positive, part.scores) for part in parts]
             if seed == 0:
                 image = png(run_histogram, f"{name} on credit", parts, ("paid", "default"))
@@ -125,10 +134,12 @@ def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else default
     folder.mkdir(parents=True, exist_ok=True)
     steps = {
-        "Rosenbrock's function": toy(
+        "Rosenbrock's function": toy_section(
             rosenbrock, ["0.9999634355, 0.9999315506", "3.525527e-09", "60", "117"]
         ),
-        "A line fit": toy(line_error, ["2.9999608124, 10.0000568624", "4.459737e-09", "61", "121"]),
+        "A line fit": toy_section(
+            line_error, ["2.9999608124, 10.0000568624", "4.459737e-09", "61", "121"]
+        ),
         "Iris, versicolor against the rest": iris(folder),
         "Credit default": credit(folder),
     }

@@ -1,6 +1,8 @@
-"""Whether each objective beats logistic regression in its own measure, on the training rows.
+"""Check whether training for a metric beats logistic regression in it, on the training rows.
 
-python -m experiments.objectives.own_measure
+    python -m experiments.objectives.own_measure
+
+Writes results/own_measure.md.
 """
 
 from typing import Any
@@ -17,10 +19,20 @@ METRICS: dict[str, Any] = {
 _OTHER_KINDS = ("within", "ordered", "event", "multi_class")
 
 
+def two_class_tables() -> list[str]:
+    """Return the names of the bundled tables that have two classes and no groups."""
+    names = []
+    for name in options("dataset"):
+        if name in ("file", "synthetic", "iris_versicolor"):
+            continue
+        settings = option("dataset", name)
+        if not any(settings.get(role) for role in _OTHER_KINDS):
+            names.append(name)
+    return names
+
+
 def main() -> None:
-    names = [n for n in options("dataset") if n not in ("file", "synthetic", "iris_versicolor")]
-    names = [n for n in names if not any(map(option("dataset", n).get, _OTHER_KINDS))]
-    tables = {name: {"name": name, "max_rows": 5000} for name in names}
+    tables = {name: {"name": name, "max_rows": 5000} for name in two_class_tables()}
     parts = ["Every bundled table of two classes, on up to 5,000 rows, with no tuning."]
     for objective, metric in METRICS.items():
         methods = ["logistic", "logistic_unpenalised", objective]

@@ -1,4 +1,4 @@
-"""How good auc_search's training AUC is, on the reference set-ups and in the suite's stored runs.
+"""Measure how high a training AUC `auc_search` reaches, against known targets and other methods.
 
     python -m experiments.objectives.search_quality
 
@@ -16,6 +16,7 @@ SEEDS = range(10)
 
 
 def reference_table() -> str:
+    """Tabulate the training AUC of `auc_search` over ten seeds, against a target for each table."""
     rows = []
     for name, table, splitter, target in (
         ("iris", load_bundled("iris"), NoSplit(), 0.8330),
@@ -33,6 +34,7 @@ def reference_table() -> str:
 
 
 def suite_table() -> str:
+    """Tabulate how often `auc_search` matches each linear method's training AUC in the suite."""
     runs = load_study(RESULTS / "suite").runs()
     aucs = runs.pivot(index=["dataset", "seed"], columns="objective", values="train_auc")
     rivals = aucs.drop(columns=["auc_search", "boosting"])

@@ -1,4 +1,4 @@
-"""How often the report's tests call a difference between two equally good methods.
+"""Simulate how often the report's tests find a difference between two equally good methods.
 
     python -m experiments.simulations.false_alarms
 
@@ -33,7 +33,11 @@ N_TABLES = 4000
 
 
 class Case(NamedTuple):
-    """`shifts` is how far positives lie from negatives in each method's three features."""
+    """A simulated two-class table: its size, its share of positives, its signal and its groups.
+
+    `shifts` says, for each of the two methods, how far the positives lie from the negatives in that
+    method's three features.
+    """
 
     n_rows: int
     share: float
@@ -52,18 +56,20 @@ EQUAL = {
 UNEQUAL = {"small gain": Case(1000, 0.3, (0.5, 0.35)), "large gain": Case(1000, 0.3, (0.5, 0.25))}
 
 
-# Made by `table_of_kind`. Each is run on pure noise, and with a signal.
+# `table_of_kind` makes these kinds of target. Each is run on pure noise, and with a signal.
 KINDS = ("100 groups", "4 groups", "ordered", "censored", "censored, 100 groups")
 
 
-def schemes(table: Table) -> dict[str, list[Split]]:
+def split_schemes(table: Table, only: tuple[str, ...] = ()) -> dict[str, list[Split]]:
+    """Return the splits of each way to split a table, such as "5 folds", or of those in `only`."""
+
     def holdouts(count: int, size: float = 0.3) -> list[Split]:
         return [Holdout(size)(table, seed) for seed in range(count)]
 
     def folds(n_folds: int, repeats: int = 1) -> list[Split]:
         return [KFold(n_folds, k)(table, seed) for seed in range(repeats) for k in range(n_folds)]
 
-    return {
+    schemes = {
         "1 split": holdouts(1),
         **{f"{count} holdouts": holdouts(count) for count in (2, 3, 5, 10, 50)},
         "10 holdouts of 10%": holdouts(10, 0.1),
@@ -71,10 +77,14 @@ def schemes(table: Table) -> dict[str, list[Split]]:
         "5 × 2 folds": folds(2, 5),
         "10 × 5 folds": folds(5, 10),
     }
+    return {name: splits for name, splits in schemes.items() if not only or name in only}
 
 
-def two_methods(X: Any, y: Any, splits: list[Split]) -> Any:
-    """Every row's score, by method and split. All the splits are fitted at once."""
+def fit_two_methods(X: Any, y: Any, splits: list[Split]) -> Any:
+    """Fit least squares to each half of the features, on all splits at once, and score every row.
+
+    The axes of the result are the method, the split and the row.
+    """
     trains = np.zeros((len(splits), len(y)))
     for marks, split in zip(trains, splits, strict=True):
         marks[split.train] = 1
@@ -87,70 +97,89 @@ def two_methods(X: Any, y: Any, splits: list[Split]) -> Any:
 
 
 def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd.DataFrame:
-    """For each scheme, under our test and under Nadeau and Bengio's original variance.
+    """Return the share of simulated two-class tables with p < 0.05, for each way to split them.
 
-    The rows of a group share their label and half of their features' variance.
+    One column is for the report's test, and one for Nadeau and Bengio's original variance. The rows
+    of a group share their label and half of their features' variance.
     """
     rng = np.random.default_rng(0)
     unit = np.arange(case.n_rows) // case.group_size
-    y, groups = unit < case.share * (unit[-1] + 1), unit if case.group_size > 1 else None
+    y = unit < case.share * (unit[-1] + 1)
+    groups = unit if case.group_size > 1 else None
     table = Table(pd.DataFrame(), BinaryTarget(y), np.arange(len(y)), ("0", "1"), groups=groups)
-    chosen = {name: splits for name, splits in schemes(table).items() if name in (only or [name])}
-    rejected = np.zeros((len(chosen), 2))
+    schemes = split_schemes(table, only)
+    rejected = np.zeros((len(schemes), 2))
     for _ in range(n_tables):
         X = (rng.standard_normal((len(y), 6)) + rng.standard_normal((len(y), 6))[unit]) / np.sqrt(2)
         X += np.repeat(case.shifts, 3) * y[:, None]
-        rejected += np.array([_p_values(X, table, splits) for splits in chosen.values()]) < ALPHA
-    return pd.DataFrame(rejected / n_tables, list(chosen), ["ours", "original"])
+        p_values = [_our_and_original_p_values(X, table, splits) for splits in schemes.values()]
+        rejected += np.array(p_values) < ALPHA
+    return pd.DataFrame(rejected / n_tables, list(schemes), ["ours", "original"])
 
 
 def table_of_kind(kind: str) -> tuple[Table, Any]:
-    """600 rows, and the hidden level that decides their target."""
+    """Return 600 grouped, ordered or censored rows, and the hidden quantity behind their target."""
     rng = np.random.default_rng(0)
-    level, watched = rng.standard_normal(600), rng.exponential(1.5, 600)
+    level = rng.standard_normal(600)
+    watched = rng.exponential(1.5, 600)
     columns: dict[str, Any] = {"x": rng.random(600), "y": level > 0.5}
     roles: dict[str, Any] = {}
     if kind == "ordered":
-        columns["y"], roles = np.digitize(level, [-1, 0, 0.5, 1.5]), {"ordered": True}
+        columns["y"] = np.digitize(level, [-1, 0, 0.5, 1.5])
+        roles["ordered"] = True
     elif kind.startswith("censored"):
         columns |= {"y": np.minimum(np.exp(-level), watched), "e": np.exp(-level) <= watched}
-        roles = {"event": "e"}
-    if count := re.search(r"(\d+) groups", kind):
-        columns["g"], roles["within"] = np.arange(600) % int(count[1]), "g"
+        roles["event"] = "e"
+    if n_groups := re.search(r"(\d+) groups", kind):
+        columns["g"] = np.arange(600) % int(n_groups[1])
+        roles["within"] = "g"
     return table_from_frame(pd.DataFrame(columns), "y", **roles), level
 
 
 def rates_of_kind(kind: str, shift: float, n_tables: int, only: tuple[str, ...] = ()) -> pd.Series:
-    """Where groups are the units, each method is also stronger in some groups than in others."""
-    (table, level), rng = table_of_kind(kind), np.random.default_rng(1)
-    chosen = {name: splits for name, splits in schemes(table).items() if name in (only or [name])}
-    layouts = {k: [Layout(table.pairs_among(s.test)) for s in chosen[k]] for k in chosen}
-    rejected = np.zeros(len(chosen))
+    """Return the false-alarm rate on a grouped, ordered or censored table, for each way to split.
+
+    Where whole groups are the independent observations, each method is also stronger in some groups
+    than in others.
+    """
+    table, level = table_of_kind(kind)
+    rng = np.random.default_rng(1)
+    schemes = split_schemes(table, only)
+    layouts = {
+        name: [Layout(table.pairs_among(split.test)) for split in splits]
+        for name, splits in schemes.items()
+    }
+    rejected = np.zeros(len(schemes))
     for _ in range(n_tables):
         strength = np.full((600, 2), shift)
         if table.groups is not None:
             strength *= rng.normal(1, 0.7, (600, 2))[table.groups]
         X = rng.standard_normal((600, 6)) + strength.repeat(3, axis=1) * level[:, None]
-        p_values = [_p_value_of_kind(X, level, table, chosen[k], layouts[k]) for k in chosen]
+        p_values = [
+            _p_value_of_kind(X, level, table, splits, layouts[name])
+            for name, splits in schemes.items()
+        ]
         rejected += np.array(p_values) < ALPHA
-    return pd.Series(rejected / n_tables, list(chosen))
+    return pd.Series(rejected / n_tables, list(schemes))
 
 
 def _p_value_of_kind(
     X: Any, level: Any, table: Table, splits: list[Split], layouts: list[Layout]
 ) -> float:
-    scores = two_methods(X, level, splits)
+    """Fit both methods, and return the report's p-value for their difference in concordance."""
+    scores = fit_two_methods(X, level, splits)
     figures = [
         [concordance_by_row(layout, own[split.test]) for own in scores[:, k]]
         for k, (split, layout) in enumerate(zip(splits, layouts, strict=True))
     ]
-    return _p_value(table, splits, scores, -np.diff(figures).ravel())
+    return _report_p_value(table, splits, scores, -np.diff(figures).ravel())
 
 
-def _p_value(table: Table, splits: list[Split], scores: Any, gains: Any) -> float:
-    """The report's, wherever that can be below 0.05.
+def _report_p_value(table: Table, splits: list[Split], scores: Any, gains: Any) -> float:
+    """Return the report's p-value for the two methods, or 1 where it cannot be below 0.05.
 
-    Unless few rows train, it is at least that of the corrected t-test, which is far quicker.
+    Unless few rows train, the report's p-value is never below that of the corrected t-test, which
+    is far quicker and so runs first.
     """
     ratio = len(splits[0].test) / len(splits[0].train)
     if len(splits) > 1 and ratio <= 1 and not corrected_t_test(gains, ratio).p_value < ALPHA:
@@ -166,97 +195,109 @@ def _p_value(table: Table, splits: list[Split], scores: Any, gains: Any) -> floa
 
 
 def kinds_table(n_tables: int) -> str:
+    """Tabulate the false-alarm rates on grouped, ordered and censored targets."""
     cases = [(kind, shift) for kind in KINDS for shift in (0.0, 0.3)]
     found = Parallel(-1)(delayed(rates_of_kind)(*case, n_tables) for case in cases)
-    rows = [
-        [
-            scheme,
-            *(
-                f"{a[scheme]:.1%}, {b[scheme]:.1%}"
-                for a, b in zip(found[::2], found[1::2], strict=True)
-            ),
-        ]
-        for scheme in found[0].index
-    ]
+    rows = []
+    for scheme in found[0].index:
+        row = [scheme]
+        for with_noise, with_signal in zip(found[::2], found[1::2], strict=True):
+            row.append(f"{with_noise[scheme]:.1%}, {with_signal[scheme]:.1%}")
+        rows.append(row)
     return table_text(["Splits", *KINDS], rows)
 
 
-def _p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
-    y, first = table.positive, splits[0]
-    scores = two_methods(X, y, splits)
-    aucs = [[roc_auc(y[s.test], own[s.test]) for own in scores[:, k]] for k, s in enumerate(splits)]
-    gains, ratio = -np.diff(aucs).ravel(), len(first.test) / len(first.train)
-    ours = _p_value(table, splits, scores, gains)
+def _our_and_original_p_values(X: Any, table: Table, splits: list[Split]) -> tuple[float, float]:
+    """Fit both methods, and return the report's p-value and that of Nadeau and Bengio's test."""
+    y = table.positive
+    scores = fit_two_methods(X, y, splits)
+    aucs = [
+        [roc_auc(y[split.test], own[split.test]) for own in scores[:, k]]
+        for k, split in enumerate(splits)
+    ]
+    gains = -np.diff(aucs).ravel()
+    ours = _report_p_value(table, splits, scores, gains)
     if len(splits) == 1:
         return ours, ours
+    ratio = len(splits[0].test) / len(splits[0].train)
     original = (1 / len(gains) + ratio) * gains.var(ddof=1)
     return ours, t_estimate(gains.mean(), original, len(gains) - 1).p_value
 
 
 def seeds_rate(n_seeds: int, n_rows: int, spread: float, gain: float, n_tables: int) -> float:
-    """One test set. A seed's model is stronger or weaker by `spread`; each method has quirks."""
-    rng, rows = np.random.default_rng(n_seeds), np.arange(n_rows)
-    target, p_values = BinaryTarget(rows < 0.3 * n_rows), []
+    """Return how often the test over several seeds on one test set finds a difference.
+
+    The first method's signal is stronger by `gain`. Each seed's signal varies with the standard
+    deviation `spread`. Each method, and each seed, also adds noise of its own to the rows.
+    """
+    rng = np.random.default_rng(n_seeds)
+    rows = np.arange(n_rows)
+    target = BinaryTarget(rows < 0.3 * n_rows)
+    p_values = []
     for _ in range(n_tables):
-        shared, sides = rng.standard_normal(n_rows), []
+        shared_noise = rng.standard_normal(n_rows)
+        runs = []
         for strength in (1.5 + gain, 1.5):
-            own = (
-                shared
-                + 0.2 * rng.standard_normal(n_rows)
-                + 0.2 * rng.standard_normal((n_seeds, n_rows))
-            )
-            own += rng.normal(strength, spread, (n_seeds, 1)) * target.positive
-            sides.append([Scores(rows, target, scores) for scores in own])
-        p_values.append(tested(AUC, [Trial(sides[0], sides[1], True)]).estimate.p_value)
+            method_noise = 0.2 * rng.standard_normal(n_rows)
+            seed_noise = 0.2 * rng.standard_normal((n_seeds, n_rows))
+            by_seed = shared_noise + method_noise + seed_noise
+            by_seed += rng.normal(strength, spread, (n_seeds, 1)) * target.positive
+            runs.append([Scores(rows, target, scores) for scores in by_seed])
+        p_values.append(tested(AUC, [Trial(runs[0], runs[1], is_paired=True)]).estimate.p_value)
     return float(np.mean(np.array(p_values) < ALPHA))
 
 
 def seeds_table(n_tables: int) -> str:
-    counts, cases = (2, 3, 5, 10), [(1000, 0.03), (1000, 0.15), (5000, 0.15)]
+    """Tabulate the false-alarm rate and the power of the test over seeds on one test set."""
+    counts = (2, 3, 5, 10)
+    cases = [(1000, 0.03), (1000, 0.15), (5000, 0.15)]
     jobs = [(count, *case, gain) for count in counts for case in cases for gain in (0, 0.3)]
-    rates = np.reshape(
-        Parallel(-1)(delayed(seeds_rate)(*job, n_tables) for job in jobs), (4, -1, 2)
-    )
+    found = Parallel(-1)(delayed(seeds_rate)(*job, n_tables) for job in jobs)
+    rates = np.reshape(found, (len(counts), len(cases), 2))
     header = ["Seeds", *(f"{rows:,} rows, seeds differ by {spread}" for rows, spread in cases)]
-    return table_text(
-        header,
-        [
-            [str(n), *(f"{a:.1%}; {b:.0%}" for a, b in row)]
-            for n, row in zip(counts, rates, strict=True)
-        ],
-    )
+    rows = []
+    for count, by_case in zip(counts, rates, strict=True):
+        rows.append([str(count), *(f"{alarms:.1%}; {power:.0%}" for alarms, power in by_case)])
+    return table_text(header, rows)
 
 
 def few_training_rate(
     share: float, count: int, shifts: tuple[float, float], n_tables: int
 ) -> float:
-    rng, y = np.random.default_rng(count), np.arange(1000) < 300
+    """Return how often `count` holdouts find a difference, if only `share` of the rows train."""
+    rng = np.random.default_rng(count)
+    y = np.arange(1000) < 300
     table = Table(pd.DataFrame(), BinaryTarget(y), np.arange(1000), ("0", "1"))
     splits = [Holdout(1 - share)(table, seed) for seed in range(count)]
-    tables = (
-        rng.standard_normal((1000, 6)) + np.repeat(shifts, 3) * y[:, None] for _ in range(n_tables)
-    )
-    return float(
-        np.mean([_p_value(table, splits, two_methods(X, y, splits), None) < ALPHA for X in tables])
-    )
+    rejected = []
+    for _ in range(n_tables):
+        X = rng.standard_normal((1000, 6)) + np.repeat(shifts, 3) * y[:, None]
+        scores = fit_two_methods(X, y, splits)
+        rejected.append(_report_p_value(table, splits, scores, None) < ALPHA)
+    return float(np.mean(rejected))
 
 
 def few_training_table(n_tables: int) -> str:
-    shares, counts = (0.02, 0.05, 0.1, 0.2, 0.3, 0.45), (3, 10, 20)
+    """Tabulate the false-alarm rate and the power when under half of the rows train."""
+    shares = (0.02, 0.05, 0.1, 0.2, 0.3, 0.45)
+    counts = (3, 10, 20)
+    # In the first three cases the methods are equally good. The last case measures the power.
     cases = [(0.0, 0.0), (0.2, 0.2), (0.5, 0.5), (0.5, 0.25)]
     jobs = [(share, count, shifts) for share in shares for count in counts for shifts in cases]
     found = Parallel(-1)(delayed(few_training_rate)(*job, n_tables) for job in jobs)
-    rows = [
-        [f"{share:.0%}", *(f"{cell[:3].max():.1%}; {cell[3]:.0%}" for cell in row)]
-        for share, row in zip(
-            shares, np.reshape(found, (len(shares), len(counts), -1)), strict=True
-        )
-    ]
+    rates = np.reshape(found, (len(shares), len(counts), len(cases)))
+    rows = []
+    for share, by_count in zip(shares, rates, strict=True):
+        cells = [f"{by_case[:3].max():.1%}; {by_case[3]:.0%}" for by_case in by_count]
+        rows.append([f"{share:.0%}", *cells])
     return table_text(["Rows that train", *(f"{count} holdouts" for count in counts)], rows)
 
 
 def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
-    """The rate with `count` groups of 20 rows, or `count` positives beside 200 negatives."""
+    """Return the false-alarm rate on one small test set, as the text of a table cell.
+
+    The test set has `count` groups of 20 rows, or else `count` positives and 200 negatives.
+    """
     rng = np.random.default_rng(count)
     groups = np.arange(count).repeat(20) if grouped else None
     y = np.arange(20 * count) % 20 < 6 if grouped else np.arange(count + 200) < count
@@ -274,6 +315,7 @@ def small_test_set(count: int, grouped: bool, metric: Metric) -> str:
 
 
 def rates_table(cases: dict[str, Case], n_tables: int) -> str:
+    """Tabulate how often each way to split finds a difference, for each simulated table."""
     found = Parallel(-1)(delayed(rejection_rates)(case, n_tables) for case in cases.values())
     rows = [
         [scheme, *(f"{rates.ours[scheme]:.1%} ({rates.original[scheme]:.1%})" for rates in found)]

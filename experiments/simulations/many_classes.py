@@ -1,4 +1,4 @@
-"""The intervals, tests and speed of the mean AUC over many classes or labels.
+"""Check the intervals, tests and speed of the mean AUC over many classes or labels.
 
     python -m experiments.simulations.many_classes
 
@@ -24,82 +24,109 @@ from aucopt.statistics.intervals import Trial, tested
 from experiments.benchmarks.timing import race
 from experiments.common.pages import table_text, write_page
 
-KINDS, COUNTS = ("ovr", "ovo", "labels"), (3, 10, 50)
-N_TABLES, N_STUDIES, N_RESAMPLES = 1000, 300, 1000
+KINDS = ("ovr", "ovo", "labels")
+# The numbers of classes or labels.
+COUNTS = (3, 10, 50)
+N_TABLES = 1000
+N_STUDIES = 300
+N_RESAMPLES = 1000
 
 
-def drawn(kind: str, count: int, n_rows: int, rng: np.random.Generator) -> tuple[Any, Any]:
-    """y, and which columns each row is positive in. Classes differ threefold in size."""
-    if kind == "labels":  # They share a cause, as findings on one X-ray do.
+def draw_target(kind: str, count: int, n_rows: int, rng: np.random.Generator) -> tuple[Any, Any]:
+    """Draw `count` classes or labels, and return y and a mask of each row's positive columns.
+
+    The largest class is three times the size of the smallest.
+    """
+    if kind == "labels":
+        # The labels share a cause, as findings on one X-ray do.
         risk = rng.normal(size=(n_rows, 1)) + rng.normal(size=(n_rows, count))
-        has = risk > np.linspace(0.5, 2, count)
-        return has, has
+        is_positive = risk > np.linspace(0.5, 2, count)
+        return is_positive, is_positive
     sizes = np.linspace(1, 3, count)
     y = rng.choice(count, n_rows, p=sizes / sizes.sum())
     return y, np.eye(count, dtype=bool)[y]
 
 
-def scores_of(has: Any, rng: np.random.Generator) -> Any:
-    """Some rows are hard in every column."""
-    return 1.5 * has * rng.random((len(has), 1)) + rng.normal(size=has.shape)
+def draw_scores(is_positive: Any, rng: np.random.Generator) -> Any:
+    """Draw noisy scores for each class or label. Some rows are hard to rank in every column."""
+    return 1.5 * is_positive * rng.random((len(is_positive), 1)) + rng.normal(
+        size=is_positive.shape
+    )
 
 
-def options(kind: str) -> dict[str, Any]:
+def auc_options(kind: str) -> dict[str, Any]:
     return {} if kind == "labels" else {"multi_class": kind}
 
 
-def of_fixed_scores(kind: str, count: int) -> list[str]:
-    rng, n_rows, own = np.random.default_rng(count), max(300, 40 * count), options(kind)
-    y, has = drawn(kind, count, n_rows, rng)
-    scores = scores_of(has, rng)
+def simulate_fixed_scores(kind: str, count: int) -> list[str]:
+    """Check DeLong's standard error, coverage and false alarms, and return them as table cells."""
+    rng = np.random.default_rng(count)
+    n_rows = max(300, 40 * count)
+    options = auc_options(kind)
+    y, is_positive = draw_target(kind, count, n_rows, rng)
+    scores = draw_scores(is_positive, rng)
     resamples = rng.integers(n_rows, size=(N_RESAMPLES, n_rows))
-    bootstrap = np.std([roc_auc(y[rows], scores[rows], **own) for rows in resamples], ddof=1)
-    ratio = delong_interval(y, scores, **own).variance ** 0.5 / bootstrap
-    y, has = drawn(kind, count, 20_000_000 // count, rng)
-    truth, covered, alarms = roc_auc(y, scores_of(has, rng), **own), [], []
+    bootstrap = np.std([roc_auc(y[rows], scores[rows], **options) for rows in resamples], ddof=1)
+    ratio = delong_interval(y, scores, **options).variance ** 0.5 / bootstrap
+    y, is_positive = draw_target(kind, count, 20_000_000 // count, rng)
+    truth = roc_auc(y, draw_scores(is_positive, rng), **options)
+    covered, alarms = [], []
     for _ in range(N_TABLES):
-        y, has = drawn(kind, count, n_rows, rng)
-        a, b = scores_of(has, rng), scores_of(has, rng)
-        found = delong_interval(y, a, **own)
+        y, is_positive = draw_target(kind, count, n_rows, rng)
+        a, b = draw_scores(is_positive, rng), draw_scores(is_positive, rng)
+        found = delong_interval(y, a, **options)
         covered.append(found.low <= truth <= found.high)
-        alarms.append(delong_test(y, a, b, **own).p_value < ALPHA)
+        alarms.append(delong_test(y, a, b, **options).p_value < ALPHA)
     return [f"{n_rows:,}", f"{ratio:.3f}", f"{np.mean(covered):.1%}", f"{np.mean(alarms):.1%}"]
 
 
 def study_rate(kind: str, count: int, shifts: tuple[float, float]) -> float:
-    """Each method fits least squares to features of its own, on 10 splits."""
-    rng, n_rows, alarms = np.random.default_rng(count), max(300, 40 * count), 0
+    """Return the share of simulated studies, of 10 splits each, that find a difference.
+
+    Two methods each fit least squares to features of their own. `shifts` is the strength of the
+    signal in each method's features.
+    """
+    rng = np.random.default_rng(count)
+    n_rows = max(300, 40 * count)
+    alarms = 0
     for _ in range(N_STUDIES):
-        y, has = drawn(kind, count, n_rows, rng)
-        target = many_target(y, count, **options(kind))[0]
+        y, is_positive = draw_target(kind, count, n_rows, rng)
+        target = many_target(y, count, **auc_options(kind))[0]
         table = Table(pd.DataFrame(), target, np.arange(n_rows), ("", ""))
-        directions = np.eye(5)[np.arange(count) % 5] / np.sqrt(has.sum(axis=1).mean().clip(1))
-        sides = [s * has @ directions + rng.normal(size=(n_rows, 5)) for s in shifts]
+        labels_per_row = is_positive.sum(axis=1).mean().clip(1)
+        directions = np.eye(5)[np.arange(count) % 5] / np.sqrt(labels_per_row)
+        features = [
+            shift * is_positive @ directions + rng.normal(size=(n_rows, 5)) for shift in shifts
+        ]
         trials = []
         for seed in range(10):
-            split, parts = Holdout()(table, seed), []
-            for X in sides:
+            split = Holdout()(table, seed)
+            runs = []
+            for X in features:
                 centred = X[split.train] - X[split.train].mean(axis=0)
-                coef = np.linalg.lstsq(centred, has[split.train].astype(float))[0]
-                parts.append([scored(table, split.test, X[split.test] @ coef)])
-            trials.append(Trial(parts[0], parts[1]))
+                coef = np.linalg.lstsq(centred, is_positive[split.train].astype(float))[0]
+                runs.append(scored(table, split.test, X[split.test] @ coef))
+            trials.append(Trial([runs[0]], [runs[1]]))
         gains = np.array(
             [t.ours[0].measured_by(AUC) - t.theirs[0].measured_by(AUC) for t in trials]
         )
         ratio = len(split.test) / len(split.train)
-        # The report's p-value is at least this one, which is far quicker.
+        # The report's p-value is never below that of the corrected t-test, which is far quicker.
         if corrected_t_test(gains, ratio).p_value < ALPHA:
             alarms += tested(AUC, trials, ratio).estimate.p_value < ALPHA
     return alarms / N_STUDIES
 
 
 def speed() -> list[list[str]]:
-    rng, rows = np.random.default_rng(0), []
+    """Time the mean AUC and its interval against scikit-learn, and return the table's rows."""
+    rng = np.random.default_rng(0)
+    rows = []
     for kind, count, n_rows in (("labels", 50, 100_000), ("ovo", 100, 20_000)):
-        y, has = drawn(kind, count, n_rows, rng)
-        given = y.astype(int), softmax(scores_of(has, rng), axis=1)
+        y, is_positive = draw_target(kind, count, n_rows, rng)
+        given = y.astype(int), softmax(draw_scores(is_positive, rng), axis=1)
         calls: list[Any] = [
-            partial(f, *given, **options(kind)) for f in (roc_auc_score, roc_auc, delong_interval)
+            partial(f, *given, **auc_options(kind))
+            for f in (roc_auc_score, roc_auc, delong_interval)
         ]
         theirs, ours, interval = (call() for call in calls)
         assert abs(ours - theirs) < 1e-9 and abs(interval.auc - theirs) < 1e-9
@@ -111,7 +138,7 @@ def speed() -> list[list[str]]:
 def main() -> None:
     timed = speed()
     cases = [(kind, count) for kind in KINDS for count in COUNTS]
-    fixed = Parallel(-1)(delayed(of_fixed_scores)(*case) for case in cases)
+    fixed = Parallel(-1)(delayed(simulate_fixed_scores)(*case) for case in cases)
     few = [case for case in cases if case[1] < 50]
     shifts = ((0, 0), (1, 1), (1, 0.6))
     rates = Parallel(-1)(delayed(study_rate)(*case, pair) for case in few for pair in shifts)

@@ -1,1 +1,1 @@
-"""The study behind docs/findings.md: its tables, its parts and its answers."""
+"""The main study, behind docs/findings.md: its tables, its fits and its tests."""

@@ -1,8 +1,9 @@
-"""Questions 1 to 9 and 13 to 15 of docs/study-plan.md, from the CSV files in results/study/.
+"""Answer questions 1 to 9 and 13 to 15 of docs/study-plan.md, from the CSV files of run.py.
 
     python -m experiments.study.answers
 
-Writes results/study/answers.md, tables.md and their figures.
+Writes answers.md, tables.md and their figures into results/study/. A table is *old* if a prototype
+or the first study had it, and *new* otherwise.
 """
 
 import numpy as np
@@ -21,38 +22,46 @@ from experiments.study.catalogue import entries, load
 from experiments.study.families import Answer, Pairs, compared, tested
 from experiments.study.parts import CAP, CLEAR_LEAD, FEW_ROWS, FOLDER, PARTS, stored
 
+# Question 3 splits the tables by whether LightGBM leads logistic regression by more than this AUC.
 LARGE_LEAD = 0.03
 SEEN = {entry.name for entry in entries() if entry.seen}
 
 
 def new_and_old(figures: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Split per-table figures into the tables that are new to this study and those seen before."""
     seen = figures.index.isin(SEEN)
     return figures[~seen], figures[seen]
 
 
 def grouped() -> pd.DataFrame:
-    """Classes and grades together. Each has its own way of ignoring the groups."""
+    """Return the figures of all grouped tables, of classes and of grades, in one frame.
+
+    The two kinds have different baselines that ignore the groups. These get the common names
+    "pooled_linear" and "pooled_trees".
+    """
     pooled = dict.fromkeys(["logistic", "ridge_ranks"], "pooled_linear")
     pooled |= dict.fromkeys(["lightgbm", "lightgbm_ranks"], "pooled_trees")
     parts = (stored(name) for name in ("grouped_classes", "grouped_grades"))
     return pd.concat(part.rename(columns=pooled) for part in parts)
 
 
-def _gain(answer: Answer) -> list[str]:
+def _gain_cells(answer: Answer) -> list[str]:
     ahead = f"{(answer.gains > 0).sum()} of {len(answer.gains)}"
     return [signed(answer.typical.estimate), gain_interval(answer.typical), ahead]
 
 
 def family_table(judged: dict[str, Answer], old: dict[str, Answer] | None = None) -> str:
+    """Tabulate the tests of a family of comparisons, with the `old` tables' results beside them."""
     header = ["Comparison", "Typical gain", "95% interval", "Ahead on", "Holm p", "Verdict"]
-    rows = [[name, *_gain(a), p_text(a.adjusted_p), a.verdict] for name, a in judged.items()]
+    rows = [[name, *_gain_cells(a), p_text(a.adjusted_p), a.verdict] for name, a in judged.items()]
     if old:
         header += ["Old tables", "95% interval", "Ahead on"]
-        rows = [row + _gain(old[row[0]]) for row in rows]
+        rows = [row + _gain_cells(old[row[0]]) for row in rows]
     return table_text(header, rows)
 
 
 def side_by_side(figures: pd.DataFrame, pairs: Pairs) -> str:
+    """Tabulate a family of comparisons on the new tables, beside the same on the old tables."""
     return family_table(*(compared(half, pairs) for half in new_and_old(figures)))
 
 
@@ -61,6 +70,7 @@ def _spearman(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def gain_by_lead(halves: dict[str, pd.DataFrame]) -> Figure:
+    """Plot each table's gain from the sigmoid loss against LightGBM's lead on that table."""
     styles = {name: point_look(k) for k, name in enumerate(halves)}
     figure, axes = sheet(
         2.5, [(f"{name} tables", style) for name, style in styles.items()], left=0.92
@@ -74,22 +84,21 @@ def gain_by_lead(halves: dict[str, pd.DataFrame]) -> Figure:
 
 
 def sigmoid_rule() -> list[str]:
-    aucs, inner = stored("two_classes"), stored("two_classes", "inner")
-    gain, lead = aucs["pairwise_sigmoid"] - aucs["logistic"], inner["lightgbm"] - inner["logistic"]
+    """Answer question 3: whether the sigmoid loss gains most where LightGBM leads by much."""
+    aucs = stored("two_classes")
+    inner = stored("two_classes", "inner")
+    gain = aucs["pairwise_sigmoid"] - aucs["logistic"]
+    lead = inner["lightgbm"] - inner["logistic"]
     new, old = new_and_old(pd.DataFrame({"lead": lead, "gain": gain}))
     halves = {"new": new, "old": old}
     correlations, gains = [], []
     for name, half in halves.items():
-        sample = half["lead"].to_numpy(), half["gain"].to_numpy()
-        ends = stats.bootstrap(
-            sample, _spearman, paired=True, n_resamples=2000, method="percentile", rng=0
-        ).confidence_interval
-        found, interval = stats.spearmanr(*sample), " to ".join(fixed(end, 2) for end in ends)
-        correlations.append([name, fixed(found.statistic, 2), interval, p_text(found.pvalue)])
-        for side, rows in (("over", sample[0] > LARGE_LEAD), ("up to", sample[0] <= LARGE_LEAD)):
+        correlations.append([name, *_correlation_cells(half)])
+        leads = half["lead"].to_numpy()
+        for side, rows in (("over", leads > LARGE_LEAD), ("up to", leads <= LARGE_LEAD)):
             label = f"{name}, lead {side} {LARGE_LEAD}"
             answer = tested({label: half["gain"][rows]})[label]
-            gains.append([label, *_gain(answer), p_text(answer.adjusted_p)])
+            gains.append([label, *_gain_cells(answer), p_text(answer.adjusted_p)])
     (FOLDER / "rule.png").write_bytes(png(gain_by_lead, halves).content)
     return [
         table_text(["Tables", "Sigmoid's typical gain", "95% interval", "Ahead on", "p"], gains),
@@ -98,18 +107,31 @@ def sigmoid_rule() -> list[str]:
     ]
 
 
+def _correlation_cells(tables: pd.DataFrame) -> list[str]:
+    """Return Spearman's correlation of the columns lead and gain, its interval and its p-value."""
+    sample = tables["lead"].to_numpy(), tables["gain"].to_numpy()
+    ends = stats.bootstrap(
+        sample, _spearman, paired=True, n_resamples=2000, method="percentile", rng=0
+    ).confidence_interval
+    found = stats.spearmanr(*sample)
+    interval = " to ".join(fixed(end, 2) for end in ends)
+    return [fixed(found.statistic, 2), interval, p_text(found.pvalue)]
+
+
 def all_rows() -> str:
+    """Tabulate the gains on the largest tables, once on a sample of their rows and once on all."""
     whole = stored("all_rows")
     capped = stored("two_classes").loc[whole.index]
-    rows = [
-        [table, size, *(signed(aucs[a][table] - aucs[b][table]) for a, b in families.ALL_ROWS)]
-        for table in whole.index
-        for size, aucs in ((f"{CAP:,}", capped), ("all", whole))
-    ]
+    rows = []
+    for table in whole.index:
+        for size, aucs in ((f"{CAP:,}", capped), ("all", whole)):
+            gains = [signed(aucs[a][table] - aucs[b][table]) for a, b in families.ALL_ROWS]
+            rows.append([table, size, *gains])
     return table_text(["Table", "Rows", *(f"{a} − {b}" for a, b in families.ALL_ROWS)], rows, 2)
 
 
 def few_rows(noise: float, name: str) -> list[str]:
+    """Answer question 15, on the gains with few training rows, at one level of label noise."""
     runs = pd.read_csv(FOLDER / "few_rows.csv").query("noise == @noise")
     aucs = runs.pivot(index=["rows", "dataset"], columns="objective", values="mean")
     gains = aucs.drop(columns="logistic").sub(aucs["logistic"], axis=0)
@@ -132,10 +154,14 @@ def few_rows(noise: float, name: str) -> list[str]:
 
 
 def headline_figure() -> str:
-    """Black is a change of model, and each colour a change of loss for one kind of pair."""
+    """Draw the README's chart of typical gains, and return the image's Markdown link.
+
+    Black marks a change of model. Each colour marks a change of loss for one kind of target.
+    """
     two = new_and_old(stored("two_classes"))[0]
     linear = compared(two, families.LINEAR_LOSSES)
-    on_models, models = compared(two, families.LOSSES_ON_MODELS), compared(two, families.MODELS)
+    on_models = compared(two, families.LOSSES_ON_MODELS)
+    models = compared(two, families.MODELS)
     networks = compared(stored("networks"), families.NETWORKS)
     groups = compared(grouped(), families.GROUPED)
     ordered = compared(stored("ordered"), families.ORDERED)
@@ -173,29 +199,30 @@ def headline_figure() -> str:
 
 
 def diagnostics() -> str:
+    """Tabulate how many runs were tuned to an edge of their grid, or did not converge."""
     counted = ["runs", "at_edge", "clear_edge", "unconverged"]
-    rows = [
-        [part, method, *map(str, counts)]
-        for part in PARTS
-        for method, *counts in pd.read_csv(FOLDER / f"{part}.csv")
-        .groupby("objective")[counted]
-        .sum()
-        .itertuples()
-    ]
+    rows = []
+    for part in PARTS:
+        totals = pd.read_csv(FOLDER / f"{part}.csv").groupby("objective")[counted].sum()
+        for method, *counts in totals.itertuples():
+            rows.append([part, method, *map(str, counts)])
     header = ["Part", "Method", "Runs", "At the grid's edge", f"There by over {CLEAR_LEAD}"]
     return table_text([*header, "Not converged"], rows, 2)
 
 
 def table_list() -> list[str]:
+    """Return the sections of tables.md, which gives each table's credit, size and best method."""
     parts = ["Rows and columns are those used, before any cap. The source may publish more."]
     for kind in dict.fromkeys(entry.kind for entry in entries()):
-        figures, rows = stored(kind), []
+        figures = stored(kind)
+        rows = []
         for entry in entries(kind):
             table = load(entry)
             leading = NONE if table.positive is None else f"{table.positive.sum():,}"
             counts = [f"{len(table.rows):,}", leading, str(table.features.shape[1])]
             own = figures.loc[entry.name]
-            age, credit = "old" if entry.seen else "new", entry.credit or "see the bundled tables"
+            age = "old" if entry.seen else "new"
+            credit = entry.credit or "see the bundled tables"
             rows.append([entry.name, age, credit, own.idxmax(), fixed(own.max()), *counts])
         header = ["Table", "Age", "Credit", "Leading method", "Its test figure", "Rows"]
         header += ["Positives or events", "Columns"]

@@ -1,4 +1,4 @@
-"""The parts of docs/study-plan.md: which methods meet which tables, and what is kept of it."""
+"""The parts of the main study: which methods are fitted to which tables, and what is stored."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +16,11 @@ from experiments.common.paths import CACHE, RESULTS
 from experiments.study.catalogue import Entry, entries, load
 
 FOLDER = RESULTS / "study"
-CAP, SMALLER_CAP, SMALLEST_CAP = 20_000, 10_000, 5000
+# Larger tables are sampled down to one of these numbers of rows.
+CAP = 20_000
+SMALLER_CAP = 10_000
+SMALLEST_CAP = 5000
+# The numbers of training rows for question 15.
 FEW_ROWS = (50, 100, 200, 400, 800, 1600)
 # An edge of a grid matters only if the inner folds prefer it to every other value by this much.
 CLEAR_LEAD = 0.001
@@ -24,6 +28,12 @@ CLEAR_LEAD = 0.001
 
 @dataclass(frozen=True)
 class Part:
+    """One part of the study: the methods that are fitted to all tables of one kind of target.
+
+    Tables with under `least_rows` rows are skipped, and those with over `max_rows` are sampled.
+    `candidates` is the number of settings that tuning tries.
+    """
+
     kind: str
     methods: dict[str, Any]
     max_rows: int | None = CAP
@@ -33,14 +43,16 @@ class Part:
     split: dict[str, Any] = field(default_factory=dict)
 
 
-def _tuned(names: str) -> dict[str, Any]:
+def _with_study_grids(names: str) -> dict[str, Any]:
+    """Map each space-separated method name to its variant in conf/objective/study/."""
     return {name: f"study/{name}" for name in names.split()}
 
 
 def _with_rivals(name: str) -> dict[str, Any]:
-    """Below 1e-5, one fit takes longer than all the others together."""
+    """Return an objective that trains for a special metric, with its three ordinary rivals."""
+    # The grid stops at 1e-5, since below that one fit takes longer than all the others together.
     own = {"name": name, "grid": {"l2": [1.0, 1e-2, 1e-3, 1e-4, 1e-5]}}
-    return _tuned("logistic logistic_balanced lightgbm") | {name: own}
+    return _with_study_grids("logistic logistic_balanced lightgbm") | {name: own}
 
 
 _NETWORKS = {
@@ -52,42 +64,49 @@ _NETWORKS = {
 _PAIRWISE = "pairwise_logistic pairwise_boosting"
 _LINEAR = "logistic logistic_balanced pairwise_hinge pairwise_sigmoid"
 _SPLINES = "logistic_splines pairwise_logistic_splines pairwise_sigmoid_splines"
-_further = partial(Part, max_rows=SMALLEST_CAP, candidates=5)
+_small_part = partial(Part, max_rows=SMALLEST_CAP, candidates=5)
 PARTS = {
     "two_classes": Part(
         "two_classes",
-        _tuned(f"{_LINEAR} {_SPLINES} lightgbm {_PAIRWISE}") | {"nelder_mead": "nelder_mead"},
+        _with_study_grids(f"{_LINEAR} {_SPLINES} lightgbm {_PAIRWISE}")
+        | {"nelder_mead": "nelder_mead"},
     ),
     "grouped_classes": Part(
-        "grouped_classes", _tuned(f"logistic lightgbm lambdarank {_PAIRWISE}"), SMALLER_CAP
+        "grouped_classes",
+        _with_study_grids(f"logistic lightgbm lambdarank {_PAIRWISE}"),
+        SMALLER_CAP,
     ),
     "grouped_grades": Part(
-        "grouped_grades", _tuned(f"ridge_ranks lightgbm_ranks lambdarank {_PAIRWISE}"), SMALLER_CAP
+        "grouped_grades",
+        _with_study_grids(f"ridge_ranks lightgbm_ranks lambdarank {_PAIRWISE}"),
+        SMALLER_CAP,
     ),
     "ordered": Part(
-        "ordered", _tuned(f"ridge ridge_ranks lightgbm lightgbm_ranks {_PAIRWISE}"), SMALLER_CAP
+        "ordered",
+        _with_study_grids(f"ridge ridge_ranks lightgbm lightgbm_ranks {_PAIRWISE}"),
+        SMALLER_CAP,
     ),
-    "censored": Part("censored", _tuned(f"cox cox_boosting {_PAIRWISE}"), SMALLER_CAP),
+    "censored": Part("censored", _with_study_grids(f"cox cox_boosting {_PAIRWISE}"), SMALLER_CAP),
     "networks": Part("two_classes", _NETWORKS, SMALLER_CAP, least_rows=10_000),
     "networks_rare": Part(
         "two_classes", _NETWORKS, SMALLER_CAP, least_rows=10_000, split={"positive_share": 0.01}
     ),
     "all_rows": Part(
         "two_classes",
-        _tuned(f"logistic pairwise_sigmoid logistic_splines lightgbm {_PAIRWISE}"),
+        _with_study_grids(f"logistic pairwise_sigmoid logistic_splines lightgbm {_PAIRWISE}"),
         max_rows=None,
         least_rows=CAP + 1,
         split={"fold": 0},
     ),
     "partial": Part(
         "two_classes",
-        _tuned("logistic logistic_balanced partial_auc lightgbm"),
+        _with_study_grids("logistic logistic_balanced partial_auc lightgbm"),
         SMALLER_CAP,
         metric="partial_auc",
     ),
-    "many": _further(
+    "many": _small_part(
         "many",
-        _tuned(f"logistic {_PAIRWISE}")
+        _with_study_grids(f"logistic {_PAIRWISE}")
         | {
             f"{name}_each": {"name": f"study/{name}", "_each_": True}
             for name in ("logistic", "lightgbm")
@@ -95,21 +114,24 @@ PARTS = {
         | {name: name for name in ("network", "network_pairwise")},
         split={"fold": 0},
     ),
-    "precision": _further(
+    "precision": _small_part(
         "two_classes", _with_rivals("average_precision"), metric="average_precision"
     ),
-    "two_way": _further(
+    "two_way": _small_part(
         "two_classes",
         _with_rivals("partial_auc"),
         metric={"name": "partial_auc", "max_fpr": 0.3, "min_tpr": 0.5},
     ),
-    "horizon": _further(
-        "censored", _tuned(f"cox cox_boosting logistic lightgbm {_PAIRWISE}"), metric="auc_at"
+    "horizon": _small_part(
+        "censored",
+        _with_study_grids(f"cox cox_boosting logistic lightgbm {_PAIRWISE}"),
+        metric="auc_at",
     ),
 }
 
 
-def _table(entry: Entry, part: Part) -> aucopt.Table:
+def _load_for_part(entry: Entry, part: Part) -> aucopt.Table:
+    """Load a table for a part of the study. For `auc_at`, the horizon is the median event time."""
     table = load(entry, part.max_rows)
     if part.metric != "auc_at":
         return table
@@ -119,22 +141,34 @@ def _table(entry: Entry, part: Part) -> aucopt.Table:
 
 
 def run(name: str, part: Part, only: list[str]) -> None:
-    """Runs that are stored already are not fitted again."""
+    """Fit one part of the study, on all its tables or those in `only`, and write its CSV file.
+
+    Runs that are stored already are not fitted again.
+    """
     tables = {
-        entry.name: _table(entry, part)
+        entry.name: _load_for_part(entry, part)
         for entry in entries(part.kind)
         if (not only or entry.name in only) and len(load(entry).rows) >= part.least_rows
     }
     if not tables:
         return
     study = aucopt.compare(
-        tables, part.methods, seeds=[0], split={"name": "kfold", "n_splits": 3, **part.split},
-        metric=part.metric, tune=True, tuning={"candidates": part.candidates}, n_jobs=-1,
-        folder=FOLDER / name, histogram=False, review=False, scores_format="parquet",
+        tables,
+        part.methods,
+        seeds=[0],
+        split={"name": "kfold", "n_splits": 3, **part.split},
+        metric=part.metric,
+        tune=True,
+        tuning={"candidates": part.candidates},
+        n_jobs=-1,
+        folder=FOLDER / name,
+        histogram=False,
+        review=False,
+        scores_format="parquet",
         scores_rows="test",
-    )  # fmt: skip
+    )
     figures = study.runs().groupby(["dataset", "objective"])[["test_metric", "test_auc"]].mean()
-    summary = figures.join(_tuning(name), how="right").reset_index()
+    summary = figures.join(_summarise_tuning(name), how="right").reset_index()
     path = FOLDER / f"{name}.csv"
     if only and path.exists():
         others = pd.read_csv(path).query("dataset not in @summary.dataset")
@@ -142,13 +176,20 @@ def run(name: str, part: Part, only: list[str]) -> None:
     write_whole(path, csv_bytes(summary.round(6)))
 
 
-def _tuning(name: str) -> pd.DataFrame:
-    """`inner` is the best figure that tuning saw, from training rows alone."""
+def _summarise_tuning(name: str) -> pd.DataFrame:
+    """Summarise tuning and convergence in a part's stored runs, for each table and method.
+
+    `inner` is the mean of the best validation figure, which comes from training rows alone. The
+    other columns count the runs: all, those tuned to an edge of the grid, those that clearly
+    preferred that edge, and those that did not converge.
+    """
     rows = []
-    for record in (run.record for run in Store(FOLDER / name).load()[0]):
+    for stored_run in Store(FOLDER / name).load()[0]:
+        record = stored_run.record
         if not record.ok:
             raise SystemExit(f"{record.objective} failed on {record.dataset}: {record.error}")
-        inner, at_edge, clear_edge = None, False, False
+        inner = None
+        at_edge = clear_edge = False
         if record.tuning:
             *_, second, inner = sorted(c["validation_metric"] for c in record.tuning.candidates)
             at_edge = bool(record.tuning.at_edge)
@@ -163,13 +204,16 @@ def _tuning(name: str) -> pd.DataFrame:
 
 
 def stored(name: str, column: str = "test_metric") -> pd.DataFrame:
-    """A row for each table and a column for each method."""
+    """Read one figure from a part's CSV file, with a row per table and a column per method."""
     summary = pd.read_csv(FOLDER / f"{name}.csv")
     return summary.pivot(index="dataset", columns="objective", values=column)
 
 
 def run_few_rows() -> None:
-    """Question 15. Only the figures are kept, table by table."""
+    """Fit the methods to few training rows, for question 15, and write few_rows.csv.
+
+    The runs are not stored. Each table's mean figures are cached, so that the work can resume.
+    """
     for entry in entries("two_classes"):
         path = CACHE / "few_rows" / f"{entry.name}.csv"
         if path.exists() or len(load(entry).rows) < SMALLER_CAP:
@@ -177,10 +221,16 @@ def run_few_rows() -> None:
         frames = []
         for noise, rows in product((0.0, 0.2), FEW_ROWS):
             study = aucopt.compare(
-                load(entry, SMALLEST_CAP), _tuned("logistic pairwise_logistic pairwise_sigmoid"),
-                train_rows=[rows], split={"name": "holdout", "label_noise": noise}, seeds=range(5),
-                tune=True, n_jobs=-1, review=False, progress=False,
-            )  # fmt: skip
+                load(entry, SMALLEST_CAP),
+                _with_study_grids("logistic pairwise_logistic pairwise_sigmoid"),
+                train_rows=[rows],
+                split={"name": "holdout", "label_noise": noise},
+                seeds=range(5),
+                tune=True,
+                n_jobs=-1,
+                review=False,
+                progress=False,
+            )
             means = study.runs().groupby("objective")["test_auc"].agg(["mean", "count"])
             frames.append(means.reset_index().assign(dataset=entry.name, noise=noise, rows=rows))
         write_whole(path, csv_bytes(pd.concat(frames).round(6)))

@@ -1,4 +1,4 @@
-"""Write the tutorial's files of invented loans.
+"""Write the tutorial's files of invented loans into docs/examples/.
 
 python -m experiments.tutorials.data
 """
@@ -11,8 +11,8 @@ from experiments.common.paths import DOCS
 FOLDER = DOCS / "examples"
 
 
-def dated_book() -> None:
-    """Three years of loans, with a bureau's score that knows less than the columns do."""
+def write_dated_book() -> None:
+    """Write book.csv: three years of loans, with a bureau's score that ignores some columns."""
     rng = np.random.default_rng(1)
     n = 4000
     days = np.sort(rng.integers(0, 3 * 365, n))
@@ -36,7 +36,8 @@ def dated_book() -> None:
     pd.DataFrame(book).to_csv(FOLDER / "book.csv", index=False)
 
 
-def untidy_loans() -> None:
+def write_untidy_loans() -> None:
+    """Write loans.csv and new_loans.csv, with a real export's flaws, such as decimal commas."""
     rng = np.random.default_rng(0)
     n = 608
     income = rng.lognormal(10.5, 0.4, n).round()
@@ -67,5 +68,5 @@ def untidy_loans() -> None:
 
 
 if __name__ == "__main__":
-    untidy_loans()
-    dated_book()
+    write_untidy_loans()
+    write_dated_book()

@@ -1,4 +1,4 @@
-"""Follows the tutorials as they are written, and keeps the figures that they show.
+"""Run the tutorials' code as it is written, and copy the figures that they show into docs/.
 
 python -m experiments.tutorials.figures
 """
@@ -17,11 +17,12 @@ TUTORIALS = ("tutorial.md", "new-loss.md", "other-targets.md")
 
 
 def blocks(page: Path, language: str) -> str:
+    """Return all the fenced code blocks of one language in a Markdown page, joined together."""
     return "".join(re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S))
 
 
 def in_shell(script: str, folder: Path) -> None:
-    """With this Python's commands first on the path."""
+    """Run a Bash script in a folder, with this Python environment's commands first on the path."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | {"PATH": path}, check=True)
 
@@ -34,7 +35,7 @@ def main() -> None:
             in_shell(blocks(page, "bash"), folder)
             subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
             for study, name in re.findall(r"\]\(figures/(\w+)/(.+?)\)", page.read_text("utf-8")):
-                # The shortest, since "roc-differences" holds "differences" too.
+                # Take the shortest name, since "roc-differences" matches "differences" too.
                 found = folder.glob(f"results/{study}/figures/*{Path(name).stem}*.png")
                 drawn = min(found, key=lambda path: len(path.name))
                 (DOCS / "figures" / study).mkdir(parents=True, exist_ok=True)

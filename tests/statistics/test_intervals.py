@@ -24,7 +24,7 @@ Y = np.arange(300) % 3 == 0
 
 
 class Own(aucopt.Metric):
-    """AUC, of which nothing is declared."""
+    """The AUC as a user would write it, with no formula for its variance or its influences."""
 
     def __call__(self, target, scores, weights):
         return AUC(target, scores, weights)

@@ -38,7 +38,7 @@ def test_a_table_that_is_not_as_listed_is_refused(change, message, visits):
 
 def test_a_leak_stops_the_study_until_it_is_dropped(visits, monkeypatch):
     leaky = visits.assign(bill_paid=100 * visits["ill"] + visits["weight"])
-    monkeypatch.setattr(catalogue, "_cached", lambda _: leaky)
+    monkeypatch.setattr(catalogue, "_read_cached", lambda _: leaky)
     with pytest.raises(SystemExit, match=r"may leak its labels.*bill_paid"):
         load(ENTRY)
     assert list(load(replace(ENTRY, leaks=["bill*"])).features) == ["age", "weight", "ward"]
