@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +16,11 @@ from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
 from aucopt.core.errors import InputError, listing
 from aucopt.core.linear import linear_scores, without_large_offsets
+from aucopt.estimators.traits import Traits, is_users_loss
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
 from aucopt.metrics.many import many_target
-from aucopt.pairs.target import BinaryTarget, Target
+from aucopt.pairs.target import BinaryTarget, Kind, Target
 from aucopt.solvers.result import Result, Step, Trace
 
 ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -39,12 +40,42 @@ _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
 
 
 class Estimator(BaseEstimator):
-    """One fit, to a `Target`. `Ranker` and `PairsEstimator` are its two faces to scikit-learn."""
+    """The base class of aucopt's estimators, each of which fits a score to a `Target`.
 
-    # How groups weigh in the mean.
+    `Ranker` presents that fit to scikit-learn as a classifier, and `PairsEstimator` as an estimator
+    that takes `event` and `within`.
+
+    A subclass declares what it is and what it needs, and no other file lists it. The class
+    attributes below also hold for a user's subclass. `traits`, `refusal` and `check_ready` are
+    trusted for aucopt's own classes alone. After a fit, a study stores `coef_`, `booster_` or
+    `network_`, and calibrates on the rows in `held_out_` if there are any. An estimator with a
+    method ``matching_alpha(l2, target, weights)`` gets its `alpha` from the study's `l2`.
+    """
+
+    # The optional libraries that the fit uses. A stored run is reused only with the same versions.
+    needs_libraries: ClassVar[tuple[str, ...]] = ()
+    # Whether `fit` takes a study's groups, grades or censored times whole, as ``target=``.
+    takes_a_target: ClassVar[bool] = False
+    # Whether a study should fit a copy to each of many classes or labels, even inside a pipeline.
+    # The trait `has_an_output_per_score` overrules this.
+    prefers_separate_fits: ClassVar[bool] = False
+
+    # How groups weigh in the mean over pairs: by their rows, by their pairs, or equally.
     average = "rows"
 
+    def traits(self) -> Traits:
+        """Return what a study may assume of this estimator, under its present settings."""
+        return Traits()
+
+    def refusal(self, target: Target) -> str | None:
+        """Return any reason of the estimator's own not to fit a target, as `Adapter` words it."""
+        return None
+
+    def check_ready(self, kind: Kind) -> None:
+        """Raise an InputError before a study starts, if its fits would fail on this machine."""
+
     def _check_settings(self) -> None:
+        """Raise an InputError if a setting is not valid. Every fit calls this first."""
         raise NotImplementedError
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
@@ -103,8 +134,10 @@ class Estimator(BaseEstimator):
 class Ranker(ClassifierMixin, Estimator):
     """A scorer fitted to rank positives above negatives. AUC does not fix its intercept."""
 
-    # Whether a study may hand it groups, grades or censored times.
-    _fits_any_pairs = False
+    takes_a_target = True
+    prefers_separate_fits = True
+    # Whether the fit also serves groups, grades, censored times and more than two classes.
+    fits_any_pairs: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -127,11 +160,11 @@ class Ranker(ClassifierMixin, Estimator):
         for name in ("classes_", "estimators_"):
             self.__dict__.pop(name, None)
         shape = () if y is None else np.asarray(y).shape
-        if self._fits_any_pairs and len(shape) == 2 and shape[1] > 1:
+        if self.fits_any_pairs and len(shape) == 2 and shape[1] > 1:
             X, many = validate_data(self, X, **ROW_LAYOUT), many_target(y, shape[1])[0]
             return self._fit_each(X, many, sample_weight)
         X, labels = validate_data(self, X, y, **ROW_LAYOUT)
-        if self._fits_any_pairs and target is None and len(classes := _classes(labels)) > 2:
+        if self.fits_any_pairs and target is None and len(classes := _classes(labels)) > 2:
             self.classes_ = classes
             return self._fit_each(X, many_target(labels, len(classes))[0], sample_weight)
         weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
@@ -140,7 +173,7 @@ class Ranker(ClassifierMixin, Estimator):
             target = BinaryTarget(labels == self.classes_[1])
             if weights is not None:
                 require_weight_in_both_classes(target.positive, weights)
-        elif not self._fits_any_pairs:
+        elif not self.fits_any_pairs:
             raise InputError(f"{type(self).__name__} does not fit {target.kind}.")
         return self._fit_weighted(X, target, weights)
 
@@ -189,11 +222,17 @@ class Ranker(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self._fits_any_pairs
+        tags.classifier_tags.multi_class = self.fits_any_pairs
         return tags
 
 
 class LinearRanker(Ranker):
+    """A `Ranker` whose score is a weighted sum of the features."""
+
+    def traits(self) -> Traits:
+        has_a_users_loss = hasattr(self, "loss") and is_users_loss(self.loss)
+        return Traits(family="linear", is_random=hasattr(self, "random_state") or has_a_users_loss)
+
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         raise NotImplementedError
 

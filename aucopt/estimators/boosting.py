@@ -9,11 +9,13 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_integer, check_number
 from aucopt.core.importing import locate
 from aucopt.estimators.base import Ranker, generator, sign_vector
+from aucopt.estimators.refusals import NEEDS_CENSORED_TIMES
+from aucopt.estimators.traits import Traits, is_users_loss
 from aucopt.losses.boosting import BoostingObjective
 from aucopt.losses.by_row import rows_of
 from aucopt.losses.cox import CoxLoss
 from aucopt.metrics.inputs import with_mean_one
-from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.pairs.target import CensoredTarget, Kind, Target
 from aucopt.solvers.result import Trace
 
 # From scores to the loss, its gradient and its curvature.
@@ -57,7 +59,7 @@ class PairwiseBoosting(Ranker):
     [False, True, False]
     """
 
-    _fits_any_pairs = True
+    fits_any_pairs = True
     needs_libraries = ("lightgbm",)
 
     def __init__(
@@ -83,6 +85,25 @@ class PairwiseBoosting(Ranker):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @property
+    def _is_cox(self) -> bool:
+        return isinstance(self.loss, str) and self.loss == "cox"
+
+    def traits(self) -> Traits:
+        return Traits(
+            family="trees",
+            uses_usual_loss=self._is_cox,
+            is_random=is_users_loss(self.loss),
+            bins_from_a_sample=True,
+        )
+
+    def refusal(self, target: Target) -> str | None:
+        return NEEDS_CENSORED_TIMES if self._is_cox and target.type != "censored" else None
+
+    def check_ready(self, kind: Kind) -> None:
+        if not kind.has_roc_curve:
+            locate("lightgbm")
+
     def _check_settings(self) -> None:
         for name, least in (("n_estimators", 1), ("num_leaves", 2), ("min_child_samples", 0)):
             check_integer(name, getattr(self, name), least)
@@ -90,7 +111,7 @@ class PairwiseBoosting(Ranker):
         check_number("reg_lambda", self.reg_lambda, zero=True)
 
     def _objective(self, target: Target, weights: Floats | None) -> Objective:
-        if isinstance(self.loss, str) and self.loss == "cox":
+        if self._is_cox:
             if not isinstance(target, CensoredTarget):
                 raise InputError('loss="cox" needs censored times.')
             return CoxLoss(target, weights)

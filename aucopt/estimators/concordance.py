@@ -12,6 +12,7 @@ from aucopt.core.linear import linear_scores
 from aucopt.estimators.base import ROW_LAYOUT, Estimator
 from aucopt.estimators.direct import ZeroOneLoss
 from aucopt.estimators.pairwise import PenalisedLoss
+from aucopt.estimators.traits import Traits, is_users_loss
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.targets import pairs_of
@@ -148,6 +149,14 @@ class ConcordanceRanker(PenalisedLoss, ZeroOneLoss, PairsEstimator):
     @property
     def _is_search(self) -> bool:
         return isinstance(self.loss, str) and self.loss == "zero_one"
+
+    def traits(self) -> Traits:
+        anneals = self._is_search and self.search == "line"
+        return Traits(
+            family="linear",
+            is_random=anneals or is_users_loss(self.loss),
+            refuses_directions=self._is_search,
+        )
 
     def _check_settings(self) -> None:
         super()._check_settings()

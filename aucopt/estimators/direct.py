@@ -83,7 +83,7 @@ class NelderMeadAUC(ZeroOneLoss, LinearRanker):
     [1, 0]
     """
 
-    _fits_any_pairs = True
+    fits_any_pairs = True
 
     def __init__(
         self, *, max_iter: int = 1000, restarts: int = 0, ties: str = "strict", tol: float = 1e-8
@@ -125,7 +125,7 @@ class AUCSearch(ZeroOneLoss, LinearRanker):
     True
     """
 
-    _fits_any_pairs = True
+    fits_any_pairs = True
 
     def __init__(self, *, effort: float = 1.0, l2: float = 0.0, random_state: Any = 0) -> None:
         self.l2 = l2

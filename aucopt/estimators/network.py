@@ -15,18 +15,19 @@ from aucopt.core.importing import locate
 from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.estimators.base import Ranker, generator
 from aucopt.estimators.networks.batches import batches, hold_out
+from aucopt.estimators.traits import Traits
 from aucopt.losses.margin import NAMED, as_loss
 from aucopt.metrics.choice import as_metric
 from aucopt.metrics.inputs import weight_vector
 from aucopt.metrics.many import many_target
 from aucopt.metrics.targets import target_of
 from aucopt.pairs.many import AgainstTheRest
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import Kind, Target
 from aucopt.scorers.portable import NetworkShape
 from aucopt.solvers.result import Trace, paths_wanted
 
-USUAL_LOSSES = ("cross_entropy", "squared_error", "cox")
-_OF_CURVES = ("auc_margin", "average_precision")
+_USUAL_LOSSES = ("cross_entropy", "squared_error", "cox")
+_CURVE_LOSSES = ("auc_margin", "average_precision")
 _HIDDEN = (64, 32)
 
 
@@ -74,6 +75,8 @@ class NetworkRanker(Ranker):
     module_ : torch.nn.Module
         At its best epoch, on the CPU.
     best_epoch_ : int
+    held_out_ : ndarray of int
+        The positions of the held-out rows, among the rows whose weight is not zero.
     n_iter_ : int
         The epochs that ran.
     converged_ : bool
@@ -87,7 +90,8 @@ class NetworkRanker(Ranker):
     True
     """
 
-    _fits_any_pairs = stops_by_metric = True
+    fits_any_pairs = True
+    stops_by_metric = True
     needs_libraries = ("torch",)
 
     def __init__(
@@ -125,17 +129,36 @@ class NetworkRanker(Ranker):
         self.metric = metric
         self.random_state = random_state
 
-    def _mix(self, usual: str = "cross_entropy") -> list[tuple[Any, float]]:
-        given = self.loss if isinstance(self.loss, Mapping) else {self.loss or usual: 1.0}
-        for loss, weight in given.items():
-            check_number(f"The weight of {loss} in loss", weight, zero=True)
-            if isinstance(loss, str) and "." not in loss:
-                check_choice("loss", loss, [*USUAL_LOSSES, *_OF_CURVES, *NAMED])
-            else:
-                as_loss(loss)
-        if not any(given.values()):
-            raise InputError("loss needs a weight above 0, as in {'logistic': 1}.")
-        return [(loss, float(weight)) for loss, weight in given.items() if weight]
+    def traits(self) -> Traits:
+        losses = [loss for loss, weight in _loss_weights(self.loss).items() if weight]
+        return Traits(
+            family="network",
+            uses_usual_loss=len(losses) == 1 and losses[0] in _USUAL_LOSSES,
+            needs_a_matrix=self.module is None,
+            # It trains on the horizon's two classes, but early stopping needs the full times.
+            takes_a_horizon=True,
+            has_an_output_per_score=True,
+            remedy="Raise its max_epochs or its learning_rate.",
+            why_not_portable="The module's state_dict holds more than dense tensors.",
+        )
+
+    def refusal(self, target: Target) -> str | None:
+        target = _training_target(self.loss, target, None)[0]
+        usual = _usual_loss(target)
+        has_curves = target.kind.has_curves or target.type == "ovo"
+        for loss, _ in _weighted_losses(self.loss, usual):
+            lacks_curves = loss in _CURVE_LOSSES and not has_curves
+            is_for_another_target = loss in _USUAL_LOSSES and loss != usual
+            if lacks_curves or is_for_another_target:
+                return f"has the loss {loss}"
+        if self.class_weight and not target.has_classes:
+            return "has a class_weight"
+        if self.positives_per_batch and (target.flags is None or target.within is not None):
+            return "has positives_per_batch"
+        return None
+
+    def check_ready(self, kind: Kind) -> None:
+        self._check_settings()  # This also reports a missing PyTorch.
 
     def _check_settings(self) -> None:
         locate("torch")  # If it is missing, this names the extra.
@@ -149,7 +172,7 @@ class NetworkRanker(Ranker):
         check_number("learning_rate", self.learning_rate)
         check_number("weight_decay", self.weight_decay, zero=True)
         check_number("validation_share", self.validation_share, below=1)
-        losses = [loss for loss, _ in self._mix()]
+        losses = [loss for loss, _ in _weighted_losses(self.loss)]
         for name, loss in (("class_weight", "cross_entropy"), ("margin", "auc_margin")):
             if getattr(self, name) is not None and loss not in losses:
                 raise InputError(f'{name} applies to loss="{loss}" alone; remove it.')
@@ -173,27 +196,6 @@ class NetworkRanker(Ranker):
         if tuple(self.hidden) != _HIDDEN:
             raise InputError("hidden is for the perceptron; with module=, remove it.")
 
-    def _trained_on(self, target: Target, weights: Floats | None) -> tuple[Target, Floats | None]:
-        """At a horizon, Cox's loss takes the full times, and any other two weighted classes."""
-        is_cox = any(loss == "cox" for loss, _ in self._mix())
-        return (target, weights) if is_cox else target.as_classes(weights)
-
-    def _why_not(self, target: Target) -> str | None:
-        """In words that follow its name."""
-        target = self._trained_on(target, None)[0]
-        usual = _usual_loss(target)
-        for loss, _ in self._mix(usual):
-            lacks_curves = (
-                loss in _OF_CURVES and not target.kind.has_curves and target.type != "ovo"
-            )
-            if lacks_curves or (loss in USUAL_LOSSES and loss != usual):
-                return f"has the loss {loss}"
-        if self.class_weight and not target.has_classes:
-            return "has a class_weight"
-        if self.positives_per_batch and (target.flags is None or target.within is not None):
-            return "has positives_per_batch"
-        return None
-
     def fit(
         self,
         X: Any,
@@ -213,7 +215,7 @@ class NetworkRanker(Ranker):
         X = self._items(X, reset=True)
         if target is None:
             target = self._target_of(as_columns(y), as_columns(event), as_columns(within), ordered)
-        if reason := self._why_not(target):
+        if reason := self.refusal(target):
             raise InputError(f"This NetworkRanker {reason}, and does not fit {target.kind}.")
         if sample_weight is not None:
             sample_weight = weight_vector(as_columns(sample_weight), X.shape[0])
@@ -292,9 +294,9 @@ class NetworkRanker(Ranker):
 
         metric = as_metric(self.metric or ("auc_at" if target.kind.horizon else "auc"))
         metric.check(target.kind)
-        given, (target, mass) = target, self._trained_on(target, weights)
+        given, (target, mass) = target, _training_target(self.loss, target, weights)
         held_out, train = hold_out(target, self.validation_share, rng)
-        self._held_out = held_out
+        self.held_out_ = held_out
         judged = given.take(held_out), None if weights is None else weights[held_out]
         self.network_ = network = self._started(X, target, rng)
         trace, best, self.best_epoch_, kept = Trace(), -np.inf, 0, {}
@@ -302,7 +304,10 @@ class NetworkRanker(Ranker):
         self._stages = []
         with network.at_work() as device:
             optimiser = self._optimiser(X, device)
-            mix, is_balanced = self._mix(_usual_loss(target)), bool(self.class_weight)
+            mix, is_balanced = (
+                _weighted_losses(self.loss, _usual_loss(target)),
+                bool(self.class_weight),
+            )
             loss = BatchLoss(mix, target, mass, is_balanced, self.margin, device)
             for epoch in range(1, self.max_epochs + 1):
                 network.module.train()
@@ -353,6 +358,37 @@ class NetworkRanker(Ranker):
 
     def _scores(self, X: Matrix) -> Floats:
         return self.network_(X)
+
+
+def _loss_weights(setting: Any, default: str = "cross_entropy") -> Mapping[Any, Any]:
+    """Return a network's `loss` setting as a mapping from each loss to its weight."""
+    return setting if isinstance(setting, Mapping) else {setting or default: 1.0}
+
+
+def _weighted_losses(setting: Any, default: str = "cross_entropy") -> list[tuple[Any, float]]:
+    """Check a network's `loss` setting, and return its losses with their positive weights."""
+    given = _loss_weights(setting, default)
+    for loss, weight in given.items():
+        check_number(f"The weight of {loss} in loss", weight, zero=True)
+        if isinstance(loss, str) and "." not in loss:
+            check_choice("loss", loss, [*_USUAL_LOSSES, *_CURVE_LOSSES, *NAMED])
+        else:
+            as_loss(loss)
+    if not any(given.values()):
+        raise InputError("loss needs a weight above 0, as in {'logistic': 1}.")
+    return [(loss, float(weight)) for loss, weight in given.items() if weight]
+
+
+def _training_target(
+    loss_setting: Any, target: Target, weights: Floats | None
+) -> tuple[Target, Floats | None]:
+    """Return the target and the weights on which a network with this loss trains.
+
+    Censored times with a horizon become two weighted classes, except under Cox's loss.
+    """
+    if any(loss == "cox" for loss, _ in _weighted_losses(loss_setting)):
+        return target, weights
+    return target.as_classes(weights)
 
 
 def _usual_loss(target: Target) -> str:

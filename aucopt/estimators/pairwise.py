@@ -132,7 +132,7 @@ class PairwiseRanker(PenalisedLoss, LinearRanker):
     [[1.0, 0.0]]
     """
 
-    _fits_any_pairs = True
+    fits_any_pairs = True
 
     def __init__(
         self,

@@ -5,15 +5,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
-from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import validate_data
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_flag, check_number
-from aucopt.estimators.base import ROW_LAYOUT, sign_vector
+from aucopt.estimators.base import ROW_LAYOUT, Estimator, sign_vector
 from aucopt.estimators.concordance import PairsEstimator
+from aucopt.estimators.refusals import NEEDS_AN_ORDERED_TARGET, NEEDS_CENSORED_TIMES
+from aucopt.estimators.traits import Traits
 from aucopt.losses.cox import CoxLoss
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import weight_vector
@@ -23,13 +24,16 @@ from aucopt.pairs.target import CensoredTarget, OrderedTarget, Target
 from aucopt.solvers.pointwise import minimise_signed
 
 
-class SignedLogistic(BaseEstimator):
+class SignedLogistic(Estimator):
     """scikit-learn's `LogisticRegression` objective, under sign constraints."""
 
     def __init__(self, signs: list[int], C: float, class_weight: Any) -> None:
         self.signs = signs
         self.C = C
         self.class_weight = class_weight
+
+    def traits(self) -> Traits:
+        return Traits(family="linear", is_random=False)
 
     def fit(self, X: Floats, y: Any, sample_weight: Floats | None = None) -> Self:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
@@ -59,6 +63,17 @@ class RidgeRegression(PairsEstimator):
         self.alpha = alpha
         self.on_ranks = on_ranks
         self.signs = signs
+
+    def traits(self) -> Traits:
+        return Traits(
+            family="linear",
+            uses_usual_loss=not self.on_ranks,
+            learns_an_offset=True,
+            is_random=False,
+        )
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "ordered" else NEEDS_AN_ORDERED_TARGET
 
     def _check_settings(self) -> None:
         check_number("alpha", self.alpha, zero=True)
@@ -102,6 +117,23 @@ class CoxRegression(PairsEstimator):
     def __init__(self, alpha: float = 0.0, signs: Any = None) -> None:
         self.alpha = alpha
         self.signs = signs
+
+    def traits(self) -> Traits:
+        return Traits(
+            family="linear",
+            uses_usual_loss=True,
+            is_random=False,
+            remedy="With no penalty it may have no optimum. Give it one, such as alpha=1.",
+        )
+
+    def refusal(self, target: Target) -> str | None:
+        return None if target.type == "censored" else NEEDS_CENSORED_TIMES
+
+    def matching_alpha(self, l2: float, target: Target, weights: Floats | None) -> float:
+        """Return the `alpha` that shrinks as much as `l2` does under the pairwise logistic loss."""
+        assert isinstance(target, CensoredTarget)
+        events = target.n_positive if weights is None else weights @ target.event
+        return float(2 * l2 * events)
 
     def _check_settings(self) -> None:
         check_number("alpha", self.alpha, zero=True)

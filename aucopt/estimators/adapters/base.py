@@ -35,11 +35,30 @@ _SOLVER_FACTS = {
 
 
 class Adapter:
-    """What a study may assume of an estimator, and how it fits and scores it.
+    """The interface through which a study fits and scores an estimator of any library.
 
-    This class follows scikit-learn's conventions and takes the safe answer to everything else:
-    the estimator is random, it can overfit, and it does not report convergence. A subclass states
-    what is known of one library.
+    This class follows scikit-learn's conventions and takes the safe answer to everything else: the
+    fit is random, it can overfit, and it does not report convergence. A subclass states what is
+    known of one library, by overriding methods and by setting these attributes:
+
+    - `family` names the kind of model, if it is known. Losses are compared within a family, and a
+      "linear" model with ample rows is taken not to overfit.
+    - `uses_usual_loss` is true for the loss that users fit anyway: log loss, squared error or Cox's
+      partial likelihood.
+    - `warns_unless_converged` is true if a fit that gives no ConvergenceWarning has converged.
+    - `penalty_setting` names the estimator's own penalty, such as `C`. If an objective leaves that
+      setting empty and has the key `l2`, the study calls `match_penalty`. This attribute is read
+      from the class.
+    - `needs_a_matrix` is true if the estimator takes only rows and columns. Otherwise it gets
+      images and other arrays in their own shape.
+    - `takes_a_horizon` is true if the estimator turns censored times into "event by the horizon or
+      not" by itself. Otherwise the study does that, and gives it two weighted classes.
+    - `has_an_output_per_score` is true if one fit gives a score for every class or label, even for
+      those that the training rows lack, as a network does.
+    - `network` is set by `fit` to the trained PyTorch scorer, if there is one, so that the study
+      can store its weights.
+    - `held_out_rows` is set by `fit` to the positions in X of any rows that it kept out of
+      training, so that the study can calibrate on them.
 
     Parameters
     ----------
@@ -55,20 +74,13 @@ class Adapter:
     (True, False)
     """
 
-    # Whether a fit that gives no ConvergenceWarning has converged.
-    warns_unless_converged = False
-    # The kind of model, if known. Losses are compared within a family, and ample rows keep a
-    # "linear" one from overfitting.
     family: str | None = None
-    # Whether its loss is the one that users fit anyway: log loss, squared error or Cox's.
     uses_usual_loss = False
-    # The estimator's own penalty. If that is None, the key `l2` of its objective sets it.
+    warns_unless_converged = False
     penalty_setting: ClassVar[str | None] = None
-    # Whether it is known to need rows and columns. Any other gets images and the like as they are.
     needs_a_matrix = False
-    # Whether it deals with a target's horizon itself, in place of being given two weighted classes.
     takes_a_horizon = False
-    # After a network's fit: its scorer, and the places of the rows that it did not train on.
+    has_an_output_per_score = False
     network: Any = None
     held_out_rows: Any = None
 

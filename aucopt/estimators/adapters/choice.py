@@ -12,15 +12,7 @@ from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import LightGbm, LightGbmSubclass
-from aucopt.estimators.adapters.own import (
-    OwnBoosting,
-    OwnConcordance,
-    OwnCox,
-    OwnFace,
-    OwnLinear,
-    OwnNetwork,
-    OwnRidge,
-)
+from aucopt.estimators.adapters.own import own_adapter_class
 from aucopt.estimators.adapters.scikit_learn import (
     HistogramBoosting,
     LinearSvm,
@@ -28,7 +20,7 @@ from aucopt.estimators.adapters.scikit_learn import (
     ScikitLearn,
     ScikitSurvival,
 )
-from aucopt.estimators.base import Ranker
+from aucopt.estimators.base import Estimator
 from aucopt.estimators.pipelines import is_search, parts_of, steps_of, weight_arguments
 from aucopt.pairs.target import Kind, Target
 
@@ -124,14 +116,9 @@ class PipelineAdapter(_Wrapper):
         return self._inner.converged(caught)
 
 
-# By package and class; None stands for the package's other classes.
-_ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
-    ("aucopt", "PairwiseBoosting"): OwnBoosting,
-    ("aucopt", "ConcordanceRanker"): OwnConcordance,
-    ("aucopt", "CoxRegression"): OwnCox,
-    ("aucopt", "NetworkRanker"): OwnNetwork,
-    ("aucopt", "RidgeRegression"): OwnRidge,
-    ("aucopt", None): OwnLinear,
+# Other libraries' classes cannot declare traits, so they are listed here by package and class.
+# None stands for the package's other classes.
+_LIBRARY_ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
     ("lightgbm", "LGBMClassifier"): LightGbm,
     ("lightgbm", "LGBMRanker"): LightGbm,
     ("lightgbm", "LGBMRegressor"): LightGbm,
@@ -157,13 +144,17 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
         return SearchAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):
         return LightGbmSubclass(estimator)
-    known = adapter_class(type(estimator))
-    return (OwnFace if known is Adapter and isinstance(estimator, Ranker) else known)(estimator)
+    return adapter_class(type(estimator))(estimator)
 
 
 def adapter_class(kind: Any) -> type[Adapter]:
-    package, name = (
-        str(getattr(kind, "__module__", "")).partition(".")[0],
-        getattr(kind, "__name__", ""),
-    )
-    return _ADAPTERS.get((package, name)) or _ADAPTERS.get((package, None), Adapter)
+    """Return the adapter class for the estimator class `kind`.
+
+    The choice goes by the package that defines the class, so a user's subclass inherits nothing
+    of what is known of its parent.
+    """
+    if isinstance(kind, type) and issubclass(kind, Estimator):
+        return own_adapter_class(kind)
+    package = str(getattr(kind, "__module__", "")).partition(".")[0]
+    of_package = _LIBRARY_ADAPTERS.get((package, None), Adapter)
+    return _LIBRARY_ADAPTERS.get((package, getattr(kind, "__name__", "")), of_package)

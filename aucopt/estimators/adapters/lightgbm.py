@@ -8,6 +8,7 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+from aucopt.estimators.refusals import NEEDS_AN_ORDERED_TARGET
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import Kind, Target
 from aucopt.scorers.portable import Portable
@@ -104,7 +105,7 @@ class LightGbmOnRanks(LightGbm):
     uses_usual_loss = False
 
     def refusal(self, target: Target) -> str | None:
-        return None if target.type == "ordered" else "needs an ordered target (dataset.ordered)"
+        return None if target.type == "ordered" else NEEDS_AN_ORDERED_TARGET
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         ranks = percentiles(np.asarray(target.for_fitting(), float), weights)

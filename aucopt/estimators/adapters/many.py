@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.estimators.adapters.base import Adapter
-from aucopt.estimators.base import Ranker
+from aucopt.estimators.adapters.own import declares
 from aucopt.estimators.pipelines import parts_of
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, ManyLabels, ManyTarget
@@ -23,20 +23,29 @@ _NO_TREE = Tree([], [], [], [], [0.0])
 
 
 def for_many(one: Adapter, target: ManyTarget, each: bool) -> Adapter:
-    """A classifier that knows many classes, or many labels, is fitted as its users would."""
-    if one.family == "network" and not each:
+    """Wrap the adapter `one` so that it gives a column of scores for each class or label.
+
+    A classifier that supports such a target is fitted once, as its users would fit it. Any other
+    estimator gets a separate two-class fit for each column, and `each` forces that.
+    """
+    if each:
+        return EachColumn(one)
+    if one.has_an_output_per_score:
         return OneNetwork(one)
-    estimator = one.estimator
+    parts = [one.estimator, *parts_of(one.estimator)]
+    if any(declares(part, "prefers_separate_fits") for part in parts):
+        return EachColumn(one)
+    return Jointly(one) if _fits_jointly(one.estimator, target) else EachColumn(one)
+
+
+def _fits_jointly(estimator: Any, target: ManyTarget) -> bool:
+    """Tell from an estimator's scikit-learn tags whether one fit covers all classes or labels."""
     tags = get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
-    known = tags and tags.classifier_tags
+    if tags is None or tags.classifier_tags is None:
+        return not isinstance(target, ManyLabels)
     if isinstance(target, ManyLabels):
-        is_joint = bool(
-            tags and known and (known.multi_label or not tags.target_tags.single_output)
-        )
-    else:
-        is_joint = not known or known.multi_class
-    is_ours = any(isinstance(part, Ranker) for part in (estimator, *parts_of(estimator)))
-    return Jointly(one) if is_joint and not (each or is_ours) else EachColumn(one)
+        return tags.classifier_tags.multi_label or not tags.target_tags.single_output
+    return tags.classifier_tags.multi_class
 
 
 class _Many(Adapter):

@@ -17,6 +17,7 @@ from xgboost import XGBClassifier
 
 import aucopt
 from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.estimators.traits import Traits
 from aucopt.pairs.target import BinaryTarget
 from aucopt.running.fitting import fit_estimator
 
@@ -157,3 +158,23 @@ def test_it_stops_once_the_classes_are_separated():
     assert fit_estimator(
         adapter_for(unpenalised(tol=1e-7).set_params(C=1)), wide, BinaryTarget(Y[:120] == 1), None
     ).converged
+
+
+def test_a_new_estimator_of_ours_is_known_by_what_it_declares_and_a_users_subclass_is_not():
+    class Ours(aucopt.PairwiseLogistic):
+        __module__ = "aucopt.estimators.new"
+
+        def traits(self):
+            return Traits(family="new", is_random=False)
+
+        def refusal(self, target):
+            return "fits nothing"
+
+    class Users(Ours):
+        pass
+
+    ours, users, target = adapter_for(Ours()), adapter_for(Users()), BinaryTarget(Y == 1)
+    assert (ours.family, ours.is_random(X.shape)) == ("new", False)
+    assert ours.refusal(target) == "fits nothing"
+    assert (users.family, users.is_random(X.shape)) == (None, True)
+    assert users.refusal(target) is None
