@@ -11,7 +11,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
+from aucopt.core.messages import Setting
 from aucopt.estimators.pipelines import parts_of
+from aucopt.estimators.refusals import NEEDS_GROUPS
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 from aucopt.scorers.portable import Portable
@@ -129,7 +131,7 @@ class Adapter:
         """Why it cannot fit this target, in words that follow its name; None if it can."""
         kind = target.kind
         if self.is_ranker and not kind.is_within:
-            return "ranks the rows of groups, so it needs dataset.within"
+            return NEEDS_GROUPS
         if kind.is_within and not self.fit_takes("within"):
             takers = [p for p in parts_of(self.estimator) if has_fit_parameter(p, "within")]
             if takers:
@@ -194,7 +196,9 @@ class Adapter:
         if own is not None:
             if np.shape(own) != signs.shape or (np.multiply(own, signs) < 0).any():
                 raise InputError(
-                    f"{key} disagrees with dataset.increasing and decreasing; remove it."
+                    f"{key} disagrees with ",
+                    Setting("dataset.increasing"),
+                    " and decreasing; remove it.",
                 )
             signs = np.where(signs == 0, own, signs)
         self.estimator.set_params(**{key: tuple(signs.astype(int).tolist())})

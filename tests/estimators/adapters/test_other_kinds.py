@@ -13,6 +13,9 @@ from sklearn.preprocessing import FunctionTransformer
 
 import aucopt
 from aucopt.core.errors import InputError
+from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.estimators.regression import CoxRegression, RidgeRegression
+from aucopt.pairs.target import BinaryTarget
 
 ONCE = {"seeds": [0], "progress": False}
 
@@ -38,6 +41,17 @@ def test_a_method_of_another_kind_is_refused_before_any_work(kind, method, messa
     with pytest.raises(InputError, match=message):
         compared(kind, ["pairwise_logistic", method], folder=tmp_path / "study")
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "role"),
+    [(CoxRegression(), "event"), (RidgeRegression(), "ordered"), (lightgbm.LGBMRanker(), "within")],
+)
+def test_a_refusal_is_text_whose_setting_can_be_worded_as_a_flag(estimator, role):
+    reason = adapter_for(estimator).refusal(BinaryTarget(np.array([False, True])))
+    assert f"dataset.{role}" in reason + "."
+    worded = InputError("It ", reason).message.worded({f"dataset.{role}": f"--{role}"})
+    assert worded == f"It {reason}".replace("dataset.", "--")
 
 
 def test_two_classes_refuse_the_others_methods_and_the_others_their_metrics():
