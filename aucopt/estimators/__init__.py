@@ -1,1 +1,1 @@
-"""scikit-learn classifiers, each a loss joined to a solver."""
+"""The scikit-learn estimators, each a loss joined to a solver, and adapters for any library's."""

@@ -1,4 +1,4 @@
-"""What the estimators share: input checks, scoring and the choice of an intercept."""
+"""The base classes of the estimators, with their input checks, scoring and choice of intercept."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,11 +23,12 @@ from aucopt.metrics.many import many_target
 from aucopt.pairs.target import BinaryTarget, Kind, Target
 from aucopt.solvers.result import Result, Step, Trace
 
+# The form into which scikit-learn's `validate_data` puts every feature matrix.
 ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
-
+# This replaces "{attributes}" in the docstring of each subclass of `Ranker`.
 _ATTRIBUTES = """coef_ : ndarray of shape (1, n_features)
-        Or a row for each of many classes or labels.
+        With many classes or labels, there is a row for each.
     intercept_ : ndarray of shape (1,)
         Set after the fit, so that `predict` cuts where TPR − FPR is greatest in training.
     classes_ : ndarray of shape (2,)
@@ -79,43 +80,56 @@ class Estimator(BaseEstimator):
         raise NotImplementedError
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        """Every row has some weight, and None stands for weights of 1."""
+        """Fit the model to checked input. Every weight is positive, or `weights` is None."""
         raise NotImplementedError
 
-    def _begin(self) -> None:
+    def _start_fit(self) -> None:
+        """Start the clock that times a fit's steps, and check the estimator's settings."""
         self._began = working_seconds()
         self._check_settings()
 
     def _fit_weighted(self, X: Matrix, target: Target, weights: Floats | None) -> Self:
+        """Drop the rows of zero weight, and fit the model to the rest."""
         if len(target.labels) != X.shape[0]:
             raise InputError(
                 f"X and y have inconsistent lengths: {X.shape[0]} and {len(target.labels)}."
             )
-        if weights is not None and not weights.any():
-            raise InputError("Every sample_weight is zero.")
-        if weights is not None and not weights.all():
-            X, target, weights = X[weights > 0], target.take(weights > 0), weights[weights > 0]
-        self._fit_target(X, target, None if weights is None or (weights == 1).all() else weights)
+        if weights is not None:
+            if not weights.any():
+                raise InputError("Every sample_weight is zero.")
+            if not weights.all():
+                kept = weights > 0
+                X, target, weights = X[kept], target.take(kept), weights[kept]
+            if (weights == 1).all():
+                weights = None
+        self._fit_target(X, target, weights)
         return self
 
-    def _new_rows(self, X: Matrix) -> Matrix:
+    def _check_new_rows(self, X: Matrix) -> Matrix:
         return validate_data(self, X, reset=False, **ROW_LAYOUT)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
         return tags
 
-    def _timed(self, trace: Trace) -> list[Step]:
+    def _steps_since_start(self, trace: Trace) -> list[Step]:
+        """Return a solver's recorded steps, with their seconds counted from the fit's start."""
         return [{**step, "seconds": step["seconds"] - self._began} for step in trace.steps]
 
-    def _keep(self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray) -> Floats:
-        """Note how the solver fared. `to_coef` turns its points into coefficients."""
+    def _record_result(
+        self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray
+    ) -> Floats:
+        """Store a solver's convergence figures on the estimator, and return its coefficients.
+
+        `to_coef` converts a point in the solver's coordinates to coefficients.
+        """
         self.n_iter_ = result.iterations
         self.n_calls_ = result.calls
         self.converged_ = result.stop.converged
         self.stop_reason_ = str(result.stop)
-        self.trace_ = self._timed(result.trace)
+        self.trace_ = self._steps_since_start(result.trace)
         self._path = [to_coef(point) for point in result.trace.path]
         if not self.converged_:
             warnings.warn(
@@ -127,12 +141,18 @@ class Estimator(BaseEstimator):
         return to_coef(result.point).copy()
 
     def staged_scores(self, X: Matrix) -> Iterator[Floats]:
-        """The scores after each step of `trace_`, for a fit made while `keeping_paths`."""
+        """Yield the scores of X after each step of the fit, as listed in `trace_`.
+
+        The steps are kept only for a fit that was made inside `keeping_paths`.
+        """
         return (linear_scores(X, coef) for coef in self._path)
 
 
 class Ranker(ClassifierMixin, Estimator):
-    """A scorer fitted to rank positives above negatives. AUC does not fix its intercept."""
+    """The base class of classifiers that are fitted to rank positive rows above negative ones.
+
+    The ranking does not fix an intercept, so one is chosen after the fit.
+    """
 
     takes_a_target = True
     prefers_separate_fits = True
@@ -141,7 +161,8 @@ class Ranker(ClassifierMixin, Estimator):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__doc__ = cls.__doc__ and cls.__doc__.replace("{attributes}", _ATTRIBUTES)
+        if cls.__doc__:
+            cls.__doc__ = cls.__doc__.replace("{attributes}", _ATTRIBUTES)
 
     def fit(
         self,
@@ -151,22 +172,25 @@ class Ranker(ClassifierMixin, Estimator):
         *,
         target: Target | None = None,
     ) -> Self:
-        """Fit to two classes, of which the greater label is the positive one.
+        """Fit a score that ranks the rows of the greater label above those of the lesser.
 
-        More classes, or a column of `y` for each label, get a fit each, in `estimators_`.
-        For any other pairs a study gives its `target`, and `predict` then gives the scores.
+        With more than two classes, or a column of `y` for each label, each gets a fit of its own,
+        in `estimators_`. For groups, grades or censored times a study passes `target`, and
+        `predict` then returns the scores.
         """
-        self._begin()
+        self._start_fit()
         for name in ("classes_", "estimators_"):
             self.__dict__.pop(name, None)
         shape = () if y is None else np.asarray(y).shape
         if self.fits_any_pairs and len(shape) == 2 and shape[1] > 1:
-            X, many = validate_data(self, X, **ROW_LAYOUT), many_target(y, shape[1])[0]
-            return self._fit_each(X, many, sample_weight)
+            X = validate_data(self, X, **ROW_LAYOUT)
+            return self._fit_each(X, many_target(y, shape[1])[0], sample_weight)
         X, labels = validate_data(self, X, y, **ROW_LAYOUT)
-        if self.fits_any_pairs and target is None and len(classes := _classes(labels)) > 2:
-            self.classes_ = classes
-            return self._fit_each(X, many_target(labels, len(classes))[0], sample_weight)
+        if self.fits_any_pairs and target is None:
+            classes = _distinct_classes(labels)
+            if len(classes) > 2:
+                self.classes_ = classes
+                return self._fit_each(X, many_target(labels, len(classes))[0], sample_weight)
         weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
         if target is None or target.has_roc_curve:
             self.classes_ = two_classes(labels)
@@ -178,6 +202,7 @@ class Ranker(ClassifierMixin, Estimator):
         return self._fit_weighted(X, target, weights)
 
     def _fit_each(self, X: Matrix, target: Target, sample_weight: ArrayLike | None) -> Self:
+        """Fit a copy of the estimator to each class or label against the rest."""
         check_consistent_length(X, target.labels)
         weights = None if sample_weight is None else weight_vector(sample_weight, X.shape[0])
         contrasts = target.contrasts(weights)
@@ -185,40 +210,47 @@ class Ranker(ClassifierMixin, Estimator):
             raise InputError(
                 "Each class or label needs a positive and a negative row whose weight is not zero."
             )
-        self.estimators_ = fits = [
+        fits = [
             clone(self).fit(X[each.rows], each.target.positive, each.weights) for each in contrasts
         ]
+        self.estimators_ = fits
         if hasattr(fits[0], "coef_"):
-            self.coef_ = np.concatenate([one.coef_ for one in fits])
-        self.intercept_ = np.concatenate([one.intercept_ for one in fits])
-        self.n_iter_ = max(one.n_iter_ for one in fits)
-        self.converged_ = all(one.converged_ for one in fits)
+            self.coef_ = np.concatenate([fit.coef_ for fit in fits])
+        self.intercept_ = np.concatenate([fit.intercept_ for fit in fits])
+        self.n_iter_ = max(fit.n_iter_ for fit in fits)
+        self.converged_ = all(fit.converged_ for fit in fits)
         return self
 
     def _scores(self, X: Matrix) -> Floats:
+        """Return the fitted model's scores for checked rows, without the intercept."""
         raise NotImplementedError
 
     def _set_intercept(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        """Set the intercept so that a score of zero is the threshold with the best TPR − FPR."""
         self.intercept_ = np.zeros(1)
         if target.has_roc_curve:
             self.intercept_ -= roc_curve(target.positive, self._scores(X), weights).best_threshold()
 
     def decision_function(self, X: Matrix) -> Floats:
-        """Raw margins: higher means more likely positive, and above zero is predicted so."""
+        """Return the rows' raw scores, which are above zero for rows predicted to be positive."""
         check_is_fitted(self, "intercept_")
-        X = self._new_rows(X)
+        X = self._check_new_rows(X)
         if hasattr(self, "estimators_"):
-            return np.column_stack([one._scores(X) for one in self.estimators_]) + self.intercept_
+            return np.column_stack([fit._scores(X) for fit in self.estimators_]) + self.intercept_
         return self._scores(X) + self.intercept_[0]
 
     def predict(self, X: Matrix) -> Any:
-        """The positive label where the score is above zero; of many classes, the highest."""
+        """Return the positive label where the score is above zero, and else the negative label.
+
+        With many classes, the highest score wins. With many labels, each is 0 or 1. A fit to
+        groups, grades or times has no labels, and returns its scores.
+        """
         scores = self.decision_function(X)
+        if not hasattr(self, "classes_"):
+            return 1 * (scores > 0) if scores.ndim == 2 else scores
         if scores.ndim == 2:
-            return (
-                self.classes_[scores.argmax(1)] if hasattr(self, "classes_") else 1 * (scores > 0)
-            )
-        return self.classes_[(scores > 0).astype(int)] if hasattr(self, "classes_") else scores
+            return self.classes_[scores.argmax(1)]
+        return self.classes_[(scores > 0).astype(int)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -227,7 +259,7 @@ class Ranker(ClassifierMixin, Estimator):
 
 
 class LinearRanker(Ranker):
-    """A `Ranker` whose score is a weighted sum of the features."""
+    """The base class of ranking classifiers whose score is a weighted sum of the features."""
 
     def traits(self) -> Traits:
         has_a_users_loss = hasattr(self, "loss") and is_users_loss(self.loss)
@@ -244,17 +276,18 @@ class LinearRanker(Ranker):
         return linear_scores(X, self.coef_[0])
 
 
-def _classes(labels: Any) -> Any:
-    kind = "binary"
+def _distinct_classes(labels: Any) -> Any:
+    """Return the sorted distinct labels, and refuse a continuous target."""
     if labels.dtype.kind not in "biu":
         kind = type_of_target(labels, input_name="y", raise_unknown=True)
-    if kind == "continuous":
-        raise InputError("Unknown label type: continuous. Give two class labels.")
+        if kind == "continuous":
+            raise InputError("Unknown label type: continuous. Give two class labels.")
     return np.unique(labels)
 
 
 def two_classes(labels: Any) -> Any:
-    classes = _classes(labels)
+    """Return the negative and the positive label, and refuse any other number of classes."""
+    classes = _distinct_classes(labels)
     if len(classes) > 2:
         raise InputError(
             f"Only binary classification is supported. The labels are {listing(classes)}; "
@@ -266,7 +299,7 @@ def two_classes(labels: Any) -> Any:
 
 
 def dense(X: Matrix, estimator: object, max_width: int) -> Floats:
-    """X as an array, for the estimators that cannot use a wide or sparse table."""
+    """Return X as a dense array, and refuse a table with more than `max_width` columns."""
     if X.shape[1] > max_width:
         raise InputError(
             f"{type(estimator).__name__} takes at most {max_width:,} columns, not {X.shape[1]:,}. "
@@ -276,12 +309,12 @@ def dense(X: Matrix, estimator: object, max_width: int) -> Floats:
 
 
 def generator(random_state: Any) -> np.random.Generator:
-    """A generator from anything that scikit-learn takes as a `random_state`."""
+    """Return a NumPy generator seeded from anything that scikit-learn takes as a `random_state`."""
     return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
 
 
 def content_order(X: Matrix, positive: Flags) -> Indices:
-    """An order of the rows that depends on their content alone, with equal rows side by side.
+    """Return an order of the rows that depends only on their values, with equal rows adjacent.
 
     Seeded draws made in this order treat an integer weight exactly as repeated rows.
     """
@@ -290,7 +323,11 @@ def content_order(X: Matrix, positive: Flags) -> Indices:
 
 
 def merged_rows(X: Matrix, positive: Flags, weights: Floats | None) -> tuple[Matrix, Flags, Floats]:
-    """Each distinct row once, in `content_order`, so a local search sees weights as repeats."""
+    """Merge equal rows of the same class, and return the rows, their classes and summed weights.
+
+    The rows come in `content_order`, so a local search gives the same result for a weight of 2 as
+    for a repeated row.
+    """
     order = content_order(X, positive)
     X, positive = X[order], positive[order]
     differs = np.ravel(abs(X[1:] - X[:-1]).sum(axis=1)) > 0
@@ -300,6 +337,7 @@ def merged_rows(X: Matrix, positive: Flags, weights: Floats | None) -> tuple[Mat
 
 
 def sign_vector(signs: Any, width: int, name: str = "signs") -> Floats:
+    """Check a setting of −1, 0 or 1 for each column, and return it as floats. None gives zeros."""
     if signs is None:
         return np.zeros(width)
     if np.shape(signs) != (width,) or not np.isin(signs, (-1, 0, 1)).all():

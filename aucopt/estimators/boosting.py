@@ -1,4 +1,4 @@
-"""Gradient-boosted trees on a loss over all pairs."""
+"""An estimator of gradient-boosted trees that minimises a loss over all pairs."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -18,7 +18,7 @@ from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 from aucopt.solvers.result import Trace
 
-# From scores to the loss, its gradient and its curvature.
+# A function of the scores that returns the loss, its gradient and its curvature.
 Objective = Callable[[Floats], tuple[float, Floats, Floats]]
 
 
@@ -111,45 +111,62 @@ class PairwiseBoosting(Ranker):
         check_number("reg_lambda", self.reg_lambda, zero=True)
 
     def _objective(self, target: Target, weights: Floats | None) -> Objective:
+        """Return the function that gives the training loss and its derivatives at any scores."""
         if self._is_cox:
             if not isinstance(target, CensoredTarget):
                 raise InputError('loss="cox" needs censored times.')
             return CoxLoss(target, weights)
-        objective, rows = BoostingObjective(self.loss), rows_of(target, weights)
+        objective = BoostingObjective(self.loss)
+        rows = rows_of(target, weights)
 
-        def at(scores: Floats) -> tuple[float, Floats, Floats]:
+        def evaluate(scores: Floats) -> tuple[float, Floats, Floats]:
             gradient, curvature = objective.of_rows(rows, scores)
             return objective.value, gradient, curvature
 
-        return at
+        return evaluate
+
+    def _lightgbm_settings(self, width: int) -> dict[str, Any]:
+        settings = {
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.num_leaves,
+            "min_child_samples": self.min_child_samples,
+            "reg_lambda": self.reg_lambda,
+            "n_jobs": self.n_jobs,
+            "seed": int(generator(self.random_state).integers(2**31)),
+            "verbose": -1,
+            "deterministic": True,
+            "force_col_wise": True,
+            "feature_pre_filter": False,
+        }
+        signs = sign_vector(self.monotone_constraints, width, "monotone_constraints")
+        if signs.any():
+            return {**settings, "monotone_constraints": signs.astype(int).tolist()}
+        return settings
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         weights = None if weights is None else with_mean_one(weights)
-        objective, losses = self._objective(target, weights), []
+        objective = self._objective(target, weights)
+        losses = []
 
         def derivatives(scores: Floats, _: Any) -> tuple[Floats, Floats]:
             value, gradient, curvature = objective(scores)
             losses.append(value)
             return gradient, curvature
 
-        lightgbm, trace = locate("lightgbm"), Trace()
-        shared = ("learning_rate", "num_leaves", "min_child_samples", "reg_lambda", "n_jobs")
-        settings = {name: getattr(self, name) for name in shared}
-        settings |= {"seed": int(generator(self.random_state).integers(2**31)), "verbose": -1}
-        settings |= {"deterministic": True, "force_col_wise": True, "feature_pre_filter": False}
-        signs = sign_vector(self.monotone_constraints, X.shape[1], "monotone_constraints")
-        if signs.any():
-            settings["monotone_constraints"] = signs.astype(int).tolist()
+        lightgbm = locate("lightgbm")
+        settings = self._lightgbm_settings(X.shape[1])
         data = lightgbm.Dataset(X, np.zeros(X.shape[0]), params=settings).construct()
         self.booster_ = lightgbm.Booster({**settings, "objective": "none"}, data)
-        splittable = any(data.feature_num_bin(j) > 1 for j in range(X.shape[1]))
-        for _ in range(self.n_estimators * splittable):
+        can_split = any(data.feature_num_bin(j) > 1 for j in range(X.shape[1]))
+        trace = Trace()
+        for _ in range(self.n_estimators if can_split else 0):
             if self.booster_.update(fobj=derivatives):  # No split is left that gains anything.
                 break
             trace.add(np.empty(0), value=losses[-1])
         self.booster_.free_dataset()
-        self.n_iter_, self.converged_ = len(trace.steps), True
-        self.trace_ = self._timed(trace)
+        self.n_iter_ = len(trace.steps)
+        self.converged_ = True
+        self.trace_ = self._steps_since_start(trace)
         self._set_intercept(X, target, weights)
 
     def _scores(self, X: Matrix) -> Floats:

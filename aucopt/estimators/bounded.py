@@ -1,4 +1,4 @@
-"""Linear scorers under bounded losses, which give up on hopeless rows as AUC itself does."""
+"""Linear rankers under bounded losses, which stop pulling on badly ranked rows, as AUC does."""
 
 from functools import partial
 from typing import Any
@@ -20,14 +20,16 @@ from aucopt.pairs.target import Target
 from aucopt.solvers.problem import Problem, dense_if_narrow
 from aucopt.solvers.quasi_newton import descend, falling_penalties
 
+# The starting coefficients are scaled until the scores have this standard deviation.
 _START_SPREAD = 3.0
 
 
 class PairwiseSigmoid(FixedLoss):
-    """Minimises the mean of ``1/(1 + exp(margin))`` over all pairs, plus ``(l2/2)·|w|²``.
+    """A linear ranker that minimises the mean of ``1/(1 + exp(margin))`` over all pairs.
 
-    The loss is the smooth stand-in for 1 − AUC. The smaller `l2`, the larger the margins and the
-    closer the sigmoid comes to a step, so `l2` is worth tuning.
+    It adds the penalty ``(l2/2)·|w|²``. The loss is a smooth stand-in for 1 − AUC. The smaller
+    `l2`, the larger the margins and the closer the sigmoid comes to a step, so `l2` is worth
+    tuning.
 
     Parameters
     ----------
@@ -38,7 +40,7 @@ class PairwiseSigmoid(FixedLoss):
     tol : float, default 1e-9
         The relative gain of a step at which to stop.
     max_iter : int, default 1000
-        For each penalty on the way down to `l2`.
+        The most iterations at each of the falling penalties that lead to `l2`.
 
     Attributes
     ----------
@@ -60,8 +62,11 @@ class PairwiseSigmoid(FixedLoss):
         super().__init__(l2, signs=signs, tol=tol, max_iter=max_iter)
 
 
-class _ForAMetric(LinearRanker):
-    """From the pairwise logistic fit, down a smooth stand-in for a metric of the curve."""
+class _SmoothedMetricRanker(LinearRanker):
+    """The base class of linear rankers that maximise a smoothed metric, such as the partial AUC.
+
+    The search starts from the pairwise logistic fit.
+    """
 
     l2: float
     signs: Any
@@ -69,7 +74,7 @@ class _ForAMetric(LinearRanker):
     max_iter: int
 
     def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
-        """`odds` is the negatives' weight over the positives'."""
+        """Return the exact metric and its smooth loss. `odds` is negative over positive weight."""
         raise NotImplementedError
 
     def _check_settings(self) -> None:
@@ -83,26 +88,28 @@ class _ForAMetric(LinearRanker):
         start = logistic_start(problem, 0.0, signs)
         start *= _START_SPREAD / (problem.spread(start) or 1.0)
         negatives, positives = np.bincount(target.labels, weights)
-        top, loss = self._metric_and_loss(negatives / positives)
+        metric, loss = self._metric_and_loss(negatives / positives)
         stages = [(loss, l2) for l2 in falling_penalties(float(self.l2))]
-        down = partial(
+        descend_through = partial(
             descend, problem, start=start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
         )
-        result = down(stages)
+        result = descend_through(stages)
         # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
-        first, last = (top(target, X @ coef, weights) for coef in (start, result.point))
-        if last < first and len(stages) > 1:
-            result = min(result, down(stages[-1:]), key=lambda found: found.value)
+        at_start = metric(target, X @ start, weights)
+        at_end = metric(target, X @ result.point, weights)
+        if at_end < at_start and len(stages) > 1:
+            result = min(result, descend_through(stages[-1:]), key=lambda found: found.value)
         self.objective_value_ = result.value
-        return self._keep(result)
+        return self._record_result(result)
 
 
-class PartialAUC(_ForAMetric):
-    """Maximises a smoothed area under the ROC curve up to a false-positive rate.
+class PartialAUC(_SmoothedMetricRanker):
+    """A linear ranker that maximises a smoothed area under the ROC curve up to `max_fpr`.
 
     Parameters
     ----------
     max_fpr : float, default 0.1
+        The false-positive rate up to which the area counts.
     l2 : float, default 1e-4
         The weight of the penalty ``|w|²/2``.
     min_tpr : float, optional
@@ -112,7 +119,7 @@ class PartialAUC(_ForAMetric):
     tol : float, default 1e-9
         The relative gain of a step at which to stop.
     max_iter : int, default 1000
-        For each penalty on the way down to `l2`.
+        The most iterations at each of the falling penalties that lead to `l2`.
 
     Attributes
     ----------
@@ -153,8 +160,8 @@ class PartialAUC(_ForAMetric):
         return PartialAuc(**ends), partial(PartialAucSum, **ends)
 
 
-class PrecisionRanker(_ForAMetric):
-    """Maximises a smoothed average precision over all rows, less ``(l2/2)·|w|²``."""
+class PrecisionRanker(_SmoothedMetricRanker):
+    """A linear ranker that maximises a smoothed average precision, less ``(l2/2)·|w|²``."""
 
     def __init__(
         self, l2: float = 1e-4, *, signs: Any = None, tol: float = 1e-9, max_iter: int = 1000

@@ -1,4 +1,4 @@
-"""A linear score for grouped, ordered and censored targets."""
+"""The linear estimators for grouped, ordered and censored targets."""
 
 from typing import Any, ClassVar, Self
 
@@ -21,12 +21,20 @@ from aucopt.pairs.target import Target
 
 
 def _roles_in(target: Target) -> set[str]:
-    has = {"event": target.type == "censored", "within": target.kind.is_within}
-    return {name for name in has if has[name]}
+    """Return which of the arguments `event` and `within` a target was made with."""
+    roles = set()
+    if target.type == "censored":
+        roles.add("event")
+    if target.kind.is_within:
+        roles.add("within")
+    return roles
 
 
 class PairsEstimator(Estimator):
-    """Its `fit` and `score` take `event` and `within`, also by metadata routing."""
+    """The base class of linear estimators whose `fit` and `score` take `event` and `within`.
+
+    Both arguments can also arrive by scikit-learn's metadata routing.
+    """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"event": True, "within": True}
     __metadata_request__score: ClassVar[dict[str, bool]] = {"event": True, "within": True}
@@ -39,7 +47,7 @@ class PairsEstimator(Estimator):
         event: ArrayLike | None = None,
         within: ArrayLike | None = None,
     ) -> Self:
-        self._begin()
+        self._start_fit()
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -52,9 +60,9 @@ class PairsEstimator(Estimator):
         return self._fit_weighted(X, target, weights)
 
     def predict(self, X: Matrix) -> Floats:
-        """The scores: higher means a larger `y`, or an earlier event."""
+        """Return the rows' scores, where higher means a larger `y` or an earlier event."""
         check_is_fitted(self)
-        return linear_scores(self._new_rows(X), self.coef_)
+        return linear_scores(self._check_new_rows(X), self.coef_)
 
     def score(
         self,
@@ -64,9 +72,10 @@ class PairsEstimator(Estimator):
         event: ArrayLike | None = None,
         within: ArrayLike | None = None,
     ) -> float:
-        """The concordance."""
+        """Return the concordance: the share of pairs that the model's scores order correctly."""
         target, weights = pairs_of(y, event, within, sample_weight)
-        if lacking := sorted(getattr(self, "_fitted_with", set()) - _roles_in(target)):
+        lacking = sorted(getattr(self, "_fitted_with", set()) - _roles_in(target))
+        if lacking:
             raise InputError(
                 f"It was fitted with {lacking[0]}, so score needs that too. In cross-validation "
                 "or a search, turn on sklearn.set_config(enable_metadata_routing=True)."
@@ -77,9 +86,10 @@ class PairsEstimator(Estimator):
 
 
 class ConcordanceRanker(PenalisedLoss, ZeroOneLoss, PairsEstimator):
-    """Minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``, for any pairs.
+    """A linear ranker for grouped, ordered or censored targets, under any loss over all pairs.
 
-    `fit` takes the `y`, `event` and `within` of `concordance`, or scikit-survival's structured `y`.
+    It minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``. `fit` takes the
+    `y`, `event` and `within` of `concordance`, or scikit-survival's structured `y`.
 
     Parameters
     ----------
@@ -172,10 +182,12 @@ class ConcordanceRanker(PenalisedLoss, ZeroOneLoss, PairsEstimator):
             self.coef_ = self._fit_coef(X, target, weights)
             return
         layout = Layout(target.pairs(weights))
-        layout.group_weights(self.average)  # It raises if there is no pair.
+        layout.group_weights(self.average)  # This raises an error if the rows make no pair.
         if self.search == "line":
-            self.coef_ = self._by_annealing(X, target, weights, 0.0, start_l2=self.l2)
+            self.coef_ = self._search_by_annealing(X, target, weights, 0.0, start_l2=self.l2)
         else:
-            self.coef_ = self._by_simplex(X, target, weights, self.tol or 1e-8, self.l2 or 1e-9)
+            self.coef_ = self._search_by_simplex(
+                X, target, weights, self.tol or 1e-8, self.l2 or 1e-9
+            )
         scores = linear_scores(X, self.coef_)
         self.objective_value_ = 1 - concordance_by_row(layout, scores, self.average)

@@ -1,11 +1,13 @@
-"""The four classic convex losses, each a `PairwiseRanker` with no L1 penalty."""
+"""The linear rankers for the four classic convex losses, as `PairwiseRanker`s with a fixed loss."""
 
 from typing import Any
 
 from aucopt.core.errors import check_number
 from aucopt.estimators.pairwise import PairwiseRanker
 
-_DOC = """Minimises the mean of ``{formula}`` over all pairs, plus ``(l2/2)·|w|²``.
+_DOC = """A linear ranker that minimises the mean of ``{formula}`` over all pairs.
+
+    It adds the penalty ``(l2/2)·|w|²``.
 
     Parameters
     ----------
@@ -31,6 +33,8 @@ _DOC = """Minimises the mean of ``{formula}`` over all pairs, plus ``(l2/2)·|w|
 
 
 class FixedLoss(PairwiseRanker):
+    """The base class of linear rankers whose loss is a class attribute, with no L1 penalty."""
+
     l1 = 0
 
     def __init__(
@@ -58,12 +62,14 @@ class PairwiseSquared(FixedLoss):
 
 
 class PairwiseHinge(FixedLoss):
-    """The ranking SVM: the mean of ``max(0, 1 − margin)`` over all pairs, plus ``(l2/2)·|w|²``.
+    """The ranking SVM, which minimises the mean of ``max(0, 1 − margin)`` over all pairs.
+
+    It adds the penalty ``(l2/2)·|w|²``.
 
     Parameters
     ----------
     l2 : float, default 1e-3
-        The weight of the penalty ``|w|²/2``. Above zero, which the bound needs.
+        The weight of the penalty ``|w|²/2``. It must be above zero for the duality gap.
     signs : array-like of shape (n_features,), optional
         As for `PairwiseRanker`.
     tol : float, default 1e-6

@@ -1,4 +1,4 @@
-"""Estimators that maximise the exact 0-1 AUC."""
+"""The estimators that search for the highest exact AUC, with no surrogate loss."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _TIE_CREDIT = {"strict": 0.0, "half": 0.5}
 
 
 class ZeroOneLoss(Estimator):
-    """The two searches on the exact share of won pairs, whatever the pairs."""
+    """A mixin with two searches for coefficients that order the most pairs correctly."""
 
     max_iter: int
     restarts: int
@@ -24,39 +24,58 @@ class ZeroOneLoss(Estimator):
     effort: float
     random_state: Any
 
-    def _by_simplex(
+    def _search_by_simplex(
         self, X: Matrix, target: Target, weights: Floats | None, tol: float, guide_l2: float
     ) -> Floats:
+        """Return coefficients found by Nelder-Mead, which restarts from a logistic fit if worse.
+
+        `guide_l2` is the penalty of that logistic fit.
+        """
         check_integer("max_iter", self.max_iter, 1)
         check_integer("restarts", self.restarts, 0)
         check_choice("ties", self.ties, _TIE_CREDIT)
         result = simplex_search(
-            dense(X, self, MAX_WIDTH), target, weights, average=self.average, guide_l2=guide_l2,
-            tie_credit=_TIE_CREDIT[self.ties], max_iter=self.max_iter, restarts=self.restarts,
+            dense(X, self, MAX_WIDTH),
+            target,
+            weights,
+            average=self.average,
+            guide_l2=guide_l2,
+            tie_credit=_TIE_CREDIT[self.ties],
+            max_iter=self.max_iter,
+            restarts=self.restarts,
             tol=tol,
-        )  # fmt: skip
+        )
         self.minimizer_ = result.point
-        return self._keep(result, lambda point: point[-X.shape[1] :])
+        # For two classes the solver's point begins with an intercept, which is dropped.
+        return self._record_result(result, lambda point: point[-X.shape[1] :])
 
-    def _by_annealing(
+    def _search_by_annealing(
         self, X: Matrix, target: Target, weights: Floats | None, l2: float, start_l2: float
     ) -> Floats:
+        """Return coefficients found by annealing a smoothed AUC and by exact line searches."""
         check_number("effort", self.effort)
         # The search amplifies rounding, and BLAS rounds differently on each thread count.
         with one_blas_thread():
             result = auc_search(
-                dense(X, self, MAX_WIDTH), target, weights, average=self.average, l2=l2,
-                start_l2=start_l2, effort=self.effort, rng=generator(self.random_state),
-            )  # fmt: skip
+                dense(X, self, MAX_WIDTH),
+                target,
+                weights,
+                average=self.average,
+                l2=l2,
+                start_l2=start_l2,
+                effort=self.effort,
+                rng=generator(self.random_state),
+            )
         self.proven_optimal_ = result.stop is Stop.PROVEN_OPTIMAL
-        return self._keep(result)
+        return self._record_result(result)
 
 
 class NelderMeadAUC(ZeroOneLoss, LinearRanker):
-    """Maximises the count of won pairs by Nelder-Mead, starting from zero.
+    """A linear ranker that maximises the count of correctly ordered pairs by Nelder-Mead.
 
-    A search that converges below ordinary logistic regression, or below its own reverse, has
-    stopped on a plateau, and starts again from there.
+    The search starts from zero. If it converges to a lower AUC than ordinary logistic regression
+    has, or than its own negated coefficients have, it has stopped on a plateau. It then starts
+    again from the better point.
 
     Parameters
     ----------
@@ -98,11 +117,11 @@ class NelderMeadAUC(ZeroOneLoss, LinearRanker):
 
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         guide_l2 = 1e-10 if target.has_roc_curve else 1e-3
-        return self._by_simplex(X, target, weights, self.tol, guide_l2)
+        return self._search_by_simplex(X, target, weights, self.tol, guide_l2)
 
 
 class AUCSearch(ZeroOneLoss, LinearRanker):
-    """Maximises the exact training AUC by annealing and exact line searches.
+    """A linear ranker that maximises the exact training AUC by annealing and line searches.
 
     Parameters
     ----------
@@ -136,4 +155,4 @@ class AUCSearch(ZeroOneLoss, LinearRanker):
         check_number("l2", self.l2, zero=True)
 
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
-        return self._by_annealing(X, target, weights, self.l2, start_l2=self.l2)
+        return self._search_by_annealing(X, target, weights, self.l2, start_l2=self.l2)

@@ -1,4 +1,4 @@
-"""Fitting a user's transformer."""
+"""The fitting of a feature transformer that the user supplies."""
 
 from typing import Any
 
@@ -15,7 +15,11 @@ from aucopt.pairs.target import Target
 def fitted_transformer(
     transformer: Any, X: Matrix, target: Target, weights: Floats | None
 ) -> tuple[Any, Matrix]:
-    """A fitted copy, and the training rows as it transforms them, which may be cross-fitted."""
+    """Fit a copy of a user's transformer, and return the copy and the transformed training rows.
+
+    The rows come from `fit_transform`, so a transformer such as a target encoder can cross-fit
+    them.
+    """
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer
 
@@ -25,10 +29,13 @@ def fitted_transformer(
     chain.steps.append(("own", fitted))
     with config_context(enable_metadata_routing=False):
         X = chain.fit_transform(X, target.for_fitting(), **extra)
-    return chain, X.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X, float)
+    X = X.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X, float)
+    return chain, X
 
 
 class _Input:
+    """A pipeline step that makes a matrix dense if the next estimator takes no sparse input."""
+
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
 

@@ -1,4 +1,4 @@
-"""One training loop for any network, so that losses can be compared with all else equal."""
+"""An estimator that trains any PyTorch network under any loss, with all else kept equal."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
-from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.errors import InputError, check_choice, check_integer, check_number, one_line
 from aucopt.core.importing import locate
 from aucopt.core.tensors import as_array, as_columns, finite_items
@@ -27,12 +27,15 @@ from aucopt.scorers.portable import NetworkShape
 from aucopt.solvers.result import Trace, paths_wanted
 
 _USUAL_LOSSES = ("cross_entropy", "squared_error", "cox")
+# These losses need positive and negative rows, and no groups.
 _CURVE_LOSSES = ("auc_margin", "average_precision")
 _HIDDEN = (64, 32)
+# The perceptron is small, so it scores at least this many rows at a time.
+_LEAST_SCORING_BATCH = 8192
 
 
 class NetworkRanker(Ranker):
-    """A PyTorch module of your own, or a perceptron, fitted by AdamW. Needs the `torch` extra.
+    """A neural network, yours or a perceptron, trained by AdamW. Needs the `torch` extra.
 
     A share of the training rows is held out, and the epoch that does best on them is kept. The seed
     fixes those rows, the starting weights and the batches, whatever the loss. Many classes are
@@ -207,24 +210,30 @@ class NetworkRanker(Ranker):
         ordered: bool = False,
         target: Target | None = None,
     ) -> Self:
-        """X has any shape. `y` holds classes, a column for each label, times beside `event`, or
-        values that are `ordered`. A study gives its `target`.
+        """Train the network on X, an array of any shape with one item for each row.
+
+        `y` holds classes, or a column for each label, or times if `event` is given, or amounts if
+        `ordered` is true. A study passes `target` instead.
         """
-        self._begin()
+        self._start_fit()
         self.__dict__.pop("classes_", None)
-        X = self._items(X, reset=True)
+        X = self._checked_input(X, reset=True)
         if target is None:
-            target = self._target_of(as_columns(y), as_columns(event), as_columns(within), ordered)
+            target = self._read_target(
+                as_columns(y), as_columns(event), as_columns(within), ordered
+            )
         if reason := self.refusal(target):
             raise InputError(f"This NetworkRanker {reason}, and does not fit {target.kind}.")
         if sample_weight is not None:
             sample_weight = weight_vector(as_columns(sample_weight), X.shape[0])
         return self._fit_weighted(X, target, sample_weight)
 
-    def _target_of(self, y: Any, event: Any, within: Any, ordered: bool) -> Target:
+    def _read_target(self, y: Any, event: Any, within: Any, ordered: bool) -> Target:
+        """Build the `Target` that the arguments of `fit` describe, and set `classes_` if any."""
         if np.shape(y)[1:] == (1,):
             y = np.ravel(y)
-        if ordered or event is not None or getattr(getattr(y, "dtype", None), "names", None):
+        is_structured = getattr(getattr(y, "dtype", None), "names", None)
+        if ordered or event is not None or is_structured:
             return target_of(y, event, within)
         values = np.asarray(y)
         if values.ndim == 1 and values.dtype.kind == "f" and (values % 1 != 0).any():
@@ -239,7 +248,7 @@ class NetworkRanker(Ranker):
             raise InputError("within needs one score for each row. For grades, give ordered=True.")
         return many
 
-    def _items(self, X: Any, reset: bool) -> Matrix:
+    def _checked_input(self, X: Any, reset: bool) -> Matrix:
         X = as_array(X)
         if np.ndim(X) > 2:
             X = finite_items(X, "X")
@@ -250,19 +259,21 @@ class NetworkRanker(Ranker):
             raise InputError(f"It was fitted to items of shape {fitted}, not {X.shape[1:]}.")
         return X
 
-    def _new_rows(self, X: Matrix) -> Matrix:
-        return self._items(X, reset=False)
+    def _check_new_rows(self, X: Matrix) -> Matrix:
+        return self._checked_input(X, reset=False)
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         import torch
 
         rng = generator(self.random_state)
-        # The seed reaches the module's start and its dropout, and the caller's draws are spared.
+        # The seed fixes the starting weights and dropout. Forking leaves the caller's random state
+        # as it was.
         with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
             torch.manual_seed(int(rng.spawn(1)[0].integers(2**62)))
             self._train(X, target, weights, rng)
         self.module_ = self.network_.module
-        if not self.converged_ or self.best_epoch_ == self.max_epochs > 1:
+        last_was_best = self.max_epochs > 1 and self.best_epoch_ == self.max_epochs
+        if not self.converged_ or last_was_best:
             warnings.warn(
                 "NetworkRanker was still improving near its last epoch. Raise max_epochs.",
                 UserWarning if self.converged_ else ConvergenceWarning,
@@ -270,67 +281,93 @@ class NetworkRanker(Ranker):
             )
         self._set_intercept(X, target, weights)
 
-    def _started(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
+    def _new_network(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
+        """Return an untrained network for this input: the perceptron, or the user's module."""
         from aucopt.scorers import networks
 
-        is_own = self.module is None
+        if self.module is None:
+            batch_size = max(int(self.batch_size), _LEAST_SCORING_BATCH)
+            hidden = [int(width) for width in self.hidden]
+            name = None
+        else:
+            batch_size = int(self.batch_size)
+            hidden = None
+            name = getattr(self.module, "__name__", str(self.module).split("(")[0])
         shape = NetworkShape(
-            list(X.shape[1:]),
-            target.n_scores,
-            isinstance(target, AgainstTheRest),
-            max(int(self.batch_size), 8192 * is_own),
-            [*map(int, self.hidden)] if is_own else None,
-            None if is_own else getattr(self.module, "__name__", str(self.module).split("(")[0]),
+            inputs=list(X.shape[1:]),
+            outputs=target.n_scores,
+            softmax=isinstance(target, AgainstTheRest),
+            batch_size=batch_size,
+            hidden=hidden,
+            module=name,
         )
-        module = networks.perceptron(shape, rng) if is_own else networks.made_by(self.module)
-        return networks.Network(module, shape, self.device)
+        if self.module is None:
+            return networks.Network(networks.perceptron(shape, rng), shape, self.device)
+        return networks.Network(networks.made_by(self.module), shape, self.device)
 
     def _train(
         self, X: Matrix, target: Target, weights: Floats | None, rng: np.random.Generator
     ) -> None:
-        import torch
-
+        """Train with early stopping, and leave the network at its best epoch on held-out rows."""
         from aucopt.estimators.networks.batch_loss import BatchLoss
 
         metric = as_metric(self.metric or ("auc_at" if target.kind.horizon else "auc"))
         metric.check(target.kind)
-        given, (target, mass) = target, _training_target(self.loss, target, weights)
-        held_out, train = hold_out(target, self.validation_share, rng)
+        train_target, train_weights = _training_target(self.loss, target, weights)
+        held_out, train = hold_out(train_target, self.validation_share, rng)
+        held_out_target = target.take(held_out)
+        held_out_weights = None if weights is None else weights[held_out]
         self.held_out_ = held_out
-        judged = given.take(held_out), None if weights is None else weights[held_out]
-        self.network_ = network = self._started(X, target, rng)
-        trace, best, self.best_epoch_, kept = Trace(), -np.inf, 0, {}
-        patience = self.patience or self.max_epochs
+        self.network_ = network = self._new_network(X, train_target, rng)
+        self.best_epoch_ = 0
         self._stages = []
+        best_figure = -np.inf
+        best_state = {}
+        trace = Trace()
+        patience = self.patience or self.max_epochs
         with network.at_work() as device:
-            optimiser = self._optimiser(X, device)
-            mix, is_balanced = (
-                _weighted_losses(self.loss, _usual_loss(target)),
-                bool(self.class_weight),
-            )
-            loss = BatchLoss(mix, target, mass, is_balanced, self.margin, device)
+            optimiser = self._new_optimiser(X, device)
+            mix = _weighted_losses(self.loss, _usual_loss(train_target))
+            is_balanced = bool(self.class_weight)
+            loss = BatchLoss(mix, train_target, train_weights, is_balanced, self.margin, device)
             for epoch in range(1, self.max_epochs + 1):
-                network.module.train()
-                for rows in batches(target, train, self.batch_size, self.positives_per_batch, rng):
-                    optimiser.zero_grad()
-                    outputs = network.outputs(X, rows, device)
-                    loss(outputs, torch.from_numpy(rows).to(device)).backward()
-                    optimiser.step()
-                figure = metric(judged[0], network.scores_of(X, held_out, device), judged[1])
-                trace.add(np.empty(0), value=1 - figure)  # What early stopping minimises.
+                rows = batches(train_target, train, self.batch_size, self.positives_per_batch, rng)
+                self._train_one_epoch(X, rows, loss, optimiser, device)
+                scores = network.scores_of(X, held_out, device)
+                figure = metric(held_out_target, scores, held_out_weights)
+                trace.add(np.empty(0), value=1 - figure)  # A trace's value is minimised.
                 if paths_wanted.get():
                     self._stages.append(network.state())
-                if figure > best or epoch == 1:
-                    best, self.best_epoch_, kept = figure, epoch, network.state()
-                if is_done := epoch - self.best_epoch_ >= patience:
+                if figure > best_figure or epoch == 1:
+                    best_figure = figure
+                    best_state = network.state()
+                    self.best_epoch_ = epoch
+                is_out_of_patience = epoch - self.best_epoch_ >= patience
+                if is_out_of_patience:
                     break
-            network.module.load_state_dict(kept)
+            network.module.load_state_dict(best_state)
             optimiser.zero_grad()
-        self.n_iter_, self.converged_ = epoch, is_done or patience >= self.max_epochs
-        self.trace_ = self._timed(trace)
+        self.n_iter_ = epoch
+        self.converged_ = is_out_of_patience or patience >= self.max_epochs
+        self.trace_ = self._steps_since_start(trace)
 
-    def _optimiser(self, X: Matrix, device: Any) -> Any:
-        """After a first call, which shows a wrong shape and gives a lazy layer its weights."""
+    def _train_one_epoch(
+        self, X: Matrix, batch_rows: list[Indices], loss: Any, optimiser: Any, device: Any
+    ) -> None:
+        import torch
+
+        self.network_.module.train()
+        for rows in batch_rows:
+            optimiser.zero_grad()
+            outputs = self.network_.outputs(X, rows, device)
+            loss(outputs, torch.from_numpy(rows).to(device)).backward()
+            optimiser.step()
+
+    def _new_optimiser(self, X: Matrix, device: Any) -> Any:
+        """Return an AdamW optimiser for the network, after trying the network on two rows.
+
+        The trial reveals a wrong input shape, and gives any lazy layer its weights.
+        """
         import torch
 
         try:
@@ -392,6 +429,7 @@ def _training_target(
 
 
 def _usual_loss(target: Target) -> str:
+    """Return the name of the loss that is usually fitted to this type of target."""
     if target.has_classes:
         return "cross_entropy"
     return "squared_error" if target.type == "ordered" else "cox"

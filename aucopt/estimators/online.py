@@ -1,4 +1,4 @@
-"""The streaming estimator."""
+"""A linear ranker that learns from a stream of rows in constant memory."""
 
 from typing import Any, Self
 
@@ -31,11 +31,12 @@ from aucopt.solvers.result import paths_wanted
 
 _MAX_POOL_CELLS = 250_000_000
 _BLOCK_CELLS = 1 << 20
+# A stop is the end of a block of rows, at which the rows seen and the seconds are noted.
 _MOST_STOPS = 200
 
 
 class OnlinePairs(LinearRanker):
-    """Scores each arriving row, then learns from it against `pairs_per_row` pooled rows.
+    """An online linear ranker, which pairs each new row with stored rows of the other class.
 
     Parameters
     ----------
@@ -45,12 +46,13 @@ class OnlinePairs(LinearRanker):
     pool_size : int, default 1000
         Each class keeps a reservoir of this many rows, so memory is constant.
     pairs_per_row : int, default 16
+        How many pooled rows each arriving row is paired with.
     learning_rate : float, default 1
-        Of AdaGrad, in units of each column's spread.
+        AdaGrad's rate, in units of each column's spread.
     epochs : int, default 1
         Passes that `fit` makes.
     shuffle : bool, default True
-        Whether `fit` shuffles them. `partial_fit` takes rows in the order given.
+        Whether `fit` shuffles the rows. `partial_fit` takes rows in the order given.
     random_state : int, RandomState or None, default 0
 
     Attributes
@@ -97,7 +99,8 @@ class OnlinePairs(LinearRanker):
             check_integer(name, getattr(self, name), 1)
 
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
-        rng, positive = self._start(X.shape[1]), target.positive
+        rng = self._start_stream(X.shape[1])
+        positive = target.positive
         rows = content_order(X, positive) if self.shuffle else np.arange(len(positive))
         for _ in range(self.epochs):
             self._feed(X, positive, weights, rows, rng if self.shuffle else None)
@@ -111,7 +114,11 @@ class OnlinePairs(LinearRanker):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Learn from more rows. A first batch of one class needs `classes`, unless it is 0 or 1."""
+        """Update the model with another batch of rows.
+
+        If the first batch holds only one class, give both labels as `classes`, unless they are 0
+        and 1.
+        """
         self._check_settings()
         first = not hasattr(self, "_stream")
         X, labels = validate_data(self, X, y, reset=first, **ROW_LAYOUT)
@@ -119,8 +126,10 @@ class OnlinePairs(LinearRanker):
             known = two_classes(np.asarray(classes))
             if not first and not np.array_equal(known, self.classes_):
                 raise InputError(f"classes must stay {listing(self.classes_)} between calls.")
+        elif first:
+            known = _first_classes(labels)
         else:
-            known = _first_classes(labels) if first else self.classes_
+            known = self.classes_
         if not np.isin(labels, known).all():
             raise InputError(
                 f"The labels {listing(np.unique(labels))} are not all among the classes "
@@ -128,8 +137,9 @@ class OnlinePairs(LinearRanker):
             )
         weights = None if sample_weight is None else weight_vector(sample_weight, len(labels))
         if first:
-            self._start(X.shape[1])
-            self.classes_, self.n_iter_ = known, 1
+            self._start_stream(X.shape[1])
+            self.classes_ = known
+            self.n_iter_ = 1
         rows = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
         self._feed(X, labels == known[1], weights, rows, None)
         pooled, positive, pooled_weights = self._stream.pooled()
@@ -137,10 +147,12 @@ class OnlinePairs(LinearRanker):
             self.coef_ = self._stream.coef.reshape(1, -1)
             self._set_intercept(pooled, BinaryTarget(positive), pooled_weights)
         else:
-            self.coef_, self.intercept_ = np.zeros((1, X.shape[1])), np.zeros(1)
+            self.coef_ = np.zeros((1, X.shape[1]))
+            self.intercept_ = np.zeros(1)
         return self
 
-    def _start(self, width: int) -> np.random.Generator:
+    def _start_stream(self, width: int) -> np.random.Generator:
+        """Reset the online learner to an empty state, and return the fit's random generator."""
         if 2 * self.pool_size * width > _MAX_POOL_CELLS:
             raise InputError(
                 f"Two pools of {self.pool_size:,} rows by {width:,} columns exceed "
@@ -150,7 +162,8 @@ class OnlinePairs(LinearRanker):
         self._stream = Stream(width, self.pool_size, int(rng.integers(2**62)))
         self._stops: list[tuple[int, float, Any]] = [(0, 0.0, None)]
         self._path = []
-        self.converged_, self.stop_reason_ = True, "end of the stream"
+        self.converged_ = True
+        self.stop_reason_ = "end of the stream"
         return rng
 
     def _feed(
@@ -161,6 +174,7 @@ class OnlinePairs(LinearRanker):
         rows: Indices,
         shuffler: np.random.Generator | None,
     ) -> None:
+        """Pass the given rows to the online learner in blocks, and update its learning curve."""
         # A small whole weight arrives as that many rows; any other scales its row's pairs.
         if weights is not None and (weights % 1 == 0).all() and weights.mean() <= 100:
             rows, weights = np.repeat(rows, weights[rows].astype(int)), None
@@ -169,7 +183,8 @@ class OnlinePairs(LinearRanker):
         block_size = _BLOCK_CELLS // X.shape[1] + 1
         if paths_wanted.get():
             block_size = min(block_size, len(rows) // 50 + 1)
-        began, spent = working_seconds(), self._stops[-1][1]
+        began = working_seconds()
+        spent = self._stops[-1][1]
         for start in range(0, len(rows), block_size):
             block = rows[start : start + block_size]
             self._stream.learn(
@@ -184,12 +199,12 @@ class OnlinePairs(LinearRanker):
             coef = self._stream.coef if paths_wanted.get() else None
             self._stops.append((self._stream.rows_seen, spent + working_seconds() - began, coef))
         if len(self._stops) > _MOST_STOPS:
-            self._stops = self._stops[::-2][::-1]
+            self._stops = self._stops[::-2][::-1]  # Keep every second stop, and the last.
         self.auc_curve_ = self._stream.curve()
         self._write_trace()
 
     def _write_trace(self) -> None:
-        """The curve's points, timed between the stops at which a block of rows ended."""
+        """Set `trace_` from the learning curve, with times interpolated between blocks of rows."""
         seen, seconds, coefs = zip(*self._stops, strict=True)
         rows, aucs = self.auc_curve_.T
         if coefs[-1] is not None and len(rows):
@@ -203,6 +218,7 @@ class OnlinePairs(LinearRanker):
 
 
 def _first_classes(labels: Any) -> Any:
+    """Return the two class labels that the first batch of a stream implies."""
     if labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
         return np.array([0, 1], labels.dtype)
     if len(np.unique(labels)) == 1:

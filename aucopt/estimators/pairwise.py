@@ -1,4 +1,4 @@
-"""A linear scorer under any loss over all pairs, with penalties and sign constraints."""
+"""A linear ranker under any loss over all pairs, with penalties and sign constraints."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,12 +26,13 @@ from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, RankedProblem, de
 from aucopt.solvers.quasi_newton import descend, falling_penalties
 from aucopt.solvers.result import Result
 
+# A loss that is not convex has its corners rounded over each of these widths in turn.
 _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
 _MOST_SPAN_CELLS = 2_000_000
 
 
 class PenalisedLoss(Estimator):
-    """The fit that the linear rankers share, whatever their pairs."""
+    """A mixin that fits linear coefficients under a pairwise loss with L1 and L2 penalties."""
 
     loss: Any
     l2: float
@@ -47,28 +48,30 @@ class PenalisedLoss(Estimator):
             check_number("tol", self.tol)
         check_integer("max_iter", self.max_iter, 1)
 
-    def _own_loss(self) -> MarginLoss:
+    def _copy_loss(self) -> MarginLoss:
         loss = as_loss(self.loss)
         # A loss caches what it works out, and a fit must not change its settings.
         return loss if loss in NAMED.values() else MarginLoss(**loss.get_params())
 
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
-        X, loss, signs = dense_if_narrow(X), self._own_loss(), sign_vector(self.signs, X.shape[1])
+        X = dense_if_narrow(X)
+        loss = self._copy_loss()
+        signs = sign_vector(self.signs, X.shape[1])
         convex = has_own_kernel(loss) or is_convex(loss)
-        problem_of: Callable[..., Problem]
+        make_problem: Callable[..., Problem]
         if target.has_roc_curve and 0 < target.n_positive < X.shape[0]:
             positive = target.positive
             if not convex:
                 X, positive, weights = merged_rows(X, positive, weights)
-            problem_of = partial(Problem, positive=positive, weights=weights)
+            make_problem = partial(Problem, positive=positive, weights=weights)
         else:
-            problem_of = partial(RankedProblem, pairs=target.pairs(weights), average=self.average)
+            make_problem = partial(RankedProblem, pairs=target.pairs(weights), average=self.average)
         to_coef: Callable[[Floats], Floats] = np.asarray
-        span = None if self.l1 or signs.any() else _row_span(X)
-        if span:
-            X, to_coef = span
+        reduced = None if self.l1 or signs.any() else _reduce_to_row_span(X)
+        if reduced:
+            X, to_coef = reduced
             signs = signs[: len(X)]
-        problem = problem_of(X, l2=float(self.l2))
+        problem = make_problem(X, l2=float(self.l2))
         if convex:
             result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
         else:
@@ -76,9 +79,10 @@ class PenalisedLoss(Estimator):
         self.objective_value_ = result.value
         if result.duality_gap is not None:
             self.duality_gap_ = result.duality_gap
-        return self._keep(result, to_coef)
+        return self._record_result(result, to_coef)
 
     def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
+        """Find a local minimum of a non-convex loss, by lowering the penalty step by step."""
         penalties = falling_penalties(problem.l2)
         widths = _CORNER_WIDTHS if has_corners(loss) else (0.0,)
         stages = [(problem.summed(loss, widths[0]), l2) for l2 in penalties]
@@ -98,10 +102,11 @@ class PenalisedLoss(Estimator):
 
 
 class PairwiseRanker(PenalisedLoss, LinearRanker):
-    """Minimises ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``.
+    """A linear ranker that minimises any loss over all pairs of a positive and a negative row.
 
-    A convex loss is solved to its minimum. Any other starts from the pairwise logistic fit and
-    reaches a local minimum. No pair is sampled or stored.
+    The objective is ``mean over all pairs of loss(margin) + (l2/2)·|w|² + l1·|w|₁``. A convex loss
+    is solved to its minimum. Any other starts from the pairwise logistic fit and reaches a local
+    minimum. No pair is sampled or stored.
 
     Parameters
     ----------
@@ -152,10 +157,12 @@ class PairwiseRanker(PenalisedLoss, LinearRanker):
         self.max_iter = max_iter
 
 
-def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
-    """A few wide rows in a basis of their span, and the way back from it.
+def _reduce_to_row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
+    """Rewrite a table with few rows and many columns in an orthonormal basis of its rows' span.
 
-    Under `l2` alone the minimiser lies in that span, where Newton's systems are small.
+    Under an L2 penalty alone the minimiser lies in that span, where Newton's systems are small.
+    Return the new table and a function that maps its coefficients back, or None if nothing is
+    gained.
     """
     n_rows, width = X.shape
     if n_rows > MAX_HESSIAN_WIDTH:
@@ -178,7 +185,7 @@ def _row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] | None:
 def convex_fit(
     problem: Problem, loss: MarginLoss, l1: float, signs: Floats, tol: float | None, max_iter: int
 ) -> Result:
-    """By the quickest solver that serves this loss, penalty and constraints."""
+    """Minimise a convex pairwise loss with the quickest solver that supports its constraints."""
     if not l1 and not signs.any():
         if has_own_kernel(loss):
             return newton(problem, loss, tol=tol or 1e-9, max_iter=max_iter)
@@ -196,4 +203,5 @@ def convex_fit(
 
 
 def logistic_start(problem: Problem, l1: float, signs: Floats) -> Floats:
+    """Return the coefficients of a rough pairwise logistic fit, as a start for a local search."""
     return convex_fit(problem, NAMED["logistic"], l1, signs, 1e-6, 100).point

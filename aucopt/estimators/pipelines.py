@@ -1,4 +1,4 @@
-"""The steps of scikit-learn pipelines."""
+"""Functions that look inside scikit-learn's pipelines and searches."""
 
 from typing import Any
 
@@ -8,24 +8,27 @@ from aucopt.core.arrays import Floats
 
 
 def steps_of(estimator: Any) -> list[tuple[str, Any]]:
-    """Each step of a pipeline, however nested, with the prefix of its parameters."""
+    """Return the steps of a pipeline, however nested, each after the prefix of its parameters.
+
+    An estimator that is no pipeline is a single step with an empty prefix.
+    """
     if not isinstance(getattr(estimator, "steps", None), list):
         return [("", estimator)]
-    return [
-        (f"{name}__{prefix}", inner)
-        for name, step in estimator.steps
-        if step not in (None, "passthrough")
-        for prefix, inner in steps_of(step)
-    ]
+    steps = []
+    for name, step in estimator.steps:
+        if step not in (None, "passthrough"):
+            for prefix, inner in steps_of(step):
+                steps.append((f"{name}__{prefix}", inner))
+    return steps
 
 
 def selects_by_name(estimator: Any) -> bool:
-    """Whether it begins with a ColumnTransformer, which wants the table's own columns."""
+    """Tell whether an estimator starts with a ColumnTransformer, and so needs named columns."""
     return hasattr(steps_of(estimator)[0][1], "transformers")
 
 
 def weight_arguments(estimator: Any, weights: Floats | None) -> dict[str, Floats]:
-    """Weights for every step that names them."""
+    """Return fit arguments that give sample weights to every pipeline step that takes them."""
     if weights is None:
         return {}
     takers = [
@@ -35,12 +38,12 @@ def weight_arguments(estimator: Any, weights: Floats | None) -> dict[str, Floats
 
 
 def is_search(estimator: Any) -> bool:
-    """Whether it is GridSearchCV or one of its kin."""
+    """Tell whether an estimator is a hyperparameter search, such as `GridSearchCV`."""
     return any(base.__name__ == "BaseSearchCV" for base in type(estimator).__mro__)
 
 
 def parts_of(estimator: Any) -> list[Any]:
-    """The estimators inside it, however deep."""
+    """Return the estimators that are nested in an estimator's parameters, at any depth."""
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     return [
         part for part in settings.values() if hasattr(part, "fit") and not isinstance(part, type)

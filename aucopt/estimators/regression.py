@@ -1,4 +1,4 @@
-"""The usual linear models of each kind of target, as baselines that keep given signs."""
+"""The baselines logistic, ridge and Cox regression, with constraints on the coefficients' signs."""
 
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ from aucopt.solvers.pointwise import minimise_signed
 
 
 class SignedLogistic(Estimator):
-    """scikit-learn's `LogisticRegression` objective, under sign constraints."""
+    """Logistic regression with scikit-learn's objective, and constraints on coefficient signs."""
 
     def __init__(self, signs: list[int], C: float, class_weight: Any) -> None:
         self.signs = signs
@@ -48,8 +48,10 @@ class SignedLogistic(Estimator):
             return value, share * (special.expit(scores) - y)
 
         found = minimise_signed(X, loss, 1 / (self.C * weights.sum()), np.array(self.signs))
-        self.coef_, self.intercept_ = found.coef.reshape(1, -1), np.array([found.intercept])
-        self.n_iter_, self.converged_ = found.iterations, found.converged
+        self.coef_ = found.coef.reshape(1, -1)
+        self.intercept_ = np.array([found.intercept])
+        self.n_iter_ = found.iterations
+        self.converged_ = found.converged
         return self
 
     def decision_function(self, X: Matrix) -> Floats:
@@ -57,7 +59,7 @@ class SignedLogistic(Estimator):
 
 
 class RidgeRegression(PairsEstimator):
-    """scikit-learn's `Ridge`, of the target or of its ranks, under optional sign constraints."""
+    """Ridge regression of the target or of its percentile ranks, with optional sign constraints."""
 
     def __init__(self, alpha: float = 1.0, on_ranks: bool = False, signs: Any = None) -> None:
         self.alpha = alpha
@@ -80,7 +82,7 @@ class RidgeRegression(PairsEstimator):
         check_flag("on_ranks", self.on_ranks)
 
     def fit(self, X: Matrix, y: Any, sample_weight: ArrayLike | None = None) -> Self:  # type: ignore[override]
-        self._begin()
+        self._start_fit()
         X, values = validate_data(self, X, y, **ROW_LAYOUT)
         weights = None if sample_weight is None else weight_vector(sample_weight, len(values))
         return self._fit_weighted(X, OrderedTarget(values.astype(float)), weights)
@@ -89,29 +91,36 @@ class RidgeRegression(PairsEstimator):
         values = target.labels
         mass = np.ones(len(values)) if weights is None else weights
         values = percentiles(values, mass) if self.on_ranks else values
-        signs, self.converged_ = sign_vector(self.signs, X.shape[1]), True
+        signs = sign_vector(self.signs, X.shape[1])
         if not signs.any():
             fitted = Ridge(self.alpha, tol=1e-10).fit(X, values, weights)
-            self.coef_, self.intercept_ = fitted.coef_, float(fitted.intercept_)
+            self.coef_ = fitted.coef_
+            self.intercept_ = float(fitted.intercept_)
+            self.converged_ = True
             return
-        shares, middle, unit = mass / mass.sum(), values.mean(), values.std() or 1.0
+        shares = mass / mass.sum()
+        middle = values.mean()
+        unit = values.std() or 1.0
         scaled = (values - middle) / unit
 
         def loss(scores: Floats) -> tuple[float, Floats]:
             return shares @ (scores - scaled) ** 2 / 2, shares * (scores - scaled)
 
         found = minimise_signed(X, loss, self.alpha / mass.sum(), signs)
-        self.coef_, self.intercept_ = unit * found.coef, middle + unit * found.intercept
-        self.n_iter_, self.converged_ = found.iterations, found.converged
+        self.coef_ = unit * found.coef
+        self.intercept_ = middle + unit * found.intercept
+        self.n_iter_ = found.iterations
+        self.converged_ = found.converged
 
     def predict(self, X: Matrix) -> Floats:
         return super().predict(X) + self.intercept_
 
 
 class CoxRegression(PairsEstimator):
-    """Minimises ``−log partial likelihood + (alpha/2)·|w|²``, with Efron's ties.
+    """Cox's proportional hazards model, with Efron's ties and an optional ridge penalty.
 
-    With `within`, each group has a baseline hazard of its own.
+    It minimises ``−log partial likelihood + (alpha/2)·|w|²``. With `within`, each group has a
+    baseline hazard of its own.
     """
 
     def __init__(self, alpha: float = 0.0, signs: Any = None) -> None:
@@ -149,7 +158,11 @@ class CoxRegression(PairsEstimator):
             return value / events, gradient / events
 
         found = minimise_signed(X, loss, self.alpha / events, sign_vector(self.signs, X.shape[1]))
-        self.coef_, self.n_iter_, self.converged_ = found.coef, found.iterations, found.converged
-        # If the scores order every pair, the likelihood has no maximum.
-        if not self.alpha and (layout := Layout(target.pairs())).has_pairs.any():
-            self.converged_ &= concordance_by_row(layout, X @ self.coef_) < 1 - 1e-12
+        self.coef_ = found.coef
+        self.n_iter_ = found.iterations
+        self.converged_ = found.converged
+        if not self.alpha:
+            # If the scores order every pair, the unpenalised likelihood has no maximum.
+            layout = Layout(target.pairs())
+            if layout.has_pairs.any():
+                self.converged_ &= concordance_by_row(layout, X @ self.coef_) < 1 - 1e-12

@@ -1,4 +1,4 @@
-"""Any linear classifier, trained on differences between positive and negative rows."""
+"""A ranker that trains any linear classifier on differences of positive and negative rows."""
 
 import warnings
 from typing import Any
@@ -22,7 +22,9 @@ _MAX_CELLS = 500_000_000
 
 
 class SampledPairs(LinearRanker):
-    """Fits `estimator`, without an intercept, to `n_pairs` random positive-negative differences.
+    """A linear ranker that fits a classifier to random differences of positive and negative rows.
+
+    The classifier has no intercept.
 
     Parameters
     ----------
@@ -68,15 +70,17 @@ class SampledPairs(LinearRanker):
 
     def _fit_coef(self, X: Matrix, target: Target, weights: Floats | None) -> Floats:
         rng = generator(self.random_state)
-        pos, neg, pair_weights = self._pairs(X, target.positive, weights, rng)
+        pos, neg, pair_weights = self._draw_pairs(X, target.positive, weights, rng)
         if self.estimator is not None:
-            return self._keep(self._fit_classifier(self.estimator, X, pos, neg, pair_weights, rng))
+            return self._record_result(
+                self._fit_classifier(self.estimator, X, pos, neg, pair_weights, rng)
+            )
         if X.shape[1] > MAX_HESSIAN_WIDTH:
             # Without a Hessian, coordinate descent is far quicker, unless columns are unscaled.
             liblinear = LinearSVC(loss="hinge", tol=1e-3, max_iter=2000)
             result = self._fit_classifier(liblinear, X, pos, neg, pair_weights, rng)
             if result.stop.converged:
-                return self._keep(result)
+                return self._record_result(result)
         return self._fit_hinge(X[pos] - X[neg], pair_weights)
 
     def _fit_classifier(
@@ -88,12 +92,14 @@ class SampledPairs(LinearRanker):
         pair_weights: Floats | None,
         rng: np.random.Generator,
     ) -> Result:
-        # Solvers refuse a single class, and a negated pair with a negated label loses the same.
+        """Fit a linear classifier to the pairs' differences, and return a solver's `Result`."""
+        # Classifiers refuse a single class, so every second difference is negated with its label.
+        # That leaves the loss as it is.
         labels = np.arange(len(pos)) % 2 == 0
         differences = X[np.where(labels, pos, neg)] - X[np.where(labels, neg, pos)]
         if sparse.issparse(differences):  # liblinear takes 32-bit indices only.
             differences.indices, differences.indptr = sparse.safely_cast_index_arrays(differences)
-        self.estimator_ = self._configured(classifier, len(pos), rng)
+        self.estimator_ = self._configure_copy(classifier, len(pos), rng)
         extra = {} if pair_weights is None else {"sample_weight": pair_weights}
         if extra and not has_fit_parameter(self.estimator_, "sample_weight"):
             raise InputError("n_pairs='all' with weights needs an estimator that takes weights.")
@@ -111,7 +117,11 @@ class SampledPairs(LinearRanker):
         return Result(coef, np.nan, iterations, iterations, stop, Trace())
 
     def _fit_hinge(self, differences: Matrix, weights: Floats | None) -> Floats:
-        """As positives against one negative row of zeros, the differences are all the pairs."""
+        """Fit the hinge loss to the pairs' differences with `PairwiseHinge`, and return `coef_`.
+
+        The differences become positive rows, beside a single negative row of zeros. The pairs of
+        that table are then exactly the differences.
+        """
         count = differences.shape[0]
         stack = sparse.vstack if sparse.issparse(differences) else np.vstack
         self.estimator_ = hinge = PairwiseHinge(self.l2).fit(
@@ -125,9 +135,10 @@ class SampledPairs(LinearRanker):
         self.trace_ = [{**step, "seconds": step["seconds"] + offset} for step in hinge.trace_]
         return hinge.coef_[0]
 
-    def _pairs(
+    def _draw_pairs(
         self, X: Matrix, positive: Flags, weights: Floats | None, rng: np.random.Generator
     ) -> tuple[Indices, Indices, Floats | None]:
+        """Choose pairs, and return their positive rows, their negative rows and any weights."""
         order = content_order(X, positive)
         pos, neg = order[positive[order]], order[~positive[order]]
         count = len(pos) * len(neg) if self.n_pairs == "all" else int(self.n_pairs)
@@ -152,7 +163,8 @@ class SampledPairs(LinearRanker):
 
         return draw(pos), draw(neg), None
 
-    def _configured(self, classifier: Any, n_pairs: int, rng: np.random.Generator) -> Any:
+    def _configure_copy(self, classifier: Any, n_pairs: int, rng: np.random.Generator) -> Any:
+        """Return a copy of a classifier with no intercept, a seed, and a penalty matching `l2`."""
         estimator = clone(classifier)
         current = estimator.get_params(deep=False)
         # SGD's alpha weighs against a mean loss, and ridge's against a sum.

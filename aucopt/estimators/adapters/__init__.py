@@ -1,1 +1,1 @@
-"""What a study may assume of each library's estimators."""
+"""The adapters, which say how a study fits each library's estimators and what it may assume."""

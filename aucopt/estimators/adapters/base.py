@@ -1,4 +1,4 @@
-"""The adapter of an estimator about which nothing is known."""
+"""The base class of adapters, which also serves any estimator about which nothing is known."""
 
 import warnings
 from collections.abc import Sequence
@@ -19,12 +19,14 @@ from aucopt.pairs.target import CensoredTarget, Kind, Target
 from aucopt.scorers.portable import Portable
 
 _MOST_DENSE_CELLS = 200_000_000
+# A fit with one of these catch-all arguments may pass sample weights on.
 _OPEN_ARGUMENTS = ("fit_params", "params", "kwargs", "kw")
 _DIRECTION_SETTINGS = ("signs", "monotonic_cst", "monotone_constraints")
 
 # Rankers take whole grades from 0, and have a gain for no more than this many.
 _MOST_GRADES = 31
 
+# For each key of a run's record, the attribute of a fitted estimator that supplies it.
 _SOLVER_FACTS = {
     "iterations": "n_iter_",
     "calls": "n_calls_",
@@ -65,7 +67,7 @@ class Adapter:
     Parameters
     ----------
     estimator : object
-        Unfitted, and the adapter's own to change.
+        An unfitted estimator. The adapter may change its settings.
 
     Examples
     --------
@@ -91,19 +93,22 @@ class Adapter:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Return the estimator's parameters, or an empty dict if it has no `get_params`."""
         return self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
 
     @property
     def is_classifier(self) -> bool:
+        """Tell whether the estimator has `decision_function` or `predict_proba`."""
         return any(hasattr(self.estimator, name) for name in ("decision_function", "predict_proba"))
 
     @property
     def is_ranker(self) -> bool:
-        """Whether `fit` takes the sizes of query groups, as LightGBM's and XGBoost's rankers do."""
+        """Tell whether `fit` takes query group sizes, as LightGBM's and XGBoost's rankers do."""
         return self.fit_takes("group")
 
     @property
     def gives_scores(self) -> bool:
+        """Tell whether the estimator can score rows, as a classifier, regressor or ranker can."""
         if self.is_classifier:
             return True
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
@@ -112,30 +117,39 @@ class Adapter:
 
     @property
     def gives_probabilities(self) -> bool:
-        """Whether `scores` are probabilities, and not margins."""
+        """Tell whether the method `scores` returns probabilities, and not raw margins."""
         return self.is_classifier and not hasattr(self.estimator, "decision_function")
 
     @property
     def score_sign(self) -> int:
-        """−1 if `predict` gives a time, which falls as the risk rises."""
+        """Return −1 if `predict` gives a survival time, which falls with the risk, and else 1."""
         return 1
 
     def fit_takes(self, argument: str) -> bool:
+        """Tell whether the estimator's `fit` has a parameter named `argument`."""
         return has_fit_parameter(self.estimator, argument)
 
     def for_kind(self, kind: Kind, is_named: bool) -> "Adapter":
-        """Itself, or the same method for that kind of pair. `is_named` if it is from a config."""
+        """Return the adapter to use for a kind of target, which by default is this adapter.
+
+        A subclass may swap the estimator, such as a classifier for its regressor when the target is
+        ordered. It should do so only if `is_named`, which means that a config names the estimator
+        and the user did not give an object.
+        """
         return self
 
     def refusal(self, target: Target) -> str | None:
-        """Why it cannot fit this target, in words that follow its name; None if it can."""
+        """Return the reason why the estimator cannot fit a target, or None if it can.
+
+        The text follows the method's name in a sentence, as in "logistic is a classifier".
+        """
         kind = target.kind
         if self.is_ranker and not kind.is_within:
             return NEEDS_GROUPS
         if kind.is_within and not self.fit_takes("within"):
-            takers = [p for p in parts_of(self.estimator) if has_fit_parameter(p, "within")]
-            if takers:
-                return f"would not pass within on to its {type(takers[0]).__name__}"
+            for part in parts_of(self.estimator):
+                if has_fit_parameter(part, "within"):
+                    return f"would not pass within on to its {type(part).__name__}"
         if self.is_classifier:
             return None if kind.has_classes else "is a classifier"
         if kind.target == "censored":
@@ -145,66 +159,83 @@ class Adapter:
 
     @property
     def is_survival_model(self) -> bool:
-        """Whether it is fitted to the full censored times, also when the study has a horizon."""
+        """Tell whether the estimator gets the full censored times, even if there is a horizon."""
         return self.fit_takes("event")
 
     @property
     def learns_an_offset(self) -> bool:
-        """False under a pairwise loss, which does not change if every score is shifted."""
+        """Tell whether the fit learns an intercept, which a pairwise loss cannot do."""
         return True
 
     @property
     def takes_weights(self) -> bool:
-        """A weight for each row. A ranker may take one for each group instead."""
+        """Tell whether the estimator's `fit` takes a weight for each row.
+
+        A ranker counts as taking none, since its weights may be for whole groups.
+        """
         return not self.is_ranker and any(map(self.fit_takes, ("sample_weight", *_OPEN_ARGUMENTS)))
 
     @property
     def direction_setting(self) -> str | None:
-        """The setting that takes −1, 0 or 1 for each feature, if there is one."""
+        """Return the name of the estimator's parameter for monotone constraints, or None.
+
+        Such a parameter takes −1, 0 or 1 for each feature.
+        """
         return next((key for key in _DIRECTION_SETTINGS if key in self.settings), None)
 
     @property
     def takes_directions(self) -> bool:
+        """Tell whether the estimator can keep its score monotone in chosen features."""
         return self.direction_setting is not None
 
     def is_random(self, shape: tuple[int, int]) -> bool:
-        """Whether another seed could give another fit to the same rows, of this shape."""
+        """Tell whether another seed could give another fit to the same table of this `shape`."""
         return True
 
     def seed(self, seed: int, replace_own: bool = False) -> None:
-        """Give `seed` to each `random_state` that is unset, or also to its own default."""
-        unset = {
-            key: seed
-            for key, value in self.settings.items()
-            if key.split("__")[-1] == "random_state"
-            and (value is None or (replace_own and "__" not in key))
-        }
-        if unset:
-            self.estimator.set_params(**unset)
+        """Set every `random_state` that is None to `seed`, in the estimator and its parts.
+
+        With `replace_own`, the outer estimator's `random_state` is replaced even if it is set.
+        """
+        changes = {}
+        for key, value in self.settings.items():
+            is_seed = key.split("__")[-1] == "random_state"
+            if is_seed and (value is None or (replace_own and key == "random_state")):
+                changes[key] = seed
+        if changes:
+            self.estimator.set_params(**changes)
 
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
-        """Shrink the coefficients as much as `l2` does under the logistic loss over pairs.
+        """Set the estimator's penalty to shrink as much as `l2` does in the pairwise logistic fit.
 
-        At zero, that loss has a curvature of a half for a standardised feature.
+        An adapter that names a `penalty_setting` must implement this. To convert between the two
+        scales, note that at zero coefficients the pairwise logistic loss has a curvature of one
+        half for a standardised feature.
         """
         raise NotImplementedError
 
     def constrain(self, signs: Floats) -> None:
-        """Hold the score monotone in the features with a sign. The others keep their setting."""
+        """Make the score rise with the features whose sign is 1, and fall where it is −1.
+
+        A feature whose sign is 0 keeps any constraint that the estimator has already.
+        """
         key = str(self.direction_setting)
-        own = self.settings.get(key)
-        if own is not None:
-            if np.shape(own) != signs.shape or (np.multiply(own, signs) < 0).any():
+        existing = self.settings.get(key)
+        if existing is not None:
+            if np.shape(existing) != signs.shape or (np.multiply(existing, signs) < 0).any():
                 raise InputError(
                     f"{key} disagrees with ",
                     Setting("dataset.increasing"),
                     " and decreasing; remove it.",
                 )
-            signs = np.where(signs == 0, own, signs)
+            signs = np.where(signs == 0, existing, signs)
         self.estimator.set_params(**{key: tuple(signs.astype(int).tolist())})
 
     def as_input(self, X: Matrix) -> Matrix:
-        """A copy of X, since runs share it, in a form that the estimator takes."""
+        """Return a copy of the feature matrix, made dense if the estimator takes no sparse input.
+
+        Runs share the matrix, so the estimator must not be able to change it.
+        """
         is_sparse = hasattr(X, "toarray")
         if is_sparse and X.shape[0] * X.shape[1] <= _MOST_DENSE_CELLS and self._needs_dense():
             return X.toarray()
@@ -215,18 +246,23 @@ class Adapter:
         return has_tags and not get_tags(self.estimator).input_tags.sparse
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        """Fit the estimator to a target. A ranker gets its rows sorted by group."""
         if self.is_ranker and target.within is not None:
             order = np.argsort(target.within, kind="stable")
-            X, target = X.iloc[order] if hasattr(X, "iloc") else X[order], target.take(order)
+            X = X.iloc[order] if hasattr(X, "iloc") else X[order]
+            target = target.take(order)
             weights = None if weights is None else weights[order]
         self.estimator.fit(X, self.labels(target), **self.fit_keywords(target, weights))
 
     def labels(self, target: Target) -> Any:
-        """The `y` of its fit."""
-        return _grades(target) if self.is_ranker else target.for_fitting()
+        """Return the target in the form that the estimator's `fit` takes as `y`."""
+        return _ranker_grades(target) if self.is_ranker else target.for_fitting()
 
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
-        """An estimator that takes no groups is fitted to all rows pooled, as its users would."""
+        """Return the keyword arguments that give the estimator's `fit` weights, events and groups.
+
+        An estimator that takes no groups is fitted to all rows pooled, as its users would fit it.
+        """
         keywords: dict[str, Any] = {} if weights is None else {"sample_weight": weights}
         if isinstance(target, CensoredTarget):
             keywords["event"] = target.event.copy()
@@ -237,7 +273,10 @@ class Adapter:
         return keywords
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
-        """From the fit's warnings; None if it cannot be told."""
+        """Tell whether the last fit converged, or return None if that cannot be known.
+
+        `caught` holds the warnings that the fit gave.
+        """
         if hasattr(self.estimator, "converged_"):
             return bool(self.estimator.converged_)
         if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
@@ -246,18 +285,21 @@ class Adapter:
 
     @property
     def remedy(self) -> str:
-        """What to do about a fit that did not converge."""
+        """Return a sentence of advice for the user about a fit that did not converge."""
         return "Allow it more iterations, or give it a stronger penalty."
 
     def solver_facts(self) -> dict[str, Any]:
-        """What the fitted estimator says of its search, for the record."""
+        """Return the fitted solver's figures, such as its iterations, to store with the run."""
         facts = {key: getattr(self.estimator, name, None) for key, name in _SOLVER_FACTS.items()}
         if facts["iterations"] is not None:
             facts["iterations"] = int(np.max(facts["iterations"]))
         return {key: value for key, value in facts.items() if value is not None}
 
     def scores(self, X: Matrix) -> Floats:
-        """Higher means more likely positive, a larger target, or an earlier event."""
+        """Score rows with the fitted estimator.
+
+        A higher score means more likely positive, a larger target, or an earlier event.
+        """
         if self.gives_probabilities:
             return self.estimator.predict_proba(X)[:, 1]
         if self.is_classifier:
@@ -265,7 +307,11 @@ class Adapter:
         return self.score_sign * self.estimator.predict(X)
 
     def portable(self, width: int) -> Portable | None:
-        """The fit as plain numbers, if it may be such. The caller checks their scores."""
+        """Return the fitted model as plain coefficients or trees, or None if it has no such form.
+
+        `width` is the number of features. The caller checks that the result gives the same scores
+        as the estimator.
+        """
         coef = getattr(self.estimator, "coef_", None)
         if self.gives_probabilities or not isinstance(coef, np.ndarray) or coef.size % width:
             return None
@@ -277,14 +323,17 @@ class Adapter:
 
     @property
     def why_not_portable(self) -> str:
+        """Return a sentence that tells the user why the fitted model cannot be stored."""
         name = type(self.estimator).__name__
         return f"{name} is neither linear nor LightGBM, which model.json holds."
 
     def intercept(self) -> float:
+        """Return the fitted estimator's intercept, or 0 if it has none."""
         return float(np.ravel(getattr(self.estimator, "intercept_", 0.0))[0])
 
 
-def _grades(target: Target) -> Any:
+def _ranker_grades(target: Target) -> Any:
+    """Convert a target to the small whole relevance grades that a learning-to-rank model takes."""
     values = np.asarray(target.labels, float)
     if np.isin(values, np.arange(_MOST_GRADES)).all():
         return values.astype(int)

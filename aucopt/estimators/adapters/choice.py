@@ -1,4 +1,4 @@
-"""Which adapter an estimator gets. What is known of a class does not hold for its subclasses."""
+"""The choice of an adapter for an estimator, and the adapters of pipelines and searches."""
 
 import warnings
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from aucopt.pairs.target import Kind, Target
 
 
 class _Wrapper(Adapter):
-    """The estimator inside says what it can fit, in what form, and which way its scores run."""
+    """The base adapter of pipelines and searches, which passes questions to the inner estimator."""
 
     @property
     def _inner(self) -> Adapter:
@@ -59,23 +59,42 @@ class _Wrapper(Adapter):
         return self._inner.labels(target)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        """Only by metadata routing does a search's own scoring get `event` and `within`."""
+        """Fit the wrapper, with metadata routing if a search in it needs `event` or `within`.
+
+        Without routing, a search would not pass those two on to its scoring.
+        """
         parts = [self.estimator, *parts_of(self.estimator)]
-        keywords = {k.rpartition("__")[2]: v for k, v in self.fit_keywords(target, weights).items()}
-        if not any(map(is_search, parts)) or not keywords.keys() & {"event", "within"}:
+        keywords = _without_step_names(self.fit_keywords(target, weights))
+        needs_routing = any(map(is_search, parts)) and ("event" in keywords or "within" in keywords)
+        if not needs_routing:
             super().fit(X, target, weights)
             return
         with config_context(enable_metadata_routing=True):
             for part in parts:
-                for method in ("fit", "score"):
-                    request = getattr(part, f"set_{method}_request", None)
-                    named = signature(getattr(part, method)).parameters if request else ()
-                    if request and (wanted := {key: True for key in keywords if key in named}):
-                        request(**wanted)
+                _request_metadata(part, keywords)
             self.estimator.fit(X, self.labels(target), **keywords)
 
 
+def _without_step_names(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Strip the ``step__`` prefixes from the keyword arguments of a pipeline's fit."""
+    return {key.rpartition("__")[2]: value for key, value in keywords.items()}
+
+
+def _request_metadata(estimator: Any, keywords: dict[str, Any]) -> None:
+    """Ask scikit-learn to route to an estimator's `fit` and `score` the keywords that they take."""
+    for method in ("fit", "score"):
+        request = getattr(estimator, f"set_{method}_request", None)
+        if request is None:
+            continue
+        parameters = signature(getattr(estimator, method)).parameters
+        wanted = {key: True for key in keywords if key in parameters}
+        if wanted:
+            request(**wanted)
+
+
 class SearchAdapter(_Wrapper):
+    """The adapter of a hyperparameter search, such as `GridSearchCV`."""
+
     @property
     def _inner(self) -> Adapter:
         return adapter_for(self.estimator.estimator)
@@ -85,7 +104,7 @@ class SearchAdapter(_Wrapper):
             return "is a search, which cannot cut a ranker's groups into folds (tune=true can)"
         if reason := super().refusal(target):
             return reason
-        passed = {key.rpartition("__")[2] for key in self.fit_keywords(target, None)}
+        passed = _without_step_names(self.fit_keywords(target, None))
         if "target" in passed:
             return "is a search over a classifier (search a ConcordanceRanker, or use tune=true)"
         if passed and self.estimator.scoring is not None:
@@ -97,7 +116,10 @@ class SearchAdapter(_Wrapper):
 
 
 class PipelineAdapter(_Wrapper):
-    """Its last step must take weights, and all steps that do get them."""
+    """The adapter of a scikit-learn pipeline.
+
+    A weighted fit needs the last step to take weights, and every step that takes them gets them.
+    """
 
     @property
     def _inner(self) -> Adapter:
@@ -108,9 +130,12 @@ class PipelineAdapter(_Wrapper):
         return self
 
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
-        prefix = steps_of(self.estimator)[-1][0]
-        own = self._inner.fit_keywords(target, None if weights is None else weights.copy())
-        return weight_arguments(self.estimator, weights) | {prefix + k: v for k, v in own.items()}
+        keywords: dict[str, Any] = weight_arguments(self.estimator, weights)
+        last_prefix = steps_of(self.estimator)[-1][0]
+        last_weights = None if weights is None else weights.copy()
+        for key, value in self._inner.fit_keywords(target, last_weights).items():
+            keywords[last_prefix + key] = value
+        return keywords
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         return self._inner.converged(caught)
@@ -132,12 +157,16 @@ _LIBRARY_ADAPTERS: dict[tuple[str, str | None], type[Adapter]] = {
 
 
 def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> Adapter:
-    """`declared` is an objective's ``_adapter_``."""
+    """Return the adapter through which a study fits and scores `estimator`.
+
+    `declared` is an adapter class or its dotted path, from an objective's ``_adapter_`` key. It
+    overrules the automatic choice.
+    """
     if declared is not None:
-        own = locate(declared) if isinstance(declared, str) else declared
-        if not (isinstance(own, type) and issubclass(own, Adapter)):
+        chosen = locate(declared) if isinstance(declared, str) else declared
+        if not (isinstance(chosen, type) and issubclass(chosen, Adapter)):
             raise InputError(f"_adapter_ must be a subclass of aucopt.Adapter, not {declared}.")
-        return own(estimator)
+        return chosen(estimator)
     if isinstance(getattr(estimator, "steps", None), list):
         return PipelineAdapter(estimator)
     if is_search(estimator):

@@ -1,4 +1,4 @@
-"""LightGBM's estimators, and their trees as plain lists."""
+"""The adapters of LightGBM's estimators, and a reader that turns its trees into plain lists."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
-from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+from aucopt.estimators.adapters.scikit_learn import MOST_ROWS_BINNED_WHOLE
 from aucopt.estimators.refusals import NEEDS_AN_ORDERED_TARGET
 from aucopt.pairs.ranks import percentiles
 from aucopt.pairs.target import Kind, Target
@@ -16,44 +16,75 @@ from aucopt.scorers.trees import Tree
 
 # Settings that draw nothing at random, whatever their value. LightGBM has scores of others, each
 # with aliases, and any of those counts as random.
-_STEADY = {
-    "class_weight", "importance_type", "learning_rate", "max_depth", "min_child_samples",
-    "min_child_weight", "min_split_gain", "n_estimators", "n_jobs", "num_leaves", "random_state",
-    "reg_alpha", "reg_lambda", "verbose", "deterministic", "force_col_wise", "monotone_constraints",
+_NEVER_RANDOM = {
+    "class_weight",
+    "importance_type",
+    "learning_rate",
+    "max_depth",
+    "min_child_samples",
+    "min_child_weight",
+    "min_split_gain",
+    "n_estimators",
+    "n_jobs",
+    "num_leaves",
+    "random_state",
+    "reg_alpha",
+    "reg_lambda",
+    "verbose",
+    "deterministic",
+    "force_col_wise",
+    "monotone_constraints",
     "label_gain",
-}  # fmt: skip
-_STEADY_VALUES = {
-    "boosting_type": "gbdt", "colsample_bytree": 1, "subsample": 1, "subsample_freq": 0,
-    "subsample_for_bin": BINNED_WHOLE, "objective": None,
-}  # fmt: skip
+}
+# These settings draw nothing at random as long as they keep these values.
+_NOT_RANDOM_AT = {
+    "boosting_type": "gbdt",
+    "colsample_bytree": 1,
+    "subsample": 1,
+    "subsample_freq": 0,
+    "subsample_for_bin": MOST_ROWS_BINNED_WHOLE,
+    "objective": None,
+}
 _LARGEST_QUERY = 10_000
 # In a node's decision_type, bit 0 marks a split on categories, and bits 2 and 3 what is missing.
-_ON_CATEGORIES, _MISSING, _ZERO_IS_MISSING = 0b0001, 0b1100, 0b0100
+_ON_CATEGORIES = 0b0001
+_MISSING = 0b1100
+_ZERO_IS_MISSING = 0b0100
 
 
 def trees_of(booster: Any) -> list[Tree] | None:
-    """Read from LightGBM's text format; None if a tree is more than thresholds and constants."""
+    """Read a LightGBM booster's trees from its text format.
+
+    Return None if any tree needs more than numeric thresholds and constant leaves.
+    """
     trees = []
     for block in booster.model_to_string().split("end of trees")[0].split("\nTree=")[1:]:
-        found = dict(line.split("=") for line in block.splitlines() if "=" in line)
-        feature, left, right, kinds = (
-            [*map(int, found[key].split())]
-            for key in ("split_feature", "left_child", "right_child", "decision_type")
-        )
-        is_plain = all(
-            not kind & _ON_CATEGORIES and kind & _MISSING != _ZERO_IS_MISSING for kind in kinds
-        )
-        if not is_plain or found.get("is_linear", "0") != "0":
+        fields = dict(line.split("=") for line in block.splitlines() if "=" in line)
+        if fields.get("is_linear", "0") != "0":
             return None
-        threshold, leaves = (
-            [*map(float, found[key].split())] for key in ("threshold", "leaf_value")
+        for decision in _numbers(fields["decision_type"], int):
+            if decision & _ON_CATEGORIES or decision & _MISSING == _ZERO_IS_MISSING:
+                return None
+        tree = Tree(
+            feature=_numbers(fields["split_feature"], int),
+            threshold=_numbers(fields["threshold"], float),
+            left=_numbers(fields["left_child"], int),
+            right=_numbers(fields["right_child"], int),
+            leaves=_numbers(fields["leaf_value"], float),
         )
-        trees.append(Tree(feature, threshold, left, right, leaves))
+        trees.append(tree)
     return trees
 
 
+def _numbers(text: str, kind: type) -> list[Any]:
+    return [kind(word) for word in text.split()]
+
+
 class LightGbm(Adapter):
-    warns_unless_converged = needs_a_matrix = True
+    """The adapter of LightGBM's classifier, regressor and ranker, which uses their raw scores."""
+
+    warns_unless_converged = True
+    needs_a_matrix = True
     gives_probabilities = False
     direction_setting = "monotone_constraints"
     family = "trees"
@@ -81,8 +112,8 @@ class LightGbm(Adapter):
         return not callable(self.settings.get("objective"))
 
     def is_random(self, shape: tuple[int, int]) -> bool:
-        others = {key: value for key, value in self.settings.items() if key not in _STEADY}
-        return shape[0] > BINNED_WHOLE or others != _STEADY_VALUES
+        others = {key: value for key, value in self.settings.items() if key not in _NEVER_RANDOM}
+        return shape[0] > MOST_ROWS_BINNED_WHOLE or others != _NOT_RANDOM_AT
 
     def scores(self, X: Matrix) -> Floats:
         return self.estimator.predict(X, raw_score=True)
@@ -100,7 +131,7 @@ class LightGbm(Adapter):
 
 
 class LightGbmOnRanks(LightGbm):
-    """Regression on the share of training rows that have a smaller target."""
+    """An adapter that fits a LightGBM regressor to the target's percentile ranks."""
 
     uses_usual_loss = False
 
@@ -113,7 +144,7 @@ class LightGbmOnRanks(LightGbm):
 
 
 class LightGbmSubclass(LightGbm):
-    """It may score in its own way, and draw at random."""
+    """The adapter of a user's subclass of `LGBMClassifier`, which may be random or score anyhow."""
 
     @property
     def gives_probabilities(self) -> bool:  # type: ignore[override]

@@ -1,4 +1,4 @@
-"""A column of scores for each class or label: from one fit to all, or from a fit to each."""
+"""The adapters for targets with many classes or labels, which need a column of scores for each."""
 
 import copy
 import warnings
@@ -19,23 +19,24 @@ from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.scorers.portable import Portable
 from aucopt.scorers.trees import Tree
 
+# This pads the columns that have fewer trees than others.
 _NO_TREE = Tree([], [], [], [], [0.0])
 
 
-def for_many(one: Adapter, target: ManyTarget, each: bool) -> Adapter:
-    """Wrap the adapter `one` so that it gives a column of scores for each class or label.
+def for_many(adapter: Adapter, target: ManyTarget, each: bool) -> Adapter:
+    """Wrap an adapter so that it gives a column of scores for each class or label.
 
     A classifier that supports such a target is fitted once, as its users would fit it. Any other
     estimator gets a separate two-class fit for each column, and `each` forces that.
     """
     if each:
-        return EachColumn(one)
-    if one.has_an_output_per_score:
-        return OneNetwork(one)
-    parts = [one.estimator, *parts_of(one.estimator)]
+        return EachColumn(adapter)
+    if adapter.has_an_output_per_score:
+        return OneNetwork(adapter)
+    parts = [adapter.estimator, *parts_of(adapter.estimator)]
     if any(declares(part, "prefers_separate_fits") for part in parts):
-        return EachColumn(one)
-    return Jointly(one) if _fits_jointly(one.estimator, target) else EachColumn(one)
+        return EachColumn(adapter)
+    return Jointly(adapter) if _fits_jointly(adapter.estimator, target) else EachColumn(adapter)
 
 
 def _fits_jointly(estimator: Any, target: ManyTarget) -> bool:
@@ -49,12 +50,14 @@ def _fits_jointly(estimator: Any, target: ManyTarget) -> bool:
 
 
 class _Many(Adapter):
-    """What is not about the number of scores is answered by the method's own adapter."""
+    """The base adapter for many classes or labels, which wraps an estimator's own adapter."""
 
-    def __init__(self, one: Adapter) -> None:
-        super().__init__(one.estimator)
-        self._one, self.family, self.uses_usual_loss = one, one.family, one.uses_usual_loss
-        self.needs_a_matrix = one.needs_a_matrix
+    def __init__(self, adapter: Adapter) -> None:
+        super().__init__(adapter.estimator)
+        self._one = adapter
+        self.family = adapter.family
+        self.uses_usual_loss = adapter.uses_usual_loss
+        self.needs_a_matrix = adapter.needs_a_matrix
 
     def refusal(self, target: Target) -> str | None:
         return self._one.refusal(BinaryTarget(np.array([False, True])))
@@ -79,11 +82,14 @@ class _Many(Adapter):
 
 
 class Jointly(_Many):
-    """One model of all. Its logits cannot be compared across rows, so probabilities are judged."""
+    """An adapter that fits a single model to all classes or labels at once.
 
-    def __init__(self, one: Adapter) -> None:
-        super().__init__(one)
-        self.family = one.family and f"joint {one.family}"
+    Such a model's logits cannot be compared across rows, so its probabilities are the scores.
+    """
+
+    def __init__(self, adapter: Adapter) -> None:
+        super().__init__(adapter)
+        self.family = f"joint {adapter.family}" if adapter.family else None
 
     @property
     def gives_probabilities(self) -> bool:
@@ -99,8 +105,10 @@ class Jointly(_Many):
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._one.fit(X, target, weights)
-        self._width, self._is_labels = target.n_scores, isinstance(target, ManyLabels)
-        self._seen = np.arange(self._width) if self._is_labels else np.unique(target.labels)
+        self._width = target.n_scores
+        # The estimator gives no column for a class that the training rows lack.
+        is_labels = isinstance(target, ManyLabels)
+        self._seen = np.arange(self._width) if is_labels else np.unique(target.labels)
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         return self._one.converged(caught)
@@ -109,26 +117,26 @@ class Jointly(_Many):
         return self._one.solver_facts()
 
     def scores(self, X: Matrix) -> Floats:
-        """A class that no training row had gets the same score in every row."""
-        own = self.estimator.predict_proba(X) if self.gives_probabilities else self._one.scores(X)
-        if isinstance(own, list):  # For each label, the probabilities of the values that it had.
-            own = np.column_stack([both[:, -1] for both in own])
-        if np.ndim(own) == 1:
-            own = np.column_stack([-own, own])
-        scores = np.zeros((len(own), self._width))
-        scores[:, self._seen] = own
+        """Return a column of scores for each class or label. An unseen class scores 0."""
+        found = self.estimator.predict_proba(X) if self.gives_probabilities else self._one.scores(X)
+        if isinstance(found, list):  # Each label has an array with a column for each value seen.
+            found = np.column_stack([of_label[:, -1] for of_label in found])
+        if np.ndim(found) == 1:  # Training saw only two classes.
+            found = np.column_stack([-found, found])
+        scores = np.zeros((len(found), self._width))
+        scores[:, self._seen] = found
         return scores
 
     def portable(self, width: int) -> Portable | None:
-        own = self._one.portable(width) if len(self._seen) == self._width else None
-        if own is None or (own.coef is not None and own.coef.size != width * self._width):
+        plain = self._one.portable(width) if len(self._seen) == self._width else None
+        if plain is None or (plain.coef is not None and plain.coef.size != width * self._width):
             return None
-        intercepts = (np.zeros(self._width) + own.intercept).tolist()
-        return own._replace(intercept=intercepts, softmax=self.gives_probabilities)
+        intercepts = (np.zeros(self._width) + plain.intercept).tolist()
+        return plain._replace(intercept=intercepts, softmax=self.gives_probabilities)
 
 
 class OneNetwork(Jointly):
-    """It has an output for each class or label, whatever the training rows held."""
+    """An adapter for a network with an output for each class or label, even an unseen class."""
 
     def refusal(self, target: Target) -> str | None:
         return self._one.refusal(target)
@@ -145,8 +153,10 @@ class OneNetwork(Jointly):
 
 
 class EachColumn(_Many):
-    """A fit of two classes to each. After it, `estimator` lists them, with None for one that had
-    no pair to learn from.
+    """An adapter that fits a separate two-class model for each class or label.
+
+    After the fit, `estimator` is the list of those models. It holds None for a class or label that
+    lacked positive or negative training rows.
     """
 
     gives_probabilities = False
@@ -157,35 +167,42 @@ class EachColumn(_Many):
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._fits: list[Adapter | None] = [None] * target.n_scores
-        for each in target.contrasts(weights):
-            one, rows = copy.deepcopy(self._one), X.iloc if hasattr(X, "iloc") else X
-            # Weights that even out the classes belong to a loss on pairs alone.
-            is_plain = each.cells is not None and one.learns_an_offset
-            mass = weights if is_plain else each.weights
-            mass = None if mass is None else with_mean_one(mass)
+        rows = X.iloc if hasattr(X, "iloc") else X
+        for contrast in target.contrasts(weights):
+            adapter = copy.deepcopy(self._one)
+            # Weights that even out the other classes are meant for a pairwise loss alone.
+            keeps_row_weights = contrast.cells is not None and adapter.learns_an_offset
+            fit_weights = weights if keeps_row_weights else contrast.weights
+            if fit_weights is not None:
+                fit_weights = with_mean_one(fit_weights)
             if self._l2 is not None:
-                one.match_penalty(self._l2, each.target, mass)
-            one.fit(one.as_input(rows[each.rows]), each.target, mass)
-            self._fits[each.column] = one
-        self.estimator = [one and one.estimator for one in self._fits]
+                adapter.match_penalty(self._l2, contrast.target, fit_weights)
+            adapter.fit(adapter.as_input(rows[contrast.rows]), contrast.target, fit_weights)
+            self._fits[contrast.column] = adapter
+        self.estimator = [fit.estimator if fit else None for fit in self._fits]
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
-        found = {one.converged(caught) for one in self._fits if one}
-        return False if False in found else None if None in found else True
+        answers = {fit.converged(caught) for fit in self._fits if fit}
+        if False in answers:
+            return False
+        return None if None in answers else True
 
     def scores(self, X: Matrix) -> Floats:
         constant = np.zeros(X.shape[0])
-        return np.column_stack([one.scores(X) if one else constant for one in self._fits])
+        return np.column_stack([fit.scores(X) if fit else constant for fit in self._fits])
 
     def portable(self, width: int) -> Portable | None:
-        found = {k: one.portable(width) for k, one in enumerate(self._fits) if one}
-        own = {k: plain for k, plain in found.items() if plain}
-        if len(own) < len(found):
-            return None
-        blank = Portable(np.zeros(width), [], 0.0)
-        every = [own.get(k, blank) for k in range(len(self._fits))]
-        intercepts = [plain.intercept for plain in every]
-        if all(plain.coef is not None for plain in every):
-            return Portable(np.array([plain.coef for plain in every]), None, intercepts)
-        rounds = zip_longest(*(plain.trees or [] for plain in every), fillvalue=_NO_TREE)
-        return Portable(None, [tree for trees in rounds for tree in trees], intercepts)
+        columns = []
+        for fit in self._fits:
+            plain = fit.portable(width) if fit else Portable(np.zeros(width), [], 0.0)
+            if plain is None:
+                return None
+            columns.append(plain)
+        intercepts = [plain.intercept for plain in columns]
+        if all(plain.coef is not None for plain in columns):
+            return Portable(np.array([plain.coef for plain in columns]), None, intercepts)
+        # The stored list takes a tree from each column in turn.
+        trees: list[Tree] = []
+        for of_round in zip_longest(*(plain.trees or [] for plain in columns), fillvalue=_NO_TREE):
+            trees.extend(of_round)
+        return Portable(None, trees, intercepts)

@@ -10,16 +10,16 @@ import numpy as np
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import trees_of
-from aucopt.estimators.adapters.scikit_learn import BINNED_WHOLE
+from aucopt.estimators.adapters.scikit_learn import MOST_ROWS_BINNED_WHOLE
 from aucopt.estimators.base import Estimator
 from aucopt.pairs.target import Kind, Target
 from aucopt.scorers.portable import Portable
 
 
 def declares(estimator: Any, flag: str) -> bool:
-    """Tell whether an estimator's class sets one of the flags that `Estimator` documents.
+    """Tell whether an estimator's class sets a Boolean class attribute, such as `takes_a_target`.
 
-    The class is asked and not the object, since a wrapper may pass on what it wraps.
+    The class is asked and not the object, since a wrapper may forward the attributes it lacks.
     """
     return bool(getattr(type(estimator), flag, False))
 
@@ -32,18 +32,18 @@ class TargetPassing(Adapter):
 
     is_survival_model = False
 
-    def _passes_whole(self, target: Target) -> bool:
+    def _needs_target_keyword(self, target: Target) -> bool:
         return declares(self.estimator, "takes_a_target") and not target.has_roc_curve
 
     def refusal(self, target: Target) -> str | None:
-        if not self._passes_whole(target):
+        if not self._needs_target_keyword(target):
             return super().refusal(target)
         if not self.estimator.fits_any_pairs:
             return "pairs every positive row with every negative one"
         return None if self.fit_takes("target") else "has a fit that takes no target="
 
     def fit_keywords(self, target: Target, weights: Floats | None) -> dict[str, Any]:
-        if not self._passes_whole(target):
+        if not self._needs_target_keyword(target):
             return super().fit_keywords(target, weights)
         keywords: dict[str, Any] = {"target": target}
         if weights is not None:
@@ -80,7 +80,7 @@ class OwnAdapter(TargetPassing):
         return self._traits.why_not_portable or super().why_not_portable
 
     def is_random(self, shape: tuple[int, int]) -> bool:
-        draws_a_sample = self._traits.bins_from_a_sample and shape[0] > BINNED_WHOLE
+        draws_a_sample = self._traits.bins_from_a_sample and shape[0] > MOST_ROWS_BINNED_WHOLE
         return draws_a_sample or self._traits.is_random
 
     def for_kind(self, kind: Kind, is_named: bool) -> Adapter:

@@ -1,4 +1,4 @@
-"""scikit-learn's own estimators, and scikit-survival's."""
+"""The adapters of scikit-learn's and scikit-survival's estimators."""
 
 import math
 import warnings
@@ -15,12 +15,16 @@ from aucopt.estimators.adapters.base import Adapter
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 
 # Above this many rows, the boosting libraries find their bins from a random sample.
-BINNED_WHOLE = 200_000
+MOST_ROWS_BINNED_WHOLE = 200_000
+# An unpenalised logistic fit is checked for separated classes after these numbers of steps.
 _CHECKED_AFTER = (15, 45)
 
 
 class ScikitLearn(Adapter):
-    warns_unless_converged = needs_a_matrix = True
+    """The adapter of any scikit-learn estimator that has no adapter of its own."""
+
+    warns_unless_converged = True
+    needs_a_matrix = True
 
     def as_input(self, X: Matrix) -> Matrix:
         X = super().as_input(X)
@@ -33,6 +37,8 @@ class ScikitLearn(Adapter):
 
 
 class _Linear(ScikitLearn):
+    """The base adapter of scikit-learn's linear models, which need no copy of their input."""
+
     family = "linear"
 
     def as_input(self, X: Matrix) -> Matrix:
@@ -40,8 +46,10 @@ class _Linear(ScikitLearn):
 
 
 class LinearSvm(_Linear):
+    """The adapter of scikit-learn's `LinearSVC`."""
+
     def is_random(self, shape: tuple[int, int]) -> bool:
-        """liblinear shuffles in every solver but the primal one."""
+        """Tell whether liblinear will shuffle the rows, as all its solvers but the primal do."""
         svm = self.estimator
         has_primal = svm.loss == "squared_hinge" and svm.penalty == "l2"
         takes_primal = not svm.dual or (svm.dual == "auto" and shape[0] >= shape[1])
@@ -49,6 +57,8 @@ class LinearSvm(_Linear):
 
 
 class HistogramBoosting(ScikitLearn):
+    """The adapter of scikit-learn's histogram gradient boosting, classifier or regressor."""
+
     family = "histogram trees"
 
     @property
@@ -67,11 +77,17 @@ class HistogramBoosting(ScikitLearn):
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         trees = self.estimator
-        return bool(shape[0] > BINNED_WHOLE or trees.max_features < 1 or trees.early_stopping)
+        return bool(
+            shape[0] > MOST_ROWS_BINNED_WHOLE or trees.max_features < 1 or trees.early_stopping
+        )
 
 
 class Logistic(_Linear):
-    """With no penalty, separable classes have no optimum, and the fit ends once they separate."""
+    """The adapter of scikit-learn's `LogisticRegression`.
+
+    With no penalty, separable classes have no optimum. The fit then ends once they are separated,
+    and counts as not converged.
+    """
 
     uses_usual_loss = True
     penalty_setting = "C"
@@ -95,13 +111,13 @@ class Logistic(_Linear):
 
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         total = len(target.labels) if weights is None else weights.sum()
-        is_balanced = self.estimator.class_weight == "balanced"
-        each = target.contrasts(weights)
-        shares = np.array([np.average(own.target.positive, weights=weights) for own in each])
-        if is_balanced:
-            shares[:] = 1 / max(len(each), 2)
-        bend = (2 * l2 * total * shares * (1 - shares)).mean()
-        self._inverse_penalty = float(1 / bend) if l2 else math.inf
+        contrasts = target.contrasts(weights)
+        shares = np.array([np.average(each.target.positive, weights=weights) for each in contrasts])
+        if self.estimator.class_weight == "balanced":
+            shares[:] = 1 / max(len(contrasts), 2)
+        # At zero, the summed log loss has a curvature of total·p·(1 − p) for a positive share p.
+        penalty = (2 * l2 * total * shares * (1 - shares)).mean()
+        self._inverse_penalty = float(1 / penalty) if l2 else math.inf
         self.estimator.set_params(C=self._inverse_penalty)
 
     @property
@@ -120,7 +136,8 @@ class Logistic(_Linear):
         )
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        unpenalised, y = self._inverse_penalty == math.inf, self.labels(target)
+        unpenalised = self._inverse_penalty == math.inf
+        y = self.labels(target)
         if unpenalised and self.settings.get("solver") == "newton-cg":
             self._fit_until_separated(X, y, weights)
         else:
@@ -128,18 +145,23 @@ class Logistic(_Linear):
         self._separated = unpenalised and self._separates(X, y, weights)
 
     def _fit_until_separated(self, X: Matrix, y: Any, weights: Floats | None) -> None:
-        """Each attempt starts afresh, since a warm start would not give scikit-learn's very fit."""
-        model, most = self.estimator, self.estimator.max_iter
+        """Fit with growing iteration caps, and stop once the fit ends or separates the classes.
+
+        Each attempt starts afresh, since a warm start would not give exactly scikit-learn's fit.
+        """
+        model = self.estimator
+        max_iter = model.max_iter
         for steps in _CHECKED_AFTER:
-            if isinstance(most, int) and steps < most:
+            if isinstance(max_iter, int) and steps < max_iter:
                 with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                     model.set_params(max_iter=steps).fit(X, y, sample_weight=weights)
-                model.set_params(max_iter=most)
+                model.set_params(max_iter=max_iter)
                 if model.n_iter_[0] < steps or self._separates(X, y, weights):
                     return
         model.fit(X, y, sample_weight=weights)
 
     def _separates(self, X: Matrix, y: Any, weights: Floats | None) -> bool:
+        """Tell whether the fitted model separates the classes of the training rows perfectly."""
         counted = True if weights is None else weights > 0
         if len(self.estimator.coef_) > 1 or y.max() > 1:
             return not ((self.estimator.predict(X) != y) & counted).any()
@@ -155,18 +177,21 @@ class Logistic(_Linear):
     def remedy(self) -> str:
         if self._inverse_penalty != math.inf:
             return super().remedy
-        cause = (
-            "it separates the training classes, and has no optimum"
-            if self._separated
-            else "it may have no optimum"
-        )
+        if self._separated:
+            cause = "it separates the training classes, and has no optimum"
+        else:
+            cause = "it may have no optimum"
         return f"With no penalty {cause}. Give it a penalty, such as C=1, or set tune=true."
 
 
 class ScikitSurvival(Adapter):
-    """It takes the events inside a structured `y`, and predicts a risk or else a time."""
+    """The adapter of scikit-survival's models, which take events and times in a structured `y`.
 
-    # One that is built on a classifier has its decision_function, which runs the other way.
+    Most of them predict a risk. The others predict a time, whose sign is reversed for a score.
+    """
+
+    # A survival model that is built on a classifier inherits a decision_function. That runs the
+    # wrong way, so it must not be used.
     is_classifier = False
 
     @property

@@ -1,1 +1,1 @@
-"""The parts of `NetworkRanker`. Only `batches` can be imported without PyTorch."""
+"""The training loss and the batches of `NetworkRanker`. Only `batch_loss` needs PyTorch."""

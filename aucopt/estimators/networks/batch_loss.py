@@ -1,4 +1,4 @@
-"""A weighted mix of losses on one batch. The target is moved to the device once."""
+"""The training loss of a network: a weighted sum of losses on one batch."""
 
 from typing import Any
 
@@ -14,42 +14,53 @@ from aucopt.pairs.target import CensoredTarget, Target
 
 
 class BatchLoss:
-    """`mix` lists losses with their weights. Call it with a batch's outputs and its rows."""
+    """A network's training loss, which is called with a batch's outputs and its row numbers.
+
+    `mix` lists the losses with their weights. The target and the sample weights of all rows are
+    to_device to the device once.
+    """
 
     def __init__(
-        self, mix: list[tuple[Any, float]], target: Target, weights: Floats | None,
-        is_balanced: bool, margin: float | None, device: torch.device,
-    ) -> None:  # fmt: skip
+        self,
+        mix: list[tuple[Any, float]],
+        target: Target,
+        weights: Floats | None,
+        is_balanced: bool,
+        margin: float | None,
+        device: torch.device,
+    ) -> None:
         self._dtype = torch.float64 if device.type == "cpu" else torch.float32
 
-        def moved(values: Any) -> Any:
+        def to_device(values: Any) -> Any:
             if values is None:
                 return None
             dtype = self._dtype if values.dtype.kind == "f" else None
             return torch.tensor(np.ascontiguousarray(values), dtype=dtype, device=device)
 
         self._are_classes = isinstance(target, AgainstTheRest)
-        self._y, self._weights, self._within = map(moved, (_labels(target), weights, target.within))
-        self._event = moved(target.event if isinstance(target, CensoredTarget) else None)
-        self._mass = moved(_masses(target, weights, is_balanced))
+        self._y = to_device(_numeric_labels(target))
+        self._weights = to_device(weights)
+        self._within = to_device(target.within)
+        self._event = to_device(target.event if isinstance(target, CensoredTarget) else None)
+        self._mass = to_device(_usual_loss_weights(target, weights, is_balanced))
         usual = {
             "cross_entropy": self._cross_entropy,
             "squared_error": self._squared,
             "cox": self._cox,
         }
         multi_class = target.type if self._are_classes else "ovr"
-        self._terms = [
-            (usual[loss], weight)
-            if isinstance(loss, str) and loss in usual
-            else (self._of_pairs(loss, multi_class, margin), weight)
-            for loss, weight in mix
-        ]
+        self._terms = []
+        for loss, weight in mix:
+            if isinstance(loss, str) and loss in usual:
+                self._terms.append((usual[loss], weight))
+            else:
+                self._terms.append((self._pairwise_term(loss, multi_class, margin), weight))
 
     def __call__(self, outputs: Tensor, rows: Tensor) -> Tensor:
         outputs = outputs.to(self._dtype)
         return sum(weight * term(outputs, rows) for term, weight in self._terms)
 
-    def _mean(self, losses: Tensor, rows: Tensor) -> Tensor:
+    def _weighted_mean(self, losses: Tensor, rows: Tensor) -> Tensor:
         mass = self._mass[rows]
         return (mass * losses).sum() / mass.sum().clamp(min=1e-30)
 
@@ -59,13 +70,13 @@ class BatchLoss:
         else:
             y = (self._y[rows] == 1).to(self._dtype)
             losses = functional.binary_cross_entropy_with_logits(outputs, y, reduction="none")
-        return self._mean(losses, rows)
+        return self._weighted_mean(losses, rows)
 
     def _squared(self, outputs: Tensor, rows: Tensor) -> Tensor:
-        return self._mean((outputs - self._y[rows]).square(), rows)
+        return self._weighted_mean((outputs - self._y[rows]).square(), rows)
 
     def _cox(self, outputs: Tensor, rows: Tensor) -> Tensor:
-        """With the batch as the rows at risk, and Breslow's ties."""
+        """Return Cox's loss with Breslow's ties, where only the batch's rows are at risk."""
         times, mass = self._y[rows], self._mass[rows]
         at_risk = times >= times[:, None]
         if self._within is not None:
@@ -74,12 +85,14 @@ class BatchLoss:
         events = mass * self._event[rows]
         return (events * (totals - outputs)).sum() / events.sum().clamp(min=1e-30)
 
-    def _of_pairs(self, loss: Any, multi_class: str, margin: float | None) -> Any:
+    def _pairwise_term(self, loss: Any, multi_class: str, margin: float | None) -> Any:
+        """Return a function that gives the mean of a pairwise loss over a batch's pairs."""
         is_margin = loss == "auc_margin"
         mean = AllPairsLoss(loss, multi_class=multi_class, margin=margin if is_margin else None)
 
         def term(outputs: Tensor, rows: Tensor) -> Tensor:
-            # Logits of many classes cannot be compared across rows. The margin needs a range.
+            # Logits of many classes cannot be compared across rows, so they are normalised. The
+            # AUC-margin loss needs scores between 0 and 1.
             if self._are_classes:
                 outputs = outputs.softmax(1) if is_margin else outputs.log_softmax(1)
             elif is_margin:
@@ -90,7 +103,8 @@ class BatchLoss:
         return term
 
 
-def _labels(target: Target) -> Any:
+def _numeric_labels(target: Target) -> Any:
+    """Return a target's labels as the losses take them: classes, time ranks or z-scores."""
     if isinstance(target, ManyLabels):
         return np.where(target.marks == MISSING, np.nan, target.marks)
     if target.has_classes:
@@ -100,15 +114,18 @@ def _labels(target: Target) -> Any:
     return (target.labels - target.labels.mean()) / target.labels.std()
 
 
-def _masses(target: Target, weights: Floats | None, is_balanced: bool) -> Floats:
-    """What each row, or each of its labels, weighs under the usual loss."""
-    mass = np.ones(len(target.labels)) if weights is None else weights
+def _usual_loss_weights(target: Target, weights: Floats | None, is_balanced: bool) -> Floats:
+    """Return the weight of each row, or of each of its labels, in a loss that is not pairwise."""
+    row_weights = np.ones(len(target.labels)) if weights is None else weights
+    if not isinstance(target, ManyLabels):
+        return _balance_classes(target.labels, row_weights) if is_balanced else row_weights
+    columns = []
+    for marks in target.marks.T:
+        column = row_weights * (marks != MISSING)
+        columns.append(_balance_classes(1 * (marks == 1), column) if is_balanced else column)
+    return np.column_stack(columns)
 
-    def of_column(codes: Any, own: Floats) -> Floats:
-        return own / np.bincount(codes, own).clip(1e-300)[codes] if is_balanced else own
 
-    if isinstance(target, ManyLabels):
-        return np.column_stack(
-            [of_column(1 * (m == 1), mass * (m != MISSING)) for m in target.marks.T]
-        )
-    return of_column(target.labels, mass)
+def _balance_classes(classes: Any, weights: Floats) -> Floats:
+    """Scale the rows' weights so that each class has a total weight of 1."""
+    return weights / np.bincount(classes, weights).clip(1e-300)[classes]

@@ -1,4 +1,4 @@
-"""Which rows a network holds out, and its batches. Neither depends on the loss."""
+"""The choice of a network's validation rows and batches, neither of which depends on the loss."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -12,15 +12,15 @@ from aucopt.pairs.target import Target
 
 
 def hold_out(target: Target, share: float, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """The held-out rows and the others: whole groups if those are many, or some of each stratum."""
-    within, strata = target.within, target.strata
-    if within is not None and len(groups := np.unique(within)) >= MANY_GROUPS:
-        chosen = np.isin(within, rng.permutation(groups)[: ceil(share * len(groups))])
-        sides = np.flatnonzero(chosen), np.flatnonzero(~chosen)
+    """Split the rows at random, and return the held-out rows and then the training rows.
+
+    If there are many groups, whole groups are held out. Otherwise the split is stratified.
+    """
+    within = target.within
+    if within is not None and len(np.unique(within)) >= MANY_GROUPS:
+        sides = _hold_out_groups(within, share, rng)
     else:
-        shuffled = [rng.permutation(np.flatnonzero(strata == k)) for k in np.unique(strata)]
-        cut = [np.split(rows, [min(ceil(share * len(rows)), len(rows) - 1)]) for rows in shuffled]
-        sides = np.concatenate([both[0] for both in cut]), np.concatenate([both[1] for both in cut])
+        sides = _hold_out_stratified(target.strata, share, rng)
     if not all(len(rows) and target.take(rows).pairs().exist for rows in sides):
         raise InputError(
             "A network holds out some training rows, and both they and the rest must make a pair. "
@@ -29,31 +29,55 @@ def hold_out(target: Target, share: float, rng: np.random.Generator) -> tuple[In
     return sides
 
 
+def _hold_out_groups(
+    within: Indices, share: float, rng: np.random.Generator
+) -> tuple[Indices, Indices]:
+    groups = np.unique(within)
+    chosen = np.isin(within, rng.permutation(groups)[: ceil(share * len(groups))])
+    return np.flatnonzero(chosen), np.flatnonzero(~chosen)
+
+
+def _hold_out_stratified(
+    strata: Indices, share: float, rng: np.random.Generator
+) -> tuple[Indices, Indices]:
+    held_out, train = [], []
+    for stratum in np.unique(strata):
+        rows = rng.permutation(np.flatnonzero(strata == stratum))
+        count = min(ceil(share * len(rows)), len(rows) - 1)  # At least one row stays for training.
+        held_out.append(rows[:count])
+        train.append(rows[count:])
+    return np.concatenate(held_out), np.concatenate(train)
+
+
 def batches(
     target: Target, rows: Indices, size: int, n_positive: int | None, rng: np.random.Generator
 ) -> list[Indices]:
-    """One epoch. Two classes keep their shares, and the rows of a group stay side by side."""
+    """Shuffle the training rows into one epoch's batches of about `size` rows.
+
+    Two classes keep their shares in every batch, and the rows of a group stay side by side. With
+    `n_positive`, every batch has that many positives or events instead.
+    """
     count = ceil(len(rows) / size)
     if n_positive is not None:
-        return list(_with_positives(target, rows, size, n_positive, rng))
+        return list(_batches_with_positives(target, rows, size, n_positive, rng))
     if target.has_roc_curve:
         sides = rows[~target.positive[rows]], rows[target.positive[rows]]
         parts = [np.array_split(rng.permutation(side), count) for side in sides]
         found = [np.concatenate(both) for both in zip(*parts, strict=True)]
-        if min(map(len, sides)) < count:  # Or the rare rows would all come first.
+        if min(map(len, sides)) < count:  # Otherwise the rare rows would all come first.
             rng.shuffle(found)
         return found
     rows = rng.permutation(rows)
     if target.within is not None:
-        turn = rng.permutation(target.within.max() + 1)[target.within[rows]]
-        rows = rows[np.argsort(turn, kind="stable")]
+        group_place = rng.permutation(target.within.max() + 1)[target.within[rows]]
+        rows = rows[np.argsort(group_place, kind="stable")]
     return np.array_split(rows, count)
 
 
-def _with_positives(
+def _batches_with_positives(
     target: Target, rows: Indices, size: int, n_positive: int, rng: np.random.Generator
 ) -> Iterator[Indices]:
-    """Each negative comes once. The positives, or the events, are dealt again as they run out."""
+    """Yield batches with `n_positive` positives each, reusing positives but no negative row."""
     assert target.flags is not None
     positives, negatives = rows[target.flags[rows]], rows[~target.flags[rows]]
     count = max(ceil(len(negatives) / (size - n_positive)), 1)
