@@ -1,1 +1,1 @@
-"""Optimisers. They know nothing of tables, files or configs."""
+"""The optimisers of linear coefficients, which know nothing of tables, files or configs."""

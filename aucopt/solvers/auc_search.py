@@ -1,9 +1,9 @@
-"""A maximiser of the exact share of pairs that a linear score wins, for any kind of pair.
+"""A search for the linear score that orders the largest share of pairs correctly.
 
-One or two features are solved exactly. With more, each round anneals a smoothed AUC in whitened
-coordinates and polishes the result by exact line searches; later rounds start from a changed copy
-of the best point. The budget is counted in evaluations, never in seconds, so a seed fixes the
-answer.
+One or two features are solved exactly. With more, the features are whitened and the search runs in
+rounds. Each round climbs a smoothed AUC while the smoothing narrows (annealing), and polishes the
+result by exact line searches. Later rounds start from a randomly changed copy of the best point.
+The budget is counted in evaluations, never in seconds, so a seed fixes the answer.
 """
 
 from itertools import cycle
@@ -21,23 +21,38 @@ from aucopt.solvers.result import Result, Stop, Trace
 from aucopt.solvers.search_rows import RankedSearchRows, SearchRows, TwoClassRows
 from aucopt.solvers.smooth_auc import SmoothAuc
 
-# In standard deviations of the score.
-_WIDEST, _NARROWEST = 0.3, 1.5e-4
-# The default budget, in row evaluations; an evaluation's overhead counts as 1,500 rows.
-_BUDGET, _OVERHEAD = 4.4e7, 1500
-# A penalty levels the far-flung maxima that the later rounds look for.
+# The first and the last width of the smoothing, in standard deviations of the score.
+_WIDEST = 0.3
+_NARROWEST = 1.5e-4
+# The default budget in evaluated rows, and the number of rows that a call's overhead counts as.
+_BUDGET = 4.4e7
+_OVERHEAD = 1500
+# A penalty flattens the distant maxima that later rounds look for, so it needs less of the budget.
 _PENALISED_SHARE = 0.05
 
 
 def auc_search(
-    X: Floats, target: Target, weights: Floats | None, *, average: str, l2: float, start_l2: float,
-    effort: float, rng: np.random.Generator,
-) -> Result:  # fmt: skip
-    """The best coefficients found, and their share. It starts at a logistic fit with `start_l2`."""
+    X: Floats,
+    target: Target,
+    weights: Floats | None,
+    *,
+    average: str,
+    l2: float,
+    start_l2: float,
+    effort: float,
+    rng: np.random.Generator,
+) -> Result:
+    """Search for the coefficients with the highest exact AUC or concordance.
+
+    The result's value is that share of pairs. The search starts from the pairwise logistic fit with
+    the penalty `start_l2`, and `effort` scales its budget.
+    """
     groups = np.zeros(len(X), int) if target.within is None else target.within
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    # A column that is constant within every group changes no pair.
     varying = np.flatnonzero((X[first[group]] != X).any(axis=0))
-    coef, trace = np.zeros(X.shape[1]), Trace()
+    coef = np.zeros(X.shape[1])
+    trace = Trace()
     if not len(varying):
         trace.add(coef, value=0.5)
         return Result(coef, 0.5, 1, 0, Stop.PROVEN_OPTIMAL, trace)
@@ -64,8 +79,8 @@ def auc_search(
     return Result(coef, share, len(trace.steps), calls, stop, trace)
 
 
-def _whitened(rows: SearchRows) -> tuple[Floats, Floats]:
-    """The rows with unit covariance, and the basis that maps coefficients back.
+def _whiten(rows: SearchRows) -> tuple[Floats, Floats]:
+    """Return the rows transformed to unit covariance, and the matrix that maps coefficients back.
 
     The covariance matrix itself would square the small difference of two nearly equal columns,
     and lose it. Only directions that vary by no more than the cells' rounding are left out.
@@ -84,13 +99,15 @@ def _whitened(rows: SearchRows) -> tuple[Floats, Floats]:
 
 
 class _Penalty:
-    """``(l2/2)·|w|²`` for w scaled to a mean margin of 1, since AUC itself ignores the scale."""
+    """The L2 penalty on coefficients scaled to a mean margin of 1, since AUC ignores scale."""
 
     def __init__(self, l2: float, basis: Floats, mean_difference: Floats) -> None:
-        self.l2, self._basis, self._difference = l2, basis, mean_difference
+        self.l2 = l2
+        self._basis = basis
+        self._difference = mean_difference
 
     def __call__(self, coef: Floats) -> tuple[float, Floats]:
-        """Value and gradient in whitened coordinates."""
+        """Return the penalty's value and gradient, in whitened coordinates."""
         margin = max(float(coef @ self._difference), 1e-30)
         scaled = self._basis @ coef / margin
         value = self.l2 / 2 * float(scaled @ scaled)
@@ -98,9 +115,16 @@ class _Penalty:
 
 
 class _Search:
+    """The annealing search for the highest AUC, which works in whitened coordinates.
+
+    Each `_perturb_...` method returns a new starting point and the width to anneal from.
+    """
+
     def __init__(self, rows: SearchRows, l2: float, rng: np.random.Generator, trace: Trace) -> None:
-        self._rows, self._rng, self._trace = rows, rng, trace
-        self._X, self._basis = _whitened(rows)
+        self._rows = rows
+        self._rng = rng
+        self._trace = trace
+        self._X, self._basis = _whiten(rows)
         spread = np.ptp(rows.X, axis=0)
         self._to_whitened = np.linalg.pinv(self._basis * spread[:, None]) * spread
         self._penalty = _Penalty(l2, self._basis, rows.balance @ self._X) if l2 else None
@@ -112,57 +136,66 @@ class _Search:
 
     @property
     def calls(self) -> int:
-        """Evaluations so far; a line search costs about three."""
+        """Return the number of evaluations so far, counting each line search as three."""
         return self._smooth.calls + 3 * self._sweeps
 
     def run(self, effort: float, start_l2: float) -> Floats:
+        """Run rounds of annealing until the budget is spent, and return the best coefficients."""
         n_rows, rank = self._X.shape
         budget = effort * _BUDGET / (n_rows * (1 + rank / 40) + _OVERHEAD) / self._rows.cost
         if self._penalty:
             budget *= _PENALISED_SHARE
         best = self._logistic_start(start_l2)
-        best_value = self._value(best)
+        best_value = self._penalised_auc(best)
         coef, width = best, _WIDEST
-        moves = cycle([self._cleave, self._shake, self._rescale, self._shake])
+        moves = cycle(
+            [
+                self._perturb_towards_a_split,
+                self._perturb_by_a_step,
+                self._perturb_by_scaling,
+                self._perturb_by_a_step,
+            ]
+        )
         while best_value < 1 and (self.calls < budget or not self._trace.steps):
             coef, value = self._polish(*self._anneal(coef, width))
             if value >= best_value:
                 best, best_value = coef, value
-            self._note(best, best_value, value)
+            self._record_round(best, best_value, value)
             coef, width = next(moves)(best)
         if not self._trace.steps:
-            self._note(best, best_value, best_value)
+            self._record_round(best, best_value, best_value)
         return self._basis @ best
 
-    def _note(self, best: Floats, value: float, round_value: float) -> None:
+    def _record_round(self, best: Floats, value: float, round_value: float) -> None:
         self._trace.add(self._basis @ best, value=value, round_value=round_value, calls=self.calls)
 
-    def _between(self, low: float, high: float) -> float:
+    def _draw_log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self._rng.uniform(np.log(low), np.log(high))))
 
-    def _shake(self, coef: Floats) -> tuple[Floats, float]:
-        """A random step. Like each move, it returns a new start and the width to anneal from."""
-        width = self._between(0.003, 0.1)
+    def _perturb_by_a_step(self, coef: Floats) -> tuple[Floats, float]:
+        """Move the coefficients a short way in a random direction."""
+        width = self._draw_log_uniform(0.003, 0.1)
         return coef + self._rng.uniform(1, 10) * width * self._random_unit(), width
 
-    def _rescale(self, coef: Floats) -> tuple[Floats, float]:
+    def _perturb_by_scaling(self, coef: Floats) -> tuple[Floats, float]:
         """Multiply each feature's coefficient by a random factor."""
         factors = np.exp(0.7 * self._rng.standard_normal(len(self._basis)))
-        return self._to_whitened @ (self._basis @ coef * factors), self._between(0.003, 0.03)
+        return self._to_whitened @ (self._basis @ coef * factors), self._draw_log_uniform(
+            0.003, 0.03
+        )
 
-    def _cleave(self, coef: Floats) -> tuple[Floats, float]:
-        """Stress the features that split the rows at a random score.
+    def _perturb_towards_a_split(self, coef: Floats) -> tuple[Floats, float]:
+        """Give more weight to the features that separate the rows above and below a random score.
 
         The best rankings are often nearly lexicographic, which wide smoothing hides.
         """
         direction = np.sign(self._X @ coef - self._rng.uniform(-1, 1.5)) @ self._X
         direction /= max(float(np.linalg.norm(direction)), 1e-300)
-        return coef + self._between(1, 8) * direction, self._between(0.002, 0.02)
+        return coef + self._draw_log_uniform(1, 8) * direction, self._draw_log_uniform(0.002, 0.02)
 
-    def _value(self, coef: Floats) -> float:
-        return self._rows.share_won(self._X @ coef) - (
-            self._penalty(coef)[0] if self._penalty else 0.0
-        )
+    def _penalised_auc(self, coef: Floats) -> float:
+        penalty = self._penalty(coef)[0] if self._penalty else 0.0
+        return self._rows.share_won(self._X @ coef) - penalty
 
     def _random_unit(self) -> Floats:
         direction = self._rng.standard_normal(self._X.shape[1])
@@ -177,16 +210,18 @@ class _Search:
         return coef / length if length > 0 else self._random_unit()
 
     def _anneal(self, coef: Floats, width: float) -> tuple[Floats, float]:
+        """Climb a smoothed AUC at narrowing widths, and return the best point and its value."""
         best, best_value = coef, -np.inf
         while width >= _NARROWEST:
             coef = self._smooth.ascend(coef, width, max_steps=50, tol=self._tol)
-            value = self._value(coef)
+            value = self._penalised_auc(coef)
             if value >= best_value:
                 best, best_value = coef, value
             width /= 3.5
         return best, best_value
 
     def _polish(self, start: Floats, start_value: float) -> tuple[Floats, float]:
+        """Improve a point by exact line searches in random directions. Also return its value."""
         coef, scores = start, self._X @ start
         for _ in range(5):
             direction = self._random_unit()
@@ -195,5 +230,5 @@ class _Search:
             coef, scores = coef + step * direction, scores + step * rate
             self._sweeps += 1
         coef = coef / np.linalg.norm(coef)
-        value = self._value(coef)
+        value = self._penalised_auc(coef)
         return (coef, value) if value >= start_value else (start, start_value)

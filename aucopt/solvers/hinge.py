@@ -1,8 +1,10 @@
-"""The pairwise hinge, by Newton's method on a smoothed hinge whose width shrinks.
+"""A solver for the pairwise hinge loss, by Newton's method on a smoothed hinge.
 
-The hinge's corner is rounded to a parabola, which Newton's method can minimise. Once a width is
-solved well enough it is narrowed, and the minimiser's move is forecast from the same Hessian. Every
-point also gives a lower bound on the true minimum, and the fit ends when the bounds meet.
+The hinge's corner is rounded to a parabola of some width, which Newton's method can minimise. Once
+a width is solved well enough it is narrowed, and the minimiser's move is forecast from the same
+Hessian. The slopes α of the pairs at any point are a feasible point of the SVM's dual problem, and
+so give a lower bound on the minimum. The fit ends when that bound meets the best value seen. J
+stands for the penalised loss.
 """
 
 import math
@@ -24,28 +26,33 @@ _SLOW = 40
 
 
 class HingeBounds:
-    """The best point seen, and the best lower bound on the minimum."""
+    """The upper and lower bounds on the hinge objective's minimum, and the best point so far."""
 
     def __init__(self, l2: float, coef: Floats) -> None:
         self._l2 = l2
-        self.coef, self.upper, self.lower = coef, np.inf, 0.0
+        self.coef = coef
+        self.upper = np.inf
+        self.lower = 0.0
 
     @property
     def gap(self) -> float:
         return max(self.upper - self.lower, 0.0)
 
     def update(self, point: Point, solved_l2: float) -> float:
-        """Take in a point, and return the part of its gap that only a narrower width removes.
+        """Tighten the bounds with a new point, and return the part of its gap due to smoothing.
 
-        The point was evaluated under `solved_l2`, which raises J by no more than it does l2.
+        Only a narrower smoothing removes that part. The point was evaluated under the penalty
+        `solved_l2`, which raises the objective by at most the factor ``solved_l2 / l2``.
         """
-        pairs, inflation = cast(RampSum, point.pairs), solved_l2 / self._l2
-        hinge, penalty = pairs.hinge(), self._l2 / 2 * float(point.coef @ point.coef)
-        self._offer(point.coef, hinge + penalty)
+        pairs = cast(RampSum, point.pairs)
+        inflation = solved_l2 / self._l2
+        hinge = pairs.hinge()
+        penalty = self._l2 / 2 * float(point.coef @ point.coef)
+        self._keep_if_better(point.coef, hinge + penalty)
         margin = pairs.least_margin() * (1 - 1e-12)
         if margin > 0:
-            # Separated classes: scaling the closest pair to a margin of 1 leaves no loss.
-            self._offer(point.coef / margin, penalty / margin**2)
+            # The classes are separated, so scaling the least margin to 1 leaves no loss.
+            self._keep_if_better(point.coef / margin, penalty / margin**2)
 
         mean_slope = float(pairs.gradient.neg.sum())
         pull = solved_l2 * point.coef - point.gradient
@@ -55,20 +62,21 @@ class HingeBounds:
         self.lower = max(self.lower, (scale * mean_slope - scale**2 * cost) / inflation)
         return (hinge - mean_slope + float(point.coef @ pull)) / inflation
 
-    def _offer(self, coef: Floats, value: float) -> None:
+    def _keep_if_better(self, coef: Floats, value: float) -> None:
         if value <= self.upper:
             self.coef, self.upper = coef, value
 
 
 def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
-    """Minimise until the duality gap is at most `tol` times J."""
+    """Minimise the penalised pairwise hinge loss, to a relative duality gap of `tol`."""
     coef, width = np.zeros(problem.X.shape[1]), _FIRST_WIDTH
     if sample := problem.sample():
         start = minimise_hinge(sample, tol=1e-4, max_iter=max_iter)
         coef, width = start.point, max(start.trace.steps[-1]["width"], 0.05)
         del sample
     descent = _Descent(problem.with_l2(problem.l2), coef, width)
-    bounds, trace = HingeBounds(problem.l2, coef), Trace()
+    bounds = HingeBounds(problem.l2, coef)
+    trace = Trace()
     lightest_pair = math.prod(float(side[side > 0].min()) for side in problem.weights)
     stop = None
     while stop is None:
@@ -90,13 +98,18 @@ def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
 
 
 class _Descent:
-    """The current point and width. Points are deleted early, since each holds row-sized arrays."""
+    """The state of Newton's method on the smoothed hinge: the current point and smoothing width.
+
+    Old points and solvers are deleted early, since each holds arrays as long as the table.
+    """
 
     def __init__(self, problem: Problem, coef: Floats, width: float) -> None:
-        self.problem, self.width = problem, width
+        self.problem = problem
+        self.width = width
         # The width shrinks once the Newton decrement is under this share of the smoothing's gap.
         self._narrow_below = 1.0
-        self._steps_at_width, self._solve_closely = 0, False
+        self._steps_at_width = 0
+        self._solve_closely = False
         self.point: Point = problem.evaluate(self._loss, coef)
 
     @property
@@ -108,11 +121,15 @@ class _Descent:
         self.point = self.problem.evaluate(self._loss, coef)
 
     def restart(self, coef: Floats, l2: float) -> None:
-        self.problem, self.width = self.problem.with_l2(l2), 0.5
+        self.problem = self.problem.with_l2(l2)
+        self.width = 0.5
         self._move_to(coef)
 
     def step(self, smoothing_gap: float, allowed_gap: float) -> bool:
-        """One Newton step, at a narrower width if this one is solved. False if none helps."""
+        """Take a Newton step on the smoothed hinge, and return False if no step helps.
+
+        If the present width is solved well enough, the step also narrows the smoothing.
+        """
         self._steps_at_width += 1
         self._solve_closely |= self._steps_at_width > _SLOW
         within = allowed_gap / 100 if self._solve_closely else None
@@ -121,7 +138,7 @@ class _Descent:
         solved = -self.point.gradient @ direction < self._narrow_below * smoothing_gap
         if not (solved and smoothing_gap > 0.7 * allowed_gap and self.width > _NARROWEST):
             del solve
-            return self._search(direction)
+            return self._search_along(direction)
         shrink = float(np.clip(np.sqrt(0.4 * allowed_gap / smoothing_gap), 0.2, 0.5))
         # While the same pairs stay on the parabola, the minimiser is linear in the width.
         direction += (1 - shrink) * solve(self._narrowing_force())
@@ -129,6 +146,7 @@ class _Descent:
         return self._narrow(shrink, direction)
 
     def _narrow(self, shrink: float, forecast: Floats) -> bool:
+        """Narrow the hinge's smoothing, and move by the `forecast` step if that lowers the loss."""
         coef, before = self.point.coef, self.point.value
         self.width *= shrink
         self._steps_at_width = 0
@@ -137,9 +155,9 @@ class _Descent:
             return True
         self._move_to(coef)
         self._narrow_below = 0.001  # The forecast failed, so solve each width more fully.
-        return bool(self.point.gradient @ forecast >= 0) or self._search(forecast)
+        return bool(self.point.gradient @ forecast >= 0) or self._search_along(forecast)
 
-    def _search(self, direction: Floats) -> bool:
+    def _search_along(self, direction: Floats) -> bool:
         moved = line_search(self.problem, self._loss, self.point, direction, flatness=0.5)
         if moved is None and not (self._solve_closely or self.problem.has_hessian):
             self._solve_closely = True
@@ -148,7 +166,13 @@ class _Descent:
         return moved is not None
 
     def _narrowing_force(self) -> Floats:
-        """Minus the change in the gradient as the width closes, at its present rate."""
+        """Return the estimated fall in the gradient if the smoothing width went to zero."""
         curvature = self.point.pairs.curvature
-        bent = hessian_product(self.point.pairs, self.problem.scores(self.point.coef))
-        return self.problem.to_features(Sides(curvature.pos - bent.pos, -curvature.neg - bent.neg))
+        hessian_times_scores = hessian_product(
+            self.point.pairs, self.problem.scores(self.point.coef)
+        )
+        return self.problem.to_features(
+            Sides(
+                curvature.pos - hessian_times_scores.pos, -curvature.neg - hessian_times_scores.neg
+            )
+        )

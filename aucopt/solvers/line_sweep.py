@@ -1,4 +1,4 @@
-"""The exact best AUC along a line through the coefficients.
+"""An exact line search, which finds the step along a direction that gives the highest AUC.
 
 AUC changes only where two rows swap places. Insertion-sorting the rows from their order at the
 start of a step to their order at its end meets every swap once, and no other pair.
@@ -14,13 +14,22 @@ from aucopt.solvers.search_rows import SearchRows
 
 
 @kernel
-def _swaps(
-    order: Indices, start: Floats, rate: Floats, pos: Floats, neg: Floats, first: Indices,
-    stop: Indices, reach: float, times: Floats, gains: Floats,
-) -> tuple[int, int]:  # fmt: skip
-    """Fill in when each swap happens and what it gains. Returns their count and the moves made.
+def _list_swaps(
+    order: Indices,
+    start: Floats,
+    rate: Floats,
+    pos: Floats,
+    neg: Floats,
+    first: Indices,
+    stop: Indices,
+    reach: float,
+    times: Floats,
+    gains: Floats,
+) -> tuple[int, int]:
+    """List the step lengths at which two rows swap order, and what each swap adds to the AUC.
 
-    The count is −1 if there are more moves than the buffers hold. `order` keeps groups together.
+    The lists go into `times` and `gains`. Return the number of swaps that change the AUC, or −1 if
+    the buffers are too small, and the number of all swaps. `order` keeps groups together.
     """
     rows = order.copy()
     end = np.empty(len(rows))
@@ -46,7 +55,7 @@ def _swaps(
 
 @kernel
 def _best_stretch(times: Floats, order: Indices, gains: Floats, reach: float) -> float:
-    """The middle of the best stretch between swaps; of equally good ones, the longest."""
+    """Return the middle of the interval of step lengths with the highest AUC, longest if tied."""
     total = previous = 0.0
     best, best_length, middle = -np.inf, 0.0, reach / 2
     for k in range(len(times) + 1):
@@ -63,21 +72,25 @@ def _best_stretch(times: Floats, order: Indices, gains: Floats, reach: float) ->
 
 
 class LineSweep:
+    """An exact line search for the highest AUC, with buffers for `capacity` swaps of rows."""
+
     def __init__(self, rows: SearchRows, capacity: int) -> None:
         self._rows = rows
         self._times, self._gains = np.empty((2, capacity))
 
     def _find_swaps(self, start: Floats, rate: Floats, reach: float) -> tuple[int, int]:
-        rows, order = self._rows, sort_with_order(start)[1]
-        if rows.first[-1]:
+        rows = self._rows
+        order = sort_with_order(start)[1]
+        if rows.first[-1]:  # There are several groups, and each is sorted by itself.
             order = stably_sorted(order, rows.first, len(order))[0]
         pairs = (*rows.shares, rows.first, rows.stop)
-        return _swaps(order, start, rate, *pairs, reach, self._times, self._gains)
+        return _list_swaps(order, start, rate, *pairs, reach, self._times, self._gains)
 
     def best_step(self, scores: Floats, rate: Floats, reach: float) -> tuple[float, float]:
-        """The best t within ±`reach` for ``scores + t·rate``, and a reach to try next time.
+        """Return the step t at which ``scores + t·rate`` has the highest AUC, and the next reach.
 
-        The reach shrinks until its swaps fit the buffers.
+        The step lies within ±`reach`. The reach shrinks until its swaps fit the buffers, and the
+        second result is a reach to try in the next call.
         """
         while reach > 1e-12:
             start = scores - reach * rate

@@ -1,4 +1,4 @@
-"""Nelder-Mead with Gao and Han's adaptive coefficients, following Optim.jl's rules."""
+"""The Nelder-Mead simplex method, with Gao and Han's adaptive coefficients, as in Optim.jl."""
 
 import math
 from collections.abc import Callable
@@ -21,10 +21,11 @@ def nelder_mead(
     restarts: int = 0,
     better_point: Callable[[Floats], Floats | None] = lambda point: None,
 ) -> Result:
-    """Minimise `function`. Each restart builds a new simplex around the best point so far.
+    """Minimise a function without derivatives, by the Nelder-Mead simplex method.
 
-    Equal values at all vertices may be a plateau and no minimum. So a point that has converged
-    goes to `better_point`, and the search starts again from whatever that returns.
+    Equal values at all vertices may mean a plateau and not a minimum. So a point that has converged
+    is passed to `better_point`, and the search starts again from any point that it returns. Each of
+    the `restarts` then builds a new simplex around the best point so far.
     """
     search = _Search(function)
     point, value, stop = search.run(start, max_iter, tol)
@@ -40,6 +41,8 @@ def nelder_mead(
 
 
 class _Search:
+    """A Nelder-Mead search, whose count of calls and trace carry on across restarts."""
+
     def __init__(self, function: Callable[[Floats], float]) -> None:
         self._function = function
         self.calls = 0
@@ -50,6 +53,7 @@ class _Search:
         return self._function(point)
 
     def run(self, start: Floats, max_iter: int, tol: float) -> tuple[Floats, float, Stop]:
+        """Run Nelder-Mead from `start`, and return the best point, its value and why it stopped."""
         simplex = np.tile(start, (len(start) + 1, 1))
         np.fill_diagonal(simplex[1:], 1.5 * start + 0.025)
         values = np.array([self._call(vertex) for vertex in simplex], dtype=float)
@@ -63,9 +67,8 @@ class _Search:
             if spread <= tol:
                 stop = Stop.TOLERANCE
                 break
-            if (simplex.max(axis=0) - simplex.min(axis=0)).max() < _COLLAPSED * np.abs(
-                simplex
-            ).max():
+            extent = (simplex.max(axis=0) - simplex.min(axis=0)).max()
+            if extent < _COLLAPSED * np.abs(simplex).max():
                 stop = Stop.SIMPLEX_COLLAPSED
                 break
         order = values.argsort(kind="stable")
@@ -76,6 +79,7 @@ class _Search:
         return simplex[order[0]].copy(), float(values[order[0]]), stop
 
     def _iterate(self, simplex: Floats, values: Floats) -> None:
+        """Reflect, expand or contract the simplex's worst vertex, or else shrink the simplex."""
         n = simplex.shape[1]
         order = values.argsort(kind="stable")
         best, second_worst, worst = order[0], order[-2], order[-1]
@@ -101,4 +105,5 @@ class _Search:
 
 
 def _centroid(simplex: Floats, worst: int) -> Floats:
+    """Return the mean of all the simplex's vertices except the worst."""
     return simplex[np.arange(len(simplex)) != worst].sum(axis=0) * (1 / simplex.shape[1])

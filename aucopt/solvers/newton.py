@@ -23,9 +23,11 @@ _ROUNDING = 1e-14
 def line_search(
     problem: Problem, loss: Loss, start: Point, direction: Floats, flatness: float
 ) -> Point | None:
-    """A lower point where the slope has fallen to `flatness` times the first, if there is one.
+    """Search along a direction for a point with a lower loss, and return None if there is none.
 
-    `start` gives up its row-sized arrays, so that only one evaluation is in memory at a time.
+    A point is accepted once the size of its slope is at most `flatness` times the starting slope.
+    `start.pairs` is deleted, so that only one evaluation's row-sized arrays are in memory at a
+    time.
     """
     del start.pairs
     first_slope = float(start.gradient @ direction)
@@ -35,10 +37,12 @@ def line_search(
     for attempt in range(60):
         point = problem.evaluate(loss, start.coef + step * direction)
         slope = float(point.gradient @ direction)
-        lower = point.value <= start.value + _ROUNDING * abs(start.value)
-        if lower and (abs(slope) <= -flatness * first_slope or (slope < 0 and high == np.inf)):
+        is_lower = point.value <= start.value + _ROUNDING * abs(start.value)
+        is_flat = abs(slope) <= -flatness * first_slope
+        full_step_still_falls = slope < 0 and high == np.inf
+        if is_lower and (is_flat or full_step_still_falls):
             return point
-        if slope < 0 and lower:
+        if slope < 0 and is_lower:
             low, low_value, low_slope = step, point.value, slope
         else:
             high, high_value, high_slope = step, point.value, slope
@@ -46,7 +50,8 @@ def line_search(
         span = high - low
         if not high_slope > low_slope or span <= 1e-15 * high:
             break
-        # The secant suits a parabola, the tangents' crossing a corner; the nearer is safer.
+        # The secant suits a parabola, and the crossing of the two tangents suits a corner. Every
+        # second attempt takes whichever of them lies further on.
         secant = -low_slope / (high_slope - low_slope)
         corner = (high_slope - (high_value - low_value) / span) / (high_slope - low_slope)
         share = secant if attempt % 2 == 0 else max(secant, corner)
@@ -55,7 +60,7 @@ def line_search(
 
 
 def newton(problem: Problem, margin_loss: MarginLoss, *, tol: float, max_iter: int) -> Result:
-    """Minimise until the Newton decrement puts J within `tol`, relative, of its minimum."""
+    """Minimise a smooth convex pairwise loss by Newton's method, to a relative error of `tol`."""
     coef = np.zeros(problem.X.shape[1])
     if sample := problem.sample():
         coef = newton(sample, margin_loss, tol=1e-5, max_iter=max_iter).point
@@ -66,17 +71,17 @@ def newton(problem: Problem, margin_loss: MarginLoss, *, tol: float, max_iter: i
     # A Hessian costs several gradients, the more the wider the table, so each serves a few steps.
     steps_per_hessian = 2 + len(coef) // 30 if problem.has_hessian else 1
     solve: Solve | None = None
-    age = 0
+    age = 0  # The steps taken since the Hessian was last computed.
     for iteration in range(max_iter + 1):
         trace.add(
             point.coef, value=point.value, gradient_norm=float(np.linalg.norm(point.gradient))
         )
         result = Result(point.coef, point.value, iteration, problem.calls, Stop.TOLERANCE, trace)
         allowed = 2 * tol * point.value
+        if point.value < _NEGLIGIBLE:
+            return result
         # An older Hessian has to show convergence with a wide margin.
-        if point.value < _NEGLIGIBLE or (
-            solve and point.gradient @ solve(point.gradient) <= allowed / 30
-        ):
+        if solve and point.gradient @ solve(point.gradient) <= allowed / 30:
             return result
         if solve is None or age == steps_per_hessian:
             solve, age = problem.inverse_hessian(point.pairs), 0
@@ -93,23 +98,25 @@ def newton(problem: Problem, margin_loss: MarginLoss, *, tol: float, max_iter: i
         moved = line_search(problem, loss, point, direction, flatness=0.9)
         if moved is None and age == 0:
             return replace(result, stop=Stop.STALLED)
-        if moved is None:
-            solve, moved = None, problem.evaluate(loss, point.coef)
+        if moved is None:  # Try again from the same point, with a fresh Hessian.
+            solve = None
+            moved = problem.evaluate(loss, point.coef)
         elif solve:
-            solve = _corrected(solve, moved.coef - point.coef, moved.gradient - point.gradient)
-        point, age = moved, age + 1
+            solve = _bfgs_update(solve, moved.coef - point.coef, moved.gradient - point.gradient)
+        point = moved
+        age += 1
     return replace(result, stop=Stop.ITERATION_CAP)
 
 
-def _corrected(solve: Solve, step: Floats, change: Floats) -> Solve:
-    """The BFGS update: an inverse Hessian that also fits the last change in the gradient."""
-    bend = float(step @ change)
-    if bend <= 0:
+def _bfgs_update(solve: Solve, step: Floats, change: Floats) -> Solve:
+    """Apply the BFGS update to an inverse Hessian, given a step and its change in the gradient."""
+    curvature = float(step @ change)
+    if curvature <= 0:
         return solve
 
     def corrected(target: Floats) -> Floats:
-        share = step @ target / bend
+        share = step @ target / curvature
         solution = solve(target - share * change)
-        return solution + (share - change @ solution / bend) * step
+        return solution + (share - change @ solution / curvature) * step
 
     return corrected

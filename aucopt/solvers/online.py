@@ -1,4 +1,9 @@
-"""Learning from a stream: each row is scored, then paired with pooled rows of the other class."""
+"""An online learner of a linear ranking, which keeps a random pool of past rows of each class.
+
+Each arriving row is first scored, which extends a running AUC. It is then paired with a few pooled
+rows of the other class, for one AdaGrad step. Last, it may enter its own class's pool, by reservoir
+sampling.
+"""
 
 import numpy as np
 
@@ -7,13 +12,16 @@ from aucopt.core.compiled import kernel, vector_kernel
 
 LOSSES = ("hinge", "logistic")
 _CURVE_POINTS = 512
-# Slots of the running totals.
+# These are the positions in the array of running totals.
 _STEPS, _WON, _PAIRS, _CURVE_SIZE, _CURVE_STRIDE = range(5)
 
 
 @kernel
 def _draw(seed: Indices, below: int) -> np.int64:
-    """SplitMix64. Its state is one number, so chunked streams draw the same as whole ones."""
+    """Return a random integer from 0 up to `below`, and advance the SplitMix64 state in `seed`.
+
+    The state is one number, so a stream that comes in batches draws the same as a whole one.
+    """
     state = np.uint64(seed[0]) + np.uint64(0x9E3779B97F4A7C15)
     seed[0] = np.int64(state)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -23,6 +31,7 @@ def _draw(seed: Indices, below: int) -> np.int64:
 
 @vector_kernel
 def _share_below(score: float, scores: Floats, weights: Floats) -> float:
+    """Return the weighted share of `scores` below `score`, with a tie counting one half."""
     below = total = 0.0
     for k in range(len(scores)):
         below += weights[k] * ((scores[k] < score) + (scores[k] <= score))
@@ -32,6 +41,7 @@ def _share_below(score: float, scores: Floats, weights: Floats) -> float:
 
 @kernel
 def _slope(loss: int, margin: float) -> float:
+    """Return the derivative of the hinge (`loss` 0) or the logistic loss (1) at a margin."""
     if loss == 0:
         return -1.0 if margin < 1 else 0.0
     return -1 / (1 + np.exp(margin))
@@ -39,7 +49,7 @@ def _slope(loss: int, margin: float) -> float:
 
 @kernel
 def _extend_curve(curve: Floats, totals: Floats, rows_seen: int) -> None:
-    """Add a point every so many rows; a full curve drops every second point."""
+    """Add the running AUC to the learning curve at regular intervals, thinning a full curve."""
     if rows_seen % totals[_CURVE_STRIDE] or not totals[_PAIRS]:
         return
     size = int(totals[_CURVE_SIZE])
@@ -55,10 +65,27 @@ def _extend_curve(curve: Floats, totals: Floats, rows_seen: int) -> None:
 
 @kernel
 def _learn(
-    X: Floats, positive: Flags, weights: Floats, loss: int, l2: float, rate: float, partners: int,
-    pool: Floats, pool_score: Floats, pool_weight: Floats, seen: Indices, mass: Floats,
-    vectors: Floats, totals: Floats, curve: Floats, seed: Indices,
-) -> None:  # fmt: skip
+    X: Floats,
+    positive: Flags,
+    weights: Floats,
+    loss: int,
+    l2: float,
+    rate: float,
+    partners: int,
+    pool: Floats,
+    pool_score: Floats,
+    pool_weight: Floats,
+    seen: Indices,
+    mass: Floats,
+    vectors: Floats,
+    totals: Floats,
+    curve: Floats,
+    seed: Indices,
+) -> None:
+    """Score each row, take a gradient step on its pairs, and offer it to its class's pool.
+
+    Every argument from `pool` on is the learner's state, and is changed in place.
+    """
     coef, average, squared_gradients, spread = vectors[0], vectors[1], vectors[2], vectors[3]
     capacity, width = pool.shape[1], X.shape[1]
     gradient = np.empty(width)
@@ -107,12 +134,13 @@ def _learn(
 
 
 class Stream:
-    """The whole state of the learner. Its size does not grow with the stream."""
+    """The whole state of the online pairwise learner, whose size does not grow with the stream."""
 
     def __init__(self, width: int, pool_size: int, seed: int) -> None:
         self._pool = np.zeros((2, pool_size, width))
         self._pool_score, self._pool_weight = np.zeros((2, 2, pool_size))
         self._seen, self._mass = np.zeros(2, np.int64), np.zeros(2)
+        # The lines hold the coefficients, their average, AdaGrad's sums and the columns' spreads.
         self._vectors = np.zeros((4, width))
         self._totals = np.zeros(5)
         self._totals[_CURVE_STRIDE] = 1
@@ -120,18 +148,39 @@ class Stream:
         self._seed = np.array([seed], np.int64)
 
     def learn(
-        self, X: Floats, positive: Flags, weights: Floats, *, loss: str, l2: float, rate: float,
+        self,
+        X: Floats,
+        positive: Flags,
+        weights: Floats,
+        *,
+        loss: str,
+        l2: float,
+        rate: float,
         partners: int,
-    ) -> None:  # fmt: skip
+    ) -> None:
+        """Learn from rows in order, pairing each with `partners` pooled rows of the other class."""
         _learn(
-            X, positive, weights, LOSSES.index(loss), l2, rate, partners,
-            self._pool, self._pool_score, self._pool_weight, self._seen, self._mass,
-            self._vectors, self._totals, self._curve, self._seed,
-        )  # fmt: skip
+            X,
+            positive,
+            weights,
+            LOSSES.index(loss),
+            l2,
+            rate,
+            partners,
+            self._pool,
+            self._pool_score,
+            self._pool_weight,
+            self._seen,
+            self._mass,
+            self._vectors,
+            self._totals,
+            self._curve,
+            self._seed,
+        )
 
     @property
     def coef(self) -> Floats:
-        """The average of the iterates, later ones weighing more."""
+        """Return the coefficients averaged over all steps, with later steps weighing more."""
         return self._vectors[1].copy()
 
     @property
@@ -139,12 +188,15 @@ class Stream:
         return int(self._seen.sum())
 
     def pooled(self) -> tuple[Floats, Flags, Floats]:
-        """The pooled rows, whether each is positive, and their weights."""
+        """Return the rows that the learner has kept, their classes and their weights."""
         filled = np.arange(self._pool.shape[1]) < self._seen[:, None]
         return self._pool[filled], np.nonzero(filled)[0] == 1, self._pool_weight[filled]
 
     def curve(self) -> Floats:
-        """Rows seen, and the AUC so far of the scores given before learning from each row."""
+        """Return the learning curve, as pairs of the number of rows seen and the AUC so far.
+
+        Each row counts with the score that it got before it was learnt from.
+        """
         points = self._curve[: int(self._totals[_CURVE_SIZE])]
         if not self._totals[_PAIRS]:
             return points.copy()

@@ -1,8 +1,8 @@
 """Newton's method for any convex loss, with an L1 penalty and sign constraints.
 
-Within one orthant the penalty is linear, so each step is a Newton step on the coefficients that
-are free to move. One that reaches zero is set to exactly zero, and stays until the gradient
-frees it.
+An orthant is a region in which no coefficient changes its sign. Within one the L1 penalty is
+linear, so each step is a Newton step on the coefficients that are free to move. A coefficient that
+reaches zero is set to exactly zero, and stays there until the gradient frees it.
 """
 
 from collections.abc import Callable
@@ -18,12 +18,17 @@ from aucopt.solvers.newton import line_search
 from aucopt.solvers.problem import Point, Problem
 from aucopt.solvers.result import Result, Stop, Trace
 
-_FIRST_WIDTH, _NARROWEST = 2.0, 1e-9
+# The first and the least width over which a loss's corners are rounded.
+_FIRST_WIDTH = 2.0
+_NARROWEST = 1e-9
 
 
 @dataclass
 class _Orthant:
-    """The problem as `line_search` sees it: smooth, with each coefficient held to one side."""
+    """The L1-penalised problem with each coefficient's sign held fixed, which makes it smooth.
+
+    `sides` has each sign, or 0 where none is held. A coefficient that crosses zero is set to zero.
+    """
 
     problem: Problem
     l1: float
@@ -48,20 +53,29 @@ def minimise_convex(
     tol: float,
     max_iter: int,
 ) -> Result:
-    """`rounded` gives the loss with its `corners` rounded over a width that shrinks to zero."""
+    """Minimise a convex pairwise loss under an L1 penalty and sign constraints.
+
+    ``rounded(width)`` gives the loss with any corners rounded over that width. If the loss has
+    `corners`, the width shrinks until the rounding no longer matters.
+    """
     descent = _Descent(problem, l1, signs, max_iter)
-    coef, width, previous = np.zeros(len(signs)), _FIRST_WIDTH * corners, None
+    coef = np.zeros(len(signs))
+    width = _FIRST_WIDTH if corners else 0.0
+    previous = None
     # Narrow parabolas lose digits, so a loss with corners is solved less closely.
     tol = max(tol, 1e-7) if corners else tol
     while True:
         point, stop = descent.run(rounded(width), coef, tol / 10 if corners else tol)
         exact = descent.value(rounded(0.0), point.coef) if corners else point.value
-        if stop is Stop.ITERATION_CAP or 2 * (point.value - exact) <= tol * descent.size(exact):
+        if stop is Stop.ITERATION_CAP or 2 * (point.value - exact) <= tol * descent.tolerance_scale(
+            exact
+        ):
             break
         if width < _NARROWEST:
             stop = Stop.STALLED
             break
-        width, coef = width / 4, point.coef
+        width /= 4
+        coef = point.coef
         if previous is not None:  # While the same pairs stay on a parabola, the path is straight.
             ahead = coef + (coef - previous) / 4
             ahead *= ahead * coef > 0
@@ -76,31 +90,38 @@ def minimise_convex(
 
 
 class _Descent:
-    def __init__(self, problem: Problem, l1: float, signs: Floats, max_iter: int) -> None:
-        self._problem, self._l1, self._signs, self._max_iter = problem, l1, signs, max_iter
-        self.trace, self.iterations = Trace(), 0
+    """Newton's method under an L1 penalty and sign constraints, with one trace for all runs."""
 
-    def _at(self, loss: Loss, coef: Floats) -> Point:
+    def __init__(self, problem: Problem, l1: float, signs: Floats, max_iter: int) -> None:
+        self._problem = problem
+        self._l1 = l1
+        self._signs = signs
+        self._max_iter = max_iter
+        self.trace = Trace()
+        self.iterations = 0
+
+    def _evaluate(self, loss: Loss, coef: Floats) -> Point:
         return _Orthant(self._problem, self._l1, np.zeros(len(coef)), coef).evaluate(loss, coef)
 
     def value(self, loss: Loss, coef: Floats) -> float:
-        return self._at(loss, coef).value
+        return self._evaluate(loss, coef).value
 
-    def size(self, value: float) -> float:
-        """What a tolerance is relative to. A loss may be negative, or fall to zero."""
+    def tolerance_scale(self, value: float) -> float:
+        """Return the scale for a relative tolerance, which stays positive as the loss nears 0."""
         return abs(value) + 1e-6 * abs(self.trace.steps[0]["value"] - value)
 
     def run(self, loss: Loss, coef: Floats, tol: float) -> tuple[Point, Stop]:
-        point = self._at(loss, coef)
+        """Take Newton steps from `coef`, and return the last point and why the descent stopped."""
+        point = self._evaluate(loss, coef)
         while True:
-            sides, slope = self._steepest(point)
+            sides, slope = self._choose_orthant(point)
             self.trace.add(
                 point.coef, value=point.value, gradient_norm=float(np.linalg.norm(slope))
             )
-            allowed = 2 * tol * self.size(point.value)
-            direction, decrement = self._direction(point, sides, slope, None)
+            allowed = 2 * tol * self.tolerance_scale(point.value)
+            direction, decrement = self._newton_direction(point, sides, slope, None)
             if decrement <= allowed:  # The quick direction is damped and rough, so look again.
-                direction, decrement = self._direction(point, sides, slope, allowed)
+                direction, decrement = self._newton_direction(point, sides, slope, allowed)
             if decrement <= allowed:
                 return point, Stop.TOLERANCE
             if self.iterations == self._max_iter:
@@ -112,8 +133,11 @@ class _Descent:
             moved.gradient -= self._l1 * sides
             point = moved
 
-    def _steepest(self, point: Point) -> tuple[Floats, Floats]:
-        """The orthant to search (0 where no side binds), and the slope of J within it."""
+    def _choose_orthant(self, point: Point) -> tuple[Floats, Floats]:
+        """Return the sign that each coefficient must keep (0 for none), and the gradient there.
+
+        The gradient includes the L1 penalty, and is zero for coefficients that must stay at zero.
+        """
         coef, gradient = point.coef, point.gradient
         sides = np.where(coef != 0, np.sign(coef), -np.sign(gradient))
         slope = gradient + self._l1 * sides
@@ -121,10 +145,14 @@ class _Descent:
         bound = (self._signs != 0) | (self._l1 > 0)
         return sides * bound, np.where(held, 0.0, slope)
 
-    def _direction(
+    def _newton_direction(
         self, point: Point, sides: Floats, slope: Floats, within: float | None
     ) -> tuple[Floats, float]:
-        """A Newton direction that leaves no zero on the wrong side, and the Newton decrement."""
+        """Return a Newton direction that respects the coefficients' signs, and its decrement.
+
+        With `within` None the direction is quick and rough. Otherwise the decrement, which is the
+        decrease that the step promises, is accurate to within that bound.
+        """
         direction = np.zeros(len(slope))
         if not slope.any():
             return direction, 0.0
@@ -151,21 +179,22 @@ class _Descent:
         return direction, float(decrement or 0.0)
 
     def _move(self, loss: Loss, start: Point, sides: Floats, direction: Floats) -> Point | None:
+        """Step along a direction without changing any sign. Return None if no step is lower."""
         orthant: Any = _Orthant(self._problem, self._l1, sides, start.coef)
         closing = direction * sides < 0
         first_zero = float(np.min(-start.coef[closing] / direction[closing], initial=1.0))
         for _ in range(100):
             try:
-                for step in (1.0, 0.3, 0.05):  # Many coefficients may reach zero in one step.
-                    if step > first_zero:
-                        point = orthant.evaluate(loss, start.coef + step * direction)
-                        if (
-                            point.value
-                            < start.value + 0.1 * start.gradient @ (point.coef - start.coef)
-                            < start.value
-                        ):
-                            return point
+                # A long step may bring many coefficients to zero at once, so it is tried first.
+                for step in (1.0, 0.3, 0.05):
+                    if step <= first_zero:
+                        break
+                    point = orthant.evaluate(loss, start.coef + step * direction)
+                    enough = start.value + 0.1 * start.gradient @ (point.coef - start.coef)
+                    if point.value < enough < start.value:
+                        return point
                 return line_search(orthant, loss, replace(start), first_zero * direction, 0.5)
-            except NotFiniteError:
-                direction, first_zero = direction / 8, min(8 * first_zero, 1.0)
+            except NotFiniteError:  # The loss overflowed, so the step was far too long.
+                direction = direction / 8
+                first_zero = min(8 * first_zero, 1.0)
         return None

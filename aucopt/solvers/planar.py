@@ -1,7 +1,7 @@
-"""The provably best direction for two features, by one sweep over the angle.
+"""The linear score with the provably highest AUC for two features, by a sweep over its angle.
 
-A pair is won on an open half-circle of directions. At the angle where it ties it counts one
-half, the mean of the two sides, so some open arc between such angles is optimal.
+A pair is ordered correctly on an open half-circle of directions. At an angle where it ties it
+counts one half, the mean of the two sides, so some open arc between such angles is optimal.
 """
 
 import numpy as np
@@ -11,17 +11,22 @@ from aucopt.core.compiled import kernel
 from aucopt.core.ordering import sort_with_order
 from aucopt.solvers.search_rows import SearchRows
 
-# Pairs of distinct points. The sweep keeps about 70 bytes for each.
+# The most pairs of distinct points that the sweep takes. It keeps about 70 bytes for each.
 MAX_PAIRS = 10_000_000
 _EPSILON = 2.0**-52
 
 
 @kernel
 def _arcs(
-    pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats, first: Indices, stop: Indices,
+    pos: Floats,
+    neg: Floats,
+    pos_weight: Floats,
+    neg_weight: Floats,
+    first: Indices,
+    stop: Indices,
     scale: Floats,
-) -> tuple[Floats, Floats]:  # fmt: skip
-    """Where each pair starts and stops being won, with its weight at the start.
+) -> tuple[Floats, Floats]:
+    """Return the two angles between which each pair is ordered correctly, and the pairs' weights.
 
     Each arc is shortened by the rounding error of its rows. Otherwise points that are collinear
     but for rounding would open slivers in which no computed score can land.
@@ -35,11 +40,11 @@ def _arcs(
             size = 1.0
             for axis in range(2):
                 size += (abs(pos[i, axis]) + abs(neg[j, axis])) / scale[axis]
-            doubt = 4 * _EPSILON * (size / max(np.hypot(x, y), 1e-300) + 2)
-            if doubt < 1:
+            error = 4 * _EPSILON * (size / max(np.hypot(x, y), 1e-300) + 2)
+            if error < 1:
                 centre = np.arctan2(y, x)
-                angles[2 * count] = (centre - np.pi / 2 + doubt) % (2 * np.pi)
-                angles[2 * count + 1] = (centre + np.pi / 2 - doubt) % (2 * np.pi)
+                angles[2 * count] = (centre - np.pi / 2 + error) % (2 * np.pi)
+                angles[2 * count + 1] = (centre + np.pi / 2 - error) % (2 * np.pi)
                 weights[count] = pos_weight[i] * neg_weight[j]
                 count += 1
     return angles[: 2 * count], weights[:count]
@@ -47,7 +52,7 @@ def _arcs(
 
 @kernel
 def _best_angle(angles: Floats, order: Indices, weights: Floats) -> float:
-    """The middle of the arc that wins most; of equally good arcs, the widest."""
+    """Return the middle of the arc of angles with the highest AUC, taking the widest if tied."""
     slack = weights.min() / 4 if (weights == np.floor(weights)).all() else 1e-15 * weights.sum()
     total, best, best_width, middle = 0.0, -np.inf, 0.0, 0.0
     for k in range(len(angles)):
@@ -61,8 +66,9 @@ def _best_angle(angles: Floats, order: Indices, weights: Floats) -> float:
 
 
 def best_direction(rows: SearchRows) -> Floats:
-    """For rows of two varying columns."""
-    X, scale = rows.X, rows.X.std(axis=0)
+    """Return the coefficients with the highest possible AUC, for a table of two varying columns."""
+    X = rows.X
+    scale = X.std(axis=0)
     pos, neg = map(np.flatnonzero, rows.weights)
     first, stop = (np.searchsorted(neg, end[pos]) for end in (rows.first, rows.stop))
     masses = rows.weights.pos[pos], rows.weights.neg[neg]

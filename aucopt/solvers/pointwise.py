@@ -1,4 +1,4 @@
-"""Linear fits under a loss on single rows: for baselines, starting points and calibration."""
+"""Linear fits under a loss on single rows, for baselines, starting points and calibration."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,14 +9,17 @@ from scipy.special import expit
 
 from aucopt.core.arrays import Flags, Floats, Matrix
 
-# The steps end at the limit of precision, which is convergence if the slope is this small.
+# A search that stalls at the limit of precision counts as converged if its slope is this small.
 _FLAT = 1e-5
 
 
 def logistic_regression(
     X: Floats, positive: Flags, weights: Floats | None, l2: float
 ) -> tuple[Floats, float]:
-    """Coefficients and intercept. `l2` weighs on the standardised columns, against a mean loss."""
+    """Fit a logistic regression by Newton's method, and return its coefficients and intercept.
+
+    `l2` penalises the coefficients of the standardised columns, beside a loss that is a mean.
+    """
     share = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
     centre = share @ X
     design = np.ones((X.shape[1] + 1, len(X)))
@@ -48,6 +51,8 @@ def logistic_regression(
 
 
 class SignedFit(NamedTuple):
+    """The result of a linear fit under constraints on the signs of its coefficients."""
+
     coef: Floats
     intercept: float
     iterations: int
@@ -57,12 +62,17 @@ class SignedFit(NamedTuple):
 def minimise_signed(
     X: Matrix, loss: Callable[[Floats], tuple[float, Floats]], l2: float, signs: Floats
 ) -> SignedFit:
-    """Of ``loss(X·w + b) + (l2/2)·|w|²``, by L-BFGS-B. `loss` is a mean, with its gradient."""
+    """Minimise ``loss(X·w + b) + (l2/2)·|w|²`` by L-BFGS-B, under constraints on the signs of w.
+
+    `loss` takes the scores, and returns a mean loss and its gradient in the scores.
+    """
     if isinstance(X, np.ndarray):
-        centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
+        centre = X.mean(axis=0)
+        scale = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
         design = (X - centre) / scale
     else:
-        centre, scale = np.zeros(X.shape[1]), np.sqrt(np.ravel(X.power(2).mean(axis=0)))
+        centre = np.zeros(X.shape[1])  # Centring would make a sparse matrix dense.
+        scale = np.sqrt(np.ravel(X.power(2).mean(axis=0)))
         scale[scale == 0] = 1.0
         design = X.multiply(1 / scale).tocsr()
     penalty = np.append(l2 / scale**2, 0.0)

@@ -1,4 +1,7 @@
-"""J(w) = pairwise loss of X·w + (l2/2)·|w|², with its gradient and its Newton systems."""
+"""The objective of a linear ranker, with its gradient and solvers for its Newton systems.
+
+The objective is J(w) = the pairwise loss of the scores X·w, plus (l2/2)·|w|².
+"""
 
 from collections.abc import Callable
 from copy import copy
@@ -28,11 +31,14 @@ _MOST_EXACT_COLUMNS = 16
 # An entry of the inverse root this large means an eigenvalue near the ridge.
 _ILL_CONDITIONED = 3e5
 
+# A function that multiplies a vector by the inverse Hessian.
 Solve = Callable[[Floats], Floats]
 
 
 @dataclass
 class Point:
+    """A vector of coefficients, with the objective's value, gradient and sum over pairs there."""
+
     coef: Floats
     value: float
     gradient: Floats
@@ -41,6 +47,7 @@ class Point:
 
 @vector_kernel
 def _scaled_rows(X: Floats, curvature: Floats, out: Floats) -> int:
+    """Write each row of positive curvature, times that curvature's root, to `out`. Count them."""
     count = 0
     for i in range(len(X)):
         if curvature[i] > 0:
@@ -52,6 +59,12 @@ def _scaled_rows(X: Floats, curvature: Floats, out: Floats) -> int:
 
 
 class Problem:
+    """The L2-penalised objective of a linear score on two classes, for any pairwise loss.
+
+    `calls` counts the evaluations. `has_hessian` says whether X is dense and narrow enough to form
+    the Hessian, and otherwise Newton systems are solved by conjugate gradients.
+    """
+
     def __init__(self, X: Matrix, positive: Flags, weights: Floats | None, l2: float) -> None:
         self.X: Matrix = without_large_offsets(X)
         self.l2 = l2
@@ -61,7 +74,10 @@ class Problem:
         self.has_hessian = isinstance(X, np.ndarray) and X.shape[1] <= MAX_HESSIAN_WIDTH
 
     def sample(self) -> "Problem | None":
-        """The same problem on an eighth of the rows, if that makes a cheap and close start."""
+        """Return the same problem on an eighth of the rows, or None if the table is small.
+
+        The fit to that sample is a cheap and close start for the whole fit.
+        """
         n_rows, width = self.X.shape
         if n_rows < max(SAMPLE_FROM, 400 * width):
             return None
@@ -75,65 +91,70 @@ class Problem:
         return Problem(self.X[np.concatenate(rows)], positive, np.concatenate(weights), self.l2)
 
     def summed(self, loss: MarginLoss, width: float = 0.0) -> Loss:
-        """The loss's sum over these pairs, with any corners rounded over `width`."""
+        """Return a function that sums a loss over the pairs, with corners rounded over `width`."""
         return summed(loss, width)
 
     def smoothed_hinge(self, width: float) -> Loss:
-        """Its sums also have `hinge` and `least_margin`."""
+        """Return a function that sums the hinge loss over the pairs, with its corner rounded.
+
+        Its results also have the methods `hinge`, for the exact loss, and `least_margin`.
+        """
         return partial(smoothed_hinge, width=width)
 
     def scores(self, coef: Floats) -> Sides[Floats]:
+        """Return the linear scores of the positive rows and of the negative rows."""
         scores = self.X @ coef
         return Sides(scores.take(self.rows.pos), scores.take(self.rows.neg))
 
     def spread(self, coef: Floats) -> float:
-        """The standard deviation of the scores, with the two classes weighing the same."""
+        """Return the standard deviation of the linear scores, weighing both classes equally."""
         scores, weights = np.concatenate(self.scores(coef)), np.concatenate(self.weights) / 2
         return float(np.sqrt(weights @ (scores - weights @ scores) ** 2))
 
-    def _by_row(self, vector: Sides[Floats]) -> Floats:
+    def _merge_sides(self, vector: Sides[Floats]) -> Floats:
         merged = np.empty(self.X.shape[0])
         merged[self.rows.pos], merged[self.rows.neg] = vector
         return merged
 
     def to_features(self, vector: Sides[Floats]) -> Floats:
-        """``X.T @ vector``."""
-        return self._by_row(vector) @ self.X
+        """Return ``X.T @ vector``, which turns a gradient in the scores into one in the weights."""
+        return self._merge_sides(vector) @ self.X
 
     def with_l2(self, l2: float) -> "Problem":
-        """The same rows, not copied, under another penalty."""
+        """Return a copy of the problem with another L2 penalty, which shares the same rows."""
         changed = copy(self)
         changed.l2 = l2
         return changed
 
     def of_columns(self, columns: Indices) -> "Problem":
-        """The problem in some of the coefficients, for a Newton system."""
-        if len(columns) == self.X.shape[1] > _MOST_EXACT_COLUMNS:
+        """Return a copy of the problem that has only the given columns of the feature matrix."""
+        if len(columns) == self.X.shape[1] and len(columns) > _MOST_EXACT_COLUMNS:
             return self
         part = copy(self)
         vars(part).pop("_squares", None)
         X = self.X[:, columns]
-        X = (
-            X.toarray()
-            if sparse.issparse(X) and len(columns) <= _MOST_EXACT_COLUMNS
-            else dense_if_narrow(X)
-        )
+        if sparse.issparse(X) and len(columns) <= _MOST_EXACT_COLUMNS:
+            X = X.toarray()
+        else:
+            X = dense_if_narrow(X)
         part.X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
         part.has_hessian = isinstance(X, np.ndarray) and len(columns) <= MAX_HESSIAN_WIDTH
         return part
 
     def evaluate(self, loss: Loss, coef: Floats) -> Point:
+        """Return the penalised loss and its gradient at the given coefficients."""
         self.calls += 1
         pairs = loss(self.scores(coef), self.weights)
         value = pairs.value + self.l2 / 2 * float(coef @ coef)
         return Point(coef, value, self.to_features(pairs.gradient) + self.l2 * coef, pairs)
 
     def times_hessian(self, pairs: PairSum, vector: Floats) -> Floats:
+        """Return the product of the objective's Hessian with a vector, without forming it."""
         return self.to_features(hessian_product(pairs, self.scores(vector))) + self.l2 * vector
 
     def scaled_hessian(self, pairs: PairSum) -> tuple[Floats, Floats]:
-        """``scale · H · scale``, whose diagonal is near one, and `scale`."""
-        gram = self._gram(self._by_row(pairs.curvature))
+        """Return the Hessian rescaled to a diagonal near 1, and the factor for each column."""
+        gram = self._gram(self._merge_sides(pairs.curvature))
         cross = pairs.cross(self.X, self.rows)
         diagonal = gram.diagonal() + self.l2
         scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
@@ -142,9 +163,10 @@ class Problem:
         return hessian, scale
 
     def inverse_hessian(self, pairs: PairSum, within: float | None = None) -> Solve:
-        """A function that solves the Newton system at `pairs` for any right-hand side.
+        """Return a function that multiplies any vector by the objective's inverse Hessian.
 
-        Without a Hessian the solution is rough, unless the decrement is needed `within` a bound.
+        `pairs` is the sum over pairs at the point. If the Hessian is not formed, the product is
+        rough, unless `within` bounds the error that is allowed in the Newton decrement.
         """
         if not self.has_hessian:
             scale = self.diagonal_scale(pairs)
@@ -152,7 +174,7 @@ class Problem:
             if within is not None:  # A residual r hides a decrement of at most |r|²/l2.
                 rtol, atol = 1e-7, np.sqrt(within * self.l2) * scale.min()
             return partial(
-                self._conjugate_gradients, pairs, self._rough_root(pairs, scale), rtol, atol
+                self._conjugate_gradients, pairs, self._preconditioner(pairs, scale), rtol, atol
             )
         hessian, scale = self.scaled_hessian(pairs)
         root = inverse_root(hessian)
@@ -163,6 +185,7 @@ class Problem:
         return lambda target: root @ target @ root
 
     def _gram(self, curvature: Floats) -> Floats:
+        """Return ``X.T @ diag(curvature) @ X``, computed in blocks of rows to save memory."""
         n_rows, width = self.X.shape
         block = max(_BLOCK_CELLS // width, 1024)
         buffer = np.empty((min(block, n_rows), width))
@@ -178,8 +201,8 @@ class Problem:
         return self.X.power(2)
 
     def diagonal_scale(self, pairs: PairSum) -> Floats:
-        """One over the root of the Hessian's diagonal, roughly."""
-        curvature = self._by_row(pairs.curvature)
+        """Return for each coefficient an estimate of 1 over the root of the Hessian's diagonal."""
+        curvature = self._merge_sides(pairs.curvature)
         if isinstance(self.X, np.ndarray):
             squares = np.einsum("i,ij,ij->j", curvature, self.X, self.X)
         else:
@@ -189,10 +212,11 @@ class Problem:
         diagonal = np.maximum(centred, 1e-10 * squares) + self.l2
         return 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
 
-    def _rough_root(self, pairs: PairSum, scale: Floats) -> Matrix:
-        """A preconditioner: the diagonal, but exact among the few columns of far larger scale.
+    def _preconditioner(self, pairs: PairSum, scale: Floats) -> Matrix:
+        """Return a preconditioner for conjugate gradients, mostly from the Hessian's diagonal.
 
-        Those are often nearly equal, as two timestamps are, which no diagonal can express.
+        It is exact among the few columns of far larger scale. Those are often nearly equal, as two
+        timestamps are, which no diagonal can express.
         """
         large = np.flatnonzero(scale < np.median(scale) / 100)
         if len(large) < 2:
@@ -206,7 +230,7 @@ class Problem:
     def _conjugate_gradients(
         self, pairs: PairSum, root: Matrix, rtol: float, atol: float, target: Floats
     ) -> Floats:
-        """Solve in the coordinates of `root`, in which the residual's length means something."""
+        """Solve a Newton system by conjugate gradients, with `root` as the preconditioner."""
         back = root.T
         system = LinearOperator(
             root.shape, lambda vector: root @ self.times_hessian(pairs, back @ vector), dtype=float
@@ -220,7 +244,10 @@ class Problem:
 
 
 def inverse_root(hessian: Floats) -> Floats:
-    """R with ``R.T @ R`` the inverse, even if rounding has pushed an eigenvalue below zero."""
+    """Return a matrix R for which ``R.T @ R`` is the inverse of a Hessian.
+
+    This works even if rounding has pushed an eigenvalue below zero.
+    """
     try:
         return np.linalg.inv(np.linalg.cholesky(hessian))
     except np.linalg.LinAlgError:
@@ -229,7 +256,7 @@ def inverse_root(hessian: Floats) -> Floats:
 
 
 def dense_if_narrow(X: Matrix) -> Matrix:
-    """A sparse table as an array, where that is cheap and allows exact Newton steps."""
+    """Convert a sparse matrix to a dense array if it is small, or narrow enough for a Hessian."""
     if isinstance(X, np.ndarray):
         return X
     cells = X.shape[0] * X.shape[1]
@@ -238,28 +265,38 @@ def dense_if_narrow(X: Matrix) -> Matrix:
 
 
 class RankedProblem(Problem):
-    """X is kept in the layout's order, and each of its rows is on both sides of the pairs."""
+    """The L2-penalised objective of a linear score on grouped, ordered or censored pairs.
+
+    X is kept in order of group and then of rank. Any row can be the upper or the lower row of a
+    pair, so both sides list every row.
+    """
 
     def __init__(self, X: Matrix, pairs: Pairs, average: str, l2: float) -> None:
-        self.ranked, self.average, self.l2, self.calls = RankedRows(pairs, average), average, l2, 0
+        self.ranked = RankedRows(pairs, average)
+        self.average = average
+        self.l2 = l2
+        self.calls = 0
         layout = self.ranked.layout
         X = X[layout.order]
         if isinstance(X, np.ndarray) and len(layout.starts) > 2:
             X -= X[layout.starts[layout.group]]  # What a group's rows share changes no margin.
         self.X = without_large_offsets(X)
         every = np.arange(X.shape[0])
-        self.rows, self.weights = Sides(every, every), self.ranked.shares
+        self.rows = Sides(every, every)
+        self.weights = self.ranked.shares
         self.has_hessian = isinstance(X, np.ndarray) and X.shape[1] <= MAX_HESSIAN_WIDTH
 
     def sample(self) -> "Problem | None":
-        """An eighth of the groups if they are many, and otherwise of the rows."""
-        layout, (n_rows, width) = self.ranked.layout, self.X.shape
+        """Return the problem on an eighth of the groups or rows, or None if the table is small."""
+        layout = self.ranked.layout
+        n_rows, width = self.X.shape
         if n_rows < max(SAMPLE_FROM, 400 * width):
             return None
+        # Whole groups are drawn if there are many, and otherwise single rows.
         unit = layout.group if layout.has_pairs.sum() >= 800 else self.rows.pos
         kept = np.flatnonzero(np.random.default_rng(0).random(unit[-1] + 1)[unit] < 1 / 8)
-        leads, weights = layout.leading[kept] > 0, layout.weights[kept]
-        pairs = Pairs(layout.level[kept], leads, layout.group[kept], weights)
+        leads = layout.leading[kept] > 0
+        pairs = Pairs(layout.level[kept], leads, layout.group[kept], layout.weights[kept])
         if not len(kept) or np.count_nonzero(pairs.sides()[0]) < 500:
             return None
         return RankedProblem(self.X[kept], pairs, self.average, self.l2)
@@ -274,5 +311,5 @@ class RankedProblem(Problem):
         scores = self.X @ coef
         return Sides(scores, scores)
 
-    def _by_row(self, vector: Sides[Floats]) -> Floats:
+    def _merge_sides(self, vector: Sides[Floats]) -> Floats:
         return vector.pos + vector.neg

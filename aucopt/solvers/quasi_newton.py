@@ -1,4 +1,4 @@
-"""L-BFGS-B for losses that are not convex, down a path of penalties."""
+"""A local search by L-BFGS-B for losses that are not convex, through falling penalties."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,12 +14,15 @@ from aucopt.losses.margin import NAMED
 from aucopt.solvers.problem import Problem, inverse_root
 from aucopt.solvers.result import Result, Stop, Trace
 
-# A bounded loss bends about this many times less than the squared loss, which preconditions it.
+# The squared loss's Hessian is the preconditioner. A bounded loss curves this many times less.
 _FLATTER = 50
 
 
 def falling_penalties(l2: float) -> list[float]:
-    """A strong penalty keeps margins small, where a bounded loss is nearly convex."""
+    """Return a falling sequence of L2 penalties that ends at `l2`, for a non-convex fit to follow.
+
+    A strong penalty keeps margins small, where a bounded loss is nearly convex.
+    """
     return [stage for stage in (1e-2, 1e-3, 1e-4, 1e-5) if stage > 1.5 * l2] + [l2]
 
 
@@ -33,8 +36,13 @@ def descend(
     tol: float,
     max_iter: int,
 ) -> Result:
-    """A local minimum under the last of `stages`, each a loss and its `l2`."""
-    trace, coef, calls = Trace(), start, 0
+    """Find a local minimum by L-BFGS-B through several stages, each starting where the last ended.
+
+    Each of the `stages` is a loss and its L2 penalty.
+    """
+    trace = Trace()
+    coef = start
+    calls = 0
     for index, (loss, l2) in enumerate(stages):
         stage = problem.with_l2(l2)
         stage.calls = 0
@@ -46,12 +54,14 @@ def descend(
     return Result(coef, value, len(trace.steps), calls, stop, trace)
 
 
-def _coordinates(
+def _choose_variables(
     problem: Problem, l1: float, signs: Floats
 ) -> tuple[Matrix, Floats, Callable[[Floats], Floats]]:
-    """The matrix from variables to coefficients, the variables' lower bounds, and the way back.
+    """Choose preconditioned variables in which L-BFGS-B can handle L1 and sign constraints.
 
-    A bound or penalised coefficient is a difference of parts that are not negative.
+    Return the matrix from variables to coefficients, the variables' lower bounds, and a function
+    from coefficients to variables. Under an L1 penalty, a coefficient of free sign is the
+    difference of two variables that are not negative.
     """
     model = problem.with_l2(_FLATTER * problem.l2 + 1e-8)
     pairs = problem.summed(NAMED["squared"])(problem.scores(np.zeros(len(signs))), problem.weights)
@@ -69,24 +79,31 @@ def _coordinates(
 
 
 def _minimise(
-    problem: Problem, loss: Loss, start: Floats, l1: float, signs: Floats, tol: float,
-    max_iter: int, trace: Trace,
-) -> tuple[Floats, float, Stop]:  # fmt: skip
-    basis, lower, to_variables = _coordinates(problem, l1, signs)
+    problem: Problem,
+    loss: Loss,
+    start: Floats,
+    l1: float,
+    signs: Floats,
+    tol: float,
+    max_iter: int,
+    trace: Trace,
+) -> tuple[Floats, float, Stop]:
+    """Run L-BFGS-B on one loss, and return the coefficients, their value and why it stopped."""
+    basis, lower, to_variables = _choose_variables(problem, l1, signs)
     cost = l1 * abs(basis).sum(axis=0)
 
     def objective(variables: Floats) -> tuple[float, Floats]:
         point = problem.evaluate(loss, basis @ variables)
         return point.value + cost @ variables, point.gradient @ basis + cost
 
-    def guarded(variables: Floats) -> tuple[float, Floats]:
+    def scaled_objective(variables: Floats) -> tuple[float, Floats]:
         try:
             value, gradient = objective(variables)
         except NotFiniteError:  # A trial step went too far.
             value, gradient = first + 10 * unit, np.zeros(len(variables))
         return value / unit, gradient / unit
 
-    def note(intermediate_result: Any) -> None:
+    def record_step(intermediate_result: Any) -> None:
         trace.add(
             basis @ intermediate_result.x, value=intermediate_result.fun * unit, l2=problem.l2
         )
@@ -95,12 +112,12 @@ def _minimise(
     first, slope = objective(variables)
     unit = max(abs(first), float(np.linalg.norm(slope))) or 1.0
     found = optimize.minimize(
-        guarded,
+        scaled_objective,
         variables,
         jac=True,
         method="L-BFGS-B",
         bounds=optimize.Bounds(lower, np.inf) if np.isfinite(lower).any() else None,
-        callback=note,
+        callback=record_step,
         options={
             "maxiter": max_iter,
             "maxfun": 50 * max_iter,
@@ -110,10 +127,9 @@ def _minimise(
         },
     )
     stop = {0: Stop.TOLERANCE, 1: Stop.ITERATION_CAP}.get(found.status, Stop.STALLED)
-    # A line search that fails where the slope is all but zero has arrived.
-    if (
-        stop is Stop.STALLED
-        and np.abs(np.maximum(found.x - found.jac, lower) - found.x).max() < 1e-5
-    ):
-        stop = Stop.TOLERANCE
+    if stop is Stop.STALLED:
+        # A line search that fails where the slope is nearly zero has reached the minimum.
+        projected_gradient = np.maximum(found.x - found.jac, lower) - found.x
+        if np.abs(projected_gradient).max() < 1e-5:
+            stop = Stop.TOLERANCE
     return basis @ found.x, float(found.fun * unit), stop

@@ -1,7 +1,8 @@
-"""The rows that a search on the 0-1 loss moves among, and the share of their pairs that is won.
+"""The training rows as a search for the highest exact AUC needs them, exact and smoothed.
 
-To smooth that share, a pair of two classes counts with the Laplace distribution function of its
-margin. That is an exponential on either side of zero, so two passes over the sorted scores sum it.
+A pair is won if its upper row has the higher score. To smooth the share that is won, a pair of two
+classes counts with the Laplace distribution function of its margin. That is an exponential on
+either side of zero, so two passes over the sorted scores sum it.
 """
 
 from abc import ABC, abstractmethod
@@ -20,10 +21,12 @@ from aucopt.solvers.problem import Problem, RankedProblem
 
 
 class SearchRows(ABC):
-    """Row i should score above the rows j from `first[i]`, where its group starts, to `stop[i]`.
+    """The training rows and their pairs, in the form that the searches for the highest AUC use.
 
+    Row i should score above the rows j from `first[i]`, where its group starts, up to `stop[i]`.
     That pair weighs ``weights.pos[i] · weights.neg[j]``, and its share of the mean is the same
-    product of `shares`. `balance` is a row's share as the upper one less that as the lower.
+    product of `shares`. `balance` is a row's share of the pairs as their upper row, less its share
+    as their lower row.
     """
 
     X: Floats
@@ -32,7 +35,7 @@ class SearchRows(ABC):
     weights: Sides[Floats]
     shares: Sides[Floats]
     balance: Floats
-    # What an evaluation takes of the budget.
+    # The cost of an evaluation in a search's budget, relative to that for two classes.
     cost = 1
 
     @property
@@ -41,20 +44,25 @@ class SearchRows(ABC):
         return int((lower[self.stop] - lower[self.first])[self.weights.pos > 0].sum())
 
     @abstractmethod
-    def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float: ...
+    def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float:
+        """Return the share of pairs that the scores order correctly, with some credit for ties."""
 
     @abstractmethod
     def smoothed(self, scores: Floats) -> tuple[float, Floats]:
-        """The share won, smoothed over margins of about 1, and its derivative in each score."""
+        """Return the AUC smoothed over margins of about 1, and its derivative in each score."""
 
     @abstractmethod
     def problem(self, X: Floats, l2: float) -> Problem:
-        """For a convex fit to these rows, in the coordinates of X."""
+        """Return the `Problem` of a convex fit to the same pairs, with X as the rows' features."""
 
 
 @kernel
 def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope: Floats) -> float:
-    """The smoothed AUC. `slope` gets twice its derivative in each score."""
+    """Return the AUC smoothed by a Laplace kernel, and write twice its gradient into `slope`.
+
+    `order` sorts the rows by score, and `decay[k]` is ``exp(−gap)`` between sorted rows k and k +
+    1.
+    """
     n = len(order)
     value = neg_below = near_pos = near_neg = 0.0
     for k in range(n):
@@ -76,7 +84,7 @@ def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope:
 
 
 class TwoClassRows(SearchRows):
-    """Each distinct row once, with the weight that it has as a positive and as a negative."""
+    """The distinct rows of a two-class table, each with its weight as a positive and a negative."""
 
     def __init__(self, X: Floats, positive: Flags, weights: Floats | None) -> None:
         X = np.ascontiguousarray(X + 0.0)  # Adding zero makes −0.0 equal to 0.0 as bytes.
@@ -85,11 +93,9 @@ class TwoClassRows(SearchRows):
         # Ordered by value, the rows and so the search's rounding are the same at any offset.
         order = np.lexsort(X[distinct].T)
         mass = np.ones(len(X)) if weights is None else weights
-        sums = (np.bincount(index, mass * side)[order] for side in (positive, ~positive))
-        self.X, self.weights = (
-            X[distinct[order]],
-            Sides(*(near_one(side.astype(float)) for side in sums)),
-        )
+        sums = [np.bincount(index, mass * side)[order] for side in (positive, ~positive)]
+        self.X = X[distinct[order]]
+        self.weights = Sides(*(near_one(side.astype(float)) for side in sums))
         self.shares = Sides(*(side / side.sum() for side in self.weights))
         self.balance = self.shares.pos - self.shares.neg
         self.first, self.stop = np.zeros_like(order), np.full_like(order, len(order))
@@ -114,12 +120,13 @@ class TwoClassRows(SearchRows):
 
 
 def _smooth_step(margins: Floats) -> Floats:
+    """Return a step from 0 to 1 that is made of two parabolas, between margins of −4 and 4."""
     z = np.clip(margins / 4, -1, 1)
     return 0.5 + z - z * np.abs(z) / 2
 
 
 class RankedSearchRows(SearchRows):
-    """Any other pairs, which are smoothed by a step of two parabolas."""
+    """The rows of a grouped, ordered or censored target, for a search for the best concordance."""
 
     cost = 4
 
@@ -128,7 +135,9 @@ class RankedSearchRows(SearchRows):
         self._layout = layout = problem.ranked.layout
         self._factors = layout.pair_factors(average)
         self._step = problem.summed(MarginLoss(_smooth_step, (-4, 0, 4)))
-        self.X, self.first, self.stop = problem.X, layout.starts[layout.group], layout.rank_start
+        self.X = problem.X
+        self.first = layout.starts[layout.group]
+        self.stop = layout.rank_start
         self.weights = self.shares = problem.weights
         lower = self.shares.neg * layout.above * self._factors[layout.group]
         self.balance = self.shares.pos * layout.below - lower

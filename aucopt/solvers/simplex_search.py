@@ -1,7 +1,8 @@
-"""Nelder-Mead on the exact count of won pairs, which for two classes is built to be called often.
+"""A Nelder-Mead search for the coefficients that order the most pairs correctly.
 
-Only the smaller class is sorted. Each row of the larger class looks up how many of those lie below
-it, starting from a grid over their range, so a call costs less than a sort of all the rows.
+The count is needed thousands of times, so two classes have a quick way of their own. Only the
+smaller class is sorted. Each row of the larger class looks up how many of those lie below it,
+starting from a grid over their range, so a count costs less than a sort of all the rows.
 """
 
 from collections.abc import Callable
@@ -23,13 +24,16 @@ from aucopt.solvers.result import Result
 from aucopt.solvers.search_rows import RankedSearchRows, SearchRows
 
 _BLOCK = 1024
-# The count at a point that has overflowed, which is worse than any other.
+# This stands for the count at a point whose scores overflow. It is worse than any real count.
 _OVERFLOWED = -1.0
 
 
 @kernel
 def _column_scores(columns: Floats, coef: Floats, scores: Floats) -> None:
-    """The sums of `linear_scores`, bit for bit, but vectorised across rows."""
+    """Compute linear scores from a transposed feature matrix, vectorised across the rows.
+
+    The results go into `scores`, and equal those of `linear_scores` bit for bit.
+    """
     for start in range(0, len(scores), _BLOCK):
         out = scores[start : start + _BLOCK]
         out[:] = 0.0
@@ -50,10 +54,10 @@ def _column_scores(columns: Floats, coef: Floats, scores: Floats) -> None:
 
 @kernel
 def _count_by_lookup(few: Floats, many: Floats) -> tuple[int, int]:
-    """Pairs in which `many`'s value is the greater, and tied pairs. Only `few` is sorted.
+    """Count the pairs in which the value from `many` exceeds that from `few`, and the tied pairs.
 
-    An even grid over the bulk of `few` says where each value's search starts, and three
-    steps of bisection nearly always end it.
+    Only `few` must be sorted. An even grid over the bulk of `few` says where each value's search
+    starts, and three steps of bisection nearly always end it.
     """
     distinct = np.full(len(few) + 9, np.inf)
     below = np.empty(len(few) + 2, np.int64)
@@ -104,7 +108,11 @@ def _count_by_lookup(few: Floats, many: Floats) -> tuple[int, int]:
 
 
 class PairCounter:
-    """Counts the pairs that ``X @ coef`` wins, with `tie_credit` for each tied pair."""
+    """A quick counter of the positive-negative pairs that given coefficients order correctly.
+
+    Each tied pair counts as `tie_credit`. With weights, the result is in proportion to the weighted
+    count.
+    """
 
     def __init__(self, X: Floats, positive: Flags, weights: Floats | None) -> None:
         rows = np.concatenate([np.flatnonzero(positive), np.flatnonzero(~positive)])
@@ -121,9 +129,10 @@ class PairCounter:
         _column_scores(self._columns, coef, self._scores)
         if not np.isfinite(self._scores).all():
             return _OVERFLOWED
-        won, tied = (
-            self._count() if self._weights is None else weigh_pairs(*self._sides, *self._weights)
-        )
+        if self._weights is None:
+            won, tied = self._count()
+        else:
+            won, tied = weigh_pairs(*self._sides, *self._weights)
         return won + tie_credit * tied
 
     def _count(self) -> tuple[float, float]:
@@ -131,19 +140,28 @@ class PairCounter:
         few, many = (neg, pos) if len(neg) < len(pos) else (pos, neg)
         few.sort()
         greater, tied = _count_by_lookup(few, many)
-        return (greater if many is pos else self._n_pairs - greater - tied), tied
+        won = greater if many is pos else self._n_pairs - greater - tied
+        return won, tied
 
 
 def simplex_search(
-    X: Floats, target: Target, weights: Floats | None, *, average: str, tie_credit: float,
-    guide_l2: float, **limits: Any,
-) -> Result:  # fmt: skip
-    """From zero. If it stops below a logistic fit, or its own reverse, it starts again from there.
+    X: Floats,
+    target: Target,
+    weights: Floats | None,
+    *,
+    average: str,
+    tie_credit: float,
+    guide_l2: float,
+    **limits: Any,
+) -> Result:
+    """Maximise the number of correctly ordered pairs by Nelder-Mead, starting from zero.
 
-    For two classes the path is the Julia post's: it counts pairs, and a point's first entry is an
-    intercept. Otherwise the value is a share, and a point holds the coefficients alone.
+    If the search ends below a logistic fit, or below its own negated point, it starts again from
+    there. For two classes it reproduces a published run of Optim.jl, so the value is minus a count
+    of pairs, and a point's first entry is an intercept. Otherwise the value is minus a share of the
+    pairs, and a point holds the coefficients alone.
     """
-    skipped = int(target.has_roc_curve)
+    n_intercepts = int(target.has_roc_curve)
     count: Callable[[Floats, float], float]
     if target.has_roc_curve:
         X = X - X.min(axis=0)  # An offset would round small differences of scores into ties.
@@ -155,18 +173,17 @@ def simplex_search(
     def logistic_point() -> Floats:
         if target.has_roc_curve:
             return np.append(0.0, logistic_regression(X, target.positive, weights, l2=guide_l2)[0])
-        return newton(
-            rows.problem(rows.X, guide_l2), NAMED["logistic"], tol=1e-6, max_iter=60
-        ).point
+        problem = rows.problem(rows.X, guide_l2)
+        return newton(problem, NAMED["logistic"], tol=1e-6, max_iter=60).point
 
     def better_point(point: Floats) -> Floats | None:
         rivals = [point, logistic_point(), -point]
-        won = [count(rival[skipped:], 0.5) for rival in rivals]
+        won = [count(rival[n_intercepts:], 0.5) for rival in rivals]
         return rivals[int(np.argmax(won))] if max(won) > won[0] * (1 + 1e-12) else None
 
-    start = np.zeros(skipped + X.shape[1])
+    start = np.zeros(n_intercepts + X.shape[1])
     return nelder_mead(
-        lambda point: -count(point[skipped:], tie_credit),
+        lambda point: -count(point[n_intercepts:], tie_credit),
         start,
         better_point=better_point,
         **limits,

@@ -1,4 +1,4 @@
-"""The ascent of a smoothed share of won pairs, on the unit sphere."""
+"""Gradient ascent on a smoothed AUC, over coefficient vectors of unit length."""
 
 from collections.abc import Callable
 
@@ -9,13 +9,13 @@ from aucopt.core.compiled import vector_kernel
 from aucopt.solvers.search_rows import SearchRows
 
 _MEMORY = 20
-# From coefficients to a value and its gradient.
+# A function of the coefficients that returns a value and its gradient.
 Penalty = Callable[[Floats], tuple[float, Floats]]
 
 
 @vector_kernel
-def _quasi_newton(gradient: Floats, steps: Floats, changes: Floats, count: int) -> Floats:
-    """L-BFGS's direction from the last steps and gradient changes, kept in circular buffers."""
+def _lbfgs_direction(gradient: Floats, steps: Floats, changes: Floats, count: int) -> Floats:
+    """Return the L-BFGS direction, from circular buffers of the last steps and gradient changes."""
     direction = gradient.copy()
     used = min(count, len(steps))
     shares = np.empty(used)
@@ -45,14 +45,19 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 class SmoothAuc:
-    """X holds the `rows` in the coordinates of the search."""
+    """A smoothed AUC as a function of the coefficients' direction, with a method to maximise it.
+
+    X holds the features of `rows` in the coordinates of the search.
+    """
 
     def __init__(self, X: Floats, rows: SearchRows, penalty: Penalty | None = None) -> None:
-        self._X, self._rows, self._penalty = X, rows, penalty
+        self._X = X
+        self._rows = rows
+        self._penalty = penalty
         self.calls = 0
 
     def __call__(self, coef: Floats, width: float) -> tuple[float, Floats]:
-        """Value and gradient, for the direction of `coef`."""
+        """Return the AUC smoothed over `width`, less any penalty, with its gradient."""
         self.calls += 1
         length = np.sqrt(coef @ coef)
         unit = coef / length
@@ -64,7 +69,10 @@ class SmoothAuc:
         return value, gradient - (gradient @ unit) * unit
 
     def ascend(self, coef: Floats, width: float, max_steps: int, tol: float) -> Floats:
-        """Climb by L-BFGS until three steps in a row gain under `tol`; returns a unit vector."""
+        """Maximise the smoothed AUC by L-BFGS, and return the coefficients as a unit vector.
+
+        The climb ends once three steps in a row each gain less than `tol`.
+        """
         coef = coef / np.linalg.norm(coef)
         value, gradient = self(coef, width)
         steps, changes = np.empty((2, _MEMORY, len(coef)))
@@ -74,7 +82,7 @@ class SmoothAuc:
             if steepness < 1e-12:
                 break
             if count:
-                step = _quasi_newton(gradient, steps, changes, count)
+                step = _lbfgs_direction(gradient, steps, changes, count)
             else:
                 step = gradient * (min(width, 0.1) / steepness)
             step *= min(1.0, 0.5 / float(np.sqrt(step @ step)))

@@ -30,9 +30,12 @@ def test_the_posts_iris_run(reference):
     assert (model.n_iter_, model.n_calls_, model.trace_[-1]["value"]) == (94, 238, -4156)
     assert roc_auc(iris.y, model.decision_function(iris.X)) == 0.8312
     expected = [
-        0.026882886501955, -0.00410745436979665, -0.02154489123661171,
-        0.06110396759240249, -0.0566439567270484,
-    ]  # fmt: skip
+        0.026882886501955,
+        -0.00410745436979665,
+        -0.02154489123661171,
+        0.06110396759240249,
+        -0.0566439567270484,
+    ]
     assert model.minimizer_ == pytest.approx(expected, abs=1e-12)
 
 
