@@ -1,10 +1,11 @@
-"""A PyTorch module as a scorer of arrays, and its weights as plain arrays."""
+"""Scoring arrays with a PyTorch module, and storing its weights as plain arrays."""
 
 import copy
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from aucopt.scorers.portable import NetworkShape
 
 
 def chosen_device(device: Any) -> torch.device:
+    """Return the PyTorch device that a setting names, where "auto" means CUDA if available."""
     if device == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     try:
@@ -30,7 +32,10 @@ def chosen_device(device: Any) -> torch.device:
 
 
 def made_by(factory: Any) -> torch.nn.Module:
-    """A copy, since a factory may hand out one backbone again and again."""
+    """Call a user's factory function or dotted path, and return a copy of the module it makes.
+
+    The copy matters because a factory may hand out the same backbone again and again.
+    """
     module = (locate(factory) if isinstance(factory, str) else factory)()
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"module() must return a torch.nn.Module, not {type(module).__name__}.")
@@ -43,7 +48,7 @@ def made_by(factory: Any) -> torch.nn.Module:
 
 
 def perceptron(shape: NetworkShape, rng: np.random.Generator) -> torch.nn.Module:
-    """With PyTorch's usual start, drawn from `rng`."""
+    """Build a multilayer perceptron with PyTorch's usual starting weights, drawn from `rng`."""
     layers: list[torch.nn.Module] = [torch.nn.Flatten()]
     widths = [int(np.prod(shape.inputs)), *(shape.hidden or []), shape.outputs]
     for inputs, outputs in pairwise(widths):
@@ -56,17 +61,26 @@ def perceptron(shape: NetworkShape, rng: np.random.Generator) -> torch.nn.Module
 
 
 class Network:
-    """Between uses the module rests on the CPU, so that a study's fits do not fill a GPU."""
+    """A PyTorch module wrapped as a function from arrays of rows to scores.
+
+    Between uses the module stays on the CPU, so that a study's many fits do not fill a GPU.
+    """
 
     def __init__(self, module: torch.nn.Module, shape: NetworkShape, device: Any = "auto") -> None:
-        self.module, self.shape, self._device = module, shape, device
+        self.module = module
+        self.shape = shape
+        self._device = device
         floats = (part.dtype for part in module.parameters() if part.is_floating_point())
         self._dtype = next(floats, torch.float32)
 
     @contextmanager
     def at_work(self) -> Iterator[torch.device]:
-        """Threads slow a perceptron down, and their number would change its rounding."""
-        device, threads = chosen_device(self._device), torch.get_num_threads()
+        """Move the module to its device for the length of a `with` block, and yield that device.
+
+        A perceptron gets one thread. More would slow it down, and change its rounding.
+        """
+        device = chosen_device(self._device)
+        threads = torch.get_num_threads()
         torch.set_num_threads(threads if self.shape.hidden is None else 1)
         try:
             self.module.to(device)
@@ -76,13 +90,15 @@ class Network:
             self.module.cpu().eval()
 
     def outputs(self, X: Matrix, rows: Indices, device: torch.device) -> Tensor:
-        """A score for each row, or a logit for each class or label."""
+        """Run the module on some rows, and return its logits: one for each row and output."""
         batch = X[rows] if isinstance(X, np.ndarray) else X[rows].toarray()
         found = self.module(torch.from_numpy(batch).to(device, self._dtype))
-        width, size = self.shape.outputs, tuple(getattr(found, "shape", ()))
+        width = self.shape.outputs
+        size = tuple(getattr(found, "shape", ()))
         if width == 1 and size == (len(rows), 2):  # A logit for each of two classes.
             return found[:, 1] - found[:, 0]
-        if size != (len(rows), width) and (width, size) != (1, (len(rows),)):
+        is_flat = width == 1 and size == (len(rows),)
+        if size != (len(rows), width) and not is_flat:
             raise InputError(
                 f"For {len(rows)} rows the module must return a tensor of shape "
                 f"({len(rows)}, {width}), not {size or type(found).__name__}. Mend its last layer."
@@ -90,8 +106,9 @@ class Network:
         return found if width > 1 else found.reshape(-1)
 
     def scores_of(self, X: Matrix, rows: Indices, device: torch.device) -> Floats:
+        """Return the network's scores for some rows of X, computed in batches without gradients."""
         self.module.eval()
-        parts = np.array_split(rows, -(-len(rows) // self.shape.batch_size))
+        parts = np.array_split(rows, ceil(len(rows) / self.shape.batch_size))
         with torch.no_grad():
             found = torch.cat([self.outputs(X, part, device) for part in parts]).cpu().double()
         if not found.isfinite().all():
@@ -99,26 +116,39 @@ class Network:
         return (found.softmax(1) if self.shape.softmax else found).numpy()
 
     def __call__(self, X: Matrix) -> Floats:
-        """Equal rows are scored once, since a batch rounds each according to its place."""
+        """Return the network's scores for all rows, giving equal rows exactly equal scores.
+
+        Equal rows are scored once, since a row's rounding depends on its position in a batch.
+        """
         first, copies = equal_items(X)
         with self.at_work() as device:
             return self.scores_of(X, first, device)[copies]
 
     def state(self) -> dict[str, Any]:
+        """Return a copy of the module's current weights and buffers."""
         return copy.deepcopy(self.module.state_dict())
 
     def weights(self) -> bytes | None:
-        """As an ``.npz`` file; None if its state is more than tensors."""
-        state, file = self.module.state_dict(), io.BytesIO()
+        """Return the module's weights as the bytes of an ``.npz`` file.
+
+        Return None if its state holds anything but dense tensors.
+        """
+        state = self.module.state_dict()
         if not all(isinstance(v, Tensor) and v.layout == torch.strided for v in state.values()):
             return None
+        # NumPy has no bfloat16.
         wide = {k: v.float() if v.dtype == torch.bfloat16 else v for k, v in state.items()}
+        file = io.BytesIO()
         np.savez(file, **{name: values.numpy(force=True) for name, values in wide.items()})
         return file.getvalue()
 
 
 def with_weights(shape: NetworkShape, weights: bytes, module: Any) -> Network:
-    """`module` is one to load into, or what makes one."""
+    """Rebuild a stored network from its shape and the bytes of its weights file.
+
+    `module` is a PyTorch module to load the weights into, or a factory that makes one. The built-in
+    perceptron needs neither.
+    """
     if shape.hidden is not None:
         module = perceptron(shape, np.random.default_rng(0))
     elif not isinstance(module, torch.nn.Module):

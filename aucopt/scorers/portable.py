@@ -1,4 +1,4 @@
-"""A fitted model as plain numbers."""
+"""Fitted models as plain numbers, which can be stored as JSON."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,9 +11,10 @@ from aucopt.scorers.trees import Tree, tree_scores
 
 
 class Portable(NamedTuple):
-    """Coefficients or trees, and an intercept.
+    """A fitted model as plain numbers: linear coefficients or trees, and an intercept.
 
-    Several scores have an intercept and a row of `coef` each, and take the trees in turn.
+    With several classes or labels, each has an intercept and a row of `coef`, or else every k-th
+    tree for k of them. `softmax` turns their scores into probabilities.
     """
 
     coef: Floats | None
@@ -22,7 +23,9 @@ class Portable(NamedTuple):
     softmax: bool = False
 
     def scores(self, X: Matrix) -> Floats:
-        trees, count = self.trees or [], np.size(self.intercept)
+        """Return the model's score for each row, or a column of scores for each class or label."""
+        trees = self.trees or []
+        count = np.size(self.intercept)
         if self.coef is not None:
             scores = linear_scores(X, self.coef)
         elif count == 1:
@@ -38,9 +41,10 @@ class Portable(NamedTuple):
 
 @dataclass(frozen=True)
 class NetworkShape:
-    """What ``model.json`` says of a network, whose weights are in a file beside it.
+    """The description of a network in ``model.json``. Its weights are in a separate file.
 
-    The perceptron has `hidden` widths. Otherwise `module` names what made it, and is never run.
+    For the built-in perceptron, `hidden` has the widths of the layers. For a user's network,
+    `module` is the name of its factory, which is only shown and never run.
     """
 
     inputs: list[int]

@@ -13,7 +13,11 @@ _ZERO = float(np.float32(1e-35))
 
 @dataclass(frozen=True)
 class Tree:
-    """From node 0, go `left` if the `feature` is at most the `threshold`; child −1−k is leaf k."""
+    """A decision tree as parallel lists, with an entry for each inner node.
+
+    A row starts at node 0, and goes to the `left` child if its `feature` is at most the
+    `threshold`. A negative child −1−k stands for leaf k, whose value is in `leaves`.
+    """
 
     feature: list[int]
     threshold: list[float]
@@ -22,17 +26,18 @@ class Tree:
     leaves: list[float]
 
     def is_sound(self, width: int) -> bool:
+        """Tell whether the lists form a valid tree over `width` features, with no cycle."""
         count = len(self.feature)
         sizes = {len(self.threshold), len(self.left), len(self.right), len(self.leaves) - 1}
-        return (
-            sizes == {count}
-            and all(0 <= feature < width for feature in self.feature)
-            and all(
-                node < child < count or -len(self.leaves) <= child < 0
-                for side in (self.left, self.right)
-                for node, child in enumerate(side)
-            )
-        )
+        if sizes != {count} or not all(0 <= feature < width for feature in self.feature):
+            return False
+        for children in (self.left, self.right):
+            for node, child in enumerate(children):
+                is_later_node = node < child < count
+                is_leaf = -len(self.leaves) <= child < 0
+                if not (is_later_node or is_leaf):
+                    return False
+        return True
 
 
 @kernel
@@ -44,6 +49,7 @@ def _add_tree(
     leaves: Floats,
     scores: Floats,
 ) -> None:
+    """Add to each row's score the value of the tree's leaf that the row reaches."""
     for i in range(len(X)):
         node = 0 if len(feature) else -1
         while node >= 0:
@@ -53,6 +59,7 @@ def _add_tree(
 
 
 def tree_scores(X: Matrix, trees: list[Tree]) -> Floats:
+    """Return each row's sum of leaf values over all the trees."""
     arrays = [
         (
             np.array(t.feature, int),
@@ -62,7 +69,8 @@ def tree_scores(X: Matrix, trees: list[Tree]) -> Floats:
         )
         for t in trees
     ]
-    scores, block = np.zeros(X.shape[0]), 200_000 // X.shape[1] + 1
+    scores = np.zeros(X.shape[0])
+    block = 200_000 // X.shape[1] + 1  # Sparse rows are made dense this many at a time.
     for start in range(0, len(scores), block):
         rows = X[start : start + block]
         rows = np.ascontiguousarray(rows if isinstance(rows, np.ndarray) else rows.toarray())
