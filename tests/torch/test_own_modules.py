@@ -185,11 +185,18 @@ def test_early_stopping_uses_the_metric_of_the_study(tmp_path):
         study = aucopt.compare((X, Y), [method], seeds=[0], folder=tmp_path, version=1, **options)
         return study.runs()["id"].tolist()
 
-    network = aucopt.compare(
-        (X, Y), [NetworkRanker(module=cnn, **QUICK)], seeds=[0], split="none",
-        metric="average_precision",
-    ).model().estimator  # fmt: skip
-    held = network._held_out
+    network = (
+        aucopt.compare(
+            (X, Y),
+            [NetworkRanker(module=cnn, **QUICK)],
+            seeds=[0],
+            split="none",
+            metric="average_precision",
+        )
+        .model()
+        .estimator
+    )
+    held = network.held_out_
     figure = average_precision_score(Y[held], network.decision_function(X[held]))
     assert 1 - min(step["value"] for step in network.trace_) == pytest.approx(figure, abs=1e-3)
     assert fitted() == fitted() != fitted(metric="average_precision")
@@ -212,7 +219,7 @@ def test_at_a_horizon_each_loss_stops_by_the_metric_of_the_study(metric):
     )
     for name in methods:
         network = study.model(name).estimator
-        held = network._held_out
+        held = network.held_out_
         target = CensoredTarget(times[held], event[held], 5)
         figure = as_metric(metric or "auc_at")(target, network._scores(X[held]), None)
         assert 1 - min(step["value"] for step in network.trace_) == pytest.approx(figure, abs=1e-3)

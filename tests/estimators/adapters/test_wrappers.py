@@ -74,9 +74,12 @@ def test_cross_validation_without_routing_is_refused():
     frame = lives()
     with pytest.raises(InputError, match="enable_metadata_routing"):
         cross_val_score(
-            aucopt.ConcordanceRanker(), frame[["a"]], frame.y, params={"event": frame.ended},
+            aucopt.ConcordanceRanker(),
+            frame[["a"]],
+            frame.y,
+            params={"event": frame.ended},
             error_score="raise",
-        )  # fmt: skip
+        )
 
 
 @pytest.mark.parametrize(
