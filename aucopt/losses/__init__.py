@@ -1,1 +1,1 @@
-"""Sums over all positive-negative pairs, as functions of two score vectors."""
+"""Losses summed over all pairs of rows, with their derivatives, without forming the pairs."""

@@ -1,4 +1,4 @@
-"""A loss over all pairs, in the form that LightGBM and XGBoost call."""
+"""A pairwise objective and a concordance metric, in the forms that LightGBM and XGBoost call."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,65 +25,76 @@ _MOST_DATASETS = 24
 def _scatter(
     rows: Indices, gradient: Floats, curvature: Floats, scale: float, floor: float, out: Floats
 ) -> None:
+    """Write scaled gradients and curvatures to their rows of `out`, with a floor on curvature."""
     for k in range(len(rows)):
         row = np.uint64(rows[k])
         out[0, row] = scale * gradient[k]
         out[1, row] = scale * max(curvature[k], floor * abs(gradient[k]))
 
 
-class _Seen:
-    """What `make` gave for the latest few datasets, which come again in every round."""
+class _DatasetCache:
+    """A cache of what `make` builds from a dataset's labels, weights and group sizes.
+
+    A booster passes the same few datasets again in every round.
+    """
 
     def __init__(self, make: Callable[..., Any], censored: bool) -> None:
         check_flag("censored", censored)
-        self._make, self._censored = make, censored
+        self._make = make
+        self._censored = censored
         self._known: list[tuple[list[Any], Any]] = []
 
     def __call__(self, *given: Any) -> Any:
-        """Takes labels, weights and group sizes, as the libraries give them."""
+        """Return the cached object for a dataset's labels, weights and group sizes, or make it."""
         given = tuple(None if values is None or not len(values) else values for values in given)
         for arrays, made in self._known:
             if all(map(np.array_equal, arrays, given)):
                 return made
-        copies: list[Any] = [v if v is None else np.array(v) for v in given]
-        labels, weights, sizes = copies
+        copies: list[Any] = [None if values is None else np.array(values) for values in given]
+        made = self._build(*copies)
+        self._known = [(copies, made), *self._known[: _MOST_DATASETS - 1]]
+        return made
+
+    def _build(self, labels: Any, weights: Any, sizes: Any) -> Any:
         within = None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
         if within is not None and weights is not None and len(weights) != len(labels):
             weights = weights[within]  # XGBoost weighs whole groups.
-        if self._censored and ((labels == 0) & ~np.signbit(labels)).any():
+        if not self._censored:
+            return self._make(labels, weights, None, within)
+        event = ~np.signbit(labels)  # A negative label is a censored time.
+        if ((labels == 0) & event).any():
             raise InputError(
                 "A label of 0 could be an event at time 0, but XGBoost's Cox objective takes it "
                 "as censored. Add a constant to all times, which changes no pair."
             )
-        y, event = (np.abs(labels), ~np.signbit(labels)) if self._censored else (labels, None)
-        made = self._make(y, weights, event, within)
-        self._known = [(copies, made), *self._known[: _MOST_DATASETS - 1]]
-        return made
+        return self._make(np.abs(labels), weights, event, within)
 
 
-def _of_dataset(data: Any) -> tuple[Any, Any, Any]:
-    """Labels, weights and group sizes of LightGBM's Dataset or XGBoost's DMatrix."""
+def _read_dataset(data: Any) -> tuple[Any, Any, Any]:
+    """Return the labels, weights and group sizes of a LightGBM Dataset or an XGBoost DMatrix."""
     if hasattr(data, "get_uint_info"):
         return data.get_label(), data.get_weight(), np.diff(data.get_uint_info("group_ptr"))
     return data.get_label(), data.get_weight(), data.get_group()
 
 
 class BoostingObjective:
-    """What `boosting_objective` returns."""
+    """A custom objective for LightGBM or XGBoost, which gives a pairwise loss's derivatives."""
 
     def __init__(self, loss: Any, censored: bool = False) -> None:
-        self.loss, self.censored = as_loss(loss), censored
+        self.loss = as_loss(loss)
+        self.censored = censored
         self.__name__ = "all_pairs"
         # A leaf's step is gradient over curvature, which must not vanish or turn negative.
-        bends = np.diff(self.loss(np.array([-0.1, 0, 0.1])), 2)[0] > 1e-9
-        self._floor = 0.0 if bends and not self.loss.kinks and is_convex(self.loss) else 1.0
+        curves_at_zero = np.diff(self.loss(np.array([-0.1, 0, 0.1])), 2)[0] > 1e-9
+        is_well_curved = curves_at_zero and not self.loss.kinks and is_convex(self.loss)
+        self._floor = 0.0 if is_well_curved else 1.0
         self._name = next((name for name, named in NAMED.items() if named is self.loss), None)
-        self._rows = _Seen(paired_rows, censored)
+        self._rows = _DatasetCache(paired_rows, censored)
         self._latest: PairSum | None = None
 
     @property
     def value(self) -> float:
-        """The loss at the latest call."""
+        """Return the mean pairwise loss at the scores of the latest call."""
         return np.nan if self._latest is None else self._latest.value
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -96,17 +107,23 @@ class BoostingObjective:
     def __call__(
         self, first: Any, second: Any, sample_weight: Any = None, group: Any = None
     ) -> tuple[Floats, Floats]:
-        """Takes (scores, data) from a native interface, or (labels, scores) from scikit-learn's."""
+        """Return the gradient and curvature of each row, for one round of boosting.
+
+        The libraries' native interfaces pass (scores, dataset), and their scikit-learn interfaces
+        pass (labels, scores).
+        """
         if hasattr(second, "get_label"):
-            return self.of_rows(self._rows(*_of_dataset(second)), first)
+            return self.of_rows(self._rows(*_read_dataset(second)), first)
         return self.of_rows(self._rows(first, sample_weight, group), second)
 
     def of_rows(self, rows: Classes | RankedRows, scores: Any) -> tuple[Floats, Floats]:
+        """Return each row's scaled gradient and curvature, for rows that are already paired."""
         self._latest = pairs = rows.pairs(self.loss, np.ravel(scores))
         out = np.zeros((2, rows.n_rows))
-        sides = list(zip(rows.rows, pairs.gradient, pairs.curvature, strict=True))
         if isinstance(rows, RankedRows):  # Each row is on both sides.
             sides = [(rows.rows.pos, np.add(*pairs.gradient), np.add(*pairs.curvature))]
+        else:
+            sides = list(zip(rows.rows, pairs.gradient, pairs.curvature, strict=True))
         for side in sides:
             _scatter(*side, rows.boosting_scale, self._floor, out)
         return out[0], out[1]
@@ -118,12 +135,13 @@ def _layout(y: Any, sample_weight: Any, event: Any, within: Any) -> Layout:
 
 
 class BoostingMetric:
-    """What `boosting_metric` returns."""
+    """A custom evaluation metric for LightGBM or XGBoost, which gives the concordance."""
 
     def __init__(self, censored: bool) -> None:
+        self.censored = censored
         # XGBoost tells that higher is better from a name that begins with "auc".
-        self.censored, self.__name__ = censored, "auc_concordance"
-        self._layouts = _Seen(_layout, censored)
+        self.__name__ = "auc_concordance"
+        self._layouts = _DatasetCache(_layout, censored)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BoostingMetric, (self.censored,)
@@ -132,9 +150,12 @@ class BoostingMetric:
         return f"boosting_metric(censored={self.censored})"
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None, group: Any = ()) -> Any:
-        """Answers each interface in its own form. Only LightGBM's estimators give `group`."""
+        """Return the concordance in the form that the calling library's interface expects.
+
+        Of the scikit-learn interfaces, only LightGBM's passes `group`, which tells the two apart.
+        """
         if hasattr(second, "get_label"):
-            value = self._value(self._layouts(*_of_dataset(second)), first)
+            value = self._value(self._layouts(*_read_dataset(second)), first)
             is_xgboost = hasattr(second, "get_uint_info")
             return (self.__name__, value) if is_xgboost else (self.__name__, value, True)
         value = self._value(self._layouts(first, sample_weight, group), second)
@@ -145,7 +166,9 @@ class BoostingMetric:
 
 
 def boosting_objective(loss: Any = "logistic", censored: bool = False) -> BoostingObjective:
-    """A loss over all pairs as the `objective` of LightGBM or XGBoost, native or scikit-learn.
+    """Return a loss over all pairs as an `objective` for LightGBM or XGBoost.
+
+    It serves both their native and their scikit-learn interfaces.
 
     Labels may be two classes or ordered numbers, and with query groups only their own rows pair.
     Gradient and curvature are scaled by twice the pairs for each row, ``2·n·p·(1 − p)``, so that
@@ -177,7 +200,9 @@ def boosting_objective(loss: Any = "logistic", censored: bool = False) -> Boosti
 
 
 def boosting_metric(censored: bool = False) -> BoostingMetric:
-    """The concordance, as a metric for early stopping in LightGBM or XGBoost. Higher is better.
+    """Return the concordance as a metric for early stopping in LightGBM or XGBoost.
+
+    Higher is better.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Sums over pairs for callers whose rows are in one vector."""
+"""The function `pairwise_loss`, and the pairing of rows whose scores come in a single vector."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +27,7 @@ from aucopt.pairs.target import Contrast, Target
 
 @dataclass(frozen=True)
 class PairwiseLoss:
-    """The mean over pairs, with its first and second derivative in each row's own score."""
+    """A mean loss over pairs, with its first and second derivative in each row's score."""
 
     value: float
     gradient: Floats
@@ -35,10 +35,12 @@ class PairwiseLoss:
 
 
 class Classes:
-    """The weighted rows of each class, which stay the same from one set of scores to the next."""
+    """The positive and negative rows and their weights, prepared once for many sums of a loss."""
 
     def __init__(self, positive: Flags, sample_weight: ArrayLike | None) -> None:
-        self.n_rows, weights, sides = len(positive), None, [positive, ~positive]
+        self.n_rows = len(positive)
+        weights = None
+        sides = [positive, ~positive]
         if sample_weight is not None:
             weights = weight_vector(sample_weight, len(positive))
             require_weight_in_both_classes(positive, weights)
@@ -49,14 +51,17 @@ class Classes:
 
     @property
     def boosting_scale(self) -> float:
+        """Return 2·n·p·(1 − p), which puts a mean pairwise loss on the scale of summed log loss."""
         return float(2 * self.totals.pos * self.totals.neg / sum(self.totals))
 
     def pairs(self, loss: MarginLoss, scores: ArrayLike) -> PairSum:
+        """Sum a loss over all positive-negative pairs, given a score for every row."""
         values = plain_scores(scores, self.n_rows)
         sides = Sides(*(values.take(rows).astype(float, copy=False) for rows in self.rows))
         return summed(loss)(sides, self.shares)
 
     def merged(self, vector: Sides[Floats]) -> Floats:
+        """Combine the positives' and the negatives' values into one vector in the rows' order."""
         merged = np.zeros(self.n_rows)
         merged[self.rows.pos], merged[self.rows.neg] = vector
         return merged
@@ -65,15 +70,16 @@ class Classes:
 def paired_rows(
     y: Any, sample_weight: Any, event: Any = None, within: Any = None, average: str = "rows"
 ) -> Classes | RankedRows:
+    """Check a user's labels, weights, events and groups, and prepare their rows for pair sums."""
     check_choice("average", average, AVERAGES)
     target, weights = pairs_of(y, event, within, sample_weight)
     if target.has_roc_curve and target.positive.all():
-        positive_rows(y)  # It raises, with the label's name.
+        positive_rows(y)  # This raises an error that names the only label.
     return rows_of(target, weights, average)
 
 
 def rows_of(target: Target, weights: Floats | None, average: str = "rows") -> Classes | RankedRows:
-    """Two classes have quicker kernels of their own."""
+    """Prepare a target's rows for sums of a loss over pairs. Two classes get a quicker form."""
     if target.has_roc_curve:
         return Classes(target.positive, weights)
     return RankedRows(target.pairs(weights), average)
@@ -92,7 +98,7 @@ def pairwise_loss(
     multi_class: str = "ovr",
     labels: ArrayLike | None = None,
 ) -> PairwiseLoss:
-    """The mean of a loss over all pairs, in about the time of a sort.
+    """Return the mean of a loss over all pairs, and its derivatives, in about the time of a sort.
 
     Parameters
     ----------
@@ -109,6 +115,7 @@ def pairwise_loss(
         As for `concordance`.
     multi_class, labels : optional
         As for `roc_auc`.
+
     Returns
     -------
     PairwiseLoss
@@ -121,24 +128,27 @@ def pairwise_loss(
     >>> round(total.value, 6), total.gradient.round(6).tolist()
     (0.135335, [0.135335, -0.135335])
     """
-    if columns := columns_of(y, scores, sample_weight, "macro", multi_class, labels):
+    columns = columns_of(y, scores, sample_weight, "macro", multi_class, labels)
+    if columns:
         if event is not None or within is not None or average != "rows":
             raise InputError("event, within and average are for one score in each row.")
-        return _mean_over(columns.contrasts, columns.checked(scores), as_loss(loss))
-    classes = paired_rows(y, sample_weight, event, within, average)
-    pairs = classes.pairs(as_loss(loss), scores)
+        return _mean_over_columns(columns.contrasts, columns.checked(scores), as_loss(loss))
+    rows = paired_rows(y, sample_weight, event, within, average)
+    pairs = rows.pairs(as_loss(loss), scores)
     gradient, curvature = both(
-        lambda: classes.merged(pairs.gradient),
-        lambda: classes.merged(pairs.curvature),
-        classes.n_rows,
+        lambda: rows.merged(pairs.gradient),
+        lambda: rows.merged(pairs.curvature),
+        rows.n_rows,
     )
     if not np.isfinite(pairs.value):
         raise InputError("The loss overflows at these margins; scale the scores down.")
     return PairwiseLoss(float(pairs.value), gradient, curvature)
 
 
-def _mean_over(contrasts: list[Contrast], scores: Floats, loss: MarginLoss) -> PairwiseLoss:
-    value, (gradient, curvature) = 0.0, np.zeros((2, *scores.shape))
+def _mean_over_columns(contrasts: list[Contrast], scores: Floats, loss: MarginLoss) -> PairwiseLoss:
+    """Average the two-class pairwise loss over the score columns of many classes or labels."""
+    value = 0.0
+    gradient, curvature = np.zeros((2, *scores.shape))
     for each in contrasts:
         own = pairwise_loss(each.target.positive, each.own(scores), loss, each.weights)
         value += each.share * own.value

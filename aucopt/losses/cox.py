@@ -14,9 +14,10 @@ _LOWEST_LOG_HAZARD = -600.0
 def _efron(
     strata: Indices, moments: Indices, event: Flags, weights: Floats, scores: Floats
 ) -> tuple[float, Floats]:
-    """The loss, and each row's expected events. Rows are in order of stratum and then of time.
+    """Return Cox's negative log partial likelihood, and each row's expected number of events.
 
-    Moment m runs from row `moments[m]`, and stratum s from moment `strata[s]`.
+    Rows are sorted by stratum and then by time. A moment is a run of rows with the same time:
+    moment m starts at row `moments[m]`, and stratum s at moment `strata[s]`.
     """
     loss, expected = 0.0, np.empty(len(scores))
     hazard, spared = np.zeros(len(moments)), np.zeros(len(moments))
@@ -45,9 +46,10 @@ def _efron(
 
 
 class CoxLoss:
-    """Each group of `within` has a baseline hazard of its own. Weights are above zero.
+    """Cox's negative log partial likelihood with Efron's ties, as a function of the scores.
 
-    Tied events share their mean weight, as in R's `coxph`.
+    Each group of `within` has a baseline hazard of its own. Weights must be above zero. Tied events
+    share their mean weight, as in R's `coxph`.
     """
 
     def __init__(self, target: CensoredTarget, weights: Floats | None) -> None:
@@ -63,7 +65,7 @@ class CoxLoss:
         self._observed = weights * target.event
 
     def __call__(self, scores: Floats) -> tuple[float, Floats, Floats]:
-        """The negative log likelihood, its gradient, and a bound on each row's curvature."""
+        """Return Cox's loss, its gradient, and an upper bound on each row's curvature."""
         loss, by_place = _efron(
             self._strata, self._moments, self._event, self._weights, scores[self._order]
         )

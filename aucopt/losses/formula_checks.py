@@ -1,4 +1,4 @@
-"""Making sure that what was worked out from a formula describes it, now and at every margin.
+"""Checks that the polynomials fitted to a user's loss function still describe that function.
 
 A pair sum never calls the formula on the pairs. It uses polynomials that were fitted to the
 formula's values at chosen margins. That is only right if each value depends on its own margin
@@ -22,7 +22,7 @@ _ROUND_MARGINS = np.union1d(np.arange(-200, 201) / 20, np.arange(-100, 101))
 
 
 def _agree(found: Floats, expected: Floats) -> bool:
-    """To rounding, which may depend on a value's position in its array."""
+    """Tell whether two arrays are equal up to rounding, counting NaN as equal to NaN."""
     if np.array_equal(found, expected):
         return True
     return bool(np.allclose(found, expected, rtol=1e-12, atol=1e-14, equal_nan=True))
@@ -36,13 +36,19 @@ def _not_elementwise() -> InputError:
 
 
 class Derived(Generic[Item]):
-    """What `derive` makes of a function, with every value of the function that it saw."""
+    """A cached result of analysing a loss function, which can tell if the function has changed.
+
+    `item` is what `derive` returns for the function. Every margin that `derive` tried is kept with
+    its value, so that `describes` can try them again.
+    """
 
     def __init__(self, function: Function, derive: Callable[[Function], Item]) -> None:
-        singly = np.concatenate([values_at(function, pair) for pair in _PROBES.reshape(-1, 2)])
-        if not _agree(values_at(function, _PROBES), singly):
+        in_small_batches = np.concatenate(
+            [values_at(function, pair) for pair in _PROBES.reshape(-1, 2)]
+        )
+        if not _agree(values_at(function, _PROBES), in_small_batches):
             raise _not_elementwise()
-        margins, values = [_PROBES], [singly]
+        margins, values = [_PROBES], [in_small_batches]
 
         def recorded(asked: Floats) -> Floats:
             margins.append(asked.copy())
@@ -55,6 +61,7 @@ class Derived(Generic[Item]):
             raise _not_elementwise()
 
     def describes(self, function: Function) -> bool:
+        """Tell whether a loss function still gives the values that this result was made from."""
         return _agree(values_at(function, self._margins), self._values)
 
 

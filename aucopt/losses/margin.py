@@ -1,4 +1,4 @@
-"""A loss from its formula."""
+"""Pairwise losses that are given by a formula of the margin, and the five named ones."""
 
 import copy
 import math
@@ -38,7 +38,7 @@ _NEAR_ZERO = np.array([-0.37, -0.011, 0.23, 0.81])
 
 
 class MarginLoss:
-    """A loss on the margin of a pair: the positive's score minus the negative's.
+    """A loss as a function of a pair's margin: the positive's score minus the negative's.
 
     No derivative is needed. The function is checked wherever it is used, and refused, with the
     cause, if its sum over pairs cannot be had to 1e-8.
@@ -86,7 +86,7 @@ class MarginLoss:
 
     @property
     def formula(self) -> Function:
-        """The function of the margin alone."""
+        """Return the loss as a function of the margin alone, with its parameters filled in."""
         if not self.parameters:
             return self.function
         return partial(self.function, **self.parameters)
@@ -106,21 +106,24 @@ class MarginLoss:
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", repr(self.function))
-        given = ({"kinks": self.kinks} if self.kinks else {}) | dict(self.parameters)
-        return f"MarginLoss({', '.join([name, *(f'{k}={v!r}' for k, v in given.items())])})"
+        arguments = [name]
+        if self.kinks:
+            arguments.append(f"kinks={self.kinks!r}")
+        arguments += [f"{key}={value!r}" for key, value in self.parameters.items()]
+        return f"MarginLoss({', '.join(arguments)})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}
 
-    def _derived(self, key: Any, derive: Callable[[Function], Any]) -> Any:
-        """`derive(function)`, worked out again if the function has changed, as a schedule does."""
+    def _cached_analysis(self, key: Any, derive: Callable[[Function], Any]) -> Any:
+        """Return `derive(function)` from a cache, unless the loss function has changed since."""
         known = self._cache.get(key)
         if known is None or not (self.function in _FIXED or known.describes(self.formula)):
             known = self._cache[key] = Derived(self.formula, derive)
         return known.item
 
     def _pieces(self, reach: float = 0.0) -> list[Piece]:
-        """Checked against the function at margins up to `reach` from zero."""
+        """Return a loss with kinks as quadratic pieces, checked for margins within ±`reach`."""
         bound = _power_of_two_above(reach)
 
         def derive(function: Function) -> list[Piece]:
@@ -129,9 +132,11 @@ class MarginLoss:
             check_pieces(function, pieces, -bound, bound)
             return pieces
 
-        return self._derived(bound, derive)
+        return self._cached_analysis(bound, derive)
 
     def _levels(self, low: float, high: float) -> list[Level]:
+        """Return polynomials that approximate a smooth loss for margins from `low` to `high`."""
+
         def derive(function: Function, low: float, high: float) -> list[Level]:
             levels = interpolate(function, low, high)
             refuse_isolated_values(function, low, high, ())
@@ -144,7 +149,7 @@ class MarginLoss:
                 return None
 
         bound = _power_of_two_above(max(-low, high))
-        levels = self._derived(bound, derive_widely)
+        levels = self._cached_analysis(bound, derive_widely)
         return levels or Derived(self.formula, partial(derive, low=low, high=high)).item
 
 
@@ -153,15 +158,18 @@ def _power_of_two_above(reach: float) -> float:
 
 
 def summed(loss: MarginLoss, width: float = 0.0) -> Loss:
-    """The loss's sum over pairs, with any corners rounded over `width`."""
-    return _KERNELS.get(loss) or partial(_sum, loss, width)
+    """Return a function that sums a loss over all pairs of two classes.
+
+    Any corners of the loss are rounded over `width`.
+    """
+    return _KERNELS.get(loss) or partial(_sum_formula, loss, width)
 
 
-def _sum(loss: MarginLoss, width: float, scores: Sides[Floats], weights: Sides[Floats]) -> PairSum:
-    low, high = (
-        float(scores.pos.min() - scores.neg.max()),
-        float(scores.pos.max() - scores.neg.min()),
-    )
+def _sum_formula(
+    loss: MarginLoss, width: float, scores: Sides[Floats], weights: Sides[Floats]
+) -> PairSum:
+    low = float(scores.pos.min() - scores.neg.max())
+    high = float(scores.pos.max() - scores.neg.min())
     refuse_huge_margins(low, high)
     if not loss.kinks:
         return SmoothSum(scores, weights, loss._levels(low, high))
@@ -175,14 +183,16 @@ def refuse_huge_margins(low: float, high: float) -> None:
 
 
 def has_corners(loss: MarginLoss) -> bool:
+    """Tell whether a loss's slope jumps at any margin, as the hinge's does."""
     return bool(loss.kinks and corners(loss._pieces()))
 
 
 def is_convex(loss: MarginLoss) -> bool:
+    """Tell whether a loss is convex in the margin, from its pieces or from a grid of its values."""
     if loss.kinks:
         pieces = loss._pieces()
         return min([p.bend for p in pieces] + [jump for _, jump in corners(pieces)]) >= 0
-    loss._levels(-4.0, 4.0)
+    loss._levels(-4.0, 4.0)  # This refuses a function that is not smooth.
     margins = np.sinh(np.linspace(-8, 8, 801))
     values = loss(margins)
     margins, values = margins[np.isfinite(values)], values[np.isfinite(values)]
@@ -229,11 +239,12 @@ _KERNELS: dict[Any, Loss] = {
 
 
 def has_own_kernel(loss: MarginLoss) -> bool:
+    """Tell whether a loss is logistic, squared or squared hinge, which have dedicated kernels."""
     return loss in _KERNELS
 
 
 def as_loss(loss: Any) -> MarginLoss:
-    """From a name, a dotted path, a function or a `MarginLoss`."""
+    """Return a `MarginLoss` for a loss's name, a dotted path, a function or a `MarginLoss`."""
     if isinstance(loss, str):
         if loss not in NAMED and "." not in loss:
             raise InputError(

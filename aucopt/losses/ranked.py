@@ -1,4 +1,8 @@
-"""A loss over grouped, ordered or censored pairs, where a row may be on both sides of its pairs."""
+"""Sums of a loss over grouped, ordered or censored pairs, where a row can be on either side.
+
+The rows are taken in order of group and then of rank, and a row's position in that order is its
+place. `kernels/blocks.py` cuts the pairs into blocks that each look like two classes.
+"""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -30,15 +34,16 @@ _SQUARED = [Piece(-np.inf, 1.0, 0.0, 0.0, 2.0), Piece(1.0, np.inf, 0.0, 0.0, 2.0
 
 
 class RankedRows:
-    """What stays the same from one set of scores to the next. Both sides list every counted row.
+    """The rows of a grouped, ordered or censored target, prepared once for many sums of a loss.
 
-    A pair's share of the mean is the product of its upper row's `shares.pos` and its lower row's
-    `shares.neg`.
+    Both sides list every row that has weight. A pair's share of the mean is the product of its
+    upper row's `shares.pos` and its lower row's `shares.neg`.
     """
 
     def __init__(self, pairs: Pairs, average: str) -> None:
         self.layout = layout = Layout(pairs)
-        self.n_rows, self.rows = layout.n_rows, Sides(layout.order, layout.order)
+        self.n_rows = layout.n_rows
+        self.rows = Sides(layout.order, layout.order)
         leading = layout.leading * layout.pair_factors(average)[layout.group] * (layout.below > 0)
         self.shares = Sides(leading, layout.weights)
         self._blocks: dict[int, Blocks] = {}
@@ -50,52 +55,76 @@ class RankedRows:
 
     @cached_property
     def boosting_scale(self) -> float:
-        """Twice the pairs of each group over its rows, summed: 2·n·p·(1 − p) for two classes."""
+        """Return the factor that puts a mean pairwise loss on the scale of a summed log loss.
+
+        It is twice each group's pairs over its rows, summed, or 2·n·p·(1 − p) for two classes.
+        """
         layout, kept = self.layout, self.layout.has_pairs
         per_row = layout.pair_weights[kept] / layout.by_group(layout.weights)[kept]
         return 2 * float(per_row.sum()) * layout.unit
 
     def summed(self, loss: MarginLoss, width: float = 0.0) -> Loss:
-        """With any corners rounded over `width`."""
+        """Return a function that sums a loss over the pairs, with corners rounded over `width`."""
         return partial(RankedSum, self, loss, width)
 
     def pairs(self, loss: MarginLoss, scores: ArrayLike) -> PairSum:
+        """Sum a loss over all the target's pairs, given a score for every row."""
         values = plain_scores(scores, self.n_rows).take(self.layout.order).astype(float, copy=False)
         return RankedSum(self, loss, 0.0, Sides(values, values), self.shares)
 
     def merged(self, vector: Sides[Floats]) -> Floats:
+        """Add each row's values as an upper and as a lower row, in the rows' original order."""
         return self.layout.by_row(vector.pos + vector.neg)
 
 
 class RankedSum:
-    """A `PairSum`. The logistic loss sums small parts pair by pair; all else goes by blocks."""
+    """A loss summed over grouped, ordered or censored pairs, with its derivatives: a `PairSum`.
+
+    The pairs are summed in two-class blocks. The logistic loss alone stops cutting blocks at small
+    runs of rows, the leaves, and sums the pairs inside those one by one.
+    """
 
     def __init__(
-        self, rows: RankedRows, loss: MarginLoss, width: float, scores: Sides[Floats],
+        self,
+        rows: RankedRows,
+        loss: MarginLoss,
+        width: float,
+        scores: Sides[Floats],
         weights: Sides[Floats],
-    ) -> None:  # fmt: skip
-        layout, self._rows, self._weights, self._scores = rows.layout, rows, weights, scores.pos
+    ) -> None:
+        layout = rows.layout
+        self._rows = rows
+        self._weights = weights
+        self._scores = scores.pos  # Both sides have the same scores.
         self._has_leaves = loss is NAMED["logistic"]
         self._blocks = rows.blocks(LEAF_SIZE if self._has_leaves else 1)
         self._sorted = self._blocks.sorted_places(self._scores)
         if len(self._sorted):
             low, high = margin_range(layout.starts, layout.rank_start, self._scores, weights.pos)
-            self._least_margin, self._kernel = low, _kernel(loss, width, low, high)
-        upper, lower = self._sums(weights)
-        (self._value_of_blocks, *on_upper), (_, *on_lower) = both(
-            partial(_weighed, upper, weights.pos), partial(_weighed, lower, weights.neg), len(upper)
+            self._least_margin = low
+            self._kernel = _choose_kernel(loss, width, low, high)
+        upper, lower = self._partner_sums(weights)
+        on_upper, on_lower = both(
+            partial(_apply_weights, upper, weights.pos),
+            partial(_apply_weights, lower, weights.neg),
+            len(upper),
         )
-        self.gradient = Sides(on_upper[0], on_lower[0])
-        self.curvature = Sides(on_upper[1], on_lower[1])
+        self._value_of_blocks = on_upper[0]
+        self.gradient = Sides(on_upper[1], on_lower[1])
+        self.curvature = Sides(on_upper[2], on_lower[2])
 
     @cached_property
     def value(self) -> float:
-        """Late, since boosting needs none, and in the leaves it costs more than all the rest."""
+        """Return the mean loss over the pairs, which is computed only when asked for.
+
+        In the leaves, the value costs more than both derivatives together.
+        """
         if not self._has_leaves:
             return self._value_of_blocks
-        return self._value_of_blocks + sum(self._on_leaves(leaf_value, *self._weights))
+        return self._value_of_blocks + sum(self._run_on_leaves(leaf_value, *self._weights))
 
-    def _on_leaves(self, task: Callable[..., Any], *arguments: Floats) -> tuple[Any, Any]:
+    def _run_on_leaves(self, task: Callable[..., Any], *arguments: Floats) -> tuple[Any, Any]:
+        """Run a kernel on each half of the leaves, in two threads, and return both results."""
         leaves, rank_start = self._blocks.leaves, self._rows.layout.rank_start
         half = int(np.searchsorted(leaves, len(self._scores) // 2))
         return both(
@@ -104,13 +133,14 @@ class RankedSum:
             len(self._scores),
         )
 
-    def _sums(self, weights: Sides[Floats]) -> tuple[Floats, Floats]:
-        """At each place, the sums over its partners of their weight times the loss, its slope and
-        its bend: first as the upper row of the pair, then as the lower.
+    def _partner_sums(self, weights: Sides[Floats]) -> tuple[Floats, Floats]:
+        """Return each row's weighted sums of the loss and its two derivatives over its pairs.
+
+        The first array has the pairs in which the row is the upper one, and the second the others.
         """
         upper, lower = np.zeros((2, len(self._scores), 3))
         if self._has_leaves:
-            self._on_leaves(add_leaf_derivatives, *weights, upper, lower)
+            self._run_on_leaves(add_leaf_derivatives, *weights, upper, lower)
         for blocks in self._blocks.rounds(self._scores, self._sorted):
             both(
                 partial(self._kernel.add, blocks, weights.neg, True, upper),
@@ -121,14 +151,14 @@ class RankedSum:
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
         pos, neg = self._weights
-        upper, lower = self._sums(Sides(pos * vector.pos, neg * vector.neg))
+        upper, lower = self._partner_sums(Sides(pos * vector.pos, neg * vector.neg))
         return Sides(pos * upper[:, 2], neg * lower[:, 2])
 
     def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
         X = X.take(rows.pos, axis=0)
         weighted, coupled = X * self._weights.neg[:, None], np.zeros(X.shape)
         if self._has_leaves:
-            self._on_leaves(add_leaf_rows, weighted, coupled)
+            self._run_on_leaves(add_leaf_rows, weighted, coupled)
 
         def add(columns: slice) -> None:
             own, out = (
@@ -144,7 +174,7 @@ class RankedSum:
         return (X * self._weights.pos[:, None]).T @ coupled
 
     def hinge(self) -> float:
-        """The exact hinge loss at the same scores."""
+        """Return the hinge loss at the same scores, with its corner not rounded."""
         sums, exact = np.zeros((len(self._scores), 3)), BlockWindows(NAMED["hinge"]._pieces())
         for blocks in self._blocks.rounds(self._scores, self._sorted):
             exact.add(blocks, self._weights.neg, True, sums)
@@ -155,7 +185,8 @@ class RankedSum:
 
 
 @vector_kernel
-def _weighed(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+def _apply_weights(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+    """Weigh each row's sums over its pairs, and return the loss, gradient and curvature."""
     value, gradient, curvature = 0.0, np.empty(len(weights)), np.empty(len(weights))
     for k in range(len(weights)):
         value += weights[k] * sums[k, 0]
@@ -163,7 +194,9 @@ def _weighed(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
     return value, gradient, curvature
 
 
-def _kernel(loss: MarginLoss, width: float, low: float, high: float) -> BlockWindows | BlockBoxes:
+def _choose_kernel(
+    loss: MarginLoss, width: float, low: float, high: float
+) -> BlockWindows | BlockBoxes:
     refuse_huge_margins(low, high)
     if loss is NAMED["squared"]:
         return BlockWindows(_SQUARED)

@@ -1,1 +1,1 @@
-"""The sum of one kind of loss over all pairs, in about the time of a sort."""
+"""The compiled algorithms that sum each kind of loss over all pairs, in about a sort's time."""

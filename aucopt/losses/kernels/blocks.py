@@ -1,9 +1,11 @@
-"""Any pairs as two-class blocks, by a merge sort over the target's ranks.
+"""The division of grouped, ordered or censored pairs into blocks that look like two classes.
 
 A group's rows, in order of rank, are cut near the middle at a change of rank. Every row of the
 upper part outranks every row of the lower, so the two make a block of "positives" and "negatives".
 Cutting each part again covers every pair once, in about log₂ rounds. The rounds are walked from the
 smallest blocks up, and merging each block's two parts keeps the next round's sorted by score.
+
+A row's position in the order of group and rank is its place. A part that is not cut is a leaf.
 """
 
 from collections.abc import Iterator
@@ -18,8 +20,13 @@ from aucopt.pairs.layout import Layout, stably_sorted
 
 
 @kernel
-def _cut(starts: Indices, rank_start: Indices, rank_stop: Indices, leaf_size: int) -> tuple:
-    """Blocks as (start, middle, stop, depth), and where each part that is not cut starts."""
+def _cut_into_blocks(
+    starts: Indices, rank_start: Indices, rank_stop: Indices, leaf_size: int
+) -> tuple:
+    """Cut each group's rows, in order of rank, in half again and again, and list the cuts.
+
+    Return each cut as (start, middle, stop, depth), and a flag on each place where a leaf starts.
+    """
     blocks, count = np.empty((len(rank_start), 4), np.int64), 0
     is_leaf_start, pending = np.zeros(len(rank_start), np.bool_), np.empty((256, 3), np.int64)
     for g in range(len(starts) - 1):
@@ -46,6 +53,7 @@ def _cut(starts: Indices, rank_start: Indices, rank_stop: Indices, leaf_size: in
 
 @kernel
 def _merge(bounds: Indices, scores: Floats, places: Indices) -> None:
+    """Merge the two sorted halves of each block in place, as one step of a merge sort by score."""
     lower_scores, lower_places = np.empty(len(scores)), np.empty(len(scores), np.int64)
     one = np.uint64(1)
     for block in range(len(bounds)):
@@ -64,7 +72,7 @@ def _merge(bounds: Indices, scores: Floats, places: Indices) -> None:
 
 @kernel
 def margin_range(starts: Indices, rank_start: Indices, scores: Floats, leading: Floats) -> tuple:
-    """The least and the greatest margin of any pair."""
+    """Return the least and the greatest difference between the two scores of any pair."""
     least, greatest = np.inf, -np.inf
     for g in range(len(starts) - 1):
         low, high, lower_low, lower_high = np.inf, -np.inf, np.inf, -np.inf
@@ -79,7 +87,11 @@ def margin_range(starts: Indices, rank_start: Indices, scores: Floats, leading: 
 
 
 class Round(NamedTuple):
-    """Each line of `bounds` is a block: its lower part, then its upper, each sorted by score."""
+    """One level of blocks, in each of which every upper row should outscore every lower row.
+
+    Each line of `bounds` is a block's start, middle and stop. The lower part comes first, and each
+    part is sorted by score. `places` says which row each score belongs to.
+    """
 
     bounds: Indices
     scores: Floats
@@ -87,23 +99,31 @@ class Round(NamedTuple):
 
 
 class Blocks:
-    """Parts of at most `leaf_size` rows are not cut: the pairs inside `leaves` are the caller's."""
+    """A target's pairs, cut into rounds of blocks that can each be summed like two classes.
+
+    Parts of at most `leaf_size` rows are not cut. The caller sums the pairs inside those `leaves`.
+    """
 
     def __init__(self, layout: Layout, leaf_size: int) -> None:
-        blocks, is_start = _cut(layout.starts, layout.rank_start, layout.rank_stop, leaf_size)
+        blocks, is_start = _cut_into_blocks(
+            layout.starts, layout.rank_start, layout.rank_stop, leaf_size
+        )
         self.leaves = np.append(np.flatnonzero(is_start), len(is_start))
         self._leaf = np.cumsum(is_start) - 1
         depths = range(blocks[:, 3].max(initial=-1), -1, -1)
         self._rounds = [blocks[blocks[:, 3] == depth, :3].copy() for depth in depths]
 
     def sorted_places(self, scores: Floats) -> Indices:
-        """Each leaf's places in order of score, from which `rounds` start."""
+        """Return the rows' places sorted by score within each leaf, which starts the merge sort."""
         if not self._rounds:
             return np.empty(0, np.int64)
         return stably_sorted(sort_with_order(scores)[1], self._leaf, len(self.leaves) - 1)[0]
 
     def rounds(self, scores: Floats, sorted_places: Indices) -> Iterator[Round]:
-        """A round's arrays are reused for the next, so that memory stays linear."""
+        """Yield each round of blocks, from the smallest up, with its parts sorted by score.
+
+        A round's arrays are reused for the next, so that memory stays linear in the rows.
+        """
         places, ordered = sorted_places.copy(), scores[sorted_places]
         for bounds in self._rounds:
             yield Round(bounds, ordered, places)

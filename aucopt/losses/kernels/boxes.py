@@ -1,4 +1,4 @@
-"""Cutting the score axis into boxes of one width, of which only the occupied are kept."""
+"""The binning of scores into intervals of equal width, called boxes, keeping only occupied ones."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from aucopt.core.compiled import kernel
 def _locate(
     scores: Floats, per_width: float, lowest: float, slot: Indices, position: Floats
 ) -> None:
+    """Write each score's box number into `slot`, and its position in the box into `position`."""
     for i in range(len(scores)):
         scaled = scores[i] * per_width
         box = np.floor(scaled)
@@ -19,7 +20,10 @@ def _locate(
 
 @kernel
 def _keep_occupied(slot: Indices, span: int) -> tuple[Indices, Indices]:
-    """Renumber `slot` over the occupied boxes within `span`; return those, and the rows beyond."""
+    """Renumber the rows' boxes in `slot` so that empty boxes are skipped.
+
+    Return the occupied boxes among the first `span`, and the rows that lie outside those.
+    """
     number = np.zeros(span, np.int32)
     beyond = 0
     for box in slot:
@@ -41,9 +45,11 @@ def _keep_occupied(slot: Indices, span: int) -> tuple[Indices, Indices]:
 
 
 def locate(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
-    """The occupied boxes, ascending, and each row's slot among them and position in [−1, 1].
+    """Bin scores into boxes of equal `width`, and say where each score lies.
 
-    `width` is a power of two. The bulk is counted into a table; only outliers need sorting.
+    Return the numbers of the occupied boxes in ascending order, each row's index among them (its
+    slot), and each row's position in its box, from −1 to 1. `width` must be a power of two. Most
+    rows are counted into a table, and only outliers need sorting.
     """
     sample = np.sort(scores[:: len(scores) // 15 + 1])
     span = len(scores) // 4 + 256

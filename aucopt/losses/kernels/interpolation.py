@@ -1,4 +1,4 @@
-"""A smooth margin loss as polynomials, each checked against the function itself.
+"""The approximation of a smooth loss by polynomials, each checked against the function itself.
 
 At each level the score axis is cut into boxes of width 2**level. Two boxes that lie `offset` apart
 hold margins within one width of ``offset · width``. If a polynomial serves that stretch, the two
@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -20,24 +20,27 @@ from aucopt.core.errors import InputError
 
 TERMS = 12
 _NODES = np.cos(np.pi * np.arange(65) / 64)
+_MIDDLE = 32  # This node lies at zero.
 _TOLERANCE = 2e-10
 # A narrow feature near zero must not slip between the nodes of a wide box.
-_WIDEST_AT_ZERO, _NARROWEST = 0, -16
+_WIDEST_AT_ZERO = 0
+_NARROWEST = -16
 _MOST_OFFSETS = 20_000
 
 Function = Callable[[Floats], Floats]
 
 
 class NotFiniteError(InputError):
-    """The loss overflows or is NaN at a margin that occurs."""
+    """The error for a loss that overflows or is NaN at a margin that occurs."""
 
 
 @dataclass(frozen=True)
 class Level:
-    """The box pairs settled at one width.
+    """The polynomials that approximate a loss between score intervals (boxes) of one width.
 
-    `applies` says whether an offset is settled here when the negatives' box is even, and when odd;
-    otherwise a wider pair has settled it. `tables` hold the coefficients of ``v^l u^k`` for a
+    Each polynomial serves two boxes that lie one of the `offsets` apart. `applies` says whether it
+    is used when the negatives' box has an even number, and when an odd one. Where it is not, a
+    wider level has covered those pairs. `tables` hold the coefficients of ``v^l u^k`` for a
     positive at u and a negative at v, each in [−1, 1] within its box.
     """
 
@@ -51,6 +54,7 @@ class Level:
 
 
 def values_at(function: Function, margins: Floats) -> Floats:
+    """Call a user's loss function on an array of margins, with a clear error if it fails."""
     try:
         with np.errstate(all="ignore"):
             values = np.asarray(function(margins.flatten()), float)
@@ -65,6 +69,7 @@ def values_at(function: Function, margins: Floats) -> Floats:
 
 
 def require_finite(function: Function, margins: Floats) -> Floats:
+    """Return a loss function's values at the margins, and refuse any that is NaN or infinite."""
     values = values_at(function, margins)
     finite = np.isfinite(values)
     if not finite.all():
@@ -79,7 +84,11 @@ def require_finite(function: Function, margins: Floats) -> Floats:
 
 @cache
 def _matrices() -> tuple[Floats, Floats, Floats]:
-    """From values to Chebyshev coefficients, from those to tables, and to derivatives' bounds."""
+    """Return the three constant matrices of Chebyshev interpolation.
+
+    They turn values at the nodes into Chebyshev coefficients, those into a `Level`'s tables, and
+    their sizes into bounds on the polynomial and its first two derivatives.
+    """
     order = np.arange(len(_NODES))
     ends = np.where(order % order[-1], 1.0, 0.5)
     turns = np.outer(order, order) % (2 * order[-1])
@@ -96,47 +105,68 @@ def _matrices() -> tuple[Floats, Floats, Floats]:
     return to_series, to_table, np.stack([order**0, squares, squares * (squares - 1) / 3], axis=1)
 
 
+class _Fit(NamedTuple):
+    """Chebyshev series fitted to a loss, with a line for each stretch of margins.
+
+    `size` bounds the series and its two derivatives, and `rounding` is the noise in the values.
+    """
+
+    series: Floats
+    size: Floats
+    rounding: Floats
+    is_accurate: Any
+
+
+def _fit_series(values: Floats, offsets: Indices, width: float, scale: float) -> _Fit:
+    """Fit a Chebyshev series to each line of a loss's values, and judge its accuracy."""
+    to_series, _, peaks = _matrices()
+    with np.errstate(all="ignore"):
+        series = (values - values[:, _MIDDLE, None]) @ to_series
+        series[:, 0] += values[:, _MIDDLE]
+        # Rounding comes from the value, the margin, and terms that the formula cancels.
+        reach = (np.abs(offsets) + 1) * np.ptp(values, axis=1) / 2
+        reach += scale * np.minimum((np.abs(offsets) + 1) * width, 1000)
+        rounding = 3 * np.finfo(float).eps * (np.abs(values).max(axis=1) + reach)
+        series[:, 1:] *= np.abs(series[:, 1:]) > rounding[:, None]
+        per_width = width ** -np.arange(3.0)
+        size = np.abs(series[:, :TERMS]) @ peaks[:TERMS] * per_width
+        error = np.abs(series[:, TERMS:]) @ peaks[TERMS:] * per_width
+        is_accurate = (error <= _TOLERANCE * np.maximum(size, scale)).all(axis=1)
+    return _Fit(series[:, :TERMS], size, rounding, is_accurate & np.isfinite(size).all(axis=1))
+
+
 def interpolate(function: Function, low: float, high: float) -> list[Level]:
-    """The levels, widest first, that serve every margin from `low` to `high`."""
-    to_series, to_table, peaks = _matrices()
+    """Approximate a smooth loss by polynomials, for every margin from `low` to `high`.
+
+    Return a `Level` for each box width, widest first. Refuse a loss that is too rough.
+    """
+    _, to_table, peaks = _matrices()
     require_finite(function, np.linspace(low, high, 33))
     near_zero = values_at(function, _NODES)
     scale = float(np.ptp(near_zero)) if np.isfinite(near_zero).all() else 0.0
     level = max(math.frexp(max(-low, high))[1], 0)
-    offsets, applies = np.arange(-1, 2), np.ones((3, 2), bool)
+    offsets = np.arange(-1, 2)
+    applies = np.ones((3, 2), bool)
     levels, roundings, sizes = [], [], []
     while len(offsets):
         width = 2.0**level
         needed = (width * (offsets + 1) > low) & (width * (offsets - 1) < high)
         offsets, applies = offsets[needed], applies[needed]
         margins: Any = width * (offsets[:, None] + _NODES)
-        values = values_at(function, margins)
-        with np.errstate(all="ignore"):
-            series = (values - values[:, 32, None]) @ to_series
-            series[:, 0] += values[:, 32]
-            # Rounding comes from the value, the margin, and terms that the formula cancels.
-            reach = (np.abs(offsets) + 1) * np.ptp(values, axis=1) / 2
-            reach += scale * np.minimum((np.abs(offsets) + 1) * width, 1000)
-            rounding = 3 * np.finfo(float).eps * (np.abs(values).max(axis=1) + reach)
-            series[:, 1:] *= np.abs(series[:, 1:]) > rounding[:, None]
-            per_width = width ** -np.arange(3.0)
-            size = np.abs(series[:, :TERMS]) @ peaks[:TERMS] * per_width
-            error = np.abs(series[:, TERMS:]) @ peaks[TERMS:] * per_width
-            served = (error <= _TOLERANCE * np.maximum(size, scale)).all(axis=1)
-        served &= np.isfinite(size).all(axis=1) & (
-            (np.abs(offsets) > 1) | (level <= _WIDEST_AT_ZERO)
-        )
-        tables = np.tensordot(series[served, :TERMS], to_table, 1)
+        centres = margins[:, _MIDDLE]
+        fit = _fit_series(values_at(function, margins), offsets, width, scale)
+        served = fit.is_accurate & ((np.abs(offsets) > 1) | (level <= _WIDEST_AT_ZERO))
+        tables = np.tensordot(fit.series[served], to_table, 1)
         levels.append(Level(width, offsets[served].astype(float), applies[served], tables))
-        roundings.append(
-            np.c_[rounding * peaks[TERMS - 1, 2] / width**2, size[:, 2], margins[:, 32]][served]
-        )
-        sizes.append(size[served, 2][np.abs(margins[served, 32]) < 8].max(initial=scale))
+        noise = fit.rounding * peaks[TERMS - 1, 2] / width**2
+        roundings.append(np.c_[noise, fit.size[:, 2], centres][served])
+        sizes.append(fit.size[served, 2][np.abs(centres[served]) < 8].max(initial=scale))
         if not served.all() and (level == _NARROWEST or (~served).sum() > _MOST_OFFSETS):
             require_finite(function, margins[~served].clip(low, high))
-            raise _not_smooth(margins[~served, 32], level == _NARROWEST)
-        offsets, applies = _halves(offsets[~served])
+            raise _not_smooth(centres[~served], level == _NARROWEST)
+        offsets, applies = _halve_boxes(offsets[~served])
         level -= 1
+    # In very narrow boxes, the rounding of the values can swamp the second derivative.
     noise, curvature, where = np.vstack(roundings).T
     drowned = noise > 1e-8 * np.maximum(curvature, max(sizes))
     if drowned.any() and max(sizes) > 0:
@@ -144,12 +174,14 @@ def interpolate(function: Function, low: float, high: float) -> list[Level]:
     return levels
 
 
-def _halves(open_offsets: Indices) -> tuple[Indices, Flags]:
+def _halve_boxes(open_offsets: Indices) -> tuple[Indices, Flags]:
+    """Return the next level's `offsets` and `applies`, for boxes that no polynomial served."""
     offsets = np.unique(2 * open_offsets[:, None] + np.arange(-1, 2))
     return offsets, np.isin((offsets[:, None] + np.arange(2)) // 2, open_offsets)
 
 
 def _not_smooth(margins: Floats, narrow: bool) -> InputError:
+    """Return the error for a loss that polynomials cannot approximate at these margins."""
     places = list(dict.fromkeys(np.round(margins, 3) + 0.0))
     if narrow and len(places) <= 8:
         listed = ", ".join(f"{place:g}" for place in places)

@@ -1,7 +1,8 @@
-"""The logistic loss inside small parts of a layout, pair by pair.
+"""The logistic loss summed pair by pair, inside small runs of rows that are called leaves.
 
-With e = exp(score) taken once for each row, the chance that a pair is in the wrong order is
-``e_j / (e_i + e_j)``: one division, which the processor does for several pairs at once.
+The rows are in order of group and then of rank, and `leaves` lists where each leaf starts. With e =
+exp(score) taken once for each row, the chance that a pair is in the wrong order is
+``e_j / (e_i + e_j)``. That is one division, which the processor does for several pairs at once.
 """
 
 import numpy as np
@@ -16,10 +17,18 @@ _WIDEST = 600.0
 
 @vector_kernel
 def add_leaf_derivatives(
-    leaves: Indices, rank_start: Indices, scores: Floats, leading: Floats, weights: Floats,
-    upper: Floats, lower: Floats,
-) -> None:  # fmt: skip
-    """Add each place's sums of slope and bend, as a pair's `upper` row and as its `lower`."""
+    leaves: Indices,
+    rank_start: Indices,
+    scores: Floats,
+    leading: Floats,
+    weights: Floats,
+    upper: Floats,
+    lower: Floats,
+) -> None:
+    """Add up the logistic loss's first and second derivatives over the pairs inside each leaf.
+
+    A row's sums as the upper row of its pairs go into `upper`, and the others into `lower`.
+    """
     e, wrong = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
     slopes, bends = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
     for leaf in range(len(leaves) - 1):
@@ -56,6 +65,7 @@ def add_leaf_derivatives(
 def leaf_value(
     leaves: Indices, rank_start: Indices, scores: Floats, leading: Floats, weights: Floats
 ) -> float:
+    """Return the weighted sum of the logistic loss over the pairs inside each leaf of rows."""
     total, e = 0.0, np.empty(LEAF_SIZE)
     for leaf in range(len(leaves) - 1):
         start, stop = leaves[leaf], leaves[leaf + 1]
@@ -86,7 +96,10 @@ def leaf_value(
 def add_leaf_rows(
     leaves: Indices, rank_start: Indices, scores: Floats, rows: Floats, out: Floats
 ) -> None:
-    """To each place, the `rows` of the lower places in its leaf, times the pairs' bends."""
+    """Add to each line of `out` the `rows` of its lower partners, times the pairs' curvatures.
+
+    Only pairs inside a leaf count. This is the leaves' part of the Hessian's cross term.
+    """
     e, bends = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
     for leaf in range(len(leaves) - 1):
         start, stop = leaves[leaf], leaves[leaf + 1]

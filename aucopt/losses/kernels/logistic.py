@@ -1,9 +1,13 @@
-"""The logistic loss over all pairs, in time linear in the rows.
+"""The logistic loss over all pairs of two classes, in time linear in the rows.
 
-The score axis is cut into boxes. Between two boxes the loss is a polynomial in the two rows'
-positions, accurate to about 1e-12, so a box acts on another only through its moments.
+This is a fast multipole method in one dimension. The score axis is cut into intervals, called
+boxes. Between two boxes the loss is a polynomial in the two rows' positions, accurate to about
+1e-12. So one box acts on another only through its moments, the weighted sums of the powers of its
+rows' positions. What all the other class's boxes add up to in a box is again a polynomial, called
+the field, and each row reads its sum over pairs from the field at its own position.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -23,10 +27,11 @@ REACH = 72
 
 @cache
 def _polynomials() -> Floats:
-    """Coefficients of ``u^k v^l``, indexed [sign of the class, derivative, box offset, l, k].
+    """Return the polynomials that approximate the logistic loss between two boxes of scores.
 
-    u and v are the positions in [−1, 1] of a row and of its partner in their boxes; the
-    derivatives are those with respect to the row's own score.
+    They are the coefficients of ``u^k v^l``, indexed [class, derivative, box offset, l, k]. u and v
+    are the positions in [−1, 1] of a row and of its partner in their boxes. The derivatives are
+    taken in the row's own score, and the positive class comes first.
     """
     nodes = np.cos(np.pi * (np.arange(TERMS) + 0.5) / TERMS)
     to_powers = np.linalg.inv(np.vander(nodes, increasing=True))
@@ -47,6 +52,7 @@ def _polynomials() -> Floats:
 
 @vector_kernel
 def _moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
+    """Return for each box of scores the weighted sums of the powers of its rows' positions."""
     moments = np.zeros((n_boxes, TERMS))
     for i in range(len(slot)):
         box, term = np.uint64(slot[i]), weight[i]
@@ -60,6 +66,7 @@ def _moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> F
 def _row_moments(
     X: Floats, rows: Indices, slot: Indices, position: Floats, weight: Floats, n_boxes: int
 ) -> Floats:
+    """Return each box's sums of powers of positions, weighted by each feature column in turn."""
     moments = np.zeros((n_boxes, TERMS, X.shape[1]))
     for i in range(len(slot)):
         row, box, term = X[rows[i]], moments[slot[i]], weight[i]
@@ -72,6 +79,7 @@ def _row_moments(
 
 @kernel
 def _within_reach(box: float, others: Floats) -> tuple[int, int]:
+    """Return the start and stop of the sorted boxes in `others` that lie near a given box."""
     first = stop = int(np.searchsorted(others, box - REACH))
     while stop < len(others) and others[stop] - box <= REACH:
         stop += 1
@@ -82,7 +90,7 @@ def _within_reach(box: float, others: Floats) -> tuple[int, int]:
 
 @vector_kernel
 def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
-    """The polynomial that the other class's boxes within reach induce in each box."""
+    """Return for each box the polynomial that sums its pairs with the other class's near boxes."""
     field = np.zeros((len(boxes), TERMS))
     for a in range(len(boxes)):
         first, stop = _within_reach(boxes[a], others)
@@ -97,7 +105,7 @@ def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -
 
 @vector_kernel
 def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
-    """`_near_field` for moments that are vectors."""
+    """Return each box's polynomial over the other class's near boxes, for every feature column."""
     field = np.zeros((len(boxes), TERMS, moments.shape[2]))
     for a in range(len(boxes)):
         first, stop = _within_reach(boxes[a], others)
@@ -114,6 +122,7 @@ def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -
 
 @vector_kernel
 def _evaluate(field: Floats, slot: Indices, position: Floats, weight: Floats) -> Floats:
+    """Evaluate each row's box's polynomial at the row's position, times the row's weight."""
     values = np.empty(len(slot))
     for i in range(len(slot)):
         box, total = np.uint64(slot[i]), 0.0
@@ -125,7 +134,7 @@ def _evaluate(field: Floats, slot: Indices, position: Floats, weight: Floats) ->
 
 @dataclass
 class _Boxed:
-    """One class: the occupied boxes, and each row's slot among them and position in its box."""
+    """One class's scores binned into boxes, with each row's box and position, and the moments."""
 
     boxes: Floats
     slot: Indices
@@ -152,18 +161,21 @@ class _Boxed:
         return _row_moments(X, rows, self.slot, self.position, self.weights, len(self.boxes))
 
     def totals_below(self, boxes: Floats) -> tuple[Floats, Floats]:
-        """Weight and weighted score of this class's rows out of reach below each of `boxes`."""
+        """Return the total weight and weighted score of this class's rows far below each box."""
         mass = self.moments[:, 0]
         score = BOX_WIDTH * ((self.boxes + 0.5) * mass + self.moments[:, 1] / 2)
         count = np.searchsorted(self.boxes, boxes - REACH)
         return np.append(0.0, np.cumsum(mass))[count], np.append(0.0, np.cumsum(score))[count]
 
     def mass_above(self, boxes: Floats) -> Floats:
+        """Return the total weight of this class's rows far above each of the given boxes."""
         above = np.append(np.cumsum(self.moments[::-1, 0])[::-1], 0.0)
         return above[np.searchsorted(self.boxes, boxes + REACH, "right")]
 
 
 class LogisticSum:
+    """The logistic loss summed over all pairs of two classes, with its derivatives: a `PairSum`."""
+
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats]) -> None:
         self._size = size = len(scores.pos) + len(scores.neg)
         self._pos, self._neg = pos, neg = both(
@@ -171,7 +183,9 @@ class LogisticSum:
             lambda: _Boxed.of(scores.neg, weights.neg),
             size,
         )
-        (_, pos_slope, self._pos_bend), (neg_loss, neg_slope, self._neg_bend) = _polynomials()
+        pos_tables, neg_tables = _polynomials()
+        _, pos_slope, self._pos_bend = pos_tables
+        neg_loss, neg_slope, self._neg_bend = neg_tables
         loss = neg.field(pos, neg_loss)
         pos_field, neg_field = pos.field(neg, pos_slope), neg.field(pos, neg_slope)
         if neg.boxes[-1] - pos.boxes[0] > REACH:  # Some pairs are so wrong that the loss is −m.
@@ -195,6 +209,7 @@ class LogisticSum:
         return Sides(on_pos, self.couple_to_negatives(vector.pos))
 
     def couple_to_negatives(self, vector: Floats) -> Floats:
+        """Sum a vector over the positives for each negative, weighted by the pairs' curvatures."""
         pos, neg = self._pos, self._neg
         return neg.at_rows(neg.field(pos, self._neg_bend, pos.moments_of(vector)))
 
@@ -208,7 +223,8 @@ class LogisticSum:
 
 
 @vector_kernel
-def _in_one_call(labels: Floats, scores: Floats, tables: Floats, gradient: Floats) -> float:
+def _sum_small_batch(labels: Floats, scores: Floats, tables: Floats, gradient: Floats) -> float:
+    """Return a batch's mean pairwise logistic loss and fill in `gradient`, or NaN if unsuited."""
     n_rows, n_pos, low, high = len(scores), 0, np.inf, -np.inf
     for i in range(n_rows):
         if not (abs(scores[i]) < 1e15 and (labels[i] == 0 or labels[i] == 1)):
@@ -238,10 +254,11 @@ def _in_one_call(labels: Floats, scores: Floats, tables: Floats, gradient: Float
 
 
 def small_logistic_sum(labels: Floats, scores: Floats) -> tuple[float, Floats] | None:
-    """The unweighted mean and its gradient in one compiled call, since a batch's cost is in calls.
+    """Return a small batch's unweighted pairwise logistic loss and gradient, in one compiled call.
 
-    None unless the labels are 0 and 1, and the scores are finite and within one box's reach.
+    Python's calls are most of a small batch's cost. Return None unless the labels are 0 and 1, both
+    occur, and the scores are finite and span less than about 36.
     """
     gradient = np.empty(len(scores))
-    value = _in_one_call(labels, scores, _polynomials(), gradient)
-    return (value, gradient) if value == value else None
+    value = _sum_small_batch(labels, scores, _polynomials(), gradient)
+    return None if math.isnan(value) else (value, gradient)

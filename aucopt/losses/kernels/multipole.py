@@ -1,4 +1,7 @@
-"""The compiled steps of `smooth`, and the same steps looped over the blocks of one round."""
+"""The compiled steps of the fast multipole method for a smooth loss, which `smooth` explains.
+
+The last functions run the same steps on each two-class block of grouped, ordered or censored pairs.
+"""
 
 import math
 from functools import cache
@@ -16,7 +19,11 @@ _RUN = 128
 
 @cache
 def box_shifts() -> Floats:
-    """[half, k, j]: the coefficient of ``u^j`` in the k-th power of the position in the parent."""
+    """Return the matrices that convert powers of a position between a box and its two halves.
+
+    Entry [half, k, j] is the coefficient of ``u^j`` in the k-th power of the position in the whole
+    box, where u is the position in that half.
+    """
     return np.array(
         [
             [
@@ -30,6 +37,7 @@ def box_shifts() -> Floats:
 
 @vector_kernel
 def box_moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
+    """Return for each box of scores the weighted sums of the powers of its rows' positions."""
     moments = np.zeros((n_boxes, TERMS))
     for i in range(len(slot)):
         box, u = np.uint64(slot[i]), position[i]
@@ -43,7 +51,10 @@ def box_moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -
 
 @kernel
 def parent_boxes(boxes: Floats) -> tuple[Floats, Indices, Indices]:
-    """The occupied boxes of twice the width, each box's slot among them, and which half it is."""
+    """Merge score boxes in twos, into boxes of twice the width.
+
+    Return the occupied wide boxes, each narrow box's index among them, and which half it is.
+    """
     parents, count = np.empty(len(boxes)), 0
     slot, half = np.empty(len(boxes), np.int64), np.empty(len(boxes), np.int64)
     for i in range(len(boxes)):
@@ -57,6 +68,7 @@ def parent_boxes(boxes: Floats) -> tuple[Floats, Indices, Indices]:
 
 @vector_kernel
 def pass_up(moments: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
+    """Combine the moments of score boxes into those of their parents, which are twice as wide."""
     wider = np.zeros((slot[-1] + 1, TERMS))
     for i in range(len(slot)):
         for k in range(TERMS):
@@ -69,6 +81,7 @@ def pass_up(moments: Floats, slot: Indices, half: Indices, shifts: Floats) -> Fl
 
 @vector_kernel
 def pass_down(field: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
+    """Rewrite each wide box's polynomial in the coordinates of its two halves."""
     narrower = np.zeros((len(slot), TERMS))
     for i in range(len(slot)):
         for k in range(TERMS):
@@ -80,12 +93,19 @@ def pass_down(field: Floats, slot: Indices, half: Indices, shifts: Floats) -> Fl
 
 @vector_kernel
 def interact(
-    pos: Floats, neg: Floats, offsets: Floats, applies: Flags, tables: Floats, moments: Floats,
-    on_pos: bool, field: Floats,
-) -> None:  # fmt: skip
-    """Add what the other class's `moments` induce, for the box pairs settled at this level.
+    pos: Floats,
+    neg: Floats,
+    offsets: Floats,
+    applies: Flags,
+    tables: Floats,
+    moments: Floats,
+    on_pos: bool,
+    field: Floats,
+) -> None:
+    """Add to each box's polynomial the loss against the other class's boxes of the same width.
 
-    On the negatives, `tables` come transposed.
+    Only the pairs of boxes that this level covers count. `moments` are the other class's, and
+    `field` is the positives' if `on_pos`. For the negatives, `tables` must come transposed.
     """
     for entry in range(len(offsets)):
         table = tables[entry]
@@ -107,7 +127,10 @@ def interact(
 def derivatives(
     field: Floats, slot: Indices, position: Floats, weight: Floats, rate: float
 ) -> tuple[Floats, Floats]:
-    """`rate` is the change in position for a unit of score."""
+    """Return each row's weighted first and second derivative, from its box's polynomial.
+
+    `rate` is the change in position within a box for a unit of score.
+    """
     slopes, bends = np.empty(len(slot)), np.empty(len(slot))
     for i in range(len(slot)):
         box, u = np.uint64(slot[i]), position[i]
@@ -120,8 +143,8 @@ def derivatives(
 
 
 @kernel
-def _boxed(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
-    """For ascending scores: the occupied boxes, and each row's slot and position."""
+def _bin_sorted(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
+    """Bin ascending scores, and return the occupied boxes and each row's box and position."""
     boxes, count = np.empty(len(scores)), 0
     slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
     for i in range(len(scores)):
@@ -135,8 +158,8 @@ def _boxed(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
 
 
 @vector_kernel
-def _at(polynomial: Floats, u: float) -> tuple[float, float, float]:
-    """The value and two derivatives."""
+def _evaluate(polynomial: Floats, u: float) -> tuple[float, float, float]:
+    """Return a polynomial's value and its first two derivatives at u."""
     value = slope = half_bend = 0.0
     for k in range(TERMS - 1, -1, -1):
         half_bend = half_bend * u + slope
@@ -149,7 +172,10 @@ def _at(polynomial: Floats, u: float) -> tuple[float, float, float]:
 def _add_field(
     field: Floats, slot: Indices, position: Floats, rate: float, places: Indices, out: Floats
 ) -> None:
-    """Rows of one box are adjacent, so each power is applied to a run of them at once."""
+    """Add the value and two derivatives of each box's polynomial to its rows' lines of `out`.
+
+    The rows of a box are adjacent, so each power is applied to a run of them at once.
+    """
     value, slope, half_bend = np.empty(_RUN), np.empty(_RUN), np.empty(_RUN)
     start = 0
     while start < len(slot):
@@ -174,11 +200,22 @@ def _add_field(
 
 
 @kernel
-def _field(
-    own: Floats, other: Floats, moments: Floats, on_pos: bool, first: Indices, offsets: Floats,
-    applies: Flags, tables: Floats, shifts: Floats,
-) -> Floats:  # fmt: skip
-    """The polynomial in each narrowest box of `own`. Level k's entries start at `first[k]`."""
+def _compute_field(
+    own: Floats,
+    other: Floats,
+    moments: Floats,
+    on_pos: bool,
+    first: Indices,
+    offsets: Floats,
+    applies: Flags,
+    tables: Floats,
+    shifts: Floats,
+) -> Floats:
+    """Return for each box of `own` the polynomial that sums its pairs with the `other` class.
+
+    The other class's moments pass up to the widest boxes, and the polynomials pass back down. Level
+    k's entries of `offsets`, `applies` and `tables` start at `first[k]`.
+    """
     owns, others, all_moments = [own], [other], [moments]
     links = [(np.empty(0, np.int64), np.empty(0, np.int64))]
     for _ in range(len(first) - 2):
@@ -202,13 +239,26 @@ def _field(
 
 @kernel
 def add_smooth_blocks(
-    bounds: Indices, scores: Floats, places: Indices, weights: Floats, on_pos: bool, width: float,
-    first: Indices, offsets: Floats, applies: Flags, tables: Floats, shifts: Floats,
-    edges: Floats, stretches: Floats, out: Floats,
-) -> None:  # fmt: skip
-    """Add, at each place of one side, the sums of the loss and of its two derivatives there.
+    bounds: Indices,
+    scores: Floats,
+    places: Indices,
+    weights: Floats,
+    on_pos: bool,
+    width: float,
+    first: Indices,
+    offsets: Floats,
+    applies: Flags,
+    tables: Floats,
+    shifts: Floats,
+    edges: Floats,
+    stretches: Floats,
+    out: Floats,
+) -> None:
+    """Add a smooth loss and its two derivatives, summed over each block's pairs, to `out`.
 
-    Between two `edges` of the margin, a line of `stretches` is a centre, a rate and a polynomial.
+    The sums are those of the upper rows if `on_pos`, and else of the lower rows. A small block is
+    summed pair by pair. For that, each interval between two `edges` of the margin has a line of
+    `stretches`, which holds a centre, a rate and a polynomial.
     """
     sign = 1.0 if on_pos else -1.0
     for block in range(len(bounds)):
@@ -216,10 +266,10 @@ def add_smooth_blocks(
         own, own_end = (middle, stop) if on_pos else (start, middle)
         other, other_end = (start, middle) if on_pos else (middle, stop)
         if (middle - start) * (stop - middle) > _FEW_PAIRS:
-            boxes, slot, position = _boxed(scores[other:other_end], width)
+            boxes, slot, position = _bin_sorted(scores[other:other_end], width)
             moments = box_moments(slot, position, weights[places[other:other_end]], len(boxes))
-            own_boxes, slot, position = _boxed(scores[own:own_end], width)
-            field = _field(
+            own_boxes, slot, position = _bin_sorted(scores[own:own_end], width)
+            field = _compute_field(
                 own_boxes, boxes, moments, on_pos, first, offsets, applies, tables, shifts
             )
             _add_field(field, slot, position, 2 / width, places[own:own_end], out)
@@ -230,7 +280,9 @@ def add_smooth_blocks(
                 margin = sign * (scores[i] - scores[j])
                 stretch = stretches[np.searchsorted(edges, margin)]
                 rate = stretch[1]
-                value, slope, bend = _at(stretch[2:], min(max((margin - stretch[0]) * rate, -2), 2))
+                value, slope, bend = _evaluate(
+                    stretch[2:], min(max((margin - stretch[0]) * rate, -2), 2)
+                )
                 place = np.uint64(places[i])
                 out[place, 0] += weight * value
                 out[place, 1] += weight * slope * sign * rate

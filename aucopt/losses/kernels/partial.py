@@ -1,4 +1,4 @@
-"""A smooth stand-in for the area that a ranking misses up to a false-positive rate.
+"""A smooth loss for the partial AUC, the area under the ROC curve up to a false-positive rate.
 
 A positive's smoothed false-positive rate u is the share of negatives above it, with a sigmoid for
 the step. Its loss is a softened ``min(u / max_fpr, 1)``, so a positive far down the ranking is
@@ -21,7 +21,7 @@ _CUT_WIDTH = 0.05
 
 
 class PartialAucSum:
-    """Has a value and a gradient, which is all that a quasi-Newton method asks."""
+    """The smooth partial-AUC loss at given scores, with its gradient but no second derivatives."""
 
     def __init__(
         self, scores: Sides[Floats], weights: Sides[Floats], max_fpr: float, min_tpr: float = 0.0
@@ -40,7 +40,7 @@ class PartialAucSum:
 
 
 def _mean_of_the_highest(losses: Floats, weights: Floats, share: float) -> tuple[float, Floats]:
-    """And how much each counts in it."""
+    """Return a soft mean of the highest `share` of the losses, and each loss's factor in it."""
     scaled = losses / _CUT_WIDTH
     cut = brentq(lambda at: weights @ expit(scaled - at) - min(share, 1 - 1e-9), -60, 60)
     value = _CUT_WIDTH * (cut + weights @ np.logaddexp(0, scaled - cut) / share)

@@ -1,4 +1,4 @@
-"""A loss with kinks, as quadratic pieces."""
+"""The description of a loss with kinks as quadratic pieces, and the rounding of its corners."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,9 +11,10 @@ from aucopt.losses.kernels.interpolation import Function, require_finite
 
 
 class Piece(NamedTuple):
-    """``level + slope·z + bend·z²/2`` for margins in [low, high). Pieces that overlap add up.
+    """One quadratic piece of a loss, for margins from `low` up to but not including `high`.
 
-    z is the margin less `low`, or less `high` if `low` is −∞.
+    Its value is ``level + slope·z + bend·z²/2``, where z is the margin less `low`, or less `high`
+    if `low` is −∞. Pieces that overlap add up.
     """
 
     low: float
@@ -23,16 +24,22 @@ class Piece(NamedTuple):
     bend: float
 
     def at(self, margins: Floats | float) -> tuple[Floats, Floats]:
-        """Value and slope."""
+        """Return this quadratic's value and slope at the given margins."""
         z = np.subtract(margins, self.high if self.low == -np.inf else self.low)
         return self.level + z * (self.slope + z * self.bend / 2), self.slope + z * self.bend
 
 
 def fit_pieces(function: Function, kinks: list[float]) -> list[Piece]:
+    """Fit a quadratic to a loss function between each two kinks, and refuse a loss that jumps."""
     pieces = []
     for low, high in pairwise([-np.inf, *kinks, np.inf]):
-        start = high if low == -np.inf else low
-        step = (high - low if high - low < np.inf else 4.0 if start == low else -4.0) / 4
+        # Three values at equal steps from the piece's finite end fix the quadratic.
+        if low == -np.inf:
+            start, step = high, -1.0
+        elif high - low == np.inf:
+            start, step = low, 1.0
+        else:
+            start, step = low, (high - low) / 4
         values = require_finite(function, start + step * np.arange(1.0, 4))
         noise = 16 * np.finfo(float).eps * np.abs(values).max() * (1 + abs(start / step))
         second = values[0] - 2 * values[1] + values[2]
@@ -54,7 +61,7 @@ def fit_pieces(function: Function, kinks: list[float]) -> list[Piece]:
 
 
 def check_pieces(function: Function, pieces: list[Piece], low: float, high: float) -> None:
-    """Refuse a function that departs from its pieces anywhere from `low` to `high`."""
+    """Refuse a loss function that differs from its quadratic pieces between `low` and `high`."""
     shares = np.append(np.linspace(0, 1, 64)[1:-1], np.geomspace(1e-12, 0.99999, 160))
     scale = max(abs(piece.level) + abs(piece.slope) for piece in pieces)
     for piece in pieces:
@@ -73,14 +80,14 @@ def check_pieces(function: Function, pieces: list[Piece], low: float, high: floa
 
 
 def corners(pieces: list[Piece]) -> list[tuple[float, float]]:
-    """Each kink at which the slope jumps, and the jump."""
+    """Return each margin at which a piecewise loss's slope jumps, with the size of the jump."""
     scale = max(abs(piece.slope) + abs(piece.bend) for piece in pieces)
     jumps = [(b.low, b.slope - float(a.at(b.low)[1])) for a, b in pairwise(pieces)]
     return [(place, jump) for place, jump in jumps if abs(jump) > 1e-10 * scale]
 
 
 def rounding(pieces: list[Piece], width: float) -> list[Piece]:
-    """What must be added to round each corner to a parabola of that width."""
+    """Return the extra pieces that round each corner of a loss to a parabola of that `width`."""
     added = []
     for place, jump in corners(pieces):
         added.append(Piece(place - width / 2, place, 0.0, 0.0, jump / width))

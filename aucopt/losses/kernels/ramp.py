@@ -1,7 +1,9 @@
-"""The squared hinge and the smoothed hinge, by one sweep over sorted scores.
+"""The squared hinge and the smoothed hinge over all pairs, by one sweep over sorted scores.
 
-Both are ``scale · R(offset − m)``, where R's slope is the ramp ``clip(z, 0, width)``. The pairs
-on the ramp form a window that slides along the other class.
+For a margin m, both losses are ``scale · R(offset − m)``, where R's slope is the ramp
+``clip(z, 0, width)``. So R is zero, then a parabola, then a line. A row's partners on the parabola
+form a window, which slides along the other class as the row's score rises. The window's total
+weight and first two moments give the row's loss, slope and curvature.
 """
 
 from dataclasses import dataclass
@@ -32,9 +34,10 @@ def _sweep(
     curvature: Floats,
     window: NDArray[np.int32],
 ) -> float:
-    """Sum R(z) with ``z = sign · (own − other)``, walking both classes in the order of z.
+    """Sum a hinge-like loss over all pairs in one pass, and fill in one class's derivatives.
 
-    The window's moments are kept about the current score. Prefix sums about zero would lose
+    The loss is R(z) with ``z = sign · (own − other)``, and both classes are walked in the order of
+    z. The window's moments are kept about the current score. Prefix sums about zero would lose
     every digit when scores are large and the ramp is narrow.
     """
     n_other = len(other)
@@ -95,7 +98,7 @@ def _sweep(
 def _positive_part_sum(
     pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats, shift: float
 ) -> float:
-    """Weighted sum of ``max(0, neg + shift − pos)`` over pairs of ascending vectors."""
+    """Return the weighted sum of ``max(0, neg + shift − pos)`` over all pairs of sorted scores."""
     i = 0
     mass = moment = total = 0.0
     for j in range(len(neg)):
@@ -111,10 +114,18 @@ def _positive_part_sum(
 
 @vector_kernel
 def _window_sums(
-    X: Floats, rows: Indices, weight: Floats, window: NDArray[np.int32], running: Floats,
-    covered: Indices, out: Floats,
-) -> None:  # fmt: skip
-    """Weighted sum of each window's rows; `running` and `covered` carry over between calls."""
+    X: Floats,
+    rows: Indices,
+    weight: Floats,
+    window: NDArray[np.int32],
+    running: Floats,
+    covered: Indices,
+    out: Floats,
+) -> None:
+    """Write into `out` the weighted sum of the feature rows in each of some sliding windows.
+
+    `running` and `covered` carry the last window's sum and bounds over to the next call.
+    """
     low, high = covered[0], covered[1]
     for i in range(len(window)):
         start, stop = window[i, 0], window[i, 1]
@@ -137,7 +148,10 @@ def _window_sums(
 
 @dataclass
 class _Sorted:
-    """One class in ascending order of score; `window` is each row's span of the other class."""
+    """One class's rows in ascending order of score.
+
+    `window` gives for each row the span of the other class on which the loss is curved.
+    """
 
     scores: Floats
     order: Indices
@@ -153,6 +167,8 @@ class _Sorted:
 
 
 class RampSum:
+    """A squared or smoothed hinge summed over all pairs of two classes: a `PairSum`."""
+
     def __init__(
         self,
         scores: Sides[Floats],
@@ -163,29 +179,42 @@ class RampSum:
         scale: float,
     ) -> None:
         size = len(scores.pos) + len(scores.neg)
-        self._offset, self._width, self._scale = offset, width, scale
+        self._offset = offset
+        self._width = width
+        self._scale = scale
         self._pos, self._neg = pos, neg = both(
             lambda: _Sorted.of(scores.pos, weights.pos),
             lambda: _Sorted.of(scores.neg, weights.neg),
             size,
         )
         neg.scores += offset
-        (_, pos_gradient, pos_curvature), (self.value, neg_gradient, neg_curvature) = both(
+        on_pos, on_neg = both(
             lambda: self._sweep(pos, neg, -1), lambda: self._sweep(neg, pos, 1), size
         )
+        _, pos_gradient, pos_curvature = on_pos
+        self.value, neg_gradient, neg_curvature = on_neg
         self.gradient = Sides(pos_gradient, neg_gradient)
         self.curvature = Sides(pos_curvature, neg_curvature)
 
     def _sweep(self, own: _Sorted, other: _Sorted, sign: int) -> tuple[float, Floats, Floats]:
         gradient, curvature = np.empty(len(own.order)), np.empty(len(own.order))
         value = _sweep(
-            own.scores, other.scores, own.order, own.weights, other.weights,
-            self._width, sign, self._scale, gradient, curvature, own.window,
-        )  # fmt: skip
+            own.scores,
+            other.scores,
+            own.order,
+            own.weights,
+            other.weights,
+            self._width,
+            sign,
+            self._scale,
+            gradient,
+            curvature,
+            own.window,
+        )
         return value, gradient, curvature
 
     def hinge(self) -> float:
-        """The exact hinge loss at the same scores."""
+        """Return the hinge loss at the same scores, with its corner not rounded."""
         pos, neg = self._pos, self._neg
         shift = 1 - self._offset
         return _positive_part_sum(pos.scores, neg.scores, pos.weights, neg.weights, shift)
@@ -195,11 +224,11 @@ class RampSum:
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
         return Sides(
-            self._gather(self._pos, self._neg, vector.neg),
-            self._gather(self._neg, self._pos, vector.pos),
+            self._sum_over_windows(self._pos, self._neg, vector.neg),
+            self._sum_over_windows(self._neg, self._pos, vector.pos),
         )
 
-    def _gather(self, own: _Sorted, other: _Sorted, vector: Floats) -> Floats:
+    def _sum_over_windows(self, own: _Sorted, other: _Sorted, vector: Floats) -> Floats:
         prefix = np.append(0.0, np.cumsum(other.weights * vector[other.order]))
         result = np.empty(len(own.order))
         sums = prefix[own.window[:, 1]] - prefix[own.window[:, 0]]
@@ -231,9 +260,10 @@ class RampSum:
 
 
 def squared_hinge(scores: Sides[Floats], weights: Sides[Floats]) -> RampSum:
+    """Sum the squared hinge loss over all pairs of two classes, with its derivatives."""
     return RampSum(scores, weights, offset=1.0, width=np.inf, scale=2.0)
 
 
 def smoothed_hinge(scores: Sides[Floats], weights: Sides[Floats], width: float) -> RampSum:
-    """The hinge with its corner rounded to a parabola over margins of 1 ± width/2."""
+    """Sum the hinge loss over all pairs, with its corner rounded over margins of 1 ± width/2."""
     return RampSum(scores, weights, offset=1 + width / 2, width=width, scale=1 / width)

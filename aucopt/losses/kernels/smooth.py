@@ -1,7 +1,10 @@
-"""Any smooth loss over all pairs, in time linear in the rows.
+"""Any smooth loss over all pairs, in time linear in the rows, by a fast multipole method.
 
-Each box acts on others through the moments of its rows. Moments pass up to the wider boxes, the
-polynomials that they induce pass back down, and each row reads its box's polynomial once.
+The score axis is cut into intervals, called boxes, at several widths. Between two boxes the loss is
+a polynomial, which `interpolation` finds. So one box acts on another only through its moments, the
+weighted sums of the powers of its rows' positions. Moments pass up from narrow boxes to wider ones.
+The polynomials that they induce, called the field, pass back down, and each row reads its sum over
+pairs from its box's polynomial.
 """
 
 from dataclasses import dataclass
@@ -29,7 +32,10 @@ from aucopt.losses.kernels.multipole import (
 
 @dataclass
 class _Tree:
-    """One class's occupied boxes at each level, widest first, and its rows in the narrowest."""
+    """One class's scores binned into nested boxes, with the widest level first.
+
+    `links` gives each box's parent and half. `slot` and `position` place the rows in the narrowest.
+    """
 
     boxes: list[Floats]
     links: list[tuple[Indices, Indices]]
@@ -55,25 +61,36 @@ class _Tree:
 
 
 class SmoothSum:
+    """A smooth loss summed over all pairs of two classes, with its derivatives: a `PairSum`."""
+
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats], levels: list[Level]) -> None:
         self._levels = levels
         size = len(scores.pos) + len(scores.neg)
 
-        def planted(side: int) -> tuple[_Tree, list[Floats]]:
+        def build_tree(side: int) -> tuple[_Tree, list[Floats]]:
             tree = _Tree.of(scores[side], weights[side], levels)
             return tree, tree.moments(weights[side])
 
-        (pos, pos_moments), (neg, neg_moments) = both(lambda: planted(0), lambda: planted(1), size)
+        (pos, pos_moments), (neg, neg_moments) = both(
+            lambda: build_tree(0), lambda: build_tree(1), size
+        )
         self._trees = Sides(pos, neg)
         on_pos, on_neg = both(
-            lambda: self._act(True, neg_moments), lambda: self._act(False, pos_moments), size
+            lambda: self._field_and_derivatives(True, neg_moments),
+            lambda: self._field_and_derivatives(False, pos_moments),
+            size,
         )
         self.value = float(np.sum(on_pos[0] * pos_moments[-1]))
         self.gradient = Sides(on_pos[1], on_neg[1])
         self.curvature = Sides(on_pos[2], on_neg[2])
 
-    def _act(self, on_pos: bool, moments: list[Floats]) -> tuple[Floats, Floats, Floats]:
-        """The polynomial in each narrowest box of one class, and two derivatives at the rows."""
+    def _field_and_derivatives(
+        self, on_pos: bool, moments: list[Floats]
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return one class's polynomial in each narrowest box, and its rows' two derivatives.
+
+        `moments` are those of the other class, at each level.
+        """
         pos, neg = self._trees
         own = pos if on_pos else neg
         field = np.zeros((len(own.boxes[0]), TERMS))
@@ -81,25 +98,35 @@ class SmoothSum:
             if depth:
                 field = pass_down(field, *own.links[depth - 1], box_shifts())
             interact(
-                pos.boxes[depth], neg.boxes[depth], level.offsets, level.applies,
+                pos.boxes[depth],
+                neg.boxes[depth],
+                level.offsets,
+                level.applies,
                 level.tables_on(on_pos),
-                moments[depth], on_pos, field,
-            )  # fmt: skip
+                moments[depth],
+                on_pos,
+                field,
+            )
         return field, *derivatives(field, own.slot, own.position, own.weights, 2 / level.width)
 
-    def _bend(self, on_pos: bool, vector: Floats) -> Floats:
+    def _couple_one_side(self, on_pos: bool, vector: Floats) -> Floats:
         other = self._trees.neg if on_pos else self._trees.pos
-        return self._act(on_pos, other.moments(other.weights * vector))[2]
+        return self._field_and_derivatives(on_pos, other.moments(other.weights * vector))[2]
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
-        return Sides(self._bend(True, vector.neg), self._bend(False, vector.pos))
+        return Sides(
+            self._couple_one_side(True, vector.neg), self._couple_one_side(False, vector.pos)
+        )
 
     def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
-        return cross_by_columns(lambda column: self._bend(True, column), X, rows)
+        return cross_by_columns(lambda column: self._couple_one_side(True, column), X, rows)
 
 
 class BlockBoxes:
-    """The `levels` of `interpolation`, as the flat arrays that compiled code takes."""
+    """A smooth loss, ready to be summed over the blocks of grouped, ordered or censored pairs.
+
+    It holds the loss's polynomials as the flat arrays that compiled code takes.
+    """
 
     def __init__(self, levels: list[Level]) -> None:
         levels = list(dropwhile(lambda level: not len(level.offsets), levels))
@@ -125,12 +152,22 @@ class BlockBoxes:
         self._stretches = np.c_[centres, 2 / widths, self._tables[True][:, 0]][chosen]
 
     def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
+        """Add the loss and its two derivatives to `out`, for the blocks' upper or lower rows."""
         add_smooth_blocks(
-            *blocks, weights, on_upper, self._width, *self._entries, self._tables[on_upper],
-            box_shifts(), self._edges, self._stretches, out,
-        )  # fmt: skip
+            *blocks,
+            weights,
+            on_upper,
+            self._width,
+            *self._entries,
+            self._tables[on_upper],
+            box_shifts(),
+            self._edges,
+            self._stretches,
+            out,
+        )
 
     def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
+        """Add to each upper row of `out` its partners' `rows`, times the pairs' curvatures."""
         for column, total in zip(rows.T, out.T, strict=True):
             sums = np.zeros((len(rows), 3))
             self.add(blocks, np.ascontiguousarray(column), True, sums)

@@ -7,6 +7,8 @@ from aucopt.losses.base import Sides
 
 
 class SquaredSum:
+    """The squared loss summed over all pairs of two classes, with its derivatives: a `PairSum`."""
+
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats]) -> None:
         self._weights = weights
         scores = Sides(scores.pos - scores.pos[0], scores.neg - scores.pos[0])

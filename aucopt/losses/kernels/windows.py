@@ -1,4 +1,4 @@
-"""A piecewise quadratic loss over blocks of pairs, exactly.
+"""The exact sum of a piecewise quadratic loss over pairs, by sliding windows on sorted scores.
 
 Among sorted scores, the partners whose margin falls in one piece form a sliding window, and a
 quadratic needs only three of its moments. The moments follow the current score: prefix sums about
@@ -20,11 +20,20 @@ from aucopt.losses.kernels.piecewise import Piece
 
 @kernel
 def _add_piece(
-    bounds: Indices, scores: Floats, places: Indices, weights: Floats, on_upper: bool,
-    piece: Floats, out: Floats,
-) -> None:  # fmt: skip
+    bounds: Indices,
+    scores: Floats,
+    places: Indices,
+    weights: Floats,
+    on_upper: bool,
+    piece: Floats,
+    out: Floats,
+) -> None:
+    """Add one quadratic piece of a loss, summed over each block's pairs, to `out`.
+
+    Each upper row, or each lower row, gets the value and the two derivatives.
+    """
     low, high, level, slope, bend = piece[0], piece[1], piece[2], piece[3], piece[4]
-    # Each window is walked away from a finite end, so that an endless one only grows.
+    # Each window is walked away from a finite end, so that an unbounded window only grows.
     rising = low != -np.inf
     if not rising:
         low, high, slope = -high, np.inf, -slope
@@ -70,7 +79,10 @@ def _add_piece(
 def _add_rows(
     bounds: Indices, scores: Floats, places: Indices, rows: Floats, piece: Floats, out: Floats
 ) -> None:
-    """To each upper place, the piece's bend times the `rows` of the lower places in its window."""
+    """Add to each upper row of `out` its partners' `rows`, times one piece's curvature.
+
+    Only partners whose margin falls within that piece of the loss count.
+    """
     low, high, bend = piece[0], piece[1], piece[4]
     running = np.empty(rows.shape[1])
     for block in range(len(bounds)):
@@ -99,20 +111,25 @@ def _add_rows(
 
 
 class BlockWindows:
+    """A piecewise quadratic loss, ready to be summed over blocks of upper and lower rows."""
+
     def __init__(self, pieces: list[Piece]) -> None:
         self._pieces = np.array([piece for piece in pieces if any(piece[2:])], float).reshape(-1, 5)
 
     def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
+        """Add the loss and its two derivatives to `out`, for the blocks' upper or lower rows."""
         for piece in self._pieces:
             _add_piece(*blocks, weights, on_upper, piece, out)
 
     def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
+        """Add to each upper row of `out` its partners' `rows`, times the pairs' curvatures."""
         for piece in self._pieces[self._pieces[:, 4] != 0]:
             _add_rows(*blocks, rows, piece, out)
 
 
 @kernel
-def _by_row(sums: Floats, order: Indices, weights: Floats) -> Floats:
+def _weigh_and_unsort(sums: Floats, order: Indices, weights: Floats) -> Floats:
+    """Multiply sorted rows' sums by the rows' weights, and put them back in the original order."""
     by_row = np.empty((3, len(order)))
     for k in range(len(order)):
         for derivative in range(3):
@@ -121,35 +138,41 @@ def _by_row(sums: Floats, order: Indices, weights: Floats) -> Floats:
 
 
 class PiecewiseSum:
-    """A `PairSum` of two classes, which are one block: the negative rows, then the positive."""
+    """A piecewise quadratic loss summed over all pairs of two classes: a `PairSum`.
+
+    The two classes make a single block, with the negative rows first.
+    """
 
     def __init__(self, scores: Sides[Floats], weights: Sides[Floats], pieces: list[Piece]) -> None:
-        self._windows, self._weights = BlockWindows(pieces), weights
-        middle, size = len(scores.neg), len(scores.neg) + len(scores.pos)
+        self._windows = BlockWindows(pieces)
+        self._weights = weights
+        middle = len(scores.neg)
+        size = middle + len(scores.pos)
         pos, neg = both(
             lambda: sort_with_order(scores.pos), lambda: sort_with_order(scores.neg), size
         )
-        self._order, self._span = Sides(pos[1], neg[1]), Sides(slice(middle, size), slice(middle))
+        self._order = Sides(pos[1], neg[1])
+        self._span = Sides(slice(middle, size), slice(middle))
         bounds = np.array([[0, middle, size]])
         self._block = Round(bounds, np.concatenate([neg[0], pos[0]]), np.arange(size))
-        on_pos, on_neg = self._sums(weights)
+        on_pos, on_neg = self._partner_sums(weights)
         self.value = float(on_pos[0].sum())
         self.gradient = Sides(on_pos[1], on_neg[1])
         self.curvature = Sides(on_pos[2], on_neg[2])
 
-    def _sums(self, partners: Sides[Floats]) -> tuple[Floats, Floats]:
-        """The loss and its two derivatives, for each row of either side."""
+    def _partner_sums(self, partners: Sides[Floats]) -> tuple[Floats, Floats]:
+        """Return each row's sums of the loss and its two derivatives, for either class."""
         placed = np.concatenate([partners.neg[self._order.neg], partners.pos[self._order.pos]])
         sums = np.zeros((len(placed), 3))
 
         def of_side(side: int) -> Floats:
             self._windows.add(self._block, placed, side == 0, sums)
-            return _by_row(sums[self._span[side]], self._order[side], self._weights[side])
+            return _weigh_and_unsort(sums[self._span[side]], self._order[side], self._weights[side])
 
         return both(partial(of_side, 0), partial(of_side, 1), len(placed))
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
-        on_pos, on_neg = self._sums(Sides(*map(np.multiply, self._weights, vector)))
+        on_pos, on_neg = self._partner_sums(Sides(*map(np.multiply, self._weights, vector)))
         return Sides(on_pos[2], on_neg[2])
 
     def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:

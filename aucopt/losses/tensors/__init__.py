@@ -1,1 +1,1 @@
-"""Sums over pairs on PyTorch's tensors. Only `on_host` needs Numba."""
+"""Losses over all pairs of a batch of PyTorch tensors. Only the path on the CPU needs Numba."""

@@ -1,4 +1,4 @@
-"""A loss over the pairs of a small batch, each one formed. That takes the fewest launches."""
+"""A loss over a small batch's pairs, all formed as a matrix, which takes few GPU launches."""
 
 from torch import Tensor
 
@@ -6,21 +6,30 @@ from aucopt.losses.tensors.forms import FORMS
 
 
 class ByBroadcast:
-    """``shares[c, i, j]`` is the share of the pair in which row i should score above row j."""
+    """A sum of a loss over an explicit matrix of pairs, with its first and second derivatives.
+
+    ``shares[c, i, j]`` is the weight, in score column c, of the pair in which row i should score
+    above row j.
+    """
 
     def __init__(self, loss: str) -> None:
         self.loss = loss
 
     def first(self, scores: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
-        wrong, (value, slope, _) = self._wrong(scores), FORMS[self.loss].derivatives
-        return (value(wrong) * shares).sum(), _by_row(slope(wrong) * shares)
+        """Return the weighted sum of the loss over the pairs, and its gradient in the scores."""
+        violations = self._violations(scores)
+        value, slope, _ = FORMS[self.loss].derivatives
+        return (value(violations) * shares).sum(), _net_by_row(slope(violations) * shares)
 
     def second(self, scores: Tensor, vector: Tensor, shares: Tensor) -> Tensor:
-        bends = FORMS[self.loss].derivatives[2](self._wrong(scores)) * shares
-        return _by_row(bends * _differences(vector))
+        """Return the product of the loss's Hessian in the scores with a vector."""
+        bends = FORMS[self.loss].derivatives[2](self._violations(scores)) * shares
+        return _net_by_row(bends * _differences(vector))
 
-    def _wrong(self, scores: Tensor) -> Tensor:
-        if not (shift := FORMS[self.loss].shift):
+    def _violations(self, scores: Tensor) -> Tensor:
+        """Return for every pair the lower row's score minus the upper's, plus the loss's shift."""
+        shift = FORMS[self.loss].shift
+        if not shift:
             return _differences(scores)
         return _differences(scores) + shift
 
@@ -29,5 +38,6 @@ def _differences(values: Tensor) -> Tensor:
     return values[:, None, :] - values[:, :, None]
 
 
-def _by_row(slopes: Tensor) -> Tensor:
+def _net_by_row(slopes: Tensor) -> Tensor:
+    """Sum a matrix over each row's pairs as the lower row, less its pairs as the upper row."""
     return slopes.sum(1) - slopes.sum(2)

@@ -1,4 +1,4 @@
-"""A loss over all pairs of two classes, with fixed shapes and memory linear in the rows.
+"""A loss over all pairs of two classes on a GPU, with fixed shapes and memory linear in the rows.
 
 The rows are sorted, and cut into blocks. Pairs inside a block are summed one by one. Between
 blocks, a loss is a power of the distance plus a few decaying exponentials, and both pass from block
@@ -22,29 +22,42 @@ _OUT_OF_SIGHT = 750.0
 
 
 class BySorting:
-    """Scores, and the shares of the `upper` and the `lower` rows, have a line for each column."""
+    """A sum of a loss over all pairs of two classes that sorts the scores and forms few pairs.
+
+    `upper` and `lower` are the rows' weights as positives and as negatives. Like the scores, they
+    have a line for each class or label.
+    """
 
     def __init__(self, loss: str) -> None:
         self.loss = loss
 
     def first(self, scores: Tensor, upper: Tensor, lower: Tensor) -> tuple[Tensor, Tensor]:
-        keys = self._keys(scores, upper)
+        """Return the weighted sum of the loss over the pairs, and its gradient in the scores."""
+        keys = self._sort_keys(scores, upper)
         (values, _), (as_lower, as_upper) = self._partner_sums(keys, upper, lower, (0, 1))
         gradient = lower * as_lower - upper * as_upper
         return (lower * values).sum().to(scores.dtype), gradient.to(scores.dtype)
 
     def second(self, scores: Tensor, vector: Tensor, upper: Tensor, lower: Tensor) -> Tensor:
-        # A common shift changes no margin, and running sums of logarithms take no sign.
-        keys, vector = self._keys(scores, upper), vector - vector.amin(-1, keepdim=True)
+        """Return the product of the loss's Hessian in the scores with a vector."""
+        keys = self._sort_keys(scores, upper)
+        # The running sums use logarithms, so the vector is shifted to be at least zero. A common
+        # shift changes no margin.
+        vector = vector - vector.amin(-1, keepdim=True)
         plain, moved = (
             self._partner_sums(keys, upper * factor, lower * factor, (2,))[0]
             for factor in (1, vector)
         )
         return (torch.stack([lower, upper]) * (vector * plain - moved)).sum(0).to(scores.dtype)
 
-    def _keys(self, scores: Tensor, upper: Tensor) -> Tensor:
-        """A pair on a corner sorts as right, since derivatives there are those from the right."""
-        if not (shift := FORMS[self.loss].shift):
+    def _sort_keys(self, scores: Tensor, upper: Tensor) -> Tensor:
+        """Return the scores with the positives lowered by the loss's shift, for sorting.
+
+        A pair exactly on the loss's corner sorts as satisfied, since the derivatives there are
+        those from the right.
+        """
+        shift = FORMS[self.loss].shift
+        if not shift:
             return scores
         scores = scores.double()
         lowered = torch.nextafter(scores - shift, scores)
@@ -53,34 +66,46 @@ class BySorting:
     def _partner_sums(
         self, keys: Tensor, upper: Tensor, lower: Tensor, orders: Sequence[int]
     ) -> Tensor:
-        """Each derivative's sum over a row's partners: as the lower row, and as the upper."""
-        n_rows, spare = keys.shape[-1], -keys.shape[-1] % _BLOCK
+        """Sum derivatives of the loss over each row's pairs, as the lower and as the upper row.
+
+        `orders` lists the derivatives that are wanted, where 0 is the loss itself.
+        """
+        n_rows = keys.shape[-1]
+        spare = -n_rows % _BLOCK  # Rows of no weight fill up the last block.
         keys, order = keys.sort(-1)
         keys = torch.cat([keys, keys[:, -1:].expand(-1, spare)], -1)
         upper, lower = (pad(side.gather(-1, order), (0, spare)) for side in (upper, lower))
-        # In a mirror the upper row is the lower, so one pass serves both.
-        keys, mass = torch.stack([keys, -keys.flip(-1)]), torch.stack([upper, lower.flip(-1)])
+        # With the keys negated and reversed, upper rows act as lower rows, so one pass serves both.
+        keys = torch.stack([keys, -keys.flip(-1)])
+        mass = torch.stack([upper, lower.flip(-1)])
         blocks = (part.unflatten(-1, (-1, _BLOCK)) for part in (keys, mass))
-        sums = _sums(self.loss, *blocks, orders=orders).flatten(-2)
+        sums = _sum_over_blocks(self.loss, *blocks, orders=orders).flatten(-2)
         sums = torch.stack([sums[:, 0], sums[:, 1].flip(-1)], 1)[..., :n_rows]
         return torch.empty_like(sums).scatter(-1, order.expand_as(sums), sums)
 
 
-def _sums(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[int]) -> Tensor:
-    """At each row i, ``Σ mass[j] · derivative(keys[i] − keys[j])``."""
+def _sum_over_blocks(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[int]) -> Tensor:
+    """Return ``Σ_j mass[j] · f(keys[i] − keys[j])`` at each row i, for derivatives f of a loss.
+
+    The keys are sorted, and their last two axes are the blocks and the rows of a block.
+    """
     form = FORMS[loss]
     # A block ends where the next begins.
     starts = keys[..., :1]
     ends = torch.cat([starts[..., 1:, :], keys[..., -1:, -1:]], -2)
-    distances, widths = torch.stack([keys - starts, ends - keys]), ends - starts
+    distances = torch.stack([keys - starts, ends - keys])
+    widths = ends - starts
     powers = _earlier_powers(distances, widths, mass, form.power)
     if form.tails:
         decays = _decays_from_outside(distances, widths, mass)
-        compiling = torch.compiler.is_compiling()
-        tails = (_tails if compiling else _kept_tails)(loss, keys.device, keys.dtype)
-    wrong, found = keys[..., :, None] - keys[..., None, :], []
+        if torch.compiler.is_compiling():
+            tails = _tails(loss, keys.device, keys.dtype)
+        else:
+            tails = _cached_tails(loss, keys.device, keys.dtype)
+    differences = keys[..., :, None] - keys[..., None, :]
+    found = []
     for order in orders:
-        total = (form.derivatives[order](wrong) * mass[..., None, :]).sum(-1)
+        total = (form.derivatives[order](differences) * mass[..., None, :]).sum(-1)
         if order <= form.power:
             total = total + math.perm(form.power, order) * powers[form.power - order]
         if form.tails:
@@ -91,16 +116,19 @@ def _sums(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[int]) -> Te
     return torch.stack(found)
 
 
-def _moved_on(values: Tensor) -> Tensor:
-    """Each block gets what the one before it has."""
+def _shift_to_next_block(values: Tensor) -> Tensor:
+    """Shift values along the axis of blocks, so that each block gets the previous block's."""
     return pad(values[..., :-1, :], (0, 0, 1, 0))
 
 
 def _earlier_powers(distances: Tensor, widths: Tensor, mass: Tensor, power: int) -> list[Tensor]:
-    """At each row, the mass of earlier blocks times each power of its distance, up to `power`."""
+    """Return for each row the sums of mass times distance**k over the rows of earlier blocks.
+
+    The list has an entry for each k from 0 to `power`.
+    """
 
     def running(added: Tensor) -> Tensor:
-        return _moved_on(added[..., 0].cumsum(-1)[..., None])
+        return _shift_to_next_block(added[..., 0].cumsum(-1)[..., None])
 
     inside, to_the_end = distances
     total = running(mass.sum(-1, keepdim=True))
@@ -117,7 +145,11 @@ def _earlier_powers(distances: Tensor, widths: Tensor, mass: Tensor, power: int)
 
 
 def _decays_from_outside(distances: Tensor, widths: Tensor, mass: Tensor) -> tuple[Tensor, Tensor]:
-    """At each rate, the decay from a block's two ends to its rows, and the mass that comes in."""
+    """Return the two factors of the exponential tails that reach a block from all other blocks.
+
+    For each rate of decay, they are the decay from a block's two ends to its rows, and the decayed
+    mass that arrives at those ends.
+    """
     rates = torch.arange(1, TERMS + 1, device=mass.device, dtype=mass.dtype)[:, None]
     decay = (distances[..., None, :] * -rates).exp()
     backward, forward = (decay * mass[..., None, :]).sum(-1)
@@ -126,7 +158,7 @@ def _decays_from_outside(distances: Tensor, widths: Tensor, mass: Tensor) -> tup
     widths = torch.stack([widths, widths.flip(-2)]).transpose(-1, -2).double()
     way = widths.clamp(max=_OUT_OF_SIGHT).cumsum(-1) * rates
     passed = ((leaving.log() + way).logcumsumexp(-1) - way).exp()
-    forward, backward = _moved_on(passed.transpose(-1, -2).to(mass.dtype))
+    forward, backward = _shift_to_next_block(passed.transpose(-1, -2).to(mass.dtype))
     return decay, torch.stack([forward, backward.flip(-2)])[..., None]
 
 
@@ -135,4 +167,4 @@ def _tails(loss: str, device: torch.device, dtype: torch.dtype) -> Tensor:
     return torch.tensor(FORMS[loss].tails, dtype=dtype).to(device, non_blocking=True)
 
 
-_kept_tails = cache(_tails)
+_cached_tails = cache(_tails)

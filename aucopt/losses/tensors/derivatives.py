@@ -1,4 +1,4 @@
-"""Gives a sum that works out its own two derivatives to autograd and to `torch.func`."""
+"""The autograd functions that attach hand-written derivatives to a sum over pairs."""
 
 from __future__ import annotations
 
@@ -9,38 +9,47 @@ from torch import Tensor
 
 
 def differentiable(total: Any, scores: Tensor, *given: Any) -> Tensor:
-    """``total.first(scores, *given)`` gives the value and the gradient, and
+    """Return a sum over pairs as a tensor that autograd and `torch.func` can differentiate twice.
+
+    ``total.first(scores, *given)`` must return the value and the gradient, and
     ``total.second(scores, vector, *given)`` the Hessian's product with a vector.
     """
     if torch.compiler.is_compiling():  # Compiled code has one derivative.
         value, gradient = total.first(scores.detach(), *given)
-        return value + (gradient * _moves(scores)).sum()
+        return value + (gradient * _zero_with_gradient(scores)).sum()
     if torch._C._are_functorch_transforms_active():
         return _Total.apply(total, scores, *given)[0]
     # Skips the argument binding in `Function.apply`, which takes as long as a small batch's sum.
     return super(torch.autograd.Function, _Total).apply(total, scores, *given)[0]
 
 
-def _moves(scores: Tensor) -> Tensor:
-    """Zero with a slope of 1, but for the infinite scores of rows that are left out."""
+def _zero_with_gradient(scores: Tensor) -> Tensor:
+    """Return zeros whose derivative in each finite score is 1, and in an infinite score 0."""
     return torch.where(scores.isfinite(), scores - scores.detach(), 0)
 
 
 class _Function(torch.autograd.Function):
+    """The base class of autograd functions that support `vmap` by looping over the batch."""
+
     @classmethod
     def vmap(cls, info: Any, dims: Any, *inputs: Any) -> tuple[Any, Any]:
-        def one(k: int) -> Any:
-            pairs = zip(inputs, dims, strict=True)
-            return cls.apply(*(v.select(d, k) if isinstance(d, int) else v for v, d in pairs))
-
-        found = [one(k) for k in range(info.batch_size)]
+        found = []
+        for k in range(info.batch_size):
+            arguments = [
+                value.select(dim, k) if isinstance(dim, int) else value
+                for value, dim in zip(inputs, dims, strict=True)
+            ]
+            found.append(cls.apply(*arguments))
         if isinstance(found[0], Tensor):
             return torch.stack(found), 0
         return tuple(map(torch.stack, zip(*found, strict=True))), (0, 0)
 
 
 class _Total(_Function):
-    """The gradient is an output too, so that it can be differentiated in turn."""
+    """The autograd function of a sum over pairs, which returns its value and its gradient.
+
+    The gradient is an output so that it can be differentiated in turn.
+    """
 
     @staticmethod
     def forward(*inputs: Any) -> tuple[Tensor, Tensor]:
@@ -58,22 +67,27 @@ class _Total(_Function):
         scores, gradient = ctx.saved_tensors
         found = None if on_value is None else on_value * gradient
         if on_gradient is not None:
-            bent = _bent(ctx, scores, on_gradient)
-            found = bent if found is None else found + bent
+            product = _times_hessian(ctx, scores, on_gradient)
+            found = product if found is None else found + product
         return None, found, *(None for _ in ctx.given)
 
     @staticmethod
     def jvp(ctx: Any, _: None, tangent: Tensor, *others: Any) -> Any:
         scores, gradient = ctx.saved_tensors
-        return (gradient * tangent).sum(), _bent(ctx, scores, tangent)
+        return (gradient * tangent).sum(), _times_hessian(ctx, scores, tangent)
 
 
-def _bent(ctx: Any, scores: Tensor, vector: Tensor) -> Tensor:
-    return _HessianProduct.apply(ctx.total, _NoFurther.apply(scores), vector, *ctx.given)
+def _times_hessian(ctx: Any, scores: Tensor, vector: Tensor) -> Tensor:
+    return _HessianProduct.apply(
+        ctx.total, _RefuseThirdDerivative.apply(scores), vector, *ctx.given
+    )
 
 
 class _HessianProduct(_Function):
-    """It is linear in the vector, and symmetric."""
+    """The autograd function that multiplies a pairwise loss's Hessian by a vector.
+
+    The Hessian is symmetric, so the backward pass is the same product again.
+    """
 
     @staticmethod
     def forward(*inputs: Any) -> Tensor:
@@ -86,11 +100,16 @@ class _HessianProduct(_Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> Any:
-        return None, None, _bent(ctx, ctx.saved_tensors[0], upstream), *(None for _ in ctx.given)
+        return (
+            None,
+            None,
+            _times_hessian(ctx, ctx.saved_tensors[0], upstream),
+            *(None for _ in ctx.given),
+        )
 
 
-class _NoFurther(_Function):
-    """Autograd comes here only if it is asked for a third derivative in the scores."""
+class _RefuseThirdDerivative(_Function):
+    """An identity function whose backward pass raises an error, to refuse a third derivative."""
 
     @staticmethod
     def forward(scores: Tensor) -> Tensor:

@@ -1,4 +1,8 @@
-"""The named losses, by how wrong a pair is: the lower row's score minus the upper's."""
+"""The five named pairwise losses and their derivatives, as functions of PyTorch tensors.
+
+Each is a function of u, the lower row's score minus the upper's plus a shift. So u is positive for
+a pair that is in the wrong order, or that falls short of the hinge's margin.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -13,15 +17,19 @@ TERMS = 9
 
 
 def _series(ratio: Callable, sign: int) -> list[list[float]]:
-    """The factors of x, x², … in ``x·ratio(x)`` on [0, 1]: for wrong pairs, and for right ones."""
+    """Return the coefficients of x, x², … in a polynomial close to ``x·ratio(x)`` on [0, 1].
+
+    The first list, for pairs in the wrong order, is multiplied by `sign`. The second is not.
+    """
     factors: Any = Chebyshev.interpolate(ratio, TERMS - 1, [0, 1]).convert(kind=Polynomial).coef
     return [(sign * factors).tolist(), factors.tolist()]
 
 
 class Form(NamedTuple):
-    """The loss and two derivatives at u, which is how wrong a pair is, plus `shift`.
+    """A pairwise loss in the form that the GPU's sums need, with its first two derivatives.
 
-    The loss is ``u**power`` where u is positive, plus any `tails`: a series in ``exp(−|u|)``.
+    `derivatives` are functions of u, the lower row's score minus the upper's plus `shift`. The loss
+    is ``u**power`` where u is positive, plus any `tails`, which are a series in ``exp(−|u|)``.
     """
 
     derivatives: Sequence[Callable[[Tensor], Tensor]]

@@ -1,4 +1,4 @@
-"""The exact sum of a batch, by the compiled kernels of `pairwise_loss`, in double precision."""
+"""A batch's exact loss on the CPU, by the kernels of `pairwise_loss`, in double precision."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -19,12 +19,15 @@ from aucopt.pairs.layout import NoPairError
 _SMALL = 20_000
 
 
-class _Unsound(Exception):
-    """A score has overflowed, or a label is no class."""
+class _InvalidBatch(Exception):
+    """The signal that a score is not finite or a label is no class, which makes the loss NaN."""
 
 
 class _Column(NamedTuple):
-    """`place` picks the counted scores. The rest are the arguments of `paired_rows`."""
+    """The rows of a batch that count for one column of scores, with their labels and weights.
+
+    `place` indexes their scores. The other fields are the arguments of `paired_rows`.
+    """
 
     place: Any
     y: Any
@@ -34,53 +37,68 @@ class _Column(NamedTuple):
 
 
 class HostSum(NamedTuple):
-    """`classes` is "ovr" or "ovo" if the labels are declared to be classes, and otherwise empty."""
+    """A sum of a loss over a batch's pairs on the CPU, on NumPy arrays, with its derivatives.
+
+    `classes` is "ovr" or "ovo" if the labels are known to be classes, and otherwise empty.
+    """
 
     loss: Any
     classes: str
     ignore_index: int
 
     def first(self, scores: Floats, y: Any, *given: Any) -> tuple[float, Floats]:
+        """Return the mean loss over the columns of scores that have a pair, and its gradient."""
         is_plain = all(values is None for values in given) and self.ignore_index not in (0, 1)
-        if is_plain and scores.ndim == 1 and (found := self._quickly(scores, _Column(None, y))):
-            return found
-        values, gradient = [], np.zeros(scores.shape)
+        if is_plain and scores.ndim == 1:
+            found = self._try_small_logistic(scores, _Column(None, y))
+            if found:
+                return found
+        values = []
+        gradient = np.zeros(scores.shape)
         try:
             for column in self._columns(scores, y, *given):
-                if found := self._first_of(scores[column.place], column):
+                found = self._sum_column(scores[column.place], column)
+                if found:
                     values.append(found[0])
                     gradient[column.place] = found[1]
-        except _Unsound:
+        except _InvalidBatch:
             return np.nan, np.full(scores.shape, np.nan)
         if len(values) > 1:
             gradient /= len(values)
         return sum(values) / max(len(values), 1), gradient
 
     def second(self, scores: Floats, vector: Floats, *given: Any) -> Floats:
+        """Return the product of the loss's Hessian in the scores with a vector."""
         if self.loss == "average_precision":
             raise InputError('"average_precision" has one derivative only.')
-        count, product = 0, np.zeros(scores.shape)
+        count = 0
+        product = np.zeros(scores.shape)
         try:
             for column in self._columns(scores, *given):
-                if rows := _rows(column):
+                rows = _pair_up(column)
+                if rows:
                     pairs = rows.pairs(as_loss(self.loss), scores[column.place])
                     sides = Sides(*(vector[column.place][side] for side in rows.rows))
                     product[column.place] = rows.merged(hessian_product(pairs, sides))
                     count += 1
-        except _Unsound:
+        except _InvalidBatch:
             return np.full(scores.shape, np.nan)
         return product / max(count, 1)
 
-    def _quickly(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
+    def _try_small_logistic(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
+        """Return a small unweighted batch's logistic loss and gradient, or None for any other."""
         is_plain = all(values is None for values in column[2:]) and column.y.dtype.kind in "bif"
         if is_plain and self.loss == "logistic" and 0 < len(scores) <= _SMALL:
             return small_logistic_sum(column.y.astype(float), scores)
         return None
 
-    def _first_of(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
-        if found := self._quickly(np.ascontiguousarray(scores), column):
+    def _sum_column(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
+        """Return the loss and gradient of one column of scores, or None if it has no pair."""
+        found = self._try_small_logistic(np.ascontiguousarray(scores), column)
+        if found:
             return found
-        if not (rows := _rows(column)):
+        rows = _pair_up(column)
+        if not rows:
             return None
         pairs: Any
         if self.loss == "average_precision":
@@ -94,17 +112,18 @@ class HostSum(NamedTuple):
     def _columns(
         self, scores: Floats, y: Any, weights: Any, within: Any, event: Any
     ) -> Iterator[_Column]:
-        counted = y == y
+        """Yield for each column of scores its counted rows: those with a label and some weight."""
+        counted = y == y  # A NaN label is left out.
         if y.dtype.kind in ("iuf" if self.classes else "iu"):
             counted &= y != self.ignore_index
         if weights is not None:
             weights = weight_vector(weights, len(y))
             counted &= (weights > 0).reshape(-1, *[1] * (y.ndim - 1))
-        has_codes = y.ndim < scores.ndim
+        has_codes = y.ndim < scores.ndim  # `y` holds each row's class, as a column number.
         if self.classes:
             allowed = np.isin(y, range(scores.shape[1])) if has_codes else (y == 0) | (y == 1)
             if (counted & ~allowed).any():
-                raise _Unsound
+                raise _InvalidBatch
         if has_codes and self.classes == "ovo":  # Each other class weighs the same.
             codes = np.where(counted, y, 0).astype(int)
             weights = counted * (1.0 if weights is None else weights)
@@ -114,13 +133,13 @@ class HostSum(NamedTuple):
             rows = slice(None) if kept.all() else kept
             place = (rows, k) if scores.ndim == 2 else rows
             if not np.isfinite(scores[place]).all():
-                raise _Unsound
+                raise _InvalidBatch
             given = (labels == k if has_codes else labels, weights, event, within)
             yield _Column(place, *(values if values is None else values[rows] for values in given))
 
 
-def _rows(column: _Column) -> Any:
-    """None if they make no pair."""
+def _pair_up(column: _Column) -> Any:
+    """Prepare a column's rows for sums over pairs, or return None if they make no pair."""
     if not len(column.y) or (column.event is None and (column.y == column.y[0]).all()):
         return None
     try:

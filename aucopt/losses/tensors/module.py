@@ -1,4 +1,4 @@
-"""`AllPairsLoss`: checks a batch's shapes, and chooses where and how it is summed."""
+"""The PyTorch module `AllPairsLoss`, which checks a batch and chooses where and how to sum it."""
 
 from typing import Any
 
@@ -74,86 +74,107 @@ class AllPairsLoss(torch.nn.Module):
             check_number("margin", margin)
             if loss != "auc_margin":
                 raise InputError('margin applies to loss="auc_margin" alone; remove it.')
-        self._loss, self.binary, self.ignore_index = loss, binary, ignore_index
-        self.multi_class, self.gather, self.margin = multi_class, gather, margin
+        self._loss = loss
+        self.binary = binary
+        self.ignore_index = ignore_index
+        self.multi_class = multi_class
+        self.gather = gather
+        self.margin = margin
 
     @property
     def loss(self) -> Any:
-        """The `MarginLoss`, or the name of a loss that is none."""
+        """Return the `MarginLoss`, or else the name "auc_margin" or "average_precision"."""
         if self._loss in OF_CLASSES:
             return self._loss
         return locate("aucopt.losses.margin.as_loss")(self._loss)
 
     def forward(
-        self, scores: Tensor, y: Any, sample_weight: Any = None, within: Any = None,
+        self,
+        scores: Tensor,
+        y: Any,
+        sample_weight: Any = None,
+        within: Any = None,
         event: Any = None,
-    ) -> Tensor:  # fmt: skip
-        """The other arguments are those of `aucopt.concordance`."""
-        values, given = self._checked(scores, y, sample_weight, within, event)
+    ) -> Tensor:
+        """Return the mean loss over the batch's pairs.
+
+        `y`, `sample_weight`, `within` and `event` mean what they do in `aucopt.concordance`.
+        """
+        values, given = self._check_batch(scores, y, sample_weight, within, event)
         if self.gather:
             if not (within is None or isinstance(within, Tensor)):
                 raise InputError("With gather=True, give within as a tensor of group numbers.")
-            values, *given = gathered(values, *_beside(values, given))
-        if values.dtype.itemsize < 4:  # A loss scaler acts before the gradient is rounded.
+            values, *given = gathered(values, *_move_to_device(values, given))
+        if values.dtype.itemsize < 4:
+            # Half precision is summed in float32. Under autocast the value stays so, which lets a
+            # loss scaler act before the gradient is rounded.
             value = self._mean(values.float(), *given)
             return value if _autocasts(scores.device.type) else value.to(scores.dtype)
         return self._mean(values, *given)
 
-    def _checked(self, scores: Any, y: Any, *others: Any) -> tuple[Tensor, list[Any]]:
+    def _check_batch(
+        self, scores: Any, y: Any, weights: Any, within: Any, event: Any
+    ) -> tuple[Tensor, list[Any]]:
+        """Check a batch's shapes, and return its scores and a list of the other arguments."""
         is_float = isinstance(scores, Tensor) and scores.is_floating_point()
         if not is_float or scores.ndim not in (1, 2) or 0 in scores.shape[1:]:
             raise InputError(
                 "scores must be a tensor of floats, of shape (n,) or (n, k), not "
                 f"{getattr(scores, 'dtype', type(scores).__name__)} of {tuple(np.shape(scores))}."
             )
-        if getattr(others[0], "requires_grad", False) and torch.is_grad_enabled():
+        if getattr(weights, "requires_grad", False) and torch.is_grad_enabled():
             raise InputError(
                 "AllPairsLoss gives no gradient for sample_weight. If the weights are meant to "
                 "be fixed, give sample_weight.detach()."
             )
         scores = scores.squeeze(1) if scores.ndim == 2 else scores
-        given = [_shaped("y", y, scores.shape)]
-        for name, values in zip(("sample_weight", "within", "event"), others, strict=True):
-            given.append(values if values is None else _shaped(name, values, scores.shape[:1]))
+        given = [_check_shape("y", y, scores.shape)]
+        for name, values in (("sample_weight", weights), ("within", within), ("event", event)):
+            given.append(values if values is None else _check_shape(name, values, scores.shape[:1]))
         has_classes = scores.ndim > given[0].ndim
         if self.multi_class != "ovr" and not has_classes:
             raise InputError("multi_class needs a class for each row, and a column for each class.")
         if self.binary and has_classes and scores.shape[1] > 2:
             raise InputError(f"binary=True, but the scores are of {scores.shape[1]} classes.")
-        if (others[1] is not None or others[2] is not None) and (
-            scores.ndim == 2 or self._loss in OF_CLASSES
-        ):
+        is_for_classes_only = scores.ndim == 2 or self._loss in OF_CLASSES
+        if is_for_classes_only and (within is not None or event is not None):
             raise InputError("within and event need one score in each row, and a loss on margins.")
-        if self.binary and others[2] is not None:
+        if self.binary and event is not None:
             raise InputError("With event, y holds times; remove binary=True.")
         return scores, given
 
     def _mean(self, scores: Tensor, y: Any, weights: Any, within: Any, event: Any) -> Tensor:
-        loss, given = self._loss, [y, weights, within, event]
+        """Compute a checked batch's mean loss, on its device if possible and else on the CPU."""
+        loss = self._loss
+        given = [y, weights, within, event]
         if not len(scores):
             return scores.sum()
         are_classes = (
             self.binary or scores.ndim == 2 or loss in OF_CLASSES or y.dtype in (torch.bool, bool)
         ) and event is None
-        if scores.is_mps and loss == "auc_margin":  # It has no double precision.
+        if scores.is_mps and loss == "auc_margin":  # Apple's GPU has no double precision.
             return self._mean(scores.cpu(), *given).to(scores.device)
         if loss == "auc_margin" or (loss in FORMS and _stays_on_device(scores)):
             if are_classes and within is None:
-                y, weights = _beside(scores, given[:2])
+                y, weights = _move_to_device(scores, given[:2])
                 if scores.ndim == 1:
                     scores, y = scores[:, None], y[:, None]
                 settings = (self.ignore_index, self.multi_class, self.margin or 1.0)
                 return on_device.of_classes(loss, scores, y, weights, *settings)
             if len(scores) <= on_device.MOST_PAIRED_ROWS:
-                y, weights, within, event = _beside(scores, given)
+                y, weights, within, event = _move_to_device(scores, given)
                 return on_device.of_any_pairs(
                     loss, scores, y, weights, within, event, self.ignore_index, are_classes
                 )
-        return on_host(loss, self.multi_class * are_classes, self.ignore_index, scores, *given)
+        classes = self.multi_class if are_classes else ""
+        return on_host(loss, classes, self.ignore_index, scores, *given)
 
 
 def _stays_on_device(scores: Tensor) -> bool:
-    """The CPU has quicker kernels of its own, and Apple's GPU no double precision."""
+    """Tell whether a batch is summed by tensor operations on its GPU, and not by CPU kernels.
+
+    The CPU has quicker kernels of its own, and Apple's GPU has no double precision.
+    """
     return not (scores.is_cpu or scores.is_mps)
 
 
@@ -161,8 +182,8 @@ def _autocasts(device_type: str) -> bool:
     return device_type != "meta" and torch.is_autocast_enabled(device_type)
 
 
-def _shaped(name: str, values: Any, shape: torch.Size) -> Any:
-    """With that shape, or with one value for each row."""
+def _check_shape(name: str, values: Any, shape: torch.Size) -> Any:
+    """Return an argument with the given shape or with one value for each row, or refuse it."""
     values = values if isinstance(values, Tensor) else np.asarray(values)
     if values.shape == shape or values.shape == shape[:1]:
         return values
@@ -172,19 +193,24 @@ def _shaped(name: str, values: Any, shape: torch.Size) -> Any:
     return values[:, 0]
 
 
-def _beside(scores: Tensor, given: list[Any]) -> list[Any]:
-    """On the scores' device. A copy to a GPU need not be waited for."""
+def _move_to_device(scores: Tensor, given: list[Any]) -> list[Any]:
+    """Return the labels, weights, groups and events as tensors on the scores' device."""
     found = []
     for place, values in enumerate(given):
         if isinstance(values, np.ndarray):
-            values = torch.tensor(values if values.dtype.kind in "biuf" else _coded(place, values))
-        waits = scores.is_cpu or scores.is_mps
+            values = torch.tensor(
+                values if values.dtype.kind in "biuf" else _encode_text(place, values)
+            )
+        waits = scores.is_cpu or scores.is_mps  # A copy to a CUDA device need not be waited for.
         found.append(values if values is None else values.to(scores.device, non_blocking=not waits))
     return found
 
 
-def _coded(place: int, words: np.ndarray) -> np.ndarray:
-    """The numbers that `aucopt.concordance` would read. `within` is in the third place."""
+def _encode_text(place: int, words: np.ndarray) -> np.ndarray:
+    """Convert an array that is not numeric, such as text labels or group names, to numbers.
+
+    `place` is 0 for the labels, 2 for the groups, and otherwise weights or events.
+    """
     from aucopt.metrics.targets import group_numbers, target_of
 
     if place == 2:

@@ -1,4 +1,4 @@
-"""The mean loss of a batch, on the scores' own device. No step reads a value from it."""
+"""A batch's mean loss, computed on its own GPU without reading any value back to the CPU."""
 
 from __future__ import annotations
 
@@ -17,11 +17,21 @@ MOST_PAIRED_ROWS = 4096
 
 
 def of_classes(
-    loss: str, scores: Tensor, y: Tensor, weights: Tensor | None, ignore_index: int,
-    multi_class: str, margin: float,
-) -> Tensor:  # fmt: skip
-    """`scores` have shape (n, k). `y` has that too, or (n,) for classes."""
-    scores, y = scores.T, y.T if y.ndim == 2 else y
+    loss: str,
+    scores: Tensor,
+    y: Tensor,
+    weights: Tensor | None,
+    ignore_index: int,
+    multi_class: str,
+    margin: float,
+) -> Tensor:
+    """Return the mean pairwise loss of a batch with classes or labels, on the scores' device.
+
+    `scores` has shape (n, k). `y` has the same shape for labels, or (n,) for each row's class.
+    """
+    scores = scores.T
+    if y.ndim == 2:
+        y = y.T
     sides, columns, counted, sound = class_shares(scores, y, weights, ignore_index, multi_class)
     scores = torch.where(counted, scores, 0)
     upper, lower = sides[0] * columns, sides[1]
@@ -33,20 +43,27 @@ def of_classes(
         value = differentiable(ByBroadcast(loss), scores, upper[:, :, None] * lower[:, None, :])
     else:
         value = differentiable(BySorting(loss), scores, upper, lower)
-    return _if_sound(value, scores, sound)
+    return _nan_unless_valid(value, scores, sound)
 
 
 def of_any_pairs(
-    loss: str, scores: Tensor, y: Tensor, weights: Tensor | None, within: Tensor | None,
-    event: Tensor | None, ignore_index: int, binary: bool,
-) -> Tensor:  # fmt: skip
+    loss: str,
+    scores: Tensor,
+    y: Tensor,
+    weights: Tensor | None,
+    within: Tensor | None,
+    event: Tensor | None,
+    ignore_index: int,
+    binary: bool,
+) -> Tensor:
+    """Return the mean loss over a batch's grouped, ordered or censored pairs, forming each pair."""
     shares, counted, sound = pair_shares(scores, y, weights, within, event, ignore_index, binary)
     scores = torch.where(counted, scores, 0)[None]
-    return _if_sound(differentiable(ByBroadcast(loss), scores, shares), scores, sound)
+    return _nan_unless_valid(differentiable(ByBroadcast(loss), scores, shares), scores, sound)
 
 
 def _spread_and_gap(scores: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
-    """The variance and the mean of the pairs' margins, which follow from those of each class."""
+    """Return the variance and the mean of the pairs' margins, from those of each class's scores."""
     scores, sides = scores.double(), sides.double()
     # Rounded shares that miss 1 would turn a common offset into a gap.
     sides = sides / sides.sum(-1, keepdim=True).clamp(min=0.5)
@@ -54,6 +71,9 @@ def _spread_and_gap(scores: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
     return (sides * (scores - means).square()).sum(-1, keepdim=True).sum(0), means[0] - means[1]
 
 
-def _if_sound(value: Tensor, scores: Tensor, sound: Tensor) -> Tensor:
-    """As a factor, NaN reaches the gradient too, which is what a loss scaler looks at."""
+def _nan_unless_valid(value: Tensor, scores: Tensor, sound: Tensor) -> Tensor:
+    """Multiply a loss by NaN if its input was not valid, and otherwise by 1.
+
+    As a factor, the NaN reaches the gradient too, which is what a loss scaler looks at.
+    """
     return value * torch.where(sound & scores.isfinite().all(), 1.0, torch.nan)

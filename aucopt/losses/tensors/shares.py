@@ -1,4 +1,8 @@
-"""From labels on a device to each row's or pair's share of the mean, with no value read."""
+"""The weight of each row or pair in a batch's mean loss, computed on the GPU from the labels.
+
+No value is read back to the CPU, which would stall the GPU. So input that is not valid cannot raise
+an error, and is reported in a tensor `sound` instead.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +13,11 @@ from torch import Tensor
 
 
 class Classes(NamedTuple):
-    """`sides` has the shares of the positive rows and of the negative ones, for each column.
+    """The weights of a batch's positive and negative rows, for each column of scores.
 
-    `columns` has each column's share of the mean. Rows that are not `counted` are left out, and the
-    labels and weights are `sound` if all are allowed.
+    `sides` has the positives' and the negatives' weights, which each sum to one. `columns` has each
+    column's share of the mean. Rows that are not `counted` are left out. `sound` says whether all
+    labels and weights are valid.
     """
 
     sides: Tensor
@@ -21,7 +26,8 @@ class Classes(NamedTuple):
     sound: Tensor
 
 
-def _known(y: Tensor, ignore_index: int | None) -> Tensor:
+def _has_label(y: Tensor, ignore_index: int | None) -> Tensor:
+    """Return a mask of the labels that are neither NaN nor `ignore_index`."""
     if y.dtype == torch.bool:
         return torch.ones_like(y)
     if y.is_floating_point():
@@ -29,22 +35,25 @@ def _known(y: Tensor, ignore_index: int | None) -> Tensor:
     return y.long() != ignore_index  # A narrow type would wrap the index around.
 
 
-def _relative(weights: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """At most 1, so that their products cannot overflow; and whether they are allowed."""
+def _scale_weights(weights: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """Scale weights to at most 1, against overflow, and also return whether they are all valid."""
     weights = weights.to(torch.promote_types(weights.dtype, dtype))
     sound = (weights.isfinite() & (weights >= 0)).all()
-    return _over(weights, weights.max()).to(dtype), sound
+    return _safe_divide(weights, weights.max()).to(dtype), sound
 
 
-def _over(part: Tensor, whole: Tensor) -> Tensor:
+def _safe_divide(part: Tensor, whole: Tensor) -> Tensor:
     return part / torch.where(whole > 0, whole, 1)
 
 
 def class_shares(
     scores: Tensor, y: Tensor, weights: Tensor | None, ignore_index: int, multi_class: str
 ) -> Classes:
-    """`scores` have a line for each column. `y` has one too, or else each row's class."""
-    known = _known(y, ignore_index)
+    """Compute the weights of a batch's positive and negative rows, for each class or label.
+
+    `scores` has a line for each class or label. `y` has such lines too, or else each row's class.
+    """
+    known = _has_label(y, ignore_index)
     if y.ndim == 2:
         positive = (y == 1) & known
         sound = (positive | (y == 0) | ~known).all()
@@ -53,25 +62,40 @@ def class_shares(
         sound = (positive.any(0) | ~known).all()
     sides = torch.stack([positive, known & ~positive]).to(scores.dtype)
     if weights is not None:
-        weights, allowed = _relative(weights, scores.dtype)
-        sides, known, sound = sides * weights, known & (weights > 0), sound & allowed
+        weights, allowed = _scale_weights(weights, scores.dtype)
+        sides = sides * weights
+        known = known & (weights > 0)
+        sound = sound & allowed
     if multi_class == "ovo":  # Each other class weighs the same.
-        sides = _over(sides, (positive * sides[0].sum(-1, keepdim=True)).sum(0))
+        sides = _safe_divide(sides, (positive * sides[0].sum(-1, keepdim=True)).sum(0))
     totals = sides.sum(-1, keepdim=True)
     has_pairs = (totals > 0).all(0).to(scores.dtype)
-    return Classes(_over(sides, totals), _over(has_pairs, has_pairs.sum()), known, sound)
+    return Classes(
+        _safe_divide(sides, totals), _safe_divide(has_pairs, has_pairs.sum()), known, sound
+    )
 
 
 def pair_shares(
-    scores: Tensor, y: Tensor, weights: Tensor | None, within: Tensor | None, event: Tensor | None,
-    ignore_index: int, binary: bool,
-) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
-    """Of each pair under any rule; the rows that are counted; and whether the input is sound."""
-    counted = _known(y, None if y.is_floating_point() and not binary else ignore_index)
-    mass, sound = counted.to(scores.dtype), ~y.isinf().any()
+    scores: Tensor,
+    y: Tensor,
+    weights: Tensor | None,
+    within: Tensor | None,
+    event: Tensor | None,
+    ignore_index: int,
+    binary: bool,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Compute the weight of every pair of rows in a batch, for any type of target.
+
+    Return that matrix, a mask of the rows that count, and whether the input is valid.
+    """
+    counted = _has_label(y, None if y.is_floating_point() and not binary else ignore_index)
+    mass = counted.to(scores.dtype)
+    sound = ~y.isinf().any()
     if weights is not None:
-        weights, allowed = _relative(weights, scores.dtype)
-        mass, counted, sound = mass * weights, counted & (weights > 0), sound & allowed
+        weights, allowed = _scale_weights(weights, scores.dtype)
+        mass = mass * weights
+        counted = counted & (weights > 0)
+        sound = sound & allowed
     if binary:
         sound = sound & ((y == 0) | (y == 1) | ~counted).all()
     if event is None:
@@ -82,10 +106,12 @@ def pair_shares(
         leads = happened[:, None] & ((y[:, None] < y) | ((y[:, None] == y) & ~happened))
     if within is None:
         shares = leads * mass[:, None] * mass
-        return _over(shares, shares.sum())[None], counted, sound
+        return _safe_divide(shares, shares.sum())[None], counted, sound
     together = within[:, None] == within
     shares = (leads & together) * mass[:, None] * mass
-    # For each row, its group's pairs and rows. A group with a pair weighs as its rows do.
-    of_pairs, of_rows = ((together * values).sum(1) for values in (shares.sum(1), mass))
-    factors = _over(_over(of_rows, (mass * (of_pairs > 0)).sum()), of_pairs)
+    # These give each row the total weight of its group's pairs, and of its group's rows. A group
+    # that has a pair counts in the mean by the weight of its rows.
+    of_pairs = (together * shares.sum(1)).sum(1)
+    of_rows = (together * mass).sum(1)
+    factors = _safe_divide(_safe_divide(of_rows, (mass * (of_pairs > 0)).sum()), of_pairs)
     return (shares * factors[:, None])[None], counted, sound & ~within.isnan().any()
