@@ -44,7 +44,6 @@ _SETTINGS = {
     "lightgbm_ranks": _TREES,
     "pairwise_boosting": _TREES,
     "cox_boosting": _TREES,
-    "lambdarank": _TREES,
     "average_precision": {"l2": 0.01, "tol": 1e-14},
 }
 
@@ -270,7 +269,7 @@ def sparse_study(frame, kind, **options):
     options |= {role: rows[column].to_numpy() for role, column in _roles(frame).items() if column}
     methods = {"pairwise": {"name": "pairwise_logistic", "l2": 0.1}}
     made = aucopt.compare(train, methods, test=test, seeds=[0], progress=False, **options)
-    return _tables(made)
+    return _tables(made) | {"scores": made.model().decision_function(sparse.eye_array(4).tocsr())}
 
 
 def _of_given_scores(frame, kind, seeds=1, **options):
@@ -313,12 +312,18 @@ def _model(kind):
     return compared(weighted(), kind, ["pairwise_logistic"], **options).model()
 
 
-def monitoring(frame, kind, with_reference=False):
-    """Return what `monitor` says of all rows, or of the later ones against the earlier."""
+def monitoring(frame, kind, with_reference=False, model_of=None):
+    """Return what `monitor` says of all rows, or of the later ones against the earlier.
+
+    The model is one of the same kind of target, or else of the kind `model_of`.
+    """
     roles = {role: column or "" for role, column in _roles(frame).items()}
+    roles["period"] = "month"  # Or else the number of rows would choose it.
     if kind not in MANY_SCORES:
         roles["scores"] = ["old", "new"]
     if with_reference:
         roles["reference"], frame = training_rows(frame), held_out_rows(frame)
-    found = aucopt.monitor(_model(kind), frame, within=KINDS[kind].get("within"), **roles)
+    found = aucopt.monitor(
+        _model(model_of or kind), frame, within=KINDS[kind].get("within"), **roles
+    )
     return {"summary": found.summary(), "columns": found.columns(), "against": found.against()}

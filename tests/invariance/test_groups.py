@@ -5,12 +5,14 @@ A model's scores get the constant through a column that the model is linear in.
 
 from functools import partial
 
+import numpy as np
 import pytest
 from invariance import outputs
 from invariance.figures import differences
 from invariance.outputs import named
 from invariance.tables import HORIZON, KINDS, shifted, weighted
 
+import aucopt
 from aucopt import ConcordanceRanker
 
 GROUPED = [kind for kind, roles in KINDS.items() if "within" in roles]
@@ -20,6 +22,7 @@ TWO, GRADES, TIMES, AT_A_HORIZON = (
 )
 VECTORS = TWO + GRADES + TIMES
 UNO, AUC_AT = {"name": "uno", "tau": 10}, {"name": "auc_at", "horizon": HORIZON}
+NOISY = {"name": "holdout", "label_noise": 0.1}
 
 # These describe the scores or the columns themselves, across the groups.
 ACROSS_GROUPS = ["stability", "/training/", "/encoding/", "^columns/", "contributions"]
@@ -38,10 +41,10 @@ def fits(name, kinds, estimator):
     return cases(name, kinds, outputs.fit, ["a"], estimator=estimator)
 
 
-def studies(kinds, methods, **options):
+def studies(name, kinds, methods, **options):
     """Unscaled, since the constants would add to a column's spread, and so change its penalty."""
     options |= {"features": "none", "scores": "old", "segment": "region"}
-    return cases("study", kinds, outputs.study, ["a", "old"], methods=methods, **options)
+    return cases(name, kinds, outputs.study, ["a", "old"], methods=methods, **options)
 
 
 CASES = [
@@ -62,14 +65,25 @@ CASES = [
     *fits("sigmoid", TIMES, ConcordanceRanker("sigmoid")),
     *fits("line search", TWO, ConcordanceRanker("zero_one", effort=0.02)),
     *fits("Nelder-Mead", GRADES, ConcordanceRanker("zero_one", search="nelder_mead")),
-    *studies(TWO[:1], named("pairwise_logistic"), draws=True),
-    *studies(TWO[1:], named("pairwise_squared"), tune=True),
-    *studies(GRADES, named("pairwise_logistic")),
-    *studies(TIMES + AT_A_HORIZON, named("cox", "pairwise_logistic")),
+    *studies("study", TWO[:1], named("pairwise_logistic"), draws=True),
+    *studies("tuning", TWO[1:], named("pairwise_squared"), tune=True),
+    *studies("study", GRADES, named("pairwise_logistic")),
+    *studies("study", TIMES + AT_A_HORIZON, named("cox", "pairwise_logistic")),
+    *studies(
+        "flipped labels", TWO[:1], named("pairwise_squared"), time=None, split=NOISY, seeds=[0]
+    ),
     *cases("given scores", VECTORS, outputs.given_scores),
     *cases("splits", TWO[:1], outputs.given_scores, seeds=2, also=["average_precision", "ndcg"]),
     *cases("splits", TIMES, outputs.given_scores, seeds=2, also=[UNO, AUC_AT]),
     *cases("monitor", GROUPED, outputs.monitoring, ["a", "old", "new"]),
+    *cases(
+        "monitor in other groups than the model's",
+        TWO[:1],
+        outputs.monitoring,
+        ["a", "old", "new"],
+        model_of=TWO[1],
+        with_reference=True,
+    ),
 ]
 
 
@@ -79,3 +93,16 @@ def test_a_constant_in_each_group_changes_no_figure_and_no_interval(output, kind
     moved = shifted(rows, KINDS[kind]["within"], columns)
     found = differences(output(rows, kind), output(moved, kind), 1e-6, ACROSS_GROUPS + EFFORTS)
     assert not found, "\n".join(found[:20])
+
+
+@pytest.mark.parametrize("metric", ["auc", "average_precision", "ndcg"])
+def test_with_many_groups_the_variance_is_that_of_a_mean_of_their_figures(metric):
+    # The constants cannot show this, since a variance over rows is blind to them too.
+    rows = weighted().groupby("user").filter(lambda own: own["bad"].nunique() == 2)
+    with pytest.warns(UserWarning, match="independent rows"):
+        figures = [
+            aucopt.interval(own["bad"], own["old"], metric).value for _, own in rows.groupby("user")
+        ]
+    found = aucopt.interval(rows["bad"], rows["old"], metric, within=rows["user"])
+    assert found.value == pytest.approx(np.mean(figures))
+    assert found.variance == pytest.approx(np.var(figures, ddof=1) / len(figures))

@@ -4,17 +4,19 @@ A weight is no count of independent rows. So the copies of a row stay one `perso
 their group, and then the intervals and tests must agree too.
 
 To cover a new model or output, add a line to `REPEATS`. If it rightly tells a weight from a repeat,
-add it to `ABSENCES` and say why.
+add it to `ABSENCES` or `LEANINGS`, and say why.
 """
 
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from invariance import outputs
 from invariance.figures import differences
 from invariance.outputs import LOSSES, named
 from invariance.tables import HORIZON, KINDS, MANY_SCORES, NUMBERS, padded, repeated, weighted
+from sklearn.metrics import ndcg_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -62,9 +64,36 @@ def with_a_fall():
     return frame.assign(bad=frame["bad"].mask(has_turned, 1 - frame["bad"]))
 
 
+def with_gaps():
+    frame = weighted()
+    return frame.assign(c=frame["c"].mask(frame["person"] % 5 == 0))
+
+
+def with_single_events():
+    """Return rows of which only censored ones repeat, since Efron's rule heeds tied events."""
+    frame = weighted().drop_duplicates("months")
+    return frame.assign(weight=frame["weight"].mask(frame["ended"] == 1, 1))
+
+
+def very_many():
+    """Return so many rows that a solver starts from its fit to a sample of them."""
+    frame = weighted()[["fold", "weight", "grade", *NUMBERS]]
+    return pd.concat([frame[frame["fold"] < 0]] * 450 + [frame], ignore_index=True)
+
+
 def separable():
     frame = weighted()
     return frame.assign(bad=1 * (frame["a"] - 0.6 * frame["b"] > 0.1))
+
+
+class Holding(aucopt.Adapter):
+    """It stands in for a network, which needs PyTorch, and is calibrated on rows that it names."""
+
+    family = "network"
+
+    def fit(self, X, target, weights):
+        super().fit(X, target, weights)
+        self.held_out_rows = np.arange(len(X))
 
 
 ESTIMATORS = {
@@ -82,6 +111,9 @@ ESTIMATORS = {
     "sampled pairs": aucopt.SampledPairs(300),
     "all pairs": aucopt.SampledPairs("all"),
     "online": aucopt.OnlinePairs(),
+    "trees": aucopt.PairwiseBoosting(
+        n_estimators=4, min_child_samples=0, num_leaves=4, reg_lambda=0
+    ),
 }
 FOR_ANY_PAIRS = {
     "logistic": ConcordanceRanker(),
@@ -104,6 +136,8 @@ FUNCTIONS = [
     *cases("partial AUC", [TWO, CLASSES], outputs.measure, metric="partial_auc"),
     *cases("precision", [TWO, LABELS], outputs.measure, metric="average_precision"),
     *cases("precision", in_groups(TWO), outputs.measure, metric="average_precision", paired=False),
+    # In the stability index, an empty band gets half a row.
+    *cases("monitor of fewer rows", [TWO], outputs.monitoring, but=["/rows$", "stability"]),
 ]
 
 FITS = [
@@ -111,6 +145,18 @@ FITS = [
     *cases("stream", [TWO], outputs.fit, estimator=ESTIMATORS["online"], method="partial_fit"),
     *cases("line search on any pairs", [TWO], outputs.fit, estimator=SEARCH),
     *cases("two columns", [TWO], outputs.fit, estimator=SEARCH, columns=["a", "b"]),
+    *cases(
+        "two columns",
+        [GRADES],
+        outputs.fit,
+        estimator=SEARCH,
+        columns=["a", "b"],
+        # The search finds a direction, and its length comes from the spread of the rows.
+        but=["coef_", "scores"],
+    ),
+    *cases(
+        "very many rows", [GRADES], outputs.fit, very_many, estimator=ConcordanceRanker("squared")
+    ),
 ]
 for label, estimator in ESTIMATORS.items():
     FITS += cases(label, [TWO], outputs.fit, estimator=estimator)
@@ -152,6 +198,7 @@ STUDIES = [
         outputs.study,
         methods=named("logistic_balanced", "logistic_unpenalised", "svm", "boosting")
         | named("average_precision")
+        | {"few steps": {"name": "logistic_unpenalised", "max_iter": 15}}
         | {"pipeline": PIPELINE, "search": GRID},
     ),
     *cases(
@@ -177,6 +224,21 @@ STUDIES = [
         methods=named("logistic", "lightgbm_ovr", "pairwise_logistic"),
     ),
     *cases("other methods", [CLASSES], outputs.study, methods=named("logistic_ovr", "boosting")),
+    *cases(
+        "Cox",
+        [TIMES, in_groups(TIMES)[1], AT_A_HORIZON],
+        outputs.study,
+        with_single_events,
+        methods=named("cox", "cox_boosting"),
+        # The likelihood is a sum, over weights that have been given a mean of 1.
+        but=["cox_boosting/trace/value"],
+    ),
+    *cases(
+        "a network's adapter",
+        [CLASSES],
+        outputs.study,
+        methods={"stand-in": Holding(aucopt.PairwiseSquared())},
+    ),
     *cases("histograms", [TWO, CLASSES], outputs.histograms),
     *cases(
         "precision and recall",
@@ -232,6 +294,7 @@ STUDIES = [
         also=["average_precision", "partial_auc", "recall_at_fpr"],
     ),
     *cases("monitor", KINDS, outputs.monitoring, with_reference=True),
+    *cases("monitor with gaps", [TWO], outputs.monitoring, with_gaps),
     *cases("monitor with a fall", [TWO], outputs.monitoring, with_a_fall),
     *cases("monitor with a quiet region", [TWO], outputs.monitoring, with_a_quiet_region),
 ]
@@ -257,16 +320,9 @@ def test_a_weight_of_two_gives_the_figures_of_a_repeated_row(output, kind, rows,
 
 
 ABSENCES = [
-    # Repeated events tie with each other, and Efron's rule shares the risk set out among ties.
-    *cases(
-        "Cox", [TIMES, in_groups(TIMES)[1]], outputs.study, methods=named("cox", "cox_boosting")
-    ),
-    *cases("Cox", [AT_A_HORIZON], outputs.study, methods=named("cox"), review=True),
     # Knots, ranks and bins are placed by the rows that have any weight.
     *cases("splines", [TWO], outputs.study, methods=named("logistic_splines", "logistic_quantile")),
     *cases("bins", [TWO], outputs.study, methods=named("logistic"), features="binned"),
-    # The annealing draws rows, and so takes another path among more of them.
-    *cases("line search", [GRADES, in_groups(TIMES)[1]], outputs.fit, estimator=SEARCH),
     # A repeated row takes two places in the list, and a heavy one takes one.
     *cases("NDCG", [GRADES, in_groups(GRADES)[0]], outputs.measure, metric="ndcg", paired=False),
     *cases("top k", in_groups(TWO), outputs.measure, metric="precision_at_k", paired=False),
@@ -277,3 +333,61 @@ ABSENCES = [
 def test_rows_of_weight_zero_leave_no_trace(output, kind, rows, but):
     one, other = (output(padded(rows(), seed), kind) for seed in (1, 2))
     assert_same(one, other, kind, but)
+
+
+def test_a_weight_multiplies_its_gain_in_ndcg_and_counts_in_the_share_of_the_top_rows():
+    rows = weighted().drop_duplicates("new")
+    y, scores, weights = rows["bad"], rows["new"], rows["weight"]
+    found = aucopt.interval(y, scores, {"name": "ndcg", "k": 40}, sample_weight=weights)
+    assert found.value == pytest.approx(ndcg_score([y * weights], [scores], k=40))
+    top = rows.nlargest(40, "new")
+    found = aucopt.interval(y, scores, {"name": "precision_at_k", "k": 40}, sample_weight=weights)
+    assert found.value == pytest.approx(np.average(top["bad"], weights=top["weight"]))
+
+
+# Each of these draws rows, or gives them places, and so takes another path among more of them.
+LEANINGS = {
+    "line search": (GRADES, {"name": "auc_search", "effort": 0.02}),
+    "stream of fractional weights": (TWO, {"name": "online_pairs", "epochs": 5}),
+    "LambdaRank": (in_groups(TWO)[0], {"name": "lambdarank", "n_estimators": 20}),
+    "kernel": (TWO, {"name": "logistic", "_features_": {"name": "kernel", "n_components": 30}}),
+}
+
+
+@pytest.mark.parametrize(("kind", "method"), LEANINGS.values(), ids=LEANINGS)
+def test_a_fit_follows_the_heavy_rows_where_light_ones_disagree(kind, method):
+    rows, found = padded(weighted()), []
+    for in_training in (rows["weight"] + 0.01, 1.0):
+        weights = rows["weight"].mask(rows["fold"] < 0, in_training)
+        study = outputs.compared(rows.assign(weight=weights), kind, [method])
+        found.append(study.summary()["test_auc"].item())
+    heeding, ignoring = found
+    assert heeding > ignoring + 0.03
+
+
+def test_rows_that_a_network_held_out_calibrate_it_by_their_weights():
+    # Repeated rows would be groups, and then folds would calibrate it. Platt's softened targets
+    # count rows, so other rows of weight 0 give only nearly the same probabilities.
+    found = []
+    for seed in (1, 2):
+        rows = padded(weighted(), seed)[["fold", "weight", "bad", "shop", *NUMBERS]]
+        method = Holding(aucopt.PairwiseSquared())
+        model = outputs.compared(rows, TWO, [method], time=None, review=True).model()
+        found.append(model.predict_proba(weighted()))
+    assert found[0] == pytest.approx(found[1], abs=0.002)
+
+
+REFUSALS = [
+    *cases("roc_auc", [TWO], outputs.areas),
+    *cases("pairwise_loss", [TWO, GRADES], outputs.losses),
+    *cases("concordance", [TIMES], outputs.concordances),
+    *cases("fit", [TWO], outputs.fit, estimator=ESTIMATORS["logistic"]),
+    *cases("study", [TWO, GRADES, AT_A_HORIZON], outputs.compared, methods=["pairwise_squared"]),
+]
+
+
+@pytest.mark.parametrize(("output", "kind", "rows", "but"), REFUSALS)
+def test_a_table_is_refused_if_each_of_its_pairs_has_a_row_of_weight_zero(output, kind, rows, but):
+    frame = padded(rows().assign(bad=0, grade=1, ended=0))
+    with pytest.raises(ValueError, match=r"weight|no pair to compare|holds a pair"):
+        output(frame, kind)
