@@ -7,11 +7,30 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aucopt.core.digests import digest
+from aucopt.report.numbers import NONE
+
+
+@dataclass(frozen=True)
+class Significance:
+    """The result of testing a difference, which a paper's table shows as stars.
+
+    A difference `is_detected` if its verdict is "better" or "worse". It `is_doubted` if some fits
+    did not converge, or the baseline is at fault.
+    """
+
+    adjusted_p: float
+    is_detected: bool
+    is_doubted: bool
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`mark` is a sign that stands for `words` in a narrow column; `link` is an anchor."""
+    """One cell of a table: its text, and the facts by which a renderer may style it.
+
+    `verdict` is a value of `statistics.estimate.verdict`, "baseline" or "doubtful". `mark` is a
+    sign that stands for `words` in a narrow column. `link` is the anchor of a section.
+    `significance` is set on a cell that holds a tested difference.
+    """
 
     text: str
     verdict: str = ""
@@ -20,23 +39,46 @@ class Cell:
     link: str = ""
     is_bold: bool = False
     is_doubted: bool = False
+    significance: Significance | None = None
+
+    @property
+    def is_blank(self) -> bool:
+        """Tell whether the cell holds only the dash that stands for a missing figure."""
+        return self.text == NONE and not self.mark
 
     def __str__(self) -> str:
         return f"{self.text} {self.mark}".strip()
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first `text_columns` hold words, set to the left; the others hold figures.
+class Column:
+    """A table's column: its heading, and whether the table for a paper keeps it."""
 
-    A paper leaves out the columns that `aside` names.
+    heading: str
+    in_paper: bool = True
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of a report. A plain string stands for a `Column` or a `Cell` with that text.
+
+    The first `text_columns` hold words, aligned left. The others hold figures, aligned right.
     """
 
-    header: Sequence[str]
+    header: Sequence[str | Column]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
     text_columns: int = 1
-    aside: Sequence[str] = ()
+
+    @property
+    def columns(self) -> list[Column]:
+        """Return the header, with each plain heading turned into a `Column`."""
+        return [item if isinstance(item, Column) else Column(item) for item in self.header]
+
+    @property
+    def headings(self) -> list[str]:
+        """Return the text at the top of each column."""
+        return [column.heading for column in self.columns]
 
     @property
     def cells(self) -> list[list[Cell]]:

@@ -25,7 +25,7 @@ from aucopt.report.numbers import (
     signed,
 )
 from aucopt.report.sections import probabilities
-from aucopt.report.sections.tables import TESTED, tested_cells
+from aucopt.report.sections.tables import tested_cells, tested_columns
 from aucopt.report.wording import MARKS
 from aucopt.statistics.bands import shift_in_words
 
@@ -141,15 +141,13 @@ def _against(rival: Rival) -> str:
 
 
 def _rivals_table(rivals: list[Rival], metric: Metric) -> Table:
-    rows: list[list[str | Cell]] = [
-        [
-            r.column, f"{r.rows:,}", fixed(r.level.estimate), *tested_cells(r.gain, r.adjusted_p),
-            Cell(r.verdict, "doubtful" if r.runs_backwards else r.verdict),
-        ]
-        for r in rivals
-    ]  # fmt: skip
+    rows: list[list[str | Cell]] = []
+    for rival in rivals:
+        verdict = Cell(rival.verdict, "doubtful" if rival.runs_backwards else rival.verdict)
+        tested = tested_cells(rival.gain, rival.adjusted_p, verdict)
+        rows.append([rival.column, f"{rival.rows:,}", fixed(rival.level.estimate), *tested])
     caption = "A difference is the model's figure minus the score's, on the rows that have both."
-    return Table(["Score", "Rows", f"Its {metric.short_title}", *TESTED, "Verdict"], rows, caption)
+    return Table(["Score", "Rows", f"Its {metric.short_title}", *tested_columns()], rows, caption)
 
 
 def _reading(index: float, rows: int) -> str:

@@ -6,6 +6,7 @@ import pytest
 from scipy import special
 
 import aucopt
+from aucopt.report.document import Cell, Column, Document, Significance, Table
 from aucopt.report.outline import outline
 from aucopt.report.renderers.latex import latex
 from aucopt.report.renderers.markdown import markdown
@@ -137,6 +138,25 @@ def test_the_paper_table_is_plain_and_starred(study):
     assert r"\begin{tabular}{@{}lrrrr@{}}" in table
     (line,) = (line for line in table.splitlines() if line.startswith("logistic &"))
     assert "$^{***}$ & +0." in line
+
+
+@pytest.mark.parametrize(
+    ("significance", "mark"),
+    [
+        (Significance(0.0009, is_detected=True, is_doubted=False), "$^{***}$"),
+        (Significance(0.001, is_detected=True, is_doubted=False), "$^{**}$"),
+        (Significance(0.0096, is_detected=True, is_doubted=False), "$^{*}$"),  # Printed as 0.010.
+        (Significance(0.03, is_detected=True, is_doubted=True), r"$^{*\dagger}$"),
+        (Significance(0.0001, is_detected=False, is_doubted=True), r"$^{\dagger}$"),
+        (Significance(0.4, is_detected=False, is_doubted=False), ""),
+    ],
+)
+def test_a_paper_goes_by_what_cells_and_columns_declare_and_not_by_headings(significance, mark):
+    header = ["Method", Column("Remark", in_paper=False), "Verdict", "Gain"]
+    table = Table(header, [["mine", "left out", "kept", Cell("0.1", significance=significance)]])
+    lines = latex(Document("", [], [], [], {"title": table}), "study", None).splitlines()
+    assert r"Method & Verdict & Gain \\" in lines
+    assert rf"mine & kept & 0.1{mark} \\" in lines
 
 
 def test_the_verdict_on_calibration(study):

@@ -18,7 +18,10 @@ _SPELLINGS = {
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
 # A line of 345 points holds this many small characters, and a gap takes two.
 _CAPACITY, _GAP, _WIDEST_TEXT = 81, 2, 24
-_STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
+_STARS_EXPLAINED = (
+    "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
+    "0.001 (***); † marks fits that did not converge, or a baseline at fault."
+)
 _MOST_ROWS = 36
 
 
@@ -56,36 +59,37 @@ def _width(text: str) -> float:
 
 
 def _for_a_paper(table: Table) -> Table:
-    """Verdicts become stars on the differences."""
-    header, cells = list(table.header), table.cells
-    if "Verdict" in header and "Holm p" in header:
-        verdict, p_value = header.index("Verdict"), header.index("Holm p")
-        for row in cells:
-            row[p_value - 2] = Cell(
-                row[p_value - 2].text, mark=_stars(row[verdict], row[p_value].text)
-            )
-        caption = (
-            "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
-            "0.001 (***); † marks fits that did not converge, or a baseline at fault."
-        )
-        table = replace(table, caption=f"{table.caption} {caption}".strip())
-    kept = [k for k, name in enumerate(header) if not k or name not in ("Verdict", *table.aside)]
-    return replace(
-        table, header=[header[k] for k in kept], rows=[[row[k] for k in kept] for row in cells]
-    )
+    """Drop the columns that a paper leaves out, and put stars on the tested differences."""
+    caption = table.caption
+    if any(cell.significance for row in table.cells for cell in row):
+        caption = f"{caption} {_STARS_EXPLAINED}".strip()
+    kept = [index for index, column in enumerate(table.columns) if column.in_paper]
+    header = [table.header[index] for index in kept]
+    rows = [[_with_stars(row[index]) for index in kept] for row in table.cells]
+    return replace(table, header=header, rows=rows, caption=caption)
 
 
-def _stars(verdict: Cell, p_value: str) -> str:
-    stars = ""
-    if verdict.verdict in ("better", "worse"):
-        rounded = 0.0 if p_value.startswith("<") else float(p_value)
-        stars = next((marks for limit, marks in _STARS.items() if rounded < limit), "*")
-    return stars + ("†" if verdict.is_doubted else "")
+def _with_stars(cell: Cell) -> Cell:
+    """Mark a tested difference with stars if it is detected, and a dagger if it is doubted."""
+    if cell.significance is None:
+        return cell
+    mark = _stars(cell.significance.adjusted_p) if cell.significance.is_detected else ""
+    if cell.significance.is_doubted:
+        mark += "†"
+    return replace(cell, mark=mark)
+
+
+def _stars(adjusted_p: float) -> str:
+    """Return one to three stars for a significant p-value."""
+    if adjusted_p < 0.001:
+        return "***"
+    # The stars must agree with the p-value beside them, which is printed with three decimals.
+    return "**" if round(adjusted_p, 3) < 0.01 else "*"
 
 
 def _widths(table: Table) -> list[float]:
     """What each column would take if nothing wrapped."""
-    columns = zip(table.header, zip(*table.cells, strict=True), strict=True)
+    columns = zip(table.headings, zip(*table.cells, strict=True), strict=True)
     return [max(_width(name), *(_width(str(cell)) for cell in cells)) for name, cells in columns]
 
 
@@ -114,7 +118,7 @@ def _float(title: str, table: Table, label: str) -> str:
         rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{''.join(layout)}@{{}}}}",
     ]
-    lines += [r"\toprule", line([*map(Cell, table.header)]), r"\midrule", *map(line, table.cells)]
+    lines += [r"\toprule", line([*map(Cell, table.headings)]), r"\midrule", *map(line, table.cells)]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 

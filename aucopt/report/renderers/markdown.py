@@ -15,7 +15,7 @@ def _text(text: object) -> str:
 
 
 def markdown_table(table: Table) -> str:
-    lines = [f"| {' | '.join(map(_text, row))} |" for row in [table.header, *table.rows]]
+    lines = [f"| {' | '.join(map(_text, row))} |" for row in [table.headings, *table.rows]]
     sides = ["---" if k < table.text_columns else "--:" for k in range(len(table.header))]
     caption = [_text(table.caption), ""] if table.caption else []
     return "\n".join([*caption, lines[0], f"|{'|'.join(sides)}|", *lines[1:]])

@@ -10,7 +10,7 @@ _SIGNS = str.maketrans({"▲": "^", "▼": "v", "≈": "=", "·": ".", "†": "!
 
 
 def _table(table: Table) -> str:
-    lines = [[plain_signs(str(cell)) for cell in row] for row in [table.header, *table.rows]]
+    lines = [[plain_signs(str(cell)) for cell in row] for row in [table.headings, *table.rows]]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     set_lines = [
         "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()

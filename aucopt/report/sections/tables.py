@@ -16,7 +16,7 @@ from aucopt.metrics.builtin import AUC, Auc
 from aucopt.metrics.choice import SUMMARISED
 from aucopt.metrics.metric import Metric
 from aucopt.report import wording
-from aucopt.report.document import Cell, Table
+from aucopt.report.document import Cell, Column, Significance, Table
 from aucopt.report.numbers import (
     NONE,
     capitalised,
@@ -29,11 +29,18 @@ from aucopt.report.numbers import (
 )
 from aucopt.statistics.estimate import Estimate
 
-TESTED = ["Difference", "95% interval", "Holm p"]
+
+def tested_columns(difference: str = "Difference") -> list[str | Column]:
+    """Return the columns of `tested_cells`. A paper shows stars in place of the verdict."""
+    return [difference, "95% interval", "Holm p", Column("Verdict", in_paper=False)]
 
 
-def tested_cells(gain: Estimate | None, adjusted_p: float) -> list[str]:
-    return [signed(gain.estimate) if gain else NONE, gain_interval(gain), p_text(adjusted_p)]
+def tested_cells(gain: Estimate | None, adjusted_p: float, verdict: Cell) -> list[str | Cell]:
+    """Return the four cells of a test: the difference, its interval, its p-value and verdict."""
+    is_detected = verdict.verdict in wording.DETECTED
+    significance = Significance(float(adjusted_p), is_detected, verdict.is_doubted)
+    difference = Cell(signed(gain.estimate) if gain else NONE, significance=significance)
+    return [difference, gain_interval(gain), p_text(adjusted_p), verdict]
 
 
 def main_table(comparison: Comparison) -> Table:
@@ -53,17 +60,22 @@ def main_table(comparison: Comparison) -> Table:
         found += [fixed(row.reference_mean(part))] if has_reference else []
         if is_tested:
             doubt = wording.unconverged(row)
-            found += tested_cells(row.difference, row.adjusted_p)
-            found.append(
-                wording.verdict_cell(row.verdict, row.difference, margin, doubt, row.reference_flaw)
+            verdict = wording.verdict_cell(
+                row.verdict, row.difference, margin, doubt, row.reference_flaw
             )
+            found += tested_cells(row.difference, row.adjusted_p, verdict)
         return [*found, _trained(row, metric)] if has_training else found
 
-    header = ["Method", f"{capitalised(part)} {metric.short_title}"]
-    header += ["Its own interval"] * has_own_interval + ["Its baseline's"] * has_reference
-    header += [*TESTED, "Verdict"] if is_tested else []
-    aside = [f"Train {metric.short_title}"] if has_training else []
-    return Table(header + aside, [*map(cells, comparison.rows)], aside=[*aside, "Its own interval"])
+    header: list[str | Column] = ["Method", f"{capitalised(part)} {metric.short_title}"]
+    if has_own_interval:
+        header.append(Column("Its own interval", in_paper=False))
+    if has_reference:
+        header.append("Its baseline's")
+    if is_tested:
+        header += tested_columns()
+    if has_training:
+        header.append(Column(f"Train {metric.short_title}", in_paper=False))
+    return Table(header, [cells(row) for row in comparison.rows])
 
 
 def measures_table(comparison: Comparison) -> Table:
@@ -209,55 +221,45 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     metric, margin = comparisons[0].metric, comparisons[0].margin
-    header = ["Method", "Mean rank", f"Mean {ranking.part} {metric.short_title}"]
+    header: list[str | Column] = [
+        "Method",
+        "Mean rank",
+        f"Mean {ranking.part} {metric.short_title}",
+    ]
     means = np.mean(ranking.figures, axis=0)
     rows: list[list[str | Cell]] = [
         [label, f"{rank:.2f}", fixed(mean)]
         for label, rank, mean in zip(ranking.labels, ranking.mean_ranks, means, strict=True)
     ]
     if ranking.baseline is not None:
-        header += ["Ahead on", "Typical difference", *TESTED[1:], "Verdict"]
+        header += ["Ahead on", *tested_columns("Typical difference")]
         for index, (row, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
             doubt = wording.doubts_across(comparisons, ranking.labels[index])
-            row += [
-                f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE,
-                *tested_cells(gain, ranking.adjusted_p[index]),
-                wording.verdict_cell(
-                    ranking.verdict(index),
-                    gain,
-                    margin,
-                    doubt,
-                    baseline_flaw(comparisons),
-                ),
-            ]
+            verdict = wording.verdict_cell(
+                ranking.verdict(index), gain, margin, doubt, baseline_flaw(comparisons)
+            )
+            row.append(f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE)
+            row += tested_cells(gain, ranking.adjusted_p[index], verdict)
     return Table(header, rows)
 
 
 def model_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
-    rows: list[list[str | Cell]] = [
-        [
-            c.label,
-            c.model,
-            c.reference,
-            *tested_cells(c.gain, c.adjusted_p),
-            wording.verdict_cell(
-                c.verdict,
-                c.gain,
-                comparisons[0].margin,
-                wording.doubts_across(comparisons, c.label),
-                c.reference_flaw,
-            ),
-        ]
-        for c in contrasts
-        if c.of_loss == of_loss
-    ]
+    margin = comparisons[0].margin
+    rows: list[list[str | Cell]] = []
+    for c in contrasts:
+        if c.of_loss == of_loss:
+            doubt = wording.doubts_across(comparisons, c.label)
+            verdict = wording.verdict_cell(c.verdict, c.gain, margin, doubt, c.reference_flaw)
+            rows.append(
+                [c.label, c.model, c.reference, *tested_cells(c.gain, c.adjusted_p, verdict)]
+            )
     usual = wording.usual_loss(comparisons)
     caption = (
         f"What the loss adds: each method against {usual} with the same model."
         if of_loss
         else f"What the model adds, with {usual} on both sides."
     )
-    return Table(["Method", "Model", "Against", *TESTED, "Verdict"], rows, caption, 3)
+    return Table(["Method", "Model", "Against", *tested_columns()], rows, caption, 3)
 
 
 def problem_table(results: Results) -> Table:
