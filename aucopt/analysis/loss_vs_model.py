@@ -14,7 +14,7 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 
 @dataclass
-class Contrast:
+class Effect:
     """`label` minus `reference`: a model's gain under the usual loss, or a loss's in its model."""
 
     model: str
@@ -68,7 +68,7 @@ def _is_a_baseline(row: Row, rows: list[Row]) -> bool:
     return row.is_baseline or any(other.reference is row for other in rows)
 
 
-def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
+def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
     """Empty unless a model other than the baseline's ran under the usual loss and another."""
     comparisons = [c for c in comparisons if c.part == "test"]
     if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
@@ -93,7 +93,7 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
         for row, other in wanted + [(row, reference) for row in same if row is not reference]:
             gain = gain_of(comparisons, row.label, other.label)
             found.append(
-                Contrast(
+                Effect(
                     str(model_of(row.method)),
                     row.label,
                     other.label,
@@ -103,8 +103,8 @@ def contrasts(comparisons: list[Comparison]) -> list[Contrast]:
                 )
             )
     for of_loss in (False, True):
-        family = [contrast for contrast in found if contrast.of_loss == of_loss]
+        family = [effect for effect in found if effect.of_loss == of_loss]
         raw = np.array([c.gain.p_value if c.gain else np.nan for c in family])
-        for contrast, p_value in zip(family, holm(raw), strict=True):
-            contrast.adjusted_p = float(p_value)
+        for effect, p_value in zip(family, holm(raw), strict=True):
+            effect.adjusted_p = float(p_value)
     return found

@@ -9,7 +9,7 @@ import numpy as np
 
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
-from aucopt.analysis.loss_vs_model import Contrast, model_of
+from aucopt.analysis.loss_vs_model import Effect, model_of
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
@@ -107,12 +107,12 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
 
 
 def _answers(
-    outcomes: list[Outcome], contrasts: list[Contrast], comparisons: list[Comparison]
+    outcomes: list[Outcome], effects: list[Effect], comparisons: list[Comparison]
 ) -> list[str]:
     """Each question with its answer; empty unless the methods vary both the loss and the model."""
     margin, rows = comparisons[0].margin, {row.label: row for row in comparisons[0].rows}
     asked: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _EXISTING: []}
-    own = {c.label: c for c in contrasts if c.of_loss}
+    own = {c.label: c for c in effects if c.of_loss}
     for outcome in outcomes:
         row, usual = rows[outcome.label], model_of(rows[outcome.reference].method)
         if row.runs[0].record.is_existing_score:
@@ -152,7 +152,7 @@ def _power(outcomes: list[Outcome], margin: float) -> list[str]:
     ]
 
 
-def panel_finding(comparison: Comparison, contrasts: list[Contrast]) -> list[str]:
+def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
     best, part, metric = comparison.rows[0], comparison.part, comparison.metric
     sets = sets_in_words(comparison.panel.first, comparison.panel.label)
     opening, figure = f"{capitalised(sets)}, ", f"{best.mean(metric, part):.4f}"
@@ -184,7 +184,7 @@ def panel_finding(comparison: Comparison, contrasts: list[Contrast]) -> list[str
         )
         for r in rows
     ]
-    if answers := _answers(outcomes, contrasts, [comparison]):
+    if answers := _answers(outcomes, effects, [comparison]):
         said = [opening + _standing(comparison, baseline, measure), *answers]
     else:
         said = [opening + _sentence(outcomes, comparison.margin, measure)]
@@ -239,7 +239,7 @@ def _too_few_units(rows: Iterable[Row], comparison: Comparison) -> Iterator[str]
 
 
 def ranking_finding(
-    ranking: Ranking, comparisons: list[Comparison], contrasts: list[Contrast]
+    ranking: Ranking, comparisons: list[Comparison], effects: list[Effect]
 ) -> list[str]:
     count, base, first = len(ranking.figures), ranking.baseline, comparisons[0]
     opening, measure = f"Across {count} datasets, ", f"{ranking.part} {first.metric.title}"
@@ -260,7 +260,7 @@ def ranking_finding(
         if other is not None
     ]  # fmt: skip
     baseline = named(ranking.labels[base], doubts_across(comparisons, ranking.labels[base]))
-    if answers := _answers(outcomes, contrasts, comparisons):
+    if answers := _answers(outcomes, effects, comparisons):
         said = [f"{opening}the baseline in {measure} is {baseline}.", *answers]
     else:
         said = [opening + _sentence(outcomes, first.margin, measure)]
@@ -284,7 +284,7 @@ def tally(comparisons: list[Comparison]) -> str:
     return f"In the {len(comparisons)} separate comparisons, test {measure} is {found}."
 
 
-def model_finding(contrasts: list[Contrast], measure: str) -> str:
+def model_finding(effects: list[Effect], measure: str) -> str:
     said = []
     for of_loss, opening in (
         (True, "Changing the loss alone"),
@@ -292,7 +292,7 @@ def model_finding(contrasts: list[Contrast], measure: str) -> str:
     ):
         family = [
             Outcome(c.label, c.reference, qualified(c.verdict, c.reference_flaw), c.gain)
-            for c in contrasts
+            for c in effects
             if c.of_loss == of_loss
         ]
         clauses = [

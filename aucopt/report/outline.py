@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aucopt.analysis.across_datasets import Ranking, families, rank_across
 from aucopt.analysis.comparison import Comparison
-from aucopt.analysis.loss_vs_model import Contrast, contrasts
+from aucopt.analysis.loss_vs_model import Effect, loss_and_model_effects
 from aucopt.analysis.results import Results
 from aucopt.analysis.setting_curves import Sweep, sweeps
 from aucopt.report import finding, wording
@@ -28,7 +28,9 @@ _MOST_LEADING_SWEEPS = 4
 def opening(results: Results, comparisons: list[Comparison]) -> Document:
     """The answer alone, with no sections."""
     ranking = rank_across(comparisons, "test")
-    return _opening(results, comparisons, sweeps(comparisons), ranking, contrasts(comparisons))
+    return _opening(
+        results, comparisons, sweeps(comparisons), ranking, loss_and_model_effects(comparisons)
+    )
 
 
 def _opening(
@@ -36,7 +38,7 @@ def _opening(
     comparisons: list[Comparison],
     swept: list[Sweep],
     ranking: Ranking | None,
-    by_model: list[Contrast],
+    effects: list[Effect],
 ) -> Document:
     notes, leading = list(results.notes), {}
     if results.failures or results.unreadable:
@@ -47,7 +49,7 @@ def _opening(
     if not comparisons:
         said = ["No run of this study has succeeded, so there is nothing to compare."]
     elif len(comparisons) == 1:
-        said = finding.panel_finding(comparisons[0], by_model)
+        said = finding.panel_finding(comparisons[0], effects)
         leading[comparisons[0].panel.label] = tables.main_table(comparisons[0])
         if comparisons[0].also:
             leading["Side by side"] = tables.measures_table(comparisons[0])
@@ -56,7 +58,7 @@ def _opening(
         leading["Datasets by methods"] = _grid(comparisons)
         if ranking:
             is_decided = len(ranking.figures) >= ranking.datasets_needed
-            said = finding.ranking_finding(ranking, comparisons, by_model) + said * (not is_decided)
+            said = finding.ranking_finding(ranking, comparisons, effects) + said * (not is_decided)
             leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
     if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
         points = {p.row for s in swept for curve in s.curves for p in curve.points}
@@ -80,8 +82,8 @@ def _grid(comparisons: list[Comparison]) -> Table:
 
 def outline(results: Results, comparisons: list[Comparison]) -> Document:
     swept, ranking = sweeps(comparisons), rank_across(comparisons, "test")
-    by_model = contrasts(comparisons)
-    document = _opening(results, comparisons, swept, ranking, by_model)
+    effects = loss_and_model_effects(comparisons)
+    document = _opening(results, comparisons, swept, ranking, effects)
     palette, many = palette_of(comparisons), len(comparisons) > 1
     sweeps_lead = len(swept) <= _MOST_LEADING_SWEEPS
     curves = [sweep_section(s, palette, len(swept) > 1) for s in swept]
@@ -99,7 +101,7 @@ def outline(results: Results, comparisons: list[Comparison]) -> Document:
     if not many:
         overview, details = details[:1], details[1:]
     sections = curves + overview if sweeps_lead else overview + curves
-    sections += _loss_by_model(by_model, comparisons, palette)
+    sections += _loss_by_model(effects, comparisons, palette)
     if trained := ranking and rank_across(comparisons, "train"):
         sections.append(_across(trained, comparisons, palette, True))
     closing = [
@@ -137,7 +139,7 @@ def _across(
 
 
 def _loss_by_model(
-    found: list[Contrast], comparisons: list[Comparison], palette: Palette
+    found: list[Effect], comparisons: list[Comparison], palette: Palette
 ) -> Iterator[Section]:
     if not found:
         return

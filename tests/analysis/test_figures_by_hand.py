@@ -13,7 +13,7 @@ import aucopt
 from aucopt.analysis.across_datasets import Ranking, families, figures_by_table, rank_across
 from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import summary_frame
-from aucopt.analysis.loss_vs_model import contrasts
+from aucopt.analysis.loss_vs_model import loss_and_model_effects
 from aucopt.analysis.paired_runs import estimated, level
 from aucopt.analysis.results import judged, load_results
 from aucopt.analysis.setting_curves import sweeps
@@ -122,7 +122,7 @@ def models(study, dataset="d", shift=0.0):
 def test_losses_and_models_are_two_families_of_tests(study):
     models(study)
     (panel,) = compared(study)
-    found = {c.label: c for c in contrasts([panel])}
+    found = {c.label: c for c in loss_and_model_effects([panel])}
     assert {label: (c.reference, c.model, c.of_loss) for label, c in found.items()} == {
         "hinge": ("logistic", "standard features", True),
         "svm": ("logistic", "standard features", True),
@@ -135,7 +135,7 @@ def test_losses_and_models_are_two_families_of_tests(study):
     assert found[least].adjusted_p == pytest.approx(3 * raw[least])
     assert not any(c.reference_flaw for c in found.values())
     panel.rows = [row for row in panel.rows if row.label != "pair_trees"]
-    assert contrasts([panel]) == []
+    assert loss_and_model_effects([panel]) == []
 
 
 def test_over_two_tables(study):
@@ -143,7 +143,7 @@ def test_over_two_tables(study):
     models(study, "e", 0.2)
     panels = compared(study)
     gains = [aucs(panel, "trees").mean() - aucs(panel, "logistic").mean() for panel in panels]
-    (trees,) = (c for c in contrasts(panels) if c.label == "trees")
+    (trees,) = (c for c in loss_and_model_effects(panels) if c.label == "trees")
     ranking = rank_across(panels, "test")
     place = ranking.labels.index("trees")
     assert (trees.gain.estimate, ranking.gains[place].estimate) == pytest.approx(
@@ -156,7 +156,7 @@ def test_over_two_tables(study):
     for panel in panels:
         panel.panel.settings.update({"dataset.path": "one.csv"})
     assert len(families(panels)) == 1
-    assert contrasts(panels) == []
+    assert loss_and_model_effects(panels) == []
 
 
 def test_cliques_join_neighbours_that_do_not_differ():
@@ -195,7 +195,9 @@ def test_the_reference_of_a_model_is_its_baseline_or_its_unweighted_log_loss(stu
     facts = {"format_version": 3, "family": "linear", "usual_loss": True}
     study.add("a", 1, range(3), record=facts, class_weight="balanced")
     for baseline, expected in (("trees", "logistic"), ("a", "a")):
-        found = {c.label: c.reference for c in contrasts(compared(study, baseline=baseline))}
+        found = {
+            c.label: c.reference for c in loss_and_model_effects(compared(study, baseline=baseline))
+        }
         assert found["hinge"] == expected
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.frames import row_means, shown_partial_auc
-from aucopt.analysis.loss_vs_model import Contrast
+from aucopt.analysis.loss_vs_model import Effect
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
 from aucopt.metrics.builtin import AUC, Auc
@@ -243,10 +243,10 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     return Table(header, rows)
 
 
-def model_table(contrasts: list[Contrast], comparisons: list[Comparison], of_loss: bool) -> Table:
+def model_table(effects: list[Effect], comparisons: list[Comparison], of_loss: bool) -> Table:
     margin = comparisons[0].margin
     rows: list[list[str | Cell]] = []
-    for c in contrasts:
+    for c in effects:
         if c.of_loss == of_loss:
             doubt = wording.doubts_across(comparisons, c.label)
             verdict = wording.verdict_cell(c.verdict, c.gain, margin, doubt, c.reference_flaw)
