@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.labels import stable_name
 from aucopt.analysis.paired_runs import matched, mean_of
 from aucopt.core.arrays import Floats
 from aucopt.records.run import Run
@@ -22,7 +23,7 @@ def _sources(comparison: Comparison) -> set[str]:
     path = settings.get("dataset.path")
     if path is not None:
         return found | {f"file {path}"}
-    is_credit = str(settings.get("dataset._target_")).endswith("bundled.load_credit")
+    is_credit = stable_name(str(settings.get("dataset._target_"))) == "aucopt.load_credit"
     return found | {
         f"table {'credit' if is_credit else settings.get('dataset.table', record.dataset)}"
     }

@@ -42,3 +42,12 @@ def named_by(text: str, names: Mapping[str, str]) -> list[str]:
         or [label for label, name in names.items() if name.casefold() == part]
         or [label for label in names if part in label.casefold()]
     )
+
+
+def stable_name(path: str) -> str:
+    """Shorten a dotted path to its package and last name, which stay the same when code moves.
+
+    ``sklearn.linear_model.LogisticRegression`` becomes ``sklearn.LogisticRegression``.
+    """
+    package, _, rest = path.partition(".")
+    return f"{package}.{rest.rpartition('.')[2]}" if rest else path

@@ -1,41 +1,52 @@
-"""A line on what each method is."""
+"""The section that says in one line what each method of a study is.
+
+A report never imports an estimator, so each line is worded from what a run's record stores.
+"""
 
 from collections.abc import Iterator
+from typing import Any
 
 from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.labels import stable_name
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import natural
 from aucopt.report.document import Section, Table
 from aucopt.report.wording import usual_loss
 
 _PAIRS = "over all pairs"
-_CLASSES = {
-    "LogisticRegression": "logistic regression",
-    "LinearSVC": "a linear support vector machine",
-    "HistGradientBoostingClassifier": "scikit-learn's boosted trees under {usual}",
-    "HistGradientBoostingRegressor": "scikit-learn's boosted regression trees",
-    "LGBMClassifier": "LightGBM's boosted trees",
-    "LGBMRegressor": "LightGBM's boosted regression trees",
-    "LGBMRanker": "LightGBM's boosted trees under LambdaRank",
-    "RidgeRegression": "ridge regression",
-    "CoxRegression": "Cox regression, with Efron's ties",
-    "ConcordanceRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
-    "PairwiseBoosting": f"LightGBM's boosted trees under the {{loss}} loss {_PAIRS}",
-    "PairwiseRanker": f"a linear score under the {{loss}} loss {_PAIRS}",
-    "PairwiseLogistic": f"a linear score under the logistic loss {_PAIRS}",
-    "PairwiseHinge": f"a linear score under the hinge loss {_PAIRS}: the ranking SVM",
-    "PairwiseSquaredHinge": f"a linear score under the squared hinge loss {_PAIRS}",
-    "PairwiseSquared": f"a linear score under the squared loss {_PAIRS}",
-    "PairwiseSigmoid": f"a linear score under the sigmoid loss {_PAIRS}, a smoothed count of them",
-    "PartialAUC": "a linear score fitted to a smoothed partial AUC",
-    "PrecisionRanker": "a linear score fitted to a smoothed average precision",
-    "NelderMeadAUC": "a linear score that maximises the exact count of pairs, by Nelder-Mead",
-    "AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
-    "SampledPairs": "a linear score fitted to a sample of the pairs",
-    "OnlinePairs": "a linear score fitted to pairs from a stream of rows",
+# The words for each estimator, by the name under which a record stores it. {loss} stands for the
+# method's own loss, and {usual} for the usual loss of the study's kind of target.
+_DESCRIPTIONS = {
+    "sklearn.LogisticRegression": "logistic regression",
+    "sklearn.LinearSVC": "a linear support vector machine",
+    "sklearn.HistGradientBoostingClassifier": "scikit-learn's boosted trees under {usual}",
+    "sklearn.HistGradientBoostingRegressor": "scikit-learn's boosted regression trees",
+    "lightgbm.LGBMClassifier": "LightGBM's boosted trees",
+    "lightgbm.LGBMRegressor": "LightGBM's boosted regression trees",
+    "lightgbm.LGBMRanker": "LightGBM's boosted trees under LambdaRank",
+    "aucopt.RidgeRegression": "ridge regression",
+    "aucopt.CoxRegression": "Cox regression, with Efron's ties",
+    "aucopt.ConcordanceRanker": "a linear score under {loss}",
+    "aucopt.PairwiseBoosting": "LightGBM's boosted trees under {loss}",
+    "aucopt.PairwiseRanker": "a linear score under {loss}",
+    "aucopt.PairwiseLogistic": f"a linear score under the logistic loss {_PAIRS}",
+    "aucopt.PairwiseHinge": f"a linear score under the hinge loss {_PAIRS}: the ranking SVM",
+    "aucopt.PairwiseSquaredHinge": f"a linear score under the squared hinge loss {_PAIRS}",
+    "aucopt.PairwiseSquared": f"a linear score under the squared loss {_PAIRS}",
+    "aucopt.PairwiseSigmoid": (
+        f"a linear score under the sigmoid loss {_PAIRS}, a smoothed count of them"
+    ),
+    "aucopt.PartialAUC": "a linear score fitted to a smoothed partial AUC",
+    "aucopt.PrecisionRanker": "a linear score fitted to a smoothed average precision",
+    "aucopt.NelderMeadAUC": (
+        "a linear score that maximises the exact count of pairs, by Nelder-Mead"
+    ),
+    "aucopt.AUCSearch": "a linear score that maximises the exact count of pairs, by line searches",
+    "aucopt.SampledPairs": "a linear score fitted to a sample of the pairs",
+    "aucopt.OnlinePairs": "a linear score fitted to pairs from a stream of rows",
 }
+# The losses of a network that are not sums over pairs.
 _UNPAIRED_LOSSES = {
-    None: "{usual}",
     "cross_entropy": "cross-entropy",
     "squared_error": "squared error",
     "cox": "Cox's loss",
@@ -52,54 +63,105 @@ _FEATURES = {
 
 
 def methods_section(comparisons: list[Comparison]) -> Iterator[Section]:
+    """Yield the section that describes each method, unless no method has succeeded."""
     methods = {row.label: row.method for comparison in comparisons for row in comparison.rows}
     usual = usual_loss(comparisons)
-    lines = [[label, _described(methods[label], usual)] for label in sorted(methods, key=natural)]
-    if lines:
-        yield Section("The methods", [Table(["Method", "What it is"], lines, text_columns=2)])
+    rows = [[label, _describe(methods[label], usual)] for label in sorted(methods, key=natural)]
+    if rows:
+        yield Section("The methods", [Table(["Method", "What it is"], rows, text_columns=2)])
 
 
-def _described(method: Method, usual: str) -> str:
-    get = method.settings.get
-    if get("objective.existing_score"):
-        is_given = get("objective.made_elsewhere")
-        return (
-            "scores made elsewhere" if is_given else "an existing score: a column, taken as it is"
-        )
-    path = str(get("objective._target_", "a method of your own"))
-    is_known = path.startswith(("aucopt.", "sklearn.", "lightgbm."))
-    text = _CLASSES.get(path.rpartition(".")[2], path) if is_known else path
-    loss = str(get("objective.loss", "given"))
-    if path.endswith(".NetworkRanker"):
-        text = _network(method)
-    text = text.replace("{loss}", loss).replace("{usual}", usual)
-    text = text.replace(f"the cox loss {_PAIRS}", "Cox's loss")
-    if get("objective.on_ranks") or str(get("objective._adapter_")).endswith(".LightGbmOnRanks"):
+def _describe(method: Method, usual: str) -> str:
+    """Describe a method in one line: its model and loss, its features, and any tuning."""
+    settings, record = method.settings, method.runs[0].record
+    if settings.get("objective.existing_score"):
+        if settings.get("objective.made_elsewhere"):
+            return "scores made elsewhere"
+        return "an existing score: a column, taken as it is"
+
+    text = _describe_estimator(method, usual)
+    if _fits_ranks(method):
         text += " of the target's ranks"
-    if path.endswith("CoxRegression") and method.runs[0].record.data.kind.is_within:
+    if _is_stratified_cox(method):
         text += " and a baseline hazard for each group"
-    if get("objective.class_weight") == "balanced":
+    if settings.get("objective.class_weight") == "balanced":
         text += ", with both classes weighing the same"
     if method.features != "standard":
-        text += f", on {_FEATURES.get(str(method.features), f'{method.features} features')}"
-    record = method.runs[0].record
+        features = _FEATURES.get(str(method.features), f"{method.features} features")
+        text += f", on {features}"
     if record.data.outputs and record.family:
         is_joint = record.family.startswith("joint")
         text += "; one model of all classes or labels" if is_joint else "; a fit for each"
-    return f"{text}; tuned" if method.runs[0].record.tuning else text
+    if record.tuning:
+        text += "; tuned"
+    return text
 
 
-def _network(method: Method) -> str:
-    keys = method.runs[0].record.config["objective"]
-    loss, module = keys.get("loss"), keys.get("module")
-    is_mix = isinstance(loss, dict) and "_target_" not in loss
-    terms = [
-        (f"{weight:g} × " if weight != 1 else "")
-        + _UNPAIRED_LOSSES.get(name, f"the {name} loss {_PAIRS} of each batch")
-        for name, weight in (loss if is_mix else {loss and str(loss): 1}).items()
-    ]
-    is_named = isinstance(module, str) and "<" not in module
-    text = f"the network {module.rpartition('.')[2]}" if is_named else "a network of your own"
-    text = f"{text if module else 'a small network'} under {' plus '.join(terms)}"
-    count = keys.get("positives_per_batch")
-    return f"{text}, with {count} positives in each batch" if count else text
+def _describe_estimator(method: Method, usual: str) -> str:
+    """Name a method's model and loss. An estimator that is not known goes by its dotted path."""
+    record = method.runs[0].record
+    path = str(method.settings.get("objective._target_", "a method of your own"))
+    if _is_built_in(path) and record.family in ("network", "joint network"):
+        return _describe_network(record.config["objective"], usual)
+    description = _DESCRIPTIONS.get(stable_name(path))
+    if description is None:
+        return path
+    loss = method.settings.get("objective.loss", "given")
+    loss_words = "Cox's loss" if loss == "cox" else f"the {loss} loss {_PAIRS}"
+    return description.format(loss=loss_words, usual=usual)
+
+
+def _is_built_in(path: object) -> bool:
+    """Tell whether a stored dotted path names a part of aucopt, whose settings have known uses."""
+    return str(path).startswith("aucopt.")
+
+
+def _fits_ranks(method: Method) -> bool:
+    """Tell whether a method regresses on the ranks of the target, in place of its values."""
+    if method.settings.get("objective.on_ranks"):
+        return True
+    # LightGBM has no such setting. A built-in adapter hands it the ranks, and declares that its
+    # loss is then not the usual one.
+    record = method.runs[0].record
+    has_our_adapter = _is_built_in(method.settings.get("objective._adapter_"))
+    is_ordered = record.data.kind.target == "ordered"
+    return has_our_adapter and is_ordered and record.family == "trees" and not record.usual_loss
+
+
+def _is_stratified_cox(method: Method) -> bool:
+    """Tell whether a method is Cox regression within groups."""
+    record = method.runs[0].record
+    kind = record.data.kind
+    if kind.target != "censored" or not kind.is_within:
+        return False
+    # The usual loss for censored times is Cox's.
+    is_built_in = _is_built_in(method.settings.get("objective._target_"))
+    return is_built_in and record.family == "linear" and record.usual_loss
+
+
+def _describe_network(objective: dict[str, Any], usual: str) -> str:
+    """Describe a neural network from its stored settings: its module, loss and batches."""
+    module = objective.get("module")
+    if not module:
+        network = "a small network"
+    elif isinstance(module, str) and "<" not in module:  # A local class has <locals> in its path.
+        network = f"the network {module.rpartition('.')[2]}"
+    else:
+        network = "a network of your own"
+    text = f"{network} under {_describe_network_loss(objective.get('loss'), usual)}"
+    if count := objective.get("positives_per_batch"):
+        text += f", with {count} positives in each batch"
+    return text
+
+
+def _describe_network_loss(loss: Any, usual: str) -> str:
+    """Describe a network's loss, which may be a weighted sum of several."""
+    if loss is None:
+        return usual
+    is_sum = isinstance(loss, dict) and "_target_" not in loss
+    weights = loss if is_sum else {str(loss): 1}
+    terms = []
+    for name, weight in weights.items():
+        words = _UNPAIRED_LOSSES.get(name, f"the {name} loss {_PAIRS} of each batch")
+        terms.append(words if weight == 1 else f"{weight:g} × {words}")
+    return " plus ".join(terms)
