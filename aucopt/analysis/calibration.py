@@ -11,8 +11,6 @@ from aucopt.records.record import Review
 from aucopt.statistics.calibration import Z, wilson
 from aucopt.statistics.estimate import Estimate
 
-NO_FAULT = "no fault detected"
-
 
 @dataclass(frozen=True)
 class CalibrationCheck:
@@ -24,7 +22,7 @@ class CalibrationCheck:
     bands: pd.DataFrame
 
     @property
-    def verdict(self) -> str:
+    def faults(self) -> list[str]:
         faults = []
         if self.expected > self.observed.high:
             faults.append("too high")
@@ -34,7 +32,11 @@ class CalibrationCheck:
             faults.append("too extreme")
         if self.slope and self.slope.low > 1:
             faults.append("too flat")
-        return " and ".join(faults) or NO_FAULT
+        return faults
+
+    @property
+    def verdict(self) -> str:
+        return " and ".join(self.faults) or "no fault detected"
 
 
 def calibration_of(row: Row) -> CalibrationCheck | None:

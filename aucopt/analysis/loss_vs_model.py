@@ -1,6 +1,7 @@
 """What a loss adds within each kind of model, apart from what the model adds."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,18 @@ from aucopt.statistics.across_datasets import typical_gain
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
 
+class ModelKind(NamedTuple):
+    """A method's model apart from its loss: a family, such as "trees", on a kind of features."""
+
+    family: str
+    features: str | None
+
+
 @dataclass
 class Effect:
     """`label` minus `reference`: a model's gain under the usual loss, or a loss's in its model."""
 
-    model: str
+    model: ModelKind
     label: str
     reference: str
     of_loss: bool
@@ -30,14 +38,10 @@ class Effect:
         return verdict(self.gain, self.adjusted_p)
 
 
-def model_of(method: Method) -> str | None:
+def model_of(method: Method) -> ModelKind | None:
     """None for a model of which nothing is known."""
     family = method.runs[0].record.family
-    if family is None:
-        return None
-    if family == "linear":
-        return f"{method.features} features"
-    return family if method.features == "standard" else f"{family} on {method.features} features"
+    return None if family is None else ModelKind(family, method.features)
 
 
 def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
@@ -60,7 +64,7 @@ def _with_usual_loss(rows: list[Row]) -> Row | None:
     return min((row for row in rows if row.runs[0].record.usual_loss), key=fancy, default=None)
 
 
-def _model_and_care(row: Row) -> tuple[str | None, bool]:
+def _model_and_care(row: Row) -> tuple[ModelKind | None, bool]:
     return model_of(row.method), bool(row.method.settings.get("tune"))
 
 
@@ -82,7 +86,10 @@ def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
     ):
         return []
     plain.sort(
-        key=lambda item: (not item[1].is_baseline, model_of(item[1].method) != "standard features")
+        key=lambda item: (
+            not item[1].is_baseline,
+            model_of(item[1].method) != ("linear", "standard"),
+        )
     )
     found, first = [], plain[0][1]
     for same, reference in plain:
@@ -91,10 +98,12 @@ def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
             [] if model_of(reference.method) == model_of(first.method) else [(reference, usual)]
         )
         for row, other in wanted + [(row, reference) for row in same if row is not reference]:
+            model = model_of(row.method)
+            assert model is not None
             gain = gain_of(comparisons, row.label, other.label)
             found.append(
                 Effect(
-                    str(model_of(row.method)),
+                    model,
                     row.label,
                     other.label,
                     other is reference,

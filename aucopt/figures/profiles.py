@@ -30,7 +30,7 @@ def profile(drawn: Sequence[Drawn], data: Data, title: str = "") -> Figure:
     counted = [one._replace(scored=_with_weight(one.scored)) for one in drawn]
     column = data.pairs.columns["target"]
     if data.kind.is_within:
-        return _spread_over_groups(counted, data.kind.title.removeprefix("group "), title)
+        return _spread_over_groups(counted, data.kind.terms.measure, title)
     if data.kind.target == "ordered":
         return _scores_by_grade(counted, column, data.pairs.order, title)
     return _survival_by_band(counted[-1], column, title)

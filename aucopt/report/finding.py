@@ -13,8 +13,15 @@ from aucopt.analysis.loss_vs_model import Effect, model_of
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
-from aucopt.report.wording import doubts_across, named, one_verdict, unconverged, with_verb
-from aucopt.statistics.estimate import Estimate, qualified
+from aucopt.report.wording import (
+    conclusion,
+    discounted,
+    doubts_across,
+    named,
+    unconverged,
+    with_verb,
+)
+from aucopt.statistics.estimate import Estimate
 
 _LOSS, _MODEL = "Does another loss help on the same model?", "Does another model help?"
 _EXISTING = "Is an existing score better?"
@@ -31,8 +38,9 @@ class Outcome(NamedTuple):
     flaw: str = ""
 
     def reading(self, margin: float) -> str:
-        is_void = self.verdict == "better" and self.flaw
-        return "void" if is_void else one_verdict(self.verdict, self.gain, margin)
+        if discounted(self.verdict, self.flaw) == "doubtful":
+            return "doubtful"
+        return conclusion(self.verdict, self.gain, margin)
 
 
 def _names(
@@ -57,17 +65,17 @@ def _clauses(outcomes: list[Outcome], margin: float, measure: str, says_no: bool
     def whom() -> str:
         return "it" if clauses else outcomes[0].reference + (f" in {measure}" if measure else "")
 
-    for qualifier in ("", slightly):
-        if found := by_verdict["better" + qualifier]:
+    for concluded, qualifier in (("better", ""), ("slightly better", slightly)):
+        if found := by_verdict[concluded]:
             names = _names(found, len(found) <= 3)
             clauses.append(f"{with_verb(names, 'beats', 'beat')} {whom()}{qualifier}")
     unclear = by_verdict["not detectable"]
-    is_tested = len(by_verdict["not tested"]) + len(by_verdict["void"]) < len(outcomes)
-    if says_no and not clauses and is_tested and not by_verdict["void"]:
+    is_tested = len(by_verdict["not tested"]) + len(by_verdict["doubtful"]) < len(outcomes)
+    if says_no and not clauses and is_tested and not by_verdict["doubtful"]:
         clauses.append(f"no method detectably beats {whom()}")
         unclear = [outcome for outcome in unclear if outcome.doubt]
-    for qualifier in ("", slightly):
-        if found := by_verdict["worse" + qualifier]:
+    for concluded, qualifier in (("worse", ""), ("slightly worse", slightly)):
+        if found := by_verdict[concluded]:
             than = "" if clauses else f" than {whom()}"
             clauses.append(f"{with_verb(_names(found), 'is', 'are')} worse{than}{qualifier}")
     if found := by_verdict["equivalent"]:
@@ -80,7 +88,7 @@ def _clauses(outcomes: list[Outcome], margin: float, measure: str, says_no: bool
         clauses.append(
             f"{joined(_names(unclear, with_size=False))} cannot be told apart from {whom()}"
         )
-    if found := by_verdict["void"]:
+    if found := by_verdict["doubtful"]:
         names = _names(found, with_size=False)
         clauses.append(f"{with_verb(names, 'has', 'have')} no verdict against {whom()}")
     if found := by_verdict["not tested"]:
@@ -99,9 +107,9 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
     found = {outcome.reading(margin) for outcome in outcomes}
     if "better" in found:
         return "Yes"
-    if any(verdict.startswith("better") for verdict in found):
+    if "slightly better" in found:
         return "Hardly"
-    if found & {"not tested", "void"}:
+    if found & {"not tested", "doubtful"}:
         return "Unknown"
     return "Not detectably" if "not detectable" in found else "No"
 
@@ -275,7 +283,7 @@ def tally(comparisons: list[Comparison]) -> str:
     clauses = []
     for verdict, side in (("better", "above"), ("worse", "below")):
         counts = Counter(
-            row.label for row in rows if qualified(row.verdict, row.reference_flaw) == verdict
+            row.label for row in rows if discounted(row.verdict, row.reference_flaw) == verdict
         )
         if names := joined([f"{label} (in {n})" for label, n in counts.most_common()], 20):
             clauses.append(f"detectably {side} that of {baseline} for {names}")
@@ -291,7 +299,7 @@ def model_finding(effects: list[Effect], measure: str) -> str:
         (False, "Changing the model alone"),
     ):
         family = [
-            Outcome(c.label, c.reference, qualified(c.verdict, c.reference_flaw), c.gain)
+            Outcome(c.label, c.reference, discounted(c.verdict, c.reference_flaw), c.gain)
             for c in effects
             if c.of_loss == of_loss
         ]

@@ -23,6 +23,7 @@ from aucopt.report.numbers import (
     level_interval,
     p_text,
     signed,
+    with_sign,
 )
 from aucopt.report.sections import probabilities
 from aucopt.report.sections.tables import tested_cells, tested_columns
@@ -195,12 +196,12 @@ def _table(parts: list[Slice], metric: Metric) -> Table:
     def cells(part: Slice) -> list[str | Cell]:
         auc = part.level if part.level and part.level.units is None else None
         is_tested = part.change is not None and part.verdict != "not tested"
-        gain = fixed(part.change.estimate, 3) if part.change and is_tested else NONE
+        gain = with_sign(part.change.estimate, 3) if part.change and is_tested else NONE
         return [
             part.name,
             fixed(auc.estimate, 3) if auc else NONE,
             Cell(
-                gain if gain[0] in "−–" else f"+{gain}",
+                gain,
                 part.verdict,
                 MARKS[part.verdict],
                 _CHANGES.get(part.verdict, part.verdict),

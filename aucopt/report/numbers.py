@@ -19,6 +19,11 @@ def signed(value: float, fine: bool = True) -> str:
     return f"{value:+.{5 if fine and 5e-6 < abs(value) < 5e-5 else 4}f}".replace("-", "−")
 
 
+def with_sign(value: float, digits: int) -> str:
+    """Format a number with a plus or minus sign, thousands separators and fixed decimals."""
+    return NONE if math.isnan(value) else f"{value:+,.{digits}f}".replace("-", "−")
+
+
 def p_text(value: float) -> str:
     return NONE if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 

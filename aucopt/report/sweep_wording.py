@@ -5,8 +5,7 @@ from collections import defaultdict
 
 from aucopt.analysis.setting_curves import Curve, Sweep
 from aucopt.report.numbers import joined, setting_text
-from aucopt.report.wording import named, unconverged, with_verb
-from aucopt.statistics.estimate import qualified
+from aucopt.report.wording import discounted, named, unconverged, with_verb
 
 
 def _settings(values: list[float]) -> str:
@@ -50,7 +49,7 @@ def sweep_finding(sweep: Sweep) -> str:
             if places := [
                 point.setting
                 for point in curve.points
-                if qualified(point.row.verdict, point.row.reference_flaw) == verdict
+                if discounted(point.row.verdict, point.row.reference_flaw) == verdict
             ]:
                 alike[_settings(places)].append(curve.label)
         plural = "beat it" if verdict == "better" else "are worse"

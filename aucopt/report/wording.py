@@ -1,6 +1,7 @@
 """The words and signs in which tables give a verdict. `finding.py` has the sentences."""
 
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.loss_vs_model import ModelKind
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.top_rows import TopOfGroups
 from aucopt.pairs.target import TWO_CLASSES
@@ -51,6 +52,15 @@ def usual_loss(comparisons: list[Comparison]) -> str:
     return losses.pop() if len(losses) == 1 else "the usual loss"
 
 
+def model_words(model: ModelKind) -> str:
+    """Name a kind of model, such as "splines features" or "trees on quantile features"."""
+    if model.family == "linear":
+        return f"{model.features} features"
+    if model.features == "standard":
+        return model.family
+    return f"{model.family} on {model.features} features"
+
+
 def legend(margin: float) -> str:
     return (
         f"▲ better, ▼ worse, {_EQUIVALENT} equivalent within ±{margin:g}, · not "
@@ -65,20 +75,36 @@ def unconverged(*rows: Row | None) -> str:
     return f"{count} of {len(runs)} runs did not converge" if count else ""
 
 
-def one_verdict(verdict: str, gain: Estimate | None, margin: float) -> str:
-    """What the test and the margin say together."""
+def discounted(verdict: str, flaw: str) -> str:
+    """Turn the verdict "better" into "doubtful" if the method that was beaten has a flaw."""
+    return "doubtful" if verdict == "better" and flaw else verdict
+
+
+def conclusion(verdict: str, gain: Estimate | None, margin: float) -> str:
+    """Refine a test's verdict by whether the gain's whole interval lies within the margin.
+
+    Within the margin, the result is "slightly better", "slightly worse" or "equivalent".
+    Otherwise it is the verdict itself.
+    """
     if gain is None or gain.equivalence(margin) != "equivalent":
         return verdict
-    return f"{verdict}, by less than {margin:g}" if verdict in DETECTED else "equivalent"
+    return {"better": "slightly better", "worse": "slightly worse"}.get(verdict, "equivalent")
+
+
+def one_verdict(verdict: str, gain: Estimate | None, margin: float) -> str:
+    """Word what a test and the margin say together, such as "worse, by less than 0.005"."""
+    concluded = conclusion(verdict, gain, margin)
+    if concluded in ("slightly better", "slightly worse"):
+        return f"{verdict}, by less than {margin:g}"
+    return concluded
 
 
 def verdict_cell(
     verdict: str, gain: Estimate | None, margin: float, doubt: str = "", flaw: str = ""
 ) -> Cell:
     """`flaw` is that of the method that it is compared with."""
-    text = qualified(verdict, flaw)
-    if text != verdict:
-        return Cell(named(text, doubt), "doubtful", is_doubted=True)
+    if discounted(verdict, flaw) == "doubtful":
+        return Cell(named(qualified(verdict, flaw), doubt), "doubtful", is_doubted=True)
     return Cell(named(one_verdict(verdict, gain, margin), doubt), verdict, is_doubted=bool(doubt))
 
 
@@ -87,7 +113,8 @@ def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
     if row.difference is None:
         return Cell(NONE, "not tested", "?", "not tested", link)
     words = one_verdict(row.verdict, row.difference, comparison.margin)
-    mark = _EQUIVALENT if words == "equivalent" else MARKS[row.verdict]
+    is_equivalent = conclusion(row.verdict, row.difference, comparison.margin) == "equivalent"
+    mark = _EQUIVALENT if is_equivalent else MARKS[row.verdict]
     if doubt := unconverged(row):
         mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
     if row.verdict == "better" and row.reference_flaw:

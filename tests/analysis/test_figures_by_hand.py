@@ -20,6 +20,7 @@ from aucopt.analysis.setting_curves import sweeps
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.measures.average_precision import AveragePrecision
 from aucopt.records.store import read_record
+from aucopt.report.wording import model_words
 
 TEMPLATE = read_record(Path(__file__).parents[1] / "fixtures/format_1/runs/loans")
 TEMPLATE.config["features"] = {"name": "standard"}
@@ -123,7 +124,9 @@ def test_losses_and_models_are_two_families_of_tests(study):
     models(study)
     (panel,) = compared(study)
     found = {c.label: c for c in loss_and_model_effects([panel])}
-    assert {label: (c.reference, c.model, c.of_loss) for label, c in found.items()} == {
+    assert {
+        label: (c.reference, model_words(c.model), c.of_loss) for label, c in found.items()
+    } == {
         "hinge": ("logistic", "standard features", True),
         "svm": ("logistic", "standard features", True),
         "trees": ("logistic", "trees", False),

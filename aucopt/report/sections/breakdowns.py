@@ -88,7 +88,10 @@ def _class_chart(
     for own in cells:
         if level := own[base.label].level:
             cell = own[(rival or base).label]
-            gain, verdict = cell.difference or Estimate(0.0), qualified(cell.verdict, base.flaw)
+            gain, verdict = (
+                cell.difference or Estimate(0.0),
+                wording.discounted(cell.verdict, base.flaw),
+            )
             lines.append(
                 (
                     mark(cell.segment, palette[base.label], level, "better"),
@@ -140,7 +143,9 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
     ):
         places = defaultdict(list)
         for same in found:
-            if labels := [cell.label for cell in same if qualified(cell.verdict, flaw) == verdict]:
+            if labels := [
+                cell.label for cell in same if wording.discounted(cell.verdict, flaw) == verdict
+            ]:
                 if len(labels) == len(same) - 1 > 2:
                     labels = ["every method"]
                 places[wording.with_verb(labels, one, many)].append(same[0].segment)

@@ -21,8 +21,8 @@ from aucopt.records.run import Run
 from aucopt.report.document import Chart
 from aucopt.report.numbers import joined
 from aucopt.report.palette import Palette
-from aucopt.report.wording import DETECTED
-from aucopt.statistics.estimate import Estimate, qualified
+from aucopt.report.wording import DETECTED, discounted
+from aucopt.statistics.estimate import Estimate
 
 MOST_SERIES, _MOST_ROWS, _MOST_FEATURES = 16, 40, 10
 # More lines or marks than this in one place hide each other.
@@ -66,7 +66,7 @@ def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: f
 def difference_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     rows, remark = leading(comparison, _MOST_ROWS)
     marks = [
-        mark(r.label, palette[r.label], r.difference, qualified(r.verdict, r.reference_flaw))
+        mark(r.label, palette[r.label], r.difference, discounted(r.verdict, r.reference_flaw))
         for r in rows
         if r.difference
     ]

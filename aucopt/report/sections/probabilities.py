@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from aucopt.analysis.calibration import NO_FAULT, CalibrationCheck, calibration_of
+from aucopt.analysis.calibration import CalibrationCheck, calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.frames import row_means
 from aucopt.core.grouping import grouped
@@ -45,7 +45,7 @@ def calibration_cells(check: CalibrationCheck) -> list[str]:
 
 
 def calibration_finding(checks: Mapping[str, CalibrationCheck]) -> str:
-    faulty = [label for label, check in checks.items() if check.verdict != NO_FAULT]
+    faulty = [label for label, check in checks.items() if check.faults]
     if not faulty:
         return "No fault is detected in any method's probabilities, overall or in their slope."
     alike = grouped(faulty, lambda label: checks[label].verdict)

@@ -46,7 +46,9 @@ def tested_cells(gain: Estimate | None, adjusted_p: float, verdict: Cell) -> lis
 def main_table(comparison: Comparison) -> Table:
     metric, part, margin = comparison.metric, comparison.part, comparison.margin
     is_tested = any(row.difference for row in comparison.rows)
-    has_training = part == "test" and any(_trained(row, metric) != NONE for row in comparison.rows)
+    has_training = part == "test" and any(
+        not math.isnan(_trained(row, metric)) for row in comparison.rows
+    )
 
     has_own_interval = part == "test" and comparison.n_splits == 1
     # Then the baseline's row does not give the figure that each difference is from.
@@ -64,7 +66,7 @@ def main_table(comparison: Comparison) -> Table:
                 row.verdict, row.difference, margin, doubt, row.reference_flaw
             )
             found += tested_cells(row.difference, row.adjusted_p, verdict)
-        return [*found, _trained(row, metric)] if has_training else found
+        return [*found, fixed(_trained(row, metric))] if has_training else found
 
     header: list[str | Column] = ["Method", f"{capitalised(part)} {metric.short_title}"]
     if has_own_interval:
@@ -148,12 +150,12 @@ def paper_table(comparisons: list[Comparison]) -> Table:
     return Table(["Method", *(c.panel.label for c in comparisons)], rows, caption)
 
 
-def _trained(row: Row, metric: Metric) -> str:
+def _trained(row: Row, metric: Metric) -> float:
     """An existing score was not trained on these rows."""
     settings = row.method.settings
     if "objective.existing_score" in settings and "objective.made_elsewhere" not in settings:
-        return NONE
-    return fixed(row.mean(metric, "train"))
+        return math.nan
+    return row.mean(metric, "train")
 
 
 def detail_table(comparison: Comparison) -> Table:
@@ -251,7 +253,12 @@ def model_table(effects: list[Effect], comparisons: list[Comparison], of_loss: b
             doubt = wording.doubts_across(comparisons, c.label)
             verdict = wording.verdict_cell(c.verdict, c.gain, margin, doubt, c.reference_flaw)
             rows.append(
-                [c.label, c.model, c.reference, *tested_cells(c.gain, c.adjusted_p, verdict)]
+                [
+                    c.label,
+                    wording.model_words(c.model),
+                    c.reference,
+                    *tested_cells(c.gain, c.adjusted_p, verdict),
+                ]
             )
     usual = wording.usual_loss(comparisons)
     caption = (
