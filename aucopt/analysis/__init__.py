@@ -1,1 +1,1 @@
-"""From records to comparisons, segments and contributions."""
+"""The statistics of a stored study: its runs are grouped, paired and tested, and never fitted."""

@@ -1,4 +1,4 @@
-"""The methods of one panel, summarised and tested against the baseline."""
+"""The methods that ran on one table, each summarised and tested against the baseline."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,19 +8,33 @@ from typing import Any
 import numpy as np
 
 from aucopt.analysis.labels import named_by
-from aucopt.analysis.paired_runs import Match, estimated, matched, mean_of
+from aucopt.analysis.paired_runs import (
+    OURS,
+    THEIRS,
+    Match,
+    estimated,
+    matched,
+    mean_of,
+    p_values_of,
+)
 from aucopt.analysis.results import Method, Panel, Results
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.run import Run
 from aucopt.statistics.estimate import Estimate, holm, verdict
 
+# A method is tested against the variant of the baseline that agrees with it in these settings,
+# of which the first matters most.
+_SETTINGS_TO_MATCH = ("tune", "tuning.metric", "tuning.candidates", "tuning.folds", "objective.l2")
+
 
 @dataclass(eq=False)
 class Row:
-    """A method, and how it fared against its `reference`: the baseline that got the same care.
+    """One method's results on one table, and its test against the baseline.
 
-    Its figures are those of the `matches`, the test sets that it shares with that reference.
+    The baseline may have run in several variants. The `reference` is the variant that was tuned or
+    penalised as this method was. The method's figures are those of the `matches`, the test sets
+    that it shares with its reference.
     """
 
     method: Method
@@ -35,51 +49,65 @@ class Row:
 
     @property
     def label(self) -> str:
+        """Return the method's name, with the settings that tell it from the study's others."""
         return self.method.label
 
     @property
     def runs(self) -> list[Run]:
+        """Return the method's runs on the splits that it shares with the baseline."""
         return [run for ours, _ in self.matches for run in ours]
 
     @property
     def test_sets(self) -> set[str]:
+        """Return the ids of the test sets from which the method's figures come."""
         return {ours[0].record.split.test_id for ours, _ in self.matches}
 
     @property
     def n_paired(self) -> int:
+        """Count the test sets on which both the method and its baseline ran."""
         return sum(bool(theirs) for _, theirs in self.matches)
 
     @property
     def has_test_rows(self) -> bool:
+        """Tell whether the method's splits hold out any rows for testing."""
         return bool(self.runs[0].record.split.n_test)
 
     def values(self, metric: Metric, part: str) -> list[float]:
+        """Return a metric's value in each of the method's runs, on the "train" or "test" rows."""
         return [run.measure(metric, part) for run in self.runs]
 
     def mean(self, metric: Metric, part: str) -> float:
-        return mean_of(self.matches, 0, metric, part)
+        """Average a metric over the method's splits, on the "train" or "test" rows."""
+        return mean_of(self.matches, OURS, metric, part)
 
     def reference_mean(self, part: str) -> float:
-        return mean_of(self.matches, 1, self.metric, part) if self.n_paired else math.nan
+        """Average the baseline's metric over the splits that it shares with this method."""
+        return mean_of(self.matches, THEIRS, self.metric, part) if self.n_paired else math.nan
 
     def spread(self, metric: Metric) -> float:
+        """Return the standard deviation of a test metric over the method's runs.
+
+        It is NaN if all runs are on one test set and give the same value.
+        """
         values = self.values(metric, "test")
-        return (
-            float(np.std(values, ddof=1)) if np.ptp(values) or len(self.matches) > 1 else math.nan
-        )
+        if np.ptp(values) or len(self.matches) > 1:
+            return float(np.std(values, ddof=1))
+        return math.nan
 
     def against(self, other: "Row") -> list[Match]:
+        """Pair this method's runs with another method's, on the splits that both have."""
         return matched(self.method.runs, other.method.runs)
 
     @cached_property
     def level(self) -> Estimate:
-        """Its own test figure, with its interval."""
+        """Return the method's own test metric, with its 95% interval."""
         if not self.has_test_rows:
             return Estimate(math.nan)
         return estimated([(ours, []) for ours, _ in self.matches], self.metric).estimate
 
     @property
     def chance(self) -> float | None:
+        """Return the metric that random scores would get on the test rows, or None if unknown."""
         record = self.runs[0].record
         positives, rows = record.split.positives_test, record.split.n_test
         if positives is None or not rows:
@@ -88,40 +116,50 @@ class Row:
 
     @property
     def runs_backwards(self) -> bool:
-        """Whether it is below chance, and not by luck."""
+        """Tell whether the method's test metric is significantly below that of random scores."""
         chance = self.chance
-        if chance is None or not self.mean(self.metric, "test") < chance:
+        if chance is None:
             return False
-        return self.level.high < chance
+        # The interval is slow to compute, so the mean is looked at first.
+        return self.mean(self.metric, "test") < chance and self.level.high < chance
 
     @property
     def seconds(self) -> float:
+        """Return the median time of one fit of the method, in seconds."""
         return float(np.median([run.record.fit_seconds or 0.0 for run in self.method.runs]))
 
     @property
     def n_converged(self) -> int:
+        """Count the method's runs whose solver reported that it converged."""
         return sum(run.record.converged is True for run in self.method.runs)
 
     @property
     def n_unconverged(self) -> int:
+        """Count the method's runs whose solver reported that it did not converge."""
         return sum(run.record.converged is False for run in self.method.runs)
 
     @property
     def flaw(self) -> str:
-        """Why a gain over it is no gain, in words that follow its name; empty if it is one."""
+        """Say why beating this method would prove nothing, such as "did not converge".
+
+        The text is empty if the method is sound.
+        """
         if self.runs[0].record.is_existing_score and self.runs_backwards:
             return "runs backwards"
         return "did not converge" if self.n_unconverged else ""
 
     @property
     def reference_flaw(self) -> str:
+        """Say what is wrong with the baseline that this method is tested against, if anything."""
         return self.reference.flaw if self.reference else ""
 
     @property
     def verdict(self) -> str:
+        """Return the result of the method's test against the baseline, such as "better"."""
         return "baseline" if self.is_baseline else verdict(self.difference, self.adjusted_p)
 
     def equivalence(self, margin: float) -> str:
+        """Say whether the method's difference from the baseline is surely within a margin."""
         if self.is_baseline:
             return "baseline"
         return self.difference.equivalence(margin) if self.difference else "not tested"
@@ -129,137 +167,184 @@ class Row:
 
 @dataclass(eq=False)
 class Comparison:
-    """`rows` are ranked, best first. `also` are the same runs under further metrics."""
+    """All methods on one table and split, ranked best first and tested against the baseline."""
 
     panel: Panel
     rows: list[Row]
     baseline: Row | None
+    # The name of the baseline that was asked for, whether or not it ran.
     wanted_baseline: str
     metric: Metric
+    # A difference smaller than this is too small to matter.
     margin: float
+    # `segments.py` keeps its results here, since several parts of a report ask for them.
     breakdowns: dict[str, list[Any]] = field(default_factory=dict)
+    # The same runs, compared under each further metric.
     also: list["Comparison"] = field(default_factory=list)
 
     @property
     def part(self) -> str:
+        """Return which rows judge the methods: "test", or "train" if none are held out."""
         return "test" if self.panel.first.split.n_test else "train"
 
     @property
     def is_even(self) -> bool:
+        """Tell whether all methods' figures come from the same test sets."""
         return all(row.test_sets == self.rows[0].test_sets for row in self.rows)
 
     @property
     def n_splits(self) -> int:
-        return len(set().union(*(row.test_sets for row in self.rows)))
+        """Count the distinct test sets among all the methods."""
+        return len({test_set for row in self.rows for test_set in row.test_sets})
 
     @property
     def n_tests(self) -> int:
+        """Count the tests against the baseline that Holm's adjustment covers, as at least 1."""
         return max(sum(not math.isnan(row.adjusted_p) for row in self.rows), 1)
 
     @property
     def baseline_flaw(self) -> str:
+        """Say what is wrong with the baseline, such as "did not converge", if anything."""
         return self.baseline.flaw if self.baseline else ""
 
     def row(self, label: str) -> Row | None:
+        """Return the results of the method with a given label, or None if it did not run here."""
         return next((row for row in self.rows if row.label == label), None)
 
 
 def wanted_baseline(panel: Panel, results: Results) -> str:
-    """The default, logistic, stands for the usual model of the panel's kind of target."""
+    """Return the name of the method that should be a table's baseline.
+
+    If the default, logistic, did not run, it stands for the usual model of the table's kind of
+    target, such as Cox regression for censored times.
+    """
     name = results.judging.baseline
-    is_default = name == TWO_CLASSES.terms.baseline and all(m.name != name for m in panel.methods)
-    return panel.kind.terms.baseline if is_default else name
+    has_run = any(method.name == name for method in panel.methods)
+    if name == TWO_CLASSES.terms.baseline and not has_run:
+        return panel.kind.terms.baseline
+    return name
 
 
 def baseline_name(comparisons: list[Comparison]) -> str:
+    """Name a study's baseline in words, such as "logistic or cox" if its tables differ in that."""
     return " or ".join(dict.fromkeys(comparison.wanted_baseline for comparison in comparisons))
 
 
-def _baselines(panel: Panel, results: Results) -> list[Method]:
-    """The variants that the name stands for: the latest and plainest first, and never the best."""
-    name, wanted = wanted_baseline(panel, results), results.judging.baseline_definition
+def _methods_named(name: str, panel: Panel) -> list[Method]:
+    """Return the methods on a table that a baseline's name refers to."""
     methods = panel.methods
-    named = [m for m in methods if name in (m.label, m.name)]
-    named = named or [m for m in methods if name.casefold() == m.name.casefold()]
-    if not named and name != panel.kind.terms.baseline:
-        labels = named_by(name, {m.label: m.name for m in methods})
-        named = [m for m in methods if m.label in labels and len(labels) == 1]
+    if exact := [method for method in methods if name in (method.label, method.name)]:
+        return exact
+    if any_case := [method for method in methods if name.casefold() == method.name.casefold()]:
+        return any_case
+    # A missing default must not be mistaken for a longer name, such as pairwise_logistic.
+    if name == panel.kind.terms.baseline:
+        return []
+    labels = named_by(name, {method.label: method.name for method in methods})
+    return [method for method in methods if method.label in labels] if len(labels) == 1 else []
+
+
+def _baseline_variants(panel: Panel, results: Results) -> list[Method]:
+    """Return the variants of the baseline that ran on a table, with the main variant first.
+
+    The main variant is the latest and plainest. Picking the best would bias the tests.
+    """
+    name = wanted_baseline(panel, results)
 
     def departures(method: Method) -> tuple[bool, ...]:
-        get = method.settings.get
+        settings = method.settings
         return (
             method.label != name,
-            method.definition != wanted,
-            get("features.name") != "standard",
-            bool(get("tune")),
-            get("tuning.metric", results.metric.key) != results.metric.key,
+            method.definition != results.judging.baseline_definition,
+            settings.get("features.name") != "standard",
+            bool(settings.get("tune")),
+            settings.get("tuning.metric", results.metric.key) != results.metric.key,
         )
 
-    return sorted(named, key=departures)
+    return sorted(_methods_named(name, panel), key=departures)
 
 
 def baseline_among(panel: Panel, results: Results) -> Method | None:
-    return next(iter(_baselines(panel, results)), None)
+    """Return the method that is a table's baseline, or None if it did not run there."""
+    variants = _baseline_variants(panel, results)
+    return variants[0] if variants else None
 
 
-def _reference_for(method: Method, baselines: list[Method]) -> Method:
-    """The variant that was tuned as it was, or has its penalty. Variants meet the first."""
-    if method in baselines:
-        return baselines[0]
+def _choose_reference(method: Method, variants: list[Method]) -> Method:
+    """Choose the variant of the baseline that was tuned or penalised most like a method."""
+    if method in variants:  # The baseline's other variants are tested against the main one.
+        return variants[0]
 
-    def differs(other: Method) -> list[bool]:
-        keys = ("tune", "tuning.metric", "tuning.candidates", "tuning.folds", "objective.l2")
+    def mismatches(variant: Method) -> list[bool]:
         return [
-            key in method.settings and other.settings.get(key) != method.settings[key]
-            for key in keys
+            key in method.settings and variant.settings.get(key) != method.settings[key]
+            for key in _SETTINGS_TO_MATCH
         ]
 
-    return min(baselines, key=differs)
+    return min(variants, key=mismatches)
 
 
 def _test_against(row: Row, reference: Row) -> None:
-    if matches := row.against(reference):
-        row.matches, row.reference = matches, reference
-        row.train_difference = row.mean(row.metric, "train") - row.reference_mean("train")
-        if row.has_test_rows:
-            row.test_name, row.difference = estimated(matches, row.metric)
+    """Narrow a row to the splits that it shares with a reference, and fill in its differences."""
+    matches = row.against(reference)
+    if not matches:
+        return
+    row.matches = matches
+    row.reference = reference
+    row.train_difference = row.mean(row.metric, "train") - row.reference_mean("train")
+    if row.has_test_rows:
+        row.test_name, row.difference = estimated(matches, row.metric)
+
+
+def _narrow_to_paired_runs(baseline: Row, others: list[Row]) -> None:
+    """Leave out the baseline's runs on splits that no other method has, if any is shared."""
+    paired = {run for row in others for _, theirs in row.matches for run in theirs}
+    shared = [run for run in baseline.runs if run in paired]
+    if shared:
+        baseline.matches = matched(shared, None)
 
 
 def compare_panel(panel: Panel, results: Results, metric: Metric | None = None) -> Comparison:
-    judging, metric = results.judging, metric or results.metric
+    """Test each method on one table against the baseline, and rank the methods."""
+    metric = metric or results.metric
     row_of = {method: Row(method, metric, matched(method.runs, None)) for method in panel.methods}
-    rows, baselines = list(row_of.values()), _baselines(panel, results)
-    baseline = row_of[baselines[0]] if baselines else None
-    wanted = wanted_baseline(panel, results)
-    comparison = Comparison(panel, rows, baseline, wanted, metric, judging.margin)
+    variants = _baseline_variants(panel, results)
+    baseline = row_of[variants[0]] if variants else None
+    rows = list(row_of.values())
     others = [row for row in rows if row is not baseline]
     if baseline:
         baseline.is_baseline = True
         for row in others:
-            _test_against(row, row_of[_reference_for(row.method, baselines)])
-        met = {run for row in others for _, theirs in row.matches for run in theirs}
-        if shared := [run for run in baseline.runs if run in met]:
-            baseline.matches = matched(shared, None)
-        _adjust(others)
-    if all(row.difference and row.reference is baseline for row in others) and baseline:
+            _test_against(row, row_of[_choose_reference(row.method, variants)])
+        _narrow_to_paired_runs(baseline, others)
+        _adjust_p_values(others)
+
+    wanted = wanted_baseline(panel, results)
+    comparison = Comparison(panel, rows, baseline, wanted, metric, results.judging.margin)
+    if baseline and all(row.difference and row.reference is baseline for row in others):
         # Unlike means, paired differences stay fair when methods ran on different splits.
-        rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)
+        comparison.rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)
     else:
-        rows.sort(key=lambda row: -row.mean(metric, comparison.part))
+        comparison.rows.sort(key=lambda row: -row.mean(metric, comparison.part))
     return comparison
 
 
 def compare_all(results: Results) -> list[Comparison]:
-    """Holm's adjustment covers a panel's further metrics together, and its own metric apart."""
+    """Compare the methods on each table of a study, under its main metric and any further ones.
+
+    On each table, Holm's adjustment covers the main metric's tests, and separately all the tests
+    of the further metrics.
+    """
     comparisons = [compare_panel(panel, results) for panel in results.panels]
-    for each in comparisons:
-        metrics = results.further_metrics(each.panel.kind)
-        each.also = [compare_panel(each.panel, results, metric) for metric in metrics]
-        _adjust([row for further in each.also for row in further.rows])
+    for comparison in comparisons:
+        metrics = results.further_metrics(comparison.panel.kind)
+        comparison.also = [compare_panel(comparison.panel, results, metric) for metric in metrics]
+        _adjust_p_values([row for further in comparison.also for row in further.rows])
     return comparisons
 
 
-def _adjust(rows: list[Row]) -> None:
-    raw = np.array([row.difference.p_value if row.difference else np.nan for row in rows])
-    for row, adjusted in zip(rows, holm(raw), strict=True):
-        row.adjusted_p = float(adjusted)
+def _adjust_p_values(rows: list[Row]) -> None:
+    """Set each row's adjusted p-value, by Holm's method over all the rows."""
+    adjusted = holm(p_values_of(row.difference for row in rows))
+    for row, p_value in zip(rows, adjusted, strict=True):
+        row.adjusted_p = float(p_value)

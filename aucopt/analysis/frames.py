@@ -22,48 +22,97 @@ from aucopt.records.scores import scores_table
 from aucopt.statistics.estimate import Estimate, qualified
 
 SUMMARY_COLUMNS = (
-    "dataset", "objective", "runs", "splits", "train_auc", "test_auc", "test_auc_sd", "baseline",
-    "paired_splits", "train_difference", "difference", "low", "high", "p_value", "p_holm", "test",
-    "verdict", *METRICS, "fit_seconds", "converged_runs", "equivalence", "margin", "metric",
-    "max_fpr", "train_metric", "test_metric", "test_metric_sd", "train_positives", "tuned_runs",
-    "runs_at_grid_edge", "stability", "brier", "pairs", "test_low", "test_high", "baseline_metric",
+    "dataset",
+    "objective",
+    "runs",
+    "splits",
+    "train_auc",
+    "test_auc",
+    "test_auc_sd",
+    "baseline",
+    "paired_splits",
+    "train_difference",
+    "difference",
+    "low",
+    "high",
+    "p_value",
+    "p_holm",
+    "test",
+    "verdict",
+    *METRICS,
+    "fit_seconds",
+    "converged_runs",
+    "equivalence",
+    "margin",
+    "metric",
+    "max_fpr",
+    "train_metric",
+    "test_metric",
+    "test_metric_sd",
+    "train_positives",
+    "tuned_runs",
+    "runs_at_grid_edge",
+    "stability",
+    "brier",
+    "pairs",
+    "test_low",
+    "test_high",
+    "baseline_metric",
     "findable",
-)  # fmt: skip
-_NOTHING = Estimate(math.nan)
+)
+_NO_ESTIMATE = Estimate(math.nan)
 
 
 def shown_partial_auc(metric: Metric) -> PartialAuc:
-    """The partial AUC of tables and frames: the study's own if it is judged by one."""
+    """Return the partial AUC to tabulate: the study's metric if that is one, or the default."""
     return metric if isinstance(metric, PartialAuc) else SUMMARISED["partial_auc"]
 
 
-def _mean(values: list[Any]) -> float:
+def _mean_or_nan(values: list[Any]) -> float:
     return math.nan if None in values else float(np.mean(values))
 
 
-def _run_facts(run: Run, metric: Metric, part: str) -> dict[str, Any]:
+def _estimate_and_interval(estimate: Estimate | None) -> tuple[float, float, float]:
+    estimate = estimate or _NO_ESTIMATE
+    return estimate.estimate, estimate.low, estimate.high
+
+
+def _run_figures(run: Run, metric: Metric, part: str) -> dict[str, Any]:
+    """Collect the metrics of one run, by the names of their columns."""
     record = run.record
-    own = {"partial_auc": run.measure(metric, part)} if isinstance(metric, PartialAuc) else {}
-    return {
-        **{f"{p}_auc": run.measure(AUC, p) for p in ("train", "test")},
-        **{f"{p}_metric": run.measure(metric, p) for p in ("train", "test")},
-        **{name: record.metrics.get(name, math.nan) for name in METRICS} | own,
-        "train_positives": record.split.positives_train,
-        "stability": record.stability,
-        "brier": record.review and record.review.brier,
+    figures: dict[str, Any] = {
+        "train_auc": run.measure(AUC, "train"),
+        "test_auc": run.measure(AUC, "test"),
+        "train_metric": run.measure(metric, "train"),
+        "test_metric": run.measure(metric, "test"),
     }
+    for name in METRICS:
+        figures[name] = record.metrics.get(name, math.nan)
+    if isinstance(metric, PartialAuc):
+        figures["partial_auc"] = run.measure(metric, part)
+    figures["train_positives"] = record.split.positives_train
+    figures["stability"] = record.stability
+    figures["brier"] = record.review.brier if record.review else None
+    return figures
 
 
 def row_means(row: Row, comparison: Comparison) -> dict[str, float]:
-    facts = [
-        [_run_facts(run, comparison.metric, comparison.part) for run in ours]
+    """Average every stored metric over a method's runs, so that each test set counts once."""
+    by_test_set = [
+        [_run_figures(run, comparison.metric, comparison.part) for run in ours]
         for ours, _ in row.matches
     ]
-    return {name: _mean([_mean([f[name] for f in same]) for same in facts]) for name in facts[0][0]}
+    means = {}
+    for name in by_test_set[0][0]:
+        over_seeds = [_mean_or_nan([figures[name] for figures in runs]) for runs in by_test_set]
+        means[name] = _mean_or_nan(over_seeds)
+    return means
 
 
-def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
-    found, metric = row.difference or _NOTHING, comparison.metric
+def _summarise(row: Row, comparison: Comparison) -> dict[str, Any]:
+    """Return one method's line of ``summary.csv``."""
+    metric = comparison.metric
+    difference = row.difference or _NO_ESTIMATE
     reference = row.reference or comparison.baseline
     tunings = [run.record.tuning for run in row.method.runs if run.record.tuning]
     return {
@@ -76,15 +125,15 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
         "test_metric_sd": row.spread(metric),
         "test_low": row.level.low,
         "test_high": row.level.high,
-        "baseline": reference and reference.label,
+        "baseline": reference.label if reference else None,
         "baseline_metric": row.reference_mean(comparison.part),
-        "findable": found.findable(comparison.n_tests),
+        "findable": difference.findable(comparison.n_tests),
         "paired_splits": row.n_paired,
         "train_difference": row.train_difference,
-        "difference": found.estimate,
-        "low": found.low,
-        "high": found.high,
-        "p_value": found.p_value,
+        "difference": difference.estimate,
+        "low": difference.low,
+        "high": difference.high,
+        "p_value": difference.p_value,
         "p_holm": row.adjusted_p,
         "test": row.test_name or None,
         "verdict": qualified(row.verdict, row.reference_flaw),
@@ -100,136 +149,146 @@ def _summary(row: Row, comparison: Comparison) -> dict[str, Any]:
     }
 
 
+def _further_test_means(label: str, comparison: Comparison) -> dict[str, float]:
+    """Return a method's mean test value of each further metric, by the name of its column."""
+    means = {}
+    for further in comparison.also:
+        metric, row = further.metric, further.row(label)
+        means[f"test_{metric.key or metric.name}"] = row.mean(metric, "test") if row else math.nan
+    return means
+
+
 def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
-    rows = [_summary(row, comparison) for comparison in comparisons for row in comparison.rows]
-    further = [
-        {f"test_{m.metric.key or m.metric.name}": _level(m, row.label) for m in comparison.also}
-        for comparison in comparisons
-        for row in comparison.rows
-    ]
-    more = pd.DataFrame(further).drop(columns="test_auc", errors="ignore")
-    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS).join(more)
-
-
-def _level(comparison: Comparison, label: str) -> float:
-    row = comparison.row(label)
-    return row.mean(comparison.metric, "test") if row else math.nan
+    """Tabulate each method's figures and test on each dataset, as in ``summary.csv``."""
+    lines, further = [], []
+    for comparison in comparisons:
+        for row in comparison.rows:
+            lines.append(_summarise(row, comparison))
+            further.append(_further_test_means(row.label, comparison))
+    further_columns = pd.DataFrame(further).drop(columns="test_auc", errors="ignore")
+    return pd.DataFrame(lines, columns=SUMMARY_COLUMNS).join(further_columns)
 
 
 def measures_frame(comparisons: list[Comparison]) -> pd.DataFrame:
-    columns = "dataset objective metric test_metric test_low test_high baseline difference low high"
-    columns += " p_value p_holm test verdict"
-    rows = [
-        _summary(row, each) | {"metric": each.metric.title}
-        for comparison in comparisons
-        for each in (comparison, *comparison.also)
-        for row in each.rows
-    ]
-    return pd.DataFrame(rows, columns=columns.split())
+    """Tabulate each method's test under each of the study's metrics, as in ``measures.csv``."""
+    columns = ["dataset", "objective", "metric", "test_metric", "test_low", "test_high"]
+    columns += ["baseline", "difference", "low", "high", "p_value", "p_holm", "test", "verdict"]
+    lines = []
+    for main in comparisons:
+        for comparison in (main, *main.also):
+            for row in comparison.rows:
+                lines.append(_summarise(row, comparison) | {"metric": comparison.metric.title})
+    return pd.DataFrame(lines, columns=columns)
 
 
 def runs_frame(results: Results) -> pd.DataFrame:
-    named = [(m.label, p.label, run) for p in results.panels for m in p.methods for run in m.runs]
-    rows = []
-    for method, panel, run in named + results.failures:
-        record = run.record
-        row = {"dataset": panel, "objective": method, "seed": record.seed, "fold": record.fold}
-        row["status"] = record.status
-        if record.ok:
-            row |= _run_facts(run, results.metric, "test" if record.split.n_test else "train")
-            row |= {"n_train": record.split.n_train, "n_test": record.split.n_test}
-        rows.append(
-            row
-            | {
-                "fit_seconds": record.fit_seconds,
-                "converged": record.converged,
-                "chosen": record.tuning and record.tuning.chosen,
-                "at_grid_edge": bool(record.tuning and record.tuning.at_edge),
-                "warnings": record.warnings,
-                "error": record.error,
-                "id": record.id,
-                "folder": run.folder and str(run.folder),
-            }
-        )
-    return pd.DataFrame(rows)
+    """Tabulate every run of a study, with the failed runs last."""
+    lines = []
+    for panel in results.panels:
+        for method in panel.methods:
+            lines += [_run_line(run, method.label, panel.label, results) for run in method.runs]
+    for failure in results.failures:
+        lines.append(_run_line(failure.run, failure.method, failure.panel, results))
+    return pd.DataFrame(lines)
 
 
-def _ends(found: Estimate | None) -> tuple[float, float, float]:
-    found = found or _NOTHING
-    return found.estimate, found.low, found.high
+def _run_line(run: Run, method: str, dataset: str, results: Results) -> dict[str, Any]:
+    record = run.record
+    line = {
+        "dataset": dataset,
+        "objective": method,
+        "seed": record.seed,
+        "fold": record.fold,
+        "status": record.status,
+    }
+    if record.ok:
+        line |= _run_figures(run, results.metric, "test" if record.split.n_test else "train")
+        line |= {"n_train": record.split.n_train, "n_test": record.split.n_test}
+    return line | {
+        "fit_seconds": record.fit_seconds,
+        "converged": record.converged,
+        "chosen": record.tuning.chosen if record.tuning else None,
+        "at_grid_edge": bool(record.tuning and record.tuning.at_edge),
+        "warnings": record.warnings,
+        "error": record.error,
+        "id": record.id,
+        "folder": str(run.folder) if run.folder else None,
+    }
 
 
 def segments_frame(comparisons: list[Comparison], kinds: tuple[str, ...] = KINDS) -> pd.DataFrame:
-    columns = "dataset by segment objective rows positives test_metric test_low test_high"
-    columns += " difference low high p_holm verdict"
-    rows = [
-        [
-            comparison.panel.label, kind, cell.segment, cell.label, cell.rows, cell.positives,
-            *_ends(cell.level), *_ends(cell.difference), cell.adjusted_p,
-            qualified(cell.verdict, comparison.baseline_flaw),
-        ]
-        for comparison in comparisons
-        for kind in kinds
-        for cell in breakdown(comparison, kind)
-    ]  # fmt: skip
-    return pd.DataFrame(rows, columns=columns.split())
+    """Tabulate each method's test in each segment and period, as in ``segments.csv``."""
+    columns = ["dataset", "by", "segment", "objective", "rows", "positives"]
+    columns += ["test_metric", "test_low", "test_high", "difference", "low", "high"]
+    columns += ["p_holm", "verdict"]
+    lines = []
+    for comparison in comparisons:
+        for kind in kinds:
+            for cell in breakdown(comparison, kind):
+                names = [comparison.panel.label, kind, cell.segment, cell.label]
+                level = _estimate_and_interval(cell.level)
+                difference = _estimate_and_interval(cell.difference)
+                test = [cell.adjusted_p, qualified(cell.verdict, comparison.baseline_flaw)]
+                lines.append([*names, cell.rows, cell.positives, *level, *difference, *test])
+    return pd.DataFrame(lines, columns=columns)
 
 
 def classes_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    """Tabulate each method's test for each of many classes or labels, as in ``classes.csv``."""
     frame = segments_frame(comparisons, (CLASS,))
     return frame.drop(columns="by").rename(columns={"segment": "output"})
 
 
 def across_frame(ranking: Ranking, comparisons: list[Comparison]) -> pd.DataFrame:
-    margin, flaw = comparisons[0].margin, baseline_flaw(comparisons)
-    rows = []
+    """Tabulate each method's mean rank, and its typical gain over the baseline, across datasets."""
+    margin = comparisons[0].margin
+    flaw = baseline_flaw(comparisons)
+    lines = []
     for index, (label, gain) in enumerate(zip(ranking.labels, ranking.gains, strict=True)):
-        found = gain or _NOTHING
-        rows.append(
+        difference = gain or _NO_ESTIMATE
+        equivalence = "baseline" if index == ranking.baseline else difference.equivalence(margin)
+        lines.append(
             {
                 "objective": label,
                 "datasets": len(ranking.figures),
                 "mean_rank": ranking.mean_ranks[index],
                 "test_metric": ranking.figures[:, index].mean(),
                 "ahead_on": ranking.ahead(index) if gain else math.nan,
-                "difference": found.estimate,
-                "low": found.low,
-                "high": found.high,
-                "p_value": found.p_value,
+                "difference": difference.estimate,
+                "low": difference.low,
+                "high": difference.high,
+                "p_value": difference.p_value,
                 "p_holm": ranking.adjusted_p[index],
                 "verdict": qualified(ranking.verdict(index), flaw),
-                "equivalence": "baseline"
-                if index == ranking.baseline
-                else found.equivalence(margin),
+                "equivalence": equivalence,
             }
         )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(lines)
 
 
 def calibration_frame(comparisons: list[Comparison]) -> pd.DataFrame:
-    columns = "dataset objective expected observed low high slope slope_low slope_high verdict"
-    rows = [
-        [
-            c.panel.label,
-            row.label,
-            check.expected,
-            *_ends(check.observed),
-            *_ends(check.slope),
-            check.verdict,
-        ]
-        for c in comparisons
-        for row in c.rows
-        if (check := calibration_of(row))
-    ]
-    return pd.DataFrame(rows, columns=columns.split())
+    """Tabulate each method's expected and observed rate of positives, and its calibration slope."""
+    columns = ["dataset", "objective", "expected", "observed", "low", "high"]
+    columns += ["slope", "slope_low", "slope_high", "verdict"]
+    lines = []
+    for comparison in comparisons:
+        for row in comparison.rows:
+            if check := calibration_of(row):
+                names = [comparison.panel.label, row.label]
+                observed = _estimate_and_interval(check.observed)
+                slope = _estimate_and_interval(check.slope)
+                lines.append([*names, check.expected, *observed, *slope, check.verdict])
+    return pd.DataFrame(lines, columns=columns)
 
 
 def scores_frame(run: Run, comparison: Comparison, row: Row, part: str | None) -> pd.DataFrame:
-    frame, record = scores_table(run.scores()).to_pandas(), run.record
+    """Tabulate the score that one run gave to each row of the "train" or "test" part, or both."""
+    record = run.record
+    frame = scores_table(run.scores()).to_pandas()
     if record.data.outputs:
-        frame = _long(frame, record.data.outputs)
-    for kind, about in record.data.segments.items():
-        frame[kind] = pd.Categorical.from_codes(frame[kind], about.levels)
+        frame = _to_long_form(frame, record.data.outputs)
+    for kind, segments in record.data.segments.items():
+        frame[kind] = pd.Categorical.from_codes(frame[kind], segments.levels)
     names = {
         "dataset": comparison.panel.label,
         "objective": row.label,
@@ -240,16 +299,17 @@ def scores_frame(run: Run, comparison: Comparison, row: Row, part: str | None) -
     return frame if part is None else frame[frame["part"] == part]
 
 
-def _long(wide: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """A line for each row and class or label, whose `label` is 1, 0 or NaN."""
-    scores, count = wide.filter(regex=r"^score_\d"), len(names)
-    if "label" in wide:
-        marks = 1.0 * (wide[["label"]].to_numpy() == np.arange(count))
+def _to_long_form(wide: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Reshape scores from a column for each class or label to a line for each row and class."""
+    count = len(names)
+    scores = wide.filter(regex=r"^score_\d")
+    if "label" in wide:  # Many classes are stored as one column of codes.
+        labels = 1.0 * (wide[["label"]].to_numpy() == np.arange(count))
     else:
-        marks = wide.filter(regex=r"^label_\d").replace(MISSING, np.nan).to_numpy(float)
-    facts = wide.drop(columns=wide.filter(regex="^(label|score)").columns)
-    long = facts.take(np.arange(len(wide)).repeat(count)).reset_index(drop=True)
+        labels = wide.filter(regex=r"^label_\d").replace(MISSING, np.nan).to_numpy(float)
+    other_columns = wide.drop(columns=wide.filter(regex="^(label|score)").columns)
+    long = other_columns.take(np.arange(len(wide)).repeat(count)).reset_index(drop=True)
     long.insert(2, "output", pd.Categorical.from_codes(np.tile(range(count), len(wide)), names))
-    long.insert(3, "label", marks.ravel())
+    long.insert(3, "label", labels.ravel())
     long.insert(4, "score", scores.to_numpy().ravel())
     return long

@@ -1,4 +1,8 @@
-"""What a loss adds within each kind of model, apart from what the model adds."""
+"""Separating the effect of a method's loss from the effect of its model.
+
+Methods are grouped by their model. Within a group, each loss is tested against the usual loss,
+such as log loss. Between groups, the methods with the usual loss are tested against each other.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +11,7 @@ import numpy as np
 
 from aucopt.analysis.across_datasets import baseline_flaw, families, figures_by_table
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.paired_runs import estimated
+from aucopt.analysis.paired_runs import estimated, p_values_of
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import grouped
 from aucopt.statistics.across_datasets import typical_gain
@@ -21,9 +25,16 @@ class ModelKind(NamedTuple):
     features: str | None
 
 
+_PLAIN_LINEAR = ModelKind("linear", "standard")
+
+
 @dataclass
 class Effect:
-    """`label` minus `reference`: a model's gain under the usual loss, or a loss's in its model."""
+    """The gain from changing only a method's loss, or only its model.
+
+    The `gain` is the metric of the method `label` minus that of the method `reference`. If
+    `of_loss`, the two have the same model. Otherwise both have the usual loss.
+    """
 
     model: ModelKind
     label: str
@@ -35,85 +46,115 @@ class Effect:
 
     @property
     def verdict(self) -> str:
+        """Return the result of testing the gain, such as "better" or "not detectable"."""
         return verdict(self.gain, self.adjusted_p)
 
 
+class _SameModel(NamedTuple):
+    """Methods with the same model, all tuned or all untuned. `usual` has the usual loss."""
+
+    model: ModelKind
+    rows: list[Row]
+    usual: Row
+
+
 def model_of(method: Method) -> ModelKind | None:
-    """None for a model of which nothing is known."""
+    """Return a method's family of model and its features, or None if the family is unknown."""
     family = method.runs[0].record.family
     return None if family is None else ModelKind(family, method.features)
 
 
-def gain_of(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
-    """Within a single panel by its own test, and otherwise across the tables."""
-    if len(comparisons) > 1:
-        figures = figures_by_table(comparisons, [label, reference], "test")
-        return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
-    ours, theirs = (comparisons[0].row(name) for name in (label, reference))
-    if ours and ours.reference is theirs:
-        return ours.difference
-    matches = ours.against(theirs) if ours and theirs else []
-    return estimated(matches, comparisons[0].metric).estimate if matches else None
+def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
+    """Test what each loss adds with the model held fixed, and what each model adds.
+
+    The list is empty unless some model besides the baseline's ran under both the usual loss and
+    another. Holm's adjustment covers the effects of losses, and separately those of models.
+    """
+    comparisons = [comparison for comparison in comparisons if comparison.part == "test"]
+    if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
+        return []
+    rows = [
+        row
+        for row in comparisons[0].rows
+        if all(comparison.row(row.label) for comparison in comparisons)
+    ]
+    rows.sort(key=lambda row: (not row.is_baseline, row.label))
+    groups = _group_by_model(rows)
+    varies_loss_of_another_model = any(
+        len(group.rows) > 1 and not _serves_as_baseline(group.usual, rows) for group in groups
+    )
+    if len(groups) < 2 or not varies_loss_of_another_model:
+        return []
+
+    groups.sort(key=lambda group: (not group.usual.is_baseline, group.model != _PLAIN_LINEAR))
+    effects = []
+    for group in groups:
+        effects += _effects_in_group(group, groups[0], comparisons)
+    for of_loss in (False, True):
+        family = [effect for effect in effects if effect.of_loss == of_loss]
+        adjusted = holm(p_values_of(effect.gain for effect in family))
+        for effect, p_value in zip(family, adjusted, strict=True):
+            effect.adjusted_p = float(p_value)
+    return effects
 
 
-def _with_usual_loss(rows: list[Row]) -> Row | None:
-    def fancy(row: Row) -> tuple[bool, bool, int]:
-        weighted = row.method.settings.get("objective.class_weight") is not None
-        return not row.is_baseline, weighted, len(row.label)
+def _group_by_model(rows: list[Row]) -> list[_SameModel]:
+    """Group methods by model and tuning, keeping the groups in which the usual loss ran."""
+    groups = []
+    for same in grouped(rows, _model_and_tuning):
+        model = model_of(same[0].method)
+        with_usual_loss = [row for row in same if row.runs[0].record.usual_loss]
+        if model and with_usual_loss:
+            groups.append(_SameModel(model, same, min(with_usual_loss, key=_plainest_first)))
+    return groups
 
-    return min((row for row in rows if row.runs[0].record.usual_loss), key=fancy, default=None)
 
-
-def _model_and_care(row: Row) -> tuple[ModelKind | None, bool]:
+def _model_and_tuning(row: Row) -> tuple[ModelKind | None, bool]:
     return model_of(row.method), bool(row.method.settings.get("tune"))
 
 
-def _is_a_baseline(row: Row, rows: list[Row]) -> bool:
+def _plainest_first(row: Row) -> tuple[bool, bool, int]:
+    """Return a sort key that prefers the baseline, then no class weights, then a short label."""
+    has_class_weights = row.method.settings.get("objective.class_weight") is not None
+    return not row.is_baseline, has_class_weights, len(row.label)
+
+
+def _serves_as_baseline(row: Row, rows: list[Row]) -> bool:
     return row.is_baseline or any(other.reference is row for other in rows)
 
 
-def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
-    """Empty unless a model other than the baseline's ran under the usual loss and another."""
-    comparisons = [c for c in comparisons if c.part == "test"]
-    if not comparisons or (len(comparisons) > 1 and len(families(comparisons)) < 2):
-        return []
-    rows = [r for r in comparisons[0].rows if all(c.row(r.label) for c in comparisons)]
-    rows.sort(key=lambda row: (not row.is_baseline, row.label))
-    kinds = grouped([r for r in rows if model_of(r.method)], _model_and_care)
-    plain = [(same, reference) for same in kinds if (reference := _with_usual_loss(same))]
-    if len(plain) < 2 or not any(
-        len(same) > 1 for same, usual in plain if not _is_a_baseline(usual, rows)
-    ):
-        return []
-    plain.sort(
-        key=lambda item: (
-            not item[1].is_baseline,
-            model_of(item[1].method) != ("linear", "standard"),
+def _effects_in_group(
+    group: _SameModel, first: _SameModel, comparisons: list[Comparison]
+) -> list[Effect]:
+    """Test a group's model against the first group's, and its losses against its usual loss."""
+    pairs = []
+    if group.model != first.model:
+        reference = first.usual
+        if first.usual.is_baseline and group.usual.reference:
+            reference = group.usual.reference  # This variant of the baseline was tuned alike.
+        pairs.append((group.usual, reference))
+    pairs += [(row, group.usual) for row in group.rows if row is not group.usual]
+    return [
+        Effect(
+            group.model,
+            row.label,
+            reference.label,
+            of_loss=reference is group.usual,
+            gain=_estimate_gain(comparisons, row.label, reference.label),
+            reference_flaw=baseline_flaw(comparisons, reference.label),
         )
-    )
-    found, first = [], plain[0][1]
-    for same, reference in plain:
-        usual = reference.reference if first.is_baseline and reference.reference else first
-        wanted = (
-            [] if model_of(reference.method) == model_of(first.method) else [(reference, usual)]
-        )
-        for row, other in wanted + [(row, reference) for row in same if row is not reference]:
-            model = model_of(row.method)
-            assert model is not None
-            gain = gain_of(comparisons, row.label, other.label)
-            found.append(
-                Effect(
-                    model,
-                    row.label,
-                    other.label,
-                    other is reference,
-                    gain,
-                    baseline_flaw(comparisons, other.label),
-                )
-            )
-    for of_loss in (False, True):
-        family = [effect for effect in found if effect.of_loss == of_loss]
-        raw = np.array([c.gain.p_value if c.gain else np.nan for c in family])
-        for effect, p_value in zip(family, holm(raw), strict=True):
-            effect.adjusted_p = float(p_value)
-    return found
+        for row, reference in pairs
+    ]
+
+
+def _estimate_gain(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
+    """Test one method against another: across tables if there are several, or else over splits."""
+    if len(comparisons) > 1:
+        figures = figures_by_table(comparisons, [label, reference], "test")
+        return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
+    (comparison,) = comparisons
+    ours, theirs = comparison.row(label), comparison.row(reference)
+    if ours and ours.reference is theirs:
+        return ours.difference
+    matches = ours.against(theirs) if ours and theirs else []
+    return estimated(matches, comparison.metric).estimate if matches else None

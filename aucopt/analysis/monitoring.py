@@ -1,4 +1,4 @@
-"""A stored model on later rows: what has shifted and, with labels, how well it still does."""
+"""Checking a stored model on later rows: what has shifted, and how well the model still ranks."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.analysis.calibration import CalibrationCheck, checked_reviews
+from aucopt.analysis.paired_runs import p_values_of
 from aucopt.core.arrays import Flags
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.data.names import folded
@@ -24,37 +25,42 @@ from aucopt.statistics.changes import change, fall, levels_by_segment
 from aucopt.statistics.estimate import Estimate, holm, verdict
 from aucopt.statistics.intervals import Trial, tested
 
+# Besides "period" and "segment", a slice is `by` one of these.
 ALL = "all"
-# Chance alone gives an index of about (bands − 1)/rows, which must stay well below 0.1.
-FEWEST_ROWS_FOR_SHIFT = 200
-
-
 POOLED = "pooled"
+# Chance alone gives a stability index of about (bands − 1)/rows, which must stay well below 0.1.
+FEWEST_ROWS_FOR_SHIFT = 200
 
 
 @dataclass(frozen=True)
 class Past:
-    """What later rows are compared with. `segments` has the figure by the column `segment`."""
+    """What a monitored model's later rows are compared with: its training data and test metric."""
 
+    # How the scores and each column were distributed.
     training: Training
     metric: Metric
+    # The model's test metric when it was made.
     level: Estimate | None
+    # The name of the segment column, and the metric in each of its segments.
     segment: str | None
     segments: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
 class Slice:
-    """All rows, one period or segment, or the periods before or after a fall, which are `pooled`.
+    """A model's figures on some of the monitored rows, such as one period or one segment.
 
-    The figures that need labels are None without them. `then` is the level that `change` is from.
+    A slice `by` `ALL` has every row. Two slices `by` `POOLED` have the periods before and after a
+    fall in the metric. The figures that need labels are None if there are no labels.
     """
 
     by: str
     name: str
     rows: int
+    # The population stability index (PSI) of the scores, against those in training.
     shift: float
     positives: int | None = None
+    # The metric on these rows, and the earlier figure that it is compared with.
     level: Estimate | None = None
     then: Estimate | None = None
     calibration: CalibrationCheck | None = None
@@ -62,14 +68,17 @@ class Slice:
 
     @property
     def change(self) -> Estimate | None:
+        """Return the model's metric now minus its metric when it was made, if both are known."""
         return change(self.level, self.then) if self.level and self.then else None
 
     @property
     def verdict(self) -> str:
+        """Return the result of testing the change in the model's metric, such as "worse"."""
         return verdict(self.change, self.adjusted_p)
 
     @property
     def why_not_tested(self) -> str:
+        """Say why the change in the metric could not be tested, or return "" if it was."""
         if self.verdict != "not tested":
             return ""
         if self.level is None:
@@ -81,138 +90,194 @@ class Slice:
 
 
 def past_of(model: Model, reference: LaterRows | None) -> Past | None:
-    """A `reference` gives the spreads, and with labels the figures that the model lacks."""
-    auc, interval = model.origin.get("test_auc"), model.origin.get("test_interval") or {}
-    kind = model.pair_kind
-    metric: Metric = Auc(kind.title)
-    if own := model.origin.get("metric"):
-        metric, auc, interval = metric_of(own["keys"]), own["test"], own["interval"] or {}
-        metric = AucAt(kind.horizon) if metric == AucAt() else metric
-    level = (
-        None
-        if auc is None
-        else Estimate(auc, interval.get("low", math.nan), interval.get("high", math.nan))
-    )
-    column, levels = model.roles.get("segment"), model.origin.get("segments", {})
+    """Collect the earlier figures that monitoring compares a model's new rows with.
+
+    Rows given as a `reference` replace the training rows' distributions. If they have labels, they
+    also supply the metric by segment where the model lacks it. The result is None if the model
+    remembers no distributions and there is no reference.
+    """
+    metric, level = _stored_test_figure(model)
+    column = model.roles.get("segment")
+    by_segment = model.origin.get("segments", {})
     training = model.training if reference is None else training_of(reference)
-    if reference is not None and (described := reference.facts["segments"].get("segment")):
-        known = reference.labelled
-        if folded(described[0]) != folded(column) or not levels:
-            levels = levels_by_segment(metric, [[known]], described[1].categories) if known else {}
-        column = described[0]
-    segments = {name: Estimate(*ends) for name, ends in levels.items()}
-    return None if training is None else Past(training, metric, level, column, segments)
+    if reference is not None and reference.facts["segments"].get("segment"):
+        reference_column, values = reference.facts["segments"]["segment"]
+        if folded(reference_column) != folded(column) or not by_segment:
+            by_segment = {}
+            if labelled := reference.labelled:
+                by_segment = levels_by_segment(metric, [[labelled]], values.categories)
+        column = reference_column
+    if training is None:
+        return None
+    segments = {name: Estimate(*figures) for name, figures in by_segment.items()}
+    return Past(training, metric, level, column, segments)
+
+
+def _stored_test_figure(model: Model) -> tuple[Metric, Estimate | None]:
+    """Return the metric of a model's study, and the model's test value of it, if one is stored."""
+    kind = model.pair_kind
+    metric: Metric
+    if stored := model.origin.get("metric"):
+        metric = metric_of(stored["keys"])
+        if metric == AucAt():
+            metric = AucAt(kind.horizon)
+        value, interval = stored["test"], stored["interval"] or {}
+    else:
+        metric = Auc(kind.title)
+        value, interval = model.origin.get("test_auc"), model.origin.get("test_interval") or {}
+    if value is None:
+        return metric, None
+    return metric, Estimate(value, interval.get("low", math.nan), interval.get("high", math.nan))
 
 
 def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
-    """Holm's adjustment covers the periods and segments together. All rows stand alone."""
-    known, spread = later.labelled, past.training.scores
-    scores, metric = highest(later.scores), past.metric
+    """Measure a model on all the monitored rows, and in each period and segment.
 
-    def sliced(
-        by: str, name: str, inside: Flags, spread: Spread | None, then: Estimate | None
-    ) -> Slice:
-        weights = later.facts["weights"][inside] if "weights" in later.facts else None
-        shift = spread.shift(scores[inside], weights) if spread else math.nan
-        found = Slice(by, name, int(inside.sum()), shift, then=then)
-        if known is None:
-            return found
-        return _measured(found, model, metric, known.take(inside[known.rows]))
-
-    whole, parts = sliced(ALL, "all rows", np.ones(len(later.scores), bool), spread, past.level), []
-    for kind, (column, values) in later.facts["segments"].items():
-        has_past = folded(column) == folded(past.segment)
+    The slice of all rows comes first, and is tested by itself. Holm's adjustment covers the periods
+    and segments together. If the metric fell at some period, the rows before and after come last.
+    """
+    slicer = _Slicer(model, past, later)
+    whole = slicer.measure(ALL, "all rows", np.ones(len(later.scores), bool))
+    parts = []
+    for kind, (_, values) in later.facts["segments"].items():
         for name in values.categories:
-            own: tuple[Spread | None, Estimate | None] = (spread, past.level)
-            if kind == "segment":  # Within one, scores are spread otherwise, and rank less well.
-                own = (
-                    (past.training.segments.get(name), past.segments.get(name))
-                    if has_past
-                    else (None, None)
-                )
-            parts.append(sliced(kind, str(name), np.asarray(values == name), *own))
-    raw = np.array([part.change.p_value if part.change else np.nan for part in [whole, *parts]])
+            parts.append(slicer.measure(kind, name, np.asarray(values == name)))
+    raw = p_values_of(part.change for part in [whole, *parts])
+    adjusted = [raw[0], *holm(raw[1:])]
     found = [
-        replace(s, adjusted_p=float(p))
-        for s, p in zip([whole, *parts], [raw[0], *holm(raw[1:])], strict=True)
+        replace(part, adjusted_p=float(p_value))
+        for part, p_value in zip([whole, *parts], adjusted, strict=True)
     ]
-    periods = later.facts["segments"].get("period")
-    if periods and known and known.suits(metric) and (fallen := fall(metric, [[known]])):
-        values = periods[1]
-        is_late, first = values.codes >= fallen.period, values.categories[fallen.period]
-        for name, inside in ((f"before {first}", ~is_late), (f"from {first} on", is_late)):
-            part = sliced(POOLED, name, inside, spread, past.level)
-            # The cut was picked by looking, among all between two periods.
-            p_value = (
-                part.change.p_value * (len(values.categories) - 1) if part.change else math.nan
-            )
+    return found + slicer.before_and_after_a_fall()
+
+
+class _Slicer:
+    """Measures one model on subsets of the monitored rows."""
+
+    def __init__(self, model: Model, past: Past, later: LaterRows) -> None:
+        self._model = model
+        self._past = past
+        self._facts = later.facts
+        self._labelled = later.labelled
+        self._scores = highest(later.scores)
+
+    def measure(self, by: str, name: str, inside: Flags) -> Slice:
+        """Measure the shift of the scores, and with labels the metric, in the rows `inside`."""
+        spread, then = self._earlier_figures(by, name)
+        weights = self._facts["weights"][inside] if "weights" in self._facts else None
+        shift = spread.shift(self._scores[inside], weights) if spread else math.nan
+        part = Slice(by, str(name), int(inside.sum()), shift, then=then)
+        if self._labelled is None:
+            return part
+        scored = self._labelled.take(inside[self._labelled.rows])
+        calibration = _check_calibration(self._model, scored)
+        metric = self._past.metric
+        level = tested(metric, [Trial([scored])]).estimate if scored.suits(metric) else None
+        return replace(
+            part, positives=scored.target.n_positive, level=level, calibration=calibration
+        )
+
+    def _earlier_figures(self, by: str, name: str) -> tuple[Spread | None, Estimate | None]:
+        """Return the distribution of scores and the metric that a slice is compared with."""
+        past = self._past
+        if by != "segment":
+            return past.training.scores, past.level
+        # Scores within a segment have another distribution than overall, and rank less well. So a
+        # segment can only be compared with its own past.
+        column, _ = self._facts["segments"]["segment"]
+        if folded(column) != folded(past.segment):
+            return None, None
+        return past.training.segments.get(name), past.segments.get(name)
+
+    def before_and_after_a_fall(self) -> list[Slice]:
+        """Measure the periods before and after a significant fall in the metric, if any."""
+        labelled, metric = self._labelled, self._past.metric
+        if not (self._facts["segments"].get("period") and labelled and labelled.suits(metric)):
+            return []
+        fallen = fall(metric, [[labelled]])
+        if fallen is None:
+            return []
+        _, periods = self._facts["segments"]["period"]
+        is_late = periods.codes >= fallen.period
+        first_late = periods.categories[fallen.period]
+        # The cut was picked by looking, so the p-values allow for every possible cut.
+        n_cuts = len(periods.categories) - 1
+        found = []
+        for name, inside in (
+            (f"before {first_late}", ~is_late),
+            (f"from {first_late} on", is_late),
+        ):
+            part = self.measure(POOLED, name, inside)
+            p_value = part.change.p_value * n_cuts if part.change else math.nan
             found.append(replace(part, adjusted_p=float(np.minimum(p_value, 1))))
-    return found
-
-
-def _measured(found: Slice, model: Model, metric: Metric, scored: Scores) -> Slice:
-    found, kind = replace(found, positives=scored.target.n_positive), model.pair_kind
-    is_known = len(scored.rows) and (scored.weights is None or scored.weights.any())
-    if kind.horizon:  # Rows that are all younger than it say nothing of the risk by then.
-        is_known = is_known and scored.target.labels.max() >= kind.horizon
-    if is_known and kind.has_probabilities:
-        checked = checked_reviews([review(scored, model.probability(scored.scores), "")])
-        found = replace(found, calibration=checked)
-    if not scored.suits(metric):
         return found
-    return replace(found, level=tested(metric, [Trial([scored])]).estimate)
+
+
+def _check_calibration(model: Model, scored: Scores) -> CalibrationCheck | None:
+    """Check a model's probabilities on labelled rows, or return None if that is impossible."""
+    kind = model.pair_kind
+    has_weight = len(scored.rows) > 0 and (scored.weights is None or scored.weights.any())
+    if not has_weight or not kind.has_probabilities:
+        return None
+    # Rows that were all followed for less than the horizon say nothing of the risk by then.
+    if kind.horizon and scored.target.labels.max() < kind.horizon:
+        return None
+    return checked_reviews([review(scored, model.probability(scored.scores), "")])
 
 
 def slices_frame(found: list[Slice], metric: Metric) -> pd.DataFrame:
-    figure = "auc" if metric == AUC else "metric"
-
-    def ends(name: str, estimate: Estimate | None) -> dict[str, float]:
-        e = estimate or Estimate(math.nan)
-        return {name: e.estimate, f"{name}_low": e.low, f"{name}_high": e.high}
-
-    rows = []
+    """Tabulate a monitored model's figures on all rows, and in each period and segment."""
+    lines = []
     for part in found:
-        row = {"by": part.by, "segment": part.name, "rows": part.rows, "stability": part.shift}
+        line = {"by": part.by, "segment": part.name, "rows": part.rows, "stability": part.shift}
         if part.positives is not None:
-            check = part.calibration
-            row |= {
-                "positives": part.positives,
-                "measure": metric.title,
-                **ends(figure, part.level),
-                f"{figure}_then": part.then.estimate if part.then else math.nan,
-                **ends("change", part.change),
-            }
-            row |= {
-                "p_holm": part.adjusted_p,
-                "verdict": part.verdict,
-                "reason": part.why_not_tested,
-            }
-            row |= {"expected": check.expected if check else math.nan}
-            row |= ends("observed", check.observed if check else None)
-            row |= ends("slope", check.slope if check else None)
-            row |= {"calibration": check.verdict if check else "not tested"}
-        rows.append(row)
-    return pd.DataFrame(rows)
+            line |= _columns_that_need_labels(part, metric)
+        lines.append(line)
+    return pd.DataFrame(lines)
+
+
+def _columns_that_need_labels(part: Slice, metric: Metric) -> dict[str, object]:
+    figure = "auc" if metric == AUC else "metric"
+    check = part.calibration
+    return {
+        "positives": part.positives,
+        "measure": metric.title,
+        **_interval_columns(figure, part.level),
+        f"{figure}_then": part.then.estimate if part.then else math.nan,
+        **_interval_columns("change", part.change),
+        "p_holm": part.adjusted_p,
+        "verdict": part.verdict,
+        "reason": part.why_not_tested,
+        "expected": check.expected if check else math.nan,
+        **_interval_columns("observed", check.observed if check else None),
+        **_interval_columns("slope", check.slope if check else None),
+        "calibration": check.verdict if check else "not tested",
+    }
+
+
+def _interval_columns(name: str, estimate: Estimate | None) -> dict[str, float]:
+    estimate = estimate or Estimate(math.nan)
+    return {name: estimate.estimate, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
 def columns_frame(model: Model, training: Training, later: LaterRows) -> pd.DataFrame:
-    """The most shifted first."""
-    rows, weights = [], later.facts.get("weights")
+    """Tabulate how far each of a model's columns has shifted since training, most shifted first."""
+    weights = later.facts.get("weights")
+    lines = []
     for name, spread in zip(model.columns, training.columns, strict=True):
         values = later.features[name].values
-        new = [] if spread.levels is None else spread.new_levels(values)
-        before, after = spread.compared(values, weights)
-        in_new = int(values.isin(new).sum()) if new else 0
-        counts = values.value_counts() if new else {}
-        named = [level for level in new if counts[level] >= FEWEST_SHOWN]
-        rows.append([name, spread.shift(values, weights), before[-1], after[-1], named, in_new])
-    names = [
-        "column",
-        "stability",
-        "missing_before",
-        "missing_now",
-        "new_categories",
-        "rows_in_new",
-    ]
-    frame = pd.DataFrame(rows, columns=names)
+        # The last share of each distribution is that of the missing values.
+        before, now = spread.compared(values, weights)
+        new_levels = [] if spread.levels is None else spread.new_levels(values)
+        shown_levels, rows_in_new = [], 0
+        if new_levels:
+            counts = values.value_counts()
+            # A rare category could point to a person, so it is counted but not named.
+            shown_levels = [level for level in new_levels if counts[level] >= FEWEST_SHOWN]
+            rows_in_new = int(values.isin(new_levels).sum())
+        shift = spread.shift(values, weights)
+        lines.append([name, shift, before[-1], now[-1], shown_levels, rows_in_new])
+    columns = ["column", "stability", "missing_before", "missing_now"]
+    columns += ["new_categories", "rows_in_new"]
+    frame = pd.DataFrame(lines, columns=columns)
     return frame.sort_values("stability", ascending=False, kind="stable", ignore_index=True)

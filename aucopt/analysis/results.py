@@ -1,9 +1,12 @@
-"""Sorting a study's runs into what may be averaged and what may be paired."""
+"""A study's runs, sorted into methods and panels.
+
+A method's runs differ only in seed and fold, so they may be averaged. A panel is one table under
+one way of splitting it, so the runs of its methods may be paired.
+"""
 
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +47,7 @@ from aucopt.records.store import Store, damaged_files
 
 @dataclass(eq=False)
 class Method:
-    """Runs that differ in nothing but seed and fold."""
+    """The runs of one method on one table, which differ only in their seed and fold."""
 
     label: str
     settings: Flat
@@ -52,21 +55,24 @@ class Method:
 
     @property
     def name(self) -> str:
+        """Return the name of the method's objective, without the settings that its label adds."""
         return self.settings["objective.name"]
 
     @property
     def definition(self) -> str:
+        """Return a hash of the objective's settings and code, which is the same on every table."""
         record = self.runs[0].record
         return definition(record.config, record.code_version)
 
     @property
     def features(self) -> str | None:
+        """Return the name of the method's feature encoding, or None for an existing score."""
         return self.settings.get("objective._features_.name", self.settings.get("features.name"))
 
 
 @dataclass(eq=False)
 class Panel:
-    """One table under one way of splitting it."""
+    """One table under one way of splitting it, with all the methods that ran there."""
 
     label: str
     settings: Flat
@@ -74,19 +80,26 @@ class Panel:
 
     @property
     def first(self) -> Record:
+        """Return the first run's record, from which the facts of the table and split are read."""
         return self.methods[0].runs[0].record
 
     @property
     def kind(self) -> Kind:
+        """Return the kind of the table's target, such as two classes or censored times."""
         return self.first.data.kind
 
     @property
     def key(self) -> str:
-        """Stands for its settings. Unlike its label, it does not change when a study grows."""
+        """Return a short hash of the table's and split's settings, for use in file names.
+
+        Unlike the label, the hash does not change when the study grows.
+        """
         return digest(self.settings)[:4]
 
 
 class Failure(NamedTuple):
+    """A run that failed, with the labels of its method and its dataset."""
+
     method: str
     panel: str
     run: Run
@@ -94,50 +107,62 @@ class Failure(NamedTuple):
 
 @dataclass
 class Results:
+    """A study's current runs, sorted by table and method, and the criteria that judge them."""
+
     name: str
     judging: Judging
     metric: Metric
     panels: list[Panel]
     failures: list[Failure]
+    # The name of each run that cannot be read, and what is wrong with it.
     unreadable: list[tuple[str, str]]
     notes: list[str] = field(default_factory=list)
+    # The number of runs in the study's folder, outdated and unreadable ones included.
     n_stored: int = 0
-    # The name of the study's own metric, if AUC stands in for it.
+    # The name of the study's own metric, if that is not available and the AUC stands in for it.
     lacking_metric: str | None = None
-    # Further metrics; None until `judged` has made those of `judging`.
+    # The further metrics to report. It is None until `judged` has built them from `judging`.
     also: list[Metric] | None = None
 
     def __post_init__(self) -> None:
-        self.metric = self.titled(self.metric)
+        self.metric = self._with_fitting_title(self.metric)
 
-    def titled(self, metric: Metric) -> Metric:
-        """As the tables call it. Tables of several kinds share the general name."""
+    def _with_fitting_title(self, metric: Metric) -> Metric:
+        """Give the AUC the title that suits the study's targets, such as "C-index"."""
         titles = {panel.kind.title for panel in self.panels}
         if titles and metric == AUC:
             return Auc(titles.pop() if len(titles) == 1 else "concordance")
         horizons = {panel.kind.horizon for panel in self.panels}
-        return AucAt(horizons.pop()) if metric == AucAt() and len(horizons) == 1 else metric
+        if metric == AucAt() and len(horizons) == 1:
+            return AucAt(horizons.pop())
+        return metric
 
     def further_metrics(self, kind: Kind) -> list[Metric]:
+        """Return the metrics to report beside the main metric, for a kind of target.
+
+        If the user has named none, censored times with a horizon get the usual three.
+        """
         metrics = self.also or []
         if self.judging.also is None and kind.horizon is not None:
             metrics = [AUC, Uno(kind.horizon), AucAt()]
-        distinct = {metric.title: metric for metric in map(self.titled, metrics)}
-        return [metric for title, metric in distinct.items() if title != self.metric.title]
+        by_title = {metric.title: metric for metric in map(self._with_fitting_title, metrics)}
+        return [metric for title, metric in by_title.items() if title != self.metric.title]
 
     @property
     def runs(self) -> list[Run]:
-        """Those that succeeded."""
+        """Return all runs of the study that succeeded."""
         return [run for panel in self.panels for method in panel.methods for run in method.runs]
 
     @property
     def paths(self) -> set[str]:
-        """The files and folders that its runs name."""
-        configs = [run.record.config for run in self.runs + [f.run for f in self.failures]]
-        return {path for config in configs for path in paths_in(config)}
+        """Return the user's files and folders that the runs' settings name."""
+        runs = self.runs + [failure.run for failure in self.failures]
+        return {path for run in runs for path in paths_in(run.record.config)}
 
 
-class _Keyed(NamedTuple):
+class _KeyedRun(NamedTuple):
+    """A run with the settings of its method and of its panel, and a hash of each to group by."""
+
     run: Run
     method: Flat
     panel: Flat
@@ -145,49 +170,70 @@ class _Keyed(NamedTuple):
     panel_key: str
 
     @classmethod
-    def of(cls, run: Run) -> "_Keyed":
-        method, panel = method_settings(run.record.config), panel_settings(run.record.config)
+    def from_run(cls, run: Run) -> "_KeyedRun":
+        method = method_settings(run.record.config)
+        panel = panel_settings(run.record.config)
         return cls(run, method, panel, digest(method), digest(panel))
+
+    @property
+    def record(self) -> Record:
+        return self.run.record
 
 
 def load_results(folder: Path, metric: Metric | None = None, also: Any = None) -> Results:
-    """`metric` is the study's own, if it is an object that only the caller has."""
+    """Read a study's folder, and sort its runs by table and method.
+
+    `metric` is the study's own metric, if that is a Python object that only the caller has.
+    `also` names further metrics.
+    """
     runs, unreadable = Store(folder).load()
     if not runs and not unreadable:
         raise InputError(
             f"There are no runs below {str(folder / 'runs')!r}. Give a study's folder, such as "
             "results/default."
         )
-    latest = max(runs, key=lambda run: run.requested).record.config if runs else {}
-    judging, notes = stored_judging(folder), []
-    if judging is None:
-        judging = compose({}).judging
-        judging = replace(judging, **{k: latest[k] for k in vars(judging) if k in latest})
-        if (folder / "study.json").exists():
-            notes.append(
-                f"{folder / 'study.json'} is damaged, so the study is judged as its latest run was."
-            )
-    lacking = None
+    latest_config = max(runs, key=lambda run: run.requested).record.config if runs else {}
+    judging, notes = _load_judging(folder, latest_config)
+    lacking_metric = None
     try:
         metric = metric or metric_of(judging.metric)
     except InputError:
-        lacking, metric = judging.metric["name"], AUC
+        lacking_metric = judging.metric["name"]
+        metric = AUC
         judging = replace(judging, metric=shared_options(judging.metric) | {"name": AUC.name})
-    results = results_of(runs, latest.get("study", folder.name), judging, metric)
-    results.unreadable, results.n_stored = unreadable, len(runs) + len(unreadable)
-    results = judged(replace(results, lacking_metric=lacking), also=also)
-    results.notes += _unfinished(open_plans(folder), runs) + notes
+    results = results_of(runs, latest_config.get("study", folder.name), judging, metric)
+    results.unreadable = unreadable
+    results.n_stored = len(runs) + len(unreadable)
+    results = judged(replace(results, lacking_metric=lacking_metric), also=also)
+    results.notes += _notes_on_unfinished_sweeps(open_plans(folder), runs) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
     return results
 
 
+def _load_judging(folder: Path, latest_config: dict[str, Any]) -> tuple[Judging, list[str]]:
+    """Read a study's metric, baseline and margin, with a note if their file is damaged."""
+    judging = stored_judging(folder)
+    if judging is not None:
+        return judging, []
+    default = compose({}).judging
+    of_latest_run = {key: latest_config[key] for key in vars(default) if key in latest_config}
+    notes = []
+    if (folder / "study.json").exists():
+        notes.append(
+            f"{folder / 'study.json'} is damaged, so the study is judged as its latest run was."
+        )
+    return replace(default, **of_latest_run), notes
+
+
 def results_of(runs: list[Run], name: str, judging: Judging, metric: Metric) -> Results:
-    current = _current([_Keyed.of(run) for run in runs if not run.is_superseded])
-    current.sort(key=lambda item: (item.run.record.seed, item.run.record.fold or 0))
-    succeeded = [item for item in current if item.run.record.ok]
-    results = Results(name, judging, metric, _panels(succeeded), _failures(current), [])
-    if replaced := sum(run.record.ok for run in runs) - len(succeeded):
-        results.notes.append(f"{replaced} run(s) from older data, code or options are left out.")
+    """Sort runs by table and method, leaving out the runs that newer ones have replaced."""
+    current = _drop_outdated([_KeyedRun.from_run(run) for run in runs if not run.is_superseded])
+    current.sort(key=lambda item: (item.record.seed, item.record.fold or 0))
+    succeeded = [item for item in current if item.record.ok]
+    results = Results(name, judging, metric, _build_panels(succeeded), _list_failures(current), [])
+    n_replaced = sum(run.record.ok for run in runs) - len(succeeded)
+    if n_replaced:
+        results.notes.append(f"{n_replaced} run(s) from older data, code or options are left out.")
     return results
 
 
@@ -199,7 +245,12 @@ def judged(
     also: Any = None,
     **options: Any,
 ) -> Results:
-    """The results under the criteria that are given. A run that they find damaged is set aside."""
+    """Return a study's results under another metric, baseline or margin.
+
+    Whatever is not given stays as the study has it. `also` names further metrics, and `options`
+    are metrics' options, such as `max_fpr`. A run whose scores turn out to be damaged is moved to
+    the unreadable runs.
+    """
     judging = results.judging
     if metric is not None:
         results = replace(results, lacking_metric=None)
@@ -208,126 +259,185 @@ def judged(
     if margin is not None:
         check_number("margin", margin, below=1)
         judging = replace(judging, margin=margin)
+
     options = {key: value for key, value in options.items() if value is not None}
     further = results.also
     if also is not None:
         further = listed_metrics(also, shared_options(judging.metric) | options)
-        judging = replace(judging, also=[*map(keys_of_object, further)])
-        # An option goes to the metrics that have it.
-        theirs = {key for each in further for key in options_of(each.name)}
-        theirs -= {*options_of(metric if isinstance(metric, str) else judging.metric["name"])}
-        options = {key: value for key, value in options.items() if key not in theirs}
+        judging = replace(judging, also=[keys_of_object(each) for each in further])
+        main_name = metric if isinstance(metric, str) else judging.metric["name"]
+        options = _options_for_main_metric(options, main_name, further)
     elif further is None:
-        further = [metric_of(keys) for keys in judging.also or [] if "object" not in keys]
-        lacking = [keys["name"] for keys in judging.also or [] if "object" in keys]
-        notes = [f"The metric {name} is not at hand here; give it in also=." for name in lacking]
+        further, notes = _build_stored_metrics(judging.also or [])
         results = replace(results, notes=results.notes + notes)
-    keys, metric = _metric_asked(results, metric, options)
-    judging = replace(judging, metric=keys)
-    for panel, each in product(results.panels, [metric, *further]):
-        each.check(panel.kind)
-    results, damaged = replace(results, judging=judging, metric=metric, also=further), {}
+
+    metric_keys, metric = _choose_metric(results, metric, options)
+    judging = replace(judging, metric=metric_keys)
+    for panel in results.panels:
+        for each in (metric, *further):
+            each.check(panel.kind)
+    return _set_damaged_runs_aside(replace(results, judging=judging, metric=metric, also=further))
+
+
+def _options_for_main_metric(options: Keys, main_name: str, further: list[Metric]) -> Keys:
+    """Drop the options that only the further metrics have, which the main metric would refuse."""
+    only_further = {key for metric in further for key in options_of(metric.name)}
+    only_further -= set(options_of(main_name))
+    return {key: value for key, value in options.items() if key not in only_further}
+
+
+def _build_stored_metrics(stored: list[Keys]) -> tuple[list[Metric], list[str]]:
+    """Build metrics from their stored settings, with a note on each that was a user's object."""
+    metrics, notes = [], []
+    for keys in stored:
+        if "object" in keys:
+            notes.append(f"The metric {keys['name']} is not at hand here; give it in also=.")
+        else:
+            metrics.append(metric_of(keys))
+    return metrics, notes
+
+
+def _choose_metric(results: Results, asked: Any, options: Keys) -> tuple[Keys, Metric]:
+    """Return the settings and object of the main metric, with the changes that the user asked."""
+    current = results.judging.metric
+    if asked == "auto":
+        asked = "auc_at" if all(panel.kind.horizon for panel in results.panels) else "auc"
+    if isinstance(asked, Metric):
+        return shared_options(current) | keys_of_object(asked) | options, asked
+    changes = dict(asked) if isinstance(asked, Mapping) else {"name": asked or current["name"]}
+    if "_target_" in changes or changes.get("name") != current["name"]:
+        current = choose("metric", asked).keys | shared_options(current)
+    keys = current | changes | options
+    if keys == results.judging.metric:
+        return keys, results.metric
+    return keys, metric_of(keys)
+
+
+def _set_damaged_runs_aside(results: Results) -> Results:
+    """Measure every run, and list each whose file of scores is damaged as unreadable."""
+    damaged = {}
     for run in results.runs:
         try:
             for part in ("train", "test"):
-                run.measure(metric, part)
+                run.measure(results.metric, part)
         except DamagedError as error:
             damaged[run] = (run.name, str(error).removeprefix(f"{run.folder}{os.sep}"))
     if not damaged:
         return results
     sound = [run for run in results.runs if run not in damaged]
-    panels = results_of(sound, results.name, judging, metric).panels
+    panels = results_of(sound, results.name, results.judging, results.metric).panels
     return replace(results, panels=panels, unreadable=[*results.unreadable, *damaged.values()])
 
 
-def _metric_asked(results: Results, asked: Any, options: Keys) -> tuple[Keys, Metric]:
-    """What is not asked for anew stays as the study has it."""
-    known = results.judging.metric
-    if asked == "auto":
-        asked = "auc_at" if all(panel.kind.horizon for panel in results.panels) else "auc"
-    if isinstance(asked, Metric):
-        return shared_options(known) | keys_of_object(asked) | options, asked
-    changes = dict(asked) if isinstance(asked, Mapping) else {"name": asked or known["name"]}
-    if "_target_" in changes or changes.get("name") != known["name"]:
-        known = choose("metric", asked).keys | shared_options(known)
-    keys = known | changes | options
-    return keys, results.metric if keys == results.judging.metric else metric_of(keys)
+def _notes_on_unfinished_sweeps(plans: list[Plan], runs: list[Run]) -> list[str]:
+    """Write a note for each sweep that has not stored all the runs that it planned."""
+    if not plans:
+        return []
+    requests = [(slot(run.record.config), run.requested) for run in runs]
+    notes = []
+    for plan in plans:
+        # A run from before the sweep began may be of older data, so it does not count.
+        done = {place for place, requested in requests if requested >= plan.started}
+        missing = set(plan.slots) - done
+        if missing:
+            notes.append(
+                f"A sweep was stopped or is still running: {len(missing):,} of its "
+                f"{len(plan.slots):,} runs are missing. To finish it: {plan.command}"
+            )
+    return notes
 
 
-def _unfinished(plans: list[Plan], runs: list[Run]) -> list[str]:
-    """A run from before a sweep began, on older data perhaps, is not one of its own."""
-    slots = [(slot(run.record.config), run.requested) for run in runs] if plans else []
+def _drop_outdated(items: list[_KeyedRun]) -> list[_KeyedRun]:
+    """Leave out the runs that newer data, newer code or a retry has replaced."""
+    by_dataset = grouped(items, _dataset_key)
+    items = _keep_newest_version(by_dataset, lambda record: record.data_fingerprint)
+
+    by_panel = grouped(items, lambda item: item.panel_key)
+    items = _keep_newest_version(by_panel, _segments_version)
+
+    # An edit to a user's code outdates its runs under every setting, and on every table.
+    by_code = grouped(items, lambda item: code_named(item.record.config))
+    items = _keep_newest_version(by_code, lambda record: record.code_version)
+
+    by_method = grouped(items, lambda item: (item.method_key, item.panel_key))
+    items = _keep_newest_version(by_method, lambda record: record.code_hash)
+
+    by_slot = grouped(
+        items, lambda item: (item.method_key, item.panel_key, item.record.seed, item.record.fold)
+    )
+    return [max(attempts, key=lambda item: item.run.requested) for attempts in by_slot]
+
+
+def _dataset_key(item: _KeyedRun) -> str:
+    return digest({key: value for key, value in item.panel.items() if key.startswith("dataset.")})
+
+
+def _segments_version(record: Record) -> str | None:
+    return repr(record.data.segments) if record.data.segments else None
+
+
+def _keep_newest_version(
+    groups: list[list[_KeyedRun]], version_of: Callable[[Record], str | None]
+) -> list[_KeyedRun]:
+    """Keep, in each group, the runs with the most recently requested version or with no version."""
+    kept = []
+    for group in groups:
+        versioned = [item.run for item in group if version_of(item.record)]
+        newest = None
+        if versioned:
+            newest = version_of(max(versioned, key=lambda run: run.requested).record)
+        kept += [item for item in group if version_of(item.record) in (newest, None)]
+    return kept
+
+
+def _list_failures(items: list[_KeyedRun]) -> list[Failure]:
+    if all(item.record.ok for item in items):
+        return []
+    # A label shows how a run differs from the others, so all runs are labelled together.
+    methods = labels_for([item.method for item in items], "objective")
+    panels = labels_for([_without_folders(item.panel) for item in items], "dataset")
     return [
-        f"A sweep was stopped or is still running: {len(missing):,} of its {len(plan.slots):,} "
-        f"runs are missing. To finish it: {plan.command}"
-        for plan in plans
-        if (missing := set(plan.slots) - {name for name, at in slots if at >= plan.started})
+        Failure(method, panel, item.run)
+        for method, panel, item in zip(methods, panels, items, strict=True)
+        if not item.record.ok
     ]
 
 
-def _current(items: list[_Keyed]) -> list[_Keyed]:
-    """Leave out the runs that newer data or code, or a retry, has replaced."""
-
-    def newest(groups: list[list[_Keyed]], version: Callable[[Record], str | None]) -> list[_Keyed]:
-        kept = []
-        for group in groups:
-            known = [item.run for item in group if version(item.run.record)]
-            latest = version(max(known, key=lambda run: run.requested).record) if known else None
-            kept += [item for item in group if version(item.run.record) in (latest, None)]
-        return kept
-
-    def dataset(item: _Keyed) -> str:
-        return digest({k: v for k, v in item.panel.items() if k.startswith("dataset.")})
-
-    sources = grouped(items, dataset)
-    items = newest(sources, lambda record: record.data_fingerprint)
-    panels = grouped(items, lambda item: item.panel_key)
-    items = newest(panels, lambda r: repr(r.data.segments) if r.data.segments else None)
-    # An edit to a user's code outdates its runs under every setting, and on every table.
-    items = newest(
-        grouped(items, lambda i: code_named(i.run.record.config)), lambda r: r.code_version
-    )
-    items = newest(grouped(items, lambda i: (i.method_key, i.panel_key)), lambda r: r.code_hash)
-    slots = grouped(
-        items, lambda i: (i.method_key, i.panel_key, i.run.record.seed, i.run.record.fold)
-    )
-    return [max(same, key=lambda item: item.run.requested) for same in slots]
-
-
-def _failures(items: list[_Keyed]) -> list[Failure]:
-    if all(item.run.record.ok for item in items):
-        return []
-    methods = labels_for([item.method for item in items], "objective")
-    panels = labels_for([_without_folders(item.panel) for item in items], "dataset")
-    named = zip(methods, panels, (item.run for item in items), strict=True)
-    return [Failure(*entry) for entry in named if not entry[2].record.ok]
-
-
-def _panels(items: list[_Keyed]) -> list[Panel]:
+def _build_panels(items: list[_KeyedRun]) -> list[Panel]:
+    """Group runs by table and split, then by method, and give each group its label."""
     labels = labels_for([item.method for item in items], "objective")
-    label_of = {item.method_key: label for item, label in zip(items, labels, strict=True)}
-    # A file that was moved is still the same table.
-    placeless = {
-        key: digest(
-            {k: v for k, v in flat.items() if k not in ("dataset.path", "dataset.test_path")}
-        )
-        for key, flat in {item.panel_key: item.panel for item in items}.items()
-    }
-    groups = grouped(
-        items, lambda item: (placeless[item.panel_key], item.run.record.data_fingerprint)
-    )
+    method_labels = {item.method_key: label for item, label in zip(items, labels, strict=True)}
+    groups = _group_by_table_and_split(items)
+    panel_labels = labels_for([_without_folders(group[0].panel) for group in groups], "dataset")
     panels = []
-    names = labels_for([_without_folders(g[0].panel) for g in groups], "dataset")
-    for group, label in zip(groups, names, strict=True):
-        if names.count(label) > 1:  # Files of one name, from different folders.
-            label = f"{label} [{str(group[0].run.record.data_fingerprint)[:6]}]"
+    for group, label in zip(groups, panel_labels, strict=True):
+        if panel_labels.count(label) > 1:  # Files from different folders may have the same name.
+            label = f"{label} [{str(group[0].record.data_fingerprint)[:6]}]"
         methods = [
-            Method(label_of[same[0].method_key], same[0].method, [item.run for item in same])
-            for same in grouped(group, lambda item: (item.method_key, item.run.record.code_hash))
+            Method(method_labels[same[0].method_key], same[0].method, [item.run for item in same])
+            for same in grouped(group, lambda item: (item.method_key, item.record.code_hash))
         ]
-        panels.append(Panel(label, group[0].panel, sorted(methods, key=lambda m: natural(m.label))))
+        methods.sort(key=lambda method: natural(method.label))
+        panels.append(Panel(label, group[0].panel, methods))
     return sorted(panels, key=lambda panel: natural(panel.label))
 
 
-def _without_folders(panel: Flat) -> Flat:
-    return {k: file_of(str(v)) if k.endswith("path") and v else v for k, v in panel.items()}
+def _group_by_table_and_split(items: list[_KeyedRun]) -> list[list[_KeyedRun]]:
+    """Group runs by their table's content and settings, so a moved file is still the same table."""
+    path_keys = ("dataset.path", "dataset.test_path")
+    settings_by_key = {item.panel_key: item.panel for item in items}
+    pathless_keys = {
+        panel_key: digest({key: value for key, value in settings.items() if key not in path_keys})
+        for panel_key, settings in settings_by_key.items()
+    }
+    return grouped(
+        items, lambda item: (pathless_keys[item.panel_key], item.record.data_fingerprint)
+    )
+
+
+def _without_folders(settings: Flat) -> Flat:
+    """Cut each path among the settings down to its file name."""
+    return {
+        key: file_of(str(value)) if key.endswith("path") and value else value
+        for key, value in settings.items()
+    }

@@ -1,4 +1,4 @@
-"""A stored model against existing scores, on later rows."""
+"""Comparing a stored model with existing score columns, on rows that came after its training."""
 
 from dataclasses import dataclass, replace
 
@@ -12,10 +12,16 @@ from aucopt.models.later_rows import LaterRows
 from aucopt.statistics.estimate import Estimate, holm, qualified, verdict
 from aucopt.statistics.intervals import Trial, tested
 
+_COLUMNS = ["score", "rows", "score_metric", "difference", "low", "high", "p_holm", "verdict"]
+
 
 @dataclass(frozen=True)
 class Rival:
-    """`gain` is the model's, on the `rows` that have both a label and this score."""
+    """An existing score column, and how a monitored model compares with that score.
+
+    `level` is the score's own metric, and `gain` is the model's metric minus the score's. Both are
+    of the `rows` that have a label and this score.
+    """
 
     column: str
     rows: int
@@ -26,36 +32,35 @@ class Rival:
 
     @property
     def verdict(self) -> str:
+        """Return the verdict on the model's gain over the existing score, in words."""
         flaw = "runs backwards" if self.runs_backwards else ""
         return qualified(verdict(self.gain, self.adjusted_p), flaw)
 
 
 def rivals(metric: Metric, later: LaterRows) -> list[Rival]:
-    found, known = [], later.labelled
+    """Test a model against each existing score in the monitored rows, with Holm's adjustment."""
+    found = []
+    labelled = later.labelled
     for column, scores in later.existing.items():
-        assert known is not None
-        ours = known.take(~np.isnan(scores[known.rows]))
+        assert labelled is not None
+        ours = labelled.take(~np.isnan(scores[labelled.rows]))
         if not ours.suits(metric):
             raise InputError(f"The rows that have a label and the score {column!r} make no pair.")
         theirs = replace(ours, scores=scores[ours.rows])
-        level, gain, ranking = (
-            tested(by, [trial]).estimate
-            for by, trial in (
-                (metric, Trial([theirs])), (metric, Trial([ours], [theirs])), (AUC, Trial([theirs]))
-            )
-        )  # fmt: skip
-        found.append(Rival(column, len(ours.rows), level, gain, ranking.high < 0.5))
+        level = tested(metric, [Trial([theirs])]).estimate
+        gain = tested(metric, [Trial([ours], [theirs])]).estimate
+        auc = tested(AUC, [Trial([theirs])]).estimate
+        found.append(Rival(column, len(ours.rows), level, gain, runs_backwards=auc.high < 0.5))
     adjusted = holm(np.array([rival.gain.p_value for rival in found]))
     return [replace(rival, adjusted_p=float(p)) for rival, p in zip(found, adjusted, strict=True)]
 
 
 def rivals_frame(found: list[Rival]) -> pd.DataFrame:
-    rows = [
-        [
-            r.column, r.rows, r.level.estimate, r.gain.estimate, r.gain.low, r.gain.high,
-            r.adjusted_p, r.verdict,
-        ]
-        for r in found
-    ]  # fmt: skip
-    names = "score rows score_metric difference low high p_holm verdict"
-    return pd.DataFrame(rows, columns=names.split())
+    """Tabulate a model's gain over each existing score, as in ``against.csv``."""
+    rows = []
+    for rival in found:
+        gain = [rival.gain.estimate, rival.gain.low, rival.gain.high]
+        rows.append(
+            [rival.column, rival.rows, rival.level.estimate, *gain, rival.adjusted_p, rival.verdict]
+        )
+    return pd.DataFrame(rows, columns=_COLUMNS)

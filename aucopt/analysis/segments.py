@@ -1,13 +1,12 @@
-"""A comparison broken down by a segment column, by period, or by class or label."""
+"""Comparing methods within each segment or period of the test rows, or for each class or label."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.paired_runs import Match, overlap_ratio, scores_on_test, trials_of
+from aucopt.analysis.paired_runs import Match, overlap_ratio, p_values_of, scores_on_test, trials_of
 from aucopt.core.errors import one_line
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
@@ -15,14 +14,18 @@ from aucopt.statistics.changes import Fall, fall
 from aucopt.statistics.estimate import ALPHA, Estimate, holm, verdict
 from aucopt.statistics.intervals import tested
 
+# The two ways in which a table's rows may be divided.
 KINDS = ("segment", "period")
-# One of many classes or labels.
+# A breakdown of this kind has a part for each of many classes or labels.
 CLASS = "class"
 
 
 @dataclass
 class Cell:
-    """One method in one segment. `rows` and `positives` are test rows, averaged over splits."""
+    """One method's test metric, and its difference from the baseline, in one segment.
+
+    `rows` and `positives` count test rows, averaged over splits.
+    """
 
     segment: str
     label: str
@@ -31,73 +34,102 @@ class Cell:
     positives: float
     level: Estimate | None
     difference: Estimate | None
-    # Why the metric gave nothing, if it raised.
+    # The error message, if the metric raised an error in this segment.
     fault: str = ""
     adjusted_p: float = np.nan
 
     @property
     def verdict(self) -> str:
+        """Return the result of the test against the baseline in this segment, such as "worse"."""
         return "baseline" if self.is_baseline else verdict(self.difference, self.adjusted_p)
 
 
 def breakdown(comparison: Comparison, kind: str) -> list[Cell]:
+    """Test each method against the baseline within each segment, period or class.
+
+    `kind` is one of `KINDS`, or `CLASS`. Holm's adjustment covers every segment and method at
+    once. The result is cached in the comparison.
+    """
     if kind not in comparison.breakdowns:
-        comparison.breakdowns[kind] = _breakdown(comparison, kind)
+        comparison.breakdowns[kind] = _compute_breakdown(comparison, kind)
     return comparison.breakdowns[kind]
 
 
-def _breakdown(comparison: Comparison, kind: str) -> list[Cell]:
-    """Holm's adjustment covers every segment and method at once."""
-    described = comparison.panel.first.data.segments.get(kind)
-    names = comparison.panel.first.data.outputs if kind == CLASS else described and described.levels
+def _segment_names(comparison: Comparison, kind: str) -> list[str]:
+    data = comparison.panel.first.data
+    if kind == CLASS:
+        return data.outputs
+    return data.segments[kind].levels if kind in data.segments else []
+
+
+def _scores_in_segment(scores: Scores, kind: str, code: int) -> Scores:
+    if kind == CLASS:
+        return scores.of_column(code)
+    return scores.take(getattr(scores, kind) == code)
+
+
+def _compute_breakdown(comparison: Comparison, kind: str) -> list[Cell]:
+    names = _segment_names(comparison, kind)
     if not names or comparison.part != "test":
         return []
-    rows = [r for r in comparison.rows if kind == CLASS or kind in r.runs[0].record.data.segments]
-    scores = {run: scores_on_test(run) for row in rows for run in row.method.runs}
+    rows = comparison.rows
+    if kind != CLASS:
+        rows = [row for row in rows if kind in row.runs[0].record.data.segments]
+    test_scores = {run: scores_on_test(run) for row in rows for run in row.method.runs}
     cells = []
     for code, name in enumerate(names):
-        inside = {
-            run: part.of_column(code) if kind == CLASS else part.take(getattr(part, kind) == code)
-            for run, part in scores.items()
-        }
-        if any(len(part.rows) for part in inside.values()):
-            cells += [_cell(name, row, inside) for row in rows]
-    raw = np.array([cell.difference.p_value if cell.difference else np.nan for cell in cells])
-    for cell, p_value in zip(cells, holm(raw), strict=True):
+        inside = {run: _scores_in_segment(own, kind, code) for run, own in test_scores.items()}
+        if any(len(scores.rows) for scores in inside.values()):
+            cells += [_measure_cell(name, row, inside) for row in rows]
+    adjusted = holm(p_values_of(cell.difference for cell in cells))
+    for cell, p_value in zip(cells, adjusted, strict=True):
         cell.adjusted_p = float(p_value)
     return cells
 
 
-def _cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
+def _measure_cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
+    """Measure one method in one segment. `inside` has each run's test scores in that segment."""
+
     def estimate(matches: list[Match]) -> Estimate | None:
-        trials = [t for t in trials_of(matches, inside.__getitem__) if t.ours[0].suits(row.metric)]
+        trials = trials_of(matches, read=lambda run: inside[run])
+        trials = [trial for trial in trials if trial.ours[0].suits(row.metric)]
         return tested(row.metric, trials, overlap_ratio(matches)).estimate if trials else None
 
-    parts = [inside[ours[0]] for ours, _ in row.matches]
-    sizes = np.mean([(len(part.rows), part.target.n_positive) for part in parts], axis=0).tolist()
-    cell = Cell(name, row.label, row.is_baseline, sizes[0], sizes[1], None, None)
-    paired = [match for match in row.matches if match[1] and match[1][0] in inside]
+    test_sets = [inside[ours[0]] for ours, _ in row.matches]
+    sizes = [(len(scores.rows), scores.target.n_positive) for scores in test_sets]
+    n_rows, n_positives = np.mean(sizes, axis=0).tolist()
+    cell = Cell(name, row.label, row.is_baseline, n_rows, n_positives, None, None)
+    paired = [(ours, theirs) for ours, theirs in row.matches if theirs and theirs[0] in inside]
     try:
-        cell.level, cell.difference = estimate([(m[0], []) for m in row.matches]), estimate(paired)
-    except Exception as error:  # A user's metric may need more than one segment has.
+        level = estimate([(ours, []) for ours, _ in row.matches])
+        difference = estimate(paired)
+    except Exception as error:  # A user's metric may raise anything on so few rows.
         cell.fault = one_line(error)
+    else:
+        cell.level, cell.difference = level, difference
     return cell
 
 
 def falls(comparison: Comparison) -> dict[Row, Fall]:
-    """The methods that have lost half of their lead over chance, from some period on."""
+    """Find the methods that lose over half of their lead over chance, from some period on."""
     if "falls" not in comparison.breakdowns:
-        comparison.breakdowns["falls"] = found = []
-        for row in comparison.rows:
-            if row.has_test_rows and "period" in row.runs[0].record.data.segments:
-                runs = [[*map(scores_on_test, ours)] for ours, _ in row.matches]
-                with suppress(Exception):  # As for one segment.
-                    fallen = fall(row.metric, runs, overlap_ratio(row.matches))
-                    if fallen and _is_a_collapse(fallen, row.chance, len(comparison.rows)):
-                        found.append((row, fallen))
+        found = [(row, _find_collapse(row, len(comparison.rows))) for row in comparison.rows]
+        comparison.breakdowns["falls"] = [(row, fallen) for row, fallen in found if fallen]
     return dict(comparison.breakdowns["falls"])
 
 
-def _is_a_collapse(fallen: Fall, chance: float | None, n_methods: int) -> bool:
+def _find_collapse(row: Row, n_methods: int) -> Fall | None:
+    """Return a method's fall over time, if it is significant and halves the lead over chance."""
+    if not row.has_test_rows or "period" not in row.runs[0].record.data.segments:
+        return None
+    by_test_set = [[scores_on_test(run) for run in ours] for ours, _ in row.matches]
+    try:
+        fallen = fall(row.metric, by_test_set, overlap_ratio(row.matches))
+        chance = row.chance if fallen else None
+    except Exception:  # A user's metric may raise anything on the rows of a few periods.
+        return None
+    if fallen is None:
+        return None
     is_halved = chance is None or fallen.after.estimate < (fallen.before.estimate + chance) / 2
-    return is_halved and fallen.p_value * n_methods < ALPHA
+    is_significant = fallen.p_value * n_methods < ALPHA
+    return fallen if is_halved and is_significant else None

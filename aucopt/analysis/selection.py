@@ -14,6 +14,10 @@ from aucopt.records.identity import Flat
 
 
 def chosen_panel(results: Results, label: str | None, argument: str = "dataset=") -> Panel:
+    """Return the dataset of a study that a user names, or its only dataset if none is named.
+
+    `argument` is how an error message spells the option that names a dataset.
+    """
     panels = results.panels
     if not panels:
         raise InputError("No run of this study has succeeded.")
@@ -27,25 +31,24 @@ def chosen_panel(results: Results, label: str | None, argument: str = "dataset="
 
 
 def chosen_row(comparison: Comparison, label: str | None) -> Row:
-    """With no label, the leading method that was fitted."""
+    """Return the method that a user names, or the best fitted method if none is named."""
     rows = comparison.rows
     if label is None:
-        fitted = (r for r in rows if not r.runs[0].record.is_existing_score)
-        return next(fitted, rows[0])
+        fitted = [row for row in rows if not row.runs[0].record.is_existing_score]
+        return fitted[0] if fitted else rows[0]
     labels = named_by(label, {row.label: row.method.name for row in rows})
     found = [row for row in rows if row.label in labels]
     if len(found) != 1:
-        fault = (
-            f"Several methods are called {label!r}" if found else f"There is no method {label!r}"
-        )
+        fault = "Several methods are called" if found else "There is no method"
         known = ", ".join(repr(row.label) for row in found or rows)
-        raise InputError(f"{fault}. Choose from {known}.")
+        raise InputError(f"{fault} {label!r}. Choose from {known}.")
     return found[0]
 
 
 def require_baseline(results: Results) -> None:
-    """For a baseline that the user has just named."""
+    """Raise an error if the baseline that a user has named is not among the study's methods."""
     if results.panels and not any(baseline_among(panel, results) for panel in results.panels):
+        # Looking the name up raises the error that lists the methods.
         chosen_row(compare_panel(results.panels[0], results), results.judging.baseline)
 
 
@@ -56,73 +59,97 @@ def selected(
     settings: Mapping[str, Any] | None = None,
     without: Any = None,
 ) -> Results:
-    """As for `Study.select`."""
+    """Narrow a study's results to some methods, datasets or values of settings.
+
+    The arguments are those of `Study.select`. The baseline stays, unless `without` names it.
+    """
     if not (methods or datasets or settings or without):
         return results
-    pairs = [(panel, method) for panel in results.panels for method in panel.methods]
-    method_names = {m.label: m.name for _, m in pairs} | {
-        f.method: f.run.record.objective for f in results.failures
-    }
-    panel_names = {p.label: p.first.dataset for p in results.panels} | {
-        f.panel: f.run.record.dataset for f in results.failures
-    }
-    kept_methods, kept_panels = (
-        _named(methods, method_names, "method"),
-        _named(datasets, panel_names, "dataset"),
-    )
-    left_out = (
-        _named(without, method_names | panel_names, "method or dataset") if without else set()
-    )
-    flats = [panel.settings | method.settings for panel, method in pairs]
-    wanted = {_full_key(key, flats): values for key, values in (settings or {}).items()}
-    for key, values in wanted.items():
-        if not any(key in flat and _has(flat, {key: values}) for flat in flats):
-            known = listing(dict.fromkeys(flat[key] for flat in flats if key in flat))
-            raise InputError(f"No run has {key}={values}. Its values are {known}.")
-    baselines = {(b.name) for panel in results.panels if (b := baseline_among(panel, results))}
-    runs = [
-        run
-        for (panel, method), flat in zip(pairs, flats, strict=True)
-        if (method.label in kept_methods or method.name in baselines)
-        and panel.label in kept_panels
-        and not {method.label, panel.label} & left_out
-        and _has(flat, wanted)
-        for run in method.runs
-    ]
+    method_names, panel_names = _names_by_label(results)
+    kept_methods = _find_labels(methods, method_names, "method")
+    kept_panels = _find_labels(datasets, panel_names, "dataset")
+    left_out = set()
+    if without:
+        left_out = _find_labels(without, method_names | panel_names, "method or dataset")
+    wanted = _resolve_settings(settings or {}, results)
+    baselines = [baseline_among(panel, results) for panel in results.panels]
+    baseline_names = {baseline.name for baseline in baselines if baseline}
+
+    runs = []
+    for panel in results.panels:
+        if panel.label not in kept_panels or panel.label in left_out:
+            continue
+        for method in panel.methods:
+            is_kept = method.label in kept_methods or method.name in baseline_names
+            has_settings = _has_values(panel.settings | method.settings, wanted)
+            if is_kept and has_settings and method.label not in left_out:
+                runs += method.runs
     if not runs:
         raise InputError("No run of this study is left by that selection.")
     failures = [
-        f
-        for f in results.failures
-        if f.method in kept_methods - left_out and f.panel in kept_panels - left_out
+        failure
+        for failure in results.failures
+        if failure.method in kept_methods - left_out and failure.panel in kept_panels - left_out
     ]
     panels = results_of(runs, results.name, results.judging, results.metric).panels
     note = f"A selection leaves out {counted(len(results.runs) - len(runs), 'stored run')}."
     return replace(results, panels=panels, failures=failures, notes=[*results.notes, note])
 
 
-def _named(given: Any, names: Mapping[str, str], what: str) -> set[str]:
+def _names_by_label(results: Results) -> tuple[dict[str, str], dict[str, str]]:
+    """Map the labels of a study's methods, and of its datasets, to their plain names."""
+    methods, panels = {}, {}
+    for panel in results.panels:
+        panels[panel.label] = panel.first.dataset
+        for method in panel.methods:
+            methods[method.label] = method.name
+    for failure in results.failures:
+        methods[failure.method] = failure.run.record.objective
+        panels[failure.panel] = failure.run.record.dataset
+    return methods, panels
+
+
+def _find_labels(given: Any, names: Mapping[str, str], noun: str) -> set[str]:
+    """Return the labels that the user's names refer to, or all labels if no name is given."""
     found = set() if given else set(names)
     for text in name_list(given):
-        if not (labels := named_by(text, names)):
-            raise InputError(f"There is no {what} {text!r}. Choose from {listing(names, 40)}.")
+        labels = named_by(text, names)
+        if not labels:
+            raise InputError(f"There is no {noun} {text!r}. Choose from {listing(names, 40)}.")
         found.update(labels)
     return found
 
 
+def _resolve_settings(settings: Mapping[str, Any], results: Results) -> dict[str, Any]:
+    """Give the user's settings their full keys, and check that some run has each value."""
+    flats = [
+        panel.settings | method.settings for panel in results.panels for method in panel.methods
+    ]
+    wanted = {_full_key(key, flats): values for key, values in settings.items()}
+    for key, values in wanted.items():
+        with_key = [flat for flat in flats if key in flat]
+        if not any(_has_values(flat, {key: values}) for flat in with_key):
+            known = listing(dict.fromkeys(flat[key] for flat in with_key))
+            raise InputError(f"No run has {key}={values}. Its values are {known}.")
+    return wanted
+
+
 def _full_key(key: str, flats: Iterable[Flat]) -> str:
-    """l2 stands for objective.l2, and split for split.name."""
+    """Expand the short name of a setting: l2 becomes objective.l2, and split becomes split.name."""
     known = sorted({name for flat in flats for name in flat})
     found = [name for name in known if name in (key, f"{key}.name")]
-    found = found or [name for name in known if name.endswith(f".{key}")]
+    if not found:
+        found = [name for name in known if name.endswith(f".{key}")]
     if len(found) != 1:
         raise InputError(f"The setting {key!r} is not one of {listing(found or known, 40)}.")
     return found[0]
 
 
-def _has(flat: Flat, wanted: Mapping[str, Any]) -> bool:
-    """A run that lacks a setting is not judged by it."""
-    return all(
-        key not in flat or loosely(str(flat[key])) in map(loosely, name_list(values) or ["none"])
-        for key, values in wanted.items()
-    )
+def _has_values(flat: Flat, wanted: Mapping[str, Any]) -> bool:
+    """Tell whether a run's settings have the wanted values. A setting that it lacks is ignored."""
+    for key, values in wanted.items():
+        if key in flat:
+            allowed = [loosely(value) for value in name_list(values) or ["none"]]
+            if loosely(str(flat[key])) not in allowed:
+                return False
+    return True

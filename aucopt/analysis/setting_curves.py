@@ -1,15 +1,13 @@
-"""A numeric setting that was swept: each method's curve, and how its best point compares."""
+"""The test metric of each method as a function of a numeric setting that a study swept."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.labels import labels_for
-from aucopt.analysis.paired_runs import estimated, matched
+from aucopt.analysis.paired_runs import estimated, matched, p_values_of
 from aucopt.core.digests import digest
 from aucopt.core.grouping import grouped
 from aucopt.records.identity import Flat
@@ -18,17 +16,22 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 @dataclass(eq=False)
 class Point:
+    """One method's results at one value of a swept setting."""
+
     setting: float
     row: Row
     comparison: Comparison
 
     @property
     def level(self) -> Estimate:
+        """Return the method's test metric at this value of the setting, with its interval."""
         return self.row.level
 
 
 @dataclass(eq=False)
 class Curve:
+    """One method's results at each value of a swept setting, in ascending order of the values."""
+
     label: str
     points: list[Point]
     # Whether the method also ran with a value such as "all", which has no place on an axis.
@@ -36,87 +39,110 @@ class Curve:
 
     @property
     def best(self) -> Point:
+        """Return the point of the curve with the highest test metric."""
         return max(self.points, key=lambda point: point.level.estimate)
 
     @cached_property
     def against_best(self) -> dict[str, list[float]]:
-        """The other settings by their verdict.
+        """Test each other value of the setting against the best, and group them by verdict.
 
-        The best was picked by looking, so the adjustment allows for every pair of settings.
+        The best value was picked by looking at the test rows, so the p-values are adjusted for
+        every pair of values, and not only for the pairs that are tested.
         """
         best = self.best
         others = [point for point in self.points if point is not best]
-        found = [_gain(point, best) for point in others]
-        adjusted = holm(
-            np.array([f.p_value if f else np.nan for f in found]) * len(self.points) / 2
-        )
+        gains = [_gain_over_best(point, best) for point in others]
+        adjusted = holm(p_values_of(gains) * len(self.points) / 2)
         by_verdict: dict[str, list[float]] = {}
-        for point, gain, p_value in zip(others, found, adjusted, strict=True):
+        for point, gain, p_value in zip(others, gains, adjusted, strict=True):
             by_verdict.setdefault(verdict(gain, p_value), []).append(point.setting)
         return by_verdict
 
 
-def _gain(point: Point, best: Point) -> Estimate | None:
-    """Runs are paired by their test rows alone, since the setting may thin the training rows."""
-    if (
-        point.comparison.panel.first.data_fingerprint
-        != best.comparison.panel.first.data_fingerprint
-    ):
+def _gain_over_best(point: Point, best: Point) -> Estimate | None:
+    """Test a curve's point against its best point; None if they share no test set."""
+    ours, theirs = point.comparison.panel.first, best.comparison.panel.first
+    if ours.data_fingerprint != theirs.data_fingerprint:
         return None
+    # The setting may thin the training rows, so runs are paired by their test rows alone.
     matches = matched(point.row.method.runs, best.row.method.runs, same_training=False)
     return estimated(matches, best.comparison.metric).estimate if matches else None
 
 
 @dataclass(eq=False)
 class Sweep:
-    """`levels` are the methods that lack the setting."""
+    """A numeric setting that took several values on one dataset, with a curve for each method."""
 
     dataset: str
+    # The setting's full key, such as "objective.l2".
     key: str
     curves: list[Curve]
+    # The methods that lack the setting, by label. A chart draws each as a level line.
     levels: dict[str, Point]
 
     @property
     def name(self) -> str:
+        """Return the swept setting's name without its config group, such as "l2"."""
         return self.key.partition(".")[2]
 
     @property
     def changes_the_rows(self) -> bool:
+        """Tell whether the swept setting belongs to the dataset or split, and not to a method."""
         return self.key.startswith(("dataset.", "split."))
 
 
-def _number(value: Any) -> float | None:
+class _Entry(NamedTuple):
+    """One method on one variant of a dataset, with the settings of both."""
+
+    settings: Flat
+    row: Row
+    comparison: Comparison
+
+
+def _as_number(value: Any) -> float | None:
+    """Return a stored setting as a float, or None if it is not a number."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     return float(value) if is_number or value == "inf" else None  # JSON holds infinity as text.
 
 
 def sweeps(comparisons: list[Comparison]) -> list[Sweep]:
+    """Find each numeric setting for which some method ran with several values on a dataset."""
+    with_test_rows = [comparison for comparison in comparisons if comparison.part == "test"]
     found = []
-    for same in grouped(
-        [c for c in comparisons if c.part == "test"], lambda c: c.panel.first.dataset
-    ):
-        entries = [(c.panel.settings | r.method.settings, r, c) for c in same for r in c.rows]
-        for key in dict.fromkeys(key for flat, _, _ in entries for key in flat):
-            if len({_number(flat.get(key)) for flat, _, _ in entries} - {None}) > 1:
-                found.append(_sweep(same[0].panel.first.dataset, key, entries))
+    for variants in grouped(with_test_rows, lambda comparison: comparison.panel.first.dataset):
+        entries = [
+            _Entry(comparison.panel.settings | row.method.settings, row, comparison)
+            for comparison in variants
+            for row in comparison.rows
+        ]
+        keys = dict.fromkeys(key for entry in entries for key in entry.settings)
+        for key in keys:
+            values = {_as_number(entry.settings.get(key)) for entry in entries} - {None}
+            if len(values) > 1:
+                found.append(_build_sweep(variants[0].panel.first.dataset, key, entries))
     return [sweep for sweep in found if sweep.curves]
 
 
-def _sweep(dataset: str, key: str, entries: list[tuple[Flat, Row, Comparison]]) -> Sweep:
-    def others(flat: Flat) -> Flat:
-        return {name: value for name, value in flat.items() if name != key}
+def _build_sweep(dataset: str, key: str, entries: list[_Entry]) -> Sweep:
+    """Make a curve from each group of entries that differ only in the setting `key`."""
 
-    series = grouped(entries, lambda entry: digest(others(entry[0])))
+    def other_settings(entry: _Entry) -> Flat:
+        return {name: value for name, value in entry.settings.items() if name != key}
+
     sweep = Sweep(dataset, key, [], {})
-    if max(map(len, series)) < 2:
+    groups = grouped(entries, lambda entry: digest(other_settings(entry)))
+    if all(len(group) < 2 for group in groups):
         return sweep
-    labels = labels_for([others(group[0][0]) for group in series], "objective")
-    for label, group in sorted(zip(labels, series, strict=True), key=lambda item: item[0]):
-        numbers = [(_number(flat.get(key)), row, comparison) for flat, row, comparison in group]
-        points = [Point(x, row, comparison) for x, row, comparison in numbers if x is not None]
+    labels = labels_for([other_settings(group[0]) for group in groups], "objective")
+    for label, group in sorted(zip(labels, groups, strict=True), key=lambda item: item[0]):
+        points = []
+        for entry in group:
+            value = _as_number(entry.settings.get(key))
+            if value is not None:
+                points.append(Point(value, entry.row, entry.comparison))
         if len(points) > 1:
             points.sort(key=lambda point: point.setting)
-            sweep.curves.append(Curve(label, points, len(points) < len(group)))
+            sweep.curves.append(Curve(label, points, omits_values=len(points) < len(group)))
         elif not points:
-            sweep.levels[label] = Point(math.nan, *group[0][1:])
+            sweep.levels[label] = Point(math.nan, group[0].row, group[0].comparison)
     return sweep
