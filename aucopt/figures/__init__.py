@@ -1,1 +1,1 @@
-"""Arrays in, Matplotlib figures out."""
+"""Drawing Matplotlib figures from plain arrays."""

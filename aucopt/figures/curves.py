@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -11,7 +12,11 @@ from aucopt.figures.style import GREY, log_ticks, look, point_look, sheet, short
 
 
 class Series(NamedTuple):
-    """`low` and `high` are the ends of intervals. With no `x`, the one `y` is a level line."""
+    """One line of a chart: its label, its number in the palette, and its points.
+
+    `low` and `high` are the ends of an interval at each point. If `x` is None, `y` is one number,
+    which is drawn as a horizontal line.
+    """
 
     label: str
     look: int
@@ -31,53 +36,43 @@ def curves(
     ticks: Sequence[str] = (),
     title: str = "",
 ) -> Figure:
-    """`log` names the logarithmic axes, and `ticks` the places 0, 1, ….
+    """Draw a line chart of several series, with a legend below it.
 
-    `guide` is "zero" or "diagonal".
+    `log` names the logarithmic axes: "x", "y" or both. `guide` adds a faint line, at "zero" or on
+    the "diagonal". `ticks` are labels for the places 0, 1, … on the x axis.
     """
-    styles = [_style(one) for one in series]
-    keys = [(one.label, style) for one, style in zip(series, styles, strict=True)]
-    labels = [shortened(tick, 28) for tick in ticks]
-    longest = max(map(len, labels), default=0)
-    is_crowded = len(labels) * (2 + longest) > 44
-    # Labels that stand at 45° need room below, and the first one to the left.
-    reach = 0.05 * longest * is_crowded
-    left = max(0.8, 0.05 * len(labels[0])) if is_crowded else 0.8
-    figure, axes = sheet(2.5, keys, left, title, reach)
+    keys = [(line.label, _style_of(line)) for line in series]
+    tick_labels = [shortened(tick, 28) for tick in ticks]
+    longest = max((len(label) for label in tick_labels), default=0)
+    is_crowded = len(tick_labels) * (2 + longest) > 44
+    left, room_below = 0.8, 0.0
+    if is_crowded:
+        # Crowded labels stand at 45°. They need room below, and the first needs room to the left.
+        left = max(left, 0.05 * len(tick_labels[0]))
+        room_below = 0.05 * longest
+    figure, axes = sheet(2.5, keys, left, title, room_below)
     axes.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear")
+
     faint: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "ls": ":"}
     if guide == "zero":
         axes.axhline(0, **faint)
     elif guide == "diagonal":
         axes.axline((0, 0), slope=1, **faint)
-    for index, (one, style) in enumerate(zip(series, styles, strict=True)):
-        if one.x is None:
-            axes.axhline(one.y, **style, linewidth=1.3, markersize=5, clip_on=False)
-            continue
-        every = (3 * index % 25, len(one.x) // 4) if len(one.x) > 30 else 1
-        axes.plot(
-            one.x,
-            one.y,
-            **style,
-            linewidth=1.3,
-            markersize=5 if len(one.x) > 1 else 7,
-            markevery=every,
-        )
-        if one.low is not None:
-            axes.vlines(one.x, one.low, one.high, style["color"], linewidth=0.8, alpha=0.6)
+    for index, line in enumerate(series):
+        _draw_series(axes, line, index)
+
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in log:
             log_ticks(axis)
         else:
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if ticks:
-        slant: dict[str, Any] = {
-            "rotation": 45,
-            "size": 8,
-            "ha": "right",
-            "rotation_mode": "anchor",
-        }
-        axes.set_xticks(np.arange(len(ticks)), labels, **(slant if is_crowded else {}))
+    places = np.arange(len(tick_labels))
+    if is_crowded:
+        axes.set_xticks(
+            places, tick_labels, rotation=45, size=8, ha="right", rotation_mode="anchor"
+        )
+    elif tick_labels:
+        axes.set_xticks(places, tick_labels)
     axes.set_xlabel(shortened(xlabel, 46))
     box = axes.get_position()
     figure.text(0.008, (box.y0 + box.y1) / 2, shortened(ylabel, 34), rotation=90, va="center")
@@ -85,7 +80,21 @@ def curves(
     return figure
 
 
-def _style(one: Series) -> dict[str, Any]:
-    if one.x is None:
-        return look(one.look) | {"linestyle": ":"}
-    return point_look(one.look) if len(one.x) == 1 else look(one.look)
+def _style_of(line: Series) -> dict[str, Any]:
+    if line.x is None:
+        return look(line.look) | {"linestyle": ":"}
+    return point_look(line.look) if len(line.x) == 1 else look(line.look)
+
+
+def _draw_series(axes: Axes, line: Series, index: int) -> None:
+    style = _style_of(line)
+    if line.x is None:
+        axes.axhline(line.y, **style, linewidth=1.3, markersize=5, clip_on=False)
+        return
+    n_points = len(line.x)
+    # A long line gets about four markers, staggered so that different lines' do not overlap.
+    marked = (3 * index % 25, n_points // 4) if n_points > 30 else 1
+    size = 5 if n_points > 1 else 7
+    axes.plot(line.x, line.y, **style, linewidth=1.3, markersize=size, markevery=marked)
+    if line.low is not None:
+        axes.vlines(line.x, line.low, line.high, style["color"], linewidth=0.8, alpha=0.6)

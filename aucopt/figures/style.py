@@ -1,4 +1,4 @@
-"""One look for every figure. Labels are plain text: `$x_1$` is never typeset."""
+"""The shared style of all figures. Labels are plain text, so `$x_1$` is never typeset as maths."""
 
 import io
 import math
@@ -20,41 +20,69 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 # In inches. At this width, text of 10 points is still 10 pixels high on a phone.
 WIDTH = 4.5
-# Okabe and Ito's palette, which stays distinct under colour blindness, and others of Tol's.
+# The colours start with Okabe and Ito's palette, which stays distinct under colour blindness.
+# Others are from Tol's.
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 _COLOURS = (
-    BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933",
-    "#8C510A", "#AA4499", "#7A5FFF",
-)  # fmt: skip
+    BLUE,
+    ORANGE,
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#882255",
+    "#999933",
+    "#8C510A",
+    "#AA4499",
+    "#7A5FFF",
+)
 N_COLOURS = len(_COLOURS)
 _MARKERS = "sD^vPX<>*hp"
 _DASHES = ("-", "--", "-.")
 _CJK_FONTS = (
-    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC",
-    "Hiragino Sans GB", "Microsoft YaHei", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei",
-    "Droid Sans Fallback", "Arial Unicode MS",
-)  # fmt: skip
-_LINE = 0.19
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Noto Sans SC",
+    "Source Han Sans SC",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Microsoft YaHei",
+    "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+    "Arial Unicode MS",
+)
+_LINE_HEIGHT = 0.19  # In inches.
+_FONT_ADVICE = (
+    "No installed font has some characters of the labels, so figures show them as boxes. "
+    "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
+)
 
 
 class Image(NamedTuple):
+    """The bytes of a PNG file, and any warnings for the user that arose while it was drawn."""
+
     content: bytes
     warnings: list[str]
 
 
 @cache
-def _fonts() -> list[str]:
+def _font_families() -> list[str]:
+    """Return the default font, and a fallback for Chinese and Japanese if one is installed."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    return ["DejaVu Sans", *[name for name in _CJK_FONTS if name in installed][:1]]
+    fallbacks = [name for name in _CJK_FONTS if name in installed]
+    return ["DejaVu Sans", *fallbacks[:1]]
 
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Apply aucopt's Matplotlib settings to the figures that are drawn inside a `with` block."""
     settings: Any = {
         "text.parse_math": False,
         "text.usetex": False,
         "text.hinting": "no_hinting",
-        "font.family": _fonts(),
+        "font.family": _font_families(),
         "font.size": 10,
         "axes.titlesize": 10,
         "axes.spines.top": False,
@@ -76,38 +104,47 @@ def styled() -> Iterator[None]:
 def png_and_pdf(
     draw: Callable[..., Figure], *arguments: Any, **options: Any
 ) -> tuple[Image, bytes]:
-    """At the 3.3 inches of a paper's column, the PDF's text has 7 points."""
+    """Draw a figure once, and encode it both as a PNG image and as a PDF for a paper.
+
+    Scaled to the 3.3 inches of a paper's column, the PDF's text has a size of 7 points.
+    """
     buffer = io.BytesIO()
-    with styled(), warnings.catch_warnings(action="ignore"):  # `png` tells of missing glyphs.
+    # Warnings about missing glyphs are left to `png`, which turns them into advice.
+    with styled(), warnings.catch_warnings(action="ignore"):
         figure = draw(*arguments, **options)
         figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
     return png(lambda: figure), buffer.getvalue()
 
 
 def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
-    """Draw a figure in the house style and encode it, with a palette to keep reports small."""
+    """Call a drawing function under aucopt's style, and encode its figure as a PNG image."""
     with styled(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         canvas = FigureCanvasAgg(draw(*arguments, **options))
         canvas.draw()
+    lacks_glyphs = any(re.match("Glyph .* missing from", str(item.message)) for item in caught)
+    return Image(_encode_with_palette(canvas), [_FONT_ADVICE] if lacks_glyphs else [])
+
+
+def _encode_with_palette(canvas: FigureCanvasAgg) -> bytes:
+    """Encode a drawn canvas as a PNG of at most 256 colours, which keeps reports small."""
     pixels = PIL.Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
     image = pixels.convert("RGB").quantize(method=PIL.Image.Quantize.FASTOCTREE)
+    # Quantising turns the background slightly grey, so its entry is set back to white.
     palette = image.getpalette() or []
-    white = 3 * int(image.getpixel((0, 0)))  # type: ignore[arg-type]
-    palette[white : white + 3] = [255, 255, 255]  # Quantising greys the background.
+    background = 3 * int(image.getpixel((0, 0)))  # type: ignore[arg-type]
+    palette[background : background + 3] = [255, 255, 255]
     image.putpalette(palette)
     buffer = io.BytesIO()
     image.save(buffer, "png")
-    lacking = any(re.match("Glyph .* missing from", str(found.message)) for found in caught)
-    advice = (
-        "No installed font has some characters of the labels, so figures show them as boxes. "
-        "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
-    )
-    return Image(buffer.getvalue(), ([advice] if lacking else []))
+    return buffer.getvalue()
 
 
 def look(index: int) -> dict[str, Any]:
-    """How a method is drawn, the baseline's being −1. The first 132 differ in colour or marker."""
+    """Return the colour, marker and line style for a method's number in the report's palette.
+
+    The baseline has the number −1, and is black. The first 132 others differ in colour or marker.
+    """
     if index < 0:
         return {"color": "black", "marker": "o", "linestyle": "-"}
     return {
@@ -118,13 +155,17 @@ def look(index: int) -> dict[str, Any]:
 
 
 def point_look(index: int) -> dict[str, Any]:
-    """For points that no line joins."""
+    """Return a method's colour and marker, for points that no line joins."""
     return look(index) | {"linestyle": "none"}
 
 
 def shortened(text: str, most: int = 52) -> str:
+    """Fit a label on one line of at most `most` characters, by cutting out its middle."""
     text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[: half - 1]}…{text[-half:]}"
 
 
 def sheet(
@@ -134,39 +175,54 @@ def sheet(
     title: str = "",
     room_below: float = 0.0,
 ) -> tuple[Figure, Axes]:
-    """Axes of that height above a legend of `keys`. Fixed margins halve the drawing time."""
-    columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
-    below = room_below + (0.65 + _LINE * math.ceil(len(keys) / columns) if keys else 0.55)
-    heading = [shortened(line, 50) for line in title.splitlines()]
-    total = height + below + 0.12 + (_LINE * len(heading) + 0.08 if heading else 0)
+    """Make an empty figure with one set of axes, a title above and a legend below.
+
+    `keys` are the legend's labels, each with its line style. The axes' `height`, their `left`
+    margin and any extra `room_below` are in inches. The margins are fixed, because Matplotlib's
+    automatic layout would double the time of drawing.
+    """
+    legend_columns = 2 if all(len(label) <= 23 for label, _ in keys) else 1
+    legend_lines = math.ceil(len(keys) / legend_columns)
+    below = room_below + (0.65 + _LINE_HEIGHT * legend_lines if keys else 0.55)
+    title_lines = [shortened(line, 50) for line in title.splitlines()]
+    title_height = _LINE_HEIGHT * len(title_lines) + 0.08 if title_lines else 0
+    total = height + below + 0.12 + title_height
     figure = Figure((WIDTH, total))
-    if heading:
-        figure.text(0.5, 1 - 0.08 / total, "\n".join(heading), ha="center", va="top")
+    if title_lines:
+        figure.text(0.5, 1 - 0.08 / total, "\n".join(title_lines), ha="center", va="top")
     axes = figure.add_axes((left / WIDTH, below / total, 1 - (left + 0.25) / WIDTH, height / total))
     if keys:
-        handles = [Line2D([], [], markersize=5, linewidth=1.3, **style) for _, style in keys]
         figure.legend(
-            handles, [shortened(label, 50) for label, _ in keys], loc="lower left", ncols=columns,
-            labelspacing=0.36, columnspacing=1, handletextpad=0.5, borderaxespad=0.2,
-        )  # fmt: skip
+            [Line2D([], [], markersize=5, linewidth=1.3, **style) for _, style in keys],
+            [shortened(label, 50) for label, _ in keys],
+            loc="lower left",
+            ncols=legend_columns,
+            labelspacing=0.36,
+            columnspacing=1,
+            handletextpad=0.5,
+            borderaxespad=0.2,
+        )
     return figure, axes
 
 
 def log_ticks(axis: Any) -> None:
-    """Matplotlib's own log labels are maths, which is switched off here."""
+    """Put plain-text ticks on a logarithmic axis, since Matplotlib's own need maths typesetting."""
     low, high = axis.get_view_interval()
-    steps = (1, 2, 5) if high < 60 * low else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7 if len(steps) == 1 else 20))
-    is_long = low < 1e-3 or high > 3e4  # One spelling for the whole axis.
-    axis.set_major_formatter(FuncFormatter(_as_a_power if is_long else _in_full))
+    if high < 60 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=20))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1,), numticks=7))
+    # If any label would be too long in full, the whole axis uses powers of ten.
+    needs_powers = low < 1e-3 or high > 3e4
+    axis.set_major_formatter(FuncFormatter(_format_as_power if needs_powers else _format_in_full))
     axis.set_minor_locator(NullLocator())
 
 
-def _in_full(value: float, _: Any) -> str:
+def _format_in_full(value: float, _: Any) -> str:
     return f"{value:,g}"
 
 
-def _as_a_power(value: float, _: Any) -> str:
+def _format_as_power(value: float, _: Any) -> str:
     factor, power = f"{value:.0e}".split("e")
     raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
     return f"10{raised}" if factor == "1" else f"{factor}×10{raised}"
