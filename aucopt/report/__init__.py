@@ -1,1 +1,1 @@
-"""From stored records to statistics, figures and documents. Nothing here fits a model."""
+"""Turning a study's stored runs into a written report. Nothing here fits a model."""

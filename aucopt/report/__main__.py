@@ -1,4 +1,4 @@
-"""``python -m aucopt.report``, which is ``aucopt report``."""
+"""The entry point ``python -m aucopt.report``, which does the same as ``aucopt report``."""
 
 import sys
 

@@ -23,32 +23,35 @@ def build_report(
 ) -> str:
     """Write a stored study's report beside its runs, and return its summary for the terminal.
 
-    With `reuse`, a report of these very records is left as it is.
+    With `reuse`, an existing report is kept if it was made from the same runs and criteria.
+    `selection` has the arguments of `selected`, and `judging` those of `judged`.
     """
 
     def load() -> Results:
         results = judged(load_results(folder), baseline=baseline, **judging)
         if baseline is not None:
             require_baseline(results)
-        return selected(results, **selection or {})
+        return selected(results, **(selection or {}))
 
     results = load()
     summary = _summary_if_current(folder, results) if reuse else None
     if summary is None:
-        listed = _listing(folder)
+        listed = _list_run_folders(folder)
         summary, notes = write_report(folder, results)
         # Another sweep may have ended meanwhile, and we have just replaced its fuller report.
-        if _listing(folder) != listed or len(listed) != results.n_stored:
+        if _list_run_folders(folder) != listed or len(listed) != results.n_stored:
             summary = write_report(folder, load())[0]
         summary = "\n\n".join([summary, *notes])
     return f"{summary}\n\nReport: {folder / 'report.html'}"
 
 
-def _listing(folder: Path) -> dict[Path, int]:
+def _list_run_folders(folder: Path) -> dict[Path, int]:
+    """Return the folder of each stored run, with the time at which it last changed."""
     return {path: path.stat().st_mtime_ns for path in folder.glob("runs/*") if path.is_dir()}
 
 
-def _state(results: Results) -> str:
+def _fingerprint(results: Results) -> str:
+    """Hash all that a report depends on: its runs, its criteria and the version of aucopt."""
     runs = results.runs + [failure.run for failure in results.failures]
     stamps = [(run.record.id, run.record.created) for run in runs]
     return digest(
@@ -57,16 +60,18 @@ def _state(results: Results) -> str:
 
 
 def _summary_if_current(folder: Path, results: Results) -> str | None:
+    """Return the stored summary of a folder's report, if that report is whole and up to date."""
     stamp = ReportFolder(folder).stamp()
     with suppress(OSError, KeyError):
-        intact = all((folder / name).stat().st_size == n for name, n in stamp["sizes"].items())
-        if intact and stamp["state"] == _state(results):
+        sizes = stamp["sizes"]
+        is_intact = all((folder / name).stat().st_size == size for name, size in sizes.items())
+        if is_intact and stamp["state"] == _fingerprint(results):
             return str(stamp["summary"])
     return None
 
 
 def write_report(folder: Path, results: Results) -> tuple[str, list[str]]:
-    """The summary for the terminal, and notes on the files."""
+    """Write a report to a folder, and return its terminal summary and any notes on the files."""
     if results.lacking_metric:
         raise InputError(
             f"This study is judged by {results.lacking_metric}, which is not at hand here. Give "
@@ -74,8 +79,8 @@ def write_report(folder: Path, results: Results) -> tuple[str, list[str]]:
         )
     place = ReportFolder(folder, tuple(map(Path, results.paths)))
     place.check()
-    # Imported late: a report that is current needs neither Matplotlib nor pandas.
+    # This is imported late, because a report that is current needs neither Matplotlib nor pandas.
     from aucopt.report.files import report_files
 
     files, summary = report_files(results)
-    return summary, place.write(files, state=_state(results), summary=summary)
+    return summary, place.write(files, state=_fingerprint(results), summary=summary)

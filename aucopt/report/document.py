@@ -82,36 +82,44 @@ class Table:
 
     @property
     def cells(self) -> list[list[Cell]]:
-        return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
+        """Return the table's rows, with each plain string turned into a `Cell`."""
+        return [[_as_cell(item) for item in row] for row in self.rows]
 
     @property
     def width_of_figures(self) -> int:
-        """In characters, which cannot wrap."""
+        """Count the characters across the table's columns of numbers, which cannot wrap."""
         columns = list(zip(*self.rows, strict=True))[self.text_columns :]
         return sum(max(len(str(cell)) for cell in column) for column in columns)
 
     def in_parts(self, most: int) -> list["Table"]:
-        """Tables of at most `most` columns of figures each, which all repeat the words."""
-        kept, count = self.text_columns, len(self.header) - self.text_columns
-        if count <= most:
+        """Cut a wide table into several, each with at most `most` columns of numbers.
+
+        The parts are of about equal width, and each repeats the columns of text.
+        """
+        repeated = self.text_columns
+        n_numeric = len(self.header) - repeated
+        if n_numeric <= most:
             return [self]
-        width = math.ceil(count / math.ceil(count / most))
-        return [
-            Table(
-                [*self.header[:kept], *self.header[start : start + width]],
-                [[*row[:kept], *row[start : start + width]] for row in self.rows],
-                self.caption if start == kept else "Continued.",
-                kept,
-            )
-            for start in range(kept, len(self.header), width)
-        ]
+        n_parts = math.ceil(n_numeric / most)
+        width = math.ceil(n_numeric / n_parts)
+        parts: list[Table] = []
+        for start in range(repeated, len(self.header), width):
+            own = slice(start, start + width)
+            header = [*self.header[:repeated], *self.header[own]]
+            rows = [[*row[:repeated], *row[own]] for row in self.rows]
+            parts.append(Table(header, rows, "Continued." if parts else self.caption, repeated))
+        return parts
+
+
+def _as_cell(item: str | Cell) -> Cell:
+    return item if isinstance(item, Cell) else Cell(item)
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """``draw(*arguments, **options)`` makes the figure, when a renderer wants it.
+    """A figure that is not yet drawn: ``draw(*arguments, **options)`` makes it when it is needed.
 
-    `about` tells apart the charts of one name, such as one for each method.
+    `about` tells apart the charts that share a `name`, such as one for each method.
     """
 
     name: str
@@ -124,11 +132,15 @@ class Chart:
 
 @dataclass(frozen=True)
 class Bullets:
+    """A bulleted list."""
+
     items: list[str]
 
 
 @dataclass(frozen=True)
 class Code:
+    """Commands, each of which is shown verbatim in a block of its own."""
+
     lines: list[str]
 
 
@@ -137,9 +149,10 @@ Block = str | Bullets | Code | Table | Chart
 
 @dataclass
 class Section:
-    """`detail_of` names the panel that it describes, in a study of many.
+    """A titled part of a report, made of paragraphs, lists, tables and charts.
 
-    `subject` begins the names of its figures' files.
+    In a study of several datasets, `detail_of` is the label of the dataset that the section is
+    about. `subject` begins the names of its figures' files.
     """
 
     title: str
@@ -151,7 +164,11 @@ class Section:
 
 @dataclass
 class Document:
-    """`paragraphs` are the finding, and `leading` the tables that go with it in the terminal."""
+    """A whole report: the answer in words, then the sections that support it.
+
+    `paragraphs` are the answer. `leading` has the main tables by title, which go with the answer in
+    the terminal, in a notebook and in the file for a paper.
+    """
 
     title: str
     paragraphs: list[str]
@@ -161,19 +178,28 @@ class Document:
 
     @property
     def finding(self) -> str:
+        """Return the report's opening answer as one paragraph."""
         return " ".join(self.paragraphs)
 
     def figure_names(self) -> dict[Chart, str]:
-        """From what each shows, and not from its place, so that they last as a study grows."""
-        return {
-            chart: "-".join(filter(None, [section.subject, chart.name, file_word(chart.about)]))
-            for section in self.sections
-            for chart in section.blocks
-            if isinstance(chart, Chart)
-        }
+        """Give each chart a file name, without its suffix.
+
+        A name comes from what the chart shows, and not from its position, so it stays the same
+        when the study grows.
+        """
+        names = {}
+        for section in self.sections:
+            for block in section.blocks:
+                if isinstance(block, Chart):
+                    words = [section.subject, block.name, file_word(block.about)]
+                    names[block] = "-".join(word for word in words if word)
+        return names
 
 
 def file_word(text: str) -> str:
-    """A part of a file's name that LaTeX and Markdown take as it is; different for other texts."""
+    """Turn any text into a part of a file name that is safe in LaTeX and Markdown.
+
+    If the text has to be changed, a short hash of it is added, so different texts stay different.
+    """
     plain = re.sub(r"[^a-z0-9_]+", "-", text.lower())[:40].strip("-")
     return plain if plain == text else f"{plain}-{digest(text)[:4]}".lstrip("-")

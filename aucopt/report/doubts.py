@@ -1,104 +1,109 @@
-"""What undoes a verdict. The gravest stands before it, wherever it is given, and the rest after."""
+"""The cautions that qualify a study's verdict. The gravest come before it, and the others after."""
 
 from collections.abc import Iterator
 
 from aucopt.analysis import segments
-from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.cautions import Caution, Warnings
 from aucopt.core.grouping import grouped
 from aucopt.report.numbers import NONE, fixed, joined
 from aucopt.report.wording import with_verb
 from aucopt.statistics.estimate import Estimate
 
-_MOST_SAID = 4
+_MOST_CAUTIONS = 4
 # Further above chance than this, a wide interval means few rows, and not a useless method.
 _NEAR_CHANCE = 0.05
 
 
 def run_cautions(comparison: Comparison) -> list[Caution]:
-    records = [run.record for row in comparison.rows for run in row.method.runs]
-    said = Warnings()
-    return [c for record in records for c in record.cautions if said.is_new(c.text)]
+    """Collect the cautions that the runs on one dataset stored, without repeats."""
+    seen = Warnings()
+    cautions = []
+    for row in comparison.rows:
+        for run in row.method.runs:
+            cautions += [caution for caution in run.record.cautions if seen.is_new(caution.text)]
+    return cautions
 
 
 def with_doubts(comparisons: list[Comparison], verdict: list[str]) -> list[str]:
-    """The paragraphs of a verdict, among those that qualify it."""
+    """Surround the paragraphs of a study's verdict with the few cautions that matter most."""
+    before, after = [], []
+    for comparison in comparisons:
+        prefix = f"Caution on {comparison.panel.label}: " if len(comparisons) > 1 else "Caution: "
+        before += [prefix + text for text in _grave_cautions(comparison)]
+        after += [prefix + text for text in reversals(comparison)]
+    n_left_out = len(before) + len(after) - _MOST_CAUTIONS
+    if n_left_out > 0:
+        before = before[:_MOST_CAUTIONS]
+        after = after[: _MOST_CAUTIONS - len(before)]
+        after.append(f"{n_left_out} more caution(s) are in the report.")
+    return [*before, *verdict, *_note_on_unconverged_baseline(comparisons), *after]
 
-    def placed(comparison: Comparison, text: str) -> str:
-        return f"Caution{f' on {comparison.panel.label}' * (len(comparisons) > 1)}: {text}"
 
-    before = [placed(c, text) for c in comparisons for text in _gravest(c)]
-    after = [placed(c, text) for c in comparisons for text in reversals(c)]
-    if (more := len(before) + len(after) - _MOST_SAID) > 0:
-        before, after = before[:_MOST_SAID], after[: max(_MOST_SAID - len(before), 0)]
-        after.append(f"{more} more caution(s) are in the report.")
-    return [*before, *verdict, *_unconverged_baseline(comparisons), *after]
-
-
-def _gravest(comparison: Comparison) -> Iterator[str]:
-    explained = {
-        caution
-        for row in comparison.rows
-        if row.runs_backwards
-        for run in row.runs
-        for caution in run.record.cautions
-        if caution.kind == "reversed"
-    }
-    yield from _backwards(comparison)
-    yield from (c.text for c in run_cautions(comparison) if c.is_grave and c not in explained)
+def _grave_cautions(comparison: Comparison) -> Iterator[str]:
+    """Yield the cautions that can overturn a verdict, such as a leak or a reversed score."""
+    already_explained = set()
+    for row in comparison.rows:
+        if row.runs_backwards:
+            yield _explain_backwards(row)
+            for run in row.runs:
+                already_explained |= {c for c in run.record.cautions if c.kind == "reversed"}
+    for caution in run_cautions(comparison):
+        if caution.is_grave and caution not in already_explained:
+            yield caution.text
     yield from collapses(comparison)
-    if useless := [row.label for row in comparison.rows if is_at_chance(row.level, row.chance)]:
-        who = (
-            "No method is"
-            if len(useless) == len(comparison.rows) > 1
-            else with_verb(useless, "is not", "are not")
-        )
-        yield f"{who} detectably above chance."
+    useless = [row.label for row in comparison.rows if is_at_chance(row.level, row.chance)]
+    if len(useless) == len(comparison.rows) > 1:
+        yield "No method is detectably above chance."
+    elif useless:
+        yield f"{with_verb(useless, 'is not', 'are not')} detectably above chance."
 
 
 def is_at_chance(level: Estimate, chance: float | None) -> bool:
-    return (
-        chance is not None
-        and level.low <= chance <= level.high
-        and level.estimate < chance + _NEAR_CHANCE
-    )
+    """Tell whether a metric is near that of random scores, and its interval includes that value."""
+    if chance is None:
+        return False
+    return level.low <= chance <= level.high and level.estimate < chance + _NEAR_CHANCE
 
 
-def _backwards(comparison: Comparison) -> Iterator[str]:
-    for row in (row for row in comparison.rows if row.runs_backwards):
-        who = f"The baseline, {row.label}," if row.is_baseline else row.label
-        figure = f"a test {row.metric.short_title} of {fixed(row.level.estimate, 3)}"
-        text = f"{who} runs backwards, with {figure}"
-        text += ", so there is no verdict against it." if row.is_baseline and row.flaw else "."
-        if row.method.settings.get("objective.made_elsewhere"):
-            text += " Change the sign of its scores."
-        elif row.runs[0].record.is_existing_score:
-            text += " A score is in decreasing if, and only if, a lower one means a higher risk."
-        yield text
+def _explain_backwards(row: Row) -> str:
+    """Say that a method ranks worse than chance, and how to mend a score that is reversed."""
+    subject = f"The baseline, {row.label}," if row.is_baseline else row.label
+    figure = f"a test {row.metric.short_title} of {fixed(row.level.estimate, 3)}"
+    text = f"{subject} runs backwards, with {figure}"
+    text += ", so there is no verdict against it." if row.is_baseline and row.flaw else "."
+    if row.method.settings.get("objective.made_elsewhere"):
+        text += " Change the sign of its scores."
+    elif row.runs[0].record.is_existing_score:
+        text += " A score is in decreasing if, and only if, a lower one means a higher risk."
+    return text
 
 
 def collapses(comparison: Comparison) -> Iterator[str]:
-    fallen = list(segments.falls(comparison).items())
-    for same in grouped(fallen, lambda item: item[1].period):
-        row, first = same[0]
-        period = row.runs[0].record.data.segments["period"].levels[first.period]
-        figures = [
-            f"from {fixed(f.before.estimate, 3)} to {fixed(f.after.estimate, 3)} for {r.label}"
-            for r, f in same
-        ]
-        is_useless = all(is_at_chance(f.after, r.chance) for r, f in same)
-        remark = ", which is about chance" if is_useless else ""
-        what = f"test {row.metric.short_title} falls {joined(figures, 4)}"
-        yield f"In the latest rows, from {period} on, {what}{remark}."
+    """Yield a sentence for each period from which some methods' test metric falls steeply."""
+    falls = segments.falls(comparison)
+    for rows in grouped(falls, lambda row: falls[row].period):
+        first = rows[0]
+        period = first.runs[0].record.data.segments["period"].levels[falls[first].period]
+        figures = []
+        for row in rows:
+            before, after = falls[row].before.estimate, falls[row].after.estimate
+            figures.append(f"from {fixed(before, 3)} to {fixed(after, 3)} for {row.label}")
+        text = f"test {first.metric.short_title} falls {joined(figures, 4)}"
+        if all(is_at_chance(falls[row].after, row.chance) for row in rows):
+            text += ", which is about chance"
+        yield f"In the latest rows, from {period} on, {text}."
 
 
-def _unconverged_baseline(comparisons: list[Comparison]) -> list[str]:
-    failing = [
-        c for c in comparisons if any(r.reference and r.reference.n_unconverged for r in c.rows)
+def _note_on_unconverged_baseline(comparisons: list[Comparison]) -> list[str]:
+    datasets = [
+        comparison.panel.label
+        for comparison in comparisons
+        if any(row.reference and row.reference.n_unconverged for row in comparison.rows)
     ]
-    if not failing:
+    if not datasets:
         return []
-    where = f" on {joined([c.panel.label for c in failing])}" if len(comparisons) > 1 else ""
+    where = f" on {joined(datasets)}" if len(comparisons) > 1 else ""
     return [
         f"The baseline did not converge{where}, so a lead over it is no gain: give it a penalty "
         "or set tune=true, and compare again."
@@ -106,25 +111,32 @@ def _unconverged_baseline(comparisons: list[Comparison]) -> list[str]:
 
 
 def reversals(comparison: Comparison) -> list[str]:
-    """Where a method that wins overall is detectably worse, or trails in the latest period."""
+    """Write a sentence for each segment or period in which an overall winner trails the baseline.
+
+    In the latest period, trailing by more than the margin is enough. Elsewhere the method must be
+    detectably worse.
+    """
     winners = {
         row.label for row in comparison.rows if row.verdict == "better" and not row.reference_flaw
     }
-    found = []
-    for kind in segments.KINDS if winners else ():
-        cells = [cell for cell in segments.breakdown(comparison, kind) if cell.level]
-        latest = cells[-1].segment if cells and kind == "period" else None
-        for same in grouped(cells, lambda cell: cell.segment)[::-1]:
-            name = same[0].segment
+    if not winners:
+        return []
+    sentences = []
+    for kind in segments.KINDS:
+        measured = [cell for cell in segments.breakdown(comparison, kind) if cell.level]
+        for cells in reversed(grouped(measured, lambda cell: cell.segment)):
+            name = cells[0].segment
+            is_latest = kind == "period" and name == measured[-1].segment
             behind = [
                 cell
-                for cell in same
-                if cell.label in winners and _is_behind(cell, name == latest, comparison.margin)
+                for cell in cells
+                if cell.label in winners and _is_behind(cell, is_latest, comparison.margin)
             ]
             if behind:
-                place = f"the latest period, {name}" if name == latest else f"the {kind} {name}"
-                found.append(f"In {place}, the gain is reversed: {_figures(behind, same)}.")
-    return found
+                place = f"the latest period, {name}" if is_latest else f"the {kind} {name}"
+                figures = _figures_against_baseline(behind, cells)
+                sentences.append(f"In {place}, the gain is reversed: {figures}.")
+    return sentences
 
 
 def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
@@ -132,14 +144,16 @@ def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
     return cell.verdict == "worse" or (is_latest and trails)
 
 
-def _figures(behind: list[segments.Cell], same: list[segments.Cell]) -> str:
-    (baseline,) = (cell for cell in same if cell.is_baseline)
+def _figures_against_baseline(behind: list[segments.Cell], cells: list[segments.Cell]) -> str:
+    """Give the metric of each method that trails in a segment, and then the baseline's there."""
     levels = {cell.label: cell.level.estimate for cell in behind if cell.level}
-    own = [f"{label} has {fixed(value, 3)}" for label, value in levels.items()]
-    if len(own) > 3:
+    if len(levels) > 3:
         span = f"{fixed(min(levels.values()), 3)} to {fixed(max(levels.values()), 3)}"
-        own = [f"{joined(list(levels), 4)} have {span}"]
-    level = fixed(baseline.level.estimate, 3) if baseline.level else NONE
-    is_sure = any(cell.verdict == "worse" for cell in behind)
-    text = f"{joined(own, 4)}, against {level} for {baseline.label}"
-    return text if is_sure else f"{text}, though that could be chance"
+        theirs = f"{joined(list(levels), 4)} have {span}"
+    else:
+        theirs = joined([f"{label} has {fixed(value, 3)}" for label, value in levels.items()])
+    (baseline,) = (cell for cell in cells if cell.is_baseline)
+    baseline_level = fixed(baseline.level.estimate, 3) if baseline.level else NONE
+    text = f"{theirs}, against {baseline_level} for {baseline.label}"
+    is_significant = any(cell.verdict == "worse" for cell in behind)
+    return text if is_significant else f"{text}, though that could be chance"

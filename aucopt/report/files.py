@@ -1,4 +1,4 @@
-"""Every file of a report, in memory."""
+"""Building the content of every file of a report, in memory."""
 
 from collections.abc import Collection
 
@@ -18,30 +18,35 @@ from aucopt.report.sections.tables import paper_table
 
 
 def document_files(document: Document, paths: Collection[str] = ()) -> dict[str, bytes]:
-    """The pages and figures, by their relative paths. Of the user's `paths` they show no folder."""
+    """Render a document as HTML, Markdown and figures, and return each file by its relative path.
+
+    Reports are handed to other people, so each of the user's `paths` is cut to its last name.
+    """
     document = handed_on(document, paths)
-    names, images = document.figure_names(), {}
+    images = {}
     files: dict[str, bytes] = {}
-    for chart, name in names.items():
-        image, vectors = png_and_pdf(chart.draw, *chart.arguments, **chart.options)
+    for chart, name in document.figure_names().items():
+        image, pdf = png_and_pdf(chart.draw, *chart.arguments, **chart.options)
         document.notes += [text for text in image.warnings if text not in document.notes]
         images[chart] = image.content
-        files |= {f"figures/{name}.png": image.content, f"figures/{name}.pdf": vectors}
+        files[f"figures/{name}.png"] = image.content
+        files[f"figures/{name}.pdf"] = pdf
     files["report.md"] = markdown(document).encode()
-    return files | {"report.html": html(document, images).encode()}
+    files["report.html"] = html(document, images).encode()
+    return files
 
 
 def report_files(results: Results) -> tuple[dict[str, bytes], str]:
-    """A study's files, and the summary for the terminal."""
+    """Build every file of a study's report, and the summary to print in the terminal."""
     comparisons = compare_all(results)
     document = outline(results, comparisons)
     files = document_files(document, results.paths)
     files["summary.csv"] = csv_bytes(summary_frame(comparisons))
-    files["table.tex"] = latex(
-        document, results.name, paper_table(comparisons) if comparisons else None
-    ).encode()
-    for name, make in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):
-        if len(frame := make(comparisons)):
+    overview = paper_table(comparisons) if comparisons else None
+    files["table.tex"] = latex(document, results.name, overview).encode()
+    for name, tabulate in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):
+        frame = tabulate(comparisons)
+        if len(frame):
             files[name] = csv_bytes(frame)
     if any(comparison.also for comparison in comparisons):
         files["measures.csv"] = csv_bytes(measures_frame(comparisons))

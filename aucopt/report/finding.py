@@ -1,8 +1,7 @@
-"""The sentences that answer a study's questions. Each function gives paragraphs."""
+"""The sentences that answer a study's questions, with which its report opens."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.loss_vs_model import Effect, model_of
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
+from aucopt.records.run import Run
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
 from aucopt.report.wording import (
     conclusion,
@@ -23,12 +23,17 @@ from aucopt.report.wording import (
 )
 from aucopt.statistics.estimate import Estimate
 
-_LOSS, _MODEL = "Does another loss help on the same model?", "Does another model help?"
+_LOSS = "Does another loss help on the same model?"
+_MODEL = "Does another model help?"
 _EXISTING = "Is an existing score better?"
 
 
 class Outcome(NamedTuple):
-    """How one method fared against a `reference`, which may have a `flaw`."""
+    """The result of testing one method against another, the `reference`.
+
+    `doubt` says that some of the method's own runs did not converge, and `flaw` says what is wrong
+    with the reference. Either may be empty.
+    """
 
     label: str
     reference: str
@@ -37,174 +42,67 @@ class Outcome(NamedTuple):
     doubt: str = ""
     flaw: str = ""
 
-    def reading(self, margin: float) -> str:
+    def concluded(self, margin: float) -> str:
+        """Return the test's verdict, refined by the margin and by any flaw in the reference."""
         if discounted(self.verdict, self.flaw) == "doubtful":
             return "doubtful"
         return conclusion(self.verdict, self.gain, margin)
 
 
-def _names(
-    outcomes: list[Outcome], with_interval: bool = False, with_size: bool = True
-) -> list[str]:
-    def size(gain: Estimate | None) -> str:
-        if gain is None or not with_size:
-            return ""
-        interval = f", 95% interval {gain_interval(gain)}" if with_interval else ""
-        return signed(gain.estimate) + interval
-
-    return [named(outcome.label, size(outcome.gain), outcome.doubt) for outcome in outcomes]
-
-
-def _clauses(outcomes: list[Outcome], margin: float, measure: str, says_no: bool) -> list[str]:
-    """Of outcomes with one reference. Each method is named once, under its one verdict."""
-    by_verdict = defaultdict(list)
-    for outcome in outcomes:
-        by_verdict[outcome.reading(margin)].append(outcome)
-    slightly, clauses = f", by less than {margin:g}", list[str]()
-
-    def whom() -> str:
-        return "it" if clauses else outcomes[0].reference + (f" in {measure}" if measure else "")
-
-    for concluded, qualifier in (("better", ""), ("slightly better", slightly)):
-        if found := by_verdict[concluded]:
-            names = _names(found, len(found) <= 3)
-            clauses.append(f"{with_verb(names, 'beats', 'beat')} {whom()}{qualifier}")
-    unclear = by_verdict["not detectable"]
-    is_tested = len(by_verdict["not tested"]) + len(by_verdict["doubtful"]) < len(outcomes)
-    if says_no and not clauses and is_tested and not by_verdict["doubtful"]:
-        clauses.append(f"no method detectably beats {whom()}")
-        unclear = [outcome for outcome in unclear if outcome.doubt]
-    for concluded, qualifier in (("worse", ""), ("slightly worse", slightly)):
-        if found := by_verdict[concluded]:
-            than = "" if clauses else f" than {whom()}"
-            clauses.append(f"{with_verb(_names(found), 'is', 'are')} worse{than}{qualifier}")
-    if found := by_verdict["equivalent"]:
-        names = _names(found, with_size=False)
-        clauses.append(
-            f"{with_verb(names, 'is', 'are')} equivalent to {whom()}, within ±{margin:g}"
-        )
-    if unclear:
-        unclear.sort(key=lambda outcome: not outcome.doubt)  # A long list is cut short.
-        clauses.append(
-            f"{joined(_names(unclear, with_size=False))} cannot be told apart from {whom()}"
-        )
-    if found := by_verdict["doubtful"]:
-        names = _names(found, with_size=False)
-        clauses.append(f"{with_verb(names, 'has', 'have')} no verdict against {whom()}")
-    if found := by_verdict["not tested"]:
-        clauses.append(f"{joined(_names(found))} could not be tested against {whom()}")
-    return clauses
-
-
-def _sentence(outcomes: list[Outcome], margin: float, measure: str = "") -> str:
-    """With a `measure` it stands alone, and not after a question's short answer."""
-    by_reference = grouped(outcomes, lambda outcome: outcome.reference)
-    clauses = [_clauses(same, margin, measure, bool(measure)) for same in by_reference]
-    return "; ".join(clause for some in clauses for clause in some) + "."
-
-
-def _answer(outcomes: list[Outcome], margin: float) -> str:
-    found = {outcome.reading(margin) for outcome in outcomes}
-    if "better" in found:
-        return "Yes"
-    if "slightly better" in found:
-        return "Hardly"
-    if found & {"not tested", "doubtful"}:
-        return "Unknown"
-    return "Not detectably" if "not detectable" in found else "No"
-
-
-def _answers(
-    outcomes: list[Outcome], effects: list[Effect], comparisons: list[Comparison]
-) -> list[str]:
-    """Each question with its answer; empty unless the methods vary both the loss and the model."""
-    margin, rows = comparisons[0].margin, {row.label: row for row in comparisons[0].rows}
-    asked: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _EXISTING: []}
-    own = {c.label: c for c in effects if c.of_loss}
-    for outcome in outcomes:
-        row, usual = rows[outcome.label], model_of(rows[outcome.reference].method)
-        if row.runs[0].record.is_existing_score:
-            asked[_EXISTING].append(outcome)
-        elif usual and model_of(row.method) == usual:
-            asked[_LOSS].append(outcome)
-        elif other := own.get(row.label):
-            gain = other.reference, other.verdict, other.gain, outcome.doubt, other.reference_flaw
-            asked[_LOSS].append(Outcome(row.label, *gain))
-        else:
-            asked[_MODEL].append(outcome)
-    if not asked[_LOSS] or not asked[_MODEL]:
-        return []
-    said = []
-    for question, found in asked.items():
-        if found:
-            answer = _answer(found, margin)
-            rest = [
-                o
-                for o in found
-                if answer != "Not detectably" or o.doubt or o.reading(margin) != "not detectable"
-            ]
-            mark = ": " if len(rest) == len(found) else ", and "
-            said.append(f"{question} {answer}{mark + _sentence(rest, margin) if rest else '.'}")
-    return said
-
-
-def _power(outcomes: list[Outcome], margin: float) -> list[str]:
-    """What "not detectable" leaves open, if nothing was detected."""
-    tested = [o for o in outcomes if o.verdict != "not tested"]
-    unclear = [o.gain for o in tested if o.gain and o.reading(margin) == "not detectable"]
-    sizes = [size for gain in unclear if (size := gain.findable(len(tested))) > 0]
-    if not sizes or any(outcome.verdict == "better" for outcome in outcomes):
-        return []
-    return [
-        f"This study would find a true gain of about {np.median(sizes):.2g}, four times in five."
-    ]
-
-
 def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
+    """Write the paragraphs that say which methods beat the baseline on one dataset."""
+    opening = f"{capitalised(sets_in_words(comparison.panel.first, comparison.panel.label))}, "
+    baseline = comparison.baseline
+    if baseline is None or len(comparison.rows) == 1 or comparison.part == "train":
+        return [opening + _finding_without_tests(comparison)]
+
+    measure = f"test {comparison.metric.title}"
+    rows = [row for row in comparison.rows if row is not baseline]
+    outcomes = [_outcome_of(row, baseline) for row in rows]
+    if answers := _answer_questions(outcomes, effects, [comparison]):
+        paragraphs = [opening + _leader_or_baseline(comparison, baseline, measure), *answers]
+    else:
+        paragraphs = [opening + _sentence(outcomes, comparison.margin, measure)]
+    limits = [
+        *_note_on_power(outcomes, comparison.margin),
+        *_note_on_single_seeds(rows),
+        *_note_on_too_few_rows(rows, comparison),
+    ]
+    if limits:
+        paragraphs.append(" ".join(limits))
+    return paragraphs
+
+
+def _outcome_of(row: Row, baseline: Row) -> Outcome:
+    reference = row.reference or baseline
+    doubt = unconverged(row)
+    return Outcome(
+        row.label, reference.label, row.verdict, row.difference, doubt, row.reference_flaw
+    )
+
+
+def _finding_without_tests(comparison: Comparison) -> str:
+    """Name the leading method on a dataset, and say why no difference is tested there."""
     best, part, metric = comparison.rows[0], comparison.part, comparison.metric
-    sets = sets_in_words(comparison.panel.first, comparison.panel.label)
-    opening, figure = f"{capitalised(sets)}, ", f"{best.mean(metric, part):.4f}"
     leader = named(best.label, unconverged(best))
+    figure = f"{best.mean(metric, part):.4f}"
     if len(comparison.rows) == 1:
         runs = "a single run" if len(best.method.runs) == 1 else "the only method"
-        return [
-            f"{opening}{leader} has a {part} {metric.title} of {figure}. It is {runs}, so there "
-            "is nothing to compare it with."
-        ]
-    highest = f"{opening}{leader} has the highest {part} {metric.title}, {figure}."
-    if part == "train":
-        return [f"{highest} With no test rows, no difference can be tested."]
-    baseline = comparison.baseline
-    if baseline is None:
-        return [
-            f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference "
-            "is tested: run it, or name another with baseline= (--baseline for a rebuild)."
-        ]
-    rows, measure = [row for row in comparison.rows if row is not baseline], f"test {metric.title}"
-    outcomes = [
-        Outcome(
-            r.label,
-            (r.reference or baseline).label,
-            r.verdict,
-            r.difference,
-            unconverged(r),
-            r.reference_flaw,
+        return (
+            f"{leader} has a {part} {metric.title} of {figure}. It is {runs}, so there is nothing "
+            "to compare it with."
         )
-        for r in rows
-    ]
-    if answers := _answers(outcomes, effects, [comparison]):
-        said = [opening + _standing(comparison, baseline, measure), *answers]
-    else:
-        said = [opening + _sentence(outcomes, comparison.margin, measure)]
-    limits = [
-        *_power(outcomes, comparison.margin),
-        *_one_seed(rows),
-        *_too_few_units(rows, comparison),
-    ]
-    return said + ([" ".join(limits)] if limits else [])
+    highest = f"{leader} has the highest {part} {metric.title}, {figure}."
+    if part == "train":
+        return f"{highest} With no test rows, no difference can be tested."
+    return (
+        f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference is "
+        "tested: run it, or name another with baseline= (--baseline for a rebuild)."
+    )
 
 
-def _standing(comparison: Comparison, baseline: Row, measure: str) -> str:
+def _leader_or_baseline(comparison: Comparison, baseline: Row, measure: str) -> str:
+    """Give the best method's figure if it beats the baseline, and otherwise the baseline's."""
     best, metric = comparison.rows[0], comparison.metric
     if best.verdict == "better" and best.reference and not best.reference_flaw:
         return (
@@ -219,63 +117,55 @@ def _standing(comparison: Comparison, baseline: Row, measure: str) -> str:
     )
 
 
-def _one_seed(rows: Iterable[Row]) -> Iterator[str]:
-    single = [
-        runs[0].record
-        for row in rows
-        if row.difference and len(row.matches) == 1
-        for runs in row.matches[0]
-        if len(runs) == 1 or runs[0].record.config["objective"].get("random_state") is not None
-    ]
-    if names := [*dict.fromkeys(r.objective for r in single if r.is_random is not False)]:
-        yield (
-            f"With one seed of {joined(names)}, which may be random, the verdict is about these "
-            "fitted models and not about their methods. More seeds, and no fixed random_state, "
-            "would tell."
-        )
-
-
-def _too_few_units(rows: Iterable[Row], comparison: Comparison) -> Iterator[str]:
-    gains = [row.difference for row in rows]
-    if counts := [gain.units for gain in gains if gain and gain.units is not None]:
-        kind = "groups" if comparison.panel.first.data.grouped else "rows"
-        side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
-        yield (
-            f"{side} has only {math.floor(min(counts))} independent test {kind}; with so few, "
-            "a test would raise too many false alarms."
-        )
-
-
 def ranking_finding(
     ranking: Ranking, comparisons: list[Comparison], effects: list[Effect]
 ) -> list[str]:
-    count, base, first = len(ranking.figures), ranking.baseline, comparisons[0]
-    opening, measure = f"Across {count} datasets, ", f"{ranking.part} {first.metric.title}"
-    if count < ranking.datasets_needed or base is None:
-        leader = f"{opening}{ranking.labels[0]} has the best mean rank in {measure}"
-        if count >= ranking.datasets_needed:
-            return [f"{leader}. The baseline did not run on every dataset."]
+    """Write the paragraphs that say which methods beat the baseline across several datasets."""
+    n_datasets = len(ranking.figures)
+    margin = comparisons[0].margin
+    opening = f"Across {n_datasets} datasets, "
+    measure = f"{ranking.part} {comparisons[0].metric.title}"
+    leader = f"{opening}{ranking.labels[0]} has the best mean rank in {measure}"
+    if n_datasets < ranking.datasets_needed:
         return [
             f"{leader}, but that is too few datasets for any difference to be significant: "
             f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
         ]
-    outcomes = [
-        Outcome(
-            label, ranking.labels[other], ranking.verdict(k), ranking.gains[k],
-            doubts_across(comparisons, label), baseline_flaw(comparisons, ranking.labels[other]),
-        )
-        for k, (label, other) in enumerate(zip(ranking.labels, ranking.references, strict=True))
-        if other is not None
-    ]  # fmt: skip
-    baseline = named(ranking.labels[base], doubts_across(comparisons, ranking.labels[base]))
-    if answers := _answers(outcomes, effects, comparisons):
-        said = [f"{opening}the baseline in {measure} is {baseline}.", *answers]
+    if ranking.baseline is None:
+        return [f"{leader}. The baseline did not run on every dataset."]
+
+    outcomes = _outcomes_across(ranking, comparisons)
+    if answers := _answer_questions(outcomes, effects, comparisons):
+        label = ranking.labels[ranking.baseline]
+        baseline = named(label, doubts_across(comparisons, label))
+        paragraphs = [f"{opening}the baseline in {measure} is {baseline}.", *answers]
     else:
-        said = [opening + _sentence(outcomes, first.margin, measure)]
-    return said + _power(outcomes, first.margin)
+        paragraphs = [opening + _sentence(outcomes, margin, measure)]
+    return paragraphs + _note_on_power(outcomes, margin)
+
+
+def _outcomes_across(ranking: Ranking, comparisons: list[Comparison]) -> list[Outcome]:
+    """Return the result of each method's test against the baseline across datasets."""
+    outcomes = []
+    for index, reference_index in enumerate(ranking.references):
+        if reference_index is None:
+            continue
+        label, reference = ranking.labels[index], ranking.labels[reference_index]
+        outcomes.append(
+            Outcome(
+                label,
+                reference,
+                ranking.verdict(index),
+                ranking.gains[index],
+                doubt=doubts_across(comparisons, label),
+                flaw=baseline_flaw(comparisons, reference),
+            )
+        )
+    return outcomes
 
 
 def tally(comparisons: list[Comparison]) -> str:
+    """Say in one sentence on how many datasets each method is above or below the baseline."""
     rows = [row for comparison in comparisons for row in comparison.rows]
     baseline = baseline_name(comparisons)
     if all(math.isnan(row.adjusted_p) for row in rows):
@@ -285,30 +175,232 @@ def tally(comparisons: list[Comparison]) -> str:
         counts = Counter(
             row.label for row in rows if discounted(row.verdict, row.reference_flaw) == verdict
         )
-        if names := joined([f"{label} (in {n})" for label, n in counts.most_common()], 20):
-            clauses.append(f"detectably {side} that of {baseline} for {names}")
+        if counts:
+            names = [f"{label} (in {count})" for label, count in counts.most_common()]
+            clauses.append(f"detectably {side} that of {baseline} for {joined(names, 20)}")
     found = ", and ".join(clauses) or f"never detectably different from that of {baseline}"
     measure = comparisons[0].metric.title
     return f"In the {len(comparisons)} separate comparisons, test {measure} is {found}."
 
 
 def model_finding(effects: list[Effect], measure: str) -> str:
-    said = []
-    for of_loss, opening in (
-        (True, "Changing the loss alone"),
-        (False, "Changing the model alone"),
-    ):
-        family = [
-            Outcome(c.label, c.reference, discounted(c.verdict, c.reference_flaw), c.gain)
-            for c in effects
-            if c.of_loss == of_loss
-        ]
-        clauses = [
-            f"{verb} {measure} for {joined(names, 20)}"
-            for verdict, verb in (("better", "gains"), ("worse", "loses"))
-            if (names := _names([o for o in family if o.verdict == verdict]))
-        ]
-        is_tested = all(outcome.verdict == "not detectable" for outcome in family)
-        nothing = f"makes no detectable difference to {measure}" if is_tested else "has no verdict"
-        said += [f"{opening} {', and '.join(clauses) or nothing}."] if family else []
-    return " ".join(said)
+    """Say which methods gain or lose from a change of loss alone, and of model alone."""
+    sentences = []
+    for of_loss, changed in ((True, "loss"), (False, "model")):
+        outcomes = [_outcome_of_effect(effect) for effect in effects if effect.of_loss == of_loss]
+        if outcomes:
+            sentences.append(
+                f"Changing the {changed} alone {_gains_and_losses(outcomes, measure)}."
+            )
+    return " ".join(sentences)
+
+
+def _outcome_of_effect(effect: Effect, doubt: str = "") -> Outcome:
+    flaw = effect.reference_flaw
+    return Outcome(effect.label, effect.reference, effect.verdict, effect.gain, doubt, flaw)
+
+
+def _gains_and_losses(outcomes: list[Outcome], measure: str) -> str:
+    """Finish a sentence with the methods that gain and lose, such as "gains test AUC for svm"."""
+    clauses = []
+    for verdict, verb in (("better", "gains"), ("worse", "loses")):
+        found = [each for each in outcomes if discounted(each.verdict, each.flaw) == verdict]
+        if found:
+            clauses.append(f"{verb} {measure} for {joined(_names_with_gains(found), 20)}")
+    if clauses:
+        return ", and ".join(clauses)
+    if all(outcome.verdict == "not detectable" for outcome in outcomes):
+        return f"makes no detectable difference to {measure}"
+    return "has no verdict"
+
+
+def _answer_questions(
+    outcomes: list[Outcome], effects: list[Effect], comparisons: list[Comparison]
+) -> list[str]:
+    """Write a paragraph each on whether another loss, model or existing score is better.
+
+    The list is empty unless the study's methods vary both the loss and the model.
+    """
+    by_question = _sort_by_question(outcomes, effects, comparisons[0])
+    if not by_question[_LOSS] or not by_question[_MODEL]:
+        return []
+    margin = comparisons[0].margin
+    return [f"{asked} {_answer(found, margin)}" for asked, found in by_question.items() if found]
+
+
+def _sort_by_question(
+    outcomes: list[Outcome], effects: list[Effect], comparison: Comparison
+) -> dict[str, list[Outcome]]:
+    """Sort test results by what the method changes: the loss, the model, or the whole score."""
+    rows = {row.label: row for row in comparison.rows}
+    loss_effects = {effect.label: effect for effect in effects if effect.of_loss}
+    by_question: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _EXISTING: []}
+    for outcome in outcomes:
+        row = rows[outcome.label]
+        baseline_model = model_of(rows[outcome.reference].method)
+        if row.runs[0].record.is_existing_score:
+            by_question[_EXISTING].append(outcome)
+        elif baseline_model and model_of(row.method) == baseline_model:
+            by_question[_LOSS].append(outcome)
+        elif row.label in loss_effects:
+            # Against the baseline, both its loss and its model differ. So it is judged against the
+            # method that has the same model and the usual loss.
+            by_question[_LOSS].append(_outcome_of_effect(loss_effects[row.label], outcome.doubt))
+        else:
+            by_question[_MODEL].append(outcome)
+    return by_question
+
+
+def _answer(outcomes: list[Outcome], margin: float) -> str:
+    """Answer whether any of some methods helps, with a word such as "Yes" and then the evidence."""
+    concluded = {outcome.concluded(margin) for outcome in outcomes}
+    if "better" in concluded:
+        short_answer = "Yes"
+    elif "slightly better" in concluded:
+        short_answer = "Hardly"
+    elif concluded & {"not tested", "doubtful"}:
+        short_answer = "Unknown"
+    elif "not detectable" in concluded:
+        return _answer_not_detectably(outcomes, margin)
+    else:
+        short_answer = "No"
+    return f"{short_answer}: {_sentence(outcomes, margin)}"
+
+
+def _answer_not_detectably(outcomes: list[Outcome], margin: float) -> str:
+    """Answer that no method detectably helps, and name only those of which there is more to say."""
+    notable = [
+        each for each in outcomes if each.doubt or each.concluded(margin) != "not detectable"
+    ]
+    if not notable:
+        return "Not detectably."
+    link = ": " if len(notable) == len(outcomes) else ", and "
+    return f"Not detectably{link}{_sentence(notable, margin)}"
+
+
+def _sentence(outcomes: list[Outcome], margin: float, measure: str = "") -> str:
+    """Sum up some methods' test results in one sentence, with a clause for each verdict.
+
+    With a `measure` the sentence stands alone: it names the measure, and says so if no method wins.
+    Without one, it follows a short answer such as "Yes".
+    """
+    clauses = []
+    for same_reference in grouped(outcomes, lambda outcome: outcome.reference):
+        clauses += _clauses(same_reference, margin, measure)
+    return "; ".join(clauses) + "."
+
+
+def _clauses(outcomes: list[Outcome], margin: float, measure: str) -> list[str]:
+    """Write a clause for each verdict among methods that were tested against the same reference."""
+    by_conclusion = defaultdict(list)
+    for outcome in outcomes:
+        by_conclusion[outcome.concluded(margin)].append(outcome)
+    slightly = f", by less than {margin:g}"
+    clauses: list[str] = []
+
+    def reference() -> str:
+        """Name the reference in the first clause, and call it "it" afterwards."""
+        if clauses:
+            return "it"
+        return f"{outcomes[0].reference} in {measure}" if measure else outcomes[0].reference
+
+    for concluded, qualifier in (("better", ""), ("slightly better", slightly)):
+        if found := by_conclusion[concluded]:
+            names = _names_with_gains(found, with_interval=len(found) <= 3)
+            clauses.append(f"{with_verb(names, 'beats', 'beat')} {reference()}{qualifier}")
+    unclear = by_conclusion["not detectable"]
+    some_are_tested = len(by_conclusion["not tested"]) < len(outcomes)
+    if measure and not clauses and some_are_tested and not by_conclusion["doubtful"]:
+        clauses.append(f"no method detectably beats {reference()}")
+        unclear = [outcome for outcome in unclear if outcome.doubt]
+    for concluded, qualifier in (("worse", ""), ("slightly worse", slightly)):
+        if found := by_conclusion[concluded]:
+            subject = with_verb(_names_with_gains(found), "is", "are")
+            than = "" if clauses else f" than {reference()}"
+            clauses.append(f"{subject} worse{than}{qualifier}")
+    if found := by_conclusion["equivalent"]:
+        subject = with_verb(_names(found), "is", "are")
+        clauses.append(f"{subject} equivalent to {reference()}, within ±{margin:g}")
+    if unclear:
+        # A long list is cut short, so the methods with a doubt come first.
+        unclear.sort(key=lambda outcome: not outcome.doubt)
+        clauses.append(f"{joined(_names(unclear))} cannot be told apart from {reference()}")
+    if found := by_conclusion["doubtful"]:
+        subject = with_verb(_names(found), "has", "have")
+        clauses.append(f"{subject} no verdict against {reference()}")
+    if found := by_conclusion["not tested"]:
+        subject = joined(_names_with_gains(found))
+        clauses.append(f"{subject} could not be tested against {reference()}")
+    return clauses
+
+
+def _names(outcomes: list[Outcome]) -> list[str]:
+    return [named(outcome.label, outcome.doubt) for outcome in outcomes]
+
+
+def _names_with_gains(outcomes: list[Outcome], with_interval: bool = False) -> list[str]:
+    """Return each method's label with its gain in brackets, such as "svm (+0.0021)"."""
+    names = []
+    for outcome in outcomes:
+        size = ""
+        if outcome.gain is not None:
+            size = signed(outcome.gain.estimate)
+            if with_interval:
+                size += f", 95% interval {gain_interval(outcome.gain)}"
+        names.append(named(outcome.label, size, outcome.doubt))
+    return names
+
+
+def _note_on_power(outcomes: list[Outcome], margin: float) -> list[str]:
+    """Say how large a gain the study could have detected, if it found no method to be better."""
+    if any(outcome.verdict == "better" for outcome in outcomes):
+        return []
+    tested = [outcome for outcome in outcomes if outcome.verdict != "not tested"]
+    sizes = []
+    for outcome in tested:
+        if outcome.gain and outcome.concluded(margin) == "not detectable":
+            size = outcome.gain.findable(len(tested))
+            if size > 0:
+                sizes.append(size)
+    if not sizes:
+        return []
+    return [
+        f"This study would find a true gain of about {np.median(sizes):.2g}, four times in five."
+    ]
+
+
+def _note_on_single_seeds(rows: list[Row]) -> list[str]:
+    """Warn if a verdict rests on one split, and on one seed of a method that may be random."""
+    names = []
+    for row in rows:
+        if row.difference and len(row.matches) == 1:
+            for runs in row.matches[0]:  # The method's runs, and then the baseline's.
+                record = runs[0].record
+                may_be_random = record.is_random is not False
+                if may_be_random and _has_one_seed(runs) and record.objective not in names:
+                    names.append(record.objective)
+    if not names:
+        return []
+    return [
+        f"With one seed of {joined(names)}, which may be random, the verdict is about these fitted "
+        "models and not about their methods. More seeds, and no fixed random_state, would tell."
+    ]
+
+
+def _has_one_seed(runs: list[Run]) -> bool:
+    has_fixed_seed = runs[0].record.config["objective"].get("random_state") is not None
+    return len(runs) == 1 or has_fixed_seed
+
+
+def _note_on_too_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
+    """Explain that a test was withheld because too few independent test rows or groups exist."""
+    gains = [row.difference for row in rows if row.difference]
+    counts = [gain.units for gain in gains if gain.units is not None]
+    if not counts:
+        return []
+    units = "groups" if comparison.panel.first.data.grouped else "rows"
+    side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
+    return [
+        f"{side} has only {math.floor(min(counts))} independent test {units}; with so few, a test "
+        "would raise too many false alarms."
+    ]

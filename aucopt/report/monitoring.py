@@ -1,10 +1,11 @@
-"""The report on a stored model and later rows."""
+"""The report on how a stored model does on rows that came after its training."""
 
 import math
 from collections.abc import Iterator
 
 import pandas as pd
 
+from aucopt.analysis.calibration import CalibrationCheck
 from aucopt.analysis.monitoring import ALL, FEWEST_ROWS_FOR_SHIFT, POOLED, Slice
 from aucopt.analysis.rivals import Rival
 from aucopt.core.errors import counted
@@ -26,13 +27,16 @@ from aucopt.report.numbers import (
     with_sign,
 )
 from aucopt.report.sections import probabilities
+from aucopt.report.sections.charts import chance_guide
 from aucopt.report.sections.tables import tested_cells, tested_columns
 from aucopt.report.wording import MARKS
 from aucopt.statistics.bands import shift_in_words
 
 _MOST_COLUMNS = 10
+# By convention, a population stability index of this size marks some shift.
+_SOME_SHIFT = 0.1
 _CHANGES = {"better": "higher", "worse": "lower", "not detectable": "no detectable change"}
-_READING = (
+_HOW_TO_READ = (
     "A change is from the test figure from when the model was made, or in a segment from that "
     "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
     "and segments together. The population stability index (PSI) compares the shares of the "
@@ -52,93 +56,94 @@ def monitoring_document(
     notes: list[str],
     command: str,
 ) -> Document:
+    """Build the report on whether a stored model still works on later rows, and what has shifted.
+
+    `source` names those rows. `found` has the model's figures on all of them first, and then by
+    period and segment. `columns` says how far each of the model's columns has shifted.
+    """
     whole = found[0]
     overall = [part for part in found if part.by in (ALL, POOLED)]
-    sections = [Section("All rows", [_table(overall, metric), *_untested(overall)])]
+    sections = [Section("All rows", [_slices_table(overall, metric), *_notes_on_untested(overall)])]
     if rivals:
         sections.append(Section("Against existing scores", [_rivals_table(rivals, metric)]))
-    for kind in ("period", "segment"):
-        if parts := [part for part in found if part.by == kind]:
-            parts = parts[::-1] if kind == "period" else parts
-            sections.append(
-                Section(
-                    f"By {kind}",
-                    [*_chart(parts, model, metric), _table(parts, metric), *_untested(parts)],
-                )
-            )
+    sections += _breakdown_sections(found, model, metric)
     if len(columns):
         sections.append(Section("The columns", list(_column_blocks(columns, whole.rows))))
-    if check := whole.calibration:
-        chart = probabilities.reliability_chart({model.objective: check}, {model.objective: -1}, "")
-        table = Table(
-            ["Rows of", *probabilities.HEADER],
-            [[whole.name, *probabilities.calibration_cells(check)]],
-            probabilities.READING,
-            2,
-        )
-        horizon = model.pair_kind.horizon
-        note = [probabilities.horizon_note(horizon)] if horizon else []
-        sections.append(Section("Probabilities", [*note, table, chart]))
-    sections += [_provenance(model, command), Section("How to read this", [_READING])]
+    if whole.calibration:
+        sections.append(_probabilities_section(whole.calibration, whole.name, model))
+    sections.append(_provenance_section(model, command))
+    sections.append(Section("How to read this", [_HOW_TO_READ]))
     for number, section in enumerate(sections, 1):
         section.anchor = f"section-{number}"
-    said = [" ".join(_verdict(model, metric, source, found)), *map(_against, rivals)]
-    said.append(_shifts(whole, columns))
-    if check:
-        said.append(_probabilities(whole))
-    return Document(
-        f"Monitoring: {model.objective}",
-        said,
-        notes,
-        sections,
-        {f"Stability and {metric.short_title}": _table(found, metric)},
-    )
+
+    paragraphs = [_verdict_paragraph(model, metric, source, found)]
+    paragraphs += [_rival_sentence(rival) for rival in rivals]
+    paragraphs.append(_shifts_paragraph(whole, columns))
+    if whole.calibration:
+        paragraphs.append(_probabilities_sentence(whole.calibration))
+    leading = {f"Stability and {metric.short_title}": _slices_table(found, metric)}
+    return Document(f"Monitoring: {model.objective}", paragraphs, notes, sections, leading)
 
 
-def _verdict(model: Model, metric: Metric, source: str, found: list[Slice]) -> Iterator[str]:
-    """Whether it still works and, if not, since when."""
-    whole, pooled = found[0], [part for part in found if part.by == POOLED]
-    where = f"{counted(whole.rows, 'row')} of {source}"
+def _verdict_paragraph(model: Model, metric: Metric, source: str, found: list[Slice]) -> str:
+    """Say whether a model still works on the monitored rows and, if it does not, since when."""
+    whole = found[0]
+    all_rows = f"{counted(whole.rows, 'row')} of {source}"
     if whole.level is None:
         reason = "there are no labels" if whole.positives is None else whole.why_not_tested
-        yield f"Whether {model.objective} still works on {where} is unknown: {reason}."
-        return
-    judged = pooled[1] if pooled and pooled[1].verdict in ("worse", "not tested") else whole
+        return f"Whether {model.objective} still works on {all_rows} is unknown: {reason}."
+
+    # If the metric fell at some period, the model is judged by the rows since then.
+    pooled = [part for part in found if part.by == POOLED]
+    has_fallen = bool(pooled) and pooled[1].verdict in ("worse", "not tested")
+    judged = pooled[1] if has_fallen else whole
+    where = f"in {source}, {judged.name}" if has_fallen else f"on {all_rows}"
+    state = _state_of_model(model, metric, judged, has_fallen)
+    sentences = [f"{model.objective} {state}: {where}, {_evidence(judged, metric)}."]
+    if has_fallen and pooled[0].level:
+        sentences.append(f"Before that it was {fixed(pooled[0].level.estimate, 3)}.")
+    kinds = ["segment"] if has_fallen else ["period", "segment"]
+    lower = [part.name for part in found if part.by in kinds and part.verdict == "worse"]
+    if lower:
+        sentences.append(f"It is detectably lower in {joined(lower)}.")
+    return " ".join(sentences)
+
+
+def _state_of_model(model: Model, metric: Metric, judged: Slice, has_fallen: bool) -> str:
+    """Sum up a monitored model in a few words, such as "still works" or "no longer works"."""
     assert judged.level is not None
     chance = metric.chance_for(model.pair_kind, (judged.positives or 0) / judged.rows)
-    is_near_chance = chance is not None and judged.level.low <= chance
-    if is_near_chance and (
-        judged.verdict == "worse" or judged is not whole or is_at_chance(judged.level, chance)
-    ):
-        state = "no longer works"
-    elif judged.verdict == "worse" or judged is not whole:
-        state = "works less well than it did"
-    else:
-        state = (
-            "cannot be compared with its past" if judged.verdict == "not tested" else "still works"
-        )
-    when = f"on {where}" if judged is whole else f"in {source}, {judged.name}"
-    figure = fixed(judged.level.estimate, 3)
-    text = f"{model.objective} {state}: {when}, its {metric.title} is {figure}"
+    may_be_chance = chance is not None and judged.level.low <= chance
+    is_worse = has_fallen or judged.verdict == "worse"
+    if may_be_chance and (is_worse or is_at_chance(judged.level, chance)):
+        return "no longer works"
+    if is_worse:
+        return "works less well than it did"
+    return "cannot be compared with its past" if judged.verdict == "not tested" else "still works"
+
+
+def _evidence(judged: Slice, metric: Metric) -> str:
+    """Give a model's metric now, its metric when it was made, and the test of the change."""
+    assert judged.level is not None
+    text = f"its {metric.title} is {fixed(judged.level.estimate, 3)}"
     if judged.then:
         text += f", against {fixed(judged.then.estimate, 3)} when it was made"
     if judged.change and judged.verdict != "not tested":
-        evidence = f"95% interval {gain_interval(judged.change)}, p {p_text(judged.adjusted_p)}"
-        text += f" ({_CHANGES[judged.verdict]}: {signed(judged.change.estimate)}, {evidence})"
-    yield f"{text}." if not judged.why_not_tested else f"{text}; {judged.why_not_tested}."
-    if judged is not whole and pooled[0].level:
-        yield f"Before that it was {fixed(pooled[0].level.estimate, 3)}."
-    kinds = ["segment"] if judged is not whole else ["period", "segment"]
-    if lower := [part.name for part in found if part.by in kinds and part.verdict == "worse"]:
-        yield f"It is detectably lower in {joined(lower)}."
+        test = f"95% interval {gain_interval(judged.change)}, p {p_text(judged.adjusted_p)}"
+        text += f" ({_CHANGES[judged.verdict]}: {signed(judged.change.estimate)}, {test})"
+    if judged.why_not_tested:
+        text += f"; {judged.why_not_tested}"
+    return text
 
 
-def _against(rival: Rival) -> str:
+def _rival_sentence(rival: Rival) -> str:
+    """Say how a monitored model compares with one existing score."""
     if rival.runs_backwards:
         return f"{rival.column} runs backwards; if lower is riskier, list it in decreasing."
-    how = {"better": "beats", "worse": "is worse than", "not detectable": "cannot be told from"}
+    verbs = {"better": "beats", "worse": "is worse than", "not detectable": "cannot be told from"}
+    verb = verbs.get(rival.verdict, "could not be tested against")
     gain = f"{signed(rival.gain.estimate)}, 95% interval {gain_interval(rival.gain)}"
-    return f"It {how.get(rival.verdict, 'could not be tested against')} {rival.column} ({gain})."
+    return f"It {verb} {rival.column} ({gain})."
 
 
 def _rivals_table(rivals: list[Rival], metric: Metric) -> Table:
@@ -151,137 +156,169 @@ def _rivals_table(rivals: list[Rival], metric: Metric) -> Table:
     return Table(["Score", "Rows", f"Its {metric.short_title}", *tested_columns()], rows, caption)
 
 
-def _reading(index: float, rows: int) -> str:
+def _describe_shift(index: float, n_rows: int) -> str:
+    """Put a population stability index into words, or say why it cannot be read."""
     if math.isnan(index):
         return "no past"
-    return shift_in_words(index) if rows >= FEWEST_ROWS_FOR_SHIFT else "too few rows"
+    return shift_in_words(index) if n_rows >= FEWEST_ROWS_FOR_SHIFT else "too few rows"
 
 
-def _shifts(whole: Slice, columns: pd.DataFrame) -> str:
-    said = (
-        f"The spread of its scores has a PSI of {whole.shift:.3f}: "
-        f"{_reading(whole.shift, whole.rows)}."
-    )
+def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:
+    """Say how far a model's scores have shifted since training, and which of its columns have."""
+    shift = _describe_shift(whole.shift, whole.rows)
+    sentences = [f"The spread of its scores has a PSI of {whole.shift:.3f}: {shift}."]
     if len(columns) and whole.rows >= FEWEST_ROWS_FOR_SHIFT:
-        moved = columns[columns["stability"] >= 0.1]
-        names = [f"{row.column} ({row.stability:.2f})" for row in moved.itertuples()]
-        said += (
-            f" Columns that have shifted: {joined(names)}." if names else " No column has shifted."
-        )
-    if new := list(columns["column"][columns["rows_in_new"] > 0]):
-        said += f" There are new categories in {joined(new)}."
-    return said
+        shifted = columns[columns["stability"] >= _SOME_SHIFT]
+        names = [f"{row.column} ({row.stability:.2f})" for row in shifted.itertuples()]
+        if names:
+            sentences.append(f"Columns that have shifted: {joined(names)}.")
+        else:
+            sentences.append("No column has shifted.")
+    with_new_categories = list(columns["column"][columns["rows_in_new"] > 0])
+    if with_new_categories:
+        sentences.append(f"There are new categories in {joined(with_new_categories)}.")
+    return " ".join(sentences)
 
 
-def _probabilities(whole: Slice) -> str:
-    check = whole.calibration
-    assert check is not None
-    expected, observed = map(probabilities.percent, (check.expected, check.observed.estimate))
+def _probabilities_sentence(check: CalibrationCheck) -> str:
+    expected = probabilities.percent(check.expected)
+    observed = probabilities.percent(check.observed.estimate)
     evidence = f"{expected} expected, {observed} observed"
-    if slope := check.slope:
-        evidence += (
-            f"; a slope of {fixed(slope.estimate, 2)}, 95% interval {level_interval(slope, 2)}"
-        )
+    if check.slope:
+        interval = level_interval(check.slope, 2)
+        evidence += f"; a slope of {fixed(check.slope.estimate, 2)}, 95% interval {interval}"
     return f"Its probabilities: {check.verdict} ({evidence})."
 
 
-def _table(parts: list[Slice], metric: Metric) -> Table:
-    """Few columns, so that it stays a table on a phone."""
-    if parts[0].positives is None:
-        rows = [
-            [p.name, f"{p.rows:,}", fixed(p.shift, 3), _reading(p.shift, p.rows)] for p in parts
+def _probabilities_section(check: CalibrationCheck, rows_name: str, model: Model) -> Section:
+    blocks: list[Block] = []
+    if horizon := model.pair_kind.horizon:
+        blocks.append(probabilities.horizon_note(horizon))
+    header = ["Rows of", *probabilities.HEADER]
+    row = [rows_name, *probabilities.calibration_cells(check)]
+    blocks.append(Table(header, [row], probabilities.READING, text_columns=2))
+    palette = {model.objective: -1}
+    blocks.append(probabilities.reliability_chart({model.objective: check}, palette, ""))
+    return Section("Probabilities", blocks)
+
+
+def _breakdown_sections(found: list[Slice], model: Model, metric: Metric) -> Iterator[Section]:
+    """Yield a section on the model's figures by period, newest first, and another by segment."""
+    for kind in ("period", "segment"):
+        parts = [part for part in found if part.by == kind]
+        if not parts:
+            continue
+        if kind == "period":
+            parts.reverse()
+        blocks: list[Block] = [
+            *_slices_chart(parts, model, metric),
+            _slices_table(parts, metric),
+            *_notes_on_untested(parts),
         ]
-        return Table(["Rows of", "Rows", "PSI", "Reading"], rows)
-
-    def cells(part: Slice) -> list[str | Cell]:
-        auc = part.level if part.level and part.level.units is None else None
-        is_tested = part.change is not None and part.verdict != "not tested"
-        gain = with_sign(part.change.estimate, 3) if part.change and is_tested else NONE
-        return [
-            part.name,
-            fixed(auc.estimate, 3) if auc else NONE,
-            Cell(
-                gain,
-                part.verdict,
-                MARKS[part.verdict],
-                _CHANGES.get(part.verdict, part.verdict),
-            ),
-            p_text(part.adjusted_p),
-            fixed(part.shift, 3),
-        ]
-
-    caption = "▲ higher, ▼ lower, · no detectable change, ? not tested."
-    header = ["Rows of", capitalised(metric.short_title), "Change", "Holm p", "PSI"]
-    return Table(header, [*map(cells, parts)], caption)
+        yield Section(f"By {kind}", blocks)
 
 
-def _untested(parts: list[Slice]) -> Iterator[str]:
+def _slices_table(parts: list[Slice], metric: Metric) -> Table:
+    """Tabulate a model's figures on some subsets of rows, in few enough columns to fit a phone."""
+    has_labels = parts[0].positives is not None
+    if has_labels:
+        header = ["Rows of", capitalised(metric.short_title), "Change", "Holm p", "PSI"]
+        caption = "▲ higher, ▼ lower, · no detectable change, ? not tested."
+        return Table(header, [_labelled_slice_cells(part) for part in parts], caption)
+    rows = [
+        [part.name, f"{part.rows:,}", fixed(part.shift, 3), _describe_shift(part.shift, part.rows)]
+        for part in parts
+    ]
+    return Table(["Rows of", "Rows", "PSI", "Reading"], rows)
+
+
+def _labelled_slice_cells(part: Slice) -> list[str | Cell]:
+    level = change = NONE
+    if part.level and part.level.units is None:  # `units` is set if there are too few rows.
+        level = fixed(part.level.estimate, 3)
+    if part.change and part.verdict != "not tested":
+        change = with_sign(part.change.estimate, 3)
+    words = _CHANGES.get(part.verdict, part.verdict)
+    change_cell = Cell(change, part.verdict, MARKS[part.verdict], words)
+    return [part.name, level, change_cell, p_text(part.adjusted_p), fixed(part.shift, 3)]
+
+
+def _notes_on_untested(parts: list[Slice]) -> Iterator[str]:
+    """Yield a sentence for each reason why some periods or segments were not tested."""
     untested = [part for part in parts if part.positives is not None and part.why_not_tested]
-    for same in grouped(untested, lambda part: part.why_not_tested):
-        names = joined([part.name for part in same], 30)
-        yield f"Not tested, since {same[0].why_not_tested}: {names}."
+    for same_reason in grouped(untested, lambda part: part.why_not_tested):
+        names = joined([part.name for part in same_reason], 30)
+        yield f"Not tested, since {same_reason[0].why_not_tested}: {names}."
     if all(part.by == "segment" and math.isnan(part.shift) for part in parts):
         yield "Segments get a past from a study with that segment, or from reference rows."
 
 
-def _chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[Chart]:
-    def marks(part: Slice) -> list[Mark]:
-        levels = [
-            ("now", -1, part.level),
-            *([("when made", 0, part.then)] * (part.by == "segment")),
-        ]
-        return [
-            Mark(name, look, e.estimate, e.low, e.high)
-            for name, look, e in levels
-            if e and not math.isnan(e.low)
-        ]
-
-    if any(drawn := [*map(marks, parts)]):
-        kind, then = parts[0].by, parts[0].then
-        what = model.pair_kind.terms.counted
-        sizes = [f"{p.rows:,} rows" + (f", {p.positives:,} {what}" if what else "") for p in parts]
-        names = [f"{p.name}: {size}" for p, size in zip(parts, sizes, strict=True)]
-        guides = ({"chance": 0.5} if metric.chance(0.1) == 0.5 else {}) | (
-            {"when made": then.estimate} if then and kind == "period" else {}
-        )
-        caption = f"The {metric.title} by {kind}, with 95% intervals."
-        yield Chart(f"by-{kind}", caption, by_segment, (names, drawn, metric.short_title, guides))
+def _slices_chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[Chart]:
+    """Yield the chart of a model's metric by period or by segment, if any has an interval."""
+    marks = [_marks_of(part) for part in parts]
+    if not any(marks):
+        return
+    positives = model.pair_kind.terms.counted
+    names = []
+    for part in parts:
+        name = f"{part.name}: {part.rows:,} rows"
+        if positives:
+            name += f", {part.positives:,} {positives}"
+        names.append(name)
+    kind, then = parts[0].by, parts[0].then
+    guides = chance_guide(metric)
+    if then and kind == "period":
+        guides["when made"] = then.estimate
+    caption = f"The {metric.title} by {kind}, with 95% intervals."
+    yield Chart(f"by-{kind}", caption, by_segment, (names, marks, metric.short_title, guides))
 
 
-def _provenance(model: Model, command: str) -> Section:
+def _marks_of(part: Slice) -> list[Mark]:
+    """Return the points to draw for some rows: the metric now, and a segment's own earlier one."""
+    levels = [("now", -1, part.level)]
+    if part.by == "segment":
+        levels.append(("when made", 0, part.then))
+    return [
+        Mark(name, look, level.estimate, level.low, level.high)
+        for name, look, level in levels
+        if level and not math.isnan(level.low)
+    ]
+
+
+def _provenance_section(model: Model, command: str) -> Section:
     origin = model.origin
-    said = f"The model is {model.objective}"
+    text = f"The model is {model.objective}"
     if "run" in origin:
-        said += (
-            f", run {origin['run']}, fitted to {counted(origin['training_rows'], 'row')} of "
-            f"{origin['dataset']}"
-        )
-    blocks: list[Block] = [f"{said}."]
+        rows = counted(origin["training_rows"], "row")
+        text += f", run {origin['run']}, fitted to {rows} of {origin['dataset']}"
+    blocks: list[Block]
     if origin.get("command"):
-        blocks = [f"{said}. Its study came from:", Code([origin["command"]])]
+        blocks = [f"{text}. Its study came from:", Code([origin["command"]])]
+    else:
+        blocks = [f"{text}."]
     return Section("How this was made", [*blocks, "This page came from:", Code([command])])
 
 
 def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
-    is_shown = (columns.index < _MOST_COLUMNS) | (columns["stability"] >= 0.1)
+    """Yield the table of a model's most shifted columns, and a note on any new categories."""
+    is_shown = (columns.index < _MOST_COLUMNS) | (columns["stability"] >= _SOME_SHIFT)
     rows = [
         [
             row.column,
             fixed(row.stability, 3),
-            _reading(row.stability, n_rows),
+            _describe_shift(row.stability, n_rows),
             f"{row.missing_before:.0%}, {row.missing_now:.0%}",
         ]
         for row in columns[is_shown].itertuples()
     ]
-    rest = "" if is_shown.all() else f" columns.csv has the other {int((~is_shown).sum()):,}."
-    yield Table(
-        ["Column", "PSI", "Reading", "Missing then, now"],
-        rows,
-        f"The most shifted first.{rest}",
-    )
-    if new := [
-        f"{row.column}: {joined(row.new_categories, 5) or 'rare ones'} "
-        f"({counted(row.rows_in_new, 'row')})"
-        for row in columns[columns["rows_in_new"] > 0].itertuples()
-    ]:
+    caption = "The most shifted first."
+    if not is_shown.all():
+        caption += f" columns.csv has the other {int((~is_shown).sum()):,}."
+    yield Table(["Column", "PSI", "Reading", "Missing then, now"], rows, caption)
+
+    new = []
+    for row in columns[columns["rows_in_new"] > 0].itertuples():
+        categories = joined(row.new_categories, 5) or "rare ones"
+        new.append(f"{row.column}: {categories} ({counted(row.rows_in_new, 'row')})")
+    if new:
         yield f"New categories, which are scored as the average. {'; '.join(new)}."

@@ -6,17 +6,23 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.core.grouping import natural
 from aucopt.figures.style import N_COLOURS
 
+# Each method's label, with the number that `figures.style.look` turns into a colour and marker.
 Palette = dict[str, int]
 
 
 def palette_of(comparisons: list[Comparison]) -> Palette:
-    """The baseline is black. The variants of one objective share a colour, and differ in marker."""
+    """Assign each method of a study its colour and marker.
+
+    The baseline is black. The variants of one objective share a colour, and differ in marker.
+    """
     rows = [row for comparison in comparisons for row in comparison.rows]
     palette = {row.label: -1 for row in rows if row.is_baseline}
     name_of = {row.label: row.method.name for row in rows if row.label not in palette}
     names = sorted(set(name_of.values()), key=natural)
+    # Numbers that differ by a multiple of N_COLOURS have the same colour.
     stride = N_COLOURS * math.ceil(len(names) / N_COLOURS)
     for place, name in enumerate(names):
         variants = sorted((label for label in name_of if name_of[label] == name), key=natural)
-        palette |= {label: place + stride * k for k, label in enumerate(variants)}
+        for variant, label in enumerate(variants):
+            palette[label] = place + stride * variant
     return palette

@@ -1,4 +1,4 @@
-"""The sentences about a swept setting."""
+"""The sentences about a numeric setting that a study ran with several values."""
 
 import math
 from collections import defaultdict
@@ -7,60 +7,81 @@ from aucopt.analysis.setting_curves import Curve, Sweep
 from aucopt.report.numbers import joined, setting_text
 from aucopt.report.wording import discounted, named, unconverged, with_verb
 
+# How the best value relates to another value, by that other value's verdict against the best.
+_RELATIONS = {
+    "worse": "is detectably better than",
+    "better": "is, on the splits that they share, worse than",
+    "not detectable": "cannot be told apart from",
+    "not tested": "could not be tested against",
+}
 
-def _settings(values: list[float]) -> str:
+
+def _list_values(values: list[float]) -> str:
     return joined([setting_text(value) for value in values])
 
 
 def best_setting(curve: Curve, sweep: Sweep) -> str:
-    best, found = curve.best, curve.against_best
-    phrases = {
-        "worse": "is detectably better than",
-        "better": "is, on the splits that they share, worse than",
-        "not detectable": "cannot be told apart from",
-        "not tested": "could not be tested against",
-    }
-    clauses = [f"{words} {_settings(found[key])}" for key, words in phrases.items() if key in found]
+    """Say at which value of a setting a method does best, and how its other values compare."""
+    best = curve.best
+    clauses = [
+        f"{relation} {_list_values(curve.against_best[verdict])}"
+        for verdict, relation in _RELATIONS.items()
+        if verdict in curve.against_best
+    ]
+    method = named(curve.label, unconverged(*(point.row for point in curve.points)))
+    among = "among the numeric values " if curve.omits_values else ""
     return (
-        f"{named(curve.label, unconverged(*(p.row for p in curve.points)))} does best "
-        f"{'among the numeric values ' if curve.omits_values else ''}"
-        f"at {sweep.name}={setting_text(best.setting)}, with a test {best.comparison.metric.title} "
-        f"of {best.level.estimate:.4f}; that {', and '.join(clauses)}."
+        f"{method} does best {among}at {sweep.name}={setting_text(best.setting)}, with a test "
+        f"{best.comparison.metric.title} of {best.level.estimate:.4f}; "
+        f"that {', and '.join(clauses)}."
     )
 
 
 def sweep_finding(sweep: Sweep) -> str:
-    """The best setting, and the settings at which a method differs from the baseline."""
-    plain = [c for c in sweep.curves if all(point.row.is_baseline for point in c.points)]
-    leader = max(plain or sweep.curves, key=lambda curve: curve.best.level.estimate)
-    said = f"On {sweep.dataset}, {best_setting(leader, sweep)}"
-    if sweep.changes_the_rows:  # It makes the task easier or harder, and is not a method's to pick.
-        values = _settings(sorted({point.setting for c in sweep.curves for point in c.points}))
-        said = f"On {sweep.dataset}, each {sweep.name} ({values}) is a comparison of its own."
+    """Say which value of a swept setting is best, and where methods differ from the baseline."""
+    opening = _opening_sentence(sweep)
     points = [point for curve in sweep.curves for point in curve.points]
     tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
     baseline = tested[0].comparison.baseline if tested else None
     if baseline is None:
-        return said
-    clauses = []
-    for verdict, verb in (("better", "beats it"), ("worse", "is worse")):
-        alike = defaultdict(list)
-        for curve in sweep.curves:
-            if places := [
-                point.setting
-                for point in curve.points
-                if discounted(point.row.verdict, point.row.reference_flaw) == verdict
-            ]:
-                alike[_settings(places)].append(curve.label)
-        plural = "beat it" if verdict == "better" else "are worse"
-        clauses += [
-            f"{with_verb(names, verb, plural)} at {where}" for where, names in alike.items()
+        return opening
+    wins = _clauses(sweep, "better", "beats it", "beat it")
+    if not wins:
+        wins = [f"no method detectably beats it at any {sweep.name}"]
+    losses = _clauses(sweep, "worse", "is worse", "are worse")
+    if all(point.row.reference is point.comparison.baseline for point in tested):
+        reference = baseline.label
+    else:
+        reference = f"{baseline.method.name} with the same setting"
+    return f"{opening} Against {reference}: {'; '.join(wins + losses)}."
+
+
+def _opening_sentence(sweep: Sweep) -> str:
+    """Say which value of a swept setting is best for the leading method."""
+    if sweep.changes_the_rows:
+        # Such a setting makes the task easier or harder, so no value of it is best.
+        values = sorted({point.setting for curve in sweep.curves for point in curve.points})
+        listed = _list_values(values)
+        return f"On {sweep.dataset}, each {sweep.name} ({listed}) is a comparison of its own."
+    of_baseline = [
+        curve for curve in sweep.curves if all(point.row.is_baseline for point in curve.points)
+    ]
+    leader = max(of_baseline or sweep.curves, key=lambda curve: curve.best.level.estimate)
+    return f"On {sweep.dataset}, {best_setting(leader, sweep)}"
+
+
+def _clauses(sweep: Sweep, verdict: str, singular: str, plural: str) -> list[str]:
+    """Say at which values of a setting each method has a verdict, such as "svm beats it at 0.1"."""
+    methods_by_values = defaultdict(list)
+    for curve in sweep.curves:
+        values = [
+            point.setting
+            for point in curve.points
+            if discounted(point.row.verdict, point.row.reference_flaw) == verdict
         ]
-        if verdict == "better" and not alike:
-            clauses.append(f"no method detectably beats it at any {sweep.name}")
-    whom = (
-        baseline.label
-        if all(p.row.reference is p.comparison.baseline for p in tested)
-        else f"{baseline.method.name} with the same setting"
-    )
-    return f"{said} Against {whom}: {'; '.join(clauses)}."
+        if values:
+            methods_by_values[_list_values(values)].append(curve.label)
+    return [
+        f"{with_verb(labels, singular, plural)} at {values}"
+        for values, labels in methods_by_values.items()
+    ]

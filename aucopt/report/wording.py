@@ -9,9 +9,11 @@ from aucopt.report.document import Cell
 from aucopt.report.numbers import NONE, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
 
+# The verdicts of a significant difference.
 DETECTED = ("better", "worse")
 MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
-_EQUIVALENT, _UNCONVERGED = "≈", "†"
+_EQUIVALENT = "≈"
+_UNCONVERGED = "†"
 
 _READING = (
     "With several runs, a figure is their mean, and ± their standard deviation. A difference is "
@@ -24,29 +26,32 @@ _READING = (
 )
 
 
-def reading(comparisons: list[Comparison]) -> str:
-    """How to read the figures, and the measures of the kinds of pair that occur."""
+def how_to_read(comparisons: list[Comparison]) -> str:
+    """Write the paragraph that explains a report's statistics, and the metrics that it uses."""
     kinds = [comparison.panel.kind for comparison in comparisons]
-    said = [_READING, *(kind.terms.definition for kind in kinds)]
+    sentences = [_READING, *(kind.terms.definition for kind in kinds)]
     if any(kind.has_curves for kind in kinds):
-        said.append("Partial AUC is standardised so that chance is 0.5.")
-    metrics = [each.metric for c in comparisons for each in (c, *c.also)]
+        sentences.append("Partial AUC is standardised so that chance is 0.5.")
+    metrics = [each.metric for main in comparisons for each in (main, *main.also)]
     if any(isinstance(metric, TopOfGroups) for metric in metrics):
-        said.append(
+        sentences.append(
             "In NDCG and precision at k, tied scores share their places, and all groups count."
         )
     if any(kind.is_within for kind in kinds) and AUC in metrics:
-        said.append("A group concordance is the mean of the groups' own, weighted by their rows.")
+        sentences.append(
+            "A group concordance is the mean of the groups' own, weighted by their rows."
+        )
     if any(kind.horizon for kind in kinds):
-        said.append(
+        sentences.append(
             "The AUC at a horizon is that of the events by then against the rows that last longer. "
             "It and Uno's C weigh rows to undo the censoring. Survival models fit the full times, "
             "and all other methods those two weighted classes."
         )
-    return " ".join(dict.fromkeys(filter(None, said)))
+    return " ".join(sentence for sentence in dict.fromkeys(sentences) if sentence)
 
 
 def usual_loss(comparisons: list[Comparison]) -> str:
+    """Name the loss that is commonly used for a study's kind of target, such as "log loss"."""
     kinds = [comparison.panel.kind for comparison in comparisons]
     losses = {(TWO_CLASSES if kind.horizon else kind).terms.usual_loss for kind in kinds}
     return losses.pop() if len(losses) == 1 else "the usual loss"
@@ -62,6 +67,7 @@ def model_words(model: ModelKind) -> str:
 
 
 def legend(margin: float) -> str:
+    """Write the sentence that explains the signs, such as ▲ and ▼, in a table of differences."""
     return (
         f"▲ better, ▼ worse, {_EQUIVALENT} equivalent within ±{margin:g}, · not "
         f"detectable, ? not tested, {_UNCONVERGED} some runs did not converge, or the baseline is "
@@ -70,6 +76,7 @@ def legend(margin: float) -> str:
 
 
 def unconverged(*rows: Row | None) -> str:
+    """Say how many runs of some methods did not converge, or return "" if none failed to."""
     runs = [run for row in rows if row for run in row.method.runs]
     count = sum(run.record.converged is False for run in runs)
     return f"{count} of {len(runs)} runs did not converge" if count else ""
@@ -102,43 +109,52 @@ def one_verdict(verdict: str, gain: Estimate | None, margin: float) -> str:
 def verdict_cell(
     verdict: str, gain: Estimate | None, margin: float, doubt: str = "", flaw: str = ""
 ) -> Cell:
-    """`flaw` is that of the method that it is compared with."""
+    """Make the table cell that gives a method's verdict in words.
+
+    `doubt` says that some of the method's own runs did not converge. `flaw` says what is wrong with
+    the method that it is compared with. Either may be empty.
+    """
     if discounted(verdict, flaw) == "doubtful":
         return Cell(named(qualified(verdict, flaw), doubt), "doubtful", is_doubted=True)
     return Cell(named(one_verdict(verdict, gain, margin), doubt), verdict, is_doubted=bool(doubt))
 
 
 def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
-    """A difference and its verdict, in the space of one figure."""
+    """Make a narrow cell with a method's difference from the baseline, and its verdict's sign."""
     if row.difference is None:
         return Cell(NONE, "not tested", "?", "not tested", link)
-    words = one_verdict(row.verdict, row.difference, comparison.margin)
+    text = signed(row.difference.estimate, fine=False)
+    if discounted(row.verdict, row.reference_flaw) == "doubtful":
+        words = qualified(row.verdict, row.reference_flaw)
+        return Cell(text, "doubtful", f"?{_UNCONVERGED}", words, link)
     is_equivalent = conclusion(row.verdict, row.difference, comparison.margin) == "equivalent"
     mark = _EQUIVALENT if is_equivalent else MARKS[row.verdict]
+    words = one_verdict(row.verdict, row.difference, comparison.margin)
     if doubt := unconverged(row):
-        mark, words = mark + _UNCONVERGED, f"{words}; {doubt}"
-    if row.verdict == "better" and row.reference_flaw:
-        words = qualified(row.verdict, row.reference_flaw)
-        return Cell(
-            signed(row.difference.estimate, fine=False), "doubtful", f"?{_UNCONVERGED}", words, link
-        )
-    return Cell(signed(row.difference.estimate, fine=False), row.verdict, mark, words, link)
+        mark += _UNCONVERGED
+        words += f"; {doubt}"
+    return Cell(text, row.verdict, mark, words, link)
 
 
 def level_cell(text: str, row: Row, link: str = "") -> Cell:
+    """Make a cell with a method's own figure, and a dagger if some of its runs did not converge."""
     doubt = unconverged(row)
-    return Cell(text, "", _UNCONVERGED * bool(doubt), doubt, link)
+    return Cell(text, mark=_UNCONVERGED if doubt else "", words=doubt, link=link)
 
 
 def named(label: str, *details: str) -> str:
-    if not (said := "; ".join(filter(None, details))):
+    """Add details in brackets after a label, such as "svm (+0.0021)". Empty details are skipped."""
+    text = "; ".join(detail for detail in details if detail)
+    if not text:
         return label
-    return f"{label} [{said}]" if label.endswith(")") else f"{label} ({said})"
+    return f"{label} [{text}]" if label.endswith(")") else f"{label} ({text})"
 
 
-def with_verb(names: list[str], one: str, many: str) -> str:
-    return f"{joined(names)} {many if len(names) > 1 else one}"
+def with_verb(names: list[str], singular: str, plural: str) -> str:
+    """Join names and add the verb that agrees with their number, such as "a and b beat"."""
+    return f"{joined(names)} {plural if len(names) > 1 else singular}"
 
 
 def doubts_across(comparisons: list[Comparison], label: str) -> str:
+    """Say how many of a method's runs on all datasets did not converge, if any did not."""
     return unconverged(*(comparison.row(label) for comparison in comparisons))

@@ -39,9 +39,15 @@ def invented_loans(n=5000):
 
 
 OPTIONS = {
-    "target": "bad", "time": "day", "segment": "region", "scores": "current_score", "seeds": [0],
-    "split": {"name": "time", "at": "2024-10-01"}, "baseline": "current_score", "progress": False,
-}  # fmt: skip
+    "target": "bad",
+    "time": "day",
+    "segment": "region",
+    "scores": "current_score",
+    "seeds": [0],
+    "split": {"name": "time", "at": "2024-10-01"},
+    "baseline": "current_score",
+    "progress": False,
+}
 
 
 @pytest.fixture(scope="module")

@@ -69,9 +69,15 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     loans["status"] = loans["status"].map({"default": "=2+2", "paid": "$\\oops$"})
     loans.rename(columns=names).to_csv(f"{FILE}.csv", index=False)
     done = cli(
-        "-m", "objective=logistic,pairwise_hinge", "seed=0,1", f"study='{STUDY}'", "dataset=file",
-        f"dataset.path='{FILE}.csv'", "dataset.target=${x}", "dataset.positive='=2+2'",
-    )  # fmt: skip
+        "-m",
+        "objective=logistic,pairwise_hinge",
+        "seed=0,1",
+        f"study='{STUDY}'",
+        "dataset=file",
+        f"dataset.path='{FILE}.csv'",
+        "dataset.target=${x}",
+        "dataset.positive='=2+2'",
+    )
     assert (done.code, done.error) == (0, ""), done.err
     assert {path.name for path in tmp_path.iterdir()} == {"results", f"{FILE}.csv"}
     (study,) = Path("results").iterdir()

@@ -1,1 +1,1 @@
-"""A document spelt in one format each. All escaping happens here."""
+"""Writing a document out as HTML, Markdown, LaTeX or plain text. All escaping happens here."""

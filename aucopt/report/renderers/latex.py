@@ -1,4 +1,4 @@
-"""The leading tables for a paper: plain booktabs, for an author to edit."""
+"""Rendering a report's main tables for a paper, as plain booktabs that an author can edit."""
 
 import re
 import unicodedata
@@ -7,58 +7,57 @@ from dataclasses import replace
 
 from aucopt.report.document import Cell, Document, Table, file_word
 
-_SPELLINGS = {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}",
-    "*": "{*}", "±": r"$\pm$", "−": "$-$", "–": "--", "≤": r"$\leq$", "▲": r"$\uparrow$",
-    "▼": r"$\downarrow$", "≈": r"$\approx$", "·": r"$\cdot$", "†": r"$^\dagger$",
-    **{c: f"\\{c}" for c in "&%$#_{}"},
-}  # fmt: skip
-# What pdfLaTeX sets with no further package: ASCII, most accents and a few letters.
+_ESCAPES = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "−": "$-$",
+    "–": "--",
+    "≤": r"$\leq$",
+    "▲": r"$\uparrow$",
+    "▼": r"$\downarrow$",
+    "≈": r"$\approx$",
+    "·": r"$\cdot$",
+    "†": r"$^\dagger$",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+}
+# pdfLaTeX can set these with no further package: ASCII, most accents and a few other letters.
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
-# A line of 345 points holds this many small characters, and a gap takes two.
-_CAPACITY, _GAP, _WIDEST_TEXT = 81, 2, 24
+# Widths are counted in small digits. A line of 345 points holds `_LINE_WIDTH` of them.
+_LINE_WIDTH = 81
+_COLUMN_GAP = 2
+_WIDEST_COLUMN = 24
+_MOST_ROWS = 36
 _STARS_EXPLAINED = (
     "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
     "0.001 (***); † marks fits that did not converge, or a baseline at fault."
 )
-_MOST_ROWS = 36
 
 
-def _pieces(text: str) -> Iterator[str]:
-    for character in " ".join(unicodedata.normalize("NFC", text).split()):
-        if character in _SPELLINGS:
-            yield _SPELLINGS[character]
-        elif _PRINTABLE.fullmatch(unicodedata.normalize("NFD", character)):
-            yield character
-        else:
-            yield from f" U+{ord(character):04X}"
+def latex(document: Document, study: str, overview: Table | None) -> str:
+    """Render a report's main tables as LaTeX floats, cut into parts that fit a page.
+
+    The `overview` comes first, and has the `study`'s name alone as its label.
+    """
+    tables = [("", overview)] if overview else []
+    tables += document.leading.items()
+    floats = []
+    for title, table in tables:
+        for number, part in enumerate(_cut_to_fit_page(_adapt_for_paper(table)), 1):
+            words = [file_word(study), file_word(title), str(number) if number > 1 else ""]
+            label = "-".join(word for word in words if word)
+            floats.append(_render_float(title, part, label))
+    return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])
 
 
-def _text(text: str) -> str:
-    return "".join(_pieces(text))
-
-
-def _breakable(text: str) -> str:
-    """For a column that wraps: a long word may break after every tenth character."""
-    return " ".join(
-        r"\allowbreak{}".join(_text(word[k : k + 10]) for k in range(0, len(word), 10))
-        if _width(word) > _WIDEST_TEXT - 6
-        else _text(word)
-        for word in text.split()
-    )
-
-
-def _width(text: str) -> float:
-    """In digits. A letter that must be spelt out takes eight."""
-    shown = "".join(piece if len(piece) == 1 else "x" for piece in _pieces(text))
-    return sum(
-        2.1 if c in "MW" else 1.6 if c.isupper() or c in "mw" else 0.6 if c in " .,il" else 1
-        for c in shown
-    )
-
-
-def _for_a_paper(table: Table) -> Table:
+def _adapt_for_paper(table: Table) -> Table:
     """Drop the columns that a paper leaves out, and put stars on the tested differences."""
     caption = table.caption
     if any(cell.significance for row in table.cells for cell in row):
@@ -87,48 +86,11 @@ def _stars(adjusted_p: float) -> str:
     return "**" if round(adjusted_p, 3) < 0.01 else "*"
 
 
-def _widths(table: Table) -> list[float]:
-    """What each column would take if nothing wrapped."""
-    columns = zip(table.headings, zip(*table.cells, strict=True), strict=True)
-    return [max(_width(name), *(_width(str(cell)) for cell in cells)) for name, cells in columns]
-
-
-def _cell(cell: Cell, wraps: bool) -> str:
-    text = _breakable(cell.text) if wraps else _text(cell.text)
-    text = rf"\textbf{{{text}}}" if cell.is_bold else text
-    if set(cell.mark) <= {"*", "†"} and cell.mark:
-        return text + "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
-    return f"{text} {_text(cell.mark)}".strip()
-
-
-def _float(title: str, table: Table, label: str) -> str:
-    wraps = [width > _WIDEST_TEXT for width in _widths(table)]
-    sides = ["l" if k < table.text_columns else "r" for k in range(len(wraps))]
-    layout = [
-        f"p{{{_WIDEST_TEXT / 2:g}em}}" if wrap else side
-        for side, wrap in zip(sides, wraps, strict=True)
-    ]
-
-    def line(cells: list[Cell]) -> str:
-        return " & ".join(map(_cell, cells, wraps)) + r" \\"
-
-    caption = " ".join(_breakable(f"{title}. {table.caption}" if title else table.caption).split())
-    lines = [r"\begin{table}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
-    lines += [
-        rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
-        rf"\begin{{tabular}}{{@{{}}{''.join(layout)}@{{}}}}",
-    ]
-    lines += [r"\toprule", line([*map(Cell, table.headings)]), r"\midrule", *map(line, table.cells)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
-
-
-def _fitting_parts(table: Table) -> list[Table]:
-    def fits(part: Table) -> bool:
-        return sum(min(width, _WIDEST_TEXT) + _GAP for width in _widths(part)) <= _CAPACITY + _GAP
-
-    for most in range(len(table.header), 0, -1):
-        parts = table.in_parts(most)
-        if all(map(fits, parts)):
+def _cut_to_fit_page(table: Table) -> list[Table]:
+    """Cut a table into as few parts as fit the width of a line and the height of a page."""
+    for most_columns in range(len(table.header), 0, -1):
+        parts = table.in_parts(most_columns)
+        if all(_fits_a_line(part) for part in parts):
             break
     return [
         replace(part, rows=part.rows[start : start + _MOST_ROWS])
@@ -137,12 +99,96 @@ def _fitting_parts(table: Table) -> list[Table]:
     ]
 
 
-def latex(document: Document, study: str, overview: Table | None) -> str:
-    """The `overview` comes first, under the study's own label."""
-    tables = [("", overview)] if overview else []
-    floats = []
-    for title, table in [*tables, *document.leading.items()]:
-        for number, part in enumerate(_fitting_parts(_for_a_paper(table)), 1):
-            words = [file_word(study), file_word(title), str(number) * (number > 1)]
-            floats.append(_float(title, part, "-".join(filter(None, words))))
-    return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])
+def _fits_a_line(table: Table) -> bool:
+    total = sum(min(width, _WIDEST_COLUMN) + _COLUMN_GAP for width in _column_widths(table))
+    return total <= _LINE_WIDTH + _COLUMN_GAP  # No gap follows the last column.
+
+
+def _column_widths(table: Table) -> list[float]:
+    """Estimate the width of each of a table's columns, if no text in it wraps."""
+    widths = []
+    for heading, cells in zip(table.headings, zip(*table.cells, strict=True), strict=True):
+        texts = [heading, *(str(cell) for cell in cells)]
+        widths.append(max(_text_width(text) for text in texts))
+    return widths
+
+
+def _text_width(text: str) -> float:
+    """Estimate the printed width of a text, in digits. A LaTeX command prints one symbol."""
+    return sum(_character_width(piece) if len(piece) == 1 else 1 for piece in _escaped_pieces(text))
+
+
+def _character_width(character: str) -> float:
+    if character in "MW":
+        return 2.1
+    if character.isupper() or character in "mw":
+        return 1.6
+    return 0.6 if character in " .,il" else 1
+
+
+def _render_float(title: str, table: Table, label: str) -> str:
+    """Render one table as a LaTeX ``table`` environment, with its caption and label."""
+    wraps = [width > _WIDEST_COLUMN for width in _column_widths(table)]
+    layout = ""
+    for index, is_wrapped in enumerate(wraps):
+        if is_wrapped:
+            layout += f"p{{{_WIDEST_COLUMN / 2:g}em}}"
+        else:
+            layout += "l" if index < table.text_columns else "r"
+    caption = f"{title}. {table.caption}" if title else table.caption
+    caption = " ".join(_escape_with_breaks(caption).split())
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
+        rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+        r"\toprule",
+        _render_row([Cell(heading) for heading in table.headings], wraps),
+        r"\midrule",
+        *(_render_row(row, wraps) for row in table.cells),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _render_row(cells: list[Cell], wraps: list[bool]) -> str:
+    return " & ".join(map(_render_cell, cells, wraps)) + r" \\"
+
+
+def _render_cell(cell: Cell, is_wrapped: bool) -> str:
+    text = _escape_with_breaks(cell.text) if is_wrapped else _escape(cell.text)
+    if cell.is_bold:
+        text = rf"\textbf{{{text}}}"
+    # Stars and daggers are set as a superscript, and other signs on the line.
+    if cell.mark and set(cell.mark) <= {"*", "†"}:
+        return text + "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
+    return f"{text} {_escape(cell.mark)}".strip()
+
+
+def _escaped_pieces(text: str) -> Iterator[str]:
+    """Yield the LaTeX for each symbol of a text. An unprintable one is spelt as its code point."""
+    for character in " ".join(unicodedata.normalize("NFC", text).split()):
+        if character in _ESCAPES:
+            yield _ESCAPES[character]
+        elif _PRINTABLE.fullmatch(unicodedata.normalize("NFD", character)):
+            yield character
+        else:
+            yield from f" U+{ord(character):04X}"
+
+
+def _escape(text: str) -> str:
+    return "".join(_escaped_pieces(text))
+
+
+def _escape_with_breaks(text: str) -> str:
+    """Escape text for LaTeX, and let each long word wrap after every tenth character."""
+    words = []
+    for word in text.split():
+        if _text_width(word) > _WIDEST_COLUMN - 6:
+            chunks = [word[start : start + 10] for start in range(0, len(word), 10)]
+        else:
+            chunks = [word]
+        words.append(r"\allowbreak{}".join(_escape(chunk) for chunk in chunks))
+    return " ".join(words)

@@ -1,1 +1,1 @@
-"""The parts of a report, each as plain blocks."""
+"""The sections of a report, each built from plain paragraphs, tables and charts."""

@@ -1,4 +1,4 @@
-"""A comparison by segment, by period, or by class or label."""
+"""The sections that compare methods within each segment or period, or for each class or label."""
 
 import math
 from collections import defaultdict
@@ -18,205 +18,263 @@ from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 from aucopt.report.palette import Palette
-from aucopt.report.sections.charts import MOST_OVERLAID, leading, mark, over_splits
+from aucopt.report.sections.charts import (
+    MOST_OVERLAID,
+    chance_guide,
+    if_several_splits,
+    leading,
+    mark,
+)
 from aucopt.statistics.estimate import Estimate, qualified
 
+# A list for each segment, which holds every method's result there.
 BySegment = list[list[segments.Cell]]
 _MOST_CLASSES = 100
 
 
 def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Section | None:
-    found = grouped(segments.breakdown(comparison, kind), lambda cell: cell.segment)
+    """Build the section that compares methods within each "segment" or each "period".
+
+    Returns None if the dataset has no such column.
+    """
+    found = _results_by_segment(comparison, kind)
     if not found:
         return None
     column = comparison.panel.first.data.segments[kind].column
-    said = [_finding(found, comparison), _untested(found, comparison.panel.kind)]
+    paragraphs = [_finding(found, comparison), _note_on_untested(found, comparison.panel.kind)]
     if kind == "period":
-        found.reverse()
-        said.insert(0, _latest(found, comparison))
-    blocks: list[Block] = [
-        *said,
-        _table(found, comparison, column, comparison.panel.kind, "segments.csv"),
-    ]
-    rows, remark = leading(comparison, MOST_OVERLAID)
-    shown, measure = [row.label for row in rows], f"test {comparison.metric.short_title}"
-    marks = [
-        [
-            Mark(
-                cell.label,
-                palette[cell.label],
-                cell.level.estimate,
-                cell.level.low,
-                cell.level.high,
-            )
-            for cell in same
-            if cell.label in shown and cell.level and not math.isnan(cell.level.low)
-        ]
-        for same in found
-    ]
-    if len(found) > 1 and any(marks):
-        names = [
-            same[0].segment if drawn else f"{shortened(same[0].segment, 30)}: not tested"
-            for same, drawn in zip(found, marks, strict=True)
-        ]
-        caption = f"The {measure} by {column}, with 95% intervals.{remark}"
-        guides = {"chance": 0.5} if comparison.metric.chance(0.1) == 0.5 else {}
-        blocks.append(Chart(f"by-{kind}", caption, by_segment, (names, marks, measure, guides)))
-    return Section(f"By {kind}: {column}", [block for block in blocks if block])
+        found.reverse()  # The table and the chart start with the newest period.
+        paragraphs.insert(0, _latest_period_sentence(found, comparison))
+    blocks: list[Block] = [paragraph for paragraph in paragraphs if paragraph]
+    blocks.append(_table(found, comparison, column, comparison.panel.kind, "segments.csv"))
+    blocks += _segment_chart(found, comparison, palette, kind)
+    return Section(f"By {kind}: {column}", blocks)
 
 
 def class_section(comparison: Comparison, palette: Palette) -> Section | None:
-    found = grouped(segments.breakdown(comparison, segments.CLASS), lambda cell: cell.segment)
+    """Build the section that compares methods for each of many classes or labels.
+
+    Returns None for any other kind of target.
+    """
+    found = _results_by_segment(comparison, segments.CLASS)
     if not found:
         return None
-    word = "label" if comparison.panel.kind.target == "labels" else "class"
-    # One class has a plain AUC, whatever the mean of all is called.
-    one = replace(comparison, metric=AUC) if comparison.metric == AUC else comparison
-    blocks: list[Block] = [_finding(found, one), _untested(found, TWO_CLASSES)]
-    blocks += _class_chart(found, one, palette, word)
-    blocks.append(_table(found, one, capitalised(word), TWO_CLASSES, "classes.csv"))
-    return Section(f"By {word}", [block for block in blocks if block])
+    noun = "label" if comparison.panel.kind.target == "labels" else "class"
+    if comparison.metric == AUC:
+        # Over all classes it has a title such as "mean AUC", but one class has a plain AUC.
+        comparison = replace(comparison, metric=AUC)
+    paragraphs = [_finding(found, comparison), _note_on_untested(found, TWO_CLASSES)]
+    blocks: list[Block] = [paragraph for paragraph in paragraphs if paragraph]
+    blocks += _class_chart(found, comparison, palette, noun)
+    blocks.append(_table(found, comparison, capitalised(noun), TWO_CLASSES, "classes.csv"))
+    return Section(f"By {noun}", blocks)
+
+
+def _results_by_segment(comparison: Comparison, kind: str) -> BySegment:
+    return grouped(segments.breakdown(comparison, kind), lambda cell: cell.segment)
+
+
+def _segment_chart(
+    found: BySegment, comparison: Comparison, palette: Palette, kind: str
+) -> Iterator[Chart]:
+    """Yield the chart of the leading methods' metric in each segment, if there are several."""
+    rows, remark = leading(comparison, MOST_OVERLAID)
+    shown = {row.label for row in rows}
+    names, marks = [], []
+    for cells in found:
+        in_segment = [
+            _level_mark(cell.label, palette[cell.label], cell.level)
+            for cell in cells
+            if cell.label in shown and cell.level and not math.isnan(cell.level.low)
+        ]
+        name = cells[0].segment
+        names.append(name if in_segment else f"{shortened(name, 30)}: not tested")
+        marks.append(in_segment)
+    if len(found) > 1 and any(marks):
+        measure = f"test {comparison.metric.short_title}"
+        column = comparison.panel.first.data.segments[kind].column
+        caption = f"The {measure} by {column}, with 95% intervals.{remark}"
+        guides = chance_guide(comparison.metric)
+        yield Chart(f"by-{kind}", caption, by_segment, (names, marks, measure, guides))
+
+
+def _level_mark(label: str, look: int, level: Estimate) -> Mark:
+    return Mark(label, look, level.estimate, level.low, level.high)
 
 
 def _class_chart(
-    found: BySegment, comparison: Comparison, palette: Palette, word: str
+    found: BySegment, comparison: Comparison, palette: Palette, noun: str
 ) -> Iterator[Chart]:
+    """Yield the chart of the baseline's metric for each class, beside the best rival's gain."""
     base = comparison.baseline or comparison.rows[0]
     rival = next((row for row in comparison.rows if row.reference is base), None)
-    cells = [{cell.label: cell for cell in same} for same in found]
+    gainer = rival or base
     lines = []
-    for own in cells:
-        if level := own[base.label].level:
-            cell = own[(rival or base).label]
-            gain, verdict = (
-                cell.difference or Estimate(0.0),
-                wording.discounted(cell.verdict, base.flaw),
-            )
-            lines.append(
-                (
-                    mark(cell.segment, palette[base.label], level, "better"),
-                    mark(cell.segment, palette[cell.label], gain, verdict),
-                )
-            )
+    for cells in found:
+        by_label = {cell.label: cell for cell in cells}
+        level, cell = by_label[base.label].level, by_label[gainer.label]
+        if level:
+            gain = cell.difference or Estimate(0.0)
+            verdict = wording.discounted(cell.verdict, base.flaw)
+            level_mark = _level_mark(cell.segment, palette[base.label], level)
+            gain_mark = mark(cell.segment, palette[gainer.label], gain, verdict)
+            lines.append((level_mark, gain_mark))
+    if not lines:
+        return
+    # The largest gain comes first, and the highest level among equal gains.
     lines.sort(key=lambda line: (-line[1].estimate, -line[0].estimate))
+
     measure = comparison.metric.short_title
-    caption = f"The test {measure} of {base.label} for each {word}, with 95% intervals."
+    caption = f"The test {measure} of {base.label} for each {noun}, with 95% intervals."
     if rival:
         caption += (
             f" Beside it is the gain of {rival.label}, the best of the others. A filled point is "
             "significant after Holm's adjustment."
         )
     if len(lines) > _MOST_CLASSES:
-        caption += f" Shown are the first and last {_MOST_CLASSES // 2} of {len(lines):,}."
-        del lines[_MOST_CLASSES // 2 : -_MOST_CLASSES // 2]
-    if lines:
-        levels, gains = zip(*lines, strict=True)
-        axes = (
-            f"test {measure} of\n{shortened(base.label, 20)}",
-            f"gain of\n{shortened((rival or base).label, 20)}",
-        )
-        yield Chart("by-class", caption, by_class, (levels, gains if rival else (), axes))
+        half = _MOST_CLASSES // 2
+        caption += f" Shown are the first and last {half} of {len(lines):,}."
+        lines = lines[:half] + lines[-half:]
+    levels, gains = zip(*lines, strict=True)
+    axes = (
+        f"test {measure} of\n{shortened(base.label, 20)}",
+        f"gain of\n{shortened(gainer.label, 20)}",
+    )
+    yield Chart("by-class", caption, by_class, (levels, gains if rival else (), axes))
 
 
-def _can_be_judged(same: list[segments.Cell]) -> bool:
-    return any(cell.level and cell.level.units is None for cell in same)
+def _has_enough_rows(cells: list[segments.Cell]) -> bool:
+    """Tell whether a segment has enough independent test rows for some method to be judged."""
+    return any(cell.level and cell.level.units is None for cell in cells)
 
 
-def _latest(newest_first: BySegment, comparison: Comparison) -> str:
-    judged = [same for same in newest_first if _can_be_judged(same)]
-    if not judged:
+def _baseline_first(cells: list[segments.Cell]) -> list[segments.Cell]:
+    return sorted(cells, key=lambda cell: not cell.is_baseline)
+
+
+def _latest_period_sentence(newest_first: BySegment, comparison: Comparison) -> str:
+    """Give each method's metric in the latest period that has enough rows, if there is one."""
+    latest = next((cells for cells in newest_first if _has_enough_rows(cells)), None)
+    if latest is None:
         return ""
-    cells = sorted(judged[0], key=lambda cell: not cell.is_baseline)
-    figures = [f"{fixed(cell.level.estimate, 3)} for {cell.label}" for cell in cells if cell.level]
-    which = "period" if judged[0] is newest_first[0] else "period that can be tested"
+    figures = [
+        f"{fixed(cell.level.estimate, 3)} for {cell.label}"
+        for cell in _baseline_first(latest)
+        if cell.level
+    ]
+    which = "period" if latest is newest_first[0] else "period that can be tested"
     measure = comparison.metric.short_title
-    return f"In the latest {which}, {cells[0].segment}, test {measure} is {joined(figures, 13)}."
+    return f"In the latest {which}, {latest[0].segment}, test {measure} is {joined(figures, 13)}."
 
 
 def _finding(found: BySegment, comparison: Comparison) -> str:
+    """Say in which segments each method is detectably worse or better than the baseline."""
     if comparison.baseline is None or len(comparison.rows) < 2:
         return ""
-    baseline, clauses, flaw = comparison.baseline.label, [], comparison.baseline_flaw
-    for verdict, one, many in (
+    baseline, flaw = comparison.baseline.label, comparison.baseline_flaw
+    clauses = []
+    for verdict, singular, plural in (
         ("worse", "is worse than", "are worse than"),
         ("better", "beats", "beat"),
     ):
-        places = defaultdict(list)
-        for same in found:
-            if labels := [
-                cell.label for cell in same if wording.discounted(cell.verdict, flaw) == verdict
-            ]:
-                if len(labels) == len(same) - 1 > 2:
-                    labels = ["every method"]
-                places[wording.with_verb(labels, one, many)].append(same[0].segment)
-        clauses += [f"{who} {baseline} in {joined(names)}" for who, names in places.items()]
+        # Segments of which the same is said share a clause.
+        segments_by_subject = defaultdict(list)
+        for cells in found:
+            if labels := _labels_with_verdict(cells, verdict, flaw):
+                subject = wording.with_verb(labels, singular, plural)
+                segments_by_subject[subject].append(cells[0].segment)
+        for subject, names in segments_by_subject.items():
+            clauses.append(f"{subject} {baseline} in {joined(names)}")
     if clauses:
         return f"Taken one at a time: {'; '.join(clauses)}."
     if flaw:
         return f"The baseline {flaw}, so a lead over it (†) is no gain."
-    if any(cell.verdict == "not detectable" for same in found for cell in same):
+    if any(cell.verdict == "not detectable" for cells in found for cell in cells):
         return f"No method differs detectably from {baseline} in any one of these."
     return f"No difference from {baseline} could be tested in any one of these."
 
 
-def _untested(found: BySegment, kind: Kind) -> str:
-    def size(cell: segments.Cell) -> str:
-        rows = f"{fixed(cell.rows, 0)} rows"
-        if kind.terms.counted is None:
-            return rows
-        which = "positive" if kind.has_classes else "with an event"
-        return f"{_positives(cell)} of {rows} {which}"
-
-    names = [
-        f"{same[0].segment} ({size(same[0])})"
-        for same in found
-        if not _can_be_judged(same) and not same[0].fault
-    ]
-    units = "rows or groups" if kind.is_within else "rows"
-    reason = f"fewer than {FEWEST_UNITS} independent test {units} on one side of the pairs"
-    said = [f"Not tested, with {reason}: {joined(names, 30)}."] if names else []
-    said += [
-        f"{s[0].segment} is not tested, since the metric failed there ({s[0].fault})."
-        for s in found
-        if s[0].fault
-    ]
-    return " ".join(said)
+def _labels_with_verdict(cells: list[segments.Cell], verdict: str, flaw: str) -> list[str]:
+    """Name the methods that have a verdict in one segment, or "every method" if all of them do."""
+    labels = [cell.label for cell in cells if wording.discounted(cell.verdict, flaw) == verdict]
+    is_every_method = len(labels) == len(cells) - 1  # The baseline has no verdict.
+    return ["every method"] if is_every_method and len(labels) > 2 else labels
 
 
-def _positives(cell: segments.Cell) -> str:
-    return fixed(cell.positives, 0 if cell.positives % 1 == 0 or cell.positives >= 10 else 1)
+def _note_on_untested(found: BySegment, kind: Kind) -> str:
+    """Name the segments that have too few rows for a test, or in which the metric failed."""
+    too_small, failed = [], []
+    for cells in found:
+        first = cells[0]
+        if first.fault:
+            failed.append(
+                f"{first.segment} is not tested, since the metric failed there ({first.fault})."
+            )
+        elif not _has_enough_rows(cells):
+            too_small.append(f"{first.segment} ({_describe_size(first, kind)})")
+    sentences = []
+    if too_small:
+        units = "rows or groups" if kind.is_within else "rows"
+        reason = f"fewer than {FEWEST_UNITS} independent test {units} on one side of the pairs"
+        sentences.append(f"Not tested, with {reason}: {joined(too_small, 30)}.")
+    return " ".join(sentences + failed)
+
+
+def _describe_size(cell: segments.Cell, kind: Kind) -> str:
+    rows = f"{fixed(cell.rows, 0)} rows"
+    if kind.terms.counted is None:
+        return rows
+    which = "positive" if kind.has_classes else "with an event"
+    return f"{_format_positives(cell)} of {rows} {which}"
+
+
+def _format_positives(cell: segments.Cell) -> str:
+    """Format a segment's mean number of positives, with a decimal if it is a small fraction."""
+    needs_decimal = cell.positives < 10 and cell.positives % 1 != 0
+    return fixed(cell.positives, 1 if needs_decimal else 0)
 
 
 def _table(found: BySegment, comparison: Comparison, column: str, kind: Kind, file: str) -> Table:
-    def shown(cell: segments.Cell, is_judged: bool) -> Cell:
-        if cell.level is None or not is_judged:
-            return Cell(NONE)
-        if cell.difference is None:
-            return Cell(fixed(cell.level.estimate, 3))
-        words = wording.one_verdict(cell.verdict, cell.difference, comparison.margin)
-        words += f"; {comparison.metric.short_title} {fixed(cell.level.estimate, 3)}"
-        text = f"{cell.difference.estimate:+.3f}".replace("-", "−")
-        if cell.verdict == "better" and comparison.baseline_flaw:
-            return Cell(text, "doubtful", "?†", qualified(cell.verdict, comparison.baseline_flaw))
-        return Cell(text, cell.verdict, wording.MARKS[cell.verdict], words)
+    """Tabulate the baseline's metric and each method's difference from it, by segment.
 
-    ordered = [sorted(same, key=lambda cell: not cell.is_baseline) for same in found]
-    counted = [capitalised(name)] if (name := kind.terms.counted) else []
-    rows: list[list[str | Cell]] = [
-        [
-            same[0].segment,
-            fixed(same[0].rows, 0),
-            *([_positives(same[0])] if counted else []),
-            *(shown(cell, _can_be_judged(same)) for cell in same),
-        ]
-        for same in ordered
-    ]
+    `column` heads the segments' names, and the caption points to the `file` for intervals.
+    """
+    found = [_baseline_first(cells) for cells in found]
+    counted = kind.terms.counted
+    header = [column, "Test rows"]
+    if counted:
+        header.append(capitalised(counted))
+    header += [cell.label for cell in found[0]]
+    rows = []
+    for cells in found:
+        row: list[str | Cell] = [cells[0].segment, fixed(cells[0].rows, 0)]
+        if counted:
+            row.append(_format_positives(cells[0]))
+        is_judged = _has_enough_rows(cells)
+        row += [_result_cell(cell, comparison) if is_judged else Cell(NONE) for cell in cells]
+        rows.append(row)
+
     caption = f"Test {comparison.metric.title}."
-    if comparison.baseline and len(ordered[0]) > 1:
+    if comparison.baseline and len(found[0]) > 1:
         caption = (
             f"The test {comparison.metric.title} of {comparison.baseline.label}, and each method's "
             "difference from it: ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
             f"adjustment covers the whole table; {file} has the intervals."
         )
-    caption += over_splits(comparison, " Counts are means over splits.")
-    return Table([column, "Test rows", *counted, *(c.label for c in ordered[0])], rows, caption)
+    caption += if_several_splits(comparison, " Counts are means over splits.")
+    return Table(header, rows, caption)
+
+
+def _result_cell(result: segments.Cell, comparison: Comparison) -> Cell:
+    """Show a method's difference from the baseline in a segment, or else its own metric there."""
+    if result.level is None:
+        return Cell(NONE)
+    level = fixed(result.level.estimate, 3)
+    if result.difference is None:
+        return Cell(level)
+    text = f"{result.difference.estimate:+.3f}".replace("-", "−")
+    if wording.discounted(result.verdict, comparison.baseline_flaw) == "doubtful":
+        return Cell(text, "doubtful", "?†", qualified(result.verdict, comparison.baseline_flaw))
+    verdict = wording.one_verdict(result.verdict, result.difference, comparison.margin)
+    words = f"{verdict}; {comparison.metric.short_title} {level}"
+    return Cell(text, result.verdict, wording.MARKS[result.verdict], words)

@@ -1,4 +1,4 @@
-"""What a reader must know to read one panel's figures rightly."""
+"""What a reader must know in order to read the figures of one dataset rightly."""
 
 import math
 
@@ -7,29 +7,31 @@ from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.records.data_wording import pairs_in_words, rows_in_words, sets_in_words
+from aucopt.records.record import Data, Record
 from aucopt.report.doubts import run_cautions
 from aucopt.report.numbers import capitalised, joined
 
+_MOST_WARNINGS = 12
+
 
 def method_note(comparison: Comparison) -> str:
+    """Describe a dataset's rows, how they were split, and which statistical test was used."""
     record = comparison.panel.first
-    data, split, name = record.data, record.split, record.config["split"]["name"]
-    splits = comparison.n_splits
+    data, split = record.data, record.split
+    split_name = record.config["split"]["name"]
     sizes = f"{split.n_train:,} training and {split.n_test:,} test rows"
-    text = f"{rows_in_words(data)}. {pairs_in_words(data)}".strip() + " "
+    rows = f"{rows_in_words(data)}. {pairs_in_words(data)}".strip()
     if data.test_set and split.n_train and split.n_test:
-        text = (
-            f"{capitalised(sets_in_words(record, comparison.panel.label))}. In both: {text.strip()}"
-        )
-    elif splits > 1:
-        text += f"{splits} splits ({name}), the first with {sizes}."
+        text = f"{capitalised(sets_in_words(record, comparison.panel.label))}. In both: {rows}"
+    elif comparison.n_splits > 1:
+        text = f"{rows} {comparison.n_splits} splits ({split_name}), the first with {sizes}."
     else:
-        text += f"One split ({name}), with {sizes}."
+        text = f"{rows} One split ({split_name}), with {sizes}."
     if cut_off := split.cut_off or record.config["split"].get("at"):
         text += f" The test rows start at {cut_off}."
-    unused = data.rows - split.n_train - split.n_test
-    if unused > 0 and name != "given":
-        text += f" {counted(unused, 'row')} in neither part: {_why_unused(comparison)}."
+    n_unused = data.rows - split.n_train - split.n_test
+    if n_unused > 0 and split_name != "given":
+        text += f" {counted(n_unused, 'row')} in neither part: {_why_rows_are_unused(record)}."
     chance = comparison.metric.chance_for(data.kind, data.positives / data.rows)
     if chance not in (None, 0.5):
         text += f" By chance alone, the {comparison.metric.short_title} would be {chance:.3f}."
@@ -38,40 +40,42 @@ def method_note(comparison: Comparison) -> str:
     return text
 
 
-def _why_unused(comparison: Comparison) -> str:
-    split, reasons = comparison.panel.first.config["split"], []
-    if any("tested under no method" in note for note in comparison.panel.first.data.notes):
+def _why_rows_are_unused(record: Record) -> str:
+    """Give the possible reasons why some rows are neither trained on nor tested."""
+    split_settings = record.config["split"]
+    reasons = []
+    if _some_rows_lack_an_existing_score(record.data):
         reasons.append("they would be tested, but lack an existing score")
-    if comparison.panel.first.split.n_linked:
+    if record.split.n_linked:
         reasons.append("they belong with a row of the other part")
-    if split.get("positive_share"):
+    if split_settings.get("positive_share"):
         reasons.append("training was thinned")
-    if split.get("train_rows"):
+    if split_settings.get("train_rows"):
         reasons.append("train_rows leaves them out")
-    if "splitter" in split or not reasons:
+    if "splitter" in split_settings or not reasons:
         reasons.append("the split leaves them out")
     return ", or ".join(reasons)
 
 
+def _some_rows_lack_an_existing_score(data: Data) -> bool:
+    # A record has no field for this. Only the note that was written on loading the table says so.
+    return any("tested under no method" in note for note in data.notes)
+
+
 def caveats(comparison: Comparison) -> list[str]:
+    """List every caution, warning and remark about the comparison on one dataset, once each."""
     warnings = [caution.text for caution in run_cautions(comparison)]
-    if len(warnings) > 12:
-        warnings[11:] = [f"{len(warnings) - 11} more warnings are in the runs' records."]
+    if len(warnings) > _MOST_WARNINGS:
+        n_shown = _MOST_WARNINGS - 1
+        warnings[n_shown:] = [f"{len(warnings) - n_shown} more warnings are in the runs' records."]
     notes = _remarks(comparison) + comparison.panel.first.data.notes
-    return [*dict.fromkeys(cautions(comparison) + warnings + notes)]
-
-
-def _about(rows: list[Row], text: str) -> list[str]:
-    return [text.replace("{}", joined([row.label for row in rows]))] if rows else []
-
-
-def _was_cared_for(row: Row) -> bool:
-    return bool(row.method.settings.get("tune")) or row.runs[0].record.is_existing_score
+    return list(dict.fromkeys(cautions(comparison) + warnings + notes))
 
 
 def cautions(comparison: Comparison) -> list[str]:
-    """The reasons for doubt that no single run shows."""
-    rows, found = comparison.rows, []
+    """List the reasons to doubt a comparison that no single run shows, such as uneven seeds."""
+    rows = comparison.rows
+    found = []
     if comparison.baseline is None and len(rows) > 1:
         found.append(
             f"The baseline, {comparison.wanted_baseline}, is missing, so no difference is tested."
@@ -81,34 +85,28 @@ def cautions(comparison: Comparison) -> list[str]:
             "The seeds are uneven: methods ran on different splits, so their means are not "
             "comparable. A method's figures are of the splits that it shares with the baseline."
         )
-    gains = {row: row.difference for row in rows if row.difference}
-    found += _about(
-        [row for row, gain in gains.items() if math.isnan(gain.p_value) and gain.units is None],
-        "No test for {}: the differences come from two halves alone, or rest on unreadable scores.",
-    )
-    found += _about(
-        [row for row in rows if 1.0 in row.values(AUC, comparison.part)],
-        f"{capitalised(comparison.panel.kind.title)} = 1 on some split for {{}}. Intervals "
-        "understate the uncertainty there; check that no column gives the label away.",
-    )
-    found += _about(
-        [
-            r
-            for r in rows
-            if r.reference
-            and r.runs[0].record.tuning
-            and not _was_cared_for(r.reference)
-            and r.method.name != r.reference.method.name
-        ],
-        "Tuning was given to {}, but not to the baseline, so a gain may be tuning's. Run the "
-        "baseline with tune=true too.",
-    )
-    tunings = {row: [run.record.tuning for run in row.runs if run.record.tuning] for row in rows}
-    found += _about(
-        [row for row in rows if any(search.at_edge for search in tunings[row])],
-        "On some split, tuning chose the edge of the grid for {}; a wider grid may do better.",
-    )
-    if len(grouped(rows, lambda row: row.method.name)) < len(rows):
+    if untested := [row for row in rows if _lacks_a_test_despite_enough_rows(row)]:
+        found.append(
+            f"No test for {_list_labels(untested)}: the differences come from two halves alone, or "
+            "rest on unreadable scores."
+        )
+    if perfect := [row for row in rows if 1.0 in row.values(AUC, comparison.part)]:
+        found.append(
+            f"{capitalised(comparison.panel.kind.title)} = 1 on some split for "
+            f"{_list_labels(perfect)}. Intervals understate the uncertainty there; check that no "
+            "column gives the label away."
+        )
+    if favoured := [row for row in rows if _is_tuned_unlike_its_baseline(row)]:
+        found.append(
+            f"Tuning was given to {_list_labels(favoured)}, but not to the baseline, so a gain may "
+            "be tuning's. Run the baseline with tune=true too."
+        )
+    if at_edge := [row for row in rows if _tuning_chose_an_edge(row)]:
+        found.append(
+            f"On some split, tuning chose the edge of the grid for {_list_labels(at_edge)}; a "
+            "wider grid may do better."
+        )
+    if len({row.method.name for row in rows}) < len(rows):
         found.append(
             "Settings were swept, so the best test figure here is optimistic: it was picked by "
             "looking at the test rows. tune=true picks without them."
@@ -116,21 +114,50 @@ def cautions(comparison: Comparison) -> list[str]:
     return found
 
 
+def _list_labels(rows: list[Row]) -> str:
+    return joined([row.label for row in rows])
+
+
+def _lacks_a_test_despite_enough_rows(row: Row) -> bool:
+    gain = row.difference
+    return gain is not None and math.isnan(gain.p_value) and gain.units is None
+
+
+def _is_tuned_unlike_its_baseline(row: Row) -> bool:
+    """Tell whether a method was tuned, while its baseline is another method that was not."""
+    reference = row.reference
+    if reference is None or not row.runs[0].record.tuning:
+        return False
+    if reference.method.settings.get("tune") or reference.runs[0].record.is_existing_score:
+        return False
+    return row.method.name != reference.method.name
+
+
+def _tuning_chose_an_edge(row: Row) -> bool:
+    return any(run.record.tuning and run.record.tuning.at_edge for run in row.runs)
+
+
 def _remarks(comparison: Comparison) -> list[str]:
-    rows, baseline, found = comparison.rows, comparison.baseline, []
-    for same in grouped(
-        [r for r in rows if r.reference not in (None, baseline)], lambda r: r.reference
-    ):
-        assert same[0].reference is not None
-        found += _about(
-            same, f"The baseline of {{}} is {same[0].reference.label}, which got the same care."
-        )
+    """List the facts that help to read a comparison, such as which variant is the baseline."""
+    rows, baseline = comparison.rows, comparison.baseline
+    found = []
+    for same_reference in grouped(rows, lambda row: row.reference):
+        reference = same_reference[0].reference
+        if reference is not None and reference is not baseline:
+            found.append(
+                f"The baseline of {_list_labels(same_reference)} is {reference.label}, which got "
+                "the same care."
+            )
     if baseline and baseline.label != comparison.wanted_baseline:
         found.append(f"The baseline is {baseline.label}.")
-    found += _about(
-        [row for row in rows if row.difference and row.difference.low == row.difference.high == 0],
-        f"Identical test {comparison.metric.short_title} to the baseline's on every split: {{}}.",
-    )
+    identical = [
+        row for row in rows if row.difference and row.difference.low == row.difference.high == 0
+    ]
+    if identical:
+        found.append(
+            f"Identical test {comparison.metric.short_title} to the baseline's on every split: "
+            f"{_list_labels(identical)}."
+        )
     if directions := comparison.panel.first.data.directions:
         ways = [f"{'rise' if way > 0 else 'fall'}s with {name}" for name, way in directions.items()]
         found.append(f"By constraint, every fitted score only {joined(ways, 30)}.")

@@ -1,4 +1,4 @@
-"""Whether the probabilities are right."""
+"""The section on whether the methods' predicted probabilities match the observed rates."""
 
 from collections.abc import Iterator, Mapping
 
@@ -17,104 +17,128 @@ READING = (
     "interval of the observed one. A slope of 1 is right: below it they are too extreme, and above "
     "it too flat."
 )
+# The headings of the cells that `calibration_cells` returns.
 HEADER = ["Verdict", "Expected", "Observed", "Its 95% interval", "Slope", "Slope's interval"]
 
 
+def probability_blocks(comparison: Comparison, palette: Palette) -> Iterator[Block]:
+    """Yield the text, tables and chart on the methods' calibration, if the runs stored any."""
+    checks = {}
+    for row in comparison.rows:
+        if check := calibration_of(row):
+            checks[row] = check
+    if not checks:
+        return
+    yield _calibration_finding({row.label: check for row, check in checks.items()})
+    if horizon := comparison.panel.kind.horizon:
+        yield horizon_note(horizon)
+    yield _calibration_table(checks, comparison)
+    yield _note_on_calibration_rows(list(checks), comparison)
+    shown, remark = leading(comparison, 3, list(checks))
+    yield reliability_chart({row.label: checks[row] for row in shown}, palette, remark)
+    for row in shown:
+        yield _bands_table(checks[row], f"{row.label} on the test rows")
+
+
 def percent(share: float) -> str:
+    """Format a share as a percentage with one decimal, or with two if it is below 1%."""
     return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
 
 
+def _percent_interval(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"
+
+
 def horizon_note(horizon: float) -> str:
+    """Explain what a probability means when censored times are judged at a fixed horizon."""
     return (
         f"A probability is the risk of the event by {horizon:g}, and an observed rate is "
         "Kaplan-Meier's. If another event competes and counts as censored, both are too high."
     )
 
 
-def _between(low: float, high: float) -> str:
-    return f"{percent(low)} to {percent(high)}"
-
-
 def calibration_cells(check: CalibrationCheck) -> list[str]:
+    """Format a calibration check as table cells: its verdict, its two rates and its slope."""
     observed, slope = check.observed, check.slope
-    slopes = [NONE, NONE]
-    if slope:
-        slopes = [fixed(slope.estimate, 2), f"{fixed(slope.low, 2)} to {fixed(slope.high, 2)}"]
-    rates = [percent(check.expected), percent(observed.estimate)]
-    return [check.verdict, *rates, _between(observed.low, observed.high), *slopes]
+    cells = [check.verdict, percent(check.expected), percent(observed.estimate)]
+    cells.append(_percent_interval(observed.low, observed.high))
+    if slope is None:
+        return [*cells, NONE, NONE]
+    return [*cells, fixed(slope.estimate, 2), f"{fixed(slope.low, 2)} to {fixed(slope.high, 2)}"]
 
 
-def calibration_finding(checks: Mapping[str, CalibrationCheck]) -> str:
+def _calibration_finding(checks: Mapping[str, CalibrationCheck]) -> str:
+    """Say which methods' probabilities are detectably wrong, and in what way."""
     faulty = [label for label, check in checks.items() if check.faults]
     if not faulty:
         return "No fault is detected in any method's probabilities, overall or in their slope."
-    alike = grouped(faulty, lambda label: checks[label].verdict)
+    alike = grouped(faulty, lambda label: tuple(checks[label].faults))
     clauses = [f"{checks[labels[0]].verdict} for {joined(labels)}" for labels in alike]
     others = " No fault is detected in the others." if len(faulty) < len(checks) else ""
     return f"On the test rows, the probabilities are {'; '.join(clauses)}.{others}"
 
 
-def bands_table(check: CalibrationCheck, whose: str) -> Table:
+def _calibration_table(checks: Mapping[Row, CalibrationCheck], comparison: Comparison) -> Table:
     rows = [
-        [
-            str(band["band"]),
-            fixed(band["rows"], 0),
-            percent(band["predicted"])
-            + ("" if band["low"] <= band["predicted"] <= band["high"] else " *"),
-            percent(band["bad_rate"]),
-            _between(band["low"], band["high"]),
-            percent(band["captured"]),
-        ]
-        for band in check.bands.to_dict("records")
+        [row.label, *calibration_cells(check), fixed(row_means(row, comparison)["brier"])]
+        for row, check in checks.items()
     ]
+    caption = f"{READING} The Brier score is the mean squared error; lower is better."
+    return Table(["Method", *HEADER, "Brier score"], rows, caption, text_columns=2)
+
+
+def _note_on_calibration_rows(calibrated: list[Row], comparison: Comparison) -> str:
+    """Say on which rows each method was calibrated, and which methods have no probabilities."""
+    clauses = []
+    for rows in grouped(calibrated, _calibrated_on):
+        clauses.append(f"{_calibrated_on(rows[0])} ({joined([row.label for row in rows], 12)})")
+    text = f"Calibrated on {'; on '.join(clauses)}."
+    if lacking := [row.label for row in comparison.rows if row not in calibrated]:
+        text += f" There are no probabilities for {joined(lacking)}."
+    return text
+
+
+def _calibrated_on(row: Row) -> str:
+    """Name the rows to which a method's runs fitted their probability calibration."""
+    reviews = [run.record.review for run in row.runs if run.record.review]
+    return joined(sorted({review.calibration for review in reviews}))
+
+
+def _bands_table(check: CalibrationCheck, whose: str) -> Table:
+    """Tabulate the expected and the observed rate of positives in each decile of a score."""
+    rows = []
+    for band in check.bands.to_dict("records"):
+        expected = percent(band["predicted"])
+        if not band["low"] <= band["predicted"] <= band["high"]:
+            expected += " *"
+        rows.append(
+            [
+                str(band["band"]),
+                fixed(band["rows"], 0),
+                expected,
+                percent(band["bad_rate"]),
+                _percent_interval(band["low"], band["high"]),
+                percent(band["captured"]),
+            ]
+        )
+    header = ["Band", "Rows", "Expected", "Observed", "Its 95% interval", "Captured"]
     caption = (
         f"Score bands of {whose}, highest first. A star marks an expected rate outside the "
         "interval of the observed one. Captured is the cumulative share of the positives."
     )
-    return Table(
-        ["Band", "Rows", "Expected", "Observed", "Its 95% interval", "Captured"], rows, caption
-    )
+    return Table(header, rows, caption)
 
 
 def reliability_chart(
     checks: Mapping[str, CalibrationCheck], palette: Palette, remark: str
 ) -> Chart:
-    lines = [
-        Series(
-            label, palette[label], *check.bands[["predicted", "bad_rate", "low", "high"]].T.values
-        )
-        for label, check in checks.items()
-    ]
+    """Make the reliability diagram: observed against expected rates, by decile of the score."""
+    lines = []
+    for label, check in checks.items():
+        expected, observed, low, high = check.bands[
+            ["predicted", "bad_rate", "low", "high"]
+        ].T.values
+        lines.append(Series(label, palette[label], expected, observed, low, high))
     caption = "By score band, with 95% intervals. Right probabilities lie on the diagonal."
     axes = ("expected rate of positives", "observed rate")
     return Chart("reliability", caption + remark, curves, (lines, *axes), {"guide": "diagonal"})
-
-
-def probability_blocks(comparison: Comparison, palette: Palette) -> Iterator[Block]:
-    by_row = {row: check for row in comparison.rows if (check := calibration_of(row))}
-    if not by_row:
-        return
-    yield calibration_finding({row.label: check for row, check in by_row.items()})
-    if horizon := comparison.panel.kind.horizon:
-        yield horizon_note(horizon)
-    yield Table(
-        ["Method", *HEADER, "Brier score"],
-        [
-            [row.label, *calibration_cells(check), fixed(row_means(row, comparison)["brier"])]
-            for row, check in by_row.items()
-        ],
-        f"{READING} The Brier score is the mean squared error; lower is better.",
-        2,
-    )
-    ways = grouped(by_row, _fitted_on)
-    said = [f"{_fitted_on(rows[0])} ({joined([r.label for r in rows], 12)})" for rows in ways]
-    lacking = [row.label for row in comparison.rows if row not in by_row]
-    without = f" There are no probabilities for {joined(lacking)}." if lacking else ""
-    yield f"Calibrated on {'; on '.join(said)}.{without}"
-    rows, remark = leading(comparison, 3, list(by_row))
-    yield reliability_chart({row.label: by_row[row] for row in rows}, palette, remark)
-    yield from (bands_table(by_row[row], f"{row.label} on the test rows") for row in rows)
-
-
-def _fitted_on(row: Row) -> str:
-    return joined(sorted({r.record.review.calibration for r in row.runs if r.record.review}))

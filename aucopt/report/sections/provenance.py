@@ -1,8 +1,7 @@
-"""How a study was made: its commands, versions, tables, splits and tuning."""
+"""The section on how a study was made: its commands, versions, tables, splits and tuning."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,125 +9,149 @@ from aucopt.analysis.comparison import Comparison, baseline_name
 from aucopt.analysis.results import Results
 from aucopt.core.errors import InputError
 from aucopt.core.grouping import natural
-from aucopt.records.record import Search
+from aucopt.records.record import Record, Search
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 
 
 def provenance(results: Results, comparisons: list[Comparison]) -> Section:
-    runs = sorted(results.runs + [f.run for f in results.failures], key=lambda r: r.record.created)
-    records = [run.record for run in runs]
-    commands = [*dict.fromkeys(record.command for record in records if record.command)]
-    versions = defaultdict(set)
-    for record in records:
-        for name, version in record.versions.items():
-            versions[name].add(version)
+    """Build the section that records a study's commands, library versions, data and tuning."""
+    runs = results.runs + [failure.run for failure in results.failures]
+    records = sorted((run.record for run in runs), key=lambda record: record.created)
+    commands = dict.fromkeys(record.command for record in records if record.command)
     judging = results.judging
     baseline = baseline_name(comparisons) or judging.baseline
     blocks: list[Block] = [
         f"Judged by {results.metric.title}, against {baseline}, with a margin of "
         f"{judging.margin:g}. The runs came from:",
-        Code(commands),
-        f"Versions: {', '.join(f'{k} {joined(sorted(v))}' for k, v in versions.items())}.",
+        Code(list(commands)),
+        f"Versions: {_list_versions(records)}.",
     ]
     if comparisons:
-        blocks += [_data_table(comparisons), *_tuning(comparisons)]
+        blocks += [_data_table(comparisons), *_tuning_blocks(comparisons)]
     return Section("How this was made", blocks)
 
 
+def _list_versions(records: list[Record]) -> str:
+    """List each library that the runs used, with all of its versions among them."""
+    versions = defaultdict(set)
+    for record in records:
+        for library, version in record.versions.items():
+            versions[library].add(version)
+    return ", ".join(f"{library} {joined(sorted(used))}" for library, used in versions.items())
+
+
 def mean_positives(runs: list[Run], part: str) -> float:
-    """If no record notes them, the first run's scores are counted."""
-    noted = [getattr(run.record.split, f"positives_{part}") for run in runs]
-    if counts := [count for count in noted if count is not None]:
+    """Return the mean number of positive rows in some runs' "train" or "test" part.
+
+    Older records do not store it, so it is then counted in the first run's file of scores.
+    """
+    stored = [getattr(run.record.split, f"positives_{part}") for run in runs]
+    counts = [count for count in stored if count is not None]
+    if counts:
         return float(np.mean(counts))
-    with suppress(InputError, KeyError):
+    try:
         return float(runs[0].scores()[part].target.n_positive)
-    return np.nan
-
-
-def _seeds(runs: list[Run]) -> str:
-    seeds = sorted({run.record.seed for run in runs})
-    if len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1:
-        return f"seeds {seeds[0]} to {seeds[-1]}"
-    return f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}"
+    except (InputError, KeyError):  # The file is damaged, or does not hold that part.
+        return np.nan
 
 
 def _data_table(comparisons: list[Comparison]) -> Table:
+    """Tabulate each dataset's origin, fingerprint, split and numbers of rows."""
     rows = []
     for comparison in comparisons:
-        record, settings = comparison.panel.first, comparison.panel.settings
-        runs = list(
-            {run.record.split.test_id: run for row in comparison.rows for run in row.runs}.values()
-        )
-        is_fixed = "split.at" in settings or record.data.test_set
-        unused = ("name", "_target_", *(["test_size"] if is_fixed else []))
-        options = [
-            f"{key.removeprefix('split.')}={value}"
-            for key, value in settings.items()
-            if key.startswith("split.") and key[6:] not in unused and value is not None
-        ]
-        seeds = _seeds([run for row in comparison.rows for run in row.method.runs])
-        sizes = [(record.data.rows, record.data.positives)] + [
-            (
-                np.mean([getattr(run.record.split, f"n_{part}") for run in runs]),
-                mean_positives(runs, part),
-            )
-            for part in ("train", "test")
-        ]
-        origin = record.data.origin or settings.get("dataset.path") or NONE
-        rows.append(
-            [
-                comparison.panel.label,
-                str(origin),
-                str(record.data_fingerprint)[:16],
-                ", ".join(
-                    [
-                        "separate test set" if record.data.test_set else settings["split.name"],
-                        *options,
-                        seeds,
-                    ]
-                ),
-                *(
-                    fixed(count, 0)
-                    + (f" ({fixed(some, 0)})" if record.data.kind.terms.counted else "")
-                    for count, some in sizes
-                ),
-            ]
-        )
+        panel = comparison.panel
+        origin = panel.first.data.origin or panel.settings.get("dataset.path") or NONE
+        fingerprint = str(panel.first.data_fingerprint)[:16]
+        split = _describe_split(comparison)
+        rows.append([panel.label, str(origin), fingerprint, split, *_size_cells(comparison)])
     header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
-    counted = " or ".join(
-        dict.fromkeys(filter(None, (c.panel.kind.terms.counted for c in comparisons)))
-    )
-    caption = f"{counted} are in brackets; " if counted else ""
-    return Table(header, rows, capitalised(f"{caption}over several splits, sizes are means."), 4)
+    nouns = dict.fromkeys(comparison.panel.kind.terms.counted for comparison in comparisons)
+    counted = " or ".join(noun for noun in nouns if noun)
+    caption = "over several splits, sizes are means."
+    if counted:
+        caption = f"{counted} are in brackets; {caption}"
+    return Table(header, rows, capitalised(caption), text_columns=4)
 
 
-def _tuning(comparisons: list[Comparison]) -> Iterator[Block]:
+def _describe_split(comparison: Comparison) -> str:
+    """Name a dataset's way of splitting, with its settings and seeds."""
+    settings = comparison.panel.settings
+    has_test_set = bool(comparison.panel.first.data.test_set)
+    hidden = {"split.name", "split._target_"}
+    if has_test_set or "split.at" in settings:  # The test rows are given, so their share is unused.
+        hidden.add("split.test_size")
+    words = ["separate test set" if has_test_set else settings["split.name"]]
+    for key, value in settings.items():
+        if key.startswith("split.") and key not in hidden and value is not None:
+            words.append(f"{key.removeprefix('split.')}={value}")
+    words.append(_describe_seeds([run for row in comparison.rows for run in row.method.runs]))
+    return ", ".join(words)
+
+
+def _describe_seeds(runs: list[Run]) -> str:
+    seeds = sorted({run.record.seed for run in runs})
+    are_consecutive = seeds[-1] - seeds[0] == len(seeds) - 1
+    if len(seeds) > 2 and are_consecutive:
+        return f"seeds {seeds[0]} to {seeds[-1]}"
+    noun = "seeds" if len(seeds) > 1 else "seed"
+    return f"{noun} {', '.join(str(seed) for seed in seeds)}"
+
+
+def _size_cells(comparison: Comparison) -> list[str]:
+    """Format a dataset's numbers of all, training and test rows, with the positives in brackets."""
+    data = comparison.panel.first.data
+    by_test_set = {run.record.split.test_id: run for row in comparison.rows for run in row.runs}
+    runs = list(by_test_set.values())
+    sizes: list[tuple[float, float]] = [(data.rows, data.positives)]
+    for part in ("train", "test"):
+        n_rows = np.mean([getattr(run.record.split, f"n_{part}") for run in runs])
+        sizes.append((n_rows, mean_positives(runs, part)))
+    if not data.kind.terms.counted:
+        return [fixed(rows, 0) for rows, _ in sizes]
+    return [f"{fixed(rows, 0)} ({fixed(positives, 0)})" for rows, positives in sizes]
+
+
+def _tuning_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
+    """Yield a table of what tuning tried and chose, and a sentence on the untuned methods."""
     searches: dict[str, list[Search]] = defaultdict(list)
-    for row in (row for comparison in comparisons for row in comparison.rows):
-        searches[row.label] += [run.record.tuning for run in row.method.runs if run.record.tuning]
+    for comparison in comparisons:
+        for row in comparison.rows:
+            records = [run.record for run in row.method.runs]
+            searches[row.label] += [record.tuning for record in records if record.tuning]
     labels = sorted(searches, key=natural)
-    if tuned := [label for label in labels if searches[label]]:
+    tuned = [label for label in labels if searches[label]]
+    untuned = [label for label in labels if not searches[label]]
+    if tuned:
         yield Table(
             ["Method", "Tuned over", "For", "Most often chosen", "At the grid's edge"],
             [[label, *_search_cells(searches[label])] for label in tuned],
             "Tuning, by cross-validation on each split's training rows.",
-            4,
+            text_columns=4,
         )
-    if untuned := [label for label in labels if not searches[label]]:
+    if untuned:
         yield f"Not tuned: {joined(untuned, 40)}." if tuned else "No method was tuned."
 
 
 def _search_cells(searches: list[Search]) -> list[str]:
-    first, tried = searches[0], defaultdict(list)
-    for candidate in first.candidates:
+    """Sum up a method's tuning: its grid, metric, commonest choice and choices at the edge."""
+    choices: Counter[str] = Counter()
+    for search in searches:
+        choices[", ".join(f"{key}={value}" for key, value in search.chosen.items())] += 1
+    commonest, _ = choices.most_common(1)[0]
+    n_at_edge = sum(bool(search.at_edge) for search in searches)
+    first = searches[0]
+    return [_describe_grid(first), first.metric, commonest, f"{n_at_edge} of {len(searches)} runs"]
+
+
+def _describe_grid(search: Search) -> str:
+    """List the values that tuning tried for each setting."""
+    tried = defaultdict(list)
+    for candidate in search.candidates:
         for key, value in candidate["settings"].items():
             tried[key].append(str(value))
-    grid = "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
-    if len(first.candidates) < first.grid_size:
-        grid += f" (thinned from {first.grid_size} points to {len(first.candidates)})"
-    choices = Counter(", ".join(f"{k}={v}" for k, v in s.chosen.items()) for s in searches)
-    edges = sum(bool(search.at_edge) for search in searches)
-    chosen = choices.most_common(1)[0][0]
-    return [grid, first.metric, chosen, f"{edges} of {len(searches)} runs"]
+    text = "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
+    if len(search.candidates) < search.grid_size:
+        text += f" (thinned from {search.grid_size} points to {len(search.candidates)})"
+    return text

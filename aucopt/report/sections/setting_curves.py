@@ -1,6 +1,7 @@
-"""The section on a swept setting."""
+"""The section on a numeric setting that a study ran with several values."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,99 +16,146 @@ from aucopt.report.sections.provenance import mean_positives
 from aucopt.report.sweep_wording import best_setting, sweep_finding
 from aucopt.statistics.estimate import Estimate
 
+_MOST_LEVEL_LINES = 4
+
 
 def sweep_section(sweep: Sweep, palette: Palette, with_finding: bool) -> Section:
+    """Build the section that charts and tabulates each method's metric against a swept setting."""
+    charts = _SweepCharts(sweep, palette)
     blocks: list[Block] = [sweep_finding(sweep)] if with_finding else []
-    level, *others = _charts(sweep, palette)
-    blocks += [level, sweep_table(sweep)]
+    blocks += [charts.metric_chart(), sweep_table(sweep)]
     if len(sweep.curves) > 1 and not sweep.changes_the_rows:
         blocks.append(Bullets([best_setting(curve, sweep) for curve in sweep.curves]))
-    return Section(
-        f"The setting {sweep.name}, on {sweep.dataset}",
-        blocks + others,
-        subject=file_word(sweep.dataset),
-    )
+    if gain_chart := charts.gain_chart():
+        blocks.append(gain_chart)
+    blocks.append(charts.time_chart())
+    title = f"The setting {sweep.name}, on {sweep.dataset}"
+    return Section(title, blocks, subject=file_word(sweep.dataset))
 
 
-def _settings(sweep: Sweep) -> list[float]:
+def _swept_values(sweep: Sweep) -> list[float]:
     return sorted({point.setting for curve in sweep.curves for point in curve.points})
 
 
 def sweep_table(sweep: Sweep) -> Table:
-    def cell(point: Point | None) -> Cell:
-        if point is None:
-            return Cell(NONE)
-        if point.row.difference is None:
-            return wording.level_cell(fixed(point.level.estimate), point.row)
-        return wording.difference_cell(point.row, point.comparison)
-
-    ordered = sorted(sweep.curves, key=lambda curve: not curve.points[0].row.is_baseline)
-    comparison = ordered[0].points[0].comparison
+    """Tabulate each method's result, with a row for each value of a swept setting."""
+    baseline_first = sorted(sweep.curves, key=lambda curve: not curve.points[0].row.is_baseline)
+    comparison = baseline_first[0].points[0].comparison
+    # A setting that changes the rows also changes how many positives or events there are to learn.
     counted = comparison.panel.kind.terms.counted if sweep.changes_the_rows else None
-    rows: list[list[str | Cell]] = []
-    for setting in _settings(sweep):
-        points = [next((p for p in c.points if p.setting == setting), None) for c in ordered]
-        runs = next(point for point in points if point).row.runs
-        positives = [fixed(mean_positives(runs, "train"), 0)] if counted else []
-        rows.append([setting_text(setting), *positives, *map(cell, points)])
+    header = [sweep.name]
+    if counted:
+        header.append(f"Training {counted}")
+    header += [curve.label for curve in baseline_first]
+
+    rows = []
+    for value in _swept_values(sweep):
+        points = [_point_at(curve, value) for curve in baseline_first]
+        cells: list[str | Cell] = [setting_text(value)]
+        if counted:
+            any_point = next(point for point in points if point)
+            cells.append(fixed(mean_positives(any_point.row.runs, "train"), 0))
+        cells += [_point_cell(point) for point in points]
+        rows.append(cells)
+
     caption = f"Mean test {comparison.metric.title}."
-    if baseline := comparison.baseline:
+    if comparison.baseline:
         caption += (
-            f" A signed figure is the difference from {baseline.label}: "
+            f" A signed figure is the difference from {comparison.baseline.label}: "
             f"{wording.legend(comparison.margin)}"
         )
-    header = [sweep.name, *([f"Training {counted}"] if counted else [])]
-    return Table([*header, *(curve.label for curve in ordered)], rows, caption)
+    return Table(header, rows, caption)
 
 
-def _charts(sweep: Sweep, palette: Palette) -> list[Chart]:
-    settings, shown = _settings(sweep), sweep.curves[:MOST_SERIES]
-    comparison = shown[0].points[0].comparison
-    measure = f"test {comparison.metric.short_title}"
-    # A log axis has no place for zero or infinity, so such settings are set evenly.
-    is_wide = max(settings) >= 20 * min((abs(value) for value in settings if value), default=1)
-    is_even = is_wide and (min(settings) <= 0 or math.isinf(max(settings)))
-    axis = (
-        {"ticks": [*map(setting_text, settings)]} if is_even else {"log": ("x" if is_wide else "")}
-    )
+def _point_at(curve: Curve, value: float) -> Point | None:
+    return next((point for point in curve.points if point.setting == value), None)
 
-    def line(curve: Curve, found: list[Estimate | None]) -> Series:
-        places = [settings.index(p.setting) if is_even else p.setting for p in curve.points]
-        ends = [(e.estimate, e.low, e.high) if e else (math.nan,) * 3 for e in found]
-        return Series(curve.label, palette[curve.points[0].row.label], places, *np.array(ends).T)
 
-    def chart(
-        kind: str, caption: str, lines: list[Series], ylabel: str, **options: object
-    ) -> Chart:
-        about = f"{sweep.key}{kind}".replace(".", "-").removeprefix("objective-")
-        return Chart(
-            "setting", caption, curves, (lines, sweep.name, ylabel), {**axis, **options}, about
-        )
+def _point_cell(point: Point | None) -> Cell:
+    if point is None:
+        return Cell(NONE)
+    if point.row.difference is None:
+        return wording.level_cell(fixed(point.level.estimate), point.row)
+    return wording.difference_cell(point.row, point.comparison)
 
-    flat = list(sweep.levels.items())[:4]
-    lines = [line(curve, [point.level for point in curve.points]) for curve in shown]
-    lines += [Series(label, palette[p.row.label], None, p.level.estimate) for label, p in flat]
-    remark = " Dotted lines are methods without that setting." if flat else ""
-    charts = [
-        chart(
-            "", f"Mean {measure} against {sweep.key}, with 95% intervals.{remark}", lines, measure
-        )
-    ]
-    tested = [curve for curve in shown if any(point.row.difference for point in curve.points)]
-    if tested and comparison.baseline:
-        lines = [line(curve, [point.row.difference for point in curve.points]) for curve in tested]
+
+class _SweepCharts:
+    """Makes the charts of a swept setting, which all have its values on the same x axis."""
+
+    def __init__(self, sweep: Sweep, palette: Palette) -> None:
+        self._sweep = sweep
+        self._palette = palette
+        self._curves = sweep.curves[:MOST_SERIES]
+        self._comparison = self._curves[0].points[0].comparison
+        self._measure = f"test {self._comparison.metric.short_title}"
+        # The methods that lack the setting are drawn as dotted level lines.
+        self._levels = list(sweep.levels.items())[:_MOST_LEVEL_LINES]
+        self._remark = " Dotted lines are methods without that setting." if self._levels else ""
+
+        # Values of very different sizes call for a log axis. That has no place for zero or
+        # infinity, so values that include those are spaced evenly instead.
+        self._values = values = _swept_values(sweep)
+        smallest = min((abs(value) for value in values if value), default=1)
+        is_wide = max(values) >= 20 * smallest
+        self._is_evenly_spaced = is_wide and (min(values) <= 0 or math.isinf(max(values)))
+        self._log_x = "x" if is_wide and not self._is_evenly_spaced else ""
+
+    def metric_chart(self) -> Chart:
+        """Make the chart of each method's test metric against the swept setting."""
+        lines = [
+            self._line(curve, [point.level for point in curve.points]) for curve in self._curves
+        ]
+        for label, point in self._levels:
+            lines.append(Series(label, self._palette[point.row.label], None, point.level.estimate))
+        caption = f"Mean {self._measure} against {self._sweep.key}, with 95% intervals."
+        return self._chart("", caption + self._remark, lines, self._measure)
+
+    def gain_chart(self) -> Chart | None:
+        """Make the chart of each method's gain over the baseline, or None if none was tested."""
+        lines = []
+        for curve in self._curves:
+            differences = [point.row.difference for point in curve.points]
+            if any(differences):
+                lines.append(self._line(curve, differences))
+        baseline = self._comparison.baseline
+        if not lines or baseline is None:
+            return None
         caption = (
-            f"The difference from {comparison.baseline.label} on the same splits, with 95% "
-            "intervals. Pairing removes the noise that the splits share."
+            f"The difference from {baseline.label} on the same splits, with 95% intervals. Pairing "
+            "removes the noise that the splits share."
         )
-        charts.append(chart("-gain", caption, lines, f"gain in {measure}", guide="zero"))
-    lines = [
-        line(curve, [Estimate(max(point.row.seconds, 1e-6)) for point in curve.points])
-        for curve in shown
-    ]
-    lines += [Series(k, palette[p.row.label], None, max(p.row.seconds, 1e-6)) for k, p in flat]
-    both = "y" + ("x" if is_wide and (not is_even) else "")
-    return [
-        *charts,
-        chart("-time", f"The median time of one fit.{remark}", lines, "seconds", log=both),
-    ]
+        return self._chart("-gain", caption, lines, f"gain in {self._measure}", guide="zero")
+
+    def time_chart(self) -> Chart:
+        """Make the chart of each method's fit time against the swept setting."""
+
+        def seconds(point: Point) -> float:
+            return max(point.row.seconds, 1e-6)  # A log axis cannot show zero.
+
+        lines = [
+            self._line(curve, [Estimate(seconds(point)) for point in curve.points])
+            for curve in self._curves
+        ]
+        for label, point in self._levels:
+            lines.append(Series(label, self._palette[point.row.label], None, seconds(point)))
+        caption = f"The median time of one fit.{self._remark}"
+        return self._chart("-time", caption, lines, "seconds", log="y" + self._log_x)
+
+    def _line(self, curve: Curve, estimates: Sequence[Estimate | None]) -> Series:
+        """Turn an estimate for each point of a method's curve into a line with intervals."""
+        x = [point.setting for point in curve.points]
+        if self._is_evenly_spaced:
+            x = [self._values.index(value) for value in x]
+        known = [estimate or Estimate(math.nan) for estimate in estimates]
+        y, low, high = np.array([(each.estimate, each.low, each.high) for each in known]).T
+        return Series(curve.label, self._palette[curve.points[0].row.label], x, y, low, high)
+
+    def _chart(
+        self, suffix: str, caption: str, lines: list[Series], ylabel: str, **options: object
+    ) -> Chart:
+        x_axis: dict[str, object] = {"log": self._log_x}
+        if self._is_evenly_spaced:
+            x_axis = {"ticks": [setting_text(value) for value in self._values]}
+        about = self._sweep.key.removeprefix("objective.").replace(".", "-") + suffix
+        arguments = (lines, self._sweep.name, ylabel)
+        return Chart("setting", caption, curves, arguments, x_axis | options, about)

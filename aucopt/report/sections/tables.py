@@ -1,4 +1,4 @@
-"""The tables that compare methods."""
+"""The tables that compare a study's methods."""
 
 import math
 from collections import defaultdict
@@ -31,7 +31,7 @@ from aucopt.statistics.estimate import Estimate
 
 
 def tested_columns(difference: str = "Difference") -> list[str | Column]:
-    """Return the columns of `tested_cells`. A paper shows stars in place of the verdict."""
+    """Return the four columns that report a test. A paper shows stars in place of the verdict."""
     return [difference, "95% interval", "Holm p", Column("Verdict", in_paper=False)]
 
 
@@ -44,29 +44,16 @@ def tested_cells(gain: Estimate | None, adjusted_p: float, verdict: Cell) -> lis
 
 
 def main_table(comparison: Comparison) -> Table:
+    """Tabulate each method's metric on one dataset, and its test against the baseline."""
     metric, part, margin = comparison.metric, comparison.part, comparison.margin
-    is_tested = any(row.difference for row in comparison.rows)
-    has_training = part == "test" and any(
-        not math.isnan(_trained(row, metric)) for row in comparison.rows
-    )
-
     has_own_interval = part == "test" and comparison.n_splits == 1
-    # Then the baseline's row does not give the figure that each difference is from.
-    has_reference = is_tested and (
-        not comparison.is_even or len({r.reference for r in comparison.rows if r.reference}) > 1
-    )
-
-    def cells(row: Row) -> list[str | Cell]:
-        found: list[str | Cell] = [row.label, _mean_and_spread(row, part)]
-        found += [level_interval(row.level)] if has_own_interval else []
-        found += [fixed(row.reference_mean(part))] if has_reference else []
-        if is_tested:
-            doubt = wording.unconverged(row)
-            verdict = wording.verdict_cell(
-                row.verdict, row.difference, margin, doubt, row.reference_flaw
-            )
-            found += tested_cells(row.difference, row.adjusted_p, verdict)
-        return [*found, fixed(_trained(row, metric))] if has_training else found
+    is_tested = any(row.difference for row in comparison.rows)
+    # If the splits or the baseline's variants differ between methods, the baseline's row does not
+    # give the figure that each difference is from. A column then does.
+    references = {row.reference for row in comparison.rows if row.reference}
+    has_reference = is_tested and (not comparison.is_even or len(references) > 1)
+    training_means = [_training_mean(row) for row in comparison.rows]
+    has_training = part == "test" and not np.isnan(training_means).all()
 
     header: list[str | Column] = ["Method", f"{capitalised(part)} {metric.short_title}"]
     if has_own_interval:
@@ -77,25 +64,46 @@ def main_table(comparison: Comparison) -> Table:
         header += tested_columns()
     if has_training:
         header.append(Column(f"Train {metric.short_title}", in_paper=False))
-    return Table(header, [cells(row) for row in comparison.rows])
+
+    rows = []
+    for row, training_mean in zip(comparison.rows, training_means, strict=True):
+        cells: list[str | Cell] = [row.label, _mean_and_spread(row, part)]
+        if has_own_interval:
+            cells.append(level_interval(row.level))
+        if has_reference:
+            cells.append(fixed(row.reference_mean(part)))
+        if is_tested:
+            doubt, flaw = wording.unconverged(row), row.reference_flaw
+            verdict = wording.verdict_cell(row.verdict, row.difference, margin, doubt, flaw)
+            cells += tested_cells(row.difference, row.adjusted_p, verdict)
+        if has_training:
+            cells.append(fixed(training_mean))
+        rows.append(cells)
+    return Table(header, rows)
+
+
+def _training_mean(row: Row) -> float:
+    """Return a method's mean training metric, or NaN for a score column that was never trained."""
+    settings = row.method.settings
+    if "objective.existing_score" in settings and "objective.made_elsewhere" not in settings:
+        return math.nan
+    return row.mean(row.metric, "train")
+
+
+def _mean_and_spread(row: Row, part: str, digits: int = 4) -> str:
+    """Format a method's mean metric, with its standard deviation over runs if it has one."""
+    mean = fixed(row.mean(row.metric, part), digits)
+    spread = row.spread(row.metric)
+    return mean if math.isnan(spread) else f"{mean} ± {spread:.{digits}f}"
 
 
 def measures_table(comparison: Comparison) -> Table:
-    """Methods by metrics."""
-
-    def cell(label: str, each: Comparison) -> Cell:
-        row = each.row(label)
-        assert row is not None
-        level = fixed(row.mean(each.metric, each.part))
-        if row.difference is None:
-            return wording.level_cell(level, row)
-        found = wording.difference_cell(row, each)
-        return replace(found, text=f"{level} ({found.text})")
-
-    every = [comparison, *comparison.also]
-    rows: list[list[str | Cell]] = [
-        [row.label, *(cell(row.label, each) for each in every)] for row in comparison.rows
-    ]
+    """Tabulate each method on one dataset under the main metric and each further metric."""
+    by_metric = [comparison, *comparison.also]
+    header = ["Method", *(capitalised(each.metric.title) for each in by_metric)]
+    rows: list[list[str | Cell]] = []
+    for row in comparison.rows:
+        rows.append([row.label, *(_measure_cell(row.label, each) for each in by_metric)])
     caption = f"Each measure of the {comparison.part} rows."
     if comparison.baseline and len(rows) > 1:
         caption += (
@@ -103,125 +111,162 @@ def measures_table(comparison: Comparison) -> Table:
             f"{wording.legend(comparison.margin)} Holm's adjustment covers the further measures "
             "together; measures.csv has the intervals."
         )
-    return Table(["Method", *(capitalised(each.metric.title) for each in every)], rows, caption)
+    return Table(header, rows, caption)
 
 
-def _mean_and_spread(row: Row, part: str, digits: int = 4) -> str:
-    figure, spread = fixed(row.mean(row.metric, part), digits), row.spread(row.metric)
-    return figure if math.isnan(spread) else f"{figure} ± {spread:.{digits}f}"
+def _measure_cell(label: str, comparison: Comparison) -> Cell:
+    """Make a cell with a method's mean metric, and its difference from the baseline in brackets."""
+    row = comparison.row(label)
+    assert row is not None
+    level = fixed(row.mean(comparison.metric, comparison.part))
+    if row.difference is None:
+        return wording.level_cell(level, row)
+    difference = wording.difference_cell(row, comparison)
+    return replace(difference, text=f"{level} ({difference.text})")
 
 
 def paper_table(comparisons: list[Comparison]) -> Table:
-    """Methods by datasets, with the best of each dataset in bold."""
-    metric, digits = comparisons[0].metric, 4 if len(comparisons) < 4 else 3
+    """Tabulate each method's metric on each dataset for a paper, with the best in bold."""
+    digits = 4 if len(comparisons) < 4 else 3
+    is_baseline: dict[str, bool] = {}
+    for comparison in comparisons:
+        for row in comparison.rows:
+            is_baseline.setdefault(row.label, row.is_baseline)
+    rows: list[list[str | Cell]] = []
+    for label in sorted(is_baseline, key=lambda label: (not is_baseline[label], natural(label))):
+        rows.append([label, *(_paper_cell(label, each, digits) for each in comparisons)])
+    header = ["Method", *(comparison.panel.label for comparison in comparisons)]
+    return Table(header, rows, _paper_caption(comparisons))
 
-    def cell(row: Row | None, comparison: Comparison) -> Cell:
-        if row is None:
-            return Cell(NONE)
-        means = [round(r.mean(metric, comparison.part), digits) for r in (row, *comparison.rows)]
-        mark = "†" * bool(row.n_unconverged)
-        return Cell(
-            _mean_and_spread(row, comparison.part, digits),
-            mark=mark,
-            is_bold=means[0] == max(means),
+
+def _paper_cell(label: str, comparison: Comparison, digits: int) -> Cell:
+    row = comparison.row(label)
+    if row is None:
+        return Cell(NONE)
+
+    def rounded_mean(each: Row) -> float:
+        return round(each.mean(comparison.metric, comparison.part), digits)
+
+    # All methods that print the same best figure are in bold.
+    is_best = rounded_mean(row) == max(rounded_mean(each) for each in (row, *comparison.rows))
+    text = _mean_and_spread(row, comparison.part, digits)
+    return Cell(text, mark="†" if row.n_unconverged else "", is_bold=is_best)
+
+
+def _paper_caption(comparisons: list[Comparison]) -> str:
+    """Write the caption of a paper's table: its metric, its weighting and its number of runs."""
+    weighted = [each.panel.label for each in comparisons if each.panel.first.data.weighted]
+    if not weighted:
+        weighting = "unweighted"
+    elif len(weighted) == len(comparisons):
+        weighting = "weighted"
+    else:
+        weighting = f"weighted on {joined(weighted, 30)} alone"
+    rows = [row for comparison in comparisons for row in comparison.rows]
+    counts = sorted({len(row.runs) for row in rows})
+    if counts == [1]:
+        spread = "one run"
+    else:
+        runs = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        spread = (
+            f"the mean ± the standard deviation of {runs} runs (splits or seeds), if they differ"
         )
-
-    first = {row.label: not row.is_baseline for c in comparisons[::-1] for row in c.rows}
-    labels = sorted(first, key=lambda label: (first[label], natural(label)))
-    rows: list[list[str | Cell]] = [
-        [label, *(cell(c.row(label), c) for c in comparisons)] for label in labels
-    ]
-    parts = " or ".join(sorted({comparison.part for comparison in comparisons}))
-    weighted = [c.panel.label for c in comparisons if c.panel.first.data.weighted]
-    where = "" if len(weighted) in (0, len(comparisons)) else f" on {joined(weighted, 30)} alone"
-    counts = sorted({len(row.runs) for comparison in comparisons for row in comparison.rows})
-    runs = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-    spread = (
-        "one run"
-        if counts == [1]
-        else f"the mean ± the standard deviation of {runs} runs (splits or seeds), if they differ"
-    )
     caption = (
-        f"{capitalised(parts)} {metric.title}, {'weighted' if weighted else 'unweighted'}{where}: "
+        f"{capitalised(_judged_parts(comparisons))} {comparisons[0].metric.title}, {weighting}: "
         f"{spread}. The best of each column is in bold, which is no test of significance."
     )
-    if any(row.n_unconverged for comparison in comparisons for row in comparison.rows):
+    if any(row.n_unconverged for row in rows):
         caption += " † marks fits that did not converge."
-    return Table(["Method", *(c.panel.label for c in comparisons)], rows, caption)
+    return caption
 
 
-def _trained(row: Row, metric: Metric) -> float:
-    """An existing score was not trained on these rows."""
-    settings = row.method.settings
-    if "objective.existing_score" in settings and "objective.made_elsewhere" not in settings:
-        return math.nan
-    return row.mean(metric, "train")
+def _judged_parts(comparisons: list[Comparison]) -> str:
+    """Say which rows judge a study's methods: "test", "train" or "test or train"."""
+    return " or ".join(sorted({comparison.part for comparison in comparisons}))
 
 
 def detail_table(comparison: Comparison) -> Table:
-    kind, partial = comparison.panel.kind, shown_partial_auc(comparison.metric)
-    metrics: dict[str, Metric] = {f"{comparison.part}_auc": Auc(kind.title)}
-    if kind.has_curves:
-        metrics |= {"partial_auc": partial, "average_precision": SUMMARISED["average_precision"]}
-    shown = [each.metric for each in (comparison, *comparison.also)]
-    names = {
-        name: capitalised("mean " * (kind.has_many_scores and metric != AUC) + metric.title)
-        for name, metric in metrics.items()
-        if metric not in shown
-    }
-    names |= {"ks": "KS"} if kind.has_roc_curve else {}
-    rows, is_uneven = [], not comparison.is_even
+    """Tabulate each method's other metrics on one dataset, its fit time and its convergence."""
+    headings = _other_metric_headings(comparison)
+    header = ["Method", *headings.values(), "Fit time (s)", "Converged"]
+    is_uneven = not comparison.is_even
+    if is_uneven:
+        header.append("Splits")
+    rows = []
     for row in comparison.rows:
         means = row_means(row, comparison)
-        figures = [fixed(means[name]) for name in names]
-        rows.append([row.label, *figures, *_fit_cells(row), *[str(len(row.matches))] * is_uneven])
-    header = ["Method", *names.values(), "Fit time (s)", "Converged", *["Splits"] * is_uneven]
-    return Table(header, rows, f"Other measures of the {comparison.part} rows." if names else "")
+        cells = [row.label, *(fixed(means[name]) for name in headings), *_fit_cells(row)]
+        if is_uneven:
+            cells.append(str(len(row.matches)))
+        rows.append(cells)
+    caption = f"Other measures of the {comparison.part} rows." if headings else ""
+    return Table(header, rows, caption)
+
+
+def _other_metric_headings(comparison: Comparison) -> dict[str, str]:
+    """Return a heading for each stored metric that no other table shows, by its column's name."""
+    kind = comparison.panel.kind
+    metrics: dict[str, Metric] = {f"{comparison.part}_auc": Auc(kind.title)}
+    if kind.has_curves:
+        metrics["partial_auc"] = shown_partial_auc(comparison.metric)
+        metrics["average_precision"] = SUMMARISED["average_precision"]
+    shown_elsewhere = [each.metric for each in (comparison, *comparison.also)]
+    headings = {}
+    for name, metric in metrics.items():
+        if metric not in shown_elsewhere:
+            # The title of the AUC of many classes already says that it is a mean.
+            is_mean = kind.has_many_scores and metric != AUC
+            headings[name] = capitalised(f"mean {metric.title}" if is_mean else metric.title)
+    if kind.has_roc_curve:
+        headings["ks"] = "KS"
+    return headings
 
 
 def _fit_cells(row: Row) -> list[str]:
+    """Return the cells for a method's median fit time and for how many of its runs converged."""
     if row.runs[0].record.is_existing_score:
         return [NONE, NONE]
     is_reported = row.n_converged or row.n_unconverged
-    count = f"{row.n_converged} of {len(row.method.runs)}" if is_reported else "not reported"
-    return [f"{row.seconds:.3f}", count]
+    converged = f"{row.n_converged} of {len(row.method.runs)}" if is_reported else "not reported"
+    return [f"{row.seconds:.3f}", converged]
 
 
 def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
-    """Datasets by methods. A panel with no baseline shows its methods' own figures."""
-    metric, base = comparisons[0].metric, baseline_name(comparisons)
-    labels = {row.label for c in comparisons for row in c.rows if not row.is_baseline}
-    ordered = sorted(labels, key=natural)
+    """Tabulate each method's difference from the baseline, with a row for each dataset.
 
-    def cell(row: Row | None, comparison: Comparison, anchor: str) -> Cell:
-        if row is None:
-            return Cell(NONE)
-        if row.is_baseline or not comparison.baseline or comparison.part != "test":
-            return wording.level_cell(fixed(row.mean(metric, comparison.part)), row, anchor)
-        return wording.difference_cell(row, comparison, anchor)
-
+    A dataset with no baseline shows its methods' own figures. Each row links to its anchor.
+    """
+    baseline = baseline_name(comparisons)
     has_baseline = any(comparison.baseline for comparison in comparisons)
-    rows = [
-        [
-            Cell(c.panel.label, link=anchor),
-            *(
-                cell(row, c, anchor)
-                for row in ([c.baseline] if has_baseline else []) + [*map(c.row, ordered)]
-            ),
-        ]
-        for c, anchor in zip(comparisons, anchors, strict=True)
-    ]
-    parts = " or ".join(sorted({comparison.part for comparison in comparisons}))
-    caption = f"Mean {parts} {metric.title}."
-    if has_baseline:
-        caption = (
-            f"The {parts} {metric.title} of {base}, and each method's signed difference from it: "
-            f"{wording.legend(comparisons[0].margin)} Holm's adjustment is within each row."
-        )
-    return Table(["Dataset", *([base] if has_baseline else []), *ordered], rows, caption)
+    others = {row.label for each in comparisons for row in each.rows if not row.is_baseline}
+    labels = sorted(others, key=natural)
+    rows = []
+    for comparison, anchor in zip(comparisons, anchors, strict=True):
+        shown = [comparison.baseline] if has_baseline else []
+        shown += [comparison.row(label) for label in labels]
+        cells = [_grid_cell(row, comparison, anchor) for row in shown]
+        rows.append([Cell(comparison.panel.label, link=anchor), *cells])
+
+    measure = f"{_judged_parts(comparisons)} {comparisons[0].metric.title}"
+    if not has_baseline:
+        return Table(["Dataset", *labels], rows, f"Mean {measure}.")
+    caption = (
+        f"The {measure} of {baseline}, and each method's signed difference from it: "
+        f"{wording.legend(comparisons[0].margin)} Holm's adjustment is within each row."
+    )
+    return Table(["Dataset", baseline, *labels], rows, caption)
+
+
+def _grid_cell(row: Row | None, comparison: Comparison, anchor: str) -> Cell:
+    if row is None:
+        return Cell(NONE)
+    if row.is_baseline or not comparison.baseline or comparison.part != "test":
+        return wording.level_cell(fixed(row.mean(comparison.metric, comparison.part)), row, anchor)
+    return wording.difference_cell(row, comparison, anchor)
 
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
+    """Tabulate each method's mean rank across datasets, and its test against the baseline."""
     metric, margin = comparisons[0].metric, comparisons[0].margin
     header: list[str | Column] = [
         "Method",
@@ -235,45 +280,44 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     ]
     if ranking.baseline is not None:
         header += ["Ahead on", *tested_columns("Typical difference")]
-        for index, (row, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
+        flaw = baseline_flaw(comparisons)
+        for index, (cells, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
             doubt = wording.doubts_across(comparisons, ranking.labels[index])
-            verdict = wording.verdict_cell(
-                ranking.verdict(index), gain, margin, doubt, baseline_flaw(comparisons)
-            )
-            row.append(f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE)
-            row += tested_cells(gain, ranking.adjusted_p[index], verdict)
+            verdict = wording.verdict_cell(ranking.verdict(index), gain, margin, doubt, flaw)
+            cells.append(f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE)
+            cells += tested_cells(gain, ranking.adjusted_p[index], verdict)
     return Table(header, rows)
 
 
 def model_table(effects: list[Effect], comparisons: list[Comparison], of_loss: bool) -> Table:
+    """Tabulate the gains from changing only the loss if `of_loss`, and otherwise only the model."""
     margin = comparisons[0].margin
     rows: list[list[str | Cell]] = []
-    for c in effects:
-        if c.of_loss == of_loss:
-            doubt = wording.doubts_across(comparisons, c.label)
-            verdict = wording.verdict_cell(c.verdict, c.gain, margin, doubt, c.reference_flaw)
-            rows.append(
-                [
-                    c.label,
-                    wording.model_words(c.model),
-                    c.reference,
-                    *tested_cells(c.gain, c.adjusted_p, verdict),
-                ]
-            )
+    for effect in effects:
+        if effect.of_loss != of_loss:
+            continue
+        doubt, flaw = wording.doubts_across(comparisons, effect.label), effect.reference_flaw
+        verdict = wording.verdict_cell(effect.verdict, effect.gain, margin, doubt, flaw)
+        names = [effect.label, wording.model_words(effect.model), effect.reference]
+        rows.append([*names, *tested_cells(effect.gain, effect.adjusted_p, verdict)])
     usual = wording.usual_loss(comparisons)
-    caption = (
-        f"What the loss adds: each method against {usual} with the same model."
-        if of_loss
-        else f"What the model adds, with {usual} on both sides."
-    )
-    return Table(["Method", "Model", "Against", *tested_columns()], rows, caption, 3)
+    if of_loss:
+        caption = f"What the loss adds: each method against {usual} with the same model."
+    else:
+        caption = f"What the model adds, with {usual} on both sides."
+    return Table(["Method", "Model", "Against", *tested_columns()], rows, caption, text_columns=3)
 
 
 def problem_table(results: Results) -> Table:
-    seeds = defaultdict(list)
+    """Tabulate a study's failed runs with their errors, and its unreadable records."""
+    seeds_by_failure = defaultdict(list)
     for method, panel, run in results.failures:
-        fold = "" if run.record.fold is None else f" (fold {run.record.fold})"
-        seeds[f"{method} on {panel}", run.record.error].append(f"{run.record.seed}{fold}")
-    rows = [[run, ", ".join(found), f"Failed: {error}"] for (run, error), found in seeds.items()]
+        record = run.record
+        fold = "" if record.fold is None else f" (fold {record.fold})"
+        seeds_by_failure[f"{method} on {panel}", record.error].append(f"{record.seed}{fold}")
+    rows = [
+        [name, ", ".join(seeds), f"Failed: {error}"]
+        for (name, error), seeds in seeds_by_failure.items()
+    ]
     rows += [[name, NONE, f"Unreadable record: {fault}"] for name, fault in results.unreadable]
     return Table(["Run", "Seeds", "Cause"], rows, text_columns=3)
