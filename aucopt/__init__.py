@@ -7,6 +7,8 @@ package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from aucopt import names as _names
+
 if TYPE_CHECKING:
     from aucopt.api.comparing import compare, load_study
     from aucopt.api.given_scores import compare_scores
@@ -42,53 +44,15 @@ if TYPE_CHECKING:
 
 __version__ = "0.4.0"
 
-_HOME = {
-    "Adapter": "estimators.adapters.base",
-    "Metric": "metrics.metric",
-    "AUCSearch": "estimators.direct",
-    "MarginLoss": "losses.margin",
-    "NetworkRanker": "estimators.network",
-    "NelderMeadAUC": "estimators.direct",
-    "OnlinePairs": "estimators.online",
-    "PairwiseBoosting": "estimators.boosting",
-    "PairwiseHinge": "estimators.convex",
-    "PairwiseLogistic": "estimators.convex",
-    "PairwiseRanker": "estimators.pairwise",
-    "PairwiseSigmoid": "estimators.bounded",
-    "PairwiseSquared": "estimators.convex",
-    "PairwiseSquaredHinge": "estimators.convex",
-    "PartialAUC": "estimators.bounded",
-    "SampledPairs": "estimators.sampled",
-    "Study": "api.study",
-    "Table": "data.table",
-    "boosting_objective": "losses.boosting",
-    "compare_scores": "api.given_scores",
-    "monitor": "api.monitoring",
-    "concordance": "metrics.concordance",
-    "concordance_test": "metrics.concordance",
-    "boosting_metric": "losses.boosting",
-    "ConcordanceRanker": "estimators.concordance",
-    "compare": "api.comparing",
-    "delong_interval": "metrics.delong",
-    "delong_test": "metrics.delong",
-    "interval": "statistics.any_metric",
-    "paired_test": "statistics.any_metric",
-    "load_model": "records.stored_models",
-    "load_study": "api.comparing",
-    "pairwise_loss": "losses.by_row",
-    "partial_auc": "metrics.partial",
-    "roc_auc": "metrics.auc",
-    "table_from_frame": "data.datasets.frames",
-}
-__all__ = sorted(_HOME)
+__all__ = sorted(_names.PUBLIC)
 
 
 def __getattr__(name: str) -> Any:
     if name == "nn":
         return import_module("aucopt.nn")
-    if name not in _HOME:
+    if name not in _names.MODULES:
         raise AttributeError(f"module 'aucopt' has no attribute {name!r}")
-    return getattr(import_module(f"aucopt.{_HOME[name]}"), name)
+    return getattr(import_module(f"aucopt.{_names.MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

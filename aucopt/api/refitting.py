@@ -26,7 +26,7 @@ from aucopt.running.job import runs_of
 from aucopt.running.planning import schedule
 from aucopt.running.request import Request
 
-_ALL_ROWS = {"_target_": "aucopt.data.splits.AllTrain", "name": "all rows"}
+_ALL_ROWS = {"_target_": "aucopt.AllTrain", "name": "all rows"}
 
 
 def stored_settings(run: Run) -> Settings:

@@ -19,7 +19,7 @@ from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.measures.auc_at import AucAt
 from aucopt.metrics.metric import Metric
 
-FILE_LOADER = "aucopt.data.datasets.files.load_file"
+FILE_LOADER = "aucopt.load_file"
 # These are left out while they have their default, so that a run that spells one out matches a
 # run that does not, and a user's own dataset function is not handed them.
 _IMPLIED: dict[str, Keys] = {
@@ -34,8 +34,8 @@ _IMPLIED: dict[str, Keys] = {
         "quoting": None,
         "keep_default_na": True,
     },
-    "aucopt.data.splits.ByTime": {"at": None},
-    "aucopt.data.splits.Holdout": {"at": None},
+    "aucopt.ByTime": {"at": None},
+    "aucopt.Holdout": {"at": None},
 }
 
 

@@ -1,54 +1,49 @@
-"""Python objects as plain values that a record can store."""
+"""Python objects as plain values that a record can store, and a person can read."""
 
 import hashlib
-import inspect
-from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from aucopt.config.parts import Form, Part, stored_name
 
-def dotted_path(item: Any) -> str:
-    module = "numpy" if isinstance(item, np.ufunc) else item.__module__
-    return f"{module}.{getattr(item, '__qualname__', item.__name__)}"
-
-
-def is_code(value: Any) -> bool:
-    """Whether it is a class or a function, which a dotted path names."""
-    return hasattr(value, "__qualname__") or isinstance(value, np.ufunc)
-
-
-def parameters_of(item: Any) -> dict[str, Any] | None:
-    """The arguments that made the object, if it keeps each under its own name."""
-    if hasattr(item, "get_params"):
-        return item.get_params(deep=False)
-    try:
-        return {name: getattr(item, name) for name in inspect.signature(type(item)).parameters}
-    except (AttributeError, TypeError, ValueError):
-        return None
+_MOST_LISTED_CELLS = 100
 
 
 def described(value: Any) -> Any:
-    if isinstance(value, str | Number | np.generic | None):
-        return value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, dict):
-        return {str(key): described(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [described(item) for item in value]
-    if isinstance(value, np.ndarray):
-        if value.size <= 100 or value.dtype == object:
-            return described(value.tolist())
-        content = hashlib.sha256(value.tobytes()).hexdigest()[:16]
-        return f"array of {value.dtype} {value.shape} {content}"
-    if is_code(value):
-        return dotted_path(value)
-    parameters = parameters_of(value)
-    if parameters is None:
-        return dotted_path(type(value))
-    return {"_target_": dotted_path(type(value)), **described(parameters)}
+    """Return a value as JSON's types. An object becomes its class's name and its arguments."""
+    return _description(Part(value))
 
 
-def default_name(item: Any) -> str:
-    if hasattr(item, "named_steps"):  # Any estimator may have a setting called `steps`.
-        return "+".join(map(default_name, item.named_steps.values()))
-    return type(item).__name__
+def _description(part: Part) -> Any:
+    value = part.value
+    match part.form:
+        case Form.PLAIN | Form.PATH:
+            return value.item() if isinstance(value, np.generic) else value
+        case Form.CODE:
+            return stored_name(value)
+        case Form.ARRAY:
+            return _description_of_array(value)
+        case Form.LIST:
+            return [_description(member) for member in part.members()]
+    members = {str(member.key): _description(member) for member in part.members()}
+    if part.form is Form.DICT:
+        return members
+    if part.arguments is None:
+        return stored_name(type(value))
+    return {"_target_": stored_name(type(value)), **members}
+
+
+def _description_of_array(array: np.ndarray) -> Any:
+    if array.size <= _MOST_LISTED_CELLS or array.dtype == object:
+        return described(array.tolist())
+    content = hashlib.sha256(array.tobytes()).hexdigest()[:16]
+    return f"array of {array.dtype} {array.shape} {content}"
+
+
+def default_name(estimator: Any) -> str:
+    """Return the label of an object that the user gave none: its class, or a pipeline's steps."""
+    # `steps` would not tell a pipeline, since any estimator may have a setting of that name.
+    if hasattr(estimator, "named_steps"):
+        return "+".join(map(default_name, estimator.named_steps.values()))
+    return type(estimator).__name__

@@ -10,49 +10,70 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.config.describing import dotted_path, is_code, parameters_of
+from aucopt.config.parts import Form, Part, stored_name
 from aucopt.core.importing import locate
 
 _MOST_CELLS = 10_000
 
 
 class NoRecipe(Exception):
-    """The object is more than its class and its arguments."""
+    """Raised for an object that its class and its arguments would not make again."""
 
 
 def recipe_of(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
+    """Return the JSON from which `made_from` makes the value again, or raise `NoRecipe`."""
+    return _recipe(Part(value))
+
+
+def _recipe(part: Part) -> Any:
+    value = part.value
+    match part.form:
+        case Form.PLAIN | Form.PATH:
+            return _plain_recipe(value.item() if isinstance(value, np.generic) else value)
+        case Form.CODE:
+            return {"code": importable_name(value)}
+        case Form.ARRAY if value.size <= _MOST_CELLS:
+            return {"array": [recipe_of(value.tolist()), value.dtype.str]}
+        case Form.LIST if type(value) in (list, tuple, range, set):
+            kind = "list" if isinstance(value, range) else type(value).__name__
+            return {kind: [_recipe(member) for member in part.members()]}
+        case Form.DICT:
+            return {"dict": [[recipe_of(member.key), _recipe(member)] for member in part.members()]}
+    if part.arguments is None or _is_fitted(value):
+        raise NoRecipe
+    return {"call": [importable_name(type(value)), recipe_of(part.arguments)]}
+
+
+def _plain_recipe(value: Any) -> Any:
     if isinstance(value, Real) and not math.isfinite(value):
         return {"float": str(value)}
-    if isinstance(value, str | int | float | None):
-        return value
-    if type(value) in (list, tuple, range, set):
-        kind = "list" if isinstance(value, range) else type(value).__name__
-        return {kind: [*map(recipe_of, value)]}
-    if isinstance(value, dict):
-        return {"dict": [[recipe_of(key), recipe_of(item)] for key, item in value.items()]}
-    if isinstance(value, np.ndarray) and value.size <= _MOST_CELLS:
-        return {"array": [recipe_of(value.tolist()), value.dtype.str]}
-    if is_code(value):
-        return {"code": path_of(value)}
-    parameters = parameters_of(value)
-    is_fitted = any(k.endswith("_") and k[0] != "_" for k in getattr(value, "__dict__", ()))
-    if parameters is None or (is_fitted and hasattr(value, "fit")):
+    if not isinstance(value, str | int | float | None):
         raise NoRecipe
-    return {"call": [path_of(type(value)), recipe_of(parameters)]}
+    return value
 
 
-def path_of(code: Any) -> str:
-    """A closure or a bound method is more than its path."""
+def _is_fitted(item: Any) -> bool:
+    """Tell whether an estimator has learnt attributes, whose names end in an underscore."""
+    names = getattr(item, "__dict__", ())
+    return hasattr(item, "fit") and any(name[-1] == "_" and name[0] != "_" for name in names)
+
+
+def importable_name(code: Any) -> str:
+    """Return the name that imports this very class or function, or raise `NoRecipe`.
+
+    A closure or a bound method has no such name.
+    """
     try:
-        if pkgutil.resolve_name(path := dotted_path(code)) is code:
-            return path
+        name = stored_name(code)
+        if pkgutil.resolve_name(name) is code:
+            return name
     except (ImportError, AttributeError, ValueError):
         pass
     raise NoRecipe
 
 
 def made_from(recipe: Any) -> Any:
+    """Make the value that a recipe from `recipe_of` describes."""
     if not isinstance(recipe, dict):
         return recipe
     ((kind, content),) = recipe.items()

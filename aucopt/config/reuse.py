@@ -1,136 +1,128 @@
-"""Whether settings are data, so that a stored run may stand for them.
+"""Whether a stored run may be reused for some settings, and which libraries they rest on.
 
-Data is plain values, aucopt's own code, and the classes and functions of installed libraries at
-their versions, with parameters that are data in turn. Nothing is inferred about anything else.
+A run is reused only if its settings are data. Data is plain values, aucopt's own code, and the
+classes and functions of installed libraries at their versions, with arguments that are data in
+turn. Nothing is inferred about anything else.
 """
 
 import inspect
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from importlib import metadata, util
-from numbers import Number
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from aucopt.config.describing import described, is_code, parameters_of
-from aucopt.config.recipes import NoRecipe, path_of
+from aucopt.config.describing import described
+from aucopt.config.parts import Form, Part
+from aucopt.config.recipes import NoRecipe, importable_name
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError
-from aucopt.core.importing import locate
 
-# Keys whose text may be the dotted path of a class or function.
-_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module")
 # These spare a slow search of all that is installed.
 _DISTRIBUTIONS = {"sklearn": ["scikit-learn"], "xgboost": ["xgboost", "xgboost-cpu"]}
-_ALSO_USES = {"PairwiseBoosting": "lightgbm", "NetworkRanker": "torch"}
+# Every record has the versions of these already.
+_ALWAYS_NOTED = {"aucopt", "sklearn"}
 
 
 def libraries_behind(value: Any) -> dict[str, str] | None:
-    """The version of each library that the settings name; None if they are not all data."""
+    """Return the version of each library that some settings name, or None unless all are data."""
     try:
-        paths = list(_paths(value, ""))
+        paths = [_path_to_code(part) for part in Part(value).walk()]
     except NoRecipe:
         return None
-    packages = {path.partition(".")[0] for path in paths} - {"aucopt"}
-    packages |= {uses for name, uses in _ALSO_USES.items() if any(p.endswith(name) for p in paths)}
+    packages = {path.partition(".")[0] for path in paths if path} - {"aucopt"}
     versions = {package: installed_version(package) for package in sorted(packages)}
     if None in versions.values():
         return None
-    return {package: str(version) for package, version in versions.items() if package != "sklearn"}
+    return {name: str(version) for name, version in versions.items() if name not in _ALWAYS_NOTED}
+
+
+def _path_to_code(part: Part) -> str | None:
+    """Return the path of the code that a part names, if any. Raise `NoRecipe` unless it is data."""
+    value = part.value
+    match part.form:
+        case Form.PLAIN:
+            return None
+        case Form.PATH:
+            return value
+        case Form.CODE:
+            return importable_name(value)
+        case Form.ARRAY if type(value) is np.ndarray and value.dtype != object:
+            return None
+        case Form.LIST | Form.DICT if type(value) in (dict, list, tuple, range, set):
+            return None
+        case Form.OBJECT if _follows_from_its_arguments(part):
+            return importable_name(type(value))
+    raise NoRecipe
+
+
+def _follows_from_its_arguments(part: Part) -> bool:
+    """Tell whether an object is a library's, and equals one made anew from the same arguments."""
+    kind = type(part.value)
+    if part.arguments is None or not is_library(kind.__module__):
+        return False
+    try:
+        attributes, fresh = vars(part.value), vars(kind(**part.arguments))
+    except (TypeError, ValueError):
+        return False
+    return digest(described(attributes)) == digest(described(fresh))
 
 
 def versions_behind(value: Any) -> dict[str, str]:
-    """The libraries of its classes, their bases and arguments, and of its modules' imports."""
-    modules = set(_modules(value, "", 0))
-    for name in [name for name in modules if not is_library(name)]:
-        for item in list(getattr(sys.modules.get(name), "__dict__", {}).values()):
-            if inspect.ismodule(item):
-                modules.add(item.__name__)
-            elif inspect.isclass(item) or inspect.isfunction(item):
-                modules.add(str(item.__module__))
-    packages = {name.partition(".")[0] for name in modules} - {
-        "aucopt",
-        "sklearn",
-        *sys.stdlib_module_names,
-    }
+    """Return the version of each library that can be seen behind settings with a user's own code.
+
+    Those are the libraries of the classes and their bases, and what the user's modules import.
+    """
+    parts = Part(value).walk(with_state=True)
+    modules = {name for part in parts for name in _modules_of(part)}
+    for name in list(modules):
+        if not is_library(name):
+            modules |= _imported_by(name)
+    packages = {name.partition(".")[0] for name in modules}
+    packages -= _ALWAYS_NOTED | sys.stdlib_module_names
     versions = {package: installed_version(package) for package in sorted(packages)}
     return {name: v for name, v in versions.items() if v and v != "missing"}
 
 
-def _modules(value: Any, key: str, depth: int) -> Iterator[str]:
-    if depth > 12 or _is_plain(value):
-        return
-    if isinstance(value, str):
-        for path in dotted_paths(value, key):
-            with suppress(InputError):
-                yield from _modules(locate(path), key, depth + 1)
-    elif isinstance(value, dict | list | tuple):
-        for name, item in value.items() if isinstance(value, dict) else ((key, v) for v in value):
-            yield from _modules(item, name, depth + 1)
-    elif is_code(value):
-        yield from (str(getattr(c, "__module__", "")) for c in getattr(value, "__mro__", [value]))
-    else:
-        yield from _modules([type(value), getattr(value, "__dict__", None)], key, depth + 1)
+def libraries_declared(value: Any) -> dict[str, str | None]:
+    """Return the version of each library that an estimator in some settings says it needs."""
+    classes = [part.code() for part in Part(value).walk()]
+    needed = {name for kind in classes for name in getattr(kind, "needs_libraries", ())}
+    return {name: installed_version(name) for name in sorted(needed)}
 
 
-def dotted_paths(value: Any, key: str = "") -> Iterator[str]:
-    """The code that the settings name in text."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from dotted_paths(item, name)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from dotted_paths(item, key)
-    elif isinstance(value, str) and "." in value and str(key).split("__")[-1] in _PATH_KEYS:
-        yield value
+def _modules_of(part: Part) -> list[str]:
+    """Return the modules that define a part's function, or its class and that class's bases."""
+    code = part.code()
+    if code is None:
+        return []
+    return [str(getattr(base, "__module__", "")) for base in getattr(code, "__mro__", [code])]
 
 
-def _paths(value: Any, key: str) -> Iterator[str]:
-    if type(value) in (dict, list, tuple, range):
-        members = value.items() if isinstance(value, dict) else ((key, item) for item in value)
-        for name, item in members:
-            yield from _paths(item, name)
-    elif isinstance(value, str):
-        yield from dotted_paths(value, key)
-    elif is_code(value):
-        yield path_of(value)
-    elif not _is_plain(value):
-        yield path_of(type(value))
-        yield from _paths(_whole_state(value), key)
-
-
-def _is_plain(value: Any) -> bool:
-    if type(value) is np.ndarray:
-        return value.dtype != object
-    return value is None or isinstance(value, Number | np.generic)
-
-
-def _whole_state(item: Any) -> dict[str, Any]:
-    """The object's attributes, if making it anew from its parameters gives the same ones."""
-    parameters = parameters_of(item)
-    if parameters is None or not is_library(type(item).__module__):
-        raise NoRecipe
-    try:
-        ours, fresh = vars(item), vars(type(item)(**parameters))
-    except (TypeError, ValueError):
-        raise NoRecipe from None
-    if digest(described(ours)) != digest(described(fresh)):
-        raise NoRecipe
-    return ours
+def _imported_by(module: str) -> set[str]:
+    imported = set()
+    for item in list(getattr(sys.modules.get(module), "__dict__", {}).values()):
+        if inspect.ismodule(item):
+            imported.add(item.__name__)
+        elif inspect.isclass(item) or inspect.isfunction(item):
+            imported.add(str(item.__module__))
+    return imported
 
 
 def is_library(module: str) -> bool:
+    """Tell whether a module belongs to aucopt or to an installed release of some library."""
     package = module.partition(".")[0]
     return package == "aucopt" or installed_version(package) is not None
 
 
 def installed_version(package: str) -> str | None:
-    """None unless it came from a release. A local or editable install changes under one version."""
+    """Return the version of an installed package, or "missing" if it is not installed.
+
+    A package that did not come from a release gives None, since it can change under one version.
+    """
     try:
         spec = util.find_spec(package) if package != "__main__" else None
     except (ValueError, ImportError):  # A module that was made in memory, or no module's name.

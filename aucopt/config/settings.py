@@ -125,7 +125,7 @@ class Settings:
 
     def each_fold(self) -> list["Settings"]:
         if self.fits_nothing and self.split.name in ("holdout", "none"):
-            keys = {"_target_": "aucopt.data.splits.AllTest", "name": "all rows"}
+            keys = {"_target_": "aucopt.AllTest", "name": "all rows"}
             return [replace(self, split=Component("split", keys), seed=0)]
         if self.split.keys.get("fold") != "all":
             return [self]

@@ -1,20 +1,20 @@
 """From each earlier format of ``run.json`` and ``study.json`` to the next."""
 
 import json
+import re
 import shlex
 from typing import Any
 
 from aucopt.core.grids import at_edge
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import Migrations
+from aucopt.names import stable_name
+from aucopt.records.identity import definition, slot
 
-# The modules and classes that stored settings name, and where they are now.
-_MOVED = {
-    "aucopt.data.bundled": "aucopt.data.datasets.bundled",
-    "aucopt.data.files": "aucopt.data.datasets.files",
-    "aucopt.data.synthetic": "aucopt.data.datasets.synthetic",
-    "aucopt.estimators.boosting.ConcordanceBoosting": "aucopt.PairwiseBoosting",
-}
+# Classes that stored settings name, and that have another name now.
+_RENAMED = {"aucopt.estimators.boosting.ConcordanceBoosting": "aucopt.PairwiseBoosting"}
+# Before version 5, only its words told where an error quotes a cell of the table.
+_QUOTED_CELL = re.compile(r"""holds (['"]).*?\1(?= in (data )?row)""")
 # What version 3 takes from an estimator's adapter: the family of its model, and whether its loss
 # is the log loss.
 _KNOWN_CLASSES = {
@@ -37,13 +37,6 @@ _KINDS_BY_WORDS = {
     "did not converge": "unconverged",
     "independent test": "few_units",
 }
-
-
-def _rewrite_paths(config: dict[str, Any]) -> None:
-    for group in (config["dataset"], config["objective"]):
-        if isinstance(path := group.get("_target_"), str):
-            module, _, name = path.rpartition(".")
-            group["_target_"] = _MOVED.get(path) or f"{_MOVED.get(module, module)}.{name}"
 
 
 def _typed(value: Any) -> str:
@@ -94,7 +87,6 @@ def _from_version_2(stored: dict[str, Any]) -> None:
 
 
 def _from_version_3(stored: dict[str, Any]) -> None:
-    _rewrite_paths(stored["config"])
     kinds = [
         next((kind for words, kind in _KINDS_BY_WORDS.items() if words in text), "other")
         for text in stored["warnings"]
@@ -104,7 +96,32 @@ def _from_version_3(stored: dict[str, Any]) -> None:
         stored["data"]["test_set"] = file_of(str(path))
 
 
-MIGRATIONS: Migrations = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}
+def _with_stable_names(value: Any) -> Any:
+    """Return a copy of stored settings or recipes in which our code has its stable names."""
+    if isinstance(value, dict):
+        return {key: _with_stable_names(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_stable_names(item) for item in value]
+    if isinstance(value, str):
+        return _RENAMED.get(value) or stable_name(value)
+    return value
+
+
+def _from_version_4(stored: dict[str, Any]) -> None:
+    config, error = stored["config"], stored.get("error")
+    stored["former_keys"] = [slot(config), definition(config, stored["code_version"])]
+    for group in ("objective", "dataset", "split", "features"):
+        config[group] = _with_stable_names(config[group])
+    stored["recipes"] = _with_stable_names(stored["recipes"])
+    stored["error_without_cells"] = error and _QUOTED_CELL.sub("holds a value", error)
+
+
+MIGRATIONS: Migrations = {
+    1: _from_version_1,
+    2: _from_version_2,
+    3: _from_version_3,
+    4: _from_version_4,
+}
 
 
 def _study_from_version_1(stored: dict[str, Any]) -> None:

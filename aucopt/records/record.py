@@ -16,7 +16,7 @@ from aucopt.metrics.choice import SUMMARISED
 from aucopt.pairs.target import TARGETS, TWO_CLASSES, Kind
 from aucopt.records.migrations import MIGRATIONS
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 # The false-positive rates at which a record keeps its ROC curve.
 ROC_GRID = np.linspace(0, 1, 101)
 METRICS = (*SUMMARISED, "gini", "ks")
@@ -168,6 +168,7 @@ class Record(Struct, kw_only=True):
     fit_seconds: float | None = None
     converged: bool | None = None
     error: str | None = None
+    error_without_cells: str | None = None
     metrics: dict[str, float] = {}
     measures: dict[str, dict[str, float]] = {}
     stability: float | None = None
@@ -193,6 +194,7 @@ class Record(Struct, kw_only=True):
     checksums: dict[str, int] = {}
     recipes: dict[str, Any] = {}
     roc: list[float] = []
+    former_keys: list[str] = []
 
     @property
     def ok(self) -> bool:

@@ -18,7 +18,7 @@ from typing import Any
 
 import cloudpickle
 
-from aucopt.config.reuse import dotted_paths
+from aucopt.config.parts import paths_to_code
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError
 from aucopt.core.importing import LOCATED, locate
@@ -63,7 +63,7 @@ class WorkOrders:
         parts = {part.key: part for run in runs for part in (*run.code, run.dataset, run.metric)}
         own = [part for part in parts.values() if part.libraries is None]
         self._located = {}
-        for path in dotted_paths([part.keys for part in own]):
+        for path in paths_to_code([part.keys for part in own]):
             with suppress(InputError):  # Its runs will fail, and say why.
                 self._located[path] = locate(path)
         self._modules = list(_users_modules().values()) if own else []

@@ -1,5 +1,5 @@
 # Months until a customer leaves. Those who have not left are censored.
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: churn_times
 target: months
 event: churn

@@ -1,3 +1,3 @@
 # Credit card defaults, on every column.
-_target_: aucopt.data.datasets.bundled.load_credit
+_target_: aucopt.load_credit
 all_columns: true

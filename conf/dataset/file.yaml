@@ -1,5 +1,5 @@
 # A table of your own. Like every dataset it also takes the roles of columns, such as `target`.
-_target_: aucopt.data.datasets.files.load_file
+_target_: aucopt.load_file
 name: null  # Its name in reports; by default the file's.
 path: null  # The table.
 test_path: null  # A separate file of test rows.

@@ -1,5 +1,5 @@
 # Late flights, compared within each day.
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: flights_by_day
 target: late
 within: date

@@ -1,5 +1,5 @@
 # The three species of iris.
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: iris_species
 target: species
 multi_class: ovr

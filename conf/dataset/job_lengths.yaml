@@ -1,5 +1,5 @@
 # Computing jobs, graded from very fast to long.
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: job_lengths
 target: length
 ordered: [VF, F, M, L]

@@ -1,3 +1,3 @@
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: magic
 distinct: true  # Repeated rows would land on both sides of a split.

@@ -1,5 +1,5 @@
 # Two classes whose columns are independent and differ by a shift, so that the best score is known.
-_target_: aucopt.data.datasets.synthetic.load_synthetic
+_target_: aucopt.load_synthetic
 n_rows: 2000  # The rows to draw.
 n_test: 0  # Further rows, which are the test set of `split=holdout`.
 n_features: 10  # The columns to draw.

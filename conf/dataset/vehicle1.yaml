@@ -1,2 +1,2 @@
-_target_: aucopt.data.datasets.bundled.load_bundled
+_target_: aucopt.load_bundled
 table: vehicle1

@@ -1,5 +1,5 @@
 # A linear score fitted to a smoothed average precision, over all rows.
-_target_: aucopt.estimators.bounded.PrecisionRanker
+_target_: aucopt.PrecisionRanker
 l2: 1.0e-4
 tol: 1.0e-9
 max_iter: 1000

@@ -1,5 +1,5 @@
 # Cox regression of censored times, with Efron's ties, penalised as much as the losses on pairs are.
-_target_: aucopt.estimators.regression.CoxRegression
+_target_: aucopt.CoxRegression
 l2: 1.0e-3  # On the scale of a loss on pairs.
 alpha: null  # The penalty on the likelihood itself, which replaces `l2`. 0 is none, like R's coxph.
 grid:

@@ -1,5 +1,5 @@
 # Cox regression on splines of each column.
-_target_: aucopt.estimators.regression.CoxRegression
+_target_: aucopt.CoxRegression
 alpha: 10.0  # The penalty of logistic_splines.
 _features_:
   name: splines

@@ -4,4 +4,4 @@ defaults:
   - _self_
 
 _target_: lightgbm.LGBMRegressor
-_adapter_: aucopt.estimators.adapters.lightgbm.LightGbmOnRanks
+_adapter_: aucopt.LightGbmOnRanks

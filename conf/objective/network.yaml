@@ -1,5 +1,5 @@
 # A network under the usual loss: cross-entropy, squared error or Cox's.
-_target_: aucopt.estimators.network.NetworkRanker
+_target_: aucopt.NetworkRanker
 loss: null
 module: null
 positives_per_batch: null

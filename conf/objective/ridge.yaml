@@ -1,5 +1,5 @@
 # Ridge regression of an ordered target, with the penalty `alpha`.
-_target_: aucopt.estimators.regression.RidgeRegression
+_target_: aucopt.RidgeRegression
 alpha: 1.0
 on_ranks: false
 grid:

@@ -1,5 +1,5 @@
 # A random share of the groups in `dataset.group` is tested.
-_target_: aucopt.data.splits.ByGroup
+_target_: aucopt.ByGroup
 test_size: 0.3
 train_rows: null
 label_noise: null

@@ -1,3 +1,3 @@
 # Every row trains, and none is tested.
-_target_: aucopt.data.splits.NoSplit
+_target_: aucopt.NoSplit
 positive_share: null

@@ -1,3 +1,3 @@
 # Row i, from 0, is tested when `i % 10 >= 7`.
-_target_: aucopt.data.splits.Reference
+_target_: aucopt.Reference
 positive_share: null

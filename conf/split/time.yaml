@@ -1,5 +1,5 @@
 # The latest rows by `dataset.time` are tested. One moment is never divided.
-_target_: aucopt.data.splits.ByTime
+_target_: aucopt.ByTime
 test_size: 0.3
 train_rows: null
 label_noise: null

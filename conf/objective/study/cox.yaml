@@ -1,4 +1,4 @@
-_target_: aucopt.estimators.regression.CoxRegression
+_target_: aucopt.CoxRegression
 alpha: 0.0
 name: cox
 grid:

@@ -1,0 +1,130 @@
+"""The one walker through a user's settings, which may hold any Python object.
+
+`Part` says what kind of thing a value is, and what it is made of. Its users describe a value for a
+record, write its recipe, find the libraries behind it, and hash the user's code in it.
+"""
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from aucopt.core.errors import InputError
+from aucopt.core.importing import locate
+from aucopt.names import stable_name
+
+# Keys whose text may be the dotted path of a class or function.
+_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module")
+# An object's state may lead on to a whole library, or back to itself, so that walk ends here.
+_DEEPEST = 12
+
+
+class Form(Enum):
+    """The kinds of value that settings are made of."""
+
+    PLAIN = auto()  # None, a number or ordinary text.
+    PATH = auto()  # Text that names a class or function, such as "my_losses.ramp".
+    CODE = auto()  # A class or function.
+    ARRAY = auto()
+    LIST = auto()  # Also a tuple, range or set.
+    DICT = auto()
+    OBJECT = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A value within some settings, and the key under which it stands."""
+
+    value: Any
+    key: Any = ""
+
+    @cached_property
+    def form(self) -> Form:
+        value = self.value
+        if isinstance(value, str):
+            may_name_code = str(self.key).split("__")[-1] in _PATH_KEYS
+            return Form.PATH if may_name_code and "." in value else Form.PLAIN
+        if isinstance(value, Number | np.generic | None):
+            return Form.PLAIN
+        if isinstance(value, np.ndarray):
+            return Form.ARRAY
+        if isinstance(value, dict):
+            return Form.DICT
+        if isinstance(value, list | tuple | range | set):
+            return Form.LIST
+        return Form.CODE if is_code(value) else Form.OBJECT
+
+    @cached_property
+    def arguments(self) -> dict[str, Any] | None:
+        """Return the arguments that made an object, or None unless it keeps each under its name."""
+        if hasattr(self.value, "get_params"):
+            return self.value.get_params(deep=False)
+        try:
+            names = inspect.signature(type(self.value)).parameters
+            return {name: getattr(self.value, name) for name in names}
+        except (AttributeError, TypeError, ValueError):
+            return None
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """Return the attributes that an object has besides its arguments."""
+        attributes = getattr(self.value, "__dict__", {})
+        return {name: v for name, v in attributes.items() if name not in (self.arguments or ())}
+
+    def code(self) -> Any:
+        """Return the class or function that the part is, names or is an instance of, if any."""
+        if self.form is Form.PATH:
+            try:
+                return locate(self.value)
+            except InputError:  # The run will fail, and say what it could not import.
+                return None
+        if self.form is Form.OBJECT:
+            return type(self.value)
+        return self.value if self.form is Form.CODE else None
+
+    def members(self) -> list["Part"]:
+        """Return the items of a list or a dict, or the arguments of an object."""
+        if self.form is Form.LIST:
+            items = sorted(self.value, key=repr) if isinstance(self.value, set) else self.value
+            return [Part(item, self.key) for item in items]
+        if self.form is Form.DICT:
+            return [Part(item, key) for key, item in self.value.items()]
+        if self.form is Form.OBJECT:
+            return [Part(item, key) for key, item in (self.arguments or {}).items()]
+        return []
+
+    def walk(self, with_state: bool = False, levels: int = _DEEPEST) -> Iterator["Part"]:
+        """Yield this part and every part inside it, and `with_state` those in objects' state."""
+        yield self
+        inside = self.members()
+        if with_state and self.form is Form.OBJECT:
+            inside.append(Part(self.state))
+        for member in inside:
+            if levels > 0 or not with_state:
+                yield from member.walk(with_state, levels - 1)
+
+
+def is_code(value: Any) -> bool:
+    """Tell whether a value is a class or a function, which a dotted path can name."""
+    return hasattr(value, "__qualname__") or isinstance(value, np.ufunc)
+
+
+def dotted_path(code: Any) -> str:
+    """Return the module and name of a class or function, joined by a dot."""
+    module = "numpy" if isinstance(code, np.ufunc) else code.__module__
+    return f"{module}.{getattr(code, '__qualname__', code.__name__)}"
+
+
+def stored_name(code: Any) -> str:
+    """Return the name under which a record refers to a class or function."""
+    return stable_name(dotted_path(code))
+
+
+def paths_to_code(value: Any) -> list[str]:
+    """Return the dotted paths by which some settings name classes and functions in text."""
+    return [part.value for part in Part(value).walk() if part.form is Form.PATH]
