@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 from aucopt import __version__
-from aucopt.core.terminal import run_command
+from aucopt.core.terminal import command_line
 
 _COMMANDS = {
     "compare": "fit the default methods to a table, and say whether any is better",
@@ -19,6 +19,7 @@ _COMMANDS = {
 
 
 def main() -> int:
+    """Hand the command line to the command that it names, and return the exit status."""
     listed = "\n".join(f"  {name:<9} {meaning}" for name, meaning in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="aucopt",
@@ -34,8 +35,10 @@ def main() -> int:
 
 
 def start() -> None:
+    """Run the ``aucopt`` command, and exit."""
     sys.path.append(os.getcwd())  # noqa: PTH109 (as under python -m, a _target_ may lie here)
-    run_command(main)
+    with command_line():
+        sys.exit(main())
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import sys
 
 from aucopt.cli.commands import refit
-from aucopt.core.terminal import run_command
+from aucopt.core.terminal import command_line
 
 __all__: list[str] = []
 
@@ -13,4 +13,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    with command_line():
+        sys.exit(main())

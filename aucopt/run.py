@@ -2,15 +2,16 @@
 
 import sys
 
-from aucopt.cli.commands import run
-from aucopt.core.terminal import run_command
+from aucopt.cli.hydra.command import launch
+from aucopt.core.terminal import command_line
 
 __all__: list[str] = []
 
 
 def main() -> int:
-    return run.main("python -m aucopt.run", sys.argv[1:])
+    return launch("python -m aucopt.run", sys.argv[1:])
 
 
 if __name__ == "__main__":
-    run_command(main)
+    with command_line():
+        sys.exit(main())

@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.analysis.results import Results, load_results, results_of
+from aucopt.api.call_text import call_text
 from aucopt.api.study import Study
-from aucopt.config import defaults
-from aucopt.config.arguments import call_text, jobs_of
+from aucopt.config.arguments import jobs_of
 from aucopt.config.compose import check_n_jobs
-from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError, listing
 from aucopt.figures.runs import histogram
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
-from aucopt.running.planning import kind_of, schedule
+from aucopt.running.planning import StudyPlan
 from aucopt.running.request import Request
-from aucopt.running.sweep import run_all
+from aucopt.running.study import plan_study, run_study
 
 _TEN_SEEDS = range(10)
 
@@ -121,56 +120,70 @@ def compare(
 
     check_n_jobs(n_jobs)
     named = {
-        "target": target, "split": split, "features": features, "seeds": seeds, "tune": tune,
-        "tuning": tuning, "grids": grids, "baseline": baseline, "metric": metric,
-        "max_fpr": max_fpr, "margin": margin, "version": version, "test": test, "also": also,
+        "target": target,
+        "split": split,
+        "features": features,
+        "seeds": _listed_seeds(seeds, split),
+        "tune": tune,
+        "tuning": tuning,
+        "grids": grids,
+        "baseline": baseline,
+        "metric": metric,
+        "max_fpr": max_fpr,
+        "margin": margin,
+        "version": version,
+        "test": test,
+        "also": also,
         "train_rows": list(train_rows) if isinstance(train_rows, Iterable) else train_rows,
-    }  # fmt: skip
-    if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
-        named["seeds"] = list(seeds)
-    has_folds = hasattr(split, "get_n_splits") or (isinstance(split, Mapping) and "column" in split)
-    if has_folds and seeds is _TEN_SEEDS:
-        named["seeds"] = [0]
+    }
     given = {key: value for key, value in (named | options).items() if value is not None}
     place = None if folder is None else Path(folder).expanduser()
     command = call_text(data, methods, given | ({} if folder is None else {"folder": place}))
     request = Request(command, histogram, stores=place is not None, keeps_models=True)
-    chosen = defaults.compared() if methods is None else methods
-    plan = schedule(jobs_of(data, chosen, given, place), request, by_default=methods is None)
-    planned = plan.runs
-    names = [run.objective.name for run in planned if not run.fits_nothing]
-    names += plan.table.scores if plan.table else []
-    usual = {planned[0].baseline} | {kind_of(run, request).terms.baseline for run in planned}
-    if baseline is None and names and not usual & set(names) and not _holds_runs(place, usual):
-        planned = [replace(run, baseline=names[0]) for run in planned]
-    settings: dict[str, Settings] = {}
-    runs: list[Run] = []
+    plan = plan_study(jobs_of(data, methods, given, place), request)
+    if baseline is None:
+        _fall_back_on_first_method(plan, place)
     said = Warnings()
     said.give(plan.notes)
-    finished = run_all(planned, request, n_jobs)
-    for run, outcomes in tqdm(
-        finished, total=len(planned), unit="run", disable=not progress, leave=False
-    ):
-        runs += [outcome.run for outcome in outcomes]
-        said.give(text for outcome in outcomes for text in outcome.run.record.warnings)
-        if not run.fits_nothing:
-            settings[outcomes[0].run.record.id] = run
+    outcomes = []
+    finishing = run_study(plan, request, n_jobs)
+    total = len(plan.all_settings)
+    for outcome in tqdm(finishing, total=total, unit="run", disable=not progress, leave=False):
+        outcomes.append(outcome)
+        said.give(outcome.run.record.warnings)
+    runs, first = [outcome.run for outcome in outcomes], plan.all_settings[0]
     _tell_of_faults(runs)
     if place is None:
-        results = results_of(runs, planned[0].study, planned[0].judging, planned[0].judge)
-        results.also = planned[0].further_metrics
+        results = results_of(runs, first.study, first.judging, first.judge)
+        results.also = first.further_metrics
     else:
-        results = _with_live_models(load_results(place, planned[0].judge, also), runs)
-    study = Study(results, place, settings)
+        results = _with_live_models(load_results(place, first.judge, also), runs)
+    study = Study(results, place, {outcome.run.record.id: outcome.settings for outcome in outcomes})
     said.give(study._cautions())
     return study
 
 
-def _holds_runs(folder: Path | None, objectives: set[str]) -> bool:
-    return folder is not None and any(any(folder.glob(f"runs/*-{o}-seed*")) for o in objectives)
+def _listed_seeds(seeds: Any, split: Any) -> Any:
+    """Return the seeds as a list or range. Given folds are used once, so their default is one."""
+    has_folds = hasattr(split, "get_n_splits") or (isinstance(split, Mapping) and "column" in split)
+    if has_folds and seeds is _TEN_SEEDS:
+        return [0]
+    if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
+        return list(seeds)
+    return seeds
+
+
+def _fall_back_on_first_method(plan: StudyPlan, folder: Path | None) -> None:
+    """Make the first method the baseline, if neither the plan nor the folder has the usual one."""
+    names = [run.objective.name for run in plan.all_settings]
+    usual = {plan.all_settings[0].baseline} | {kind.terms.baseline for kind in plan.kinds.values()}
+    is_stored = folder and any(any(folder.glob(f"runs/*-{name}-seed*")) for name in usual)
+    if not usual & set(names) and not is_stored:
+        plan.runs = [replace(run, baseline=names[0]) for run in plan.runs]
 
 
 def _tell_of_faults(runs: list[Run]) -> None:
+    """Warn once of each fault that failed a run, or raise if every run failed."""
     failed = [run.record for run in runs if not run.record.ok]
     if len(failed) == len(runs):
         raise InputError(f"{failed[0].objective}: {failed[0].error}")
@@ -182,6 +195,7 @@ def _tell_of_faults(runs: list[Run]) -> None:
 
 
 def _with_live_models(results: Results, fitted: list[Run]) -> Results:
+    """Give the runs that were read from the folder the models that this call has fitted."""
     by_folder = {run.folder: run for run in fitted}
     for run in results.runs:
         if same := by_folder.get(run.folder):

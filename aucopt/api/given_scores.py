@@ -16,7 +16,7 @@ from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.requests import save_judging
 from aucopt.records.store import Store
-from aucopt.running.given_scores import runs_from
+from aucopt.running.existing_scores import runs_from
 
 
 def compare_scores(

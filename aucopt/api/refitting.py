@@ -21,15 +21,15 @@ from aucopt.records.origins import measured_origin
 from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
-from aucopt.running.fitted_methods import calibrated_model
-from aucopt.running.job import runs_of
-from aucopt.running.planning import schedule
+from aucopt.running.exporting import calibrated_model
 from aucopt.running.request import Request
+from aucopt.running.study import plan_study, run_one
 
 _ALL_ROWS = {"_target_": "aucopt.AllTrain", "name": "all rows"}
 
 
 def stored_settings(run: Run) -> Settings:
+    """Return the settings with which a stored run can be fitted again, or raise if it cannot."""
     if run.record.is_existing_score:
         raise InputError(f"{run.record.objective} is an existing score; there is nothing to refit.")
     if "_target_" not in run.record.config["dataset"]:
@@ -37,7 +37,9 @@ def stored_settings(run: Run) -> Settings:
             "This study's table came from Python and is not stored. Repeat its aucopt.compare "
             "call, which reuses the runs, and call refit() on the result."
         )
-    values = _revived({key: value for key, value in run.record.config.items() if key in KEYS})
+    values = _with_infinities(
+        {key: value for key, value in run.record.config.items() if key in KEYS}
+    )
     values["also"] = None
     if "_target_" in values["metric"] and not values["tune"]:  # A user's metric is not needed.
         values["metric"] = {"name": "auc"} | shared_options(values["metric"])
@@ -53,12 +55,14 @@ def stored_settings(run: Run) -> Settings:
     return compose(values | groups)
 
 
-def _revived(value: Any, key: str = "") -> Any:
-    """JSON has no infinity, so a record spells it out."""
+def _with_infinities(value: Any, key: str = "") -> Any:
+    """Turn the text "inf", which a record stores since JSON has no infinity, back into a number."""
     if isinstance(value, dict):
-        return {k: item if k == "dataset" else _revived(item, k) for k, item in value.items()}
+        return {
+            k: item if k == "dataset" else _with_infinities(item, k) for k, item in value.items()
+        }
     if isinstance(value, list):
-        return [_revived(item, key) for item in value]
+        return [_with_infinities(item, key) for item in value]
     is_infinite = value in ("inf", "-inf") and key not in ("name", "study", "baseline")
     return float(value) if is_infinite else value
 
@@ -72,45 +76,55 @@ def refit(
     with_test: bool,
     fpr: float | None = None,
 ) -> Run:
-    """The model's origin gains the test AUC that the study measured. `folder` is a study's."""
+    """Fit the method of a report's row to all rows, and store the run in `folder` if one is given.
+
+    The model's origin gains the test figures that the study measured.
+    """
     if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
-    share = {"positive_share": settings.split.keys.get("positive_share"), "with_test": with_test}
+    options = {"positive_share": settings.split.keys.get("positive_share"), "with_test": with_test}
     if fpr is not None:
         check_number("fpr", fpr, below=1)
         if not comparison.panel.kind.has_probabilities:
             raise InputError(f"A model of {comparison.panel.kind} has no threshold; remove fpr.")
-        share["fpr"] = fpr
-    settings = replace(
-        settings, split=Component("split", _ALL_ROWS | share), scores_rows="all", trace_auc=False
-    )
-    request = Request(command, histogram, stores=False, keeps_models=True)
-    try:
-        cache_for(request.token).unchanged_table(settings, row.runs[0].record.data_fingerprint)
-        run = next(runs_of(schedule([settings], request).runs[0], request)).run
-    finally:
-        cache_for.cache_clear()
-    if run.live is None:
-        raise InputError(str(run.record.error))
+        options["fpr"] = fpr
+    split = Component("split", _ALL_ROWS | options)
+    settings = replace(settings, split=split, scores_rows="all", trace_auc=False)
+    run = _fit_in_memory(settings, command, row.runs[0].record.data_fingerprint)
     run.live = calibrated_model(run, settings)
     if comparison.part == "test":
-        found = level(row.runs, AUC)
-        interval = (
-            None
-            if math.isnan(found.low)
-            else {"low": max(found.low, 0), "high": min(found.high, 1)}
-        )
-        measured = {"study": row.runs[0].record.config["study"], "splits": len(row.matches)}
-        origin = {"test_auc": found.estimate, "test_interval": interval, "measured_in": measured}
-        tested = [[*map(scores_on_test, ours)] for ours, _ in row.matches]
-        origin |= measured_origin(
-            row.metric, tested, row.runs[0].record, overlap_ratio(row.matches)
-        )
-        origin["command"] = handed_on(
-            row.runs[0].record.command, paths_in(row.runs[0].record.config)
-        )
-        run.live = replace(run.live, origin=run.live.origin | origin)
+        run.live = replace(run.live, origin=run.live.origin | _test_figures(row))
     if "model.json" in run.files:
         run.files |= run.live.stored_files()
         run.record.note_files({name: run.files[name] for name in run.record.files})
     return run if folder is None else Store(folder).save(run)
+
+
+def _fit_in_memory(settings: Settings, command: str, fingerprint: str | None) -> Run:
+    """Make one run without storing it. Raise if it fails, or if its table has changed."""
+    request = Request(command, histogram, stores=False, keeps_models=True)
+    try:
+        cache_for(request.token).unchanged_table(settings, fingerprint)
+        plan = plan_study([settings], request)
+        run = plan.failures[0].run if plan.failures else run_one(plan.runs[0], request).run
+    finally:
+        cache_for.cache_clear()
+    if run.live is None:
+        raise InputError(str(run.record.error))
+    return run
+
+
+def _test_figures(row: Row) -> dict[str, Any]:
+    """Return what the study measured of a method on its test rows, as a model's origin has it."""
+    record, auc = row.runs[0].record, level(row.runs, AUC)
+    interval = None
+    if not math.isnan(auc.low):
+        interval = {"low": max(auc.low, 0), "high": min(auc.high, 1)}
+    tested = [[scores_on_test(run) for run in ours] for ours, _ in row.matches]
+    return {
+        "test_auc": auc.estimate,
+        "test_interval": interval,
+        "measured_in": {"study": record.config["study"], "splits": len(row.matches)},
+        **measured_origin(row.metric, tested, record, overlap_ratio(row.matches)),
+        "command": handed_on(record.command, paths_in(record.config)),
+    }

@@ -237,7 +237,7 @@ class Study:
         if run.live is None:
             model = run.model()
         else:
-            from aucopt.running.fitted_methods import calibrated_model
+            from aucopt.running.exporting import calibrated_model
 
             model = calibrated_model(run, self._settings[run.record.id])
         if "test" in run.stored_sizes and row.metric != AUC:

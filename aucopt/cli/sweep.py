@@ -17,32 +17,32 @@ from aucopt.core.errors import InputError
 from aucopt.core.outputs import ReportFolder
 from aucopt.figures.runs import histogram
 from aucopt.report.build import build_report
-from aucopt.running.planning import run_key, runs_for, schedule
 from aucopt.running.request import Outcome, Request
-from aucopt.running.sweep import run_all
+from aucopt.running.study import plan_study, run_study
 
 
-class Job(NamedTuple):
-    """`name` spells out the swept settings."""
+class BadJob(NamedTuple):
+    """A job whose settings were refused. Its `name` spells out the swept settings."""
 
     name: str
-    settings: Settings | InputError
+    error: InputError
 
 
 @dataclass
-class Note:
-    """What became of one job or fold. `steps` are the planned runs that it stands for."""
+class Tally:
+    """What became of the runs of one job: how many were fitted or reused, and what went wrong."""
 
     name: str
     study_folder: str | None = None
-    steps: int = 1
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     fitted: int = 0
     reused: int = 0
 
-    def count(self, outcomes: Iterable[Outcome]) -> "Note":
+    def count(self, outcomes: Iterable[Outcome]) -> "Tally":
+        """Add the outcomes of some runs, and return the tally."""
         for outcome in outcomes:
+            self.study_folder = str(outcome.settings.study_folder)
             if error := outcome.run.record.error:
                 self.errors.append(error)
             else:
@@ -53,67 +53,76 @@ class Note:
 
 
 class Sweep:
-    """Its methods are there `by_default`, or were named. Only if `is_known` are these all jobs."""
+    """Plans the jobs of a command, shows their progress, and prints their report.
+
+    `knows_all_jobs` is false if a sweeper of the user's will choose further jobs as it goes.
+    """
 
     def __init__(
-        self, jobs: list[Job], request: Request, by_default: bool, is_known: bool = True
+        self, jobs: list[Settings | BadJob], request: Request, knows_all_jobs: bool = True
     ) -> None:
-        self.jobs, self._request, self._by_default = jobs, request, by_default
-        sound = [job.settings for job in jobs if isinstance(job.settings, Settings)]
-        if not sound:
-            raise InputError(str(jobs[0].settings))
-        plan, self._said = schedule(sound, request, by_default), Warnings()
-        self.runs = plan.runs
-        for folder in {run.study_folder for run in plan.runs}:  # Before the work, not after it.
+        self._request, self._said = request, Warnings()
+        self._bad_jobs = [job for job in jobs if isinstance(job, BadJob)]
+        if len(self._bad_jobs) == len(jobs):
+            raise self._bad_jobs[0].error
+        self.plan = plan_study([job for job in jobs if isinstance(job, Settings)], request)
+        runs = self.plan.all_settings
+        for folder in {run.study_folder for run in runs}:  # Before the work, not after it.
             ReportFolder(folder).check()
-        if plan.table:
-            cautions = self._said.new_among(caution.text for caution in plan.table.doubts)
-            print(describe_data(plan.runs[0].dataset.name, plan.table.summary(), cautions))
-        print("".join(f"note: {note}\n" for note in plan.notes), end="", flush=True)
-        self.notes: list[Note] = []
+        if table := self.plan.table:
+            cautions = self._said.new_among(caution.text for caution in table.doubts)
+            print(describe_data(runs[0].dataset.name, table.summary(), cautions))
+        print("".join(f"note: {note}\n" for note in self.plan.notes), end="", flush=True)
+        self.tallies: list[Tally] = []
         self._shown: Counter[str] = Counter()
-        total = len(plan.runs) + len(jobs) - len(sound) if is_known else None
+        total = len(runs) + len(self._bad_jobs) if knows_all_jobs else None
         pause = 0.2 if sys.stderr.isatty() else 10
         self._bar = tqdm(total=total, unit="run", mininterval=pause, miniters=1, smoothing=0.05)
 
     def run(self, n_jobs: int | None) -> None:
-        names: dict[str, str] = {}
-        for name, settings in self.jobs:
-            if isinstance(settings, Settings):
-                asked = f"objective={settings.objective.name}"
-                for run in runs_for(settings, self._request, self._by_default):
-                    names[run_key(run)] = name.replace(asked, f"objective={run.objective.name}")
-            else:
-                self.add(Note(name, errors=[str(settings)]))
-        for run, outcomes in run_all(self.runs, self._request, n_jobs):
-            self.add(Note(names[run_key(run)], str(run.study_folder)).count(outcomes))
+        """Carry out the plan here, or in `n_jobs` worker processes."""
+        for name, error in self._bad_jobs:
+            self.add(Tally(name, errors=[str(error)]))
+        for outcome in run_study(self.plan, self._request, n_jobs):
+            self.add(Tally(_name_of(outcome.settings)).count([outcome]))
 
-    def add(self, note: Note) -> None:
-        self.notes.append(note)
-        for error in dict.fromkeys(note.errors):
+    def add(self, tally: Tally) -> None:
+        """Count a job that has ended, and print its errors and any new warnings."""
+        self.tallies.append(tally)
+        for error in dict.fromkeys(tally.errors):
             cause = "as above" if self._shown[error] else error
-            self._bar.write(f"failed: {note.name}: {cause}", sys.stderr)
+            self._bar.write(f"failed: {tally.name}: {cause}", sys.stderr)
             self._shown[error] += 1
-        for warning in self._said.new_among(note.warnings):
+        for warning in self._said.new_among(tally.warnings):
             self._bar.write(f"warning: {warning}", sys.stderr)
-        self._bar.update(note.steps)
+        self._bar.update(tally.fitted + tally.reused + len(tally.errors))
 
     def close(self, stopped_early: bool) -> None:
+        """End the display of progress."""
         self._bar.close()
 
     def report(self, fault: str | None = None) -> int:
         """Print the counts and each study's finding, and return the exit status."""
-        failed = sum(len(note.errors) for note in self.notes)
-        fitted, reused = (
-            sum(getattr(n, kind) for n in self.notes) for kind in ("fitted", "reused")
-        )
+        fitted = sum(tally.fitted for tally in self.tallies)
+        reused = sum(tally.reused for tally in self.tallies)
+        failed = sum(len(tally.errors) for tally in self.tallies)
         print(f"{fitted} fitted, {reused} reused, {failed} failed")
         if fault:
             print(f"error: the sweep stopped early; repeat it to go on. {fault}", file=sys.stderr)
-        for folder in dict.fromkeys(note.study_folder for note in self.notes if note.study_folder):
-            print(build_report(Path(folder), reuse=True))
+        for folder in dict.fromkeys(tally.study_folder for tally in self.tallies):
+            if folder:
+                print(build_report(Path(folder), reuse=True))
         return int(bool(failed or fault))
 
 
+def _name_of(run: Settings) -> str:
+    """Return the swept settings of a run, and its objective if its job does not name that."""
+    if run.objective.is_default or run.is_existing_score:
+        others = [word for word in run.job_name.split(" ") if not word.startswith("objective=")]
+        return " ".join([f"objective={run.objective.name}", *others]).strip()
+    return run.job_name
+
+
 def new_request(command: str, token: str | None = None) -> Request:
+    """Return the request of a command, whose runs are stored and may have their histograms."""
     return Request(command, histogram, token=token or uuid.uuid4().hex)

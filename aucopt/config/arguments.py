@@ -13,15 +13,13 @@ from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.describing import default_name
-from aucopt.config.settings import GROUPS, KEYS, Settings
+from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError, check_integer, listing
-from aucopt.core.privacy import file_of
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
 from aucopt.data.datasets.files import load_file
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import as_pandas, is_frame
-from aucopt.data.roles import PER_ROW
 from aucopt.data.table import Table
 from aucopt.metrics.choice import shared_options
 
@@ -30,7 +28,7 @@ _MOST_SEEDS = 100_000
 
 
 def _labelled(items: Any) -> Labelled:
-    """One item, several, or a mapping from labels to items. A list may hold (label, item) pairs."""
+    """Return (label, item) pairs for one item, a list of items or of pairs, or a dict by label."""
     if isinstance(items, Mapping):
         return [(str(label), item) for label, item in items.items()]
     if _is_pair(items) or is_arrays(items) or not isinstance(items, list | tuple):
@@ -49,36 +47,24 @@ def _is_path(data: Any) -> bool:
 
 
 def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
+    """Return the dataset for one item of `data`. `columns` has its roles, and any `test` set."""
     columns = dict(columns)
     test = columns.pop("test", None)
     if is_arrays(data):
-        data = table_from_arrays(data[0], data[1], test, **columns)
-    elif is_frame(data):
+        return _in_memory(label, table_from_arrays(data[0], data[1], test, **columns))
+    if is_frame(data):
         data = as_pandas(data)
         if columns.get("target") is None:
             raise InputError(f"Name the column to predict with target=. {likely_targets(data)}")
-        data = frame_table(data, columns, test=test)
-    elif test is not None:
-        if (
-            not _is_path(data)
-            or "test_path" in columns
-            or not (_is_path(test) or isinstance(test, str) or is_frame(test))
-        ):
-            raise InputError("test is one DataFrame or path, and goes with a DataFrame or a path.")
-        if is_frame(test):
-            own = choose("dataset", "file", path=str(data), **columns)
-            label, data = (
-                label or file_name(str(data)),
-                load_file(**own.options | {"test_path": test}),
-            )
-        else:
-            columns["test_path"] = str(test)
-    elif isinstance(data, Table) and columns:
-        raise InputError(f"A Table has its roles already; give {min(columns)} to table_from_frame.")
+        return _in_memory(label, frame_table(data, columns, test=test))
+    if test is not None:
+        return _file_with_test_set(label, data, columns, test)
     if isinstance(data, Table):
-        data = replace(data)  # Its digest is taken afresh, since the caller may have changed it.
-        data.identity  # noqa: B018 (computed once, before workers get their copies)
-        return Component("dataset", {"name": label or "table"}, data)
+        if columns:
+            raise InputError(
+                f"A Table has its roles already; give {min(columns)} to table_from_frame."
+            )
+        return _in_memory(label, data)
     if _is_path(data):
         label, data = label or file_name(str(data)), {"name": "file", "path": str(data)}
     if not isinstance(data, str | Mapping):
@@ -89,7 +75,24 @@ def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
     return choose("dataset", data, **columns, **({"name": label} if label else {}))
 
 
+def _in_memory(label: str | None, table: Table) -> Component:
+    table = replace(table)  # Its hash is taken afresh, since the caller may have changed it.
+    table.identity  # noqa: B018 (computed once, before workers get their copies)
+    return Component("dataset", {"name": label or "table"}, table)
+
+
+def _file_with_test_set(label: str | None, path: Any, columns: Keys, test: Any) -> Component:
+    is_one_test_set = is_frame(test) or isinstance(test, str | os.PathLike)
+    if not _is_path(path) or "test_path" in columns or not is_one_test_set:
+        raise InputError("test is one DataFrame or path, and goes with a DataFrame or a path.")
+    if not is_frame(test):
+        return _dataset(label, path, columns | {"test_path": str(test)})
+    options = choose("dataset", "file", path=str(path), **columns).options
+    return _in_memory(label or file_name(str(path)), load_file(**options | {"test_path": test}))
+
+
 def _method(label: str | None, method: Any) -> Component:
+    """Return the objective for one item of `methods`: a name, dict, estimator or adapter."""
     if isinstance(method, Mapping) and method.keys() == {"method", "features"}:
         own = _method(label, method["method"])
         return own.with_keys(_features_=choose("features", method["features"]).keys)
@@ -115,7 +118,7 @@ def _method(label: str | None, method: Any) -> Component:
 
 
 def _copy(estimator: Any) -> Any:
-    """As it is now, so that a later `refit` is not affected by changes to the caller's object."""
+    """Copy an estimator, so that the caller's later changes to it do not reach a `refit`."""
     from sklearn.base import clone
 
     try:
@@ -131,18 +134,19 @@ def _features(choice: Any) -> Component:
 
 
 def _numbered(components: list[Component]) -> list[Component]:
-    """Unlabelled objects of one class are numbered."""
+    """Number the objects that would otherwise share a name, as in "SVC 1" and "SVC 2"."""
     names = [component.name for component in components]
-    return [
-        component.with_keys(name=f"{component.name} {names[: index + 1].count(component.name)}")
-        if component.holds_objects and names.count(component.name) > 1
-        else component
-        for index, component in enumerate(components)
-    ]
+    numbered = []
+    for index, component in enumerate(components):
+        if component.holds_objects and names.count(component.name) > 1:
+            number = names[: index + 1].count(component.name)
+            component = component.with_keys(name=f"{component.name} {number}")
+        numbered.append(component)
+    return numbered
 
 
 def _with_each(objectives: list[Component], key: str, by_label: Any, where: str) -> list[Component]:
-    """Give the objectives their value of `key`, from a dict by label."""
+    """Give each objective its own value of `key`, from the dict in the argument `where`."""
     names = [objective.name for objective in objectives]
     if unknown := set(by_label) - set(names):
         raise InputError(f"{where} names {listing(unknown)}, but the methods are {listing(names)}.")
@@ -157,7 +161,7 @@ def _seeds(seeds: Any) -> list[Any]:
     return [int(s) if isinstance(s, Integral) and not isinstance(s, bool) else s for s in seeds]
 
 
-def _by_size(split: Component, sizes: Any) -> list[Component]:
+def _one_split_for_each_size(split: Component, sizes: Any) -> list[Component]:
     if sizes is None:
         return [split]
     if {"splitter", "column"} & split.keys.keys():
@@ -169,6 +173,8 @@ def _by_size(split: Component, sizes: Any) -> list[Component]:
 
 
 def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
+    if methods is None:
+        return [_default_methods(grids, version)]
     listed = _labelled(methods) or [(None, "none")]
     objectives = _with_each(_numbered([_method(*item) for item in listed]), "grid", grids, "grids")
     if version is not None and not isinstance(version, Mapping):
@@ -176,8 +182,38 @@ def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
     return _with_each(objectives, "version", version or {}, "version")
 
 
+def _default_methods(grids: Any, version: Any) -> Component:
+    """Return the objective that stands for the default methods, with their grids and versions."""
+    by_method: dict[str, Keys] = {name: {"grid": grid} for name, grid in grids.items()}
+    objective = choose("objective", "default_methods")
+    if isinstance(version, Mapping):
+        for name, own in version.items():
+            by_method.setdefault(name, {})["version"] = own
+    elif version is not None:
+        objective = objective.with_keys(version=version)
+    return objective.with_keys(_by_method_=by_method)
+
+
+def _datasets(data: Any, columns: Keys, split: Component) -> list[Component]:
+    folds = {"folds": split.keys["column"]} if "column" in split.keys else {}
+    if str(folds.get("folds")) == "???":
+        raise InputError('Name the column of folds: split={"name": "column", "column": "fold"}.')
+    datasets = [
+        _dataset(label, table, columns if isinstance(table, Table) else folds | columns)
+        for label, table in _labelled(data)
+    ]
+    if len(datasets) > 1 and "test" in columns:
+        raise InputError("test goes with one table.")
+    if not datasets:
+        raise InputError("There is no table to compare on.")
+    return _numbered(datasets)
+
+
 def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[Settings]:
-    """`given` holds the keyword arguments that the caller set."""
+    """Return a job for each table, size, features, method and seed in a call of `compare`.
+
+    `given` holds the keyword arguments that the caller set, and `folder` is the study's.
+    """
     given = dict(given)
     if "seed" in given:
         raise InputError("There is no setting seed. Did you mean seeds?")
@@ -185,62 +221,20 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
     objectives = _objectives(methods, given.pop("grids", {}), given.pop("version", None))
     options = {key: given.pop(key) for key in shared_options(given)}
     given["metric"] = choose("metric", given.get("metric"), **options)
-    given["split"] = choose("split", given.get("split"))
-    splits = _by_size(given["split"], given.pop("train_rows", None))
+    split = choose("split", given.pop("split", None))
+    splits = _one_split_for_each_size(split, given.pop("train_rows", None))
     features = given.pop("features", None)
-    each_features = _numbered(
-        [*map(_features, features if isinstance(features, list) else [features])]
-    )
-    columns = {key: given.pop(key) for key in list(given) if key not in KEYS or key in GROUPS[:2]}
-    folds = {"folds": given["split"].keys["column"]} if "column" in given["split"].keys else {}
-    if folds and "???" in map(str, folds.values()):
-        raise InputError('Name the column of folds: split={"name": "column", "column": "fold"}.')
-    datasets = _numbered(
-        [
-            _dataset(label, table, columns if isinstance(table, Table) else folds | columns)
-            for label, table in _labelled(data)
-        ]
-    )
-    if len(datasets) > 1 and "test" in columns:
-        raise InputError("test goes with one table.")
-    if not datasets:
-        raise InputError("There is no table to compare on.")
+    features = features if isinstance(features, list) else [features]
+    each_features = _numbered([_features(choice) for choice in features])
+    # Whatever is left, and is no setting of a run, describes the table.
+    of_table = [key for key in given if key not in KEYS or key in ("objective", "dataset")]
+    datasets = _datasets(data, {key: given.pop(key) for key in of_table}, split)
     if folder is None:
         place = {"study": "comparison", "histogram": False, "scores_format": "parquet"}
     else:
         place = {"study": folder.resolve().name or "comparison", "results_dir": str(folder.parent)}
-    methods_on_tables = [
-        compose(place | given | dict(zip(GROUPS, parts, strict=False)), folder)
-        for table, split, own in itertools.product(datasets, splits, each_features)
-        for parts in ((objective, table, split, own) for objective in objectives)
-    ]
-    return [replace(settings, seed=seed) for settings in methods_on_tables for seed in seeds]
-
-
-def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
-    """The call, as a report shows it."""
-
-    def shown(value: Any) -> str:
-        if is_frame(value) or isinstance(value, Table):
-            return "frame" if is_frame(value) else "table"
-        if is_arrays(value):
-            return "(X, y)"
-        if isinstance(value, os.PathLike):
-            return repr(file_of(str(value)))
-        if hasattr(value, "shape") and value.shape:
-            return "X" if len(value.shape) > 1 else "array"
-        if isinstance(value, Mapping):
-            return "{" + ", ".join(f"{key!r}: {shown(v)}" for key, v in value.items()) + "}"
-        if isinstance(value, list) and len(value) > 100:
-            return "[...]"
-        if isinstance(value, list):
-            return f"[{', '.join(map(shown, value))}]"
-        if isinstance(value, tuple):
-            return f"({shown(value[0])},)" if len(value) == 1 else f"({shown(list(value))[1:-1]})"
-        return " ".join(repr(value).split())
-
-    words = [shown(data), *([] if methods is None else [shown(methods)])]
-    for key, value in given.items():
-        is_rows = key in (*PER_ROW, "segment") and not isinstance(value, str)
-        words.append(f"{key}={'array' if is_rows else shown(value)}")
-    return f"aucopt.compare({', '.join(words)})"
+    jobs = []
+    for choices in itertools.product(datasets, splits, each_features, objectives):
+        settings = compose(place | given | {choice.group: choice for choice in choices}, folder)
+        jobs += [replace(settings, seed=seed) for seed in seeds]
+    return jobs

@@ -1,4 +1,4 @@
-"""From a group of settings to the object that it describes."""
+"""Building the object that a group of settings describes."""
 
 import copy
 import inspect
@@ -36,6 +36,7 @@ def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = 
 
 
 def _with_params(where: str, made: Any, settings: Keys) -> Any:
+    """Apply settings through `set_params`, and answer an unknown one with the nearest known."""
     if not settings:
         return made
     if not hasattr(made, "set_params"):
@@ -45,18 +46,21 @@ def _with_params(where: str, made: Any, settings: Keys) -> Any:
     # The settings of a step that is itself being replaced are not known yet.
     known_now = [key for key in settings if "__" not in key or key.split("__")[0] not in settings]
     known = made.get_params()
-    closed = [key for key in known_now if not _takes_any(known.get(key.rpartition("__")[0], made))]
-    check_keys(f"{where}.", closed, known)
+    for key in known_now:
+        owner = known.get(key.rpartition("__")[0], made)
+        if not _takes_any_setting(owner):
+            check_keys(f"{where}.", [key], known)
     return made.set_params(**copy.deepcopy(settings))
 
 
-def _takes_any(estimator: Any) -> bool:
-    """LightGBM's and XGBoost's estimators take more settings than `get_params` lists."""
+def _takes_any_setting(estimator: Any) -> bool:
+    """Tell whether an estimator takes more settings than `get_params` lists, as LightGBM's do."""
     parameters = inspect.signature(type(estimator).__init__).parameters.values()
     return hasattr(estimator, "set_params") and any(p.kind is p.VAR_KEYWORD for p in parameters)
 
 
 def built(where: str, value: Any) -> Any:
+    """Return a setting's value with each dict in it that has a `_target_` built into its object."""
     if isinstance(value, list):
         return [built(where, item) for item in value]
     return build(where, value) if isinstance(value, dict) and "_target_" in value else value

@@ -8,23 +8,25 @@ from typing import Any
 from aucopt.config.building import OWN_KEYS, Keys, build
 from aucopt.config.describing import described
 from aucopt.config.recipes import NoRecipe, recipe_of
-from aucopt.config.reuse import libraries_behind, versions_behind
+from aucopt.config.reuse import libraries_behind, libraries_declared, versions_behind
 from aucopt.config.sources import source_hash
 from aucopt.core.digests import digest
 
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """`keys` are those of its config file, and may hold Python objects.
+    """The objective, dataset, split, features or metric of a run, before it is built.
 
-    `instance` is the estimator, table, fold, transformer or metric, if it is an object. It
-    `is_labelled` if its name is the Python caller's own, and not that of an option in ``conf/``.
+    `keys` are those of its config file, and may hold Python objects. `instance` is set if the user
+    gave the estimator, table, fold, transformer or metric as an object. An objective `is_labelled`
+    if its name is the Python caller's own, and `is_default` if the user did not ask for it by name.
     """
 
     group: str
     keys: Keys
     instance: Any = None
     is_labelled: bool = False
+    is_default: bool = False
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -37,39 +39,44 @@ class Component:
 
     @property
     def options(self) -> Keys:
-        """The arguments of what it builds."""
+        """Return the keys that are arguments of the class or function to be built."""
         return {key: value for key, value in self.keys.items() if key not in OWN_KEYS}
 
     @cached_property
     def stored(self) -> Keys:
-        """As a record keeps it."""
+        """Return the keys and any instance as the plain values that a record keeps."""
         if self.instance is None or self._holds_rows:
             return described(self.keys)
         own = described(self.instance)
-        return {**(own if isinstance(own, dict) else {"_target_": own}), **described(self.keys)}
+        if not isinstance(own, dict):  # An object that does not show its arguments.
+            own = {"_target_": own}
+        return own | described(self.keys)
 
     @cached_property
     def libraries(self) -> dict[str, str] | None:
-        """The versions that it rests on. None if it rests on a user's code or state."""
+        """Return the versions of the libraries named, or None if a user's own code takes part."""
         return {} if self._holds_rows else libraries_behind([self.keys, self.instance])
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """Of every library that can be seen behind it, also behind a user's own code."""
-        return (
-            versions_behind([self.keys, self.instance])
-            if self.libraries is None
-            else self.libraries
-        )
+        """Return the version of every library that can be seen, also behind a user's own code."""
+        if self.libraries is None:
+            return versions_behind([self.keys, self.instance])
+        return self.libraries
+
+    @cached_property
+    def needed_libraries(self) -> dict[str, str | None]:
+        """Return the versions of the libraries that the estimators declare. This imports them."""
+        return libraries_declared([self.keys, self.instance])
 
     @cached_property
     def source(self) -> str | None:
-        """A hash of the user's code in it, taken before any fit could change its state."""
+        """Return a hash of the user's own code, taken before any fit could change its state."""
         return "" if self.libraries is not None else source_hash([self.keys, self.instance])
 
     @cached_property
     def recipe(self) -> Any:
-        """Of its keys and its instance; None if it cannot be made again."""
+        """Return the JSON from which the keys and instance can be made again, if they can."""
         try:
             return recipe_of([self.keys, self.instance])
         except NoRecipe:
@@ -77,22 +84,25 @@ class Component:
 
     @property
     def holds_objects(self) -> bool:
+        """Tell whether the component has Python objects, which plain values cannot stand for."""
         return self.instance is not None or repr(self.stored) != repr(self.keys)
 
     @cached_property
     def key(self) -> str:
-        """Tells components apart within one call, where two objects may be described alike."""
+        """Return a hash that tells components apart, even two objects that are described alike."""
         return digest([self.stored, self.token if self.holds_objects else None])
 
     @property
     def _holds_rows(self) -> bool:
-        """A table or a fold is data, for which a digest stands."""
+        """Tell whether the instance is a table or a fold, for which a hash of its rows stands."""
         return self.instance is not None and self.group in ("dataset", "split")
 
     def with_keys(self, **changes: Any) -> "Component":
+        """Return a copy in which some keys are added or changed."""
         return replace(self, keys=self.keys | changes)
 
     def build(self, changes: Keys | None = None) -> Any:
+        """Make the estimator, table, splitter or transformer, with any `changes` to its keys."""
         if self._holds_rows:
             return self.instance
         return build(self.group, self.keys, changes, self.instance)

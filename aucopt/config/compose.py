@@ -10,6 +10,7 @@ from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.describing import described
+from aucopt.config.parts import Part
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.data.names import name_list
@@ -18,6 +19,7 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.measures.auc_at import AucAt
 from aucopt.metrics.metric import Metric
+from aucopt.names import stable_name
 
 FILE_LOADER = "aucopt.load_file"
 # These are left out while they have their default, so that a run that spells one out matches a
@@ -40,7 +42,10 @@ _IMPLIED: dict[str, Keys] = {
 
 
 def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
-    """What is not given comes from ``conf/``. Each group takes whatever `choose` does."""
+    """Check the given settings, and fill in the others from ``conf/``.
+
+    Each group takes whatever `choose` does. `folder` is the study's, if it is given whole.
+    """
     check_keys("", given, KEYS)
     base = defaults.top_level()[0]
     values = {key: given.get(key, base.get(key)) for key in KEYS}
@@ -53,8 +58,7 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
         raise InputError(f"tuning must hold candidates and folds, not {values['tuning']!r}.")
     values["tuning"] = call_checked("tuning", Budget, **base["tuning"] | dict(values["tuning"]))
     metric = _chosen_metric(values["metric"], values["dataset"])
-    metric = values["metric"] = metric.with_keys(**base["metric"] | metric.keys)
-    values["objective"] = _with_the_metrics_options(values["objective"], metric)
+    values["metric"] = metric.with_keys(**base["metric"] | metric.keys)
     column = values["split"].keys.get("column")
     if column == "???":
         raise InputError("split=column needs the name of its column, as split.column.")
@@ -63,11 +67,17 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
     settings = Settings(**values, folder=folder)
     settings.judge  # noqa: B018 (a metric that cannot be built is refused now)
     settings.further_metrics  # noqa: B018
-    return _stopping_by_the_metric(settings)
+    return with_objective(settings, settings.objective)
+
+
+def with_objective(settings: Settings, objective: Component) -> Settings:
+    """Return the settings with this objective, and tell it about the study's metric."""
+    objective = _with_the_metrics_options(objective, settings.metric)
+    return replace(settings, objective=_with_stopping_metric(objective, settings))
 
 
 def _chosen_metric(metric: Component, dataset: Component) -> Component:
-    """`auto` becomes the metric that it stands for, which is the one that runs store."""
+    """Replace the metric `auto` by the metric that it stands for, which is what runs store."""
     if metric.name != "auto" or metric.instance:
         return metric
     return choose("metric", "auc" if _horizon(dataset) is None else "auc_at", **metric.options)
@@ -79,42 +89,52 @@ def _horizon(dataset: Component) -> Any:
 
 
 def _with_the_metrics_options(objective: Component, metric: Component) -> Component:
-    """As Hydra would fill them in. One that the metric lacks is left out."""
+    """Fill in an objective's references to the metric, such as ``${metric.max_fpr}``."""
     keys = dict(objective.keys)
     for key, value in objective.keys.items():
-        if isinstance(value, str) and re.fullmatch(
-            rf"\${{(oc.select:)?metric.{key}(,null)?}}", value
-        ):
+        reference = rf"\${{(oc.select:)?metric.{key}(,null)?}}"
+        if isinstance(value, str) and re.fullmatch(reference, value):
             keys[key] = metric.keys.get(key)
     if keys.get("min_tpr", 0) is None:
         del keys["min_tpr"]
     return replace(objective, keys=keys)
 
 
-def _stopping_by_the_metric(settings: Settings) -> Settings:
-    """A network's metric is one of its settings, so that no run stands for one under another."""
-    objective, metric = settings.objective, settings.metric
+def _with_stopping_metric(objective: Component, settings: Settings) -> Component:
+    """Give the study's metric to each estimator that stops early by a metric, and has none.
+
+    The metric is then one of the objective's settings, so no run is reused under another metric.
+    """
     if settings.judge == (AUC if _horizon(settings.dataset) is None else AucAt()):
-        return settings
-    unset = []
-    if objective.instance is not None:
-        inside: Keys = getattr(objective.instance, "get_params", dict)()
-        parts = {"": objective.instance} | {f"{key}__": part for key, part in inside.items()}
-        unset = [k for k, v in parts.items() if hasattr(v, "stops_by_metric") and v.metric is None]
-    elif str(objective.target).endswith(".NetworkRanker") and not objective.keys.get("metric"):
-        unset = [""]
-    is_own = metric.instance is not None or "_target_" in metric.keys
-    chosen = {
-        f"{key}metric": settings.judge if is_own else keys_of_object(settings.judge)
-        for key in unset
-    }
-    return replace(settings, objective=objective.with_keys(**chosen)) if chosen else settings
+        return objective
+    prefixes = _prefixes_lacking_a_metric(objective)
+    if not prefixes:
+        return objective
+    is_users_own = settings.metric.instance is not None or "_target_" in settings.metric.keys
+    metric = settings.judge if is_users_own else keys_of_object(settings.judge)
+    return objective.with_keys(**{f"{prefix}metric": metric for prefix in prefixes})
+
+
+def _prefixes_lacking_a_metric(objective: Component) -> list[str]:
+    """Return the prefix, such as ``step__``, of each estimator that needs a metric to stop by."""
+    if objective.instance is None:
+        kind = Part(objective.target, "_target_").code()
+        lacks_one = getattr(kind, "stops_by_metric", False) and not objective.keys.get("metric")
+        return [""] if lacks_one else []
+    inside: Keys = getattr(objective.instance, "get_params", dict)()
+    estimators = {"": objective.instance} | {f"{key}__": part for key, part in inside.items()}
+    return [
+        prefix
+        for prefix, estimator in estimators.items()
+        if getattr(estimator, "stops_by_metric", False) and estimator.metric is None
+    ]
 
 
 def choose(group: str, choice: Any, /, **changes: Any) -> Component:
-    """From an option's name, a dict of its `name` and the keys to change, or None for the default.
+    """Return the component of a config group that a user's choice describes.
 
-    A dict with a `_target_` stands alone.
+    The choice is an option's name, a dict of that `name` and the keys to change, a dict with a
+    `_target_` of its own, a metric or splitter object, or None for the group's default.
     """
     if isinstance(choice, Component):
         return choice
@@ -137,8 +157,11 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
 
 
 def complete(group: str, keys: Keys) -> Component:
-    """From all of a group's keys. Two spellings of one thing become one, and so one run."""
+    """Make a component from all of its keys, spelt one way so that equal settings are one run."""
     keys = dict(keys)
+    for key in ("_target_", "_adapter_"):
+        if isinstance(keys.get(key), str):
+            keys[key] = stable_name(keys[key])
     if isinstance(keys.get("_features_"), str):
         keys["_features_"] = choose("features", keys["_features_"]).keys
     for penalty in ("l2", "l1", "C"):
@@ -157,7 +180,7 @@ def complete(group: str, keys: Keys) -> Component:
 
 
 def _drop_replaced_l2(keys: Keys) -> None:
-    """In `logistic` and `cox`, the estimator's own penalty replaces `l2`."""
+    """Remove `l2` from `logistic` or `cox` if the estimator's own penalty is given in its place."""
     for name, own in (("logistic", "C"), ("cox", "alpha")):
         usual = defaults.option("objective", name)
         is_replaced = keys.get("_target_") == usual["_target_"] and keys.get(own) is not None
@@ -166,11 +189,12 @@ def _drop_replaced_l2(keys: Keys) -> None:
 
 
 def file_name(path: str) -> str:
-    """What a dataset is called after its file."""
+    """Return the name that a dataset takes from its file: the file's name without suffixes."""
     return Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", path)).stem or "file"
 
 
 def check_n_jobs(n_jobs: object) -> None:
+    """Raise unless `n_jobs` is None or a number of processes, as joblib takes it."""
     if n_jobs is not None and (type(n_jobs) is not int or n_jobs == 0):
         raise InputError(
             f"n_jobs must be a number of processes, or -1 for all cores, not {n_jobs!r}."

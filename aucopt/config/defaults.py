@@ -23,12 +23,13 @@ def _file(name: str) -> dict[str, Any]:
 
 @cache
 def options(group: str) -> list[str]:
+    """Return the names of a config group's options, one for each of its files."""
     paths = (CONF / group).rglob("*.yaml")
     return sorted(path.relative_to(CONF / group).with_suffix("").as_posix() for path in paths)
 
 
 def option(group: str, name: str) -> dict[str, Any]:
-    """One option of a group, on top of those that its `defaults` list names."""
+    """Return the keys of a group's option, merged over the options that its `defaults` name."""
     known = options(group)
     if name not in known:
         close = nearest(name, known)
@@ -44,15 +45,15 @@ def option(group: str, name: str) -> dict[str, Any]:
 
 @cache
 def top_level() -> tuple[dict[str, Any], dict[str, str]]:
-    """The plain settings, and the option that each group has by default."""
+    """Return the defaults of the plain settings, and the name of each group's default option."""
     values = {key: value for key, value in _file("config").items() if key != "hydra"}
     chosen = [entry for entry in values.pop("defaults") if isinstance(entry, dict)]
     return values, {group: name for entry in chosen for group, name in entry.items()}
 
 
-def compared(kind: "Kind | None" = None) -> list[str]:
-    """The objectives of the default comparison, for two classes or another kind of pair."""
-    if kind is None or kind.has_roc_curve:
-        return _file("experiment/compare")["hydra"]["sweeper"]["params"]["objective"].split(",")
+def compared(kind: "Kind") -> list[str]:
+    """Return the names of the objectives that are compared by default on that kind of target."""
+    if kind.has_roc_curve:
+        return _file("comparisons")["two_classes"]
     names = _file("comparisons")[kind.target if kind.horizon is None else "horizon"]
     return [name for name in names if kind.is_within or name != "lambdarank"]

@@ -3,16 +3,20 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
+from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_choice, check_flag, check_integer, check_number
 from aucopt.core.files import folder_name
 from aucopt.data.limits import check_folds
 from aucopt.metrics.choice import keys_of_object, listed_metrics, metric_of, shared_options
 from aucopt.metrics.metric import Metric
 from aucopt.records.requests import Judging
+
+if TYPE_CHECKING:
+    from aucopt.data.table import Table
 
 GROUPS = ("objective", "dataset", "split", "features", "metric")
 # These say where a run goes and how it is judged. Every other setting is part of its identity.
@@ -21,7 +25,7 @@ _NOT_IDENTITY = ("study", "results_dir", "baseline", "margin", "also", "overwrit
 
 @dataclass(frozen=True)
 class Budget:
-    """What tuning may spend. The `folds` also serve calibration."""
+    """The most settings that tuning tries, and its inner folds, which also serve calibration."""
 
     candidates: int
     folds: int
@@ -29,6 +33,8 @@ class Budget:
 
 @dataclass(frozen=True)
 class Settings:
+    """All the settings of one job or run. ``conf/config.yaml`` says what each means."""
+
     objective: Component
     dataset: Component
     split: Component
@@ -48,10 +54,12 @@ class Settings:
     trace_auc: bool
     scores_format: str
     scores_rows: str
-    # Set from Python, where the folder is given whole.
+    # The study's folder, if it was given whole, as it is from Python.
     folder: Path | None = None
     # What a sweep gives to those of its objectives that have it.
     optional: Keys = field(default_factory=dict)
+    # The swept settings of the job, by which a command names it if it fails.
+    job_name: str = ""
 
     def __post_init__(self) -> None:
         check_integer("seed", self.seed, 0)
@@ -76,14 +84,17 @@ class Settings:
 
     @cached_property
     def judge(self) -> Metric:
+        """Return the metric that drives tuning and the tests."""
         return self.metric.instance or metric_of(self.metric.keys)
 
     @cached_property
     def further_metrics(self) -> list[Metric]:
+        """Return the metrics of `also`, which are only reported."""
         return listed_metrics(self.also, self.metric.keys)
 
     @property
     def judging(self) -> Judging:
+        """Return how the study is to be judged: its baseline, metrics and margin."""
         keys = self.metric.stored
         if self.metric.instance:
             keys = shared_options(self.metric.keys) | keys_of_object(self.judge)
@@ -91,8 +102,13 @@ class Settings:
         return Judging(self.baseline, keys, float(self.margin), also=also)
 
     @property
+    def wants_default_methods(self) -> bool:
+        return "_by_method_" in self.objective.keys
+
+    @property
     def fits_nothing(self) -> bool:
-        return self.objective.keys.get("_target_", "") is None
+        """Tell whether the job is ``objective=none``, which only compares existing scores."""
+        return self.objective.keys.get("_target_", "") is None and not self.wants_default_methods
 
     @property
     def is_existing_score(self) -> bool:
@@ -100,6 +116,7 @@ class Settings:
 
     @property
     def has_given_folds(self) -> bool:
+        """Tell whether the folds are still to be taken from the user's column or splitter."""
         return self.split.instance is None and bool({"splitter", "column"} & self.split.keys.keys())
 
     @property
@@ -109,13 +126,13 @@ class Settings:
 
     @property
     def version(self) -> str | None:
-        """With which the user vouches for their code."""
+        """Return the version with which the user vouches that their code has not changed."""
         version = self.objective.keys.get("version")
         return None if version is None else str(version)
 
     @property
     def code(self) -> list[Component]:
-        """What fits the run. The table's digest stands in for whatever made the table."""
+        """Return the components whose code decides the fit. A table's hash stands for its code."""
         parts = [self.objective, self.split, self.features]
         return [*parts, self.metric] if self.tune else parts
 
@@ -123,7 +140,12 @@ class Settings:
     def may_be_reused(self) -> bool:
         return self.version is not None or all(part.libraries is not None for part in self.code)
 
+    def is_reviewed_on(self, table: "Table") -> bool:
+        """Tell whether probabilities, stability and contributions are reported on this table."""
+        return table.asks_for_review if self.review is None else self.review
+
     def each_fold(self) -> list["Settings"]:
+        """Return a copy of the job for each fold of its split."""
         if self.fits_nothing and self.split.name in ("holdout", "none"):
             keys = {"_target_": "aucopt.AllTest", "name": "all rows"}
             return [replace(self, split=Component("split", keys), seed=0)]
@@ -133,18 +155,27 @@ class Settings:
         return [replace(self, split=self.split.with_keys(fold=fold)) for fold in folds]
 
     def for_existing_score(self, column: str) -> "Settings":
+        """Return the run that takes a column's scores on the same split, in place of fitting."""
         objective = Component("objective", {"name": column, "existing_score": True})
         features = Component("features", {"name": "standard", "max_categories": 200})
         return replace(self, objective=objective, features=features, tune=False, trace_auc=False)
 
     def config(self) -> Keys:
-        """As a record stores them."""
+        """Return the settings as the plain values that a record stores."""
         values = {key: getattr(self, key) for key in KEYS}
         groups = {group: values[group].stored for group in GROUPS}
         return values | groups | {"tuning": asdict(self.tuning), "also": self.judging.also}
 
+    def run_key(self) -> str:
+        """Return a hash that is equal for runs with equal settings."""
+        return digest(self.config())
+
+    def split_key(self) -> str:
+        """Return a hash that is equal for runs on the same split of the same table."""
+        return digest([self.dataset.key, self.split.key, self.seed])
+
     def identity(self) -> Keys:
-        """All that may change what a run stores. The table's digest stands in for its paths."""
+        """Return the settings that may change what a run stores. The table's paths do not."""
         config = _without(self.config(), *_NOT_IDENTITY)
         config["dataset"] = _without(config["dataset"], "path", "test_path")
         if not self.tune:
@@ -155,7 +186,8 @@ class Settings:
         return config
 
 
-KEYS = [item.name for item in fields(Settings) if item.name not in ("folder", "optional")]
+# The settings that a user can give by name.
+KEYS = [f.name for f in fields(Settings) if f.name not in ("folder", "optional", "job_name")]
 
 
 def _without(keys: Keys, *names: str) -> Keys:

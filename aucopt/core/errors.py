@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral, Real
@@ -44,10 +44,16 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def one_line(error: BaseException) -> str:
-    """An error as a single line; foreign ones keep their type, which is often half the cause."""
-    text = " ".join(str(error).split())
-    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+def one_line(
+    error: BaseException, flags: Mapping[str, str] | None = None, shows_cells: bool = True
+) -> str:
+    """Word an error on a single line. `flags` and `shows_cells` are as for `Message.worded`.
+
+    Another library's error keeps its type, which is often half of the cause.
+    """
+    if isinstance(error, InputError):
+        return " ".join(error.message.worded(flags, shows_cells).split())
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
 def check_integer(name: str, value: object, minimum: int) -> None:

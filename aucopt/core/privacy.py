@@ -17,10 +17,7 @@ FEWEST_SHOWN = 6
 _FOLDERS = re.compile(
     r"""(?<![^\s'"=(\[])(~|[A-Za-z]:)?[/\\]([^/\\'"=\s][^/\\'"=\n]*?[/\\])+(?=\S)"""
 )
-
-
-# As an error names a faulty cell, and as a command lists a number for each row.
-_CELL = re.compile(r"""holds (['"]).*?\1(?= in (data )?row)""")
+# A command may list a number for each row.
 _LONG_LIST = re.compile(r"\[(-?[\d.]+, ?){20,}[^\]]*\]")
 
 
@@ -61,9 +58,9 @@ def _without_folders(text: str, paths: Iterable[str] = ()) -> str:
 
 
 def handed_on(value: Any, paths: Collection[str] = ()) -> Any:
-    """A copy of settings or of a document, without folders, quoted cells or lists of rows."""
+    """Return a copy of settings or of a document without the user's folders or lists of rows."""
     if isinstance(value, str):
-        return _CELL.sub("holds a value", _LONG_LIST.sub("[...]", _without_folders(value, paths)))
+        return _LONG_LIST.sub("[...]", _without_folders(value, paths))
     if isinstance(value, dict):
         return {handed_on(key, paths): handed_on(item, paths) for key, item in value.items()}
     if type(value) is list:

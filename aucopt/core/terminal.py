@@ -4,8 +4,8 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable
-from typing import NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from aucopt.core.errors import InputError, one_line
 
@@ -13,23 +13,28 @@ DEBUG_VARIABLE = "AUCOPT_DEBUG"
 
 
 def wants_tracebacks() -> bool:
+    """Tell whether the user asked for tracebacks in place of one-line errors."""
     return bool(os.environ.get(DEBUG_VARIABLE))
 
 
 def plain_signs(text: str) -> str:
-    """Our own typography, for consoles that lack it."""
+    """Replace our typographic signs, such as − and ≤, by ASCII that any console can show."""
     return text.translate(str.maketrans({"−": "-", "–": "-", "≤": "<=", "≥": ">=", "×": "x"}))
 
 
-def run_command(command: Callable[[], int]) -> NoReturn:
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Set the process up for a command, and end it with one line if its input was bad."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports create many objects that never die; scanning them costs a tenth of a short command.
     gc.set_threshold(200_000)
     try:
-        status = command()
-        sys.stdout.flush()  # So that a full disk is met here.
-        sys.exit(status)
+        try:
+            yield
+        except SystemExit:
+            sys.stdout.flush()  # So that a full disk is met here.
+            raise
     except KeyboardInterrupt:
         print("\nInterrupted. Finished work is kept; repeat the command.", file=sys.stderr)
         sys.exit(130)

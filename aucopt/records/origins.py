@@ -1,22 +1,49 @@
-"""What a model remembers of its test figures, so that later rows can be set against them."""
+"""A model's `origin`: the run that made it, and the test figures to set later rows against."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
+
+from aucopt.core.privacy import handed_on
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
+from aucopt.records.identity import paths_in
 from aucopt.records.record import Record
 from aucopt.statistics.changes import levels_by_segment
 from aucopt.statistics.intervals import Trial, tested
 
 
+def run_origin(record: Record) -> dict[str, Any]:
+    """Return what a model remembers of the run that fitted it, without the user's folders."""
+    config, paths = record.config, paths_in(record.config)
+    settings = {key: config[key] for key in ("objective", "features", "dataset", "split", "seed")}
+    return {
+        "run": record.id,
+        "command": handed_on(record.command, paths),
+        "dataset": record.dataset,
+        "data_fingerprint": record.data_fingerprint,
+        "training_rows": record.split.n_train,
+        "settings": handed_on(settings, paths),
+        "tuned": record.tuning and record.tuning.chosen,
+        "versions": record.versions,
+        "train_auc": record.train_auc,
+        "test_auc": record.test_auc,
+        "test_interval": msgspec.to_builtins(record.test_interval),
+    }
+
+
 def measured_origin(
     metric: Metric, runs: Sequence[Sequence[Scores]], record: Record, test_to_train: float = 0.0
 ) -> dict[str, Any]:
-    """`runs` are by test set. A user's metric cannot be stored, so the AUC stands in for it."""
+    """Return a model's test figure under the study's metric, overall and in each segment.
+
+    `runs` has a list of scored runs for each test set. A user's own metric cannot be stored, so the
+    AUC stands in for it.
+    """
     origin: dict[str, Any] = {"metric": None}
     if "object" in keys_of_object(metric):
         metric = AUC

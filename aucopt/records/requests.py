@@ -54,14 +54,25 @@ def stored_judging(folder: Path) -> Judging | None:
     return None
 
 
-def save_plan(folder: Path, plan: Plan) -> Path:
-    """Whoever finishes the plan removes the file; one that stays marks a stopped sweep."""
-    path = folder / f".plan-{digest(sorted(plan.slots))}.json"
-    write_whole(path, json_bytes({"format_version": 1, **as_stored(plan)}))
-    return path
+def save_plan(folder: Path, plan: Plan) -> None:
+    """Note a sweep's runs in its study's folder. A plan left open marks a stopped sweep."""
+    write_whole(_plan_path(folder, plan), json_bytes({"format_version": 1, **as_stored(plan)}))
+
+
+def close_plan(folder: Path, plan: Plan) -> None:
+    """Remove a finished sweep's plan, and any that the same command left under another release."""
+    _plan_path(folder, plan).unlink(missing_ok=True)
+    for other in open_plans(folder):
+        if other.command == plan.command and other.started < plan.started:
+            _plan_path(folder, other).unlink(missing_ok=True)
+
+
+def _plan_path(folder: Path, plan: Plan) -> Path:
+    return folder / f".plan-{digest(sorted(plan.slots))}.json"
 
 
 def open_plans(folder: Path) -> list[Plan]:
+    """Return the plans of the sweeps into this study that were stopped or are still running."""
     plans = []
     for path in sorted(folder.glob(".plan-*.json")):
         with suppress(OSError, InputError):

@@ -3,7 +3,7 @@
 import sys
 
 from aucopt.cli.commands import report
-from aucopt.core.terminal import run_command
+from aucopt.core.terminal import command_line
 
 
 def main() -> int:
@@ -11,4 +11,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    with command_line():
+        sys.exit(main())

@@ -1,63 +1,50 @@
-"""What the runs of one command share: tables, the current split, and its encoded matrices."""
+"""What the runs of one command share: the tables, the current split, and what is made from it."""
 
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
-import numpy as np
-
-from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.pairs.target import Kind
+from aucopt.records.record import Record
+from aucopt.running.result import Result
 
 Item = TypeVar("Item")
-_MOST_TABLES = 4
-_MOST_CELLS = 50_000_000
+# The most numbers that are kept of each: tables, a split's encoded features, and fitted scores.
+_MOST_TABLE_CELLS = 100_000_000
+_MOST_ENCODED_CELLS = 50_000_000
+_MOST_SCORES = 20_000_000
 
 
 class Cache:
+    """Loads each table and makes each split once for all runs that need it, if memory allows."""
+
     def __init__(self) -> None:
         self._tables: dict[str, Table] = {}
-        self._outlines: dict[str, tuple[Kind, bool]] = {}
-        self._split: tuple[str, Split, dict[str, Any]] | None = None
-        self._rows, self._cells = "", 0
+        self._split_key = ""
+        self._split: Split
+        self.split_facts: dict[str, Any] = {}
+        self._rows_key = ""
         self._kept: dict[Any, Any] = {}
-        self.given_folds: dict[tuple[str, str], list[Component]] = {}
-        self.scores_done: set[str] = set()
+        self._kept_cells = 0
+        self._results: dict[str, Result] = {}
 
     def table(self, settings: Settings) -> Table:
-        dataset = settings.dataset
-        if dataset.key not in self._tables:
-            table = dataset.build()
-            if not isinstance(table, Table):
-                raise InputError(
-                    "A dataset's _target_ must return aucopt.table_from_frame(frame, target)."
-                )
-            if len(self._tables) == _MOST_TABLES:
-                del self._tables[next(iter(self._tables))]
-            self._tables[dataset.key] = table
-        return self._tables[dataset.key]
-
-    def kind(self, settings: Settings) -> Kind:
-        return self._outline(settings)[0]
-
-    def spans_time(self, settings: Settings) -> bool:
-        """Whether it has earlier and later rows, and no test rows of its own."""
-        return self._outline(settings)[1]
-
-    def _outline(self, settings: Settings) -> tuple[Kind, bool]:
-        """It is remembered after its table is dropped."""
-        if settings.dataset.key not in self._outlines:
-            table = self.table(settings)
-            spans = table.is_test is None and table.times is not None and np.ptp(table.times) > 0
-            self._outlines[settings.dataset.key] = table.target.kind, bool(spans)
-        return self._outlines[settings.dataset.key]
+        """Return the table of these settings, and load it unless it is still in memory."""
+        key = settings.dataset.key
+        if key not in self._tables:
+            # A study goes through its tables twice, to plan and to fit. So the first ones stay,
+            # and only the latest makes room.
+            if sum(table.features.size for table in self._tables.values()) > _MOST_TABLE_CELLS:
+                self._tables.popitem()
+            self._tables[key] = _load_table(settings)
+        return self._tables[key]
 
     def unchanged_table(self, settings: Settings, fingerprint: str | None) -> Table:
+        """Return the table of these settings, and raise unless it still has that fingerprint."""
         table = self.table(settings)
         if table.fingerprint != fingerprint:
             raise InputError(
@@ -66,30 +53,57 @@ class Cache:
             )
         return table
 
-    def split(self, settings: Settings, table: Table) -> tuple[Split, dict[str, Any]]:
-        """The split and its summary. What `keep` holds is dropped when the rows change."""
+    def split(self, settings: Settings, table: Table) -> Split:
+        """Return the split of these settings, and make it the current one.
+
+        All that was kept for the previous split is dropped, unless both have the same rows.
+        """
         key = digest([table.identity, settings.split.key, settings.seed])
-        if self._split is None or self._split[0] != key:
+        if key != self._split_key:
             split = settings.split.build()(table, settings.seed)
-            self._split = key, split, split.summary(table)
-            rows = digest([table.identity, self._split[2]])
-            if rows != self._rows:
-                self._rows, self._cells, self._kept = rows, 0, {}
-        return self._split[1:]
+            summary = split.summary(table)
+            self._split_key, self._split, self.split_facts = key, split, summary
+            rows_key = digest([table.identity, summary])
+            if rows_key != self._rows_key:
+                self._rows_key = rows_key
+                self._kept, self._kept_cells, self._results = {}, 0, {}
+        return self._split
 
     def keep(
         self, key: Any, make: Callable[[], Item], cells: Callable[[Item], int] = lambda _: 0
     ) -> Item:
-        """`make()`, made once for this split if memory allows."""
+        """Return `make()`, which is called once for the current split if its `cells` fit."""
         if key in self._kept:
             return self._kept[key]
         item = make()
-        if self._cells + cells(item) <= _MOST_CELLS:
-            self._kept[key], self._cells = item, self._cells + cells(item)
+        if self._kept_cells + cells(item) <= _MOST_ENCODED_CELLS:
+            self._kept[key] = item
+            self._kept_cells += cells(item)
         return item
+
+    def result_of_other_seed(self, settings: Settings, record: Record) -> Result | None:
+        """Return what this method gave on the same rows, if no seed could change that result."""
+        return self._results.get(_seedless_key(settings, record))
+
+    def keep_for_other_seeds(self, settings: Settings, result: Result) -> None:
+        """Keep a result that did not depend on its seed, for other seeds with the same rows."""
+        record = result.record
+        if not record.is_random and record.data.rows * len(self._results) < _MOST_SCORES:
+            self._results[_seedless_key(settings, record)] = result
+
+
+def _seedless_key(settings: Settings, record: Record) -> str:
+    return digest([settings.identity() | {"seed": None}, record.code_hash])
+
+
+def _load_table(settings: Settings) -> Table:
+    table = settings.dataset.build()
+    if not isinstance(table, Table):
+        raise InputError("A dataset's _target_ must return aucopt.table_from_frame(frame, target).")
+    return table
 
 
 @lru_cache(maxsize=1)
 def cache_for(token: str) -> Cache:
-    """Each worker process has its own."""
+    """Return this process's cache for the request with that token."""
     return Cache()

@@ -4,12 +4,10 @@ A model that can overfit looks too sure on its own training rows. It is therefor
 without each inner fold, and the calibration sees only the scores of the rows that were left out.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from aucopt.config.building import Keys
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
@@ -18,105 +16,143 @@ from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import with_mean_one
-from aucopt.metrics.scored import Scores
 from aucopt.models.model import Calibration, log_odds
-from aucopt.records.record import Review
-from aucopt.records.reviews import review
-from aucopt.running.fitting import Scorer
-from aucopt.running.trainer import Encoded, Trainer
+from aucopt.running.fitting import Encoded, Trainer
+from aucopt.running.scorer import Scorer
 from aucopt.solvers.pointwise import logistic_regression
 
-# More rows than this are summed into bins of equal scores, finer than a calibration can tell.
-_BINS = 20_000
-
+# The rows on which a calibration can be fitted, as a model and a report name them.
 HELD_OUT = "held-out training folds"
+NETWORK_HELD_OUT = "the network's held-out rows"
+TRAINING_ROWS = "the training rows"
+BASE_RATE = "nothing: too few rows could be held out"
 
 UNCALIBRATED: Calibration = {"slope": 0.0, "offset": 0.0, "fitted_on": "nothing yet"}
 
+# Very many rows are summed into this many bins of scores, finer than a calibration can tell.
+_BINS = 20_000
 # With this many rows of the rarer class for each feature, a linear model scores its training rows
 # as it does new ones, and three more fits in each run would change nothing.
 _ROWS_PER_FEATURE = 50
-BASE_RATE = "nothing: too few rows could be held out"
 
 
-def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:
-    # The light penalty keeps the slope finite when the classes separate.
-    l2 = 0.01 / len(scores)
-    if len(scores) > 5 * _BINS and np.ptp(scores) < 200 * scores.std():
-        level = 2 * ((scores - scores.min()) * (_BINS / np.ptp(scores))).astype(int) + positive
-        weights = np.ones(len(scores)) if weights is None else weights
-        mass = np.bincount(level, weights).astype(float)
-        used = np.flatnonzero(mass)
-        positive, scores, weights = (
-            used % 2 == 1,
-            np.bincount(level, weights * scores)[used] / mass[used],
-            mass[used],
-        )
-    (slope,), offset = logistic_regression(scores[:, None], positive, weights, l2)
-    if slope < 0 or not np.ptp(
-        scores
-    ):  # The probability must not turn against the score, or against its directions.
-        slope, offset = 0.0, float(logit(np.average(positive, weights=weights)))
-    return {"slope": float(slope), "offset": offset, "fitted_on": fitted_on}
+class _Sample(NamedTuple):
+    """The rows on which a calibration is fitted, their scores, and where they come from."""
 
-
-def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
-    features = trainer.features
-    is_flexible = (
-        features.n_knots or features.n_bins or features.n_components or features.may_use_labels
-    )
-    if is_flexible or scorer.adapter.family != "linear" or scorer.coef is None:
-        return True
-    return trainer.table.units_among(train) < _ROWS_PER_FEATURE * len(scorer.coef)
+    rows: Indices
+    scores: Floats
+    source: str
 
 
 def calibrate(
     trainer: Trainer, point: Keys, scorer: Scorer, split: Split, encoded: Encoded
 ) -> tuple[Calibration, float]:
-    """And the threshold, of the `scorer` that was fitted on that split at that `point`."""
-    table, train, folds = trainer.table, split.train, []
-    is_final = not len(split.test)
-    must_hold_out = can_overfit(trainer, scorer, train)
-    # A network has held rows out already, though with no regard to groups or times.
-    spared = scorer.adapter.held_out_rows if table.groups is None and table.times is None else None
-    if spared is None and (must_hold_out or is_final):
-        with suppress(InputError):  # Too few rows for folds.
-            # The same folds for every seed, so that a method that is not random is fitted once.
-            folds = trainer.inner_folds(train, 0)
-    if spared is not None:
-        rows, fitted_on = train[spared], "the network's held-out rows"
-        scores = scorer(_rows_of(encoded.train, train, rows))
-    elif folds:
-        rows, fitted_on = np.concatenate([fold.test for fold in folds]), HELD_OUT
-        scores = np.concatenate(
-            [_held_out(trainer, point, scorer, train, encoded, fold) for fold in folds]
-        )
-    else:
-        rows, scores = train, scorer(encoded.train)
-        fitted_on = BASE_RATE if must_hold_out else "the training rows"
-    positive, weights = _classes(table, rows)
-    threshold = roc_curve(positive, scores, weights).best_threshold()
+    """Fit the probability calibration and the decision threshold for a fitted scorer.
+
+    The scorer was fitted to the split's training rows, with the settings in `point`.
+    """
+    sample = _calibration_sample(trainer, point, scorer, split, encoded)
+    positive, weights = _classes(trainer.table, sample.rows)
     if fpr := trainer.settings.split.keys.get("fpr"):
-        if (spared is None and not folds) or np.count_nonzero(~positive) * fpr < 1:
-            raise InputError(
-                f"A false-positive rate of {fpr:g} needs {1 / fpr:,.0f} negative rows or more that "
-                "can be held out. Give a higher fpr."
-            )
-        # Where scores tie, a fold's fit may put the whole tie just below the cut, and this one not.
-        trained = (*_classes(table, train), scorer(encoded.train))
-        sides = ((positive, weights, scores), trained)
-        threshold = max(roc_curve(y, own, mass).threshold_for(fpr) for y, mass, own in sides)
-    if fitted_on == BASE_RATE:
-        scores = np.zeros(len(rows))
+        trained = _Sample(split.train, scorer(encoded.train), TRAINING_ROWS)
+        threshold = _threshold_for_rate(fpr, trainer.table, sample, trained)
+    else:
+        threshold = roc_curve(positive, sample.scores, weights).best_threshold()
+    scores = sample.scores
+    if sample.source == BASE_RATE:
+        scores = np.zeros(len(scores))
     elif scorer.gives_probabilities:
         scores = log_odds(scores)
-    if spared is not None:
-        positive, scores, weights = _softened(positive, scores, weights)
-    return _unthinned(platt(positive, scores, weights, fitted_on), split, table), threshold
+    if sample.source == NETWORK_HELD_OUT:
+        positive, scores, weights = _with_soft_labels(positive, scores, weights)
+    calibration = platt(positive, scores, weights, sample.source)
+    return undo_thinning(calibration, split, trainer.table), threshold
 
 
-def _softened(positive: Flags, scores: Floats, weights: Floats | None) -> tuple[Any, Any, Any]:
-    """Platt's targets, with which a few rows that separate give no certainty."""
+def _calibration_sample(
+    trainer: Trainer, point: Keys, scorer: Scorer, split: Split, encoded: Encoded
+) -> _Sample:
+    """Choose the training rows to calibrate on, and score them as if they were new."""
+    table, train = trainer.table, split.train
+    # A network has held rows out already, though with no regard to groups or times.
+    if scorer.adapter.held_out_rows is not None and table.groups is None and table.times is None:
+        rows = train[scorer.adapter.held_out_rows]
+        return _Sample(rows, scorer(_features_of(rows, encoded.train, train)), NETWORK_HELD_OUT)
+    must_hold_out = can_overfit(trainer, scorer, train)
+    is_final_model = not len(split.test)
+    folds = _folds_if_possible(trainer, train) if must_hold_out or is_final_model else []
+    if not folds:
+        return _Sample(train, scorer(encoded.train), BASE_RATE if must_hold_out else TRAINING_ROWS)
+    rows = np.concatenate([fold.test for fold in folds])
+    scores = [_held_out_scores(trainer, point, scorer, train, encoded, fold) for fold in folds]
+    return _Sample(rows, np.concatenate(scores), HELD_OUT)
+
+
+def _folds_if_possible(trainer: Trainer, train: Indices) -> list[Split]:
+    try:
+        # The same folds for every seed, so that a method that is not random is fitted once.
+        return trainer.inner_folds(train, 0)
+    except InputError:  # There are too few rows for folds.
+        return []
+
+
+def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
+    """Tell whether a fit may score its own training rows better than it would score new ones."""
+    features = trainer.features
+    if features.n_knots or features.n_bins or features.n_components or features.may_use_labels:
+        return True
+    if scorer.adapter.family != "linear" or scorer.coef is None:
+        return True
+    return trainer.table.units_among(train) < _ROWS_PER_FEATURE * len(scorer.coef)
+
+
+def _threshold_for_rate(fpr: float, table: Table, sample: _Sample, trained: _Sample) -> float:
+    """Return the threshold at which held-out rows, and the training rows, keep within `fpr`."""
+    n_negative = np.count_nonzero(~_classes(table, sample.rows)[0])
+    if sample.source not in (HELD_OUT, NETWORK_HELD_OUT) or n_negative * fpr < 1:
+        raise InputError(
+            f"A false-positive rate of {fpr:g} needs {1 / fpr:,.0f} negative rows or more that "
+            "can be held out. Give a higher fpr."
+        )
+    # Where scores tie, a fold's fit may put the whole tie below the cut, and the final fit not.
+    thresholds = []
+    for rows, scores, _ in (sample, trained):
+        positive, weights = _classes(table, rows)
+        thresholds.append(roc_curve(positive, scores, weights).threshold_for(fpr))
+    return max(thresholds)
+
+
+def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:
+    """Fit the slope and offset that turn scores into log-odds. `fitted_on` names the rows."""
+    # The light penalty keeps the slope finite when the classes separate.
+    l2 = 0.01 / len(scores)
+    if len(scores) > 5 * _BINS and np.ptp(scores) < 200 * scores.std():
+        positive, scores, weights = _summed_into_bins(positive, scores, weights)
+    (slope,), offset = logistic_regression(scores[:, None], positive, weights, l2)
+    # The probability must not turn against the score, or against the columns' directions.
+    if slope < 0 or not np.ptp(scores):
+        slope, offset = 0.0, float(logit(np.average(positive, weights=weights)))
+    return {"slope": float(slope), "offset": offset, "fitted_on": fitted_on}
+
+
+def _summed_into_bins(
+    positive: Flags, scores: Floats, weights: Floats | None
+) -> tuple[Flags, Floats, Floats]:
+    """Replace the rows of each class in each narrow bin by one weighted row at their mean score."""
+    cell = 2 * ((scores - scores.min()) * (_BINS / np.ptp(scores))).astype(int) + positive
+    weights = np.ones(len(scores)) if weights is None else weights
+    mass = np.bincount(cell, weights).astype(float)
+    used = np.flatnonzero(mass)
+    return used % 2 == 1, np.bincount(cell, weights * scores)[used] / mass[used], mass[used]
+
+
+def _with_soft_labels(
+    positive: Flags, scores: Floats, weights: Floats | None
+) -> tuple[Any, Any, Any]:
+    """Apply Platt's soft labels, so that a few rows that separate give no certainty.
+
+    Each row appears twice: with its own class, and with the other class and a small weight.
+    """
     doubt = 1 / (np.bincount(positive)[positive.astype(int)] + 2)
     mass = np.append(1 - doubt, doubt) * (1 if weights is None else np.tile(weights, 2))
     return np.append(positive, ~positive), np.tile(scores, 2), mass
@@ -127,31 +163,24 @@ def _classes(table: Table, rows: Indices) -> tuple[Flags, Floats | None]:
     return target.positive, None if weights is None else with_mean_one(weights)
 
 
-def _unthinned(fitted: Calibration, split: Split, table: Table) -> Calibration:
-    """Thinning one class shifts every log-odds by the same amount."""
-    if (factors := split.restoring_factors(table)) is not None:
-        fitted["offset"] += float(np.log(factors[1] / factors[0]))
-    return fitted
+def undo_thinning(calibration: Calibration, split: Split, table: Table) -> Calibration:
+    """Shift a calibration's log-odds back to the whole table's, if one class was thinned."""
+    factors = split.restoring_factors(table)
+    if factors is not None:
+        calibration["offset"] += float(np.log(factors[1] / factors[0]))
+    return calibration
 
 
-def _held_out(
-    trainer: Trainer,
-    point: Keys,
-    final: Scorer,
-    train: Indices,
-    encoded: Encoded,
-    fold: Split,
+def _held_out_scores(
+    trainer: Trainer, point: Keys, final: Scorer, train: Indices, encoded: Encoded, fold: Split
 ) -> Floats:
-    """The fold's scores from a fit that did not see it, on the scale of the `final` fit."""
-    if trainer.features.may_use_labels:  # Then the encoding must not see the fold either.
+    """Score a fold's test rows with a fit that did not see them, on the `final` fit's scale."""
+    if trainer.features.may_use_labels:  # Then the encoding must not see those rows either.
         own = trainer.encoded_fold(fold)
-        as_final = encoded.encoding.transform(trainer.table.features_of(fold.train))
+        for_final = encoded.encoding.transform(trainer.table.features_of(fold.train))
     else:
-        own = Encoded(
-            encoded.encoding,
-            *(_rows_of(encoded.train, train, rows) for rows in (fold.train, fold.test)),
-        )
-        as_final = own.train
+        for_final = _features_of(fold.train, encoded.train, train)
+        own = Encoded(encoded.encoding, for_final, _features_of(fold.test, encoded.train, train))
     scorer = trainer.fit(point, fold.train, own).scorer
     scores = scorer(own.test)
     is_linear = scorer.coef is not None
@@ -160,51 +189,28 @@ def _held_out(
     # The two fits are matched on the rows that both have seen. Linear scores differ in scale too.
     positive, weights = _classes(trainer.table, fold.train)
     middle, spread = _middle_and_spread(scorer(own.train), positive, weights)
-    final_middle, final_spread = _middle_and_spread(final(as_final), positive, weights)
+    final_middle, final_spread = _middle_and_spread(final(for_final), positive, weights)
     stretch = final_spread / spread if is_linear and spread else 1.0
     return final_middle + stretch * (scores - middle)
 
 
-def _rows_of(X: Matrix, train: Indices, rows: Indices) -> Matrix:
-    """X holds the rows `train`."""
-    order = np.argsort(train)
-    places = order[np.searchsorted(train, rows, sorter=order)]
+def _features_of(rows: Indices, X: Matrix, rows_of_X: Indices) -> Matrix:
+    """Pick some of a table's rows out of X, which holds the features of the `rows_of_X`."""
+    order = np.argsort(rows_of_X)
+    places = order[np.searchsorted(rows_of_X, rows, sorter=order)]
     return X.iloc[places] if hasattr(X, "iloc") else X[places]
 
 
 def _middle_and_spread(
     scores: Floats, positive: Flags, weights: Floats | None
 ) -> tuple[float, float]:
-    """With the classes weighing the same, since a closer fit pushes both away from the middle."""
+    """Return the mean and standard deviation of scores, with both classes weighing the same.
+
+    A closer fit pushes both classes away from the middle, so their sizes must not move it.
+    """
     weights = np.ones(len(scores)) if weights is None else weights
     shares = weights / (2 * np.bincount(positive, weights))[positive.astype(int)]
     middle = float(shares @ scores)
-    return middle, float(np.sqrt(shares @ (scores - middle) ** 2)) if np.ptp(scores) else 0.0
-
-
-def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
-    """How to read an existing score that is a probability already, whichever way it was turned."""
-    known = existing[~np.isnan(existing)]
-    if np.isin(known, (-1, 0, 1)).all():
-        return None
-    if known.min() >= 0 and known.max() <= 1:
-        return np.asarray
-    if known.min() >= -1 and known.max() <= 0:
-        return lambda scores: 1 + scores
-    return None
-
-
-def review_existing(
-    table: Table, split: Split, column: str, train: Scores | None, test: Scores
-) -> Review | None:
-    """A probability is judged as it is. Any other score is calibrated on the training rows."""
-    if as_given := own_probabilities(table.scores[column]):
-        return review(test, as_given(test.scores), "nothing: it is a probability already")
-    if train is None:
-        return None
-    train = train.as_classes()
-    fitted = platt(train.target.positive, train.scores, train.weights, "the training rows")
-    fitted = _unthinned(fitted, split, table)
-    return review(
-        test, expit(fitted["slope"] * test.scores + fitted["offset"]), fitted["fitted_on"]
-    )
+    if not np.ptp(scores):
+        return middle, 0.0
+    return middle, float(np.sqrt(shares @ (scores - middle) ** 2))

@@ -1,55 +1,59 @@
-"""Fitting an estimator through its adapter, and scoring with it."""
+"""The stage that fits: one method's features and estimator, on any rows of one table."""
 
 import warnings
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 
-from aucopt.core.arrays import Floats, Matrix
+from aucopt.config import defaults
+from aucopt.config.building import Keys
+from aucopt.config.component import Component
+from aucopt.config.settings import Settings
+from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
+from aucopt.core.digests import digest
+from aucopt.core.errors import InputError, Refusal, call_checked, check_number, listing
+from aucopt.core.grids import candidates
+from aucopt.core.importing import locate
+from aucopt.data.features.encoding import Encoding
+from aucopt.data.features.learning import Features
+from aucopt.data.splits import Split, inner_folds
+from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
-from aucopt.estimators.adapters.choice import adapter_for
-from aucopt.pairs.target import Target
-from aucopt.scorers.portable import Portable
+from aucopt.estimators.adapters.choice import adapter_class, adapter_for
+from aucopt.estimators.adapters.many import for_many
+from aucopt.estimators.pipelines import selects_by_name
+from aucopt.metrics.inputs import with_mean_one
+from aucopt.pairs.many import ManyTarget
+from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.running.cache import Cache
+from aucopt.running.scorer import Scorer, scorer_for
+from aucopt.solvers.result import keeping_paths
 
-_MOST_CHECKED_ROWS = 2000
+# The settings of aucopt's own features that still apply before a transformer of the user's.
+_BEFORE_A_TRANSFORMER = ("max_categories", "min_count")
 
 
 @dataclass(frozen=True)
-class Scorer:
-    """`plain` is set if plain numbers alone give the estimator's scores."""
+class Encoded:
+    """The features of a split's rows, and the encoding that was learnt from its training rows."""
 
-    estimator: Any
-    plain: Portable | None = None
-    own_adapter: Adapter | None = None
-
-    @property
-    def coef(self) -> Floats | None:
-        return self.plain.coef if self.plain else None
+    encoding: Encoding
+    train: Matrix
+    test: Matrix | None
 
     @property
-    def adapter(self) -> Adapter:
-        return self.own_adapter or adapter_for(self.estimator)
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return self.adapter.gives_probabilities
-
-    def __call__(self, X: Matrix) -> Floats:
-        if self.plain:
-            return self.plain.scores(X)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
-            scores = np.asarray(self.adapter.scores(self.adapter.as_input(X)), float)
-        return scores.ravel() if scores.size == X.shape[0] else scores
+    def cells(self) -> int:
+        return self.train.size + (0 if self.test is None else self.test.size)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`converged` is None if the estimator does not say."""
+    """A fitted estimator, and how its fit went. `converged` is None if it does not say."""
 
     scorer: Scorer
     seconds: float
@@ -57,7 +61,146 @@ class Fit:
     warnings: list[str]
 
 
+class Trainer:
+    """Fits one method to rows of one table, with the settings of any point of its grid."""
+
+    def __init__(self, settings: Settings, table: Table, cache: Cache) -> None:
+        self.settings, self.table, self.cache = settings, table, cache
+        self.name = settings.objective.name
+        chosen = self._chosen_features()
+        # Whether another seed could give another result on the same rows. Each fit may set it.
+        self.uses_seed = chosen.target is not None
+        self.features = _built_features(chosen, settings.seed)
+        if self._takes_raw_columns(chosen):
+            self.features = replace(self.features, by_name=True)
+        seed = settings.seed if self.uses_seed else None
+        self._features_key = digest([chosen.key, self.features.by_name, seed])
+
+    def fit_split(self, point: Keys, split: Split) -> tuple[Fit, Encoded]:
+        """Encode the run's own split, and fit to its training rows."""
+        encoded = self._encoded(split, "outer")
+        with keeping_paths() if self.settings.trace_auc else nullcontext():
+            return self.fit(point, split.train, encoded), encoded
+
+    def fit(self, point: Keys, rows: Indices, encoded: Encoded) -> Fit:
+        """Fit a new estimator to some rows, whose features are `encoded.train`."""
+        adapter = self.adapter(point)
+        has_own_seed = (self.settings.objective.stored | point).get("random_state") is not None
+        adapter.seed(self.settings.seed, replace_own=not has_own_seed)
+        self.uses_seed |= adapter.is_random(encoded.train.shape)
+        target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
+        target, weights = self._target_for(adapter, target, weights)
+        keys = self.settings.objective.keys | point
+        if self._penalty_setting and keys.get(self._penalty_setting) is None:
+            check_number("objective.l2", keys["l2"], zero=True)
+            adapter.match_penalty(keys["l2"], target, weights)
+        if self.table.directions and encoded.encoding.signs().any():
+            adapter.constrain(encoded.encoding.signs())
+        return fit_estimator(adapter, encoded.train, target, weights)
+
+    def adapter(self, point: Keys) -> Adapter:
+        """Build a new estimator with a point's settings, and return it in its adapter."""
+        objective, target = self.settings.objective, self.table.target
+        if self._penalty_setting:  # Then `l2` is no argument of the estimator.
+            objective = replace(objective, keys=_without_l2(objective.keys))
+            point = _without_l2(point)
+        adapter = adapter_for(objective.build(point), objective.keys.get("_adapter_"))
+        if not adapter.gives_scores:
+            raise InputError(
+                f"{objective.target} gives no scores to rank. An objective is a classifier with "
+                "decision_function or predict_proba, or a regressor or ranker with predict."
+            )
+        adapter = adapter.for_kind(target.kind, is_named=objective.instance is None)
+        if isinstance(target, ManyTarget):
+            adapter = for_many(adapter, target, bool(objective.keys.get("_each_")))
+        if reason := adapter.refusal(self._target_for(adapter, target, None)[0]):
+            usual = listing(name for name in defaults.compared(target.kind) if name != self.name)
+            raise Refusal(
+                f"{self.name} ",
+                reason,
+                f", and does not fit this study of {target.kind}. Those that do include {usual}.",
+            )
+        return adapter
+
+    @property
+    def points(self) -> list[Keys]:
+        """Return the points of the method's grid that tuning tries, or none if it is not tuned."""
+        grid = self.settings.objective.keys.get("grid")
+        if not self.settings.tune or not grid:
+            return []
+        return candidates(grid, self.settings.tuning.candidates)
+
+    def inner_folds(self, train: Indices, seed: int) -> list[Split]:
+        """Split the training rows into folds, for tuning or calibration."""
+        return inner_folds(self.table, train, self.settings.tuning.folds, seed)
+
+    def encoded_fold(self, fold: Split) -> Encoded:
+        """Encode an inner fold, with features that are learnt from its own training rows."""
+        return self._encoded(fold, (fold.train.tobytes(), fold.test.tobytes()))
+
+    def _encoded(self, split: Split, rows_key: Any) -> Encoded:
+        """Encode a split once for all methods. `rows_key` tells it from the run's other splits."""
+
+        def encode() -> Encoded:
+            encoding, train = self.features.fit_transform(self.table, split.train)
+            if not len(split.test):
+                return Encoded(encoding, train, None)
+            return Encoded(encoding, train, encoding.transform(self.table.features_of(split.test)))
+
+        return self.cache.keep((self._features_key, rows_key), encode, lambda made: made.cells)
+
+    def _chosen_features(self) -> Component:
+        """Return the objective's own features if it brings any, and otherwise the run's."""
+        objective = self.settings.objective
+        if "_features_" not in objective.keys:
+            return self.settings.features
+        return Component("features", objective.keys["_features_"], token=objective.token)
+
+    def _takes_raw_columns(self, chosen: Component) -> bool:
+        """Tell whether the estimator must get the table's own columns or images, unencoded."""
+        if self.features.by_name:
+            return True
+        adapter = self.adapter({})
+        if selects_by_name(adapter.estimator):
+            standard = Features(**_kept_settings(chosen), scale=self.features.scale)
+            if self.features != standard:
+                raise InputError(
+                    f"{self.name} picks its own columns, so it takes features=standard only."
+                )
+            return True
+        is_default = chosen.name == "standard" and "_features_" not in self.settings.objective.keys
+        return bool(self.table.item_shape) and is_default and not adapter.needs_a_matrix
+
+    @cached_property
+    def _penalty_setting(self) -> str | None:
+        """Return the estimator's own penalty, if its adapter has to set that from our `l2`."""
+        keys = self.settings.objective.keys
+        if "l2" not in keys or not keys.get("_target_"):
+            return None
+        return adapter_class(locate(keys["_target_"])).penalty_setting
+
+    def _target_for(
+        self, adapter: Adapter, target: Target, weights: Floats | None
+    ) -> tuple[Target, Floats | None]:
+        """Return the target and weights that an estimator is fitted to.
+
+        At a horizon, a survival model gets the full times, and other models two weighted classes.
+        """
+        has_horizon = isinstance(target, CensoredTarget) and target.horizon is not None
+        if not has_horizon or adapter.takes_a_horizon:
+            return target, weights
+        assert isinstance(target, CensoredTarget)
+        classes, class_weights = target.as_classes(weights)
+        if adapter.is_survival_model or adapter.refusal(classes):
+            return replace(target, horizon=None), weights
+        if not adapter.takes_weights:
+            raise Refusal(f"{self.name} takes no sample weights, which a horizon needs; remove it.")
+        assert class_weights is not None
+        return classes, with_mean_one(class_weights)
+
+
 def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats | None) -> Fit:
+    """Fit an adapter's estimator, and note its time, its convergence and its warnings."""
     rows = adapter.as_input(X)
     # Adapters address each argument themselves, whatever the caller's own setting.
     unrouted = config_context(enable_metadata_routing=False)
@@ -70,28 +213,26 @@ def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats |
         start = working_seconds()
         adapter.fit(rows, target, weights)
         seconds = max(working_seconds() - start, 0.0)
-    others = [w for w in caught if not issubclass(w.category, ConvergenceWarning)]
-    said = dict.fromkeys(" ".join(str(warning.message).split()) for warning in others)
-    return Fit(_plainest(adapter, X), seconds, adapter.converged(caught), list(said))
+    others = [warning for warning in caught if not issubclass(warning.category, ConvergenceWarning)]
+    texts = dict.fromkeys(" ".join(str(warning.message).split()) for warning in others)
+    return Fit(scorer_for(adapter, X), seconds, adapter.converged(caught), list(texts))
 
 
-def _plainest(adapter: Adapter, X: Matrix) -> Scorer:
-    """A scorer of plain numbers if it agrees with the estimator, and otherwise the estimator.
+def _built_features(chosen: Component, seed: int) -> Features:
+    if chosen.target is None:
+        return call_checked("features", Features, **chosen.options)
+    own = {key: value for key, value in chosen.keys.items() if key not in _BEFORE_A_TRANSFORMER}
+    transformer = replace(chosen, keys=own).build()
+    if not hasattr(transformer, "transform"):
+        raise InputError(f"features must be a transformer, but {chosen.target} has no transform.")
+    Adapter(transformer).seed(seed)
+    by_name = selects_by_name(transformer)
+    return Features(**_kept_settings(chosen), transformer=transformer, by_name=by_name)
 
-    They must agree on rows from all over the table, and on rows far outside it.
-    """
-    own = Scorer(adapter.estimator, own_adapter=adapter)
-    plain = None if hasattr(X, "columns") or X.ndim > 2 else adapter.portable(X.shape[1])
-    if plain is None:
-        return own
-    sample = X[:: X.shape[0] // _MOST_CHECKED_ROWS + 1]
-    for rows in (
-        [sample] if adapter.family == "linear" else [sample, 30 * sample[:50], -30 * sample[:50]]
-    ):
-        try:
-            expected = own(rows)
-        except ValueError:  # It refuses rows that plain numbers would score.
-            return own
-        if not np.abs(plain.scores(rows) - expected).max() <= 1e-9 * np.abs(expected).max():
-            return own
-    return Scorer(adapter.estimator, plain, adapter)
+
+def _kept_settings(chosen: Component) -> Keys:
+    return {key: chosen.keys[key] for key in _BEFORE_A_TRANSFORMER if key in chosen.keys}
+
+
+def _without_l2(keys: Keys) -> Keys:
+    return {key: value for key, value in keys.items() if key != "l2"}

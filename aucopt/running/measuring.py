@@ -1,54 +1,93 @@
-"""What a run gathers, and the figures and cautions that its record keeps."""
+"""The stage that scores a split's rows, and notes their figures in the run's record."""
 
 import warnings
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from msgspec import structs
 
 from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.cautions import Caution
+from aucopt.core.errors import InputError
+from aucopt.core.files import csv_bytes
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import SUMMARISED, stored_metrics
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.delong import delong_interval
-from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
-from aucopt.models.model import Model
-from aucopt.pairs.pairs import FEWEST_UNITS
-from aucopt.records.record import ROC_GRID, Interval, Record
+from aucopt.records.record import ROC_GRID, Interval, Record, SplitFacts
 from aucopt.records.scores import scores_bytes
+from aucopt.running.cache import Cache
+from aucopt.running.cautions import fit_cautions, split_cautions
+from aucopt.running.fitting import Encoded, Fit, Trainer
+from aucopt.running.result import Result
 from aucopt.statistics.bands import stability_index
 from aucopt.statistics.intervals import Trial, tested
 
 
-@dataclass
-class Result:
-    """`parts` are the scored rows, and `point` is what tuning chose."""
+def new_result(
+    settings: Settings, table: Table, split: Split, planned: Record, cache: Cache
+) -> Result:
+    """Start a run's result, with what is known of its table and split before the fit."""
+    units = cache.keep("units", lambda: table.units_among(np.arange(len(table.rows))))
+    data = structs.replace(planned.data, units=units)
+    record = structs.replace(planned, status="ok", data=data, split=SplitFacts(**cache.split_facts))
+    record.add_cautions(table.cautions)
+    record.add_cautions(cache.keep("cautions", lambda: split_cautions(table, split)))
+    is_reviewed = settings.is_reviewed_on(table)
+    wants_stability = (is_reviewed or table.times is not None) and not table.target.has_many_scores
+    return Result(record, is_reviewed, wants_stability)
 
-    record: Record
-    is_reviewed: bool = False
-    wants_stability: bool = False
-    parts: dict[str, Scores] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)
-    model: Model | None = None
-    point: dict[str, Any] = field(default_factory=dict)
-    used_seed: bool = False
-    histogram: tuple[bytes, list[str]] | None = None
 
-    def measure(self, settings: Settings) -> None:
-        """Note the figures of its parts, and make the file of scores."""
-        _measure(self.record, self.parts, settings.judge)
-        stored, format = self.parts, settings.scores_format
-        if settings.scores_rows == "test" and "test" in stored:
-            stored = {"test": stored["test"]}
-        self.files[f"scores.{format}"] = scores_bytes(stored, format)
+def score_fit(result: Result, trainer: Trainer, fit: Fit, split: Split, encoded: Encoded) -> None:
+    """Score the training and test rows with a fit, and note in the record how the fit went."""
+    record, table, adapter = result.record, trainer.table, fit.scorer.adapter
+    sides = {"train": (split.train, encoded.train), "test": (split.test, encoded.test)}
+    for part, (rows, X) in sides.items():
+        if len(rows):
+            scores = fit.scorer(X)
+            _check_scores(scores, table.target.n_scores, record.objective)
+            result.parts[part] = scored(table, rows, scores)
+    if result.wants_stability and len(result.parts) == 2:
+        untested = np.empty(0)
+        if len(split.untested):
+            untested = fit.scorer(encoded.encoding.transform(table.features_of(split.untested)))
+        train, test = result.parts["train"].scores, result.parts["test"].scores
+        record.stability = stability(table, split, train, test, untested)
+    record.fit_seconds, record.converged = fit.seconds, fit.converged
+    record.family, record.usual_loss = adapter.family, adapter.uses_usual_loss
+    if table.target.kind.horizon:  # There the usual loss is log loss, and Cox's is another one.
+        record.usual_loss &= not adapter.refusal(table.classes_among(split.train)[0])
+    record.solver, record.is_random = adapter.solver_facts(), trainer.uses_seed
+    record.add_cautions(fit_cautions(trainer, fit, encoded.encoding))
+    _add_trace(result, fit.scorer.estimator, encoded, trainer.settings.trace_auc)
+
+
+def _check_scores(scores: Any, width: int, name: str) -> None:
+    if scores[0].size != width:
+        raise InputError(f"{name} gave {scores[0].size} scores for each row, not {width}.")
+    if not np.isfinite(scores).all():
+        raise InputError(f"{name} gave scores that are NaN or infinite.")
+
+
+def _add_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool) -> None:
+    """Add ``trace.csv``, with a line for each step, if the estimator's solver kept a trace."""
+    steps = getattr(estimator, "trace_", None)
+    if not steps:
+        return
+    trace = pd.DataFrame(steps)
+    if with_auc and hasattr(estimator, "staged_scores"):
+        for name, part in result.parts.items():
+            stages = estimator.staged_scores(getattr(encoded, name))
+            trace[f"{name}_auc"] = pd.Series([AUC(part.target, s, part.weights) for s in stages])
+    result.files["trace.csv"] = csv_bytes(trace)
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
+    """Join the scores of some rows to their target, weights, groups and segments."""
     groups = None if table.groups is None else table.groups[rows]
     codes = {kind: v.codes[rows].astype(np.int64) for kind, (_, v) in table.segments.items()}
     return Scores(
@@ -56,30 +95,38 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     )
 
 
-def _measure(record: Record, parts: dict[str, Scores], metric: Metric) -> None:
-    """Note the AUCs, and the other metrics of the test rows, or else of the training rows."""
-    last = "test" if "test" in parts else "train"
+def measure(result: Result, settings: Settings) -> None:
+    """Note the figures of a result's scored rows in its record, and add its file of scores."""
+    record, parts, metric = result.record, result.parts, settings.judge
     aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
     record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
-    record.test_interval = _interval(parts["test"]) if "test" in parts else None
+    record.test_interval = _auc_interval(parts["test"]) if "test" in parts else None
+    last = "test" if "test" in parts else "train"
     record.metrics = {"gini": 2 * aucs[last] - 1}
     record.measures = {}
-    for name, part in parts.items():
-        if metric != AUC and metric.key is not None:
+    if metric != AUC and metric.key is not None:
+        for name, part in parts.items():
             record.measures[name] = {metric.key: part.measured_by(metric)}
-    if not parts[last].target.has_roc_curve:
-        if parts[last].target.kind.has_curves:
-            record.metrics |= {name: parts[last].measured_by(m) for name, m in SUMMARISED.items()}
+    _note_curve_figures(record, last, parts[last])
+    stored = {last: parts[last]} if settings.scores_rows == "test" else parts
+    result.files[f"scores.{settings.scores_format}"] = scores_bytes(stored, settings.scores_format)
+
+
+def _note_curve_figures(record: Record, part: str, rows: Scores) -> None:
+    """Note the ROC curve of one part of the split, and the metrics that every run stores."""
+    if not rows.target.has_roc_curve:
+        if rows.target.kind.has_curves:
+            record.metrics |= {name: rows.measured_by(each) for name, each in SUMMARISED.items()}
         return
-    curve = roc_curve(parts[last].target.positive, parts[last].scores, parts[last].weights)
-    for other in stored_metrics(record.config["metric"]):
-        record.measures.setdefault(last, {})[str(other.key)] = other.of_curve(curve)
-    summarised = {name: other.of_curve(curve) for name, other in SUMMARISED.items()}
+    curve = roc_curve(rows.target.positive, rows.scores, rows.weights)
+    for metric in stored_metrics(record.config["metric"]):
+        record.measures.setdefault(part, {})[str(metric.key)] = metric.of_curve(curve)
+    summarised = {name: metric.of_curve(curve) for name, metric in SUMMARISED.items()}
     record.metrics = summarised | record.metrics | {"ks": curve.ks()}
     record.roc = np.interp(ROC_GRID, curve.fpr, curve.tpr).round(6).tolist()
 
 
-def _interval(test: Scores) -> Interval | None:
+def _auc_interval(test: Scores) -> Interval | None:
     method = AUC.variance_method(test.target, test.weights is not None, test.groups is not None)
     found: Any
     if method == "DeLong":
@@ -92,53 +139,11 @@ def _interval(test: Scores) -> Interval | None:
     return Interval(max(found.low, 0.0), min(found.high, 1.0), method)
 
 
-def split_cautions(table: Table, split: Split) -> list[Caution]:
-    cautions = []
-    if split.n_linked > len(table.rows) / 100:
-        text = (
-            f"{split.n_linked:,} rows are in neither part, since a copy of theirs, or a row of "
-            "their group, is in the other."
-        )
-        cautions.append(Caution(text, "rows"))
-    if table.order and table.target.has_many_scores:
-        for rows, fate in (
-            (split.train, "training rows, so no method learns it there"),
-            (split.test, "test rows, so it is left out of the mean there"),
-        ):
-            paired = {c.column for c in table.target.take(rows).contrasts(table.weights_of(rows))}
-            lacking = [name for k, name in enumerate(table.order) if k not in paired and len(rows)]
-            cautions += [Caution(f"{name!r} has no pair in a split's {fate}.") for name in lacking]
-    if split.trains_on_the_future(table):
-        text = (
-            "Some training rows are later than test rows, so a model may learn from the future. "
-            "split=time tests on the latest rows."
-        )
-        cautions.append(Caution(text, "future"))
-    if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
-        kind = "rows" if table.groups is None else "groups"
-        side = "One class" if table.target.has_classes else "One side of the pairs"
-        text = (
-            f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so a single run has "
-            "no interval."
-        )
-        cautions.append(Caution(text, "few_units"))
-    return cautions
-
-
 def stability(table: Table, split: Split, train: Floats, test: Floats, untested: Floats) -> float:
-    """Of the whole test side, so that gaps in an existing score shift no other method's."""
+    """Return the stability index between the scores of the training side and of the test side.
+
+    The `untested` rows count too, so that gaps in an existing score shift no other method's index.
+    """
     later = np.append(split.test, split.untested)
     weights = split.restored_weights(table), table.weights_of(later)
     return stability_index(train, np.append(test, untested), *weights)
-
-
-def reversed_score(name: str, scored: Scores) -> list[Caution]:
-    if scored.measured_by(AUC) >= 0.5:
-        return []
-    kind = scored.target.kind
-    figure = "an AUC" if kind.has_roc_curve else f"a {kind.title}"
-    text = (
-        f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
-        f"score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
-    )
-    return [Caution(text, "reversed")]

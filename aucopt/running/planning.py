@@ -1,133 +1,175 @@
-"""What is settled before any fit: the runs and their order, and what cannot be done."""
+"""The first stage: from jobs and their table to the runs that can be done, in their order.
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+A job is what a user asked for. It may leave the split or the methods to the table, and it may stand
+for several folds. A run is one method on one split.
+"""
+
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from aucopt.config import defaults
 from aucopt.config.building import built
 from aucopt.config.component import Component
-from aucopt.config.compose import choose, complete
-from aucopt.config.optional import check_each_is_known, with_known
+from aucopt.config.compose import choose
+from aucopt.config.default_methods import check_each_is_planned, default_jobs
+from aucopt.config.optional import check_each_is_known
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, MissingExtra, Refusal, check_keys, listing
+from aucopt.core.errors import InputError, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
 from aucopt.data.given_folds import column_folds, splitter_folds
-from aucopt.data.roles import ROLES
 from aucopt.data.splits import Split
 from aucopt.data.table import Table
-from aucopt.metrics.builtin import AUC, BuiltIn
 from aucopt.pairs.target import TWO_CLASSES, Kind
-from aucopt.records.identity import definition, slot
-from aucopt.records.record import now
-from aucopt.records.requests import Judging, Plan, save_judging, save_plan
-from aucopt.records.store import Store
+from aucopt.records.run import Run
+from aucopt.running import storing
 from aucopt.running.cache import cache_for
-from aucopt.running.job import code_version, stored_run
+from aucopt.running.checking import check_method, check_metrics
 from aucopt.running.request import Request
 
-# The options with which a table may ask something of a method. A file may be sparse.
-_DEMANDS = ("path", *(name for name, role in ROLES.items() if role.demands))
+
+class Failure(NamedTuple):
+    """A run that is known to fail before it is tried, with its failed record."""
+
+    settings: Settings
+    run: Run
 
 
 @dataclass
-class Schedule:
-    """`table` is the one that all runs share, if any; `notes` are lines for the user."""
+class TablePlan:
+    """The runs on one table. `fault` is set if the table could not be read."""
+
+    dataset_key: str
+    kind: Kind
+    runs: list[Settings] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    fault: Exception | None = None
+
+
+@dataclass
+class StudyPlan:
+    """The runs of a whole command, and the `notes` that the user should see before they start.
+
+    `kinds` has the kind of target for each dataset's key. `table` is set if there is only one.
+    """
 
     runs: list[Settings]
+    failures: list[Failure]
+    kinds: dict[str, Kind]
+    notes: list[str]
     table: Table | None = None
-    notes: list[str] = field(default_factory=list)
+
+    @property
+    def all_settings(self) -> list[Settings]:
+        """Return the settings of every run, including those that are known to fail."""
+        return self.runs + [failure.settings for failure in self.failures]
 
 
-def run_key(run: Settings) -> str:
-    return digest(run.config())
+def plan_runs(jobs: list[Settings], table: Table, request: Request) -> TablePlan:
+    """Choose the splits and methods of one table's jobs, and check that each can be done.
 
-
-def split_key(run: Settings) -> str:
-    return digest([run.dataset.key, run.split.key, run.seed])
-
-
-def schedule(jobs: list[Settings], request: Request, by_default: bool = False) -> Schedule:
-    """One run for each fold, with a table's runs together and a split's side by side.
-
-    A fault that every run would meet is raised here, once. So is a method that cannot do what its
-    table asks, unless the methods are there `by_default`: then it is left out.
+    A method that the user named and that cannot do its job raises. A default one is left out.
     """
-    wanted = (run for job in jobs for run in runs_for(job, request, by_default))
-    distinct = {run_key(run): run for run in wanted}.values()
-    for optional in {digest(job.optional): job.optional for job in jobs if job.optional}.values():
-        objectives = {run.objective.key: run.objective.keys for run in distinct}
-        check_each_is_known(optional, list(objectives.values()))
-    by_table = grouped(distinct, lambda run: run.dataset.key)
-    found = Schedule([], _shared_table(by_table[0], request) if len(by_table) == 1 else None)
-    for runs in by_table:
-        able = able_runs(runs, request, found.notes if by_default else None)
-        found.runs += [run for same in grouped(able, split_key) for run in same]
-    if not found.runs:
-        raise InputError(found.notes[0])
-    if len({job.seed for job in jobs if job.has_given_folds}) > 1 and not by_default:
-        found.notes.append("Folds that are given are used once, so only seed 0 is run.")
-    found.notes += _refitted_note(found.runs) if request.stores else []
-    return found
+    plan = TablePlan(jobs[0].dataset.key, table.target.kind)
+    check_metrics(jobs, table)
+    on_splits = _one_for_each_fold([_with_split_chosen(job, table) for job in jobs], table)
+    wanted = _distinct([run for job in on_splits for run in _one_for_each_method(job, table)])
+    for same in grouped(wanted, lambda run: (run.objective.key, run.features.key)):
+        try:
+            check_method(same[0], table, request)
+        except Refusal as refusal:
+            if not same[0].objective.is_default:
+                raise
+            plan.notes.append(f"Left out of {same[0].dataset.name}: {refusal}")
+        except Exception as error:  # A user's estimator may raise anything. Only its runs fail.
+            plan.failures += [_failure(run, error, request, table) for run in same]
+        else:
+            plan.runs += same
+    # The runs of one split stand side by side, since they share its encoded features.
+    plan.runs = [run for same in grouped(plan.runs, Settings.split_key) for run in same]
+    return plan
 
 
-def runs_for(job: Settings, request: Request, by_default: bool) -> list[Settings]:
-    """Its folds. The default comparison lists the methods for two classes; each kind has its own.
-
-    So such a job runs if its method is also its table's, and the baseline's job runs the others.
-    """
-    usual, job = defaults.compared(), _with_split_chosen(job, request)
-    name = job.objective.name
-    if not by_default or name not in usual or (kind := kind_of(job, request)) == TWO_CLASSES:
-        return _folds_of(job, request)
-    jobs = [job] if name in defaults.compared(kind) else []
-    if name == TWO_CLASSES.terms.baseline:
-        for other in (other for other in defaults.compared(kind) if other not in usual):
-            keys = with_known(choose("objective", other).keys, job.optional)
-            jobs.append(replace(job, objective=complete("objective", keys)))
-    return [run for own in jobs for run in _folds_of(own, request)]
+def plan_failures(jobs: list[Settings], fault: Exception, request: Request) -> TablePlan:
+    """Plan the jobs of a table that could not be read, as runs that fail with that fault."""
+    runs = []
+    for job in jobs:
+        for fold in _with_split_chosen(job, None).each_fold():
+            runs += default_jobs(fold, TWO_CLASSES) if fold.wants_default_methods else [fold]
+    failures = [_failure(run, fault, request) for run in _distinct(runs)]
+    return TablePlan(jobs[0].dataset.key, TWO_CLASSES, failures=failures, fault=fault)
 
 
-def _with_split_chosen(job: Settings, request: Request) -> Settings:
-    """`auto` becomes the split that it stands for, which is the one that runs store."""
+def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> StudyPlan:
+    """Join the plans of all tables. A fault that every run would meet is raised here, once."""
+    plan = StudyPlan(
+        runs=[run for table in tables for run in table.runs],
+        failures=[failure for table in tables for failure in table.failures],
+        kinds={table.dataset_key: table.kind for table in tables},
+        notes=[note for table in tables for note in table.notes],
+    )
+    if not plan.all_settings:
+        raise InputError(plan.notes[0])
+    if len(tables) == 1:
+        if tables[0].fault:
+            raise tables[0].fault
+        plan.table = cache_for(request.token).table(jobs[0])
+        _check_shared_split(plan.all_settings, plan.table)
+    _check_settings_are_used(jobs, plan.all_settings)
+    if len({job.seed for job in jobs if job.has_given_folds}) > 1:
+        plan.notes.append("Folds that are given are used once, so only seed 0 is run.")
+    if request.stores:
+        plan.notes += _note_on_refitting(plan.runs)
+    return plan
+
+
+def _distinct(runs: list[Settings]) -> list[Settings]:
+    """Drop repeats, which arise where a swept setting does not apply to a method."""
+    return list({run.run_key(): run for run in runs}.values())
+
+
+def _failure(
+    settings: Settings, error: Exception, request: Request, table: Table | None = None
+) -> Failure:
+    record = storing.new_record(settings, request)
+    if table is not None:
+        record = storing.record_on_table(record, settings, table, request)
+    return Failure(settings, storing.failed_run(record, error))
+
+
+def _with_split_chosen(job: Settings, table: Table | None) -> Settings:
+    """Replace the split `auto` by the split that it stands for, which is what runs store."""
     if job.split.name != "auto":
         return job
     options = {key: value for key, value in job.split.options.items() if value is not None}
-    is_by_time = "at" in options
-    if not job.fits_nothing and (job.dataset.keys.get("time") or _needs_loading(job.dataset)):
-        with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
-            is_by_time |= cache_for(request.token).spans_time(job)
-    return replace(job, split=choose("split", "time" if is_by_time else "holdout", **options))
+    learns_over_time = table is not None and _spans_time(table) and not job.fits_nothing
+    name = "time" if learns_over_time or "at" in options else "holdout"
+    return replace(job, split=choose("split", name, **options))
 
 
-def kind_of(job: Settings, request: Request) -> Kind:
-    if _needs_loading(job.dataset):
-        with suppress(Exception):  # A fault in the table is met again, and told, where it is run.
-            return cache_for(request.token).kind(job)
-    return TWO_CLASSES
+def _spans_time(table: Table) -> bool:
+    """Tell whether a table has earlier and later rows, and no test set of its own."""
+    return table.is_test is None and table.times is not None and bool(np.ptp(table.times) > 0)
 
 
-def _needs_loading(dataset: Component) -> bool:
-    """Whether it may be other than a plain table of two classes. A sweep loads no other early."""
-    is_own = dataset.instance is not None or not str(dataset.target).startswith("aucopt.")
-    return is_own or any(dataset.keys.get(option) for option in _DEMANDS)
-
-
-def _folds_of(job: Settings, request: Request) -> list[Settings]:
-    """Folds that the user gives are made once, so that a splitter with no seed serves all alike."""
-    if not job.has_given_folds:
-        return job.each_fold()
-    cache = cache_for(request.token)
-    key = (job.dataset.key, job.split.key)
-    if key not in cache.given_folds:
-        cache.given_folds[key] = _given_folds(job.split, cache.table(job))
-    return [replace(job, split=fold, seed=0) for fold in cache.given_folds[key]]
+def _one_for_each_fold(jobs: list[Settings], table: Table) -> list[Settings]:
+    # Given folds are made once, so that a splitter with no seed serves all methods alike.
+    given_folds: dict[str, list[Component]] = {}
+    on_folds = []
+    for job in jobs:
+        if not job.has_given_folds:
+            on_folds += job.each_fold()
+            continue
+        if job.split.key not in given_folds:
+            given_folds[job.split.key] = _given_folds(job.split, table)
+        on_folds += [replace(job, split=fold, seed=0) for fold in given_folds[job.split.key]]
+    return on_folds
 
 
 def _given_folds(split: Component, table: Table) -> list[Component]:
+    """Return a split for each fold of the user's column or scikit-learn splitter."""
     check_keys("split.", split.options, ["splitter", "column"])
     if "column" in split.keys:
         folds = column_folds(table)
@@ -141,108 +183,45 @@ def _given_folds(split: Component, table: Table) -> list[Component]:
     return components
 
 
-def _shared_table(runs: list[Settings], request: Request) -> Table:
-    table = cache_for(request.token).table(runs[0])
+def _one_for_each_method(job: Settings, table: Table) -> list[Settings]:
+    """Return a run for each method of the job, and one for each existing score of the table."""
+    existing = [job.for_existing_score(column) for column in table.scores]
+    if job.wants_default_methods:
+        return default_jobs(job, table.target.kind) + existing
+    if job.fits_nothing and existing:
+        return existing
+    return [job, *existing]
+
+
+def _check_shared_split(runs: list[Settings], table: Table) -> None:
+    """Raise if all runs use one kind of split, and no seed could split the table in that way."""
     if runs[0].split.instance or len({run.split.with_keys(fold=0).key for run in runs}) == 1:
         splitter = runs[0].split.build()
         if hasattr(splitter, "check"):
             splitter.check(table)
-    return table
 
 
-def able_runs(
-    runs: list[Settings], request: Request, notes: list[str] | None = None
-) -> list[Settings]:
-    """Of one table's runs, those whose method can do what it asks. Without `notes`, all must."""
-    dataset, able = runs[0].dataset, []
-    for same in grouped(runs, lambda run: run.metric.key):
-        for metric in (same[0].judge, *same[0].further_metrics):
-            metric.check(kind_of(same[0], request))
-            if isinstance(metric, BuiltIn) and _needs_loading(dataset):
-                _check_it_measures(metric, same[0], request)
-    for same in grouped(runs, lambda run: (run.objective.key, run.features.key)):
-        refusal = _refusal(same[0], request)
-        if refusal is None:
-            able += same
-        elif notes is None:
-            raise refusal
-        else:
-            notes.append(f"Left out of {dataset.name}: {refusal}")
-    return able
+def _check_settings_are_used(jobs: list[Settings], runs: list[Settings]) -> None:
+    """Raise if a setting was meant for some of the objectives, and none of them takes it."""
+    objectives = {run.objective.key: run.objective for run in runs if not run.is_existing_score}
+    for optional in {digest(job.optional): job.optional for job in jobs if job.optional}.values():
+        check_each_is_known(optional, [objective.keys for objective in objectives.values()])
+    for job in jobs:
+        if job.wants_default_methods:
+            check_each_is_planned(job.objective, [o.name for o in objectives.values()])
 
 
-def _check_it_measures(metric: BuiltIn, run: Settings, request: Request) -> None:
-    """Such as a horizon that lies beyond the follow-up, or a negative gain."""
-    if metric != AUC:
-        table = cache_for(request.token).table(run)
-        if table.target.n_scores == 1:
-            metric(table.target, np.zeros(len(table.rows)), table.weights)
-
-
-def _refusal(run: Settings, request: Request) -> Refusal | None:
-    cache = cache_for(request.token)
-    # The methods of the default comparison are known to fit any plain table.
-    is_usual = run.objective.name in defaults.compared() and not run.objective.is_labelled
-    if run.fits_nothing or (is_usual and not _needs_loading(run.dataset)):
-        return None
-    with suppress(Exception):  # Any other fault fails that run alone, and is recorded.
-        table = cache.table(run)
-        if (table.has_demands or not is_usual) and not stored_run(run, table, request):
-            from aucopt.running.trainer import Trainer
-
-            try:
-                Trainer(run, table, cache).check()
-            except Refusal as refusal:
-                return refusal
-            except MissingExtra as error:
-                if table.target.kind != TWO_CLASSES:  # Their default comparisons use LightGBM.
-                    return Refusal(f"For {run.objective.name}, {error}")
-    return None
-
-
-def _refitted_note(runs: list[Settings]) -> list[str]:
+def _note_on_refitting(runs: list[Settings]) -> list[str]:
     names = {
         part.name: None
         for run in runs
         for part in run.code
         if part.libraries is None and run.version is None and not run.overwrite
     }
-    note = (
+    if not names:
+        return []
+    return [
         f"Runs with {listing(names)} are fitted again each time, since they rest on code or state "
         "of your own. To reuse them, vouch for it with a version: version='1' in Python, or "
         "+objective.version=1."
-    )
-    return [note] if names else []
-
-
-@contextmanager
-def noted(runs: list[Settings], request: Request) -> Iterator[None]:
-    """Note in each study what is asked for, until it has all been tried."""
-    plans = []
-    for same in grouped(runs, lambda run: run.study_folder) if request.stores else []:
-        folder = same[0].study_folder
-        save_judging(folder, _with_labels_defined(Store(folder), same, request))
-        slots = [slot(run.config()) for run in same if not run.fits_nothing]
-        plans.append(save_plan(folder, Plan(request.command, slots, now())))
-    yield
-    for path in plans:
-        path.unlink(missing_ok=True)
-
-
-def _with_labels_defined(store: Store, runs: list[Settings], request: Request) -> Judging:
-    """Make each label mean what it means in these runs, the baseline's too."""
-    judging = runs[-1].judging
-    for same in grouped(runs, lambda run: run.objective.name):
-        name = same[0].objective.name
-        definitions = {
-            definition(run.config(), code_version(run, request, [run.objective])) for run in same
-        }
-        if any(run.objective.is_labelled for run in same):
-            store.redefine(name, definitions)
-        is_usual = (
-            judging.baseline == TWO_CLASSES.terms.baseline
-            and name == kind_of(same[0], request).terms.baseline
-        )
-        if (name == judging.baseline or is_usual) and len(definitions) == 1 and same[0].folder:
-            judging = replace(judging, baseline_definition=definitions.pop())
-    return judging
+    ]

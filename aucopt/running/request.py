@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from aucopt.config.settings import Settings
 from aucopt.metrics.scored import Scores
 from aucopt.records.record import Record
 from aucopt.records.run import Run
@@ -11,9 +12,10 @@ from aucopt.records.run import Run
 
 @dataclass(frozen=True)
 class Request:
-    """`token` is unique to it, so nothing is shared with an earlier one.
+    """One command or Python call that asks for runs, and what it wants done with them.
 
-    `draw` makes a run's histogram, and returns its bytes and any warnings.
+    `draw` makes a run's histogram, and returns its bytes and any warnings. `token` is unique to the
+    request, so that it shares no cache with an earlier one.
     """
 
     command: str
@@ -25,5 +27,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Outcome:
+    """A run that has ended, the settings that asked for it, and whether it was stored already."""
+
+    settings: Settings
     run: Run
     reused: bool = False

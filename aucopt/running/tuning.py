@@ -14,11 +14,36 @@ from aucopt.data.splits import Split
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_label
 from aucopt.records.record import Search
-from aucopt.running.trainer import Trainer
+from aucopt.running.fitting import Trainer
+
+
+def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
+    """Return the best point of a method's grid, and the record of the search.
+
+    A method that is not tuned keeps its settings, and has no such record.
+    """
+    points = trainer.points
+    if not points:
+        return {}, None
+    start, settings = time.perf_counter(), trainer.settings
+    folds = trainer.inner_folds(train, settings.seed)
+    if not folds[0].is_forward(trainer.table):  # Other folds are drawn at random.
+        trainer.uses_seed = True
+    candidates = _validate(trainer, folds, points)
+    best = points[int(np.argmax([candidate["validation_metric"] for candidate in candidates]))]
+    return best, Search(
+        chosen=described(best),
+        candidates=candidates,
+        at_edge=at_edge(best, points),
+        grid_size=len(ParameterGrid(settings.objective.keys["grid"])),
+        metric=metric_label(settings.metric.stored),
+        folds=len(folds),
+        seconds=time.perf_counter() - start,
+    )
 
 
 def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[dict[str, Any]]:
-    """Each point's mean figures over the folds. Each fold is encoded once, for all points."""
+    """Return each point's mean figures over the folds. A fold is encoded once for all points."""
     table, metrics = trainer.table, (AUC, trainer.settings.judge)
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)
@@ -30,33 +55,13 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[
             scores = fit.scorer(encoded.test)
             figures[k, :, index] = [metric(target, scores, weights) for metric in metrics]
             converged[k] &= fit.converged is not False
+    means = figures.mean(axis=2).tolist()
     return [
         {
             "settings": described(point),
             "validation_auc": auc,
             "validation_metric": value,
-            "converged": done,
+            "converged": has_converged,
         }
-        for point, (auc, value), done in zip(
-            points, figures.mean(axis=2).tolist(), converged, strict=True
-        )
+        for point, (auc, value), has_converged in zip(points, means, converged, strict=True)
     ]
-
-
-def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search]:
-    """The chosen point, and the record of the search."""
-    start, settings = time.perf_counter(), trainer.settings
-    grid = settings.objective.keys["grid"]
-    points, folds = trainer.points, trainer.inner_folds(train, settings.seed)
-    trainer.uses_seed |= not folds[0].is_forward(trainer.table)
-    results = _validate(trainer, folds, points)
-    best = int(np.argmax([result["validation_metric"] for result in results]))
-    return points[best], Search(
-        chosen=described(points[best]),
-        candidates=results,
-        at_edge=at_edge(points[best], points),
-        grid_size=len(ParameterGrid(grid)),
-        metric=metric_label(settings.metric.stored),
-        folds=len(folds),
-        seconds=time.perf_counter() - start,
-    )

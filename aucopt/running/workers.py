@@ -10,6 +10,8 @@ import os
 import pickle
 import sys
 import sysconfig
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import chdir, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,19 +19,47 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+from joblib import Parallel, delayed, effective_n_jobs
 
 from aucopt.config.parts import paths_to_code
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError
+from aucopt.core.errors import CautionWarning, InputError, one_line
+from aucopt.core.grouping import grouped
 from aucopt.core.importing import LOCATED, locate
-from aucopt.running.job import runs_of
+from aucopt.records.run import Run
 from aucopt.running.request import Outcome, Request
 
+RunOne = Callable[[Settings, Request], Outcome]
+_NOT_PARALLEL = "n_jobs is not used, because your code cannot be sent to other processes"
 _NOT_THE_USERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + os.sep)
 
 
+def run_in_workers(
+    run_one: RunOne, runs: list[Settings], request: Request, n_jobs: int | None
+) -> Iterator[Outcome]:
+    """Call `run_one` for each run in `n_jobs` processes, and yield the outcomes as they arrive."""
+    try:
+        orders = _WorkOrders(runs)
+    except (pickle.PicklingError, TypeError) as error:
+        warnings.warn(f"{_NOT_PARALLEL} ({one_line(error)}).", CautionWarning, stacklevel=4)
+        yield from (run_one(run, request) for run in runs)
+        return
+    # The runs of one split share its features, so they go to one worker if all workers stay busy.
+    batches = grouped(runs, Settings.split_key)
+    if len(batches) < 2 * effective_n_jobs(n_jobs):
+        batches = [[run] for run in runs]
+    pool = Parallel(n_jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
+    calls = (
+        delayed(_work)(run_one, index, orders.write(index, batch), request, Path.cwd(), sys.path)
+        for index, batch in enumerate(batches)
+    )
+    for index, answer in pool(calls):
+        for settings, ended in zip(batches[index], orders.read_answer(index, answer), strict=True):
+            yield Outcome(settings, *ended)
+
+
 def _users_modules() -> dict[str, ModuleType]:
-    """Those of pure Python packages that are neither installed nor ours."""
+    """Return the imported modules of pure Python packages that are neither installed nor ours."""
     found, compiled = {}, set()
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")
@@ -43,7 +73,7 @@ def _users_modules() -> dict[str, ModuleType]:
 
 
 class _Sending(cloudpickle.Pickler):
-    """Lists in `code` the classes and functions that it sends by value."""
+    """A pickler that lists, in `code`, the classes and functions that it sends by value."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
@@ -56,8 +86,8 @@ class _Sending(cloudpickle.Pickler):
         return reduced
 
 
-class WorkOrders:
-    """The caller's side. Making one raises if the user's code cannot be pickled."""
+class _WorkOrders:
+    """Pickles runs for workers, and reads their answers. It raises if code cannot be pickled."""
 
     def __init__(self, runs: list[Settings]) -> None:
         parts = {part.key: part for run in runs for part in (*run.code, run.dataset, run.metric)}
@@ -86,7 +116,7 @@ class WorkOrders:
         self._code[index] = sending.code
         return file.getvalue()
 
-    def read_answer(self, index: int, answer: bytes) -> list[list[Outcome]]:
+    def read_answer(self, index: int, answer: bytes) -> list[tuple[Run, bool]]:
         code = self._code.pop(index)
 
         class Receiving(pickle.Unpickler):
@@ -98,15 +128,19 @@ class WorkOrders:
 
 @lru_cache(maxsize=1)
 def _forget_earlier_calls(token: str) -> None:
+    """Drop the user's modules from this worker, once for each request, since they may be edited."""
     LOCATED.clear()
     for name in _users_modules():
         del sys.modules[name]
 
 
-def work(
-    index: int, order: bytes, request: Request, folder: Path, path: list[str]
+def _work(
+    run_one: RunOne, index: int, order: bytes, request: Request, folder: Path, path: list[str]
 ) -> tuple[int, bytes]:
-    """The worker's side. It outlives the call that started it, in another `folder` perhaps."""
+    """Carry out a batch of runs in a worker, and return the batch's index and the pickled answer.
+
+    A worker outlives the call that started it, so it is told the caller's `folder` and `path`.
+    """
     _forget_earlier_calls(request.token)
     sys.path[:] = path
     with chdir(folder):
@@ -114,7 +148,7 @@ def work(
         runs, located = reading.load()
         code = reading.load()
         LOCATED.update(located)
-        outcomes = [list(runs_of(run, request)) for run in runs]
+        outcomes = [run_one(run, request) for run in runs]
     numbers = {id(item): number for number, item in enumerate(code)}
 
     class Answering(cloudpickle.Pickler):
@@ -122,5 +156,5 @@ def work(
             return numbers.get(id(item))
 
     answer = io.BytesIO()
-    Answering(answer).dump(outcomes)
+    Answering(answer).dump([(outcome.run, outcome.reused) for outcome in outcomes])
     return index, answer.getvalue()

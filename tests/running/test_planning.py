@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import aucopt
-from aucopt.running.trainer import Trainer
+from aucopt.running.fitting import Trainer
 
 LOANS = {"target": "status", "positive": "default", "progress": False, "seeds": [0]}
 

@@ -23,8 +23,8 @@ from aucopt.config.compose import choose, compose
 from aucopt.config.reuse import libraries_behind
 from aucopt.config.settings import Budget, Settings
 from aucopt.metrics.measures.average_precision import AveragePrecision
-from aucopt.running.job import runs_of
 from aucopt.running.request import Request
+from aucopt.running.study import run_one
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(rng.normal(size=(120, 3)), columns=list("abc"))
@@ -192,6 +192,7 @@ def test_the_command_takes_a_version(cli, tmp_path, monkeypatch):
 CHANGES = {
     "also": ["average_precision"],
     "optional": {"l2": 1},
+    "job_name": "seed=0",
     "objective": choose("objective", {"name": "logistic", "C": 0.01}),
     "dataset": choose("dataset", {"name": "haberman", "max_rows": 200}),
     "split": choose("split", {"test_size": 0.4}),
@@ -210,7 +211,7 @@ def test_a_setting_that_changes_a_stored_figure_changes_the_identity(name, score
 
     def stored(settings):
         request = Request("", lambda *_: (b"", []), stores=False)
-        run = next(runs_of(settings, request)).run
+        run = run_one(settings, request).run
         figures = [run.measure(AveragePrecision(), "train")]
         model = run.model()
         return run.record.id, repr([figures, run.record.review, model.calibration, model.coef])

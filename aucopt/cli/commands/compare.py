@@ -11,6 +11,7 @@ from typing import Any
 from aucopt.cli.commands.flags import (
     ALSO_HELP,
     add_role_flags,
+    flag_of,
     given_roles,
     with_negative_values_joined,
 )
@@ -37,8 +38,8 @@ def _parser(name: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _request(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    """The table and the keyword arguments that `aucopt.compare` would get for the flags."""
+def _call_arguments(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
+    """Return the table and the keyword arguments that `aucopt.compare` would get for the flags."""
     from aucopt.config.compose import file_name
 
     name = data = arguments.data
@@ -46,15 +47,15 @@ def _request(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
         name, data = file_name(data), Path(data)
     elif arguments.test is not None:
         raise InputError("--test goes with a file of your own, not with a bundled table.")
-    given = given_roles(arguments) | (
-        {} if arguments.test is None else {"test_path": arguments.test}
-    )
+    given = given_roles(arguments)
+    if arguments.test is not None:
+        given["test_path"] = arguments.test
     given["also"] = arguments.also
     return data, given | {"study": name, "histogram": False, "scores_format": "csv"}
 
 
 def _with_order_spelt_out(words: list[str]) -> list[str]:
-    """A setting or a file after a bare --ordered is not its list of grades."""
+    """Write a bare --ordered as --ordered=true, so that the next word is not read as its grades."""
 
     def is_bare(word: str, following: str) -> bool:
         is_setting = re.match(r"[+~]*[a-z_][\w.]*=", following)
@@ -65,14 +66,15 @@ def _with_order_spelt_out(words: list[str]) -> list[str]:
 
 
 def main(name: str, words: list[str]) -> int:
+    """Run ``aucopt compare`` with the words that follow it, and return the exit status."""
     spelt_out = _with_order_spelt_out(with_negative_values_joined(words))
     arguments = _parser(name).parse_intermixed_args(spelt_out)
     from aucopt.cli.typed_settings import run_comparison
 
     try:
         return run_comparison(
-            f"{name} {shlex.join(words)}", *_request(arguments), arguments.overrides
+            f"{name} {shlex.join(words)}", *_call_arguments(arguments), arguments.overrides
         )
     except InputError as error:
-        flags = "|".join(name for name in _FLAGS if "_" not in name)
-        raise InputError(re.sub(rf"dataset\.({flags})\b(?!=)", r"--\1", str(error))) from None
+        flags = {f"dataset.{role}": flag_of(role) for role in _FLAGS}
+        raise InputError(error.message.worded(flags)) from None

@@ -11,38 +11,49 @@ from aucopt.data.roles import ROLES
 ALSO_HELP = "further metrics to set side by side, as in average_precision,precision_at_k:k=100"
 
 
+def flag_of(role: str) -> str:
+    """Return the flag of a column role, such as ``--time-format``."""
+    return f"--{role.replace('_', '-')}"
+
+
 def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Give a parser a flag for each of the named column roles."""
     add = parser.add_argument_group("the roles of columns").add_argument
     for name in names:
         role = ROLES[name]
-        options: dict[str, Any] = {
-            "metavar": {"column": "COLUMN", "columns": "A,B"}.get(role.takes, "VALUE")
-        }
+        meaning = role.meaning.replace("%", "%%")
         if name == "ordered":
-            options = {"metavar": "LOW,...,HIGH", "nargs": "?", "const": "true"}
+            add(flag_of(name), help=meaning, metavar="LOW,...,HIGH", nargs="?", const="true")
         else:
-            options["action"] = "append"
-        add(f"--{name.replace('_', '-')}", help=role.meaning.replace("%", "%%"), **options)
+            placeholder = {"column": "COLUMN", "columns": "A,B"}.get(role.takes, "VALUE")
+            add(flag_of(name), help=meaning, metavar=placeholder, action="append")
 
 
 def given_roles(arguments: argparse.Namespace) -> dict[str, Any]:
-    """A flag that is repeated gives a list, which a role of one column then refuses."""
-    given = {}
+    """Return the value of each role whose flag was given.
+
+    A flag that is repeated gives a list, which a role of one column then refuses.
+    """
+    given: dict[str, Any] = {}
     for name, role in ROLES.items():
-        if (values := getattr(arguments, name, None)) is None:
+        values = getattr(arguments, name, None)
+        if values is None:
             continue
-        if name == "ordered" or role.takes == "columns":
-            values = [
-                part.strip()
-                for value in ([values] if name == "ordered" else values)
-                for part in value.split(",")
-            ]
-        given[name] = values[0] if len(values) == 1 and role.takes != "columns" else values
+        if name == "ordered":
+            values = _split_at_commas([values])
+        if role.takes == "columns":
+            given[name] = _split_at_commas(values)
+        else:
+            given[name] = values[0] if len(values) == 1 else values
     return given
 
 
+def _split_at_commas(texts: list[str]) -> list[str]:
+    return [part.strip() for text in texts for part in text.split(",")]
+
+
 def with_negative_values_joined(words: list[str]) -> list[str]:
-    """argparse would take -1,0,1 for a flag."""
+    """Join a value such as -1,0,1 to its flag with "=", since argparse would take it for a flag."""
     joined: list[str] = []
     for word in words:
         if re.match(r"-[\d.]", word) and joined and re.fullmatch(r"--[\w-]+", joined[-1]):
@@ -52,11 +63,12 @@ def with_negative_values_joined(words: list[str]) -> list[str]:
     return joined
 
 
-def _flag(text: str) -> bool | str:
+def _true_or_false(text: str) -> bool | str:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    """Give a parser the flags that say how a file is to be read."""
     add = parser.add_argument_group("reading the file").add_argument
     add(
         "--format",
@@ -65,7 +77,12 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--sep", help="the field separator (default: found in the file)")
     add("--encoding", help="the text encoding (default: UTF-8)")
     add("--sheet", help="the Excel sheet (default: the first)")
-    add("--header", type=_flag, metavar="true|false", help="whether a line names the columns")
+    add(
+        "--header",
+        type=_true_or_false,
+        metavar="true|false",
+        help="whether a line names the columns",
+    )
     add(
         "--skiprows",
         type=json.loads,
@@ -74,7 +91,12 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         help="lines to leave out: a count from the top, or their numbers",
     )
     add("--skipfooter", type=int, default=0, help="lines to leave out at the end")
-    add("--quoting", type=_flag, metavar="true|false", help="false reads quotes as ordinary text")
+    add(
+        "--quoting",
+        type=_true_or_false,
+        metavar="true|false",
+        help="false reads quotes as ordinary text",
+    )
     add("--decimal", help="the decimal mark (default: as in training)")
     add("--thousands", help="the thousands separator (default: as in training)")
     add(
@@ -87,6 +109,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the values of the flags that `add_reading_flags` added."""
     from aucopt.models.scoring import READING_OPTIONS
 
     return {key: getattr(arguments, key) for key in READING_OPTIONS}

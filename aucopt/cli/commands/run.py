@@ -1,7 +1,5 @@
 """``aucopt run``: one fit, or a sweep and its report."""
 
-import shlex
-
 _HELP = """usage: aucopt run [-m] [key=value ...]
 
 Fit one method, or with -m a sweep and its report. Settings are Hydra overrides.
@@ -14,9 +12,10 @@ python -m aucopt.run --help lists every group and setting."""
 
 
 def main(name: str, words: list[str]) -> int:
-    if name == "aucopt run" and words in (["--help"], ["-h"]):
+    """Run ``aucopt run`` with the words that follow it, and return the exit status."""
+    if words in (["--help"], ["-h"]):
         print(_HELP)
         return 0
     from aucopt.cli.hydra.command import launch
 
-    return launch(f"{name} {shlex.join(words)}".strip(), words)
+    return launch(name, words)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 import uuid
 from collections.abc import Iterator
@@ -14,12 +15,7 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aucopt.cli.hydra.overrides import (
-    explained,
-    with_names_kept,
-    with_role_allowed,
-    with_setting_optional,
-)
+from aucopt.cli.hydra.overrides import explained, for_hydra
 from aucopt.config.defaults import CONF
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
@@ -28,14 +24,21 @@ if TYPE_CHECKING:
     from aucopt.cli.hydra.sweeps import HydraSweep
 
 
-class _Leave(BaseException):
-    """Leaves Hydra, which would turn a callback's error into a warning and go on."""
+class _LeaveHydra(BaseException):
+    """Ends Hydra's own flow, with the `error` that caused this if there is one.
+
+    Hydra would turn a callback's ordinary exception into a warning, and go on.
+    """
+
+    def __init__(self, error: Exception | None = None) -> None:
+        self.error = error
 
 
 class SweepStarter(Callback):
+    """The Hydra callback that plans a sweep as it starts, and runs it unless a launcher is to."""
+
     # Hydra gives a callback no way to take anything from, or hand it to, the caller.
-    typed: ClassVar[tuple[str, str]] = ("", "")
-    by_default: ClassVar[bool] = False
+    command_and_token: ClassVar[tuple[str, str]] = ("", "")
     sweep: ClassVar["HydraSweep | None"] = None
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
@@ -43,22 +46,21 @@ class SweepStarter(Callback):
         from aucopt.cli.sweep import new_request
 
         try:
-            sweep = HydraSweep(config, new_request(*self.typed), self.by_default)
-            SweepStarter.sweep = sweep
-            if not sweep.is_ours:
+            sweep = SweepStarter.sweep = HydraSweep(config, new_request(*self.command_and_token))
+            if not sweep.runs_here:
                 return
             sweep.run(config.get("n_jobs"))
         except Exception as error:
-            raise _Leave(error) from None
-        raise _Leave
+            raise _LeaveHydra(error) from None
+        raise _LeaveHydra
 
 
-def launch(command: str, words: list[str]) -> int:
-    """Run the command line, and return its status. Faults before the first job raise."""
-    typed = command, uuid.uuid4().hex
-    by_default = "experiment=compare" in words and not any(
-        w.startswith("objective=") for w in words
-    )
+def launch(name: str, words: list[str]) -> int:
+    """Run the command line of ``aucopt run``, and return its exit status.
+
+    `name` is the command as it was called. A fault before the first job raises.
+    """
+    command_and_token = f"{name} {shlex.join(words)}".strip(), uuid.uuid4().hex
 
     def task(config: DictConfig) -> None:
         # Imported late, so that --help loads no numerical library.
@@ -67,51 +69,49 @@ def launch(command: str, words: list[str]) -> int:
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             from aucopt.cli.hydra.launchers import launched_job
 
-            return launched_job(config, new_request(*typed), by_default)
+            return launched_job(config, new_request(*command_and_token))
         from aucopt.cli.hydra.single import single_job
 
         try:
-            single_job(config, new_request(*typed))
+            single_job(config, new_request(*command_and_token))
         except Exception as error:  # Hydra would print a line of its own before ours.
-            raise _Leave(error) from None
+            raise _LeaveHydra(error) from None
 
-    SweepStarter.typed, SweepStarter.by_default, SweepStarter.sweep = typed, by_default, None
-    fault, stopped = None, True
+    SweepStarter.command_and_token, SweepStarter.sweep = command_and_token, None
+    fault, stopped_early = None, True
     try:
-        fault = _through_hydra(task, words)
-        stopped = fault is not None
+        fault = _run_hydra(task, words)
+        stopped_early = fault is not None
     finally:
         if sweep := SweepStarter.sweep:
-            sweep.close(stopped)
-    if fault and not (sweep and sweep.notes):
+            sweep.close(stopped_early)
+    if fault is not None and not (sweep and sweep.tallies):
         raise InputError(fault)
     return sweep.report(fault) if sweep else 0
 
 
-def _through_hydra(task: Any, typed: list[str]) -> str | None:
-    """The fault that ended it, if any."""
+def _run_hydra(task: Any, typed: list[str]) -> str | None:
+    """Let Hydra run the task with the typed words, and return the fault that ended it, if any."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
-    # Hydra's parser refuses -m between two settings.
-    ordered = sorted(typed, key=lambda word: word not in ("-m", "--multirun"))
-    words = [with_role_allowed(with_names_kept(word)) for word in ordered]
-    is_sweep = any(word in ("-m", "--multirun") or word.startswith("experiment=") for word in words)
-    sys.argv[1:] = (
-        map(with_setting_optional, words) if is_sweep else words
-    )  # Hydra reads them there.
+    sys.argv[1:] = for_hydra(typed)  # Hydra reads them there.
+    error: Exception | None = None
     try:
         with _lazy_help_allowed():
             hydra.main(str(CONF), "config", version_base="1.3")(task)()
-    except (Exception, _Leave) as stop:
-        for error in stop.args if isinstance(stop, _Leave) else [stop]:
-            if wants_tracebacks():
-                raise error from None
-            return explained(error)
-    return None
+    except _LeaveHydra as stop:
+        error = stop.error
+    except Exception as raised:
+        error = raised
+    if error is None:
+        return None
+    if wants_tracebacks():
+        raise error
+    return explained(error)
 
 
 @contextmanager
 def _lazy_help_allowed() -> Iterator[None]:
-    """Python 3.14's argparse rejects the lazy help text in Hydra's parser."""
+    """Turn off the check by which Python 3.14's argparse rejects Hydra's lazy help text."""
     check = getattr(argparse.ArgumentParser, "_check_help", None)
     if check:
         setattr(argparse.ArgumentParser, "_check_help", lambda *_: None)  # noqa: B010

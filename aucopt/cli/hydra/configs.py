@@ -1,7 +1,6 @@
 """From Hydra's configs to checked settings, for one job or for all of a sweep's."""
 
 import copy
-import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -16,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from aucopt.cli.hydra.overrides import OPTIONAL, as_typed
-from aucopt.cli.sweep import Job
+from aucopt.cli.sweep import BadJob
 from aucopt.config.compose import check_n_jobs, complete, compose, file_name
 from aucopt.config.optional import with_known
 from aucopt.config.settings import GROUPS, Settings
@@ -24,19 +23,19 @@ from aucopt.core.errors import InputError
 
 
 def escaped(value: Any) -> Any:
-    """Text that OmegaConf will not interpolate; text that is escaped already stays so."""
+    """Escape each ``${`` in text, once, so that OmegaConf does not interpolate it."""
     if isinstance(value, list):
         return [escaped(item) for item in value]
     return re.sub(r"\\?\$\{", r"\\${", value) if isinstance(value, str) else value
 
 
 def typed_overrides(hydra: Any, kind: str = "task") -> list[str]:
-    """The overrides as typed; reading them from the node one by one would interpolate them."""
+    """Return the overrides as typed. Reading them from the node one by one would interpolate."""
     return cast(list[str], OmegaConf.to_container(hydra.overrides[kind], resolve=False))
 
 
 def _resolved(raw: Any, overrides: Iterable[str]) -> Any:
-    """Names and paths typed on the command line stay text, even `${x}`."""
+    """Resolve a config's interpolations, except in names and paths that were typed."""
     if "${" not in repr(raw):
         return raw
     for override in overrides:
@@ -51,16 +50,15 @@ def _resolved(raw: Any, overrides: Iterable[str]) -> Any:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def _plain(config: DictConfig) -> dict[str, Any]:
-    return cast(
-        Any,
-        OmegaConf.to_container(
-            OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"])
-        ),
-    )
+def _without_hydras_node(config: DictConfig) -> dict[str, Any]:
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(Any, OmegaConf.to_container(own))
 
 
-def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, Any]) -> Settings:
+def _checked_settings(
+    raw: dict[str, Any], overrides: list[str], choices: Mapping[str, Any]
+) -> Settings:
+    """Turn a job's config into settings. `choices` has the option that is chosen for each group."""
     values = _resolved(raw, overrides)
     check_n_jobs(values.pop("n_jobs", None))
     optional = values.pop(OPTIONAL, {}).get("objective", {})
@@ -80,8 +78,10 @@ def _settings(raw: dict[str, Any], overrides: list[str], choices: Mapping[str, A
 
 
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
-    """`hydra` is Hydra's own node, which knows the overrides and the chosen options."""
-    return _settings(_plain(config), typed_overrides(hydra), hydra.runtime.choices)
+    """Return the checked settings of one job. `hydra` is Hydra's own node of its config."""
+    return _checked_settings(
+        _without_hydras_node(config), typed_overrides(hydra), hydra.runtime.choices
+    )
 
 
 class _Copying:
@@ -97,59 +97,70 @@ class _Copying:
         return getattr(self._repository, name)
 
 
-def sweep_jobs(config: DictConfig) -> list[Job]:
-    """The jobs of Hydra's basic sweeper.
+class _Composer:
+    """Composes the config of each job of a sweep, far more quickly than Hydra itself.
 
-    Hydra takes 0.3 s to compose a job's config, mostly on its own node. This calls the same steps
-    without that node, once for each choice of groups, which is why Hydra's version is capped.
+    Hydra takes 0.3 s for each job, mostly on its own node. This calls the same steps without that
+    node, once for each choice of groups, which is why Hydra's version is capped.
     """
-    hydra = config.hydra
-    loader: Any = GlobalHydra.instance().config_loader()
-    fixed, repository = loader._parse_overrides_and_create_caching_repo(
-        hydra.job.config_name, typed_overrides(hydra, "hydra")
-    )
-    parser = OverridesParser.create(config_loader=loader)
-    parsed = cache(parser.parse_override)
 
-    @cache
-    def is_choice(line: str) -> bool:
-        return repository.group_exists(parsed(line).key_or_group) and not isinstance(
-            parsed(line).value(), dict
+    def __init__(self, hydra: Any) -> None:
+        self._name = hydra.job.config_name
+        self._loader = cast(Any, GlobalHydra.instance().config_loader())
+        self._fixed, self._repository = self._loader._parse_overrides_and_create_caching_repo(
+            self._name, typed_overrides(hydra, "hydra")
         )
+        self.parser = OverridesParser.create(config_loader=self._loader)
+        self._parsed = cache(self.parser.parse_override)
+        self._with_groups = cache(self._compose_groups)
+        self._with_values = cache(self._apply_values)
 
-    @cache
-    def chosen(*lines: str) -> tuple[DictConfig, dict[str, Any]]:
-        listed = create_defaults_list(
-            repository, hydra.job.config_name, [*fixed, *map(parsed, lines)], True, False
-        )
-        own = [
-            entry for entry in listed.defaults if not str(entry.config_path).startswith("hydra/")
-        ]
-        composed = loader._compose_config_from_defaults_list(own, _Copying(repository))
-        composed.pop("hydra", None)
-        OmegaConf.set_struct(composed, True)
-        return composed, listed.overrides.known_choices
+    def config(self, overrides: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return a job's config as plain dicts, and the option that is chosen for each group."""
+        # Jobs that differ only in their seed share all the work.
+        seed = next((line for line in overrides if line.startswith("seed=")), None)
+        values, choices = self._with_values(*(line for line in overrides if line != seed))
+        values = copy.deepcopy(values)
+        if seed:
+            values["seed"] = self._parsed(seed).value()
+        return values, choices
 
-    @cache
-    def composed(*lines: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        base, choices = chosen(*filter(is_choice, lines))
-        changed = copy.deepcopy(base)
-        loader._apply_overrides_to_config(
-            [*map(parsed, itertools.filterfalse(is_choice, lines))], changed
-        )
-        return cast(Any, OmegaConf.to_container(changed)), choices
+    def _chooses_an_option(self, line: str) -> bool:
+        override = self._parsed(line)
+        is_group = self._repository.group_exists(override.key_or_group)
+        return is_group and not isinstance(override.value(), dict)
 
+    def _compose_groups(self, *lines: str) -> tuple[DictConfig, dict[str, Any]]:
+        overrides = [*self._fixed, *map(self._parsed, lines)]
+        listed = create_defaults_list(self._repository, self._name, overrides, True, False)
+        own = [item for item in listed.defaults if not str(item.config_path).startswith("hydra/")]
+        config = self._loader._compose_config_from_defaults_list(own, _Copying(self._repository))
+        config.pop("hydra", None)
+        OmegaConf.set_struct(config, True)
+        return config, listed.overrides.known_choices
+
+    def _apply_values(self, *lines: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        options = [line for line in lines if self._chooses_an_option(line)]
+        base, choices = self._with_groups(*options)
+        config = copy.deepcopy(base)
+        values = [self._parsed(line) for line in lines if line not in options]
+        self._loader._apply_overrides_to_config(values, config)
+        return cast(Any, OmegaConf.to_container(config)), choices
+
+
+def sweep_jobs(config: DictConfig) -> list[Settings | BadJob]:
+    """Return the jobs that Hydra's basic sweeper would launch, each named by its swept settings."""
+    hydra, composer = config.hydra, _Composer(config.hydra)
     presets = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-    overrides = parser.parse_overrides([*presets, *typed_overrides(hydra)])
+    overrides = composer.parser.parse_overrides([*presets, *typed_overrides(hydra)])
     (batch,) = BasicSweeper.split_arguments(overrides, None)
-    common, jobs = set(batch[0]).intersection(*batch), []
+    common = set(batch[0]).intersection(*batch)
+    jobs: list[Settings | BadJob] = []
     for lines in batch:
-        seed = next((line for line in lines if line.startswith("seed=")), None)
-        raw, choices = composed(*(line for line in lines if line != seed))
-        raw = copy.deepcopy(raw) | ({"seed": parsed(seed).value()} if seed else {})
+        values, choices = composer.config(lines)
         name = " ".join(as_typed(line) for line in lines if line not in common)
         try:
-            jobs.append(Job(name, _settings(raw, lines, choices)))
+            jobs.append(replace(_checked_settings(values, lines, choices), job_name=name))
         except InputError as error:
-            jobs.append(Job(name, error))
+            jobs.append(BadJob(name, error))
     return jobs

@@ -1,7 +1,7 @@
 """Sweeps that one of Hydra's launchers runs: joblib, submitit, Ray or a user's own.
 
-Each job leaves a small note in a folder that is private to the sweep. Reading those works the
-same for every launcher, on one machine or many.
+Each job leaves its tally as a file in a folder that is private to the sweep. Reading those works
+the same for every launcher, on one machine or many.
 """
 
 import json
@@ -19,48 +19,52 @@ from omegaconf import DictConfig, read_write
 
 from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.hydra.overrides import as_typed
-from aucopt.cli.sweep import Note, Sweep
+from aucopt.cli.sweep import Sweep, Tally
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError, Refusal
+from aucopt.core.digests import digest
+from aucopt.core.errors import InputError
 from aucopt.core.files import json_bytes, write_whole
-from aucopt.running.job import runs_of
-from aucopt.running.planning import able_runs, run_key, runs_for
 from aucopt.running.request import Request
+from aucopt.running.storing import save
+from aucopt.running.study import plan_table, run_one
 
 
-def launched_job(config: DictConfig, request: Request, by_default: bool) -> None:
+def launched_job(config: DictConfig, request: Request) -> None:
+    """Plan and run one job wherever the launcher put it, and leave its tally for the watcher."""
     node = HydraConfig.get()
-    note = Note(" ".join(map(as_typed, typed_overrides(node))))
+    tally = Tally(" ".join(map(as_typed, typed_overrides(node))))
     with chdir(node.runtime.cwd):
         try:
-            settings = read_settings(config, node)
-            folds = [r for r in runs_for(settings, request, by_default) if _is_first(r, node)]
-            if not folds:
-                return
-            able_runs(folds, request)
+            plan = plan_table([read_settings(config, node)], request)
         except InputError as error:
-            if by_default and isinstance(error, Refusal):  # The sweep has said so.
-                return
-            note.errors.append(str(error))
+            tally.errors.append(str(error))
         else:
-            note.study_folder, note.steps = str(settings.study_folder), len(folds)
-            note.count(outcome for fold in folds for outcome in runs_of(fold, request))
-    write_whole(Path(node.sweep.dir, f"{uuid.uuid4().hex}.note"), json_bytes(asdict(note)))
+            for settings, failed in plan.failures:
+                if _claim(settings, node):
+                    tally.count([save(settings, failed, request)])
+            tally.count(run_one(run, request) for run in plan.runs if _claim(run, node))
+    write_whole(Path(node.sweep.dir, f"{uuid.uuid4().hex}.note"), json_bytes(asdict(tally)))
 
 
-def _is_first(run: Settings, hydra: Any) -> bool:
-    """Several jobs ask for one run if its objective lacks the setting that is swept."""
-    if not run.optional:
-        return True
+def _claim(run: Settings, hydra: Any) -> bool:
+    """Take a run for this job, and return False if another job has taken it.
+
+    Jobs share the runs of existing scores, and those of an objective that lacks the swept setting.
+    """
+    claim, job = Path(hydra.sweep.dir, f"{run.run_key()}.taken"), digest(typed_overrides(hydra))
     try:
-        Path(hydra.sweep.dir, f"{run_key(run)}.taken").touch(exist_ok=False)
+        with claim.open("x") as file:
+            file.write(job)
     except FileExistsError:
-        return False
+        return claim.read_text() == job  # A cluster may start a job again.
     return True
 
 
 class Watcher:
-    """Hands the jobs' notes to the progress bar. `swept` are the overrides that tell jobs apart."""
+    """A thread that hands each finished job's tally to the sweep's progress bar.
+
+    `swept` are the overrides that tell the jobs apart.
+    """
 
     def __init__(self, hydra: Any, results_dir: str, progress: Sweep, swept: set[str]) -> None:
         self._folder = Path(results_dir).expanduser().absolute() / f".sweep-{uuid.uuid4().hex}"
@@ -84,12 +88,12 @@ class Watcher:
     def _collect(self) -> None:
         for path in set(self._folder.glob("*.note")) - self._seen:
             self._seen.add(path)
-            note = Note(**json.loads(path.read_bytes()))
-            note.name = " ".join(w for w in note.name.split() if w in self._swept) or note.name
-            self._progress.add(note)
+            tally = Tally(**json.loads(path.read_bytes()))
+            tally.name = " ".join(w for w in tally.name.split() if w in self._swept) or tally.name
+            self._progress.add(tally)
 
     def end(self, stopped_early: bool) -> None:
-        """A launcher's logs are kept only if they may explain a fault."""
+        """Stop watching, and remove the sweep's folder unless its logs may explain a fault."""
         self._ended.set()
         self._thread.join()
         self._collect()

@@ -17,6 +17,7 @@ from aucopt.data.roles import ROLES
 
 # The node that holds settings for those objectives of a sweep that have them.
 OPTIONAL = "_where_known_"
+_SWEEP_FLAGS = ("-m", "--multirun")
 _DATASET_NAMES = "|".join(
     ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name != "special")]
 )
@@ -29,18 +30,29 @@ _WORD = re.compile(
 )
 
 
-def with_role_allowed(argument: str) -> str:
-    """Every dataset takes each role as a key, whether or not its config lists it."""
+def for_hydra(typed: list[str]) -> list[str]:
+    """Return the typed words of ``aucopt run``, respelt so that Hydra reads them as meant."""
+    # Hydra's parser refuses -m between two settings.
+    ordered = sorted(typed, key=lambda word: word not in _SWEEP_FLAGS)
+    words = [_with_role_allowed(with_names_kept(word)) for word in ordered]
+    if any(word in _SWEEP_FLAGS or word.startswith("experiment=") for word in words):
+        return [_with_setting_optional(word) for word in words]
+    return words
+
+
+def _with_role_allowed(argument: str) -> str:
+    """Put ``++`` before a column role, which every dataset takes though no config lists it."""
     group, _, key = argument.partition("=")[0].lstrip("+").partition(".")
     return f"++{argument.lstrip('+')}" if group == "dataset" and key in ROLES else argument
 
 
-def with_setting_optional(argument: str) -> str:
-    """In a sweep, Hydra would refuse the whole for one objective that lacks the setting."""
+def _with_setting_optional(argument: str) -> str:
+    """Move an objective's setting aside, since Hydra refuses it for an objective without it."""
     return f"++{OPTIONAL}.{argument}" if re.match(r"objective\.[\w.]+=", argument) else argument
 
 
 def as_typed(override: str) -> str:
+    """Return an override without the prefixes that `for_hydra` put before it."""
     return override.lstrip("+").removeprefix(f"{OPTIONAL}.")
 
 
@@ -55,7 +67,7 @@ def with_names_kept(argument: str) -> str:
 
 
 def values_of(word: str) -> list[Any]:
-    """Of a setting typed as key=value, in Hydra's grammar. A sweep has several."""
+    """Return the values of a key=value word in Hydra's grammar: one, or several if it is swept."""
     try:
         parse = OverridesParser.create().parse_override
         found = parse(with_names_kept(word))
@@ -67,6 +79,7 @@ def values_of(word: str) -> list[Any]:
 
 
 def _is_respelled(word: str) -> bool:
+    """Tell whether Hydra would read a word as a number or flag that prints differently."""
     for kind in (int, float):
         try:
             return str(kind(word)) != word or word in ("nan", "inf", "-inf")
@@ -76,6 +89,7 @@ def _is_respelled(word: str) -> bool:
 
 
 def _quoted(override: str) -> str:
+    """Return an override with the quotes that both the shell and Hydra need."""
     key, _, value = override.partition("=")
     if value.startswith("[") and value.endswith("]"):
         value = "[" + ",".join(f"'{item.strip()}'" for item in value[1:-1].split(",")) + "]"
@@ -85,16 +99,19 @@ def _quoted(override: str) -> str:
     return shlex.quote(text.replace("'", '"')) if re.search('[$`"!]', text) else f'"{text}"'
 
 
-def _keys(values: Any, prefix: str = "") -> Iterator[str]:
-    for key, value in values.items() if isinstance(values, dict) else ():
+def _dotted_keys(values: Any, prefix: str = "") -> Iterator[str]:
+    if not isinstance(values, dict):
+        return
+    for key, value in values.items():
         if key != "hydra":
             yield f"{prefix}{key}"
-            yield from _keys(value, f"{prefix}{key}.")
+            yield from _dotted_keys(value, f"{prefix}{key}.")
 
 
 def _advice(key: str, cause: BaseException | None) -> str:
+    """Return advice on a key that the chosen configs lack, from the error that Hydra gave."""
     node = getattr(cause, "parent_node", None)
-    known = [*_keys(node and OmegaConf.to_container(node._get_root())), "experiment"]
+    known = [*_dotted_keys(node and OmegaConf.to_container(node._get_root())), "experiment"]
     known += [f"dataset.{name}" for name in ROLES]
     group, _, last = key.rpartition(".")
     if group == "dataset" and last in defaults.option("dataset", "file"):
@@ -103,16 +120,24 @@ def _advice(key: str, cause: BaseException | None) -> str:
         target = OmegaConf.to_container(node).get("_target_")  # type: ignore[union-attr]
         if advice := setting_advice(group, last, [target]):
             return advice
+    close = _closest_key(key, known)
+    return f"Did you mean {close}?" if close else "--help lists the settings."
+
+
+def _closest_key(key: str, known: list[str]) -> str | None:
+    """Return the same key in another group, or else a similar key, by preference of its group."""
+    group, _, last = key.rpartition(".")
+    for other in known:
+        if other.rpartition(".")[2] == last:
+            return other
     siblings = {k.rpartition(".")[2]: k for k in known if k.rpartition(".")[0] == group}
-    close = siblings.get(nearest(last, siblings) or "")
-    elsewhere = [k for k in known if k.rpartition(".")[2] == last]
-    close = next(iter(elsewhere), close)
-    if close := close or (None if group in known else nearest(key, known)):
-        return f"Did you mean {close}?"
-    return "--help lists the settings."
+    if close := nearest(last, siblings):
+        return siblings[close]
+    return None if group in known else nearest(key, known)
 
 
 def explained(error: Exception) -> str:
+    """Word an error for the user. Hydra's own errors have only their text to say what happened."""
     text = str(error)
     if isinstance(error, OverrideParseException):
         if "=" not in error.override:

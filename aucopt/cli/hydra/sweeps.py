@@ -8,41 +8,58 @@ from omegaconf import DictConfig, open_dict, read_write
 
 from aucopt.cli.hydra.configs import read_settings, sweep_jobs, typed_overrides
 from aucopt.cli.hydra.overrides import as_typed
-from aucopt.cli.sweep import Job, Sweep
-from aucopt.running.planning import noted
+from aucopt.cli.sweep import BadJob, Sweep
+from aucopt.config.settings import Settings
 from aucopt.running.request import Request
-
-
-def _is_basic(plugin: Any) -> bool:
-    return str(plugin._target_).startswith("hydra._internal.core_plugins.basic_")
+from aucopt.running.storing import request_noted
 
 
 class HydraSweep(Sweep):
-    """`is_ours` unless the user set up a part of Hydra that only its own way of sweeping serves."""
+    """The sweep of ``aucopt run -m``.
 
-    def __init__(self, config: DictConfig, request: Request, by_default: bool) -> None:
+    It `runs_here`, which is quicker, unless the user set up a launcher, a sweeper or a callback.
+    Then Hydra launches the jobs, and this object only watches them.
+    """
+
+    def __init__(self, config: DictConfig, request: Request) -> None:
         hydra = config.hydra
-        with read_write(hydra), open_dict(hydra):  # What is typed replaces a preset's values.
-            for word in (word for word in typed_overrides(hydra) if word.startswith("++")):
-                (hydra.sweeper.get("params") or {}).pop(as_typed(word).partition("=")[0], None)
+        _let_typed_settings_replace_the_presets(hydra)
         HydraConfig.instance().set_config(config)
-        customised = len(hydra.callbacks) > 1 or hydra.job.env_set or hydra.job.chdir
-        is_known = _is_basic(hydra.sweeper)
-        self.is_ours = is_known and _is_basic(hydra.launcher) and not customised
-        jobs = sweep_jobs(config) if is_known else [Job("", read_settings(config, hydra))]
-        super().__init__(jobs, request, by_default, is_known)
-        self._stack, self._watcher = ExitStack(), None
-        if not self.is_ours:
+        is_customised = len(hydra.callbacks) > 1 or hydra.job.env_set or hydra.job.chdir
+        knows_all_jobs = _is_built_in(hydra.sweeper)
+        self.runs_here = knows_all_jobs and _is_built_in(hydra.launcher) and not is_customised
+        jobs: list[Settings | BadJob]
+        jobs = sweep_jobs(config) if knows_all_jobs else [read_settings(config, hydra)]
+        super().__init__(jobs, request, knows_all_jobs)
+        self._noted, self._watcher = ExitStack(), None
+        if not self.runs_here:
             from aucopt.cli.hydra.launchers import Watcher
 
-            self._stack.enter_context(noted(self.runs if is_known else [], request))
-            swept = {word for job in jobs for word in job.name.split()}
-            self._watcher = Watcher(hydra, self.runs[0].results_dir, self, swept)
+            runs = self.plan.all_settings
+            if knows_all_jobs:
+                self._noted.enter_context(request_noted(runs, self.plan.kinds, request))
+            names = [job.name if isinstance(job, BadJob) else job.job_name for job in jobs]
+            swept = {word for name in names for word in name.split()}
+            self._watcher = Watcher(hydra, runs[0].results_dir, self, swept)
 
     def close(self, stopped_early: bool) -> None:
+        """Stop watching the launcher's jobs, and close the study's plan if all were tried."""
         if self._watcher:
             self._watcher.end(stopped_early)
         if stopped_early:  # The plan stays, to tell the report what is missing.
-            self._stack.pop_all()
-        self._stack.close()
+            self._noted.pop_all()
+        self._noted.close()
         super().close(stopped_early)
+
+
+def _is_built_in(plugin: Any) -> bool:
+    return str(plugin._target_).startswith("hydra._internal.core_plugins.basic_")
+
+
+def _let_typed_settings_replace_the_presets(hydra: Any) -> None:
+    """Remove a preset's swept key if it was typed with ``++``, which Hydra reads as another key."""
+    presets = hydra.sweeper.get("params") or {}
+    with read_write(hydra), open_dict(hydra):
+        for word in typed_overrides(hydra):
+            if word.startswith("++"):
+                presets.pop(as_typed(word).partition("=")[0], None)

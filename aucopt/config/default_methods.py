@@ -1,0 +1,37 @@
+"""The objective ``default_methods``, which stands for the usual methods of each table's target."""
+
+from dataclasses import replace
+
+from aucopt.config import defaults
+from aucopt.config.component import Component
+from aucopt.config.compose import complete, with_objective
+from aucopt.config.optional import with_known
+from aucopt.config.settings import Settings
+from aucopt.core.errors import InputError, listing
+from aucopt.pairs.target import Kind
+
+
+def default_jobs(job: Settings, kind: Kind) -> list[Settings]:
+    """Return a copy of the job for each default method of that kind of target.
+
+    Keys that were added to the job's objective go to every method, and those under `_by_method_`
+    to the method that they name.
+    """
+    given = job.objective.keys
+    added = {k: v for k, v in given.items() if k not in ("name", "_target_", "_by_method_")}
+    jobs = []
+    for name in defaults.compared(kind):
+        keys = with_known({"name": name} | defaults.option("objective", name), job.optional)
+        objective = complete("objective", keys | added | given["_by_method_"].get(name, {}))
+        jobs.append(with_objective(job, replace(objective, is_default=True)))
+    return jobs
+
+
+def check_each_is_planned(objective: Component, planned: list[str]) -> None:
+    """Raise if a grid or version was given for a method that no table has among its defaults."""
+    for name, keys in objective.keys["_by_method_"].items():
+        if name not in planned:
+            raise InputError(
+                f"A {' and '.join(keys)} is given for {name!r}, but the methods are "
+                f"{listing(dict.fromkeys(planned))}."
+            )

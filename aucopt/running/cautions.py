@@ -1,0 +1,92 @@
+"""Reasons to doubt a run that come from its split, its fit or its scores."""
+
+from typing import TYPE_CHECKING
+
+from aucopt.core.cautions import Caution
+from aucopt.data.features.columns import CategoricalColumn
+from aucopt.data.features.encoding import Encoding
+from aucopt.data.splits import Split
+from aucopt.data.table import Table
+from aucopt.metrics.builtin import AUC
+from aucopt.metrics.scored import Scores
+from aucopt.pairs.pairs import FEWEST_UNITS
+
+if TYPE_CHECKING:
+    from aucopt.running.fitting import Fit, Trainer
+
+
+def split_cautions(table: Table, split: Split) -> list[Caution]:
+    """Return the cautions that hold for every method on this split."""
+    cautions = []
+    if split.n_linked > len(table.rows) / 100:
+        text = (
+            f"{split.n_linked:,} rows are in neither part, since a copy of theirs, or a row of "
+            "their group, is in the other."
+        )
+        cautions.append(Caution(text, "rows"))
+    if table.target.has_many_scores:
+        cautions += _outputs_without_pairs(table, split)
+    if split.trains_on_the_future(table):
+        text = (
+            "Some training rows are later than test rows, so a model may learn from the future. "
+            "split=time tests on the latest rows."
+        )
+        cautions.append(Caution(text, "future"))
+    if len(split.test) and table.units_among(split.test) < FEWEST_UNITS:
+        kind = "rows" if table.groups is None else "groups"
+        side = "One class" if table.target.has_classes else "One side of the pairs"
+        text = (
+            f"{side} has fewer than {FEWEST_UNITS} independent test {kind}, so a single run has "
+            "no interval."
+        )
+        cautions.append(Caution(text, "few_units"))
+    return cautions
+
+
+def _outputs_without_pairs(table: Table, split: Split) -> list[Caution]:
+    """Name each of many classes or labels that has no pair on one side of the split."""
+    cautions = []
+    for rows, fate in (
+        (split.train, "training rows, so no method learns it there"),
+        (split.test, "test rows, so it is left out of the mean there"),
+    ):
+        if not len(rows):
+            continue
+        contrasts = table.target.take(rows).contrasts(table.weights_of(rows))
+        paired = {contrast.column for contrast in contrasts}
+        for column, name in enumerate(table.order or []):
+            if column not in paired:
+                cautions.append(Caution(f"{name!r} has no pair in a split's {fate}."))
+    return cautions
+
+
+def fit_cautions(trainer: "Trainer", fit: "Fit", encoding: Encoding) -> list[Caution]:
+    """Return the cautions about one fit: pooled categories, its warnings, and its convergence."""
+    cautions = []
+    for column in encoding.columns:
+        if not isinstance(column, CategoricalColumn) or not column.pooled:
+            continue
+        if len(column.signs()) == trainer.features.max_categories:
+            text = (
+                f"Column {column.name!r} has {len(column.pooled):,} rare categories that share one "
+                "indicator; raise features.max_categories to tell them apart."
+            )
+            cautions.append(Caution(text))
+    cautions += map(Caution, fit.warnings)
+    if fit.converged is False:
+        text = f"{trainer.name} did not converge. {fit.scorer.adapter.remedy}"
+        cautions.append(Caution(text, "unconverged"))
+    return cautions
+
+
+def direction_cautions(name: str, scored: Scores) -> list[Caution]:
+    """Return a caution if an existing score does worse than chance, as a reversed one would."""
+    if scored.measured_by(AUC) >= 0.5:
+        return []
+    kind = scored.target.kind
+    figure = "an AUC" if kind.has_roc_curve else f"a {kind.title}"
+    text = (
+        f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
+        f"score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
+    )
+    return [Caution(text, "reversed")]

@@ -1,0 +1,106 @@
+"""Checks before any fit: that each metric can judge the table, and each method can fit it."""
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aucopt.config.settings import Settings
+from aucopt.core.errors import InputError, MissingExtra, Refusal
+from aucopt.core.grouping import grouped
+from aucopt.core.messages import Setting
+from aucopt.core.threads import both
+from aucopt.data.table import Table
+from aucopt.metrics.builtin import AUC, BuiltIn
+from aucopt.pairs.target import TWO_CLASSES
+from aucopt.records.store import Store
+from aucopt.running import storing
+from aucopt.running.cache import cache_for
+from aucopt.running.request import Request
+
+if TYPE_CHECKING:
+    from aucopt.running.fitting import Trainer
+
+_INCREASING = Setting("dataset.increasing")
+
+
+def check_metrics(jobs: list[Settings], table: Table) -> None:
+    """Raise if a metric of these jobs cannot judge the table."""
+    for same in grouped(jobs, lambda job: job.metric.key):
+        for metric in (same[0].judge, *same[0].further_metrics):
+            metric.check(table.target.kind)
+            # Measuring once finds faults such as a horizon beyond the follow-up.
+            if isinstance(metric, BuiltIn) and metric != AUC and table.target.n_scores == 1:
+                metric(table.target, np.zeros(len(table.rows)), table.weights)
+
+
+def check_method(run: Settings, table: Table, request: Request) -> None:
+    """Raise `Refusal` if a run's method cannot do all that the table asks of it."""
+    if run.fits_nothing:
+        raise InputError("objective=none compares existing scores: name them in dataset.scores.")
+    if run.is_existing_score or _is_finished(run, table, request):
+        return
+    from aucopt.running.fitting import Trainer
+
+    try:
+        trainer = Trainer(run, table, cache_for(request.token))
+        _check_features(trainer, table)
+        _check_estimator(trainer, table)
+    except MissingExtra as error:
+        if table.target.kind == TWO_CLASSES:
+            raise
+        # The default methods of these targets include LightGBM, which can then be left out.
+        raise Refusal(f"For {run.objective.name}, {error}") from None
+    if not table.features.shape[1]:
+        raise InputError(
+            "The table has no feature to fit. objective=none compares its scores alone."
+        )
+
+
+def _is_finished(run: Settings, table: Table, request: Request) -> bool:
+    """Tell whether the run is stored. Then it needs no check, and none of the slow imports."""
+    record, store = storing.new_record(run, request), Store(run.study_folder)
+    if storing.may_reuse(run, request) and store.may_hold(record):
+        return store.finished(storing.record_on_table(record, run, table, request)) is not None
+    # The run will be fitted, so a large table is hashed while the libraries load.
+    both(partial(import_module, "aucopt.running.fitting"), lambda: table.identity, len(table.rows))
+    return False
+
+
+def _check_features(trainer: "Trainer", table: Table) -> None:
+    name, features = trainer.name, trainer.features
+    if table.item_shape and features.bends_columns:
+        raise Refusal(f"{name} needs splines, quantiles or bins, which are for columns.")
+    if table.is_sparse and features.bends_columns:
+        raise Refusal(
+            f"{name} needs splines, quantiles or bins, which would make this sparse table dense. "
+            "Use features=standard, or give the table as an array or a CSV file."
+        )
+    if table.directions and features.mixes_columns:
+        raise Refusal(
+            f"{name} has a kernel, a transformer or raw columns, so ",
+            _INCREASING,
+            " and decreasing cannot hold. Use features=standard, none, quantile, splines or "
+            "binned.",
+        )
+
+
+def _check_estimator(trainer: "Trainer", table: Table) -> None:
+    for point in trainer.points or [{}]:
+        adapter = trainer.adapter(point)
+        if table.weights is not None and not adapter.takes_weights:
+            raise Refusal(
+                f"{trainer.name} takes no sample weights; remove ",
+                Setting("dataset.weight"),
+                " or this method.",
+            )
+        if table.directions and not adapter.takes_directions:
+            raise Refusal(
+                f"{trainer.name} cannot keep its score monotone, as ",
+                _INCREASING,
+                " and ",
+                Setting("dataset.decreasing"),
+                " ask. Those that can: logistic, boosting, lightgbm, ridge, cox, partial_auc, "
+                "average_precision and the pairwise objectives.",
+            )

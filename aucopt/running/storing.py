@@ -1,0 +1,195 @@
+"""The last stage of a run: its record and id, its reuse, and what the study's folder is told."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import msgspec
+from msgspec import structs
+
+from aucopt.config.component import Component
+from aucopt.config.settings import Settings
+from aucopt.core.cautions import Caution
+from aucopt.core.digests import digest
+from aucopt.core.errors import one_line
+from aucopt.core.files import write_whole
+from aucopt.core.grouping import grouped
+from aucopt.core.terminal import wants_tracebacks
+from aucopt.data.table import Table
+from aucopt.pairs.target import TWO_CLASSES, Kind
+from aucopt.records.identity import code_hash, definition, library_versions, slot
+from aucopt.records.record import Data, Record, now
+from aucopt.records.requests import Judging, Plan, close_plan, save_judging, save_plan
+from aucopt.records.run import Run
+from aucopt.records.store import Store
+from aucopt.running.request import Outcome, Request
+from aucopt.running.result import Result
+
+
+def new_record(settings: Settings, request: Request) -> Record:
+    """Return the record of a run that has not met its table. It counts as failed until it ends."""
+    libraries = _libraries_named(settings)
+    with_objects = [part for part in (settings.objective, settings.features) if part.holds_objects]
+    return Record(
+        id=digest([settings.identity(), settings.dataset.stored]),
+        status="failed",
+        objective=settings.objective.name,
+        dataset=settings.dataset.name,
+        seed=settings.seed,
+        fold=settings.fold,
+        config=settings.config(),
+        command=request.command,
+        code_version=_code_version(settings, request, [settings.objective]),
+        code_hash=code_hash(libraries, _code_version(settings, request, settings.code)),
+        versions=library_versions() | libraries,
+        recipes={part.group: part.recipe for part in with_objects},
+    )
+
+
+def _libraries_named(settings: Settings) -> dict[str, str]:
+    return {name: version for part in settings.code for name, version in part.versions.items()}
+
+
+def _code_version(settings: Settings, request: Request, parts: list[Component]) -> str | None:
+    """Return what tells versions of the user's own code in `parts` apart; None if there is none."""
+    if all(part.libraries is not None for part in parts):
+        return None
+    if settings.version is not None:
+        return settings.version
+    sources = [part.source for part in parts]
+    if None in sources:
+        return f"call {request.token}"
+    return f"source {'+'.join(filter(None, sources))}"
+
+
+def record_on_table(record: Record, settings: Settings, table: Table, request: Request) -> Record:
+    """Return the record with the table's facts, and with the id under which the run is stored."""
+    record = structs.replace(
+        record,
+        id=digest([settings.identity(), table.identity, record.code_hash]),
+        data=msgspec.convert(table.summary(), Data),
+        data_fingerprint=table.fingerprint,
+    )
+    # Asking an estimator which further libraries it needs imports it, which a resumed sweep would
+    # rather not. A run that is stored under this id shows that its estimator needs none.
+    if _has_folder(settings, record, request) or not settings.objective.needed_libraries:
+        return record
+    needed = settings.objective.needed_libraries
+    # A library from a local folder has no version to trust, so its runs are never reused.
+    versions = {name: version or f"call {request.token}" for name, version in needed.items()}
+    code = digest([record.code_hash, versions])
+    return structs.replace(
+        record,
+        id=digest([settings.identity(), table.identity, code]),
+        code_hash=code,
+        versions=record.versions | {name: v for name, v in needed.items() if v},
+    )
+
+
+def _has_folder(settings: Settings, record: Record, request: Request) -> bool:
+    """Tell whether the study has a folder for this very run, whatever is in it."""
+    return request.stores and Store(settings.study_folder).folder(record).is_dir()
+
+
+def may_reuse(settings: Settings, request: Request) -> bool:
+    """Tell whether a stored run, if there is one, may stand for a run with these settings."""
+    return request.stores and not settings.overwrite and settings.may_be_reused
+
+
+def reuse(settings: Settings, record: Record, request: Request) -> Outcome | None:
+    """Return the stored run that may stand for this one, and mark it as asked for again."""
+    if not may_reuse(settings, request):
+        return None
+    store = Store(settings.study_folder)
+    run = store.finished(record)
+    if run is None:
+        return None
+    store.mark_reused(run.record)
+    histogram = store.folder(run.record) / "histogram.png"
+    if settings.histogram and not histogram.exists():
+        write_whole(histogram, request.draw(run.record, run.scores())[0])
+    return Outcome(settings, run, reused=True)
+
+
+def finished_run(result: Result, settings: Settings, planned: Record, request: Request) -> Run:
+    """Return a result as the run that was `planned`, with all of its files in memory.
+
+    The result may have come from another seed, so the run takes its id and seed from the plan.
+    """
+    from aucopt.records.origins import run_origin  # It imports SciPy's statistics.
+
+    record = structs.replace(
+        result.record, id=planned.id, seed=planned.seed, config=planned.config, created=now()
+    )
+    files, model = dict(result.files), result.model
+    if model is not None:
+        model = replace(model, origin=run_origin(record) | model.origin)
+        if record.no_model_reason is None:
+            files |= model.stored_files()
+        else:
+            model.origin["no_model_reason"] = record.no_model_reason
+    record.note_files(files)
+    if settings.histogram:
+        result.histogram = result.histogram or request.draw(record, result.parts)
+        files["histogram.png"], cautions = result.histogram
+        record.add_cautions(map(Caution, cautions))
+    live = model if request.keeps_models else None
+    return Run(record, record.created, None, files, live, result.point)
+
+
+def failed_run(record: Record, error: Exception) -> Run:
+    """Return the run that records an error, or raise the error if tracebacks are wanted."""
+    if wants_tracebacks():
+        raise error
+    without_cells = one_line(error, shows_cells=False)
+    failed = structs.replace(record, error=one_line(error), error_without_cells=without_cells)
+    return Run(failed, now())
+
+
+def save(settings: Settings, run: Run, request: Request) -> Outcome:
+    """Write a run to its study's folder, if the request stores runs, and return its outcome."""
+    return Outcome(settings, Store(settings.study_folder).save(run) if request.stores else run)
+
+
+@contextmanager
+def request_noted(runs: list[Settings], kinds: dict[str, Kind], request: Request) -> Iterator[None]:
+    """Tell each study's folder how it is to be judged, and which runs are due until all are tried.
+
+    `kinds` has the kind of target for the key of each dataset.
+    """
+    by_folder = grouped(runs, lambda run: run.study_folder) if request.stores else []
+    plans = {}
+    for same in by_folder:
+        folder = same[0].study_folder
+        definitions = _definitions_by_label(same, request)
+        for label in {run.objective.name for run in same if run.objective.is_labelled}:
+            Store(folder).redefine(label, definitions[label])
+        save_judging(folder, _judging(same, definitions, kinds))
+        plans[folder] = Plan(request.command, [slot(run.config()) for run in same], now())
+        save_plan(folder, plans[folder])
+    yield
+    for folder, plan in plans.items():
+        close_plan(folder, plan)
+
+
+def _definitions_by_label(runs: list[Settings], request: Request) -> dict[str, set[str]]:
+    """Return, for each objective's label, hashes of the settings and code that it stands for."""
+    definitions: dict[str, set[str]] = {}
+    for run in runs:
+        version = _code_version(run, request, [run.objective])
+        definitions.setdefault(run.objective.name, set()).add(definition(run.config(), version))
+    return definitions
+
+
+def _judging(
+    runs: list[Settings], definitions: dict[str, set[str]], kinds: dict[str, Kind]
+) -> Judging:
+    """Return how the study is judged. From Python, the baseline is the variant that is run now."""
+    judging = runs[-1].judging
+    baselines = [judging.baseline]
+    if judging.baseline == TWO_CLASSES.terms.baseline:  # It stands for each kind's usual one.
+        baselines += [kind.terms.baseline for kind in kinds.values()]
+    for label, variants in definitions.items():
+        if label in baselines and len(variants) == 1 and runs[-1].folder:
+            judging = replace(judging, baseline_definition=min(variants))
+    return judging
