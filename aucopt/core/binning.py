@@ -17,7 +17,7 @@ _SLACK = 1 - 1e-12
 
 
 def distinct_masses(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """The distinct values that have any weight, ascending, and the share of each."""
+    """Return the distinct values that have any weight, ascending, and each one's share of it."""
     if weights is None:
         distinct, counts = np.unique(values, return_counts=True)
         return distinct, counts / len(values)
@@ -27,7 +27,10 @@ def distinct_masses(values: Floats, weights: Floats | None) -> tuple[Floats, Flo
 
 
 def spikes(mass: Floats, n_bins: int) -> Flags:
-    """Each spike leaves less mass for the other bins, so that more values may become spikes."""
+    """Mark the values whose share of the weight would fill one of `n_bins` bins by itself.
+
+    Each spike leaves less weight for the other bins, so that more values may become spikes.
+    """
     found = np.zeros(len(mass), bool)
     while found.sum() < min(n_bins, len(mass)):
         share = mass[~found].sum() / (n_bins - found.sum())
@@ -39,7 +42,7 @@ def spikes(mass: Floats, n_bins: int) -> Flags:
 
 
 def bin_edges(distinct: Floats, mass: Floats, n_bins: int) -> Floats:
-    """The highest value of each bin but the last."""
+    """Cut sorted values into bins of about equal weight, and return the inner bins' top values."""
     is_spike = spikes(mass, n_bins)
     places = np.flatnonzero(is_spike).tolist()
     ordinary_bins, ordinary_mass = n_bins - len(places), mass[~is_spike].sum()
@@ -58,7 +61,10 @@ def _are_rare(values: Floats, ordered: Floats) -> Flags:
 
 
 def blurred(values: Floats, ordered: Floats) -> list[float]:
-    """Ascending values. Those that few of `ordered` have are rounded, by a little of their gap."""
+    """Round those of some ascending values that few rows have, so that they point to no person.
+
+    `ordered` is the sorted column. A value moves by a small part of the gap to its neighbours.
+    """
     gaps = np.diff(values) if len(values) > 1 else np.ptp(ordered, keepdims=True) / 100
     room = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))[: len(values)] / 20
     return [
@@ -70,7 +76,10 @@ def blurred(values: Floats, ordered: Floats) -> list[float]:
 
 
 def rounded_edges(edges: Floats, ordered: Floats) -> Floats:
-    """The same bins of `ordered`, with an edge that few rows have moved to a round number."""
+    """Move each bin edge that few rows have to a round number, with no row changing its bin.
+
+    `ordered` is the sorted column.
+    """
     following = np.append(ordered, np.inf)[ordered.searchsorted(edges, "right")]
     middles, room = (edges + following) / 2, (following - edges) / 2
     moved = np.array([*map(rounded, middles.tolist(), room.tolist())])

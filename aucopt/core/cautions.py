@@ -1,4 +1,4 @@
-"""Reasons to doubt a figure that is right for the table as given. Only their kind is acted on."""
+"""Cautions: reasons to doubt a figure, even though it is right for the table as given."""
 
 import re
 import warnings
@@ -10,27 +10,30 @@ from aucopt.core.errors import CautionWarning
 # Only runs from before format 4 have "overlap": test rows that also trained.
 CautionKind = Literal[
     "leak", "reversed", "overlap", "unsound", "future", "unconverged", "few_units", "rows", "other"
-]  # fmt: skip
-# These undo a verdict, and so stand beside it.
+]
 _GRAVE = ("leak", "reversed", "overlap", "unsound", "future")
 
 
 class Caution(NamedTuple):
+    """A reason to doubt a figure. Code acts on its `kind`, and only shows its `text`."""
+
     text: str
     kind: CautionKind = "other"
 
     @property
     def is_grave(self) -> bool:
+        """Tell whether the caution undoes a verdict, and so has to stand beside it."""
         return self.kind in _GRAVE
 
 
 class Warnings:
-    """Lets each warning through once, though its counts differ from split to split."""
+    """A filter that lets each warning through once, even if its counts differ between splits."""
 
     def __init__(self) -> None:
         self._seen: set[str] = set()
 
     def is_new(self, text: str) -> bool:
+        """Tell whether no such warning has been seen yet, and remember this one."""
         key = re.sub(
             r"('[^']*')|(?<=of )[\d,]+ |^[\d,]+ |(?<=about )[\d,]+|(?<=has )[\d,]+ ", r"\1", text
         )
@@ -39,9 +42,10 @@ class Warnings:
         return is_new
 
     def new_among(self, texts: Iterable[str]) -> list[str]:
+        """Return the warnings that have not been seen yet, and remember them."""
         return [text for text in texts if self.is_new(text)]
 
     def give(self, texts: Iterable[str]) -> None:
-        """As Python warnings, which point at the caller of the public function."""
+        """Issue each new text as a Python warning that points at the user's own call."""
         for text in self.new_among(texts):
             warnings.warn(text, CautionWarning, stacklevel=3)

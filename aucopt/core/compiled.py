@@ -1,4 +1,4 @@
-"""Compiled kernels."""
+"""The decorators that compile a function with Numba, and cache the result on disk."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -17,7 +17,7 @@ def _compile(function: Function, fastmath: set[str] | bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile with strict floating-point order.
+    """Compile a function with Numba, keeping the order of its floating-point operations.
 
     A kernel calls only kernels of its own file: Numba's cache misses edits to other files.
     """
@@ -25,5 +25,5 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """Compile with freedom to reorder sums, so that they vectorise."""
+    """Compile a function with Numba, which may reorder its sums so that they vectorise."""
     return _compile(function, {"reassoc", "contract"})

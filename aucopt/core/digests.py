@@ -9,7 +9,7 @@ from aucopt.core.files import plain
 
 
 def digest(value: Any) -> str:
-    """A hash of nested settings that ignores the order of keys.
+    """Return a short hash of nested settings that ignores the order of their keys.
 
     1 and 1.0 differ, as they do in scikit-learn's `max_features`.
     """
@@ -17,12 +17,15 @@ def digest(value: Any) -> str:
 
 
 def checksum(content: bytes) -> int:
-    """Tells damage from what was written. Git on Windows changes line ends, which is no damage."""
+    """Return the CRC-32 of a file's content, ignoring its line ends, which Git may change."""
     return zlib.crc32(content.replace(b"\r\n", b"\n") if b"\r" in content else content)
 
 
 def equal_items(X: Any) -> tuple[Any, Any]:
-    """The first of each distinct row or image, and each one's place among those."""
+    """Find the distinct rows or images of X, as `np.unique` does with its index and inverse.
+
+    Return where each distinct item first occurs, and for each item the number of its distinct item.
+    """
     import numpy as np
 
     def content(k: int) -> Any:

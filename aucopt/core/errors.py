@@ -14,7 +14,7 @@ from aucopt.core.messages import CellValue, Message, Setting
 class InputError(ValueError):
     """Bad data or settings. The message names the cause and the fix; commands print only that.
 
-    It is made of the parts of a `Message`. To quote another such error, give its `message`.
+    The arguments are the parts of a `Message`. To quote another such error, give its `message`.
     """
 
     def __init__(self, *parts: str | Setting | CellValue | Message) -> None:
@@ -23,15 +23,15 @@ class InputError(ValueError):
 
 
 class Refusal(InputError):
-    """A method cannot do what its table asks."""
+    """The error for a method that cannot do what its table asks, such as take weights."""
 
 
 class MissingExtra(InputError):
-    """An optional library is not installed."""
+    """The error for an optional library that is not installed."""
 
 
 class CautionWarning(UserWarning):
-    """A reason to doubt a result, which the report and the commands also give."""
+    """The Python warning for a reason to doubt a result, which reports and commands also give."""
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:
@@ -41,6 +41,7 @@ def listing(values: Iterable[object], most: int = 12) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 row" or "1,200 rows"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
@@ -57,12 +58,13 @@ def one_line(
 
 
 def check_integer(name: str, value: object, minimum: int) -> None:
+    """Raise unless the setting called `name` is a whole number of at least `minimum`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
 
 
 def check_number(name: str, value: object, *, zero: bool = False, below: float = math.inf) -> None:
-    """Require a positive number (or zero, if allowed) under `below`."""
+    """Raise unless a setting is a positive number under `below`, or zero if `zero` allows that."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
         if 0 < number < below or (zero and number == 0):
@@ -73,39 +75,48 @@ def check_number(name: str, value: object, *, zero: bool = False, below: float =
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Raise unless the setting called `name` is one of the `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}.")
 
 
 def check_flag(name: str, value: object) -> None:
+    """Raise unless the setting called `name` is true or false."""
     if value not in (True, False):
         raise InputError(f"{name} must be true or false, not {value!r}.")
 
 
 def missing_extra(what: str, extra: str) -> InputError:
+    """Return the error that tells the user which optional extra to install."""
     return MissingExtra(f'{what} needs an extra: pip install ".[{extra}]"')
 
 
 def nearest(word: str, known: Collection[str]) -> str | None:
+    """Return the known word that is most like a misspelt one, or None if none is close."""
     # One wrong letter is a larger share of a short word.
     close = get_close_matches(word, known, 1, 0.5 if len(word) < 4 else 0.6)
     return close[0] if close else None
 
 
 def unknown_key(prefix: str, key: str, known: Collection[str]) -> InputError:
+    """Return the error for a setting that does not exist, with the nearest one that does."""
     close = nearest(key, known)
     fix = f"Did you mean {prefix}{close}?" if close else f"Known: {listing(known, 40)}."
     return InputError(f"There is no setting {prefix}{key}. {fix}")
 
 
 def check_keys(prefix: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Raise if a given key is not among the known ones. Messages put `prefix` before a key."""
     for key in given:
         if key not in known:
             raise unknown_key(prefix, str(key), known)
 
 
 def call_checked(where: str, target: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-    """Call `target`, answering an option that it lacks with the nearest that it has."""
+    """Call a function, or raise a helpful error if it takes no option of some given name.
+
+    `where` is the config group under which the user gave the options.
+    """
     parameters = inspect.signature(target).parameters
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
         check_keys(where and f"{where}.", options, list(parameters)[len(arguments) :])

@@ -23,7 +23,10 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """None is replaced unless all could be written. One that exists keeps its mode and links."""
+    """Write several files, and replace none of them unless all could be written.
+
+    A file that exists keeps its mode, and a link stays a link.
+    """
     partials: dict[Path, Path] = {}
     try:
         for given, content in files.items():
@@ -44,7 +47,7 @@ def write_together(files: Mapping[Path, bytes]) -> None:
 
 
 def folder_name(text: str, most: int = 200) -> str:
-    """One path component of at most `most` bytes, different for different texts."""
+    """Turn any text into a safe folder name of at most `most` bytes, unique to that text."""
     name = _UNSAFE_IN_PATHS.sub(lambda found: quote(found[0], safe="").replace(".", "%2E"), text)
     if len(name.encode()) <= most:
         return name
@@ -53,17 +56,17 @@ def folder_name(text: str, most: int = 200) -> str:
 
 
 def inert_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 
 def original_cell(text: str) -> str:
-    """The text that `inert_cell` was given."""
+    """Remove the apostrophe that `inert_cell` put before a formula."""
     return text[1:] if inert_cell(text[1:]) == text else text
 
 
 def plain(value: Any) -> Any:
-    """`value` in strict JSON's types: NaN becomes null, and infinity its YAML spelling."""
+    """Convert a value to strict JSON's types, in which NaN is null and infinity is "inf"."""
     if type(value) in (str, int, bool):
         return value
     if isinstance(value, dict):
@@ -80,11 +83,12 @@ def plain(value: Any) -> Any:
 
 
 def json_bytes(value: Any) -> bytes:
+    """Return a value as strict, indented JSON."""
     return (json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n").encode()
 
 
 def csv_bytes(frame: Any) -> bytes:
-    """A DataFrame as CSV, with its header and text cells made inert."""
+    """Return a DataFrame as CSV in which a spreadsheet will run no cell as a formula."""
     safe = frame.rename(columns=inert_cell)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(lambda cell: inert_cell(str(cell)), na_action="ignore")

@@ -10,7 +10,10 @@ from aucopt.core.errors import InputError
 
 
 def candidates(grid: Any, budget: int) -> list[dict[str, Any]]:
-    """The grid's points, or `budget` of them. The choice among them is the same in every run."""
+    """Return the combinations of settings in a grid, or at most `budget` of them.
+
+    The choice among them is the same in every run.
+    """
     from sklearn.model_selection import ParameterGrid
 
     parts = grid if isinstance(grid, list) else [grid]
@@ -29,7 +32,7 @@ def candidates(grid: Any, budget: int) -> list[dict[str, Any]]:
 
 
 def at_edge(chosen: dict[str, Any], tried: list[dict[str, Any]]) -> list[str]:
-    """The numeric settings whose best value may lie beyond those tried."""
+    """Return the numeric settings whose chosen value is the lowest or highest that was tried."""
     edges = []
     for key, value in chosen.items():
         values = [
@@ -47,5 +50,5 @@ def at_edge(chosen: dict[str, Any], tried: list[dict[str, Any]]) -> list[str]:
 
 
 def _is_limit(key: str, value: float) -> bool:
-    """Nothing lies beyond zero and infinity, as in no penalty, or beyond trees of two leaves."""
+    """Tell whether no grid could go beyond a value: zero, infinity, or a tree of two leaves."""
     return value in (0, math.inf) or (key.endswith(("num_leaves", "max_leaf_nodes")) and value == 2)

@@ -9,6 +9,7 @@ Item = TypeVar("Item")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    """Return a list of the items for each distinct key, in the order that the keys first occur."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -16,6 +17,6 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
 
 
 def natural(text: str) -> list[Any]:
-    """A sort key under which 0.02 comes before 0.1, and 9 before 10."""
+    """Return a sort key for text under which 0.02 comes before 0.1, and 9 before 10."""
     parts = re.split(r"(\d+\.?\d*(?:e[+-]?\d+)?)", text)
     return [float(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -1,4 +1,4 @@
-"""From a dotted path to the object that it names."""
+"""Importing the object that a dotted path names."""
 
 import pkgutil
 from typing import Any
@@ -13,6 +13,7 @@ LOCATED: dict[str, Any] = {}
 
 
 def locate(path: str) -> Any:
+    """Import and return the object that a dotted path names, or raise a helpful error."""
     if path in LOCATED:
         return LOCATED[path]
     try:

@@ -21,7 +21,7 @@ def _dense_scores(rows: Floats, coef: Floats) -> Floats:
 
 
 def linear_scores(X: Matrix, coef: Floats) -> Floats:
-    """``X @ coef``, summed from left to right; or a column for each row of `coef`.
+    """Return ``X @ coef``, summed from left to right. A 2-D `coef` gives a column for each row.
 
     BLAS rounds a row differently depending on its position, which would break true ties.
     """
@@ -33,19 +33,22 @@ def linear_scores(X: Matrix, coef: Floats) -> Floats:
 
 
 def without_large_offsets(X: Matrix) -> Matrix:
-    """X itself, or a copy in which columns that lie far from zero start at zero."""
-    return _dense(X) if isinstance(X, np.ndarray) else _sparse(X)
+    """Return X with any column that lies far from zero shifted to start at zero.
+
+    X itself is returned if no column needs that.
+    """
+    return _shift_dense(X) if isinstance(X, np.ndarray) else _shift_sparse(X)
 
 
-def _dense(X: Matrix) -> Matrix:
+def _shift_dense(X: Matrix) -> Matrix:
     far = np.abs(X[0]) > _LARGE * np.ptp(X[:: max(1, len(X) // 200)], axis=0)
     for j in np.flatnonzero(far):  # A rare indicator looks constant in the sample.
         far[j] = abs(X[0, j]) > _LARGE * np.ptp(X[:, j])
     return X - X[0] * far if far.any() else X
 
 
-def _sparse(X: Matrix) -> Matrix:
-    """Only a column that is stored in every row can lie far from zero."""
+def _shift_sparse(X: Matrix) -> Matrix:
+    """Remove the large offsets of a sparse matrix, which only columns with no gap can have."""
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
@@ -54,5 +57,5 @@ def _sparse(X: Matrix) -> Matrix:
         return X
     cells = full[X.indices]
     X = X.copy()
-    X.data[cells] = _dense(X.data[cells].reshape(X.shape[0], -1)).ravel()
+    X.data[cells] = _shift_dense(X.data[cells].reshape(X.shape[0], -1)).ravel()
     return X

@@ -26,13 +26,16 @@ class CellValue:
 
 
 class Message:
-    """Text, settings and cell values in a row. A part may itself be a message."""
+    """A message made of text, settings and cell values. A part may itself be a message."""
 
     def __init__(self, *parts: "str | Setting | CellValue | Message") -> None:
         self.parts = parts
 
     def worded(self, flags: Mapping[str, str] | None = None, shows_cells: bool = True) -> str:
-        """Return the text. `flags` gives the command's flag for each setting that has one."""
+        """Return the message as text, with or without the values of cells.
+
+        `flags` gives the command's flag for each setting that has one.
+        """
         words = []
         for part in self.parts:
             if isinstance(part, Message):

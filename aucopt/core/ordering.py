@@ -10,6 +10,7 @@ _EXPONENT = 0x7FF << 52
 
 @kernel
 def _pack(bits: Indices, mask: int) -> Indices:
+    """Return the bits of each value, with the last few replaced by the value's index."""
     keys = np.empty(len(bits), np.int64)
     for i in range(len(bits)):
         # Subnormal keys would lose their index on processors set to flush them to zero.
@@ -39,7 +40,7 @@ def _unpack(values: Floats, keys: Indices, mask: int, ordered: Floats) -> bool:
 
 
 def sort_with_order(values: Floats) -> tuple[Floats, Indices]:
-    """Finite `values` in ascending order, and the index that each came from.
+    """Return finite `values` in ascending order, and the index that each came from.
 
     Each index rides in the last bits of its value through one plain sort.
     """

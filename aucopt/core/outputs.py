@@ -31,17 +31,18 @@ _SIGNS = ("# ", "\n## How to read this\n")
 
 
 def write_named(path: Path, content: bytes, inputs: Iterable[Path]) -> None:
-    """Write the file that the user named."""
+    """Write the file that the user named as the output, unless it is an input or a run's file."""
     if path.is_dir():
         raise InputError(f"The output {str(path)!r} is a folder. Name a file.")
-    _spare(path, inputs)
+    _refuse_to_replace(path, inputs)
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
         path.write_bytes(content)
     else:
         write_whole(path, content)
 
 
-def _spare(path: Path, inputs: Iterable[Path]) -> None:
+def _refuse_to_replace(path: Path, inputs: Iterable[Path]) -> None:
+    """Raise if the file at `path` is one of the command's inputs, or part of a stored run."""
     if not path.exists():
         return
     if any(other.exists() and path.samefile(other) for other in inputs):
@@ -55,13 +56,13 @@ def _spare(path: Path, inputs: Iterable[Path]) -> None:
 
 @dataclass(frozen=True)
 class ReportFolder:
-    """A folder in which aucopt chooses the names."""
+    """The folder that a report is written to, with the input files that it must not replace."""
 
     path: Path
     inputs: tuple[Path, ...] = ()
 
     def stamp(self) -> dict[str, Any]:
-        """The `sizes` and `checksums` of the last report's files, and what its writer noted."""
+        """Return the `sizes` and `checksums` of the last report's files, and its other notes."""
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             stamp = json.loads((self.path / _STAMP).read_bytes())
             return stamp | {
@@ -71,10 +72,10 @@ class ReportFolder:
         return {"sizes": {}, "checksums": {}}
 
     def check(self, names: Iterable[str] = PAGES) -> None:
-        """Raise if writing these would replace an input, or a file of the user's."""
+        """Raise if writing files of these names would replace an input, or a user's file."""
         present = [name for name in names if (self.path / name).exists()]
         for name in present:
-            _spare(self.path / name, self.inputs)
+            _refuse_to_replace(self.path / name, self.inputs)
         if not (written := self.stamp()["sizes"]) and self._holds_a_copy():
             return
         if foreign := [name for name in present if name not in written]:
@@ -84,12 +85,16 @@ class ReportFolder:
             )
 
     def _holds_a_copy(self) -> bool:
+        """Tell whether the folder has a report of ours that was copied without its stamp."""
         page = self.path / "report.md"
         text = page.read_text("utf-8", "replace") if page.is_file() else ""
         return text.startswith(_SIGNS[0]) and _SIGNS[1] in text
 
     def write(self, files: Mapping[str, bytes], **noted: Any) -> list[str]:
-        """All files or none. One that was edited is kept under another name, and a note says so."""
+        """Write all of a report's files or none, and return notes for the user.
+
+        A file that the user has edited is kept under another name. `noted` goes into the stamp.
+        """
         self.check(files)
         earlier = self.stamp()
         kept, notes = {}, []
@@ -98,7 +103,9 @@ class ReportFolder:
             if name in earlier["checksums"] and path.is_file():
                 content = path.read_bytes()
                 if checksum(content) != earlier["checksums"][name] and content != files.get(name):
-                    copy = next(p for k in count(1) if not (p := _edited(path, k)).exists())
+                    copy = next(
+                        p for k in count(1) if not (p := _name_for_edited(path, k)).exists()
+                    )
                     kept[copy] = content
                     notes.append(f"{name} had been changed, and is kept as {copy.name}.")
         sizes = {name: len(content) for name, content in files.items()}
@@ -108,10 +115,10 @@ class ReportFolder:
         for name in earlier["sizes"].keys() - files.keys():
             if ".." not in name and not Path(name).is_absolute():
                 with suppress(InputError):
-                    _spare(self.path / name, self.inputs)
+                    _refuse_to_replace(self.path / name, self.inputs)
                     (self.path / name).unlink(missing_ok=True)
         return notes
 
 
-def _edited(path: Path, number: int) -> Path:
+def _name_for_edited(path: Path, number: int) -> Path:
     return path.with_stem(f"{path.stem}.edited" + (f"-{number}" if number > 1 else ""))

@@ -1,4 +1,4 @@
-"""Reports and models are handed on, so they hold no value that only a few rows have."""
+"""Keeping private values out of reports and models, which are made to be handed on."""
 
 import hashlib
 import math
@@ -22,7 +22,7 @@ _LONG_LIST = re.compile(r"\[(-?[\d.]+, ?){20,}[^\]]*\]")
 
 
 def common_names(counts: Mapping[str, int], most: int = 12) -> str:
-    """The names that enough rows have, and the number of the others."""
+    """List the names that enough rows have to be shown, and only count the rare ones."""
     named = [name for name, count in counts.items() if count >= FEWEST_SHOWN]
     rare = counted(len(counts) - len(named), "rare value") if len(named) < len(counts) else ""
     return " and ".join(filter(None, [listing(named, most), rare]))
@@ -30,12 +30,15 @@ def common_names(counts: Mapping[str, int], most: int = 12) -> str:
 
 @lru_cache(maxsize=2**16)
 def masked(name: str) -> str:
-    """By this a model knows a rare category again, without naming it."""
+    """Return a short hash by which a model knows a rare category again, without naming it."""
     return hashlib.blake2b(loosely(name).encode(), digest_size=6).hexdigest()
 
 
 def rounded(value: float, within: float, way: int = 0) -> float:
-    """To the largest power of ten that is at most `within`; up if `way` is 1, down if −1."""
+    """Round a value to the largest power of ten that is at most `within`.
+
+    It is rounded up if `way` is 1, down if that is −1, and otherwise to the nearest.
+    """
     if not 1e-300 < within < math.inf:
         return value
     digits = -math.floor(math.log10(within))
@@ -44,11 +47,12 @@ def rounded(value: float, within: float, way: int = 0) -> float:
 
 
 def file_of(path: str) -> str:
+    """Return the last name in a path, whether that is written for Windows or for Unix."""
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
 
 
 def _without_folders(text: str, paths: Iterable[str] = ()) -> str:
-    """Each of the `paths`, and any absolute one, is cut to its last name."""
+    """Cut each of the `paths` in some text, and any absolute path, down to its last name."""
     if "/" not in text and "\\" not in text:
         return text
     for path in sorted(paths, key=len, reverse=True):

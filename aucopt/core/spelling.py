@@ -1,4 +1,4 @@
-"""When two cells say the same thing. Files, frames and arrays all follow these rules."""
+"""The rules by which two cells count as the same value, in files, frames and arrays alike."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ _ROUNDED = re.compile(r"(?i)\d[.,]\d+e\+(1[1-9]|[2-9]\d)")
 
 
 def spelt(text: str, decimal: str | None = None) -> str:
-    """One spelling, whichever program saved it: 2.0 is 2, and TRUE is true."""
+    """Return a cell's text in one spelling, whichever program saved it: 2.0 is 2, TRUE is true."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     if text.lower() in ("true", "false"):
         return text.lower()
@@ -25,7 +25,7 @@ def spelt(text: str, decimal: str | None = None) -> str:
 
 
 def loosely(text: str) -> str:
-    """Without letter case, and without the way in which a number is written: 007 is 7."""
+    """Return a cell's text without its letter case or number format, so that 007 equals 7."""
     if text.isascii() and text.isdigit():
         return text.lstrip("0") or "0"
     if len(text) < 25 and _IS_NUMBER(text) and abs(Decimal(text).adjusted()) < 30:
@@ -34,7 +34,10 @@ def loosely(text: str) -> str:
 
 
 def doubt_about_groups(names: Iterable[str]) -> str | None:
-    """Why these distinct names may not be one group each, in words that follow "holds"."""
+    """Return why some distinct names may not be one group each, or None if there is no doubt.
+
+    The words continue a sentence that ends in "holds".
+    """
     known: dict[str, str] = {}
     for name in names:
         if _ROUNDED.fullmatch(name):

@@ -17,7 +17,7 @@ def is_tensor(values: Any) -> bool:
 
 
 def as_array(values: Any) -> Any:
-    """A tensor from any device, with or without a gradient. Anything else stays as it is."""
+    """Return a PyTorch tensor as a NumPy array, from any device, and any other value as it is."""
     if not is_tensor(values):
         return values
     if values.dtype is sys.modules["torch"].bfloat16:  # NumPy has no such type.
@@ -26,13 +26,15 @@ def as_array(values: Any) -> Any:
 
 
 def as_columns(values: Any) -> Any:
-    """A tensor of shape (n, 1), as a network gives it, is one vector."""
+    """Return a PyTorch tensor as an array, with a network's shape (n, 1) flattened to (n,)."""
     if not is_tensor(values):
         return values
     return as_array(values[:, 0] if values.shape[1:] == (1,) else values)
 
 
 def takes_tensors(function: Function) -> Function:
+    """Wrap a function of arrays so that it also takes PyTorch tensors."""
+
     @wraps(function)
     def on_arrays(*arguments: Any, **options: Any) -> Any:
         options = {name: as_columns(value) for name, value in options.items()}
@@ -42,7 +44,7 @@ def takes_tensors(function: Function) -> Function:
 
 
 def finite_items(X: Any, name: str) -> Any:
-    """An array of images or the like, in its own type and without a copy."""
+    """Return images or the like as an array, without a copy, and raise unless all are finite."""
     X = np.asarray(as_array(X))
     if X.dtype.kind not in "biuf" or not X.size:
         raise InputError(f"{name} must hold numbers, not {X.dtype} of shape {X.shape}.")

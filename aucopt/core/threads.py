@@ -22,7 +22,7 @@ _holders = 0
 
 @cache
 def _helper(process_id: int) -> ThreadPoolExecutor:
-    """One helper thread for each process, since threads do not survive a fork."""
+    """Return this process's helper thread. A forked process needs its own."""
     return ThreadPoolExecutor(1)
 
 
@@ -41,14 +41,17 @@ def both(
 
 
 def in_halves(task: Callable[[slice], First], size: int) -> tuple[First, First]:
-    """`both`, for one task on each half of `size` rows."""
+    """Run a task on each half of `size` rows, on two threads if that pays."""
     middle = size // 2
     return both(lambda: task(slice(0, middle)), lambda: task(slice(middle, size)), size)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first holder sets it and the last lifts it."""
+    """Hold BLAS to one thread within a block.
+
+    The limit is the whole process's, so the first thread to enter sets it and the last lifts it.
+    """
     global _holders
     with _lock:
         if not _holders:

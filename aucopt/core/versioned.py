@@ -1,4 +1,7 @@
-"""Stored JSON to typed objects and back. Their type hints are the format; msgspec checks them."""
+"""Reading stored JSON of any format version into typed objects, and writing it back.
+
+The objects' type hints are the format, and msgspec checks them.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field, fields, is_dataclass
@@ -14,7 +17,7 @@ Migrations = Mapping[int, Callable[[dict[str, Any]], None]]
 
 
 class DamagedError(InputError):
-    """A stored file is not what was written. The message names the file."""
+    """The error for a stored file that is not as it was written. Its message names the file."""
 
 
 class _Versioned(msgspec.Struct):
@@ -22,7 +25,7 @@ class _Versioned(msgspec.Struct):
 
 
 def unstored() -> Any:
-    """A field for an object that lives only in the process that fitted it."""
+    """Declare a dataclass field that is not written, and lives only in the fitting process."""
     return field(default=None, repr=False, compare=False, metadata={"unstored": True})
 
 
@@ -34,7 +37,11 @@ def read_versioned(
     migrations: Migrations,
     dec_hook: Callable[[type, Any], Any] | None = None,
 ) -> Stored:
-    """A `kind` may have a method `check`, for what its types cannot say."""
+    """Decode a stored file, migrate it to the newest format, and return it as a `kind`.
+
+    Any fault raises an error that names the file. A `kind` may have a method `check`, for what its
+    types cannot say.
+    """
     try:
         stored = msgspec.json.decode(content)
         version = msgspec.convert(stored, _Versioned).format_version
@@ -48,8 +55,8 @@ def read_versioned(
                 migrations[step](stored)
         result = msgspec.convert(stored, kind, dec_hook=dec_hook)
         # Defaults stand in for what version 1 lacked. In a later file they would hide damage.
-        for path in _missing(result, stored) if version > 1 else ():
-            raise KeyError(path)
+        if version > 1 and (missing := next(_missing(result, stored), None)):
+            raise KeyError(missing)
         if hasattr(result, "check"):
             result.check()
         return result
@@ -70,19 +77,22 @@ def _stored_fields(value: Any) -> list[str]:
 
 
 def _missing(value: Any, stored: Any) -> Iterator[str]:
-    """The fields of a struct, or of nested dataclasses, that the JSON lacks."""
+    """Yield the fields of a struct, or of nested dataclasses, that the stored JSON lacks."""
     if isinstance(value, msgspec.Struct):
         yield from (name for name in value.__struct_fields__ if name not in stored)
     elif is_dataclass(value):
         for name in _stored_fields(value):
-            yield from _missing(getattr(value, name), stored[name]) if name in stored else [name]
+            if name in stored:
+                yield from _missing(getattr(value, name), stored[name])
+            else:
+                yield name
     elif isinstance(value, list) and value and is_dataclass(value[0]):
         for item, stored_item in zip(value, stored, strict=True):
             yield from _missing(item, stored_item)
 
 
 def as_stored(value: Any) -> Any:
-    """`dataclasses.asdict`, without the unstored fields and without copying long lists."""
+    """Return dataclasses as plain dicts, without their unstored fields, and copy no long list."""
     if is_dataclass(value):
         return {name: as_stored(getattr(value, name)) for name in _stored_fields(value)}
     if isinstance(value, list) and value and is_dataclass(value[0]):
