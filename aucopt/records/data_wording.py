@@ -5,6 +5,7 @@ from aucopt.records.record import Data, Record
 
 
 def rows_in_words(data: Data) -> str:
+    """Describe a table's size and target, as in "150 rows, 50 positive"."""
     rows = f"{data.rows:,} rows"
     if data.outputs:
         what = data.kind.terms.name.replace("many", f"{len(data.outputs):,}")
@@ -21,7 +22,7 @@ def rows_in_words(data: Data) -> str:
 
 
 def pairs_in_words(data: Data) -> str:
-    """Which pairs count, and how many; empty for two classes."""
+    """Say which pairs of rows count, and how many there are. Two plain classes need no words."""
     if (pairs := data.pairs) is None:
         return ""
     rule = data.kind.terms.rule.format(target=pairs.columns["target"])
@@ -36,7 +37,7 @@ def pairs_in_words(data: Data) -> str:
 
 
 def sets_in_words(record: Record, label: str) -> str:
-    """Such as "on credit". A separate test set is named, and each set's pairs are counted."""
+    """Say which rows a run used, as in "on credit", or name and size its separate test set."""
     split, test_set = record.split, record.data.test_set
     if test_set is None or not split.n_test or not split.n_train:
         return f"on {label if test_set is None or not split.n_test else test_set}"

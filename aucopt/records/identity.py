@@ -1,4 +1,4 @@
-"""What makes two runs the same: their code, their method, their panel and their place."""
+"""The hashes and flat settings that say when two runs have the same code, method or table."""
 
 import hashlib
 import platform
@@ -18,14 +18,26 @@ Flat = dict[str, Any]
 _DOTTED = re.compile(r"[A-Za-z_]\w*(\.[\w<>]+)+")
 _PACKAGE = Path(__file__).parents[1]
 _FITTING_CODE = (
-    "core", "pairs", "metrics", "losses", "solvers", "scorers", "estimators", "statistics", "data",
-    "models", "records", "config", "running",
-)  # fmt: skip
+    "core",
+    "pairs",
+    "metrics",
+    "losses",
+    "solvers",
+    "scorers",
+    "estimators",
+    "statistics",
+    "data",
+    "models",
+    "records",
+    "config",
+    "running",
+)
 _FITTING_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
 @cache
 def library_versions() -> dict[str, str]:
+    """Return the versions of aucopt, Python and the libraries that every run uses."""
     names = (*_FITTING_LIBRARIES, "pyarrow", "hydra-core")
     libraries = {name: metadata.version(name) for name in names}
     return {"aucopt": __version__, "python": platform.python_version(), **libraries}
@@ -39,7 +51,7 @@ def _own_code_hash() -> str:
 
 
 def code_hash(libraries: dict[str, str], code_version: str | None) -> str:
-    """Of this package's fitting code, its own and further `libraries`, and the user's version."""
+    """Hash aucopt's fitting code, the versions of its libraries, and that of the user's code."""
     return digest([_own_code_hash(), libraries, code_version])
 
 
@@ -50,17 +62,21 @@ def _flat(value: Any, prefix: str) -> Flat:
 
 
 def _objective_settings(config: dict[str, Any]) -> Flat:
-    """A new `version` is new code for the same method, which replaces the old."""
+    """Return an objective's flat settings, without those that do not change the method.
+
+    A new `version` is new code for the same method, and an unused grid changes nothing.
+    """
     unused = ["version"] if config["tune"] else ["version", "grid"]
     return _flat({k: v for k, v in config["objective"].items() if k not in unused}, "objective")
 
 
 def definition(config: dict[str, Any], code_version: str | None) -> str:
-    """What a label stands for, whatever the table and the features."""
+    """Hash the settings and code that a method's label stands for, whatever the table."""
     return digest([_objective_settings(config), code_version])
 
 
 def method_settings(config: dict[str, Any]) -> Flat:
+    """Return the flat settings that tell methods apart: the objective, features and tuning."""
     objective, flat = config["objective"], _objective_settings(config)
     if objective.get("existing_score"):
         return flat
@@ -71,6 +87,7 @@ def method_settings(config: dict[str, Any]) -> Flat:
 
 
 def panel_settings(config: dict[str, Any]) -> Flat:
+    """Return the flat settings of a run's table and of the way in which it is split."""
     flat = _flat(config["dataset"], "dataset") | _flat(config["split"], "split")
     flat = {
         key: value
@@ -84,17 +101,18 @@ def panel_settings(config: dict[str, Any]) -> Flat:
 
 
 def slot(config: dict[str, Any]) -> str:
-    """The place of one run in a study, whatever its data or code."""
+    """Hash a run's method, table, seed and fold, which outlast a change of data or code."""
     place = [config.get("seed"), config["split"].get("fold")]
     return digest([method_settings(config), panel_settings(config), place])
 
 
 def paths_in(config: dict[str, Any]) -> list[str]:
+    """Return the paths of the user's data files and results folder in a run's settings."""
     given = [*map(config["dataset"].get, ("path", "test_path")), config.get("results_dir")]
     return [str(path) for path in given if path]
 
 
 def code_named(config: dict[str, Any]) -> tuple[str, ...]:
-    """An objective's name, and the dotted paths among its settings."""
+    """Return an objective's name, and the dotted paths of the code that its settings name."""
     texts = [value for value in _objective_settings(config).values() if isinstance(value, str)]
     return (config["objective"]["name"], *sorted(t for t in texts if _DOTTED.fullmatch(t)))

@@ -1,4 +1,4 @@
-"""From each earlier format of ``run.json`` and ``study.json`` to the next."""
+"""Migrations from each earlier format of ``run.json`` and ``study.json`` to the next."""
 
 import json
 import re
@@ -40,6 +40,7 @@ _KINDS_BY_WORDS = {
 
 
 def _typed(value: Any) -> str:
+    """Return a value as it would be typed in a Hydra override."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{_typed(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -48,7 +49,7 @@ def _typed(value: Any) -> str:
 
 
 def _command(config: dict[str, Any]) -> str:
-    """Version 1 stored none, so the settings are spelt out."""
+    """Return a command that repeats a run of version 1, which stored none."""
     words = []
     for group in ("objective", "dataset", "split", "features"):
         keys = config[group]
@@ -108,8 +109,13 @@ def _with_stable_names(value: Any) -> Any:
 
 
 def _from_version_4(stored: dict[str, Any]) -> None:
+    """Give our code its stable names, and keep an error's cell values out of reports.
+
+    An older ``study.json`` and the plan of a stopped sweep know the run by hashes of its settings
+    as they were then, so the record keeps those.
+    """
     config, error = stored["config"], stored.get("error")
-    stored["former_keys"] = [slot(config), definition(config, stored["code_version"])]
+    stored.setdefault("former_keys", [slot(config), definition(config, stored["code_version"])])
     for group in ("objective", "dataset", "split", "features"):
         config[group] = _with_stable_names(config[group])
     stored["recipes"] = _with_stable_names(stored["recipes"])

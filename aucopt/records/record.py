@@ -25,16 +25,22 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 def now() -> str:
+    """Return the current UTC time, as text that sorts in the order of time."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 class Segments(Struct):
+    """The column by which results are broken down, and its values."""
+
     column: str
     levels: list[str]
 
 
 class PairFacts(Struct):
-    """`columns` are the target, event and within; `groups` are those that hold a pair."""
+    """Which pairs of rows count in a table that is not of two plain classes, and how many do.
+
+    `columns` names the target, event and within columns. `groups` counts those that hold a pair.
+    """
 
     target: str
     columns: dict[str, str]
@@ -46,9 +52,10 @@ class PairFacts(Struct):
 
 
 class Data(Struct, omit_defaults=True):
-    """`units` are the independent rows or groups on the rarer side of the pairs.
+    """What a record says of its table: the size, the target, and the roles of the columns.
 
-    Two classes have no `pairs`. With censored times, `positives` are the events.
+    `units` counts the independent rows or groups on the rarer side of the pairs. Two plain classes
+    have no `pairs`. With censored times, `positives` counts the events.
     """
 
     rows: int
@@ -68,7 +75,7 @@ class Data(Struct, omit_defaults=True):
 
     @property
     def outputs(self) -> list[str]:
-        """The names of many classes or labels."""
+        """Return the names of the classes or labels, if the target has many."""
         return (self.pairs.order or []) if self.pairs and self.kind.has_many_scores else []
 
     @property
@@ -79,9 +86,10 @@ class Data(Struct, omit_defaults=True):
 
 
 class SplitFacts(Struct, omit_defaults=True):
-    """`n_train_scored` is set for an existing score, which some training rows may lack.
+    """What a record says of its split: hashes and sizes of the training and test rows.
 
-    Pairs are counted where the test set is separate.
+    `n_train_scored` is set for an existing score, which some training rows may lack. Pairs are
+    counted only where the test set is separate.
     """
 
     train_id: str
@@ -97,12 +105,15 @@ class SplitFacts(Struct, omit_defaults=True):
     pairs_test: int | None = None
 
     def scored_rows(self, part: str) -> int:
+        """Return how many rows of the part "train" or "test" have a score."""
         if part == "test":
             return self.n_test
         return self.n_train if self.n_train_scored is None else self.n_train_scored
 
 
 class Interval(Struct):
+    """A 95% confidence interval, and the name of the method that gave it."""
+
     low: float
     high: float
     method: str
@@ -121,9 +132,10 @@ class Search(Struct):
 
 
 class Review(Struct):
-    """`units` are the independent test rows or groups; `slope` comes with its variance.
+    """How well a run's probabilities agree with the outcomes of its test rows.
 
-    At a horizon, `observed` is Kaplan-Meier's risk among all test rows.
+    `units` counts the independent test rows or groups, and `slope` is the calibration slope with
+    its variance. At a horizon, `observed` is Kaplan and Meier's risk among all test rows.
     """
 
     calibration: str
@@ -139,7 +151,7 @@ class _Named(Struct):
 
 
 class _Config(Struct):
-    """The settings that a study is sorted by."""
+    """The settings that a record must have, since a study's runs are sorted by them."""
 
     objective: _Named
     dataset: _Named
@@ -153,7 +165,10 @@ class _Config(Struct):
 
 
 class Record(Struct, kw_only=True):
-    """A run that failed may have no `data` or `split`, which then count no rows."""
+    """The content of ``run.json``: one run's settings, figures and provenance.
+
+    A run that failed may have no `data` or `split`, which then count no rows.
+    """
 
     format_version: int = FORMAT_VERSION
     id: str
@@ -209,16 +224,17 @@ class Record(Struct, kw_only=True):
         return list(map(Caution, self.warnings, self.warning_kinds))
 
     def add_cautions(self, cautions: Iterable[Caution]) -> None:
-        """In new lists, since the runs of several seeds may share the old ones."""
+        """Add cautions, in new lists, since the runs of several seeds may share the old ones."""
         every = [*self.cautions, *cautions]
         self.warnings, self.warning_kinds = [c.text for c in every], [c.kind for c in every]
 
     def note_files(self, files: dict[str, bytes]) -> None:
+        """Note the size and checksum of each file that is stored beside the record."""
         self.files = {name: len(content) for name, content in files.items()}
         self.checksums = {name: checksum(content) for name, content in files.items()}
 
     def figure(self, key: str | None, part: str) -> float | None:
-        """The stored value of the metric with that key."""
+        """Return the stored value of a metric on the "train" or "test" rows, if there is one."""
         if key == "auc":
             return getattr(self, f"{part}_auc")
         last_part = "test" if self.split.n_test else "train"
@@ -234,6 +250,7 @@ class Record(Struct, kw_only=True):
         return read_versioned(cls, "run.json", content, FORMAT_VERSION, MIGRATIONS)
 
     def check(self) -> None:
+        """Raise if the record lacks something that its status or its target requires."""
         if self.data.kind.target not in TARGETS:
             raise ValueError(f"there is no target of the type {self.data.kind.target!r}")
         msgspec.convert(self.config, _Config)

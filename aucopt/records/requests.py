@@ -14,9 +14,10 @@ from aucopt.records.migrations import STUDY_MIGRATIONS
 
 @dataclass(frozen=True)
 class Judging:
-    """`metric` holds the keys of its config. `baseline_definition` picks among its variants.
+    """How a study is judged: its baseline, its metrics, and its margin of equivalence.
 
-    `also` has the keys of further metrics, and is None for the default ones.
+    `metric` holds the keys of the metric's config, and `also` those of further metrics, or None for
+    the default ones. `baseline_definition` picks one of several variants of the baseline.
     """
 
     baseline: str
@@ -28,7 +29,7 @@ class Judging:
 
 @dataclass(frozen=True)
 class Plan:
-    """`slots` name the runs that `command` asked for, at the time `started`."""
+    """The runs that a sweep's `command` asked for at the time `started`, each by its slot."""
 
     command: str
     slots: list[str]
@@ -36,7 +37,7 @@ class Plan:
 
 
 def save_judging(folder: Path, judging: Judging) -> None:
-    """A reused run keeps its old settings, so the latest request is noted for the study."""
+    """Write ``study.json``. A reused run keeps its old settings, so the study notes the latest."""
     stored = stored_judging(folder)
     if stored is None and (folder / "study.json").exists() and not (folder / "runs").exists():
         raise InputError(
@@ -48,6 +49,7 @@ def save_judging(folder: Path, judging: Judging) -> None:
 
 
 def stored_judging(folder: Path) -> Judging | None:
+    """Return how a study is to be judged, or None if its ``study.json`` cannot be read."""
     with suppress(OSError, InputError):
         content = (folder / "study.json").read_bytes()
         return read_versioned(Judging, "study.json", content, 2, STUDY_MIGRATIONS)

@@ -12,7 +12,10 @@ from aucopt.statistics.profiles import kaplan_meier
 
 
 def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
-    """At a horizon, each band's own Kaplan-Meier curve says how many of its rows had the event."""
+    """Compare the test rows' probabilities with their outcomes, overall and by score decile.
+
+    At a horizon, each decile's own Kaplan-Meier curve says how many of its rows had the event.
+    """
     classes, groups, has_horizon = test.as_classes(), test.groups, test.target.kind.horizon
     positive, weights = classes.target.positive, classes.weights
     bands = score_bands(positive, test.scores, chance, test.weights)
@@ -33,7 +36,7 @@ def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
 
 
 def _risk(rows: Scores) -> float:
-    """By the horizon, or by the end of their follow-up if that comes first."""
+    """Return Kaplan and Meier's risk by the horizon, or by the end of follow-up if sooner."""
     rows = rows if rows.weights is None else rows.take(rows.weights > 0)
     target = rows.target
     assert isinstance(target, CensoredTarget) and target.horizon

@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Run:
-    """`requested` is when it was last asked for; it `is_superseded` if its label was redefined.
+    """A run's record, with access to its scores, its model and its other files.
 
-    If it was fitted in this process, `live` is its model, and `point` what tuning chose.
+    `requested` is when the run was last asked for. It `is_superseded` if its label has been given
+    another meaning since. If it was fitted in this process, `live` is its model and `point` the
+    settings that tuning chose.
     """
 
     record: Record
@@ -38,11 +40,12 @@ class Run:
 
     @property
     def name(self) -> str:
-        return (
-            self.folder.name if self.folder else f"{self.record.objective}, seed {self.record.seed}"
-        )
+        if self.folder:
+            return self.folder.name
+        return f"{self.record.objective}, seed {self.record.seed}"
 
     def read(self, name: str) -> bytes:
+        """Return the content of one of the run's files."""
         try:
             return self.files[name] if self.folder is None else (self.folder / name).read_bytes()
         except (KeyError, OSError):
@@ -54,7 +57,7 @@ class Run:
 
     @property
     def stored_sizes(self) -> dict[str, int]:
-        """The number of rows in each part that the file of scores holds."""
+        """Return how many training rows and test rows the file of scores holds."""
         sizes = {
             part: n for part in ("train", "test") if (n := self.record.split.scored_rows(part))
         }
@@ -63,19 +66,24 @@ class Run:
         return sizes
 
     def scores(self) -> dict[str, Scores]:
-        with self._located():
+        """Read the scored rows of the parts "train" and "test"."""
+        with self._naming_the_folder():
             name, kind = self.scores_name, self.record.data.kind
             return read_scores(name, self.read(name), self.stored_sizes, kind)
 
     @contextmanager
-    def _located(self) -> Iterator[None]:
+    def _naming_the_folder(self) -> Iterator[None]:
+        """Put the run's folder before the file's name in any error about damage."""
         try:
             yield
         except DamagedError as error:
             raise DamagedError(f"{self.folder or self.name}{os.sep}{error}") from None
 
     def measure(self, metric: Metric, part: str) -> float:
-        """From the record if it has the figure, and otherwise from the scores; NaN if neither."""
+        """Return a metric's value on the "train" or "test" rows, or NaN if they are not stored.
+
+        It comes from the record if that has it, and otherwise from the scores.
+        """
         stored = self.record.figure(metric.key, part)
         if stored is not None:
             return stored
@@ -89,13 +97,14 @@ class Run:
         return figures[part]
 
     def model(self) -> "Model":
+        """Return the run's model, or raise an error that says why it has none."""
         from aucopt.models.model import WEIGHTS_SUFFIX, Model
 
         if self.live is not None:
             return self.live
         if reason := self.record.no_model_reason or self.record.error:
             raise InputError(f"No portable model was stored for this run: {reason}")
-        with self._located():
+        with self._naming_the_folder():
             return Model.from_bytes(
                 self.read("model.json"), lambda: self.read(f"model{WEIGHTS_SUFFIX}")
             )

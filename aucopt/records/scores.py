@@ -16,10 +16,17 @@ from aucopt.pairs.target import TARGETS, CensoredTarget, Kind, Target
 
 # The order of the columns. A target may have others, and several scores are score_0, score_1, ….
 _TYPES = {
-    "row": pa.int64(), "part": pa.string(), "label": pa.float64(), "score": pa.float64(),
-    "weight": pa.float64(), "group": pa.int64(), "segment": pa.int64(), "period": pa.int64(),
-    "event": pa.int8(), "within": pa.int64(),
-}  # fmt: skip
+    "row": pa.int64(),
+    "part": pa.string(),
+    "label": pa.float64(),
+    "score": pa.float64(),
+    "weight": pa.float64(),
+    "group": pa.int64(),
+    "segment": pa.int64(),
+    "period": pa.int64(),
+    "event": pa.int8(),
+    "within": pa.int64(),
+}
 _OF_ROWS = {"weight": "weights", "group": "groups", "segment": "segment", "period": "period"}
 
 
@@ -28,6 +35,7 @@ def _score_names(target: Target) -> list[str]:
 
 
 def scores_table(parts: dict[str, Scores]) -> pa.Table:
+    """Return the scored training and test rows as one table, with the stored columns."""
     tables = []
     for part, own in parts.items():
         columns = dict.fromkeys(_TYPES) | {"row": own.rows, "part": pa.repeat(part, len(own.rows))}
@@ -38,6 +46,7 @@ def scores_table(parts: dict[str, Scores]) -> pa.Table:
 
 
 def scores_bytes(parts: dict[str, Scores], format: str) -> bytes:
+    """Return the content of a run's file of scores, in the format "csv" or "parquet"."""
     table = scores_table(parts)
     if format == "csv":
         header = (",".join(table.column_names) + "\n").encode()
@@ -59,7 +68,10 @@ def _csv_lines(table: pa.Table) -> pa.Buffer:
 
 
 def read_scores(name: str, content: bytes, sizes: dict[str, int], kind: Kind) -> dict[str, Scores]:
-    """The parts, each in the order of `row`. `sizes` and `kind` are what the record gives."""
+    """Read a file of scores into its training and test parts, each in the order of its rows.
+
+    `sizes` and `kind` come from the run's record. A file that disagrees with them is damaged.
+    """
     try:
         if name.endswith(".parquet"):
             from pyarrow import parquet

@@ -21,15 +21,18 @@ _ASKED_AGAIN, _SUPERSEDED = ".requested", ".superseded"
 
 
 class Store:
+    """Reads and writes the runs in one study's folder."""
+
     def __init__(self, study_folder: Path) -> None:
         self.study_folder = study_folder
         self._runs = study_folder / "runs"
 
     def folder(self, record: Record) -> Path:
+        """Return the folder that a run has, or would have, in this study."""
         return self._runs / f"{_label(record)}-{record.id}"
 
     def finished(self, planned: Record) -> Run | None:
-        """The stored result of this very run, if it succeeded and is whole."""
+        """Return the stored result of this very run, if it succeeded and is whole."""
         try:
             run = open_run(self.folder(planned))
         except InputError:
@@ -37,7 +40,7 @@ class Store:
         return run if run.record.ok and not run.changed_files else None
 
     def may_hold(self, planned: Record) -> bool:
-        """Whether any run has its dataset, objective, seed and fold."""
+        """Tell whether any stored run has the same dataset, objective, seed and fold."""
         return any(self._runs.glob(f"{glob.escape(_label(planned))}-*"))
 
     def mark_reused(self, record: Record) -> None:
@@ -46,7 +49,7 @@ class Store:
         (self.folder(record) / _ASKED_AGAIN).write_text(now())
 
     def redefine(self, label: str, definitions: set[str]) -> None:
-        """Mark the runs under this label that stand for anything else, and unmark the others."""
+        """Mark a label's runs as superseded, unless they have one of these definitions."""
         for folder in self._runs.glob(f"*-{glob.escape(folder_name(label, 50))}-seed*"):
             with suppress(InputError):  # `load` names the damage.
                 record = read_record(folder)
@@ -81,7 +84,7 @@ class Store:
             shutil.rmtree(staging, ignore_errors=True)
 
     def load(self) -> tuple[list[Run], list[tuple[str, str]]]:
-        """Every readable run, and the name and fault of each other."""
+        """Return every readable run, and the name and fault of each run that is not readable."""
         runs, unreadable = [], []
         for folder in sorted(path for path in self._runs.glob("*") if path.is_dir()):
             try:
@@ -92,6 +95,7 @@ class Store:
 
 
 def read_record(folder: Path) -> Record:
+    """Read the ``run.json`` in a run's folder."""
     try:
         return Record.from_bytes((folder / "run.json").read_bytes())
     except OSError as error:
@@ -99,7 +103,10 @@ def read_record(folder: Path) -> Record:
 
 
 def open_run(folder: Path) -> Run:
-    """Parsing every file of scores would be slow, so one that is known to be intact is not."""
+    """Open a stored run, and raise if its scores no longer give the figures in its record.
+
+    Parsing every file of scores would be slow, so one whose checksum is right is not parsed.
+    """
     record, marker = read_record(folder), folder / _ASKED_AGAIN
     asked = marker.read_text(errors="ignore") if marker.exists() else ""
     run = Run(record, max(record.created, asked), folder)
@@ -128,7 +135,7 @@ def _label(record: Record) -> str:
 
 
 def damaged_files(run: Run) -> list[str]:
-    """The faults of files that the run's figures do not rest on, such as its model."""
+    """Describe the damage to files that a run's figures do not rest on, such as its model."""
     faults = []
     for name in run.changed_files:
         if name == "model.json":
