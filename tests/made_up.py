@@ -49,10 +49,17 @@ class MadeUp:
             config |= {"objective": {"name": name, **settings}, "dataset": {"name": dataset}}
             sizes = {"n_train": 800, "n_test": 400, "n_train_scored": 0}
             fields = {
-                "id": digest(settings), "objective": name, "dataset": dataset, "seed": seed,
-                "config": config, "train_auc": auc, "test_auc": auc, "data_fingerprint": dataset,
-                "split": SplitFacts(part, part, **sizes), **(record or {}),
-            }  # fmt: skip
+                "id": digest(settings),
+                "objective": name,
+                "dataset": dataset,
+                "seed": seed,
+                "config": config,
+                "train_auc": auc,
+                "test_auc": auc,
+                "data_fingerprint": dataset,
+                "split": SplitFacts(part, part, **sizes),
+                **(record or {}),
+            }
             test = Scores(np.arange(400), BinaryTarget(self.y), scores, None, groups)
             files = {"scores.csv": scores_bytes({"test": test}, "csv")}
             Store(self.folder).save(Run(replace(self.template, **fields), "", None, files))

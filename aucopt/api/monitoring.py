@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from aucopt.report.renderers.terminal import terminal
 
 
 class Monitoring:
-    """What `monitor` returns. `finding` is the answer in words."""
+    """The result of `monitor`: how a model does on later rows. `finding` is the answer in words."""
 
     def __init__(
         self,
@@ -54,15 +53,15 @@ class Monitoring:
         self.finding = self._document.finding
 
     def summary(self) -> pd.DataFrame:
-        """A row for all rows, each period and segment, and those before and after a fall."""
+        """Return the figures of all rows, each period and segment, and both sides of a fall."""
         return slices_frame(self._slices, self._metric)
 
     def against(self) -> pd.DataFrame:
-        """A row for each existing score, with the model's gain on the rows that have both."""
+        """Return the model's gain over each existing score, on the rows that have both."""
         return rivals_frame(self._rivals)
 
     def columns(self) -> pd.DataFrame:
-        """A row for each of the model's columns, the most shifted first."""
+        """Return how far each of the model's columns has shifted, the most shifted first."""
         return self._columns.copy()
 
     def report(self, folder: str | os.PathLike[str]) -> Path:
@@ -83,20 +82,20 @@ class Monitoring:
     def _about(self) -> str:
         return digest([str(path.resolve()) for path in self._inputs] + [self._document.finding])
 
-    def _free_folder(self, first: Path) -> Path:
-        """That one, or a numbered one if it holds a report on other rows or another model."""
-        places = (first.with_name(f"{first.name}-{k}") if k > 1 else first for k in count(1))
-        return next(
-            place
-            for place in places
-            if not place.exists() or ReportFolder(place).stamp().get("about") == self._about
-        )
-
     def __repr__(self) -> str:
         return terminal(self._document).lstrip()
 
     def _repr_html_(self) -> str:
         return notebook_html(self._document)
+
+
+def free_folder(wanted: Path, monitoring: Monitoring) -> Path:
+    """Return the wanted folder, or a numbered one if that holds a report on something else."""
+    place, number = wanted, 1
+    while place.exists() and ReportFolder(place).stamp().get("about") != monitoring._about:
+        number += 1
+        place = wanted.with_name(f"{wanted.name}-{number}")
+    return place
 
 
 def monitor(
@@ -154,10 +153,19 @@ def monitor(
     1
     """
     roles = Roles(
-        target, positive, weight=weight, group=group, time=time, time_format=time_format,
-        segment=segment, period=period, event=event, within=within, scores=scores,
+        target,
+        positive,
+        weight=weight,
+        group=group,
+        time=time,
+        time_format=time_format,
+        segment=segment,
+        period=period,
+        event=event,
+        within=within,
+        scores=scores,
         decreasing=decreasing,
-    )  # fmt: skip
+    )
     given = [
         f"{key}={value!r}" for key, value in (vars(roles) | reading).items() if value is not None
     ]
@@ -177,7 +185,10 @@ def monitored(
     reading: dict[str, Any],
     command: str,
 ) -> Monitoring:
-    """`prefix` is how messages spell an option."""
+    """Check a model on later rows, for `monitor` and its command alike.
+
+    `prefix` is what messages put before an option's name: "--" for the command.
+    """
     model = model if isinstance(model, Model) else load_model(model)
     if roles.scores and model.pair_kind.has_many_scores:
         raise InputError(f"One column cannot stand against a model of {model.pair_kind}.")

@@ -17,6 +17,7 @@ from aucopt.analysis.comparison import Comparison, Row, compare_all
 from aucopt.analysis.paired_runs import scores_on_test
 from aucopt.analysis.results import Results, judged
 from aucopt.analysis.selection import chosen_panel, chosen_row, require_baseline, selected
+from aucopt.api.study_warnings import study_warnings, unreadable_runs
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError
@@ -37,7 +38,7 @@ _NEEDS_REVIEW = (
 
 
 class Study:
-    """The runs of a comparison, and all that follows from them.
+    """The runs of a comparison, and the tables, figures and models that follow from them.
 
     `compare` and `load_study` make one. Wherever a `method` or a `dataset` is asked for, it is a
     label from `summary`, or any part of one that is unique. The method defaults to the leading
@@ -87,7 +88,7 @@ class Study:
         margin: float | None = None,
         also: Any = None,
     ) -> "Study":
-        """The same runs under other criteria. Nothing is fitted or tuned again.
+        """Return the same runs, judged by other criteria. Nothing is fitted or tuned again.
 
         Parameters
         ----------
@@ -102,9 +103,8 @@ class Study:
             metric=metric, max_fpr=max_fpr, baseline=baseline, margin=margin, also=also
         )
         known = self._results.unreadable
-        Warnings().give(
-            study._unreadable(item) for item in study._results.unreadable if item not in known
-        )
+        new = [item for item in study._results.unreadable if item not in known]
+        Warnings().give(unreadable_runs(new, self.folder))
         return study
 
     def select(
@@ -115,7 +115,7 @@ class Study:
         settings: Mapping[str, Any] | None = None,
         without: Any = None,
     ) -> "Study":
-        """Part of the study, tested and adjusted as if the rest had not run. Nothing is deleted.
+        """Return a part of the study, tested as if the rest had not run. Nothing is deleted.
 
         Parameters
         ----------
@@ -140,15 +140,15 @@ class Study:
         return Study(results, self.folder, self._settings)
 
     def summary(self) -> pd.DataFrame:
-        """A row for each method on each dataset, with the columns of ``summary.csv``."""
+        """Return a row for each method on each dataset, with the columns of ``summary.csv``."""
         return frames.summary_frame(self._comparisons)
 
     def measures(self) -> pd.DataFrame:
-        """A row for each method and metric, those of `also` too, as in ``measures.csv``."""
+        """Return a row for each method and metric, with those of `also`, as in ``measures.csv``."""
         return frames.measures_frame(self._comparisons)
 
     def across(self) -> pd.DataFrame:
-        """A row for each method that ran on every dataset: its typical gain over the baseline.
+        """Return the typical gain over the baseline of each method that ran on every dataset.
 
         Each dataset is one observation. `difference` is Hodges and Lehmann's estimate, and
         `p_value` is from Wilcoxon's signed-rank test.
@@ -161,15 +161,15 @@ class Study:
         return frames.across_frame(ranking, self._comparisons)
 
     def runs(self) -> pd.DataFrame:
-        """A row for each run, failed ones included."""
+        """Return a row for each run, including those that failed."""
         return frames.runs_frame(self._results)
 
     def segments(self) -> pd.DataFrame:
-        """A row for each method in each segment and period, as in ``segments.csv``."""
+        """Return a row for each method in each segment and period, as in ``segments.csv``."""
         return frames.segments_frame(self._comparisons)
 
     def per_class(self) -> pd.DataFrame:
-        """A row for each method and each of many classes or labels, as in ``classes.csv``.
+        """Return a row for each method and each class or label, as in ``classes.csv``.
 
         Holm's adjustment covers all of a dataset's rows.
         """
@@ -180,7 +180,7 @@ class Study:
     def scores(
         self, method: str | None = None, *, dataset: str | None = None, part: str | None = None
     ) -> pd.DataFrame:
-        """The score of each row in each run.
+        """Return the score of each row in each run.
 
         Parameters
         ----------
@@ -199,8 +199,10 @@ class Study:
         if part not in (None, "train", "test"):
             raise InputError(f"part must be 'train' or 'test', not {part!r}.")
         found = []
-        for comparison in self._comparisons if dataset is None else [self._comparison(dataset)]:
-            for row in comparison.rows if method is None else [chosen_row(comparison, method)]:
+        comparisons = self._comparisons if dataset is None else [self._comparison(dataset)]
+        for comparison in comparisons:
+            rows = comparison.rows if method is None else [chosen_row(comparison, method)]
+            for row in rows:
                 found += [
                     frames.scores_frame(run, comparison, row, part) for run in row.method.runs
                 ]
@@ -215,7 +217,7 @@ class Study:
         fold: int | None = None,
         module: Any = None,
     ) -> "Model":
-        """The model that one run fitted to its training rows.
+        """Return the model that one run fitted to its training rows.
 
         Parameters
         ----------
@@ -277,7 +279,7 @@ class Study:
         return run.model()
 
     def bands(self, method: str | None = None, *, dataset: str | None = None) -> pd.DataFrame:
-        """The test rows by score decile, riskiest first. The study needs ``review=True``.
+        """Return the test rows' outcomes by score decile, riskiest first. It needs ``review=True``.
 
         Parameters
         ----------
@@ -295,8 +297,10 @@ class Study:
         return check.bands
 
     def calibration(self) -> pd.DataFrame:
-        """A row for each method: its expected and observed rate of positives, its calibration
-        slope, their intervals and a verdict. The study needs ``review=True``.
+        """Return how well each method's probabilities agree with the outcomes.
+
+        Each row has the expected and observed rate of positives, the calibration slope, their
+        intervals and a verdict. The study needs ``review=True``.
         """
         frame = frames.calibration_frame(self._comparisons)
         if frame.empty:
@@ -306,7 +310,7 @@ class Study:
     def contributions(
         self, method: str | None = None, *, dataset: str | None = None
     ) -> pd.DataFrame:
-        """What each column adds to an additive model's score, in the column's own units.
+        """Return what each column adds to an additive model's score, in the column's own units.
 
         Parameters
         ----------
@@ -327,7 +331,7 @@ class Study:
         return contributions_frame(found)
 
     def figures(self, dataset: str | None = None) -> "dict[str, Figure]":
-        """The report's figures, as Matplotlib's.
+        """Draw the report's figures, and return them as Matplotlib figures.
 
         Parameters
         ----------
@@ -339,23 +343,9 @@ class Study:
         dict
             By name, such as "differences" and "roc".
         """
-        from aucopt.figures.style import styled
-        from aucopt.report.document import Chart
-        from aucopt.report.outline import outline
+        from aucopt.api.study_figures import study_figures
 
-        label = None if dataset is None else chosen_panel(self._results, dataset).label
-        sections = outline(self._results, self._comparisons).sections
-        if len(self._comparisons) > 1:
-            sections = [section for section in sections if section.detail_of == label]
-        figures: dict[str, Figure] = {}
-        with styled():
-            for chart in (b for s in sections for b in s.blocks if isinstance(b, Chart)):
-                names = (
-                    chart.name + (f"-{k}" if k > 1 else "") for k in range(1, len(figures) + 2)
-                )
-                name = next(name for name in names if name not in figures)
-                figures[name] = chart.draw(*chart.arguments, **chart.options)
-        return figures
+        return study_figures(self._results, self._comparisons, dataset)
 
     def report(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Write the report: HTML, Markdown, LaTeX, ``summary.csv`` and the figures.
@@ -393,40 +383,17 @@ class Study:
         with self._blaming_damage():
             return comparison, chosen_row(comparison, method)
 
-    def _unreadable(self, item: tuple[str, str]) -> str:
-        name, fault = item
-        return f"The run {Path(self.folder or '', 'runs', name)} is left out: {fault}"
-
     def _cautions(self) -> list[str]:
-        from aucopt.report.doubts import collapses, reversals, run_cautions
-        from aucopt.report.sections.caveats import cautions
-
-        found = [*map(self._unreadable, self._results.unreadable), *self._results.notes]
-        if name := self._results.lacking_metric:
-            found.append(
-                f"The study's metric, {name}, is not at hand here, so these figures are AUC's. "
-                "Give the metric to load_study."
-            )
-        for comparison in self._comparisons:
-            of_runs = run_cautions(comparison)
-            found += [c.text for c in of_runs] + cautions(comparison)
-            found += [*collapses(comparison), *reversals(comparison)]
-            if not any(caution.kind == "unconverged" for caution in of_runs):
-                found += [
-                    f"{row.label} did not converge in {row.n_unconverged} run(s)."
-                    for row in comparison.rows
-                    if row.n_unconverged
-                ]
-        return found
+        return study_warnings(self._results, self._comparisons, self.folder)
 
     @contextmanager
     def _blaming_damage(self) -> Iterator[None]:
-        """What cannot be found may be among the runs that could not be read."""
+        """Name the unreadable runs in any error, since what was not found may be among them."""
         try:
             yield
         except InputError as error:
-            damage = " ".join(f"{self._unreadable(item)}." for item in self._results.unreadable[:5])
-            raise InputError(f"{error} {damage}".strip()) from None
+            damage = unreadable_runs(self._results.unreadable[:5], self.folder)
+            raise InputError(error.message, *(f" {text}." for text in damage)) from None
 
     def __repr__(self) -> str:
         from aucopt.report.renderers.terminal import terminal

@@ -1,4 +1,4 @@
-"""What a run prints."""
+"""The lines that a command prints about a table and about a single run."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from aucopt.running.request import Outcome
 
 
 def describe_data(name: str, summary: dict[str, Any], warnings: list[str]) -> str:
+    """Describe a table for the terminal: its size, its columns, and any notes and warnings."""
     data = msgspec.convert(summary, Data)
     which = {"binary": f" ({data.labels[1]!r})", "censored": f" (the event is {data.labels[1]!r})"}
     lines = [
@@ -62,6 +63,7 @@ def _tuning_line(search: Search) -> str:
 
 
 def describe_run(outcome: Outcome) -> str:
+    """Describe a finished run for the terminal: its figures, its fit and its files."""
     record = outcome.run.record
     fold = "" if record.fold is None else f", fold {record.fold}"
     title = f"{record.objective}, {record.config['split']['name']} split, seed {record.seed}{fold}"

@@ -134,7 +134,7 @@ def _features(choice: Any) -> Component:
 
 
 def _numbered(components: list[Component]) -> list[Component]:
-    """Number the objects that would otherwise share a name, as in "SVC 1" and "SVC 2"."""
+    """Add numbers to objects that would otherwise share a name, as in "SVC 1" and "SVC 2"."""
     names = [component.name for component in components]
     numbered = []
     for index, component in enumerate(components):

@@ -35,10 +35,16 @@ PAIR = ["logistic", "pairwise_hinge"]
 def test_python_and_the_command_agree(options, words, loans, cli):
     loans.to_csv("loans.csv", index=False)
     cli(
-        "-m", "objective=logistic,partial_auc", "seed=0,1", "dataset=file", "histogram=false",
-        "dataset.path=loans.csv", "dataset.target=status", "dataset.positive=default",
+        "-m",
+        "objective=logistic,partial_auc",
+        "seed=0,1",
+        "dataset=file",
+        "histogram=false",
+        "dataset.path=loans.csv",
+        "dataset.target=status",
+        "dataset.positive=default",
         *words.split(),
-    )  # fmt: skip
+    )
     study = aucopt.compare(loans, ["logistic", "partial_auc"], seeds=[0, 1], **LOANS, **options)
     ours, stored = study.summary(), pd.read_csv("results/default/summary.csv")
     assert list(ours) == list(stored)

@@ -50,9 +50,14 @@ def test_scores_alone_are_compared_on_all_rows_and_never_turned(book):
 def test_constraints_hold_against_the_data_and_beyond_its_range(features, book):
     methods = ["logistic", "pairwise_hinge", "pairwise_sigmoid", "lightgbm", "pairwise_boosting"]
     study = compared(
-        book[:1200], methods, keep=COLUMNS, features=features, increasing=["income", "utilisation"],
-        special={"months_since_late": [-9]}, decreasing="months_since_late",
-    )  # fmt: skip
+        book[:1200],
+        methods,
+        keep=COLUMNS,
+        features=features,
+        increasing=["income", "utilisation"],
+        special={"months_since_late": [-9]},
+        decreasing="months_since_late",
+    )
     ranges = {"income": (-1e5, 4e5), "utilisation": (-1, 2), "months_since_late": (90, -8.5)}
     for method in methods:
         for column, ends in ranges.items():

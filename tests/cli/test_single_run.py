@@ -26,8 +26,13 @@ def test_the_headline_command(python, records):
     (record,) = records()
     assert f"{record['test_auc']:.4f}  (95% DeLong interval" in done.stdout
     assert {path.name for path in record["folder"].iterdir()} == {
-        "run.json", "scores.csv", "coefficients.csv", "trace.csv", "histogram.png", "model.json",
-    }  # fmt: skip
+        "run.json",
+        "scores.csv",
+        "coefficients.csv",
+        "trace.csv",
+        "histogram.png",
+        "model.json",
+    }
     scores = pd.read_csv(record["folder"] / "scores.csv", engine="pyarrow")
     assert sorted(scores["row"]) == list(range(30_000))
     for part, rows in scores.groupby("part"):
@@ -165,9 +170,14 @@ def test_names_stay_as_typed(name, cli, records):
     codes = [name, "250.1", "7", "1000"] * 15
     pd.DataFrame({"x": np.arange(60) % 7, "code": codes}).to_csv("codes.csv", index=False)
     done = cli(
-        "dataset=file", "dataset.path=codes.csv", "dataset.target=code", "histogram=false",
-        f"dataset.positive={name}", f"study={name}", "objective=logistic",
-    )  # fmt: skip
+        "dataset=file",
+        "dataset.path=codes.csv",
+        "dataset.target=code",
+        "histogram=false",
+        f"dataset.positive={name}",
+        f"study={name}",
+        "objective=logistic",
+    )
     assert done.error == ""
     assert records(name)[0]["data"]["positives"] == 15
 

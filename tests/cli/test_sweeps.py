@@ -41,9 +41,14 @@ def test_resume_overwrite_and_one_read_of_the_table(cli, records, monkeypatch):
 
 def test_changed_data_is_refitted_and_the_report_follows_it(loans, cli):
     arguments = [
-        "-m", "dataset=file", "dataset.path=loans.csv", "dataset.target=status",
-        "dataset.positive=default", "objective=logistic", "histogram=false",
-    ]  # fmt: skip
+        "-m",
+        "dataset=file",
+        "dataset.path=loans.csv",
+        "dataset.target=status",
+        "dataset.positive=default",
+        "objective=logistic",
+        "histogram=false",
+    ]
     aucs = []
     for frame, outcome in ((loans, "1 fitted"), (loans[:90], "1 fitted"), (loans, "1 reused")):
         frame.to_csv("loans.csv", index=False)
@@ -70,9 +75,14 @@ def test_a_changed_estimator_is_refitted(python, tmp_path, records):
 def test_a_failing_job_is_shown_listed_and_retried(loans, cli, records):
     loans.to_csv("a.csv", index=False)
     arguments = [
-        "-m", "dataset=file", "dataset.path=b.csv,a.csv", "dataset.target=status",
-        "dataset.positive=default", "objective=logistic", "histogram=false",
-    ]  # fmt: skip
+        "-m",
+        "dataset=file",
+        "dataset.path=b.csv,a.csv",
+        "dataset.target=status",
+        "dataset.positive=default",
+        "objective=logistic",
+        "histogram=false",
+    ]
     done = cli(*arguments)
     assert done.code == 1
     assert "failed: dataset.path=b.csv: There is no file" in done.err
@@ -155,9 +165,14 @@ def test_a_ray_cluster_gives_the_serial_numbers(loans, cli, records, tmp_path):
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     loans.to_csv("loans.csv", index=False)
     sweep = [
-        "-m", "dataset=file", "dataset.path=loans.csv", "dataset.target=status",
-        "dataset.positive=default", "objective=pairwise_hinge,auc_search", "seed=0,1",
-    ]  # fmt: skip
+        "-m",
+        "dataset=file",
+        "dataset.path=loans.csv",
+        "dataset.target=status",
+        "dataset.positive=default",
+        "objective=pairwise_hinge,auc_search",
+        "seed=0,1",
+    ]
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     path = f"{Path(sys.executable).parent}:/usr/sbin:/usr/bin:/sbin:/bin"
     done = subprocess.run(

@@ -83,7 +83,7 @@ def test_these_are_data(value):
         RandomForestClassifier(random_state=np.random.RandomState(0)),
         FrozenEstimator(LogisticRegression().fit(FRAME[["a"]], FRAME.bad)),
         PCA().set_output(transform="pandas"),
-        {"grid": {"loss": ["hinge", "pages.write_page"]}},
+        {"grid": {"loss": ["hinge", "made_up.MadeUp"]}},
     ],
 )
 def test_these_are_not(value):
@@ -198,10 +198,21 @@ CHANGES = {
     "split": choose("split", {"test_size": 0.4}),
     "features": choose("features", "quantile"),
     "metric": choose("metric", "average_precision"),
-    "seed": 1, "study": "other", "results_dir": "elsewhere", "baseline": "svm", "margin": 0.02,
-    "overwrite": True, "histogram": True, "tune": True, "tuning": Budget(2, 2), "review": True,
-    "trace_auc": True, "scores_format": "parquet", "scores_rows": "test", "folder": None,
-}  # fmt: skip
+    "seed": 1,
+    "study": "other",
+    "results_dir": "elsewhere",
+    "baseline": "svm",
+    "margin": 0.02,
+    "overwrite": True,
+    "histogram": True,
+    "tune": True,
+    "tuning": Budget(2, 2),
+    "review": True,
+    "trace_auc": True,
+    "scores_format": "parquet",
+    "scores_rows": "test",
+    "folder": None,
+}
 
 
 @pytest.mark.parametrize("scores_rows", ["all", "test"])

@@ -14,10 +14,13 @@ def rows(seed, n=1200, signal=1.0):
     frame = pd.DataFrame(rng.normal(size=(n, 3)), columns=["a", "b", "c"])
     level = signal * 1.5 * frame["a"] + rng.logistic(size=n)
     return frame.assign(
-        y=1 * (level > 1.5), z=1 * (frame["b"] + rng.logistic(size=n) > 0),
-        query=np.arange(n) // 12, grade=np.digitize(level, [0, 1.5]),
-        months=np.exp(-level).round(3), died=rng.random(n) < 0.8,
-    )  # fmt: skip
+        y=1 * (level > 1.5),
+        z=1 * (frame["b"] + rng.logistic(size=n) > 0),
+        query=np.arange(n) // 12,
+        grade=np.digitize(level, [0, 1.5]),
+        months=np.exp(-level).round(3),
+        died=rng.random(n) < 0.8,
+    )
 
 
 def compared(methods, **options):
@@ -27,9 +30,13 @@ def compared(methods, **options):
 def test_ndcg_judges_and_tunes_a_study():
     metric = {"name": "ndcg", "k": 3}
     study = compared(
-        ["ridge", "pairwise_logistic"], target="grade", ordered=True, within="query", metric=metric,
+        ["ridge", "pairwise_logistic"],
+        target="grade",
+        ordered=True,
+        within="query",
+        metric=metric,
         tune=True,
-    )  # fmt: skip
+    )
     scores = study.scores("ridge", part="test")
     right = ndcg_score(*(scores[c].to_numpy().reshape(-1, 12) for c in ("label", "score")), k=3)
     assert study.summary().set_index("objective").test_metric["ridge"] == pytest.approx(right)

@@ -15,6 +15,7 @@ from aucopt.data.roles import ROLES, Roles
 
 
 def main(name: str, words: list[str]) -> int:
+    """Run ``aucopt monitor`` with the words that follow it, and return the exit status."""
     parser = argparse.ArgumentParser(
         prog=name,
         usage="%(prog)s MODEL FILE [--target COLUMN] [options]",
@@ -33,7 +34,7 @@ def main(name: str, words: list[str]) -> int:
     add_reading_flags(parser)
     arguments = parser.parse_args(with_negative_values_joined(words))
 
-    from aucopt.api.monitoring import monitored
+    from aucopt.api.monitoring import free_folder, monitored
     from aucopt.config.compose import file_name
     from aucopt.core.files import folder_name
     from aucopt.records.stored_models import load_model
@@ -47,5 +48,6 @@ def main(name: str, words: list[str]) -> int:
     model = load_model(arguments.model, arguments.module)
     found = monitored(model, arguments.file, roles, arguments.reference, "--", reading, command)
     default = Path("results", folder_name(f"{file_name(str(arguments.file))}-monitoring"))
-    print(f"{found!r}\n\nReport: {found.report(arguments.output or found._free_folder(default))}")
+    page = found.report(arguments.output or free_folder(default, found))
+    print(f"{found!r}\n\nReport: {page}")
     return 0

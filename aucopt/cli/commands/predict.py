@@ -33,6 +33,7 @@ def _arguments(name: str, words: list[str]) -> argparse.Namespace:
 
 
 def main(name: str, words: list[str]) -> int:
+    """Run ``aucopt predict`` with the words that follow it, and return the exit status."""
     arguments = _arguments(name, words)
     from aucopt.core.files import csv_bytes
     from aucopt.core.outputs import write_named

@@ -9,6 +9,7 @@ from aucopt.core.errors import InputError
 
 
 def main(name: str, words: list[str]) -> int:
+    """Run ``aucopt refit`` with the words that follow it, and return the exit status."""
     parser = argparse.ArgumentParser(
         prog=name,
         description="Fit a study's method to all rows, and store it in the study <name>-final.",

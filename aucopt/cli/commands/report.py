@@ -12,6 +12,7 @@ def _number(text: str) -> float:
 
 
 def main(name: str, words: list[str]) -> int:
+    """Run ``aucopt report`` with the words that follow it, and return the exit status."""
     parser = argparse.ArgumentParser(
         prog=name,
         description="Rebuild a study's report from its stored records.",
@@ -45,9 +46,11 @@ def main(name: str, words: list[str]) -> int:
     for key, _, values in (text.partition("=") for text in arguments.where):
         settings.setdefault(key, []).extend(values.split(","))
     selection = {
-        "methods": arguments.method, "datasets": arguments.dataset, "settings": settings,
+        "methods": arguments.method,
+        "datasets": arguments.dataset,
+        "settings": settings,
         "without": arguments.without,
-    }  # fmt: skip
+    }
     from aucopt.report.build import build_report
 
     judging = {key: getattr(arguments, key) for key in ("metric", "margin", *options)}

@@ -1,0 +1,30 @@
+"""The charts of a study's report, as Matplotlib figures for the user to change or save."""
+
+from matplotlib.figure import Figure
+
+from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.results import Results
+from aucopt.analysis.selection import chosen_panel
+from aucopt.figures.style import styled
+from aucopt.report.document import Chart
+from aucopt.report.outline import outline
+
+
+def study_figures(
+    results: Results, comparisons: list[Comparison], dataset: str | None
+) -> dict[str, Figure]:
+    """Draw the report's charts about one dataset, or about all of them, and return them by name."""
+    label = None if dataset is None else chosen_panel(results, dataset).label
+    sections = outline(results, comparisons).sections
+    if len(comparisons) > 1:
+        sections = [section for section in sections if section.detail_of == label]
+    charts = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
+    figures: dict[str, Figure] = {}
+    with styled():
+        for chart in charts:
+            name, number = chart.name, 1
+            while name in figures:
+                number += 1
+                name = f"{chart.name}-{number}"
+            figures[name] = chart.draw(*chart.arguments, **chart.options)
+    return figures
