@@ -45,14 +45,14 @@ PUBLIC = {
 }
 # These are used through their options in conf/, and are no part of the Python interface.
 _CONFIGURED = {
-    "AllTest": "data.splits",
-    "AllTrain": "data.splits",
-    "ByGroup": "data.splits",
-    "ByTime": "data.splits",
-    "Holdout": "data.splits",
-    "KFold": "data.splits",
-    "NoSplit": "data.splits",
-    "Reference": "data.splits",
+    "AllTest": "data.splits.splitters",
+    "AllTrain": "data.splits.splitters",
+    "ByGroup": "data.splits.splitters",
+    "ByTime": "data.splits.splitters",
+    "Holdout": "data.splits.splitters",
+    "KFold": "data.splits.splitters",
+    "NoSplit": "data.splits.splitters",
+    "Reference": "data.splits.splitters",
     "load_bundled": "data.datasets.bundled",
     "load_credit": "data.datasets.bundled",
     "load_file": "data.datasets.files",

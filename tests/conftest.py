@@ -100,7 +100,7 @@ def loans():
 def _reference(name):
     from aucopt.data.datasets.bundled import load_bundled, load_credit
     from aucopt.data.features.learning import Features
-    from aucopt.data.splits import NoSplit, Reference
+    from aucopt.data.splits.splitters import NoSplit, Reference
 
     table = load_bundled(name) if name == "iris" else load_credit(name == "credit_full")
     split = (NoSplit if name == "iris" else Reference)()(table, 0)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.records.record import Record
 from aucopt.running.result import Result

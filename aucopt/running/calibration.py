@@ -12,7 +12,7 @@ from scipy.special import logit
 from aucopt.config.building import Keys
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.errors import InputError
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import with_mean_one

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from aucopt.core.cautions import Caution
 from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.scored import Scores

@@ -14,7 +14,7 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.data.datasets.scores import PARTS, ScoredTable, Sides
-from aucopt.data.splits import Split, require_pairs
+from aucopt.data.splits.split import Split, require_pairs
 from aucopt.data.table import Table
 from aucopt.metrics.scored import Scores
 from aucopt.records.identity import library_versions

@@ -11,7 +11,7 @@ from aucopt.core.cautions import Caution
 from aucopt.core.digests import checksum
 from aucopt.core.files import csv_bytes
 from aucopt.data.features.encoding import Encoding
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.models.model import Calibration, Model
 from aucopt.models.training_spread import Spread, Training, column_spreads, highest, segment_spreads
 from aucopt.records.identity import paths_in

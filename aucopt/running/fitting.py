@@ -21,7 +21,8 @@ from aucopt.core.grids import candidates
 from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
-from aucopt.data.splits import Split, inner_folds
+from aucopt.data.splits.folds import inner_folds
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for

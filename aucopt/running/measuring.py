@@ -11,7 +11,7 @@ from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import SUMMARISED, stored_metrics

@@ -18,8 +18,8 @@ from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
-from aucopt.data.given_folds import column_folds, splitter_folds
-from aucopt.data.splits import Split
+from aucopt.data.splits.given_folds import column_folds, splitter_folds
+from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.run import Run

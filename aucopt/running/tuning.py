@@ -10,7 +10,7 @@ from aucopt.config.building import Keys
 from aucopt.config.describing import described
 from aucopt.core.arrays import Indices
 from aucopt.core.grids import at_edge
-from aucopt.data.splits import Split
+from aucopt.data.splits.split import Split
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import metric_label
 from aucopt.records.record import Search

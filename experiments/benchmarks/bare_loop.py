@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 import aucopt
 from aucopt.data.datasets.bundled import load_credit
-from aucopt.data.splits import Holdout
+from aucopt.data.splits.splitters import Holdout
 
 table = load_credit()
 for seed in range(10):

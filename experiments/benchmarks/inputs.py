@@ -6,7 +6,7 @@ import numpy as np
 
 from aucopt.data.datasets.bundled import load_credit
 from aucopt.data.features.learning import Features
-from aucopt.data.splits import Reference
+from aucopt.data.splits.splitters import Reference
 
 
 def credit(all_columns: bool) -> tuple[Any, Any]:

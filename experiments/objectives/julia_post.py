@@ -15,7 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from aucopt import NelderMeadAUC, Table, roc_auc
 from aucopt.data.datasets.bundled import load_bundled, load_credit
 from aucopt.data.features.learning import Features
-from aucopt.data.splits import Holdout, NoSplit, Split
+from aucopt.data.splits.split import Split
+from aucopt.data.splits.splitters import Holdout, NoSplit
 from aucopt.figures.histogram import Scored, run_histogram
 from aucopt.figures.style import png
 from aucopt.report.numbers import p_text, signed

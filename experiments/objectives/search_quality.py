@@ -8,7 +8,7 @@ Run experiment=suite first. Writes results/search_quality.md.
 from aucopt import AUCSearch, load_study, roc_auc
 from aucopt.data.datasets.bundled import load_bundled, load_credit
 from aucopt.data.features.learning import Features
-from aucopt.data.splits import NoSplit, Reference
+from aucopt.data.splits.splitters import NoSplit, Reference
 from experiments.common.pages import table_text, write_page
 from experiments.common.paths import RESULTS
 

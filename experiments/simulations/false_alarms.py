@@ -14,7 +14,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from aucopt import Table, roc_auc, table_from_frame
-from aucopt.data.splits import Holdout, KFold, Split
+from aucopt.data.splits.split import Split
+from aucopt.data.splits.splitters import Holdout, KFold
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.measures.average_precision import AveragePrecision

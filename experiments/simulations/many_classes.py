@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 from aucopt import Table, delong_interval, delong_test, roc_auc
-from aucopt.data.splits import Holdout
+from aucopt.data.splits.splitters import Holdout
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.many import many_target
 from aucopt.running.measuring import scored

@@ -6,7 +6,7 @@ import pytest
 import aucopt
 from aucopt.core.errors import InputError
 from aucopt.data.datasets.arrays import table_from_arrays
-from aucopt.data.splits import Holdout
+from aucopt.data.splits.splitters import Holdout
 
 RNG = np.random.default_rng(0)
 Y = np.arange(200) % 2

@@ -11,10 +11,10 @@ import aucopt
 from aucopt import table_from_frame
 from aucopt.config.compose import choose
 from aucopt.core.errors import InputError
-from aucopt.data import splits
-from aucopt.data.splits import Holdout
+from aucopt.data.splits import splitters
+from aucopt.data.splits.splitters import Holdout
 
-SPLITS = [splits.Holdout(), splits.KFold(3, 1), splits.ByTime(), splits.Reference()]
+SPLITS = [splitters.Holdout(), splitters.KFold(3, 1), splitters.ByTime(), splitters.Reference()]
 
 
 def visits(each=3):

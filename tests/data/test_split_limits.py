@@ -5,16 +5,8 @@ import pandas as pd
 import pytest
 
 from aucopt import Table
-from aucopt.data.splits import (
-    AllTest,
-    ByGroup,
-    ByTime,
-    Holdout,
-    KFold,
-    Reference,
-    inner_folds,
-    stratified_folds,
-)
+from aucopt.data.splits.folds import inner_folds, stratified_folds
+from aucopt.data.splits.splitters import AllTest, ByGroup, ByTime, Holdout, KFold, Reference
 from aucopt.pairs.target import BinaryTarget
 
 

@@ -13,11 +13,11 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from aucopt import PairwiseLogistic, roc_auc, table_from_frame
 from aucopt.core.errors import InputError
-from aucopt.data import splits
 from aucopt.data.datasets.bundled import load_credit
 from aucopt.data.features import learning as features
 from aucopt.data.features.learning import Features, column_aucs
-from aucopt.data.splits import inner_folds
+from aucopt.data.splits import splitters
+from aucopt.data.splits.folds import inner_folds
 
 
 @pytest.fixture
@@ -46,24 +46,28 @@ def test_every_table_is_credited_with_its_true_size(root):
 
 def test_holdout_is_stratified_and_seeded():
     credit = load_credit()
-    first, again, other = (splits.Holdout()(credit, seed) for seed in (0, 0, 1))
+    first, again, other = (splitters.Holdout()(credit, seed) for seed in (0, 0, 1))
     assert (len(first.test), credit.positive[first.test].sum()) == (9000, 1991)
     assert first.summary(credit) == again.summary(credit) != other.summary(credit)
     for share in (0.5, 0.005):
-        thinned = splits.Holdout(positive_share=share)(credit, 0)
+        thinned = splitters.Holdout(positive_share=share)(credit, 0)
         assert credit.positive[thinned.train].mean() == pytest.approx(share, rel=0.01)
         assert np.array_equal(thinned.test, first.test)
 
 
 def test_folds_cover_each_row_once(table):
-    folds = [splits.KFold(4, fold)(table, 0) for fold in range(4)]
+    folds = [splitters.KFold(4, fold)(table, 0) for fold in range(4)]
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(120))
 
 
 def test_groups_and_time_are_respected_outside_and_inside(table):
-    by_group, by_time = splits.ByGroup()(table, 0), splits.ByTime()(table, 0)
+    by_group, by_time = splitters.ByGroup()(table, 0), splitters.ByTime()(table, 0)
     untimed = replace(table, times=None)
-    for split in (by_group, splits.KFold()(table, 0), *inner_folds(untimed, by_group.train, 3, 0)):
+    for split in (
+        by_group,
+        splitters.KFold()(table, 0),
+        *inner_folds(untimed, by_group.train, 3, 0),
+    ):
         assert not set(table.groups[split.train]) & set(table.groups[split.test])
     for split in inner_folds(table, by_time.train, 3, 0):
         assert not set(table.groups[split.train]) & set(table.groups[split.test])
@@ -74,7 +78,7 @@ def test_groups_and_time_are_respected_outside_and_inside(table):
 def test_too_few_positives(loans):
     table = table_from_frame(loans.assign(status=np.arange(120) == 0), "status")
     with pytest.raises(InputError, match="Too few positive rows"):
-        splits.Holdout()(table, 0)
+        splitters.Holdout()(table, 0)
 
 
 def test_the_encoding_equals_scikit_learns_pipeline(table):
@@ -121,7 +125,7 @@ def test_sparse_column_aucs():
 
 def test_splines_beat_the_linear_model_on_credit():
     table = load_credit(True)
-    split = splits.Reference()(table, 0)
+    split = splitters.Reference()(table, 0)
     encoding = Features(n_knots=5).fit(table, split.train)
     X, X_test = (encoding.transform(table.features_of(rows)) for rows in (split.train, split.test))
     model = PairwiseLogistic().fit(X, table.positive[split.train])
@@ -134,7 +138,7 @@ def test_the_default_split_keeps_groups_whole(n_groups, loans):
         loans.assign(g=np.arange(120) % n_groups), "status", positive="default", group="g"
     )
     for seed in range(5):
-        split = splits.Holdout()(table, seed)
+        split = splitters.Holdout()(table, seed)
         tested = set(table.groups[split.test])
         assert len(tested) == np.ceil(0.3 * n_groups)
         assert not tested & set(table.groups[split.train])

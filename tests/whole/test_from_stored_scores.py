@@ -13,7 +13,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 import aucopt
-from aucopt.data.splits import Holdout
+from aucopt.data.splits.splitters import Holdout
 from aucopt.statistics.bands import stability_edges
 
 TESTED = ["difference", "low", "high", "p_value"]

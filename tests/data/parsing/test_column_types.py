@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import aucopt
-from aucopt.data.splits import ByTime
+from aucopt.data.splits.splitters import ByTime
 
 Y = np.arange(12) % 2
 NUMBERS = pd.Series([3, None, 7, 0, 12, 5, 1, 9, 2, 8, 4, 40.0])

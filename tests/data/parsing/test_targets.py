@@ -10,7 +10,7 @@ from aucopt import table_from_frame
 from aucopt.core.errors import InputError
 from aucopt.data.datasets.files import load_file
 from aucopt.data.features.learning import Features
-from aucopt.data.splits import Holdout, KFold
+from aucopt.data.splits.splitters import Holdout, KFold
 
 
 def small(**columns):

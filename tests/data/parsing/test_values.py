@@ -14,7 +14,7 @@ from aucopt.core.errors import InputError
 from aucopt.data.datasets.files import load_file
 from aucopt.data.features.learning import Features
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.splits import Holdout, KFold
+from aucopt.data.splits.splitters import Holdout, KFold
 
 STATUS = ["default", "paid"]
 

@@ -11,21 +11,27 @@ from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError, listing
 from aucopt.core.grouping import natural
 from aucopt.data.limits import check_folds
-from aucopt.data.splits import Split, Splitter
+from aucopt.data.splits.split import Split
+from aucopt.data.splits.splitters import Splitter
 from aucopt.data.table import Table
 
 
 @dataclass(frozen=True, eq=False)
 class GivenFold(Splitter):
+    """One of the user's own folds, as a splitter that ignores its seed."""
+
     train: Indices
     test: Indices
 
-    def _rows(self, table: Table, seed: int) -> tuple[Indices, Indices]:
+    def _draw_rows(self, table: Table, seed: int) -> tuple[Indices, Indices]:
         return self.train, self.test
 
 
 def column_folds(table: Table) -> list[GivenFold]:
-    """As in scikit-learn's PredefinedSplit, rows of fold −1 always train."""
+    """Return a fold for each value in the table's column of folds.
+
+    As in scikit-learn's PredefinedSplit, the rows of fold −1 always train.
+    """
     if table.folds is None:
         raise InputError("This table has no column of folds; give folds= to table_from_frame.")
     check_folds("The column of folds", len(table.folds.categories), len(table.rows))
@@ -36,16 +42,17 @@ def column_folds(table: Table) -> list[GivenFold]:
         )
     tested = (np.asarray(table.folds == name) for name in names)
     folds = [GivenFold(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
-    return _with_a_pair(folds, table, "the column")
+    return _require_a_testable_fold(folds, table, "the column")
 
 
-def _with_a_pair(folds: list[GivenFold], table: Table, source: str) -> list[GivenFold]:
+def _require_a_testable_fold(folds: list[GivenFold], table: Table, source: str) -> list[GivenFold]:
     if not any(table.pairs_among(fold.test).exist for fold in folds):
         raise InputError(f"No fold of {source} holds a pair to test. Use fewer and larger folds.")
     return folds
 
 
 def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
+    """Return the folds that a scikit-learn splitter makes of the table, after checking them."""
     name = type(splitter).__name__
     if not hasattr(splitter, "get_n_splits"):
         raise InputError(f"split takes a scikit-learn splitter, with get_n_splits, not {name}.")
@@ -76,11 +83,11 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
             "order of time, so it would train on the future. Sort it, oldest first, or use "
             "split=time."
         )
-    return _with_a_pair(folds, table, name)
+    return _require_a_testable_fold(folds, table, name)
 
 
 def _group_values(table: Table) -> Any:
-    """As the user wrote them, since splitters deal groups out in their sorted order."""
+    """Return each row's group as the user wrote it, since splitters go by the sorted values."""
     if table.given_groups is None:
         return table.groups
     names = pd.Series(table.given_groups.categories)
