@@ -18,14 +18,12 @@ class Role(NamedTuple):
 
     `takes` says what the user gives: one column, several columns, or a value. `meaning` is the help
     text. A `per_row` role's column is no feature, and beside ``(X, y)`` it may be given as an
-    array. A role that `demands` asks something of every method. A `monitored` role also applies to
-    the later rows on which a stored model is monitored.
+    array. A `monitored` role also applies to the later rows on which a stored model is monitored.
     """
 
     takes: Literal["column", "columns", "value"]
     meaning: str
     per_row: bool = False
-    demands: bool = False
     monitored: bool = False
 
 
@@ -49,35 +47,28 @@ class Roles:
     ordered: Any = _role(
         "value",
         "True if the target is a number, or else its grades from lowest to highest.",
-        demands=True,
     )
     multi_class: str | None = _role(
         "value",
         "The target has many classes, judged against the rest (ovr) or one against one (ovo).",
-        demands=True,
     )
     event: str | None = _role(
         "column",
         "The target is a length of time, and this column says whether it ended in the event.",
         per_row=True,
-        demands=True,
         monitored=True,
     )
     horizon: Any = _role(
         "value",
         "With an event, the time by which it counts. Models then give the risk by that time.",
-        demands=True,
     )
     within: str | None = _role(
         "column",
         "A column of groups, such as users or queries. Only rows of one group make pairs.",
         per_row=True,
-        demands=True,
         monitored=True,
     )
-    weight: str | None = _role(
-        "column", "A column of weights.", per_row=True, demands=True, monitored=True
-    )
+    weight: str | None = _role("column", "A column of weights.", per_row=True, monitored=True)
     group: str | None = _role(
         "column",
         "A column of groups whose rows are not independent. They stay on one side of each split.",
@@ -113,11 +104,10 @@ class Roles:
         "Columns that already hold scores. Each joins the comparison, and is no feature.",
         monitored=True,
     )
-    increasing: Names = _role("columns", "Columns with which the risk may only rise.", demands=True)
+    increasing: Names = _role("columns", "Columns with which the risk may only rise.")
     decreasing: Names = _role(
         "columns",
         "Those with which it may only fall, and existing scores for which lower is riskier.",
-        demands=True,
         monitored=True,
     )
     special: Any = _role(

@@ -225,12 +225,6 @@ class Table:
         return math.prod(int(side.sum()) for side in self.pairs_among(rows).sides())
 
     @property
-    def has_demands(self) -> bool:
-        """Tell whether the table needs something that some methods lack, such as weights."""
-        is_plain = self.weights is None and self.target.kind == TWO_CLASSES
-        return not is_plain or bool(self.directions) or not self.has_columns
-
-    @property
     def asks_for_review(self) -> bool:
         """Tell whether the table's roles call for a report that reviews a model for use.
 
