@@ -156,9 +156,10 @@ def objectives() -> list[str]:
         keys = option("objective", name)
         path = keys.pop("_target_") or ""
         keys.pop("_adapter_", None)
+        keys.pop("_by_method_", None)
         if path.startswith("aucopt."):
             summary += f" Its class is {{py:class}}`~{path}`."
-            if path.count(".") > 1:
+            if path.removeprefix("aucopt.") not in aucopt.__all__:
                 unexported[path] = _autodoc_directive(locate(path), path, members=False)
         elif path:
             summary += f" Its class is `{path}`."

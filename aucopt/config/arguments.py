@@ -55,7 +55,7 @@ def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
     if is_frame(data):
         data = as_pandas(data)
         if columns.get("target") is None:
-            raise InputError(f"Name the column to predict with target=. {likely_targets(data)}")
+            raise InputError("Name the column to predict with target=. ", likely_targets(data))
         return _in_memory(label, frame_table(data, columns, test=test))
     if test is not None:
         return _file_with_test_set(label, data, columns, test)

@@ -63,7 +63,9 @@ def check_integer(name: str, value: object, minimum: int) -> None:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
 
 
-def check_number(name: str, value: object, *, zero: bool = False, below: float = math.inf) -> None:
+def check_number(
+    name: str | Setting, value: object, *, zero: bool = False, below: float = math.inf
+) -> None:
     """Raise unless a setting is a positive number under `below`, or zero if `zero` allows that."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number = float(value)
@@ -71,13 +73,13 @@ def check_number(name: str, value: object, *, zero: bool = False, below: float =
             return
     lower = "of at least 0" if zero else "above 0"
     upper = f" and below {below:g}" if below < math.inf else ""
-    raise InputError(f"{name} must be a finite number {lower}{upper}, not {value!r}.")
+    raise InputError(name, f" must be a finite number {lower}{upper}, not {value!r}.")
 
 
-def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+def check_choice(name: str | Setting, value: object, choices: Collection[str]) -> None:
     """Raise unless the setting called `name` is one of the `choices`."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}.")
+        raise InputError(name, f" must be one of {listing(choices)}, not {value!r}.")
 
 
 def check_flag(name: str, value: object) -> None:

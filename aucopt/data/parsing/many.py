@@ -11,7 +11,7 @@ import pandas as pd
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_choice, counted, listing
 from aucopt.core.grouping import natural
-from aucopt.data.error_parts import check_setting, quoted_cells
+from aucopt.data.error_parts import quoted_cells
 from aucopt.data.limits import check_cells
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, label_key, read_labels, typed_names, unpunctuated
@@ -24,7 +24,7 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     `found` are the column's cells as categories. `how` is "ovr" (each class against the rest) or
     "ovo" (one against one). Numbers are sorted by their value.
     """
-    check_setting(check_choice, cells.setting("multi_class"), how, MULTI_CLASS)
+    check_choice(cells.setting("multi_class"), how, MULTI_CLASS)
     cells.refuse_errors(column, found)
     about = f"The target {column.name!r}"
     labelled = found.codes >= 0

@@ -9,7 +9,6 @@ import pandas as pd
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.core.privacy import FEWEST_SHOWN
-from aucopt.data.error_parts import check_setting
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
@@ -111,7 +110,7 @@ def periods_of(
     if counted is not None:
         most = int(np.clip(counted.sum() // _COUNTED_IN_A_PERIOD, 2, most))
     if period is not None:
-        check_setting(check_choice, cells.setting("period"), period, _PERIODS)
+        check_choice(cells.setting("period"), period, _PERIODS)
         if not dated:
             raise InputError(cells.setting("period"), " needs a time column that holds dates.")
     if dated:

@@ -14,7 +14,7 @@ from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_number, counted, listing
 from aucopt.core.messages import CellValue, Message
 from aucopt.core.spelling import loosely
-from aucopt.data.error_parts import check_setting, quoted_cells
+from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.dates import date_as_number
@@ -200,7 +200,7 @@ def _with_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: C
     if isinstance(given, str):
         with suppress(ValueError):  # The next check refuses text that is no number.
             given = float(given)
-    check_setting(check_number, cells.setting("horizon"), given)
+    check_number(cells.setting("horizon"), given)
     assert isinstance(labels.target, CensoredTarget)
     target = replace(labels.target, horizon=float(given))
     had_event, had_none = target.by_horizon(given)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Indices
 from aucopt.core.errors import InputError, check_integer, check_number
+from aucopt.core.messages import Setting
 from aucopt.data.parsing.dates import time_text
 from aucopt.data.splits.folds import divide_spanning_groups, stratified_folds
 from aucopt.data.splits.split import Split, has_pairs, marked, require_pairs
@@ -181,7 +182,11 @@ class ByGroup(_WithTestSize):
     def check(self, table: Table) -> None:
         super().check(table)
         if table.groups is None or len(np.unique(table.groups)) < 2:
-            raise InputError("split=group needs two or more groups: set dataset.group=COLUMN.")
+            raise InputError(
+                "split=group needs two or more groups: set ",
+                Setting("dataset.group", "COLUMN"),
+                ".",
+            )
         _require_rows_on_each_side(table, 2)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
@@ -206,7 +211,9 @@ class ByTime(_WithTestSize):
     def check(self, table: Table) -> None:
         super().check(table)
         if table.times is None or np.ptp(table.times) == 0:
-            raise InputError("split=time needs two or more times: set dataset.time=COLUMN.")
+            raise InputError(
+                "split=time needs two or more times: set ", Setting("dataset.time", "COLUMN"), "."
+            )
         if self.at is not None:
             self._rows_from_the_cut_off(table)
 
