@@ -10,7 +10,12 @@ import pandas as pd
 import pytest
 
 import aucopt
+from aucopt.config import defaults
+from aucopt.config.compose import choose
+from aucopt.config.parts import paths_to_code, stored_name
+from aucopt.config.settings import GROUPS
 from aucopt.core.importing import locate
+from aucopt.names import MODULES
 from aucopt.records.identity import panel_settings
 from aucopt.records.store import open_run
 
@@ -22,7 +27,7 @@ def old(root, tmp_path, monkeypatch):
     return lambda version: Path(shutil.copytree(root / f"tests/fixtures/format_{version}", "old"))
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_each_format_opens_scores_and_reports(version, old, cli):
     for folder in old(version).glob("runs/*"):
         run = open_run(folder)
@@ -142,11 +147,11 @@ def test_a_class_that_moved_is_named_as_it_is_today(old):
     assert objective["_target_"] == "aucopt.PairwiseBoosting"
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_every_stored_class_can_be_found(version, old):
     for folder in old(version).glob("runs/*"):
         config = open_run(folder).record.config
-        assert all(callable(locate(config[g]["_target_"])) for g in ("objective", "dataset"))
+        assert all(callable(locate(config[g]["_target_"])) for g in GROUPS[:3])
 
 
 def test_an_old_study_keeps_its_judging(old):
@@ -159,3 +164,39 @@ def test_an_old_warning_keeps_its_effect(old):
     texts = ["The column 'rate' may give the answer away.", "Something else."]
     edit(path, lambda record: record.update(warnings=texts))
     assert open_run(path.parent).record.warning_kinds == ["leak", "other"]
+
+
+@pytest.mark.parametrize("name", sorted(MODULES))
+def test_each_stable_name_is_found_and_is_what_a_record_stores(name):
+    assert stored_name(locate(f"aucopt.{name}")) == f"aucopt.{name}"
+
+
+def test_no_config_names_our_code_by_its_module():
+    for group in GROUPS:
+        for name in defaults.options(group):
+            for path in paths_to_code(defaults.option(group, name)):
+                assert not path.startswith("aucopt.") or path.count(".") == 1, (group, name)
+
+
+def test_an_old_module_path_in_a_config_gives_the_same_run():
+    split = {"_target_": "aucopt.data.splits.Holdout", "name": "holdout", "test_size": 0.3}
+    assert choose("split", split).stored["_target_"] == "aucopt.Holdout"
+
+
+def test_an_old_study_keeps_its_choice_among_variants_of_the_baseline(old):
+    """Commit b68ab49 wrote this study: `ridge` with two penalties, of which 100 was given last."""
+    assert set(aucopt.load_study(old("4_variants")).summary().baseline) == {"ridge (alpha=100.0)"}
+
+
+def test_an_old_stopped_sweep_still_counts_its_missing_runs(old):
+    with pytest.warns(UserWarning, match="1 of its 2 runs are missing"):
+        aucopt.load_study(old("4_stopped"))
+
+
+def test_an_old_error_keeps_its_cell_out_of_the_report(old):
+    (path,) = old(4).glob("runs/*/run.json")
+    error = "Column 'rate' holds 'Ms Secret' in data row 3."
+    edit(path, lambda record: record.update(status="failed", error=error))
+    record = open_run(path.parent).record
+    assert record.error == error
+    assert record.error_without_cells == "Column 'rate' holds a value in data row 3."

@@ -5,6 +5,7 @@ import sys
 import threading
 import warnings
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -23,6 +24,7 @@ from aucopt.config.compose import choose, compose
 from aucopt.config.reuse import libraries_behind
 from aucopt.config.settings import Budget, Settings
 from aucopt.metrics.measures.average_precision import AveragePrecision
+from aucopt.records.store import read_record
 from aucopt.running.request import Request
 from aucopt.running.study import run_one
 
@@ -234,3 +236,13 @@ def test_a_setting_that_changes_a_stored_figure_changes_the_identity(name, score
     assert new_id != old_id or new_figures == old_figures
     if name in ("study", "results_dir", "baseline", "margin", "overwrite", "histogram"):
         assert new_id == old_id
+
+
+def test_a_library_that_an_estimator_declares_is_part_of_its_run(study, monkeypatch):
+    methods = ["logistic", {"name": "pairwise_boosting", "n_estimators": 2}]
+    first = study(methods).runs().set_index("objective").folder
+    assert "lightgbm" in read_record(Path(first["pairwise_boosting"])).versions
+    assert study(methods).runs().set_index("objective").folder.equals(first)
+    monkeypatch.setattr("aucopt.config.reuse.installed_version", lambda name: "99")
+    later = study(methods).runs().set_index("objective").folder
+    assert (later == first).to_dict() == {"logistic": True, "pairwise_boosting": False}
