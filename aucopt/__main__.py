@@ -8,7 +8,7 @@ from importlib import import_module
 from aucopt import __version__
 from aucopt.core.terminal import command_line
 
-_COMMANDS = {
+COMMANDS = {
     "compare": "fit the default methods to a table, and say whether any is better",
     "run": "fit one method, or a sweep, from Hydra settings",
     "report": "rebuild a study's report",
@@ -20,7 +20,7 @@ _COMMANDS = {
 
 def main() -> int:
     """Hand the command line to the command that it names, and return the exit status."""
-    listed = "\n".join(f"  {name:<9} {meaning}" for name, meaning in _COMMANDS.items())
+    listed = "\n".join(f"  {name:<9} {meaning}" for name, meaning in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="aucopt",
         usage="aucopt COMMAND [--help] ...",
@@ -29,7 +29,7 @@ def main() -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=__version__)
-    parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     command = parser.parse_args(sys.argv[1:2] or ["--help"]).command
     return import_module(f"aucopt.cli.commands.{command}").main(f"aucopt {command}", sys.argv[2:])
 

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 import aucopt
-from aucopt.__main__ import _COMMANDS
+from aucopt.__main__ import COMMANDS
 from aucopt.config.defaults import CONF, option, options, top_level
 from aucopt.core.importing import locate
 from aucopt.data.roles import ROLES
@@ -33,7 +33,7 @@ def pages() -> dict[str, str]:
 def commands() -> list[str]:
     """Return the reference page of the commands, with the ``--help`` text of each."""
     parts = ["# Commands", "`aucopt COMMAND` and `python -m aucopt COMMAND` are the same."]
-    for name, meaning in _COMMANDS.items():
+    for name, meaning in COMMANDS.items():
         command = [sys.executable, "-m", "aucopt", name, "--help"]
         text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         # Hydra goes on to list the settings, which have a page of their own.
