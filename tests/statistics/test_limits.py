@@ -88,12 +88,11 @@ def test_a_large_calibration_is_the_same_in_bins(weighted, monkeypatch):
     assert exact["slope"] == pytest.approx(0.5, abs=0.1)
 
 
-def test_a_users_metric_is_resampled_with_its_weights(monkeypatch):
+def test_a_users_metric_is_resampled_with_its_weights():
     class Mean(Metric):
         def __call__(self, target, scores, weights):
             return np.average(scores, weights=weights)
 
-    monkeypatch.setattr("aucopt.metrics.metric.REPLICATES", 300)
     target, scores = (
         BinaryTarget(np.arange(200) % 2 == 0),
         np.random.default_rng(0).normal(size=200),
