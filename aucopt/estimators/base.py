@@ -55,6 +55,8 @@ class Estimator(BaseEstimator):
 
     # The optional libraries that the fit uses. A stored run is reused only with the same versions.
     needs_libraries: ClassVar[tuple[str, ...]] = ()
+    # Whether the fit stops early by its `metric` setting. If that is unset, a study gives its own.
+    stops_by_metric: ClassVar[bool] = False
     # Whether `fit` takes a study's groups, grades or censored times whole, as ``target=``.
     takes_a_target: ClassVar[bool] = False
     # Whether a study should fit a copy to each of many classes or labels, even inside a pipeline.
