@@ -320,7 +320,7 @@ class NetworkRanker(Ranker):
         self.held_out_ = held_out
         self.network_ = network = self._new_network(X, train_target, rng)
         self.best_epoch_ = 0
-        self._stages = []
+        self.stages_ = []
         best_figure = -np.inf
         best_state = {}
         trace = Trace()
@@ -337,7 +337,7 @@ class NetworkRanker(Ranker):
                 figure = metric(held_out_target, scores, held_out_weights)
                 trace.add(np.empty(0), value=1 - figure)  # A trace's value is minimised.
                 if paths_wanted.get():
-                    self._stages.append(network.state())
+                    self.stages_.append(network.state())
                 if figure > best_figure or epoch == 1:
                     best_figure = figure
                     best_state = network.state()
@@ -387,7 +387,7 @@ class NetworkRanker(Ranker):
     def staged_scores(self, X: Matrix) -> Iterator[Floats]:
         best = self.network_.state()
         try:
-            for state in self._stages:
+            for state in self.stages_:
                 self.module_.load_state_dict(state)
                 yield self._scores(X)
         finally:

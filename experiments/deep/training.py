@@ -82,7 +82,7 @@ def epochs(
     )
     with keeping_paths():
         network.fit(X, y)
-    for state in network._stages:
+    for state in network.stages_:
         network.module_.load_state_dict(state)
         yield network.module_
 
