@@ -255,7 +255,7 @@ def _baseline_variants(panel: Panel, results: Results) -> list[Method]:
         settings = method.settings
         return (
             method.label != name,
-            method.definition != results.judging.baseline_definition,
+            not method.has_definition(results.judging.baseline_definition),
             settings.get("features.name") != "standard",
             bool(settings.get("tune")),
             settings.get("tuning.metric", results.metric.key) != results.metric.key,

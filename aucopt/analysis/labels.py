@@ -58,7 +58,7 @@ def named_by(text: str, names: Mapping[str, str]) -> list[str]:
     return with_that_name or [label for label in names if folded in label.casefold()]
 
 
-def stable_name(path: str) -> str:
+def short_path(path: str) -> str:
     """Shorten a dotted path to its package and last name, which stay the same when code moves.
 
     ``sklearn.linear_model.LogisticRegression`` becomes ``sklearn.LogisticRegression``.

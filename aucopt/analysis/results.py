@@ -58,11 +58,10 @@ class Method:
         """Return the name of the method's objective, without the settings that its label adds."""
         return self.settings["objective.name"]
 
-    @property
-    def definition(self) -> str:
-        """Return a hash of the objective's settings and code, which is the same on every table."""
+    def has_definition(self, wanted: str | None) -> bool:
+        """Tell whether a stored hash of settings and code stands for this method's objective."""
         record = self.runs[0].record
-        return definition(record.config, record.code_version)
+        return wanted in (definition(record.config, record.code_version), *record.former_keys)
 
     @property
     def features(self) -> str | None:
@@ -333,7 +332,11 @@ def _notes_on_unfinished_sweeps(plans: list[Plan], runs: list[Run]) -> list[str]
     """Write a note for each sweep that has not stored all the runs that it planned."""
     if not plans:
         return []
-    requests = [(slot(run.record.config), run.requested) for run in runs]
+    requests = [
+        (place, run.requested)
+        for run in runs
+        for place in (slot(run.record.config), *run.record.former_keys)
+    ]
     notes = []
     for plan in plans:
         # A run from before the sweep began may be of older data, so it does not count.

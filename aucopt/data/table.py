@@ -263,6 +263,7 @@ class Table:
             "notes": self.notes,
             "origin": self.origin,
             "directions": self.directions,
+            "has_missing_scores": any(np.isnan(scores).any() for scores in self.scores.values()),
             "test_set": None if self.is_test is None else self.test_name,
             "segments": {
                 kind: {"column": name, "levels": list(values.categories)}

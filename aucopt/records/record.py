@@ -72,6 +72,7 @@ class Data(Struct, omit_defaults=True):
     segments: dict[str, Segments] = {}
     pairs: PairFacts | None = None
     test_set: str | None = None
+    has_missing_scores: bool = False
 
     @property
     def outputs(self) -> list[str]:

@@ -7,7 +7,7 @@ from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.records.data_wording import pairs_in_words, rows_in_words, sets_in_words
-from aucopt.records.record import Data, Record
+from aucopt.records.record import Record
 from aucopt.report.doubts import run_cautions
 from aucopt.report.numbers import capitalised, joined
 
@@ -44,7 +44,7 @@ def _why_rows_are_unused(record: Record) -> str:
     """Give the possible reasons why some rows are neither trained on nor tested."""
     split_settings = record.config["split"]
     reasons = []
-    if _some_rows_lack_an_existing_score(record.data):
+    if record.data.has_missing_scores:
         reasons.append("they would be tested, but lack an existing score")
     if record.split.n_linked:
         reasons.append("they belong with a row of the other part")
@@ -55,11 +55,6 @@ def _why_rows_are_unused(record: Record) -> str:
     if "splitter" in split_settings or not reasons:
         reasons.append("the split leaves them out")
     return ", or ".join(reasons)
-
-
-def _some_rows_lack_an_existing_score(data: Data) -> bool:
-    # A record has no field for this. Only the note that was written on loading the table says so.
-    return any("tested under no method" in note for note in data.notes)
 
 
 def caveats(comparison: Comparison) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aucopt.analysis.comparison import Comparison
-from aucopt.analysis.labels import stable_name
+from aucopt.analysis.labels import short_path
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import natural
 from aucopt.report.document import Section, Table
@@ -103,7 +103,7 @@ def _describe_estimator(method: Method, usual: str) -> str:
     path = str(method.settings.get("objective._target_", "a method of your own"))
     if _is_built_in(path) and record.family in ("network", "joint network"):
         return _describe_network(record.config["objective"], usual)
-    description = _DESCRIPTIONS.get(stable_name(path))
+    description = _DESCRIPTIONS.get(short_path(path))
     if description is None:
         return path
     loss = method.settings.get("objective.loss", "given")

@@ -314,7 +314,9 @@ def problem_table(results: Results) -> Table:
     for method, panel, run in results.failures:
         record = run.record
         fold = "" if record.fold is None else f" (fold {record.fold})"
-        seeds_by_failure[f"{method} on {panel}", record.error].append(f"{record.seed}{fold}")
+        seeds_by_failure[f"{method} on {panel}", record.error_without_cells].append(
+            f"{record.seed}{fold}"
+        )
     rows = [
         [name, ", ".join(seeds), f"Failed: {error}"]
         for (name, error), seeds in seeds_by_failure.items()
