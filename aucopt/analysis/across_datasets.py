@@ -12,7 +12,6 @@ from itertools import combinations
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison
-from aucopt.analysis.labels import short_path
 from aucopt.analysis.paired_runs import OURS, matched, mean_of, p_values_of
 from aucopt.core.arrays import Floats
 from aucopt.records.run import Run
@@ -30,7 +29,7 @@ def _sources_of_rows(comparison: Comparison) -> set[_Source]:
     if path is not None:
         return {content, ("file", str(path))}
     # The datasets credit and credit_full are different columns of one table.
-    if short_path(str(settings.get("dataset._target_"))) == "aucopt.load_credit":
+    if settings.get("dataset._target_") == "aucopt.load_credit":
         return {content, ("table", "credit")}
     return {content, ("table", str(settings.get("dataset.table", record.dataset)))}
 

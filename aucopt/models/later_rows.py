@@ -135,7 +135,7 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
         if key in is_needed:
             if value and not is_needed[key]:
                 raise InputError(f"This is a model of {model.pair_kind}; remove ", setting, ".")
-            has_column = value or folded(in_training or "") in present - {""}
+            has_column = value or (value is None and folded(in_training or "") in present - {""})
             if is_needed[key] and roles["target"] and not has_column:
                 raise InputError(
                     f"Labels of {model.pair_kind} need ", setting, "; name that column."

@@ -262,7 +262,7 @@ def _slices_chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[
     names = []
     for part in parts:
         name = f"{part.name}: {part.rows:,} rows"
-        if positives:
+        if positives and part.positives is not None:
             name += f", {part.positives:,} {positives}"
         names.append(name)
     kind, then = parts[0].by, parts[0].then

@@ -95,3 +95,18 @@ def test_the_command_gives_the_same_report(model, cli, root):
     assert "--reference" in cli("monitor", old, "old/loans.csv", command="aucopt").error
     done = cli("monitor", old, "old/loans.csv", "--reference", "old/loans.csv", command="aucopt")
     assert "PSI of 0.000" in done.out
+
+
+def test_segments_are_monitored_without_labels():
+    options = {"target": "status", "positive": "bad", "seeds": [0], "progress": False}
+    model = aucopt.compare(book(0), ["logistic"], segment="city", **options).model()
+    found = aucopt.monitor(model, book(1).drop(columns="status")).summary()
+    assert found.rows.sum() == 2 * 3000  # All rows, and then each city's.
+
+
+def test_censored_times_cannot_be_monitored_without_their_event():
+    rows = book(0, 300).assign(months=lambda frame: np.exp(frame.z)).drop(columns="z")
+    options = {"target": "months", "event": "status", "positive": "bad", "progress": False}
+    model = aucopt.compare(rows, ["cox"], seeds=[0], **options).model()
+    with pytest.raises(ValueError, match="need event; name that column"):
+        aucopt.monitor(model, rows, event="")
