@@ -79,7 +79,7 @@ class NetworkRanker(Ranker):
         At its best epoch, on the CPU.
     best_epoch_ : int
     held_out_ : ndarray of int
-        The positions of the held-out rows, among the rows whose weight is not zero.
+        The positions in X of the rows that were held out to stop the training.
     n_iter_ : int
         The epochs that ran.
     converged_ : bool
@@ -261,6 +261,12 @@ class NetworkRanker(Ranker):
 
     def _check_new_rows(self, X: Matrix) -> Matrix:
         return self._checked_input(X, reset=False)
+
+    def _fit_weighted(self, X: Matrix, target: Target, weights: Floats | None) -> Self:
+        super()._fit_weighted(X, target, weights)
+        if weights is not None:  # The fit did not see the rows of zero weight.
+            self.held_out_ = np.flatnonzero(weights)[self.held_out_]
+        return self
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         import torch

@@ -25,8 +25,10 @@ def numbers(found):
 
 
 def test_resume_overwrite_and_one_read_of_the_table(cli, records, monkeypatch):
-    reads, read = [], bundled._read
-    monkeypatch.setattr(bundled, "_read", lambda name: reads.append(name) or read(name))
+    reads, read = [], bundled._read_bundled_file
+    monkeypatch.setattr(
+        bundled, "_read_bundled_file", lambda name: reads.append(name) or read(name)
+    )
     assert "4 fitted" in cli(*SWEEP, "seed=0,1").out
     assert reads == ["iris"]
     first = records()

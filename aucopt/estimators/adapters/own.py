@@ -5,8 +5,6 @@ No class is named here. A new estimator overrides `Estimator.traits` in its own 
 
 from typing import Any
 
-import numpy as np
-
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.lightgbm import trees_of
@@ -94,12 +92,13 @@ class OwnAdapter(TargetPassing):
         """Return X without a copy, since our estimators take sparse input and never change it."""
         return X
 
-    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        super().fit(X, target, weights)
-        self.network = getattr(self.estimator, "network_", None)
-        if hasattr(self.estimator, "held_out_"):
-            weighted_rows = np.arange(X.shape[0]) if weights is None else np.flatnonzero(weights)
-            self.held_out_rows = weighted_rows[self.estimator.held_out_]
+    @property
+    def network(self) -> Any:
+        return getattr(self.estimator, "network_", None)
+
+    @property
+    def held_out_rows(self) -> Any:
+        return getattr(self.estimator, "held_out_", None)
 
     def portable(self, width: int) -> Portable | None:
         if hasattr(self.estimator, "booster_"):
