@@ -265,7 +265,7 @@ class NetworkRanker(Ranker):
     def _fit_weighted(self, X: Matrix, target: Target, weights: Floats | None) -> Self:
         super()._fit_weighted(X, target, weights)
         if weights is not None:  # The fit did not see the rows of zero weight.
-            self.held_out_ = np.flatnonzero(weights)[self.held_out_]
+            self.held_out_: Indices = np.flatnonzero(weights)[self.held_out_]
         return self
 
     def _fit_target(self, X: Matrix, target: Target, weights: Floats | None) -> None:
