@@ -89,7 +89,10 @@ def separable():
 class Holding(aucopt.Adapter):
     """It stands in for a network, which needs PyTorch, and is calibrated on rows that it names."""
 
-    family = "network"
+    has_an_output_per_score = True
+
+    def refusal(self, target):
+        return None
 
     def fit(self, X, target, weights):
         super().fit(X, target, weights)
@@ -391,3 +394,21 @@ def test_a_table_is_refused_if_each_of_its_pairs_has_a_row_of_weight_zero(output
     frame = padded(rows().assign(bad=0, grade=1, ended=0))
     with pytest.raises(ValueError, match=r"weight|no pair to compare|holds a pair"):
         output(frame, kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "lacking"),
+    [
+        (TWO, "positive row"),
+        (in_groups(TWO)[0], "comparable pair within a group"),
+        (TIMES, "comparable pair"),
+        (AT_A_HORIZON, "comparable pair"),
+    ],
+)
+def test_training_rows_are_refused_if_only_rows_of_weight_zero_make_pairs(kind, lacking):
+    rows = weighted()
+    # In groups, each user keeps one class. Otherwise no positive row or event is left.
+    kept = rows["user"] % 2 if "within" in KINDS[kind] else 0
+    is_lost = (rows["fold"] < 0) & (rows[KINDS[kind].get("event", "bad")] != kept)
+    with pytest.raises(ValueError, match=f"training rows hold no {lacking} with any weight"):
+        outputs.compared(rows.assign(weight=rows["weight"].mask(is_lost, 0)), kind, ["pairwise"])
