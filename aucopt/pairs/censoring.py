@@ -32,13 +32,17 @@ class Censoring:
         self._inverse = np.append(1.0, np.cumprod(1 + censored * self._per_later))
 
     def inverse(self, reach: Indices) -> Floats:
-        """Return one over the chance of staying uncensored through the first `reach` times."""
+        """Return each row's inverse probability of censoring weight.
+
+        It is one over the chance of staying uncensored through the first `reach` distinct times.
+        """
         return self._inverse[reach]
 
     def influences(self, reach: Indices, moved: Floats) -> Floats:
-        """Return how much each row moves a metric by changing the estimated censoring curve.
+        """Return the part of each row's influence on a metric that acts by the censoring weights.
 
-        `moved` is the metric's derivative by the logarithm of each row's `inverse` weight.
+        Those weights are estimated from the same rows, which changes the metric's variance. `moved`
+        is the metric's derivative by the logarithm of each row's `inverse` weight.
         """
         beyond = np.cumsum(np.bincount(reach, moved, len(self._inverse))[::-1])[::-1][1:]
         own = beyond * self._per_later

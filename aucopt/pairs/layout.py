@@ -36,9 +36,10 @@ def stably_sorted(items: Indices, key: Indices, n_keys: int) -> tuple[Indices, I
 
 @kernel
 def _locate_ranks(starts: Indices, rank: Indices, weights: Floats, leading: Floats) -> tuple:
-    """Return each sorted row's group, its run of equal ranks, and the weight on either side.
+    """Index rows that are sorted by group and target rank, and return six arrays for `Layout`.
 
-    The arrays are `Layout`'s `group`, `level`, `rank_start`, `rank_stop`, `below` and `above`.
+    For each row they give its group, its dense rank there, the start and stop of its run of equal
+    ranks, and the total weight of its group's rows that rank below it and above it.
     """
     n = len(rank)
     group, level = np.empty(n, np.int64), np.empty(n, np.int64)
@@ -120,7 +121,7 @@ class Layout:
         self.has_pairs = self.pair_weights > 0
 
     def by_group(self, values: Floats) -> Floats:
-        """Sum values, given in the sorted order of the rows, within each group."""
+        """Return each group's sum of `values`, which has an entry for each row in sorted order."""
         if len(self.starts) == 2:
             return values.sum(keepdims=True)
         return np.bincount(self.group, values, len(self.starts) - 1).astype(float, copy=False)
@@ -148,13 +149,16 @@ class Layout:
         return np.where(self.has_pairs, weights, 0.0)
 
     def pair_factors(self, average: str) -> Floats:
-        """Return each group's factor that turns a pair's weight into its share of the mean."""
+        """Return each group's factor from a pair's weight to its share in a mean over pairs."""
         weights = self.group_weights(average)
         factors: Any = weights / weights.sum() / np.where(self.has_pairs, self.pair_weights, 1)
         return factors
 
     def by_row(self, values: Floats) -> Floats:
-        """Put values from the sorted order back in the table's order, with 0 for rows left out."""
+        """Return per-row values in the table's order, given them sorted by group and rank.
+
+        Rows of weight zero, which the sorted order leaves out, get 0.
+        """
         merged = np.zeros(self.n_rows)
         merged[self.order] = values
         return merged

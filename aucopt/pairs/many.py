@@ -22,9 +22,10 @@ MISSING = -1
 
 @dataclass(frozen=True, eq=False)
 class _PairsOfManyColumns(Pairs):
-    """The pairs of one class or label, which stand in for those of a target with many.
+    """The pairs of a multi-class or multi-label target, represented by those of one class or label.
 
-    A split is checked on these pairs alone, but the effective sample size pools `all_contrasts`.
+    A train-test split is checked on that one's pairs alone. The effective sample size pools all
+    classes or labels, which are in `all_contrasts`.
     """
 
     all_contrasts: tuple[Contrast, ...] = ()
@@ -58,7 +59,7 @@ class ManyTarget(Target):
 
     @abstractmethod
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:
-        """Return the two-class problem by which the score column at `index` is judged.
+        """Return the class or label at `index` as a two-class problem, against the other rows.
 
         The problem may have no pair, and its `share` is not yet scaled to sum to 1 over the
         columns.
@@ -78,7 +79,7 @@ class ManyTarget(Target):
         return [contrast._replace(share=contrast.share / total) for contrast in kept]
 
     def _choose_representative(self, contrasts: list[Contrast]) -> Contrast:
-        """Choose the rarest class as the one whose pairs a split must keep on both sides."""
+        """Return the rarest class, which a train-test split must have on both of its sides."""
         return min(contrasts, key=_count_rarer_class)
 
     def pairs(self, weights: Floats | None = None) -> Pairs:
@@ -230,7 +231,10 @@ class ManyLabels(ManyTarget):
         return np.unique(rarest, return_inverse=True)[1]
 
     def _choose_representative(self, contrasts: list[Contrast]) -> Contrast:
-        """Choose the best-balanced label, so that a rare label is no reason to refuse a split."""
+        """Return the best-balanced label, the only one that a split must have on both sides.
+
+        A rare label is thus no reason to refuse a train-test split.
+        """
         return max(contrasts, key=_count_rarer_class)
 
     def column(self, index: int, weights: Floats | None, by_size: bool = False) -> Contrast:

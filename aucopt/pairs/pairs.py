@@ -30,7 +30,10 @@ class Pairs:
     weights: Floats | None = None
 
     def sides(self) -> tuple[Flags, Flags]:
-        """Return two masks: the rows that are the higher row of some pair, and the lower row."""
+        """Return masks of the rows that are the higher row of some pair, and the lower row.
+
+        The higher row of a pair is the one that should get the higher score.
+        """
         counted = np.ones(len(self.rank), bool) if self.weights is None else self.weights > 0
         leads = counted if self.leads is None else counted & (self.leads > 0)
         if not leads.any():

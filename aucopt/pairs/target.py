@@ -61,7 +61,7 @@ class Contrast(NamedTuple):
     cells: Indices | None = None
 
     def own(self, scores: Floats) -> Floats:
-        """Select this problem's rows and score column from the matrix of all scores."""
+        """Return this class's or label's scores, as a vector, from the matrix of all scores."""
         return np.ascontiguousarray(scores[self.rows, self.column])
 
 
@@ -182,7 +182,7 @@ class Target(ABC):
 
     @abstractmethod
     def pairs(self, weights: Floats | None = None) -> Pairs:
-        """Return the rule for which pairs of these rows count, under the given row weights."""
+        """Return the `Pairs` that say which of the target's rows should score above which."""
 
     def contrasts(self, weights: Floats | None = None) -> list[Contrast]:
         """Split the target into problems with one score each, such as each class against the rest.
