@@ -25,7 +25,7 @@ from aucopt.pairs.target import Target
 
 @kernel
 def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
-    """Count the pairs in which the value from `few` beats that from `many`, and the tied pairs.
+    """Return how many pairs have the value from `few` above that from `many`, and how many tie.
 
     Both vectors are in ascending order.
     """
@@ -76,10 +76,10 @@ def _count_pairs(pos: Floats, neg: Floats) -> tuple[int, int]:
 def _gather_side(
     positive: Flags, scores: Floats, pivot: float, low: bool, out: Floats
 ) -> tuple[int, int]:
-    """Copy the scores on one side of the pivot into `out`: positives in front, negatives behind.
+    """Copy the scores below `pivot` (if `low`) or the others into `out`, split by class.
 
-    Return where the positives stop and where the negatives start. The loop has no branch, for
-    speed.
+    Positives fill the front and negatives the back. Return where the positives stop and where the
+    negatives start. The loop has no branch, for speed.
     """
     front, back = np.uint64(0), np.uint64(len(out) - 1)
     for i in range(len(scores)):
@@ -94,9 +94,10 @@ def _gather_side(
 
 
 def _count_side(positive: Flags, scores: Floats, pivot: float, low: bool) -> tuple[int, int, int]:
-    """Count the pairs won among the scores on one side of the pivot, and that side's classes.
+    """Count the AUC's pairs among the scores below `pivot` (if `low`), or among the others.
 
-    Return twice the number of wins plus the ties, the number of positives and that of negatives.
+    Return twice the correctly ordered pairs plus the ties, then the numbers of positives and of
+    negatives.
     """
     buffer = np.empty(len(scores) + 2)
     front, back = _gather_side(positive, scores, pivot, low, buffer)
@@ -150,7 +151,10 @@ def area_up_to(positive: Flags, scores: Floats, max_fpr: float) -> float:
 
 
 def _guess_cutoff(positive: Flags, scores: Floats, max_fpr: float) -> float:
-    """Guess, from a sample, a score that a little over `max_fpr` of the negatives reach."""
+    """Guess from a sample the score that a little over `max_fpr` of the negatives reach.
+
+    A partial AUC needs no lower score. Return −∞ if the sample is small or `max_fpr` is near 1.
+    """
     step = len(scores) // 8000 + 1
     sample = scores[::step][~positive[::step]]
     if len(sample) > 500 and max_fpr < 0.95:

@@ -42,11 +42,14 @@ class BuiltIn(Metric):
     def _influences_on_one_column(
         self, target: Target, scores: Floats, weights: Floats | None
     ) -> Floats:
-        """Return how much each row moves the metric, for a target with one score for each row."""
+        """Return each row's influence on the metric, for a target with one score for each row.
+
+        The influence is the row's weight times the metric's derivative by that weight.
+        """
         raise NotImplementedError
 
     def _has_influences(self, target: Target) -> bool:
-        """Tell whether a formula gives each row's effect on the metric, for this target."""
+        """Tell whether the metric's variance has a formula, and so needs no bootstrap."""
         return True
 
     def __call__(self, target: Target, scores: Floats, weights: Floats | None) -> float:

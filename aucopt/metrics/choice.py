@@ -43,12 +43,12 @@ _SHARED = {"max_fpr"}
 
 
 def shared_options(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that the settings of any metric may hold, which is only `max_fpr`."""
+    """Pick from a metric's settings the options that every metric accepts: only `max_fpr`."""
     return {key: value for key, value in keys.items() if key in _SHARED}
 
 
 def _construct(kind: Any, options: Mapping[str, Any]) -> Any:
-    """Create a metric of the given class, dropping any shared option that it does not take."""
+    """Create a metric from its class and options, dropping `max_fpr` if the class lacks it."""
     unused = _SHARED - set(inspect.signature(kind).parameters)
     return call_checked("metric", kind, **{k: v for k, v in options.items() if k not in unused})
 
@@ -103,10 +103,10 @@ def options_of(name: str) -> list[str]:
 
 
 def keys_of_object(metric: Metric) -> dict[str, Any]:
-    """Return the settings that describe a `Metric` object, to be stored with a run.
+    """Return a dict of a `Metric` object's name and options, to be stored with a run.
 
-    A user's object may hold more than its name says. So its settings are marked with `object`, and
-    `metric_of` refuses to rebuild it.
+    A user's own metric may hold more than its name says. So its dict has only the name and the flag
+    `object`, and `metric_of` refuses to rebuild it.
     """
     if type(metric) not in _BUILT_IN_CLASSES:
         return {"name": metric.name, "object": True}

@@ -38,11 +38,13 @@ def _weigh_beaten_rows(
     asks: Floats,
     reverse: bool,
 ) -> tuple[Floats, Floats]:
-    """Return, for each row, the weight of the lower-ranked rows that it outscores and ties.
+    """Count concordant and tied pairs for each row by weight, using a Fenwick tree.
+
+    Return two arrays: the weight of the rows with a lower target that each row outscores, and of
+    those that it ties. With `reverse`, the rows with a higher target are weighed instead.
 
     Rows are numbered by their place in a `Layout`. `order` lists each group's places by ascending
-    score, and `scores` are in that order. A row whose `asks` is 0 is skipped and gets 0. With
-    `reverse`, the higher-ranked rows are weighed instead.
+    score, and `scores` are in that order. A row whose `asks` is 0 is skipped and gets 0.
     """
     n = len(order)
     levels, entering, wanted = level[order], weights[order], asks[order] > 0
@@ -93,7 +95,7 @@ class Counts(NamedTuple):
 
 
 def count_pairs(layout: Layout, scores: Floats, with_credit: bool = False) -> Counts:
-    """Weigh the pairs that the scores order correctly, and the pairs that they tie.
+    """Return each group's total weight of correctly ordered pairs and of tied pairs.
 
     `scores` are finite, and sorted by `layout.order`. With `with_credit`, also find each row's part
     in the total, which the variance needs.

@@ -15,7 +15,7 @@ from aucopt.core.ordering import sort_with_order
 
 
 class CurveRows:
-    """Two-class rows, binned by distinct score, from which each row's effect on a curve follows.
+    """Two-class rows binned by distinct score, for the variance of a metric of the ROC curve.
 
     `level` numbers each row's score among the distinct scores, from 0 for the highest. `pos` and
     `neg` hold each class's weight at each level.
@@ -32,13 +32,16 @@ class CurveRows:
         )
 
     def _by_row(self, of_positive: Floats, of_negative: Floats) -> Floats:
-        """Give each row the value of its class at its score, times the row's weight."""
+        """Turn per-class arrays over the distinct scores into a weighted value for each row."""
         return self.weights * np.where(
             self.positive, of_positive[self.level], of_negative[self.level]
         )
 
     def partial_area_influences(self, max_fpr: float) -> Floats:
-        """Return how much each row moves the area under the ROC curve up to `max_fpr`."""
+        """Return each row's influence on the partial AUC up to `max_fpr`, for its variance.
+
+        The influence is the row's weight times the area's derivative by that weight.
+        """
         # The curve crosses each level in a straight step, which starts at (fpr, tpr).
         rise = self.pos / self.pos.sum()
         run = self.neg / self.neg.sum()
@@ -56,7 +59,10 @@ class CurveRows:
         return self._by_row(of_positive, of_negative)
 
     def average_precision_influences(self) -> Floats:
-        """Return how much each row moves the average precision."""
+        """Return each row's influence on the average precision, for a jackknife variance.
+
+        The influence is the row's weight times the metric's derivative by that weight.
+        """
         flagged = np.maximum(np.cumsum(self.pos + self.neg), 1e-150)
         precision = np.cumsum(self.pos) / flagged
         total = self.pos.sum()

@@ -53,7 +53,10 @@ class AucTest:
 
 @kernel
 def _doubled_wins(ordered: Floats, order: Indices, positive: Flags) -> Indices:
-    """Count, for each row, 2 for each row of the other class that it outscores, and 1 for a tie."""
+    """Return for each row twice the other class's rows that it outscores, plus those it ties.
+
+    These are DeLong's placements, kept as whole numbers.
+    """
     wins = np.empty(len(order), np.int64)
     pos = neg = start = 0
     while start < len(order):

@@ -25,7 +25,10 @@ def in_own_order(y: Any) -> Any:
 
 
 def positive_rows(y: ArrayLike) -> Flags:
-    """Return a mask of the rows that have the greater of two labels, as scikit-learn does."""
+    """Return a mask of the positive rows, which have the greater of two labels.
+
+    Refuse missing labels, and any other number of classes.
+    """
     labels = np.asarray(in_own_order(y))
     if labels.ndim != 1 or not len(labels):
         raise InputError(f"Labels must be a non-empty vector, not of shape {labels.shape}.")

@@ -73,7 +73,7 @@ def jackknife(
 
 
 def _group_influences(layout: Layout, won: Floats, average: str) -> tuple[Floats, Floats]:
-    """Return each group's own concordance, and how much each group moves the mean of those."""
+    """Return each group's concordance, and each group's jackknife influence on their mean."""
     weights = layout.group_weights(average)
     shares = weights / weights.sum()
     concordances = won / np.where(layout.has_pairs, layout.pair_weights, 1)
@@ -83,9 +83,10 @@ def _group_influences(layout: Layout, won: Floats, average: str) -> tuple[Floats
 def _row_influences(
     layout: Layout, credit: Floats, concordances: Floats, of_groups: Floats, average: str
 ) -> Floats:
-    """Return how much each sorted row moves the mean concordance over the groups.
+    """Return each row's jackknife influence on the mean concordance over the groups.
 
-    A row moves its own group's concordance, and also that group's weight in the mean.
+    The rows are in the layout's order. A row's weight changes its own group's concordance, and also
+    that group's weight in the mean.
     """
     paired = layout.leading * layout.below + layout.weights * layout.above
     if len(concordances) == 1:
@@ -107,16 +108,20 @@ def _sum_by_cluster(influences: Floats, cluster: Indices) -> Jackknife:
 
 
 def _sum_squared_influences(influences: Any) -> Jackknife:
-    """Return the jackknife variance of n independent observations, with the factor n/(n − 1)."""
+    """Return the jackknife variance, n/(n − 1) times the sum of n squared influences, and n.
+
+    The variance is NaN for a single observation.
+    """
     count = len(influences)
     variance = float(influences @ influences) * count / (count - 1) if count > 1 else np.nan
     return Jackknife(variance, count)
 
 
 def influences_by_row(layout: Layout, counts: Counts) -> Floats:
-    """Return how much each row moves the concordance, in the table's row order.
+    """Return each row's jackknife influence on the concordance, in the table's row order.
 
-    The influences of a group's rows add up to the group's own influence.
+    The influence is the row's weight times the concordance's derivative by that weight. The
+    influences of a group's rows add up to the group's own influence.
     """
     assert counts.credit is not None
     concordances, of_groups = _group_influences(layout, counts.won + counts.tied / 2, "rows")
@@ -126,11 +131,11 @@ def influences_by_row(layout: Layout, counts: Counts) -> Floats:
 def variance_from_influences(
     influences: Floats, groups: Indices | None, within: Indices | None
 ) -> float:
-    """Return a metric's jackknife variance, from how much each row moves the metric.
+    """Return a metric's jackknife variance, from each row's influence on the metric.
 
     The independent observations are the rows, or the clusters in `groups`. If pairs count only
-    `within` many groups, those groups are tried as the observations too, and the larger variance
-    is returned.
+    `within` many groups, those groups are tried as the observations too, and the larger variance is
+    returned. A single observation gives 0.
     """
     if groups is None:
         variance = _sum_squared_influences(influences).variance

@@ -24,7 +24,7 @@ Measure = Callable[[Target, Floats, Floats | None], Any]
 
 
 def measure_contrasts(measure: Measure, contrasts: Sequence[Contrast], scores: Floats) -> list[Any]:
-    """Apply a measure to each class's or label's own two-class problem and score column."""
+    """Return a list of a two-class measure's results, one for each class or label."""
     return [measure(each.target, each.own(scores), each.weights) for each in contrasts]
 
 
@@ -39,7 +39,7 @@ def mean_over_contrasts(measure: Measure, contrasts: Sequence[Contrast], scores:
 def influences_over_contrasts(
     measure: Measure, contrasts: Sequence[Contrast], scores: Floats
 ) -> Floats:
-    """Return how much each row moves a metric's mean over the classes or labels.
+    """Return each row's jackknife influence on a metric's mean over the classes or labels.
 
     `measure` returns the rows' influences on one two-class problem. Those of a class with n rows
     are multiplied by √(n/(n − 1)), so that their squares sum to a sample variance.

@@ -41,7 +41,11 @@ def average_over_columns(measure: Measure, columns: Columns, given: ArrayLike) -
 
 
 def _average_within_rows(columns: Columns, scores: Floats) -> tuple[float, Floats]:
-    """Return the mean of each row's AUC over its own labels, and how much each row moves it."""
+    """Return the multi-label "samples" average of the AUC, and each row's influence on it.
+
+    Each row's AUC ranks its own labels. Rows without both a positive and a negative label are left
+    out, and if all are, the input is refused.
+    """
     target, flat, rows = columns.cells(scores)
     layout = Layout(replace(target, within=rows).pairs())
     counts = count_pairs(layout, flat[layout.order])
@@ -56,7 +60,10 @@ def _average_within_rows(columns: Columns, scores: Floats) -> tuple[float, Float
 
 
 def average_auc_and_influences(columns: Columns, given: ArrayLike) -> tuple[float, Floats]:
-    """Return the AUC averaged over classes or labels, and how much each unweighted row moves it."""
+    """Return the AUC averaged over classes or labels, and each row's jackknife influence on it.
+
+    The rows must be unweighted. Refuse ``average=None``.
+    """
     scores = columns.checked(given)
     if columns.average is None:
         raise InputError("An interval or a test needs an average; for one class, give its column.")
@@ -72,7 +79,10 @@ def average_auc_and_influences(columns: Columns, given: ArrayLike) -> tuple[floa
 def _average_over_contrasts(
     contrasts: list[Contrast], scores: Floats, by_size: bool
 ) -> tuple[float, Floats]:
-    """Return the macro or class-size-weighted mean AUC, and how much each row moves it."""
+    """Return the mean AUC over classes or labels, and each row's jackknife influence on it.
+
+    With `by_size`, the mean is weighted by the classes' sizes, which each row changes too.
+    """
     aucs: list[float] = []
     sums_by_cell: list[Any] = []
 
@@ -96,10 +106,11 @@ def _average_over_contrasts(
 def _influences_through_class_sizes(
     contrast: Contrast, lead: float, by_cell: Floats | None
 ) -> Floats:
-    """Return how much each row moves a size-weighted mean AUC by adding to its class's size.
+    """Return the part of each row's influence on a weighted mean AUC that acts by class size.
 
-    `lead` is the contrast's AUC minus the mean. For one class against one, a pair of classes weighs
-    as much as both classes, and `by_cell` holds the sum of each class's influences.
+    The mean weighs each class by its rows, so a row also changes its class's weight. `lead` is this
+    class's AUC minus the mean. For one class against one, a pair of classes weighs as much as both
+    classes, and `by_cell` holds the sum of each class's influences.
     """
     positive, cells = contrast.target.positive, contrast.cells
     if cells is None or by_cell is None:

@@ -141,7 +141,7 @@ class Metric(ABC):
         return bootstrap_variance(terms, n_units)
 
     def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Floats | None:
-        """Return how much each row moves the metric, or None if there is no formula for that.
+        """Return each row's influence on the metric, or None if there is no formula for it.
 
         A row's *influence* is its weight times the derivative of the metric by that weight. Over
         several splits or seeds, the variance that comes from the test rows is the sum of the
@@ -151,7 +151,7 @@ class Metric(ABC):
         return None
 
     def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
-        """Return the pairs of rows that the metric rests on. Rows with none cannot be measured."""
+        """Return the pairs of rows that the metric compares, of which it needs at least one."""
         return target.pairs(weights)
 
     def independent_units(

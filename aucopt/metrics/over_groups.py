@@ -29,13 +29,13 @@ class GroupFigures(NamedTuple):
         return min(float(np.average(self.own, weights=self.mass)), 1.0)
 
     def influences(self, n_rows: int) -> Floats:
-        """Return each row's influence on the mean: an equal part of its group's influence."""
+        """Return each row's influence on a mean over groups: an equal part of its group's own."""
         of_groups = self.mass / self.mass.sum() * (self.own - self.mean) / np.bincount(self.group)
         return np.bincount(self.rows, of_groups[self.group], n_rows).astype(float)
 
 
 def has_many_groups(within: Indices | None) -> bool:
-    """Tell whether there are enough groups to treat each as one independent observation."""
+    """Tell whether there are 30 groups or more, enough to treat each as one observation."""
     return within is not None and len(np.unique(within)) >= MANY_GROUPS
 
 
@@ -60,7 +60,7 @@ def measure_group_curves(
     """Compute a ROC-curve metric within each group of rows.
 
     `measure` takes the true and false positives at each threshold. A group weighs as much as its
-    rows, or nothing if it lacks a class.
+    rows, or nothing if it lacks a class. Refuse the rows if every group lacks a class.
     """
     rows, group, mass = grouped_rows(target, weights)
     order = np.lexsort((-scores[rows], group))

@@ -9,7 +9,7 @@ from aucopt.core.ordering import sort_with_order
 
 @kernel
 def _sweep_sorted_scores(ordered: Floats, order: Indices, signed: Floats) -> tuple[float, Floats]:
-    """Return the AUC and how much each row moves it, from the scores in ascending order.
+    """Return the weighted AUC and each row's jackknife influence on it, from ascending scores.
 
     `signed` holds the rows' weights, negated for negative rows.
     """
@@ -37,7 +37,10 @@ def _sweep_sorted_scores(ordered: Floats, order: Indices, signed: Floats) -> tup
 def auc_and_influences(
     positive: Flags, scores: Floats, weights: Floats | None
 ) -> tuple[float, Floats]:
-    """Return the AUC, and each row's weight times the derivative of the AUC by that weight."""
+    """Return the weighted AUC, and each row's influence on it, for a jackknife variance.
+
+    The influence is the row's weight times the derivative of the AUC by that weight.
+    """
     signed = 2.0 * positive - 1
     if weights is not None:
         signed *= weights / weights.max()

@@ -34,7 +34,7 @@ class Scores:
         return replace(self, target=self.target.take(chosen), **arrays)
 
     def of_column(self, index: int) -> "Scores":
-        """Return the scores of one of many classes or labels, as a problem of two classes."""
+        """Return the `Scores` of the class or label at `index`, as a two-class problem."""
         assert isinstance(self.target, ManyTarget)
         contrast = self.target.column(index, self.weights)
         rows = self.rows[contrast.rows]
@@ -51,13 +51,19 @@ class Scores:
         return bool(len(self.rows)) and metric._needed_pairs(self.target, self.weights).exist
 
     def as_classes(self) -> "Scores":
-        """Convert censored times with a horizon to two weighted classes. Leave other rows as is."""
+        """Return these scored rows, with censored times turned into "event by the horizon or not".
+
+        The weights then correct for censoring. Any target without a horizon stays as it is.
+        """
         target, weights = self.target.as_classes(self.weights)
         return replace(self, target=target, weights=weights)
 
     @property
     def units(self) -> float:
-        """Return the effective number of rows or groups on the scarcer side of the pairs."""
+        """Return these scored rows' effective sample size, such as the number of positives.
+
+        It counts the rows, or the dependent groups, on the scarcer side of the pairs.
+        """
         return self.target.pairs(self.weights).independent_units(self.groups)
 
     def measured_by(self, metric: Metric) -> float:

@@ -58,7 +58,10 @@ def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
 
 
 def _read_target_values(y: Any, takes_words: bool) -> np.ndarray:
-    """Convert a caller's `y` to numbers in the same order. `takes_words` allows two text labels."""
+    """Convert a caller's `y` to a vector of numbers that sort as its values do.
+
+    Refuse missing values, and words that have no order. `takes_words` allows two text labels.
+    """
     values = np.asarray(in_own_order(y))
     if values.ndim != 1 or not len(values):
         raise InputError(f"y must be a non-empty vector, not of shape {values.shape}.")
@@ -92,7 +95,7 @@ def _exact_floats(values: np.ndarray) -> Floats:
 
 
 def _check_vector(given: Any, n_rows: int, name: str) -> np.ndarray:
-    """Return an argument as an array, after checking that it has a value for every row."""
+    """Return an argument as a vector of `n_rows` values. Refuse another shape or missing values."""
     values = np.asarray(given)
     if values.shape != (n_rows,):
         raise InputError(
@@ -104,7 +107,10 @@ def _check_vector(given: Any, n_rows: int, name: str) -> np.ndarray:
 
 
 def _read_events(event: Any, n_rows: int) -> Flags:
-    """Convert a caller's event indicator, of 0 and 1 or true and false, to a Boolean mask."""
+    """Convert a caller's event indicator, of 0 and 1 or true and false, to a Boolean mask.
+
+    Refuse any other value.
+    """
     values = _check_vector(event, n_rows, "event")
     if values.dtype.kind in "OU":
         meanings = {"1": 1, "true": 1, "0": 0, "false": 0}

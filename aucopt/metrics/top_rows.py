@@ -1,4 +1,4 @@
-"""What NDCG and precision at k share: credit by position in a ranking, and a mean over groups."""
+"""The base of NDCG and precision at k, which credit each row by its position in a ranking."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -46,7 +46,7 @@ class TopOfGroups(BuiltIn):
     def _measure_groups(
         self, group: Indices, gains: Floats, scores: Floats, mass: Floats
     ) -> Floats:
-        """Return the metric of each group's list, from its rows' gains, scores and weights."""
+        """Return the ranking metric's value in each group, from the rows' gains and scores."""
 
     def _measure_each_group(
         self, target: Target, scores: Floats, weights: Floats | None
@@ -70,7 +70,11 @@ class TopOfGroups(BuiltIn):
     def resampler(
         self, target: Target, scores: Floats, weights: Floats | None, unit: Indices
     ) -> Resampled:
-        """Return a bootstrap function that skips the rows too low to reach the top of the list."""
+        """Return a function that computes this top-of-list metric on one bootstrap resample.
+
+        The function takes how often each row or cluster was drawn. Without groups it skips, for
+        speed, the rows that score too low to reach the top.
+        """
         if target.within is not None:
             return super().resampler(target, scores, weights, unit)
         mass = np.ones(len(scores)) if weights is None else weights / weights.max()

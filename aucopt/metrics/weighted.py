@@ -27,7 +27,10 @@ def rough_quantile(scores: Floats, share: float) -> float:
 def _weigh_sorted(
     pos: Floats, neg: Floats, pos_weight: Floats, neg_weight: Floats
 ) -> tuple[float, float]:
-    """Return the weight of the pairs that positives win and tie, from ascending scores."""
+    """Return the weight of the correctly ordered positive-negative pairs, and of the tied ones.
+
+    Each class's scores must be in ascending order.
+    """
     below = not_above = 0
     weight_below = weight_not_above = won = tied = 0.0
     for i in range(len(pos)):
@@ -65,7 +68,10 @@ def _largest_class_weights(positive: Flags, weights: Floats) -> Floats:
 def _gather_half(
     positive: Flags, scores: Floats, weights: Floats, factor: Floats, pivot: float, low: bool
 ) -> tuple[Floats, Floats]:
-    """Return the scores on one side of the pivot, and their weights, scaled by class."""
+    """Return the scores below `pivot` (if `low`) or the others, and those rows' weights.
+
+    Each weight is multiplied by its class's `factor`, which is negative for the negative class.
+    """
     kept, signed = np.empty(len(scores) + 1), np.empty(len(scores) + 1)
     count = np.uint64(0)
     for i in range(len(scores)):
@@ -93,7 +99,7 @@ def _weigh_won_pairs(ordered: Floats, order: Indices, signed: Floats) -> tuple[f
 
 
 def weighted_auc(positive: Flags, scores: Floats, weights: Floats) -> float:
-    """Return the AUC of checked rows, where a pair weighs the product of its rows' weights."""
+    """Return the weighted AUC of validated rows. A pair weighs the product of its rows' weights."""
     exponents = np.frexp(_largest_class_weights(positive, weights))[1]
     factor = np.ldexp([-1.0, 1.0], np.minimum(1 - exponents, 1000))
     pivot = rough_quantile(scores, 0.5) if len(scores) >= PARALLEL_FROM else -np.inf

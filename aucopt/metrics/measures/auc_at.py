@@ -61,7 +61,11 @@ class AucAt(BuiltIn):
     def _weigh_for_censoring(
         self, target: Target, weights: Floats | None
     ) -> tuple[Any, Target, Floats]:
-        """Return the censoring curve, the two classes at the horizon, and their row weights."""
+        """Turn censored times into two classes at the horizon, weighted to undo the censoring.
+
+        Return the Kaplan-Meier curve of the censoring, the two-class target and the row weights.
+        Refuse a horizon that leaves a class empty.
+        """
         from aucopt.pairs.censoring import Censoring
 
         assert isinstance(target, CensoredTarget)

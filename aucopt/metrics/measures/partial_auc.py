@@ -52,7 +52,7 @@ class PartialAuc(CurveMetric):
         return (1 + (area - chance) / (self.max_fpr * (1 - floor) - chance)) / 2
 
     def area(self, true: Floats, false: Floats) -> float:
-        """Return the raw partial area, from the true and false positives at each threshold."""
+        """Return the raw partial AUC, from the true and false positives at each threshold."""
         from aucopt.metrics.curve_variance import partial_area
 
         end = float(self.max_fpr)
@@ -63,7 +63,10 @@ class PartialAuc(CurveMetric):
         return max(partial_area(true, false, end) - below, 0.0)
 
     def _fpr_at_min_tpr(self, true: Floats, false: Floats) -> float:
-        """Return the false-positive rate at which the ROC curve reaches `min_tpr`, or `max_fpr`."""
+        """Return the false-positive rate at which the ROC curve reaches `min_tpr`.
+
+        The result is capped at `max_fpr`.
+        """
         wanted = (self.min_tpr or 0) * true[-1]
         reached = int(true.searchsorted(wanted))
         step = slice(reached - 1, reached + 1)

@@ -50,7 +50,11 @@ class Uno(BuiltIn):
         return replace(target.pairs(weights), leads=leads)
 
     def _weigh_for_censoring(self, target: Target, weights: Floats | None) -> tuple[Any, Any]:
-        """Return the censoring curve, and the sorted rows with each event's weight of 1/G²."""
+        """Return the censoring's Kaplan-Meier curve G, and the pairs as weighted for Uno's C.
+
+        The pairs are a `Layout` in which each event weighs 1/G². Refuse rows with no event by
+        `tau`.
+        """
         from aucopt.pairs.censoring import Censoring
         from aucopt.pairs.layout import Layout
 
