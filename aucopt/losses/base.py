@@ -33,15 +33,17 @@ class PairSum(Protocol):
     curvature: Sides[Floats]
 
     def couple(self, vector: Sides[Floats]) -> Sides[Floats]:
-        """Multiply a vector by the pairs' second derivatives h, from either side.
+        """Multiply a vector by the pairwise loss's second derivatives, in both directions.
 
-        The results are ``h @ vector.neg`` and ``h.T @ vector.pos``.
+        With h the positives-by-negatives matrix of those derivatives, the results are
+        ``h @ vector.neg`` and ``h.T @ vector.pos``.
         """
 
     def cross(self, X: Floats, rows: Sides[Indices]) -> Floats:
-        """Return the part of a linear model's Hessian that links positive and negative rows.
+        """Return the term of a linear model's Hessian that links positive and negative rows.
 
-        It is ``X[rows.pos].T @ h @ X[rows.neg]``.
+        It is ``X[rows.pos].T @ h @ X[rows.neg]``, where h holds the pairs' weighted second
+        derivatives of the loss.
         """
 
 
@@ -59,9 +61,10 @@ def hessian_product(pairs: PairSum, vector: Sides[Floats]) -> Sides[Floats]:
 
 
 def cross_by_columns(couple: Callable[[Floats], Floats], X: Floats, rows: Sides[Indices]) -> Floats:
-    """Compute the Hessian's cross term `PairSum.cross`, one feature column at a time.
+    """Return the term of a linear model's Hessian that links positive and negative rows.
 
-    `couple` multiplies a vector over the negative rows by the pairs' second derivatives.
+    This computes `PairSum.cross` one feature column at a time. `couple` multiplies a vector over
+    the negative rows by the pairs' second derivatives.
     """
     coupled = np.array([couple(column.take(rows.neg)) for column in X.T])
     return (coupled @ X.take(rows.pos, axis=0)).T

@@ -25,7 +25,10 @@ _MOST_DATASETS = 24
 def _scatter(
     rows: Indices, gradient: Floats, curvature: Floats, scale: float, floor: float, out: Floats
 ) -> None:
-    """Write scaled gradients and curvatures to their rows of `out`, with a floor on curvature."""
+    """Write scaled gradients and curvatures for boosting into `out`, at the positions `rows`.
+
+    Each curvature is raised to at least `floor` times the size of its gradient.
+    """
     for k in range(len(rows)):
         row = np.uint64(rows[k])
         out[0, row] = scale * gradient[k]
@@ -33,9 +36,10 @@ def _scatter(
 
 
 class _DatasetCache:
-    """A cache of what `make` builds from a dataset's labels, weights and group sizes.
+    """A cache of the rows of a booster's datasets, sorted and paired by the function `make`.
 
-    A booster passes the same few datasets again in every round.
+    The key is a dataset's labels, weights and group sizes. A booster passes the same few datasets
+    again in every round.
     """
 
     def __init__(self, make: Callable[..., Any], censored: bool) -> None:
@@ -45,7 +49,10 @@ class _DatasetCache:
         self._known: list[tuple[list[Any], Any]] = []
 
     def __call__(self, *given: Any) -> Any:
-        """Return the cached object for a dataset's labels, weights and group sizes, or make it."""
+        """Return a dataset's paired rows from the cache, building them if the dataset is new.
+
+        The arguments are the dataset's labels, weights and group sizes.
+        """
         given = tuple(None if values is None or not len(values) else values for values in given)
         for arrays, made in self._known:
             if all(map(np.array_equal, arrays, given)):
@@ -94,7 +101,7 @@ class BoostingObjective:
 
     @property
     def value(self) -> float:
-        """Return the mean pairwise loss at the scores of the latest call."""
+        """Return the mean pairwise loss at the latest boosting round, or NaN before the first."""
         return np.nan if self._latest is None else self._latest.value
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -117,7 +124,7 @@ class BoostingObjective:
         return self.of_rows(self._rows(first, sample_weight, group), second)
 
     def of_rows(self, rows: Classes | RankedRows, scores: Any) -> tuple[Floats, Floats]:
-        """Return each row's scaled gradient and curvature, for rows that are already paired."""
+        """Return each row's gradient and curvature of the pairwise loss, scaled for boosting."""
         self._latest = pairs = rows.pairs(self.loss, np.ravel(scores))
         out = np.zeros((2, rows.n_rows))
         if isinstance(rows, RankedRows):  # Each row is on both sides.
@@ -150,9 +157,10 @@ class BoostingMetric:
         return f"boosting_metric(censored={self.censored})"
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None, group: Any = ()) -> Any:
-        """Return the concordance in the form that the calling library's interface expects.
+        """Return the concordance of a booster's scores, in the form that its library expects.
 
-        Of the scikit-learn interfaces, only LightGBM's passes `group`, which tells the two apart.
+        That is a number, (name, value) or (name, value, True). Of the scikit-learn interfaces, only
+        LightGBM's passes `group`, which tells the two apart.
         """
         if hasattr(second, "get_label"):
             value = self._value(self._layouts(*_read_dataset(second)), first)

@@ -1,4 +1,4 @@
-"""The function `pairwise_loss`, and the pairing of rows whose scores come in a single vector."""
+"""The public function `pairwise_loss`, and helpers that prepare a target's rows for it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -35,7 +35,7 @@ class PairwiseLoss:
 
 
 class Classes:
-    """The positive and negative rows and their weights, prepared once for many sums of a loss."""
+    """The positive and negative rows and their weights, prepared for sums of a pairwise loss."""
 
     def __init__(self, positive: Flags, sample_weight: ArrayLike | None) -> None:
         self.n_rows = len(positive)
@@ -51,7 +51,10 @@ class Classes:
 
     @property
     def boosting_scale(self) -> float:
-        """Return 2·n·p·(1 − p), which puts a mean pairwise loss on the scale of summed log loss."""
+        """Return the factor that puts a mean pairwise loss on the scale of a summed log loss.
+
+        It is 2·n·p·(1 − p), for n rows of which a share p is positive.
+        """
         return float(2 * self.totals.pos * self.totals.neg / sum(self.totals))
 
     def pairs(self, loss: MarginLoss, scores: ArrayLike) -> PairSum:
@@ -79,7 +82,10 @@ def paired_rows(
 
 
 def rows_of(target: Target, weights: Floats | None, average: str = "rows") -> Classes | RankedRows:
-    """Prepare a target's rows for sums of a loss over pairs. Two classes get a quicker form."""
+    """Return a target's rows, prepared for summing a loss over their pairs at any scores.
+
+    Two classes without groups give `Classes`, which is quicker. All else gives `RankedRows`.
+    """
     if target.has_roc_curve:
         return Classes(target.positive, weights)
     return RankedRows(target.pairs(weights), average)

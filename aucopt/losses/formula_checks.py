@@ -36,10 +36,10 @@ def _not_elementwise() -> InputError:
 
 
 class Derived(Generic[Item]):
-    """A cached result of analysing a loss function, which can tell if the function has changed.
+    """A cached approximation of a user's loss function, which can tell if the function changed.
 
-    `item` is what `derive` returns for the function. Every margin that `derive` tried is kept with
-    its value, so that `describes` can try them again.
+    `item` is what `derive` returns for the function, such as polynomials. Every margin that
+    `derive` tried is kept with its value, so that `describes` can try them again.
     """
 
     def __init__(self, function: Function, derive: Callable[[Function], Item]) -> None:
@@ -61,17 +61,17 @@ class Derived(Generic[Item]):
             raise _not_elementwise()
 
     def describes(self, function: Function) -> bool:
-        """Tell whether a loss function still gives the values that this result was made from."""
+        """Tell whether a loss function still gives the values that were cached from it."""
         return _agree(values_at(function, self._margins), self._values)
 
 
 def refuse_isolated_values(
     function: Function, low: float, high: float, kinks: tuple[float, ...]
 ) -> None:
-    """Refuse a function whose value at a round margin or a kink is not that of its neighbours.
+    """Refuse a loss function that takes a special value at one margin, such as exactly 0.
 
-    Such a value stands as far from near neighbours as from those twice as far away, whereas a
-    bend or a corner shows less at the nearer ones.
+    Round margins and the kinks are tried. Such a value stands as far from near neighbours as from
+    those twice as far away, whereas a bend or a corner shows less at the nearer ones.
     """
     margins = np.union1d(_ROUND_MARGINS, kinks)
     margins = margins[(low <= margins) & (margins <= high)]

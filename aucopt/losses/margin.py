@@ -116,14 +116,17 @@ class MarginLoss:
         return {**vars(self), "_cache": {}}
 
     def _cached_analysis(self, key: Any, derive: Callable[[Function], Any]) -> Any:
-        """Return `derive(function)` from a cache, unless the loss function has changed since."""
+        """Return `derive(function)`, an approximation of the loss, cached until that changes."""
         known = self._cache.get(key)
         if known is None or not (self.function in _FIXED or known.describes(self.formula)):
             known = self._cache[key] = Derived(self.formula, derive)
         return known.item
 
     def _pieces(self, reach: float = 0.0) -> list[Piece]:
-        """Return a loss with kinks as quadratic pieces, checked for margins within ±`reach`."""
+        """Return this kinked loss as a list of quadratic pieces, one between each two kinks.
+
+        Refuse a loss that differs from those pieces at margins within ±`reach`.
+        """
         bound = _power_of_two_above(reach)
 
         def derive(function: Function) -> list[Piece]:
@@ -135,7 +138,10 @@ class MarginLoss:
         return self._cached_analysis(bound, derive)
 
     def _levels(self, low: float, high: float) -> list[Level]:
-        """Return polynomials that approximate a smooth loss for margins from `low` to `high`."""
+        """Return the polynomials by which the fast multipole method sums this smooth loss.
+
+        They hold for margins from `low` to `high`. Refuse a loss that is too rough there.
+        """
 
         def derive(function: Function, low: float, high: float) -> list[Level]:
             levels = interpolate(function, low, high)

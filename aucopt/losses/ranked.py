@@ -34,10 +34,11 @@ _SQUARED = [Piece(-np.inf, 1.0, 0.0, 0.0, 2.0), Piece(1.0, np.inf, 0.0, 0.0, 2.0
 
 
 class RankedRows:
-    """The rows of a grouped, ordered or censored target, prepared once for many sums of a loss.
+    """The rows of a grouped, ordered or censored target, prepared for sums of a pairwise loss.
 
-    Both sides list every row that has weight. A pair's share of the mean is the product of its
-    upper row's `shares.pos` and its lower row's `shares.neg`.
+    Any row can be the upper or the lower row of a pair, so `rows.pos` and `rows.neg` both list
+    every row that has weight. A pair's share of the mean is the product of its upper row's
+    `shares.pos` and its lower row's `shares.neg`.
     """
 
     def __init__(self, pairs: Pairs, average: str) -> None:
@@ -64,7 +65,10 @@ class RankedRows:
         return 2 * float(per_row.sum()) * layout.unit
 
     def summed(self, loss: MarginLoss, width: float = 0.0) -> Loss:
-        """Return a function that sums a loss over the pairs, with corners rounded over `width`."""
+        """Return a function from scores and weights to a loss's `PairSum` over all these pairs.
+
+        Any corners of the loss, such as the hinge's, are smoothed over margins of that `width`.
+        """
         return partial(RankedSum, self, loss, width)
 
     def pairs(self, loss: MarginLoss, scores: ArrayLike) -> PairSum:
@@ -73,7 +77,7 @@ class RankedRows:
         return RankedSum(self, loss, 0.0, Sides(values, values), self.shares)
 
     def merged(self, vector: Sides[Floats]) -> Floats:
-        """Add each row's values as an upper and as a lower row, in the rows' original order."""
+        """Return one value for each table row: the sum of its values as upper and as lower row."""
         return self.layout.by_row(vector.pos + vector.neg)
 
 
@@ -117,14 +121,18 @@ class RankedSum:
     def value(self) -> float:
         """Return the mean loss over the pairs, which is computed only when asked for.
 
-        In the leaves, the value costs more than both derivatives together.
+        For the logistic loss, the value costs more than both derivatives together.
         """
         if not self._has_leaves:
             return self._value_of_blocks
         return self._value_of_blocks + sum(self._run_on_leaves(leaf_value, *self._weights))
 
     def _run_on_leaves(self, task: Callable[..., Any], *arguments: Floats) -> tuple[Any, Any]:
-        """Run a kernel on each half of the leaves, in two threads, and return both results."""
+        """Run a compiled sum of the logistic loss on each half of the rows; return both results.
+
+        The sum covers the pairs inside short runs of rows, the leaves. Large tables use two
+        threads.
+        """
         leaves, rank_start = self._blocks.leaves, self._rows.layout.rank_start
         half = int(np.searchsorted(leaves, len(self._scores) // 2))
         return both(
@@ -134,9 +142,9 @@ class RankedSum:
         )
 
     def _partner_sums(self, weights: Sides[Floats]) -> tuple[Floats, Floats]:
-        """Return each row's weighted sums of the loss and its two derivatives over its pairs.
+        """Return two arrays of each row's loss and two derivatives, summed over the row's pairs.
 
-        The first array has the pairs in which the row is the upper one, and the second the others.
+        The first covers the pairs in which the row should score higher, and the second the others.
         """
         upper, lower = np.zeros((2, len(self._scores), 3))
         if self._has_leaves:
@@ -174,7 +182,7 @@ class RankedSum:
         return (X * self._weights.pos[:, None]).T @ coupled
 
     def hinge(self) -> float:
-        """Return the hinge loss at the same scores, with its corner not rounded."""
+        """Return the exact mean hinge loss at the scores for which this loss was summed."""
         sums, exact = np.zeros((len(self._scores), 3)), BlockWindows(NAMED["hinge"]._pieces())
         for blocks in self._blocks.rounds(self._scores, self._sorted):
             exact.add(blocks, self._weights.neg, True, sums)
@@ -186,7 +194,7 @@ class RankedSum:
 
 @vector_kernel
 def _apply_weights(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
-    """Weigh each row's sums over its pairs, and return the loss, gradient and curvature."""
+    """Weight each row's summed loss and derivatives; return the total, gradient and curvature."""
     value, gradient, curvature = 0.0, np.empty(len(weights)), np.empty(len(weights))
     for k in range(len(weights)):
         value += weights[k] * sums[k, 0]

@@ -23,9 +23,10 @@ from aucopt.pairs.layout import Layout, stably_sorted
 def _cut_into_blocks(
     starts: Indices, rank_start: Indices, rank_stop: Indices, leaf_size: int
 ) -> tuple:
-    """Cut each group's rows, in order of rank, in half again and again, and list the cuts.
+    """Halve each group's rank-sorted rows recursively, into blocks of lower and upper rows.
 
-    Return each cut as (start, middle, stop, depth), and a flag on each place where a leaf starts.
+    Each pair then lies across one cut, or inside an uncut part, called a leaf. Return each cut as
+    (start, middle, stop, depth), and a flag on each place where a leaf starts.
     """
     blocks, count = np.empty((len(rank_start), 4), np.int64), 0
     is_leaf_start, pending = np.zeros(len(rank_start), np.bool_), np.empty((256, 3), np.int64)
@@ -72,7 +73,7 @@ def _merge(bounds: Indices, scores: Floats, places: Indices) -> None:
 
 @kernel
 def margin_range(starts: Indices, rank_start: Indices, scores: Floats, leading: Floats) -> tuple:
-    """Return the least and the greatest difference between the two scores of any pair."""
+    """Return the least and the greatest margin (upper row's score less lower's) of any pair."""
     least, greatest = np.inf, -np.inf
     for g in range(len(starts) - 1):
         low, high, lower_low, lower_high = np.inf, -np.inf, np.inf, -np.inf
@@ -87,10 +88,11 @@ def margin_range(starts: Indices, rank_start: Indices, scores: Floats, leading: 
 
 
 class Round(NamedTuple):
-    """One level of blocks, in each of which every upper row should outscore every lower row.
+    """Disjoint blocks of rows, in each of which every upper row should outscore every lower row.
 
-    Each line of `bounds` is a block's start, middle and stop. The lower part comes first, and each
-    part is sorted by score. `places` says which row each score belongs to.
+    The blocks are those at one depth of the recursive halving of the rows by rank. Each line of
+    `bounds` is a block's start, middle and stop. The lower part comes first, and each part is
+    sorted by score. `places` says which row each score belongs to.
     """
 
     bounds: Indices
@@ -99,9 +101,10 @@ class Round(NamedTuple):
 
 
 class Blocks:
-    """A target's pairs, cut into rounds of blocks that can each be summed like two classes.
+    """The rows of a target, halved recursively by rank so that a loss can be summed over pairs.
 
-    Parts of at most `leaf_size` rows are not cut. The caller sums the pairs inside those `leaves`.
+    Each cut makes a block, whose upper and lower part pair like two classes. Parts of at most
+    `leaf_size` rows are not cut. The caller sums the pairs inside those `leaves`.
     """
 
     def __init__(self, layout: Layout, leaf_size: int) -> None:
@@ -114,15 +117,19 @@ class Blocks:
         self._rounds = [blocks[blocks[:, 3] == depth, :3].copy() for depth in depths]
 
     def sorted_places(self, scores: Floats) -> Indices:
-        """Return the rows' places sorted by score within each leaf, which starts the merge sort."""
+        """Return the row positions sorted by score inside each uncut run, to start a merge sort.
+
+        The result is empty if the rows were not cut into blocks at all.
+        """
         if not self._rounds:
             return np.empty(0, np.int64)
         return stably_sorted(sort_with_order(scores)[1], self._leaf, len(self.leaves) - 1)[0]
 
     def rounds(self, scores: Floats, sorted_places: Indices) -> Iterator[Round]:
-        """Yield each round of blocks, from the smallest up, with its parts sorted by score.
+        """Yield the blocks of lower and upper rows at each depth of a merge sort by score.
 
-        A round's arrays are reused for the next, so that memory stays linear in the rows.
+        The smallest blocks come first, and each part of a block is sorted. A round's arrays are
+        reused for the next, so that memory stays linear in the rows.
         """
         places, ordered = sorted_places.copy(), scores[sorted_places]
         for bounds in self._rounds:

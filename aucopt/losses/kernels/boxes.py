@@ -10,7 +10,10 @@ from aucopt.core.compiled import kernel
 def _locate(
     scores: Floats, per_width: float, lowest: float, slot: Indices, position: Floats
 ) -> None:
-    """Write each score's box number into `slot`, and its position in the box into `position`."""
+    """Bin scores into intervals of equal width, writing each one's bin and position in it.
+
+    The bin's number, counted from `lowest`, goes into `slot`. The `position` is from −1 to 1.
+    """
     for i in range(len(scores)):
         scaled = scores[i] * per_width
         box = np.floor(scaled)
@@ -20,9 +23,9 @@ def _locate(
 
 @kernel
 def _keep_occupied(slot: Indices, span: int) -> tuple[Indices, Indices]:
-    """Renumber the rows' boxes in `slot` so that empty boxes are skipped.
+    """Renumber the score bins in `slot`, in place, so that empty bins are skipped.
 
-    Return the occupied boxes among the first `span`, and the rows that lie outside those.
+    Return the old numbers of the occupied bins below `span`, and the rows outside that range.
     """
     number = np.zeros(span, np.int32)
     beyond = 0

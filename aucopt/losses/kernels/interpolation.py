@@ -36,7 +36,10 @@ class NotFiniteError(InputError):
 
 @dataclass(frozen=True)
 class Level:
-    """The polynomials that approximate a loss between score intervals (boxes) of one width.
+    """One level of the fast multipole method, which sums a smooth loss over all pairs of rows.
+
+    The method bins the scores into intervals, called boxes, and replaces the loss between two boxes
+    by a polynomial. A level holds the polynomials for boxes of one `width`.
 
     Each polynomial serves two boxes that lie one of the `offsets` apart. `applies` says whether it
     is used when the negatives' box has an even number, and when an odd one. Where it is not, a
@@ -84,10 +87,11 @@ def require_finite(function: Function, margins: Floats) -> Floats:
 
 @cache
 def _matrices() -> tuple[Floats, Floats, Floats]:
-    """Return the three constant matrices of Chebyshev interpolation.
+    """Return three constant matrices that serve to approximate a loss by Chebyshev series.
 
-    They turn values at the nodes into Chebyshev coefficients, those into a `Level`'s tables, and
-    their sizes into bounds on the polynomial and its first two derivatives.
+    The first turns the loss's values at the nodes into Chebyshev coefficients. The second turns
+    those into a polynomial in two rows' scores. The third turns their sizes into bounds on the
+    series and its first two derivatives.
     """
     order = np.arange(len(_NODES))
     ends = np.where(order % order[-1], 1.0, 0.5)
@@ -106,7 +110,7 @@ def _matrices() -> tuple[Floats, Floats, Floats]:
 
 
 class _Fit(NamedTuple):
-    """Chebyshev series fitted to a loss, with a line for each stretch of margins.
+    """Chebyshev series that approximate a loss, one series for each interval of margins.
 
     `size` bounds the series and its two derivatives, and `rounding` is the noise in the values.
     """
@@ -118,7 +122,11 @@ class _Fit(NamedTuple):
 
 
 def _fit_series(values: Floats, offsets: Indices, width: float, scale: float) -> _Fit:
-    """Fit a Chebyshev series to each line of a loss's values, and judge its accuracy."""
+    """Approximate a loss by a Chebyshev series on each of several intervals of margins.
+
+    Each line of `values` holds the loss at one interval's nodes. The result says which series are
+    accurate enough.
+    """
     to_series, _, peaks = _matrices()
     with np.errstate(all="ignore"):
         series = (values - values[:, _MIDDLE, None]) @ to_series
@@ -175,7 +183,10 @@ def interpolate(function: Function, low: float, high: float) -> list[Level]:
 
 
 def _halve_boxes(open_offsets: Indices) -> tuple[Indices, Flags]:
-    """Return the next level's `offsets` and `applies`, for boxes that no polynomial served."""
+    """Halve the score intervals that are too wide for a polynomial to approximate the loss.
+
+    Return the distances between the halves as the next `Level`'s `offsets`, and its `applies`.
+    """
     offsets = np.unique(2 * open_offsets[:, None] + np.arange(-1, 2))
     return offsets, np.isin((offsets[:, None] + np.arange(2)) // 2, open_offsets)
 

@@ -25,9 +25,10 @@ def add_leaf_derivatives(
     upper: Floats,
     lower: Floats,
 ) -> None:
-    """Add up the logistic loss's first and second derivatives over the pairs inside each leaf.
+    """Sum the logistic loss's first two derivatives over the pairs in each short run of rows.
 
-    A row's sums as the upper row of its pairs go into `upper`, and the others into `lower`.
+    `leaves` lists where the runs start. A row's sums as the upper row of its pairs are added to
+    `upper`, and the others to `lower`.
     """
     e, wrong = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
     slopes, bends = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
@@ -65,7 +66,7 @@ def add_leaf_derivatives(
 def leaf_value(
     leaves: Indices, rank_start: Indices, scores: Floats, leading: Floats, weights: Floats
 ) -> float:
-    """Return the weighted sum of the logistic loss over the pairs inside each leaf of rows."""
+    """Return the weighted sum of the logistic loss over the pairs in each short run of rows."""
     total, e = 0.0, np.empty(LEAF_SIZE)
     for leaf in range(len(leaves) - 1):
         start, stop = leaves[leaf], leaves[leaf + 1]
@@ -96,9 +97,10 @@ def leaf_value(
 def add_leaf_rows(
     leaves: Indices, rank_start: Indices, scores: Floats, rows: Floats, out: Floats
 ) -> None:
-    """Add to each line of `out` the `rows` of its lower partners, times the pairs' curvatures.
+    """Multiply features by the logistic loss's second derivatives, for a linear model's Hessian.
 
-    Only pairs inside a leaf count. This is the leaves' part of the Hessian's cross term.
+    Each row's line of `out` gains the `rows` of those that it should outscore, each times the
+    pair's second derivative. Only pairs inside a leaf, a short run of rows, count.
     """
     e, bends = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE)
     for leaf in range(len(leaves) - 1):

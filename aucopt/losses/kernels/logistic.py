@@ -27,11 +27,12 @@ REACH = 72
 
 @cache
 def _polynomials() -> Floats:
-    """Return the polynomials that approximate the logistic loss between two boxes of scores.
+    """Return the polynomials that stand for the logistic loss in the fast multipole method.
 
-    They are the coefficients of ``u^k v^l``, indexed [class, derivative, box offset, l, k]. u and v
-    are the positions in [−1, 1] of a row and of its partner in their boxes. The derivatives are
-    taken in the row's own score, and the positive class comes first.
+    Each approximates the loss between two intervals of scores, called boxes. The array holds the
+    coefficients of ``u^k v^l``, indexed [class, derivative, box offset, l, k]. u and v are the
+    positions in [−1, 1] of a row and of its partner in their boxes. The derivatives are taken in
+    the row's own score, and the positive class comes first.
     """
     nodes = np.cos(np.pi * (np.arange(TERMS) + 0.5) / TERMS)
     to_powers = np.linalg.inv(np.vander(nodes, increasing=True))
@@ -52,7 +53,7 @@ def _polynomials() -> Floats:
 
 @vector_kernel
 def _moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
-    """Return for each box of scores the weighted sums of the powers of its rows' positions."""
+    """Return each score bin's multipole moments: Σ weight·position^k over the bin's rows."""
     moments = np.zeros((n_boxes, TERMS))
     for i in range(len(slot)):
         box, term = np.uint64(slot[i]), weight[i]
@@ -66,7 +67,10 @@ def _moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> F
 def _row_moments(
     X: Floats, rows: Indices, slot: Indices, position: Floats, weight: Floats, n_boxes: int
 ) -> Floats:
-    """Return each box's sums of powers of positions, weighted by each feature column in turn."""
+    """Return each score bin's multipole moments, weighted by each feature, for the Hessian.
+
+    Entry [bin, k, j] is the sum of weight·position^k·X[row, j] over the bin's rows.
+    """
     moments = np.zeros((n_boxes, TERMS, X.shape[1]))
     for i in range(len(slot)):
         row, box, term = X[rows[i]], moments[slot[i]], weight[i]
@@ -79,7 +83,7 @@ def _row_moments(
 
 @kernel
 def _within_reach(box: float, others: Floats) -> tuple[int, int]:
-    """Return the start and stop of the sorted boxes in `others` that lie near a given box."""
+    """Return the start and stop of the sorted score bins that lie within `REACH` of `box`."""
     first = stop = int(np.searchsorted(others, box - REACH))
     while stop < len(others) and others[stop] - box <= REACH:
         stop += 1
@@ -90,7 +94,11 @@ def _within_reach(box: float, others: Floats) -> tuple[int, int]:
 
 @vector_kernel
 def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
-    """Return for each box the polynomial that sums its pairs with the other class's near boxes."""
+    """Return for each score bin a polynomial that sums a loss against the other class's rows.
+
+    This is the fast multipole method's step from the `moments` of the `others` to a local
+    polynomial. Only bins within `REACH` count. `table` picks the loss or one of its derivatives.
+    """
     field = np.zeros((len(boxes), TERMS))
     for a in range(len(boxes)):
         first, stop = _within_reach(boxes[a], others)
@@ -105,7 +113,10 @@ def _near_field(boxes: Floats, others: Floats, moments: Floats, table: Floats) -
 
 @vector_kernel
 def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -> Floats:
-    """Return each box's polynomial over the other class's near boxes, for every feature column."""
+    """Turn per-feature multipole moments into polynomials, for the logistic loss's Hessian.
+
+    This is `_near_field` for every feature column at once, indexed [score bin, power, feature].
+    """
     field = np.zeros((len(boxes), TERMS, moments.shape[2]))
     for a in range(len(boxes)):
         first, stop = _within_reach(boxes[a], others)
@@ -122,7 +133,10 @@ def _near_cross(boxes: Floats, others: Floats, moments: Floats, table: Floats) -
 
 @vector_kernel
 def _evaluate(field: Floats, slot: Indices, position: Floats, weight: Floats) -> Floats:
-    """Evaluate each row's box's polynomial at the row's position, times the row's weight."""
+    """Return each row's weighted sum of a loss over its pairs, by the fast multipole method.
+
+    This last step evaluates the polynomial of the row's score bin at the row's position.
+    """
     values = np.empty(len(slot))
     for i in range(len(slot)):
         box, total = np.uint64(slot[i]), 0.0
@@ -134,7 +148,11 @@ def _evaluate(field: Floats, slot: Indices, position: Floats, weight: Floats) ->
 
 @dataclass
 class _Boxed:
-    """One class's scores binned into boxes, with each row's box and position, and the moments."""
+    """One class's scores, binned into intervals (boxes) for the fast multipole method.
+
+    Each row has a box's index in `slot`, and a `position` in that box. `moments` holds each box's
+    weighted sums of the powers of those positions.
+    """
 
     boxes: Floats
     slot: Indices
@@ -161,14 +179,17 @@ class _Boxed:
         return _row_moments(X, rows, self.slot, self.position, self.weights, len(self.boxes))
 
     def totals_below(self, boxes: Floats) -> tuple[Floats, Floats]:
-        """Return the total weight and weighted score of this class's rows far below each box."""
+        """Return the total weight and weighted score of this class far below each score bin.
+
+        Far means beyond `REACH` bins, where the logistic loss is linear in the margin.
+        """
         mass = self.moments[:, 0]
         score = BOX_WIDTH * ((self.boxes + 0.5) * mass + self.moments[:, 1] / 2)
         count = np.searchsorted(self.boxes, boxes - REACH)
         return np.append(0.0, np.cumsum(mass))[count], np.append(0.0, np.cumsum(score))[count]
 
     def mass_above(self, boxes: Floats) -> Floats:
-        """Return the total weight of this class's rows far above each of the given boxes."""
+        """Return the weight of this class's rows over `REACH` bins above each given score bin."""
         above = np.append(np.cumsum(self.moments[::-1, 0])[::-1], 0.0)
         return above[np.searchsorted(self.boxes, boxes + REACH, "right")]
 
@@ -209,7 +230,10 @@ class LogisticSum:
         return Sides(on_pos, self.couple_to_negatives(vector.pos))
 
     def couple_to_negatives(self, vector: Floats) -> Floats:
-        """Sum a vector over the positives for each negative, weighted by the pairs' curvatures."""
+        """Return ``h.T @ vector``, where h[i, j] is the loss's weighted curvature on a pair.
+
+        `vector` has an entry for each positive row i, and the result for each negative row j.
+        """
         pos, neg = self._pos, self._neg
         return neg.at_rows(neg.field(pos, self._neg_bend, pos.moments_of(vector)))
 
@@ -224,7 +248,10 @@ class LogisticSum:
 
 @vector_kernel
 def _sum_small_batch(labels: Floats, scores: Floats, tables: Floats, gradient: Floats) -> float:
-    """Return a batch's mean pairwise logistic loss and fill in `gradient`, or NaN if unsuited."""
+    """Return a batch's mean pairwise logistic loss, and write its gradient into `gradient`.
+
+    Return NaN unless the labels are 0 and 1, both occur, and the scores lie close together.
+    """
     n_rows, n_pos, low, high = len(scores), 0, np.inf, -np.inf
     for i in range(n_rows):
         if not (abs(scores[i]) < 1e15 and (labels[i] == 0 or labels[i] == 1)):

@@ -19,10 +19,10 @@ _RUN = 128
 
 @cache
 def box_shifts() -> Floats:
-    """Return the matrices that convert powers of a position between a box and its two halves.
+    """Return the matrices that move multipole moments between a score bin and its two halves.
 
     Entry [half, k, j] is the coefficient of ``u^j`` in the k-th power of the position in the whole
-    box, where u is the position in that half.
+    bin, where u is the position in that half.
     """
     return np.array(
         [
@@ -37,7 +37,10 @@ def box_shifts() -> Floats:
 
 @vector_kernel
 def box_moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -> Floats:
-    """Return for each box of scores the weighted sums of the powers of its rows' positions."""
+    """Return the moments of each bin (box) of scores, for the fast multipole method.
+
+    Moment k is the sum of weight·position^k over the box's rows, with positions from −1 to 1.
+    """
     moments = np.zeros((n_boxes, TERMS))
     for i in range(len(slot)):
         box, u = np.uint64(slot[i]), position[i]
@@ -51,7 +54,7 @@ def box_moments(slot: Indices, position: Floats, weight: Floats, n_boxes: int) -
 
 @kernel
 def parent_boxes(boxes: Floats) -> tuple[Floats, Indices, Indices]:
-    """Merge score boxes in twos, into boxes of twice the width.
+    """Merge score bins (boxes) in twos, for the next wider level of the fast multipole method.
 
     Return the occupied wide boxes, each narrow box's index among them, and which half it is.
     """
@@ -68,7 +71,7 @@ def parent_boxes(boxes: Floats) -> tuple[Floats, Indices, Indices]:
 
 @vector_kernel
 def pass_up(moments: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
-    """Combine the moments of score boxes into those of their parents, which are twice as wide."""
+    """Return the moments of score bins twice as wide: the fast multipole method's upward pass."""
     wider = np.zeros((slot[-1] + 1, TERMS))
     for i in range(len(slot)):
         for k in range(TERMS):
@@ -81,7 +84,10 @@ def pass_up(moments: Floats, slot: Indices, half: Indices, shifts: Floats) -> Fl
 
 @vector_kernel
 def pass_down(field: Floats, slot: Indices, half: Indices, shifts: Floats) -> Floats:
-    """Rewrite each wide box's polynomial in the coordinates of its two halves."""
+    """Hand each score bin's polynomial to its halves: the fast multipole method's downward pass.
+
+    Return the polynomials of the narrow bins, each in its own coordinates.
+    """
     narrower = np.zeros((len(slot), TERMS))
     for i in range(len(slot)):
         for k in range(TERMS):
@@ -102,10 +108,11 @@ def interact(
     on_pos: bool,
     field: Floats,
 ) -> None:
-    """Add to each box's polynomial the loss against the other class's boxes of the same width.
+    """Add one level's pairs to a sum of a loss, in the fast multipole method.
 
-    Only the pairs of boxes that this level covers count. `moments` are the other class's, and
-    `field` is the positives' if `on_pos`. For the negatives, `tables` must come transposed.
+    Each score bin (box) of one class has a polynomial in `field`. It gains the loss against those
+    of the other class's boxes that this level covers, from their `moments`. `field` is the
+    positives' if `on_pos`. For the negatives, `tables` must come transposed.
     """
     for entry in range(len(offsets)):
         table = tables[entry]
@@ -127,9 +134,10 @@ def interact(
 def derivatives(
     field: Floats, slot: Indices, position: Floats, weight: Floats, rate: float
 ) -> tuple[Floats, Floats]:
-    """Return each row's weighted first and second derivative, from its box's polynomial.
+    """Return each row's gradient and curvature of a pairwise loss, by the fast multipole method.
 
-    `rate` is the change in position within a box for a unit of score.
+    This last step differentiates the polynomial in `field` of the row's score bin. `rate` is the
+    change in position within a bin for a unit of score.
     """
     slopes, bends = np.empty(len(slot)), np.empty(len(slot))
     for i in range(len(slot)):
@@ -144,7 +152,10 @@ def derivatives(
 
 @kernel
 def _bin_sorted(scores: Floats, width: float) -> tuple[Floats, Indices, Floats]:
-    """Bin ascending scores, and return the occupied boxes and each row's box and position."""
+    """Bin ascending scores into intervals of equal `width`, called boxes.
+
+    Return the occupied boxes, each row's index among them, and its position from −1 to 1.
+    """
     boxes, count = np.empty(len(scores)), 0
     slot, position = np.empty(len(scores), np.int64), np.empty(len(scores))
     for i in range(len(scores)):
@@ -172,9 +183,10 @@ def _evaluate(polynomial: Floats, u: float) -> tuple[float, float, float]:
 def _add_field(
     field: Floats, slot: Indices, position: Floats, rate: float, places: Indices, out: Floats
 ) -> None:
-    """Add the value and two derivatives of each box's polynomial to its rows' lines of `out`.
+    """Add each row's pairwise loss and two derivatives to `out`, by the fast multipole method.
 
-    The rows of a box are adjacent, so each power is applied to a run of them at once.
+    This last step evaluates the polynomial in `field` of the row's score bin. The rows of a bin are
+    adjacent, so each power is applied to a run of them at once.
     """
     value, slope, half_bend = np.empty(_RUN), np.empty(_RUN), np.empty(_RUN)
     start = 0
@@ -211,10 +223,11 @@ def _compute_field(
     tables: Floats,
     shifts: Floats,
 ) -> Floats:
-    """Return for each box of `own` the polynomial that sums its pairs with the `other` class.
+    """Run the fast multipole method, and return a polynomial for each score bin of `own`.
 
-    The other class's moments pass up to the widest boxes, and the polynomials pass back down. Level
-    k's entries of `offsets`, `applies` and `tables` start at `first[k]`.
+    At a row's position in its bin, the polynomial gives the row's loss against the `other` class.
+    That class's moments pass up to the widest bins, and the polynomials pass back down. Level k's
+    entries of `offsets`, `applies` and `tables` start at `first[k]`.
     """
     owns, others, all_moments = [own], [other], [moments]
     links = [(np.empty(0, np.int64), np.empty(0, np.int64))]
@@ -254,11 +267,12 @@ def add_smooth_blocks(
     stretches: Floats,
     out: Floats,
 ) -> None:
-    """Add a smooth loss and its two derivatives, summed over each block's pairs, to `out`.
+    """Add each row's sum of a smooth pairwise loss, and its two derivatives, to `out`.
 
-    The sums are those of the upper rows if `on_pos`, and else of the lower rows. A small block is
-    summed pair by pair. For that, each interval between two `edges` of the margin has a line of
-    `stretches`, which holds a centre, a rate and a polynomial.
+    The pairs are those between the upper and the lower rows of each block in `bounds`. The sums are
+    the upper rows' if `on_pos`, and else the lower rows'. A large block is summed by the fast
+    multipole method, and a small one pair by pair. For that, each interval between two `edges` of
+    the margin has a line of `stretches`, which holds a centre, a rate and a polynomial.
     """
     sign = 1.0 if on_pos else -1.0
     for block in range(len(bounds)):

@@ -40,7 +40,10 @@ class PartialAucSum:
 
 
 def _mean_of_the_highest(losses: Floats, weights: Floats, share: float) -> tuple[float, Floats]:
-    """Return a soft mean of the highest `share` of the losses, and each loss's factor in it."""
+    """Return a smoothed mean of the highest `share` of the losses (a soft CVaR).
+
+    Also return its derivative in each loss, divided by that loss's weight.
+    """
     scaled = losses / _CUT_WIDTH
     cut = brentq(lambda at: weights @ expit(scaled - at) - min(share, 1 - 1e-9), -60, 60)
     value = _CUT_WIDTH * (cut + weights @ np.logaddexp(0, scaled - cut) / share)

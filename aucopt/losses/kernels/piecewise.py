@@ -87,7 +87,7 @@ def corners(pieces: list[Piece]) -> list[tuple[float, float]]:
 
 
 def rounding(pieces: list[Piece], width: float) -> list[Piece]:
-    """Return the extra pieces that round each corner of a loss to a parabola of that `width`."""
+    """Return quadratic pieces which, added to a piecewise loss, smooth its corners over `width`."""
     added = []
     for place, jump in corners(pieces):
         added.append(Piece(place - width / 2, place, 0.0, 0.0, jump / width))

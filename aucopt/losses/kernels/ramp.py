@@ -34,10 +34,11 @@ def _sweep(
     curvature: Floats,
     window: NDArray[np.int32],
 ) -> float:
-    """Sum a hinge-like loss over all pairs in one pass, and fill in one class's derivatives.
+    """Return a squared or smoothed hinge loss over all pairs, by one pass over sorted scores.
 
-    The loss is R(z) with ``z = sign · (own − other)``, and both classes are walked in the order of
-    z. The window's moments are kept about the current score. Prefix sums about zero would lose
+    The derivatives of the class `own` are written into `gradient` and `curvature`. The loss is R(z)
+    with ``z = sign · (own − other)``, and both classes are walked in the order of z. The moments of
+    the partners on R's parabola are kept about the current score. Prefix sums about zero would lose
     every digit when scores are large and the ramp is narrow.
     """
     n_other = len(other)
@@ -122,9 +123,10 @@ def _window_sums(
     covered: Indices,
     out: Floats,
 ) -> None:
-    """Write into `out` the weighted sum of the feature rows in each of some sliding windows.
+    """Write into `out` the weighted sum of the rows of X in each sliding window, for a Hessian.
 
-    `running` and `covered` carry the last window's sum and bounds over to the next call.
+    Each line of `window` is a start and a stop in `rows`. `running` and `covered` carry the last
+    window's sum and bounds over to the next call.
     """
     low, high = covered[0], covered[1]
     for i in range(len(window)):
@@ -148,9 +150,9 @@ def _window_sums(
 
 @dataclass
 class _Sorted:
-    """One class's rows in ascending order of score.
+    """One class's rows in ascending order of score, for summing a hinge loss over pairs.
 
-    `window` gives for each row the span of the other class on which the loss is curved.
+    `window` gives for each row the span of the other class's rows on which the loss is a parabola.
     """
 
     scores: Floats
@@ -214,7 +216,7 @@ class RampSum:
         return value, gradient, curvature
 
     def hinge(self) -> float:
-        """Return the hinge loss at the same scores, with its corner not rounded."""
+        """Return the exact hinge loss at the scores for which this smoothed hinge was summed."""
         pos, neg = self._pos, self._neg
         shift = 1 - self._offset
         return _positive_part_sum(pos.scores, neg.scores, pos.weights, neg.weights, shift)

@@ -32,9 +32,10 @@ from aucopt.losses.kernels.multipole import (
 
 @dataclass
 class _Tree:
-    """One class's scores binned into nested boxes, with the widest level first.
+    """One class's scores binned into nested intervals (boxes), for the fast multipole method.
 
-    `links` gives each box's parent and half. `slot` and `position` place the rows in the narrowest.
+    The widest level comes first. `links` gives each box's parent, and which half of it the box is.
+    `slot` and `position` place the rows in the narrowest boxes.
     """
 
     boxes: list[Floats]
@@ -87,8 +88,9 @@ class SmoothSum:
     def _field_and_derivatives(
         self, on_pos: bool, moments: list[Floats]
     ) -> tuple[Floats, Floats, Floats]:
-        """Return one class's polynomial in each narrowest box, and its rows' two derivatives.
+        """Sum the loss for one class's rows by the downward pass of the fast multipole method.
 
+        Return the polynomial of each narrowest score bin, and each row's gradient and curvature.
         `moments` are those of the other class, at each level.
         """
         pos, neg = self._trees
@@ -123,9 +125,10 @@ class SmoothSum:
 
 
 class BlockBoxes:
-    """A smooth loss, ready to be summed over the blocks of grouped, ordered or censored pairs.
+    """A smooth loss, prepared for the fast multipole method on grouped, ordered or censored pairs.
 
-    It holds the loss's polynomials as the flat arrays that compiled code takes.
+    Such pairs come in blocks of upper and lower rows. The polynomials that approximate the loss are
+    held as the flat arrays that compiled code takes.
     """
 
     def __init__(self, levels: list[Level]) -> None:
@@ -152,7 +155,10 @@ class BlockBoxes:
         self._stretches = np.c_[centres, 2 / widths, self._tables[True][:, 0]][chosen]
 
     def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
-        """Add the loss and its two derivatives to `out`, for the blocks' upper or lower rows."""
+        """Add to `out` each row's sum of the smooth loss over its pairs, and two derivatives.
+
+        The sums are those of the blocks' upper rows if `on_upper`, and else of their lower rows.
+        """
         add_smooth_blocks(
             *blocks,
             weights,
@@ -167,7 +173,11 @@ class BlockBoxes:
         )
 
     def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
-        """Add to each upper row of `out` its partners' `rows`, times the pairs' curvatures."""
+        """Multiply features by the smooth loss's second derivatives, for a linear model's Hessian.
+
+        Each row's line of `out` gains the `rows` of those that it should outscore in its block,
+        each times the pair's second derivative.
+        """
         for column, total in zip(rows.T, out.T, strict=True):
             sums = np.zeros((len(rows), 3))
             self.add(blocks, np.ascontiguousarray(column), True, sums)

@@ -28,9 +28,10 @@ def _add_piece(
     piece: Floats,
     out: Floats,
 ) -> None:
-    """Add one quadratic piece of a loss, summed over each block's pairs, to `out`.
+    """Add to `out` each row's sum over its pairs of one quadratic piece of a piecewise loss.
 
-    Each upper row, or each lower row, gets the value and the two derivatives.
+    The pairs are those between the upper and the lower rows of each block in `bounds`. The upper
+    rows if `on_upper`, and else the lower, get the value and the two derivatives.
     """
     low, high, level, slope, bend = piece[0], piece[1], piece[2], piece[3], piece[4]
     # Each window is walked away from a finite end, so that an unbounded window only grows.
@@ -79,9 +80,10 @@ def _add_piece(
 def _add_rows(
     bounds: Indices, scores: Floats, places: Indices, rows: Floats, piece: Floats, out: Floats
 ) -> None:
-    """Add to each upper row of `out` its partners' `rows`, times one piece's curvature.
+    """Multiply features by the second derivative of one quadratic piece of a loss, for a Hessian.
 
-    Only partners whose margin falls within that piece of the loss count.
+    Each row's line of `out` gains that multiple of the `rows` of those that it should outscore in
+    its block. Only pairs whose margin falls within the piece count.
     """
     low, high, bend = piece[0], piece[1], piece[4]
     running = np.empty(rows.shape[1])
@@ -111,25 +113,32 @@ def _add_rows(
 
 
 class BlockWindows:
-    """A piecewise quadratic loss, ready to be summed over blocks of upper and lower rows."""
+    """A piecewise quadratic loss, prepared for summing over pairs by sliding windows on scores."""
 
     def __init__(self, pieces: list[Piece]) -> None:
         self._pieces = np.array([piece for piece in pieces if any(piece[2:])], float).reshape(-1, 5)
 
     def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
-        """Add the loss and its two derivatives to `out`, for the blocks' upper or lower rows."""
+        """Add to `out` each row's sum of the piecewise loss over its pairs, and two derivatives.
+
+        The sums are those of the blocks' upper rows if `on_upper`, and else of their lower rows.
+        """
         for piece in self._pieces:
             _add_piece(*blocks, weights, on_upper, piece, out)
 
     def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
-        """Add to each upper row of `out` its partners' `rows`, times the pairs' curvatures."""
+        """Multiply features by the piecewise loss's second derivatives, for a model's Hessian.
+
+        Each row's line of `out` gains the `rows` of those that it should outscore in its block,
+        each times the pair's second derivative.
+        """
         for piece in self._pieces[self._pieces[:, 4] != 0]:
             _add_rows(*blocks, rows, piece, out)
 
 
 @kernel
 def _weigh_and_unsort(sums: Floats, order: Indices, weights: Floats) -> Floats:
-    """Multiply sorted rows' sums by the rows' weights, and put them back in the original order."""
+    """Return each row's weighted loss and two derivatives, moved from score order to row order."""
     by_row = np.empty((3, len(order)))
     for k in range(len(order)):
         for derivative in range(3):
@@ -161,7 +170,10 @@ class PiecewiseSum:
         self.curvature = Sides(on_pos[2], on_neg[2])
 
     def _partner_sums(self, partners: Sides[Floats]) -> tuple[Floats, Floats]:
-        """Return each row's sums of the loss and its two derivatives, for either class."""
+        """Return each row's loss and two derivatives, summed over its pairs with the other class.
+
+        The positives' array comes first, then the negatives'. `partners` weighs a pair's other row.
+        """
         placed = np.concatenate([partners.neg[self._order.neg], partners.pos[self._order.pos]])
         sums = np.zeros((len(placed), 3))
 

@@ -27,7 +27,10 @@ class ByBroadcast:
         return _net_by_row(bends * _differences(vector))
 
     def _violations(self, scores: Tensor) -> Tensor:
-        """Return for every pair the lower row's score minus the upper's, plus the loss's shift."""
+        """Return a matrix of how badly each pair is ordered: minus its margin, plus any shift.
+
+        The shift is 1 for the hinges and the squared loss, and otherwise 0.
+        """
         shift = FORMS[self.loss].shift
         if not shift:
             return _differences(scores)
@@ -39,5 +42,5 @@ def _differences(values: Tensor) -> Tensor:
 
 
 def _net_by_row(slopes: Tensor) -> Tensor:
-    """Sum a matrix over each row's pairs as the lower row, less its pairs as the upper row."""
+    """Turn a matrix of the pairs' slopes into a gradient by row: column sums less row sums."""
     return slopes.sum(1) - slopes.sum(2)

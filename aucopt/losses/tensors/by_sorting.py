@@ -51,9 +51,9 @@ class BySorting:
         return (torch.stack([lower, upper]) * (vector * plain - moved)).sum(0).to(scores.dtype)
 
     def _sort_keys(self, scores: Tensor, upper: Tensor) -> Tensor:
-        """Return the scores with the positives lowered by the loss's shift, for sorting.
+        """Return sort keys: the scores, with the positives' lowered by any margin the loss wants.
 
-        A pair exactly on the loss's corner sorts as satisfied, since the derivatives there are
+        A pair exactly on the hinge's corner sorts as satisfied, since the derivatives there are
         those from the right.
         """
         shift = FORMS[self.loss].shift
@@ -66,9 +66,10 @@ class BySorting:
     def _partner_sums(
         self, keys: Tensor, upper: Tensor, lower: Tensor, orders: Sequence[int]
     ) -> Tensor:
-        """Sum derivatives of the loss over each row's pairs, as the lower and as the upper row.
+        """Return each row's sums of the loss's derivatives over its pairs, by sorting the scores.
 
-        `orders` lists the derivatives that are wanted, where 0 is the loss itself.
+        `orders` lists the derivatives that are wanted, where 0 is the loss itself. For each, the
+        result has the sums as the lower row of a pair, and then as the upper row.
         """
         n_rows = keys.shape[-1]
         spare = -n_rows % _BLOCK  # Rows of no weight fill up the last block.
@@ -85,9 +86,10 @@ class BySorting:
 
 
 def _sum_over_blocks(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[int]) -> Tensor:
-    """Return ``Σ_j mass[j] · f(keys[i] − keys[j])`` at each row i, for derivatives f of a loss.
+    """Sum derivatives f of a loss over all pairs of sorted scores, without forming most pairs.
 
-    The keys are sorted, and their last two axes are the blocks and the rows of a block.
+    Row i gets ``Σ_j mass[j] · f(keys[i] − keys[j])``. The last two axes of the sorted `keys` are
+    blocks and the rows of a block. Only the pairs inside a block are formed.
     """
     form = FORMS[loss]
     # A block ends where the next begins.
@@ -117,14 +119,15 @@ def _sum_over_blocks(loss: str, keys: Tensor, mass: Tensor, *, orders: Sequence[
 
 
 def _shift_to_next_block(values: Tensor) -> Tensor:
-    """Shift values along the axis of blocks, so that each block gets the previous block's."""
+    """Shift a tensor one step along its last axis but one, filling the first step with zeros."""
     return pad(values[..., :-1, :], (0, 0, 1, 0))
 
 
 def _earlier_powers(distances: Tensor, widths: Tensor, mass: Tensor, power: int) -> list[Tensor]:
-    """Return for each row the sums of mass times distance**k over the rows of earlier blocks.
+    """Return the polynomial part of a pairwise loss between blocks of score-sorted rows.
 
-    The list has an entry for each k from 0 to `power`.
+    Entry k of the list, from 0 to `power`, has for each row the sum of weight times (difference in
+    score)**k over the rows of earlier blocks.
     """
 
     def running(added: Tensor) -> Tensor:
@@ -145,10 +148,11 @@ def _earlier_powers(distances: Tensor, widths: Tensor, mass: Tensor, power: int)
 
 
 def _decays_from_outside(distances: Tensor, widths: Tensor, mass: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the two factors of the exponential tails that reach a block from all other blocks.
+    """Return two factors whose product sums a loss's exponential tails between blocks of rows.
 
-    For each rate of decay, they are the decay from a block's two ends to its rows, and the decayed
-    mass that arrives at those ends.
+    The rows are sorted by score. For each rate r, the first factor is exp(−r·distance) from a
+    block's two ends to its rows. The second is the weight of all other blocks' rows, decayed
+    likewise on the way to those ends.
     """
     rates = torch.arange(1, TERMS + 1, device=mass.device, dtype=mass.dtype)[:, None]
     decay = (distances[..., None, :] * -rates).exp()

@@ -24,7 +24,7 @@ def differentiable(total: Any, scores: Tensor, *given: Any) -> Tensor:
 
 
 def _zero_with_gradient(scores: Tensor) -> Tensor:
-    """Return zeros whose derivative in each finite score is 1, and in an infinite score 0."""
+    """Return zeros through which a hand-made gradient can flow to the finite scores."""
     return torch.where(scores.isfinite(), scores - scores.detach(), 0)
 
 

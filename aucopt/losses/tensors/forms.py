@@ -17,9 +17,9 @@ TERMS = 9
 
 
 def _series(ratio: Callable, sign: int) -> list[list[float]]:
-    """Return the coefficients of x, x², … in a polynomial close to ``x·ratio(x)`` on [0, 1].
+    """Approximate a loss's tail, ``x·ratio(x)`` with x = exp(−|margin|), by a polynomial in x.
 
-    The first list, for pairs in the wrong order, is multiplied by `sign`. The second is not.
+    Return the coefficients of x, x², … twice: times `sign` for wrongly ordered pairs, then plain.
     """
     factors: Any = Chebyshev.interpolate(ratio, TERMS - 1, [0, 1]).convert(kind=Polynomial).coef
     return [(sign * factors).tolist(), factors.tolist()]

@@ -32,7 +32,7 @@ def gathered(scores: Tensor, *given: Tensor | None) -> list:
 
 
 def _gather_uneven(values: Tensor, sizes: list[int]) -> list[Tensor]:
-    """Return every process's tensor, where their numbers of rows may differ and are `sizes`."""
+    """Gather a tensor from every distributed process into a list; `sizes` are their lengths."""
     padded = values.new_zeros(max(*sizes, 1), *values.shape[1:])
     padded[: len(values)] = values
     # Every backend takes bytes.

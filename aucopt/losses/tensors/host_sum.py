@@ -20,11 +20,11 @@ _SMALL = 20_000
 
 
 class _InvalidBatch(Exception):
-    """The signal that a score is not finite or a label is no class, which makes the loss NaN."""
+    """The error for a batch with a non-finite score or an unknown class, whose loss is then NaN."""
 
 
 class _Column(NamedTuple):
-    """The rows of a batch that count for one column of scores, with their labels and weights.
+    """The rows of a batch that count in the loss of one class or label, with their targets.
 
     `place` indexes their scores. The other fields are the arguments of `paired_rows`.
     """
@@ -47,7 +47,11 @@ class HostSum(NamedTuple):
     ignore_index: int
 
     def first(self, scores: Floats, y: Any, *given: Any) -> tuple[float, Floats]:
-        """Return the mean loss over the columns of scores that have a pair, and its gradient."""
+        """Return a batch's mean pairwise loss and its gradient in the scores.
+
+        Classes or labels are averaged, leaving out those with no pair. A batch with no pair gives
+        0, and one with a non-finite score or an unknown class gives NaN.
+        """
         is_plain = all(values is None for values in given) and self.ignore_index not in (0, 1)
         if is_plain and scores.ndim == 1:
             found = self._try_small_logistic(scores, _Column(None, y))
@@ -86,14 +90,17 @@ class HostSum(NamedTuple):
         return product / max(count, 1)
 
     def _try_small_logistic(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
-        """Return a small unweighted batch's logistic loss and gradient, or None for any other."""
+        """Return the logistic loss and gradient of a small, unweighted batch, by a fast path.
+
+        Return None if the batch or the loss does not suit that path.
+        """
         is_plain = all(values is None for values in column[2:]) and column.y.dtype.kind in "bif"
         if is_plain and self.loss == "logistic" and 0 < len(scores) <= _SMALL:
             return small_logistic_sum(column.y.astype(float), scores)
         return None
 
     def _sum_column(self, scores: Floats, column: _Column) -> tuple[float, Floats] | None:
-        """Return the loss and gradient of one column of scores, or None if it has no pair."""
+        """Return one class's or label's pairwise loss and gradient, or None if it has no pair."""
         found = self._try_small_logistic(np.ascontiguousarray(scores), column)
         if found:
             return found
@@ -112,7 +119,10 @@ class HostSum(NamedTuple):
     def _columns(
         self, scores: Floats, y: Any, weights: Any, within: Any, event: Any
     ) -> Iterator[_Column]:
-        """Yield for each column of scores its counted rows: those with a label and some weight."""
+        """Yield for each class or label of a batch the rows that have a label and some weight.
+
+        Raise `_InvalidBatch` for a non-finite score, or a label that is no class.
+        """
         counted = y == y  # A NaN label is left out.
         if y.dtype.kind in ("iuf" if self.classes else "iu"):
             counted &= y != self.ignore_index
@@ -139,7 +149,7 @@ class HostSum(NamedTuple):
 
 
 def _pair_up(column: _Column) -> Any:
-    """Prepare a column's rows for sums over pairs, or return None if they make no pair."""
+    """Return a batch's rows prepared for summing a pairwise loss, or None if they make no pair."""
     if not len(column.y) or (column.event is None and (column.y == column.y[0]).all()):
         return None
     try:

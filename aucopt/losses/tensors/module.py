@@ -83,7 +83,10 @@ class AllPairsLoss(torch.nn.Module):
 
     @property
     def loss(self) -> Any:
-        """Return the `MarginLoss`, or else the name "auc_margin" or "average_precision"."""
+        """Return the loss as a `MarginLoss`, or as its name if it is no function of the margin.
+
+        Those names are "auc_margin" and "average_precision".
+        """
         if self._loss in OF_CLASSES:
             return self._loss
         return locate("aucopt.losses.margin.as_loss")(self._loss)
@@ -115,7 +118,7 @@ class AllPairsLoss(torch.nn.Module):
     def _check_batch(
         self, scores: Any, y: Any, weights: Any, within: Any, event: Any
     ) -> tuple[Tensor, list[Any]]:
-        """Check a batch's shapes, and return its scores and a list of the other arguments."""
+        """Check a batch, and return its scores and the list [y, weights, within, event]."""
         is_float = isinstance(scores, Tensor) and scores.is_floating_point()
         if not is_float or scores.ndim not in (1, 2) or 0 in scores.shape[1:]:
             raise InputError(
@@ -183,7 +186,7 @@ def _autocasts(device_type: str) -> bool:
 
 
 def _check_shape(name: str, values: Any, shape: torch.Size) -> Any:
-    """Return an argument with the given shape or with one value for each row, or refuse it."""
+    """Return a batch's labels or weights with the given shape or flat, and refuse any other."""
     values = values if isinstance(values, Tensor) else np.asarray(values)
     if values.shape == shape or values.shape == shape[:1]:
         return values

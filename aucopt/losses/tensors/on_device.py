@@ -63,7 +63,7 @@ def of_any_pairs(
 
 
 def _spread_and_gap(scores: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the variance and the mean of the pairs' margins, from those of each class's scores."""
+    """Return the variance and the mean of the margins of all positive-negative pairs."""
     scores, sides = scores.double(), sides.double()
     # Rounded shares that miss 1 would turn a common offset into a gap.
     sides = sides / sides.sum(-1, keepdim=True).clamp(min=0.5)

@@ -36,7 +36,7 @@ def _has_label(y: Tensor, ignore_index: int | None) -> Tensor:
 
 
 def _scale_weights(weights: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """Scale weights to at most 1, against overflow, and also return whether they are all valid."""
+    """Return sample weights scaled to at most 1, and whether all are finite and not negative."""
     weights = weights.to(torch.promote_types(weights.dtype, dtype))
     sound = (weights.isfinite() & (weights >= 0)).all()
     return _safe_divide(weights, weights.max()).to(dtype), sound
