@@ -107,7 +107,7 @@ class _Penalty:
         self._difference = mean_difference
 
     def __call__(self, coef: Floats) -> tuple[float, Floats]:
-        """Return the penalty's value and gradient, in whitened coordinates."""
+        """Return the L2 penalty and its gradient, for coefficients of whitened features."""
         margin = max(float(coef @ self._difference), 1e-30)
         scaled = self._basis @ coef / margin
         value = self.l2 / 2 * float(scaled @ scaled)
@@ -115,9 +115,10 @@ class _Penalty:
 
 
 class _Search:
-    """The annealing search for the highest AUC, which works in whitened coordinates.
+    """A search for the linear coefficients with the highest AUC, on whitened features.
 
-    Each `_perturb_...` method returns a new starting point and the width to anneal from.
+    Each round anneals: it climbs a smoothed AUC while the smoothing narrows. Each `_perturb_...`
+    method returns a starting point for a new round, and the smoothing width to start from.
     """
 
     def __init__(self, rows: SearchRows, l2: float, rng: np.random.Generator, trace: Trace) -> None:
@@ -136,11 +137,11 @@ class _Search:
 
     @property
     def calls(self) -> int:
-        """Return the number of evaluations so far, counting each line search as three."""
+        """Return the AUC search's cost so far in evaluations, counting a line search as three."""
         return self._smooth.calls + 3 * self._sweeps
 
     def run(self, effort: float, start_l2: float) -> Floats:
-        """Run rounds of annealing until the budget is spent, and return the best coefficients."""
+        """Search for the highest AUC until the budget ends, and return the best coefficients."""
         n_rows, rank = self._X.shape
         budget = effort * _BUDGET / (n_rows * (1 + rank / 40) + _OVERHEAD) / self._rows.cost
         if self._penalty:
@@ -173,21 +174,23 @@ class _Search:
         return float(np.exp(self._rng.uniform(np.log(low), np.log(high))))
 
     def _perturb_by_a_step(self, coef: Floats) -> tuple[Floats, float]:
-        """Move the coefficients a short way in a random direction."""
+        """Return a restart for the AUC search, a short random step away, and a smoothing width."""
         width = self._draw_log_uniform(0.003, 0.1)
         return coef + self._rng.uniform(1, 10) * width * self._random_unit(), width
 
     def _perturb_by_scaling(self, coef: Floats) -> tuple[Floats, float]:
-        """Multiply each feature's coefficient by a random factor."""
+        """Return a restart for the AUC search, with randomly scaled coefficients, and a width."""
         factors = np.exp(0.7 * self._rng.standard_normal(len(self._basis)))
         return self._to_whitened @ (self._basis @ coef * factors), self._draw_log_uniform(
             0.003, 0.03
         )
 
     def _perturb_towards_a_split(self, coef: Floats) -> tuple[Floats, float]:
-        """Give more weight to the features that separate the rows above and below a random score.
+        """Return a restart for the AUC search that sharpens one random cut of the scores.
 
-        The best rankings are often nearly lexicographic, which wide smoothing hides.
+        It gives more weight to the features that separate the rows above and below the cut. The
+        best rankings are often nearly lexicographic, which wide smoothing hides. Also return the
+        smoothing width to start from.
         """
         direction = np.sign(self._X @ coef - self._rng.uniform(-1, 1.5)) @ self._X
         direction /= max(float(np.linalg.norm(direction)), 1e-300)
@@ -210,7 +213,10 @@ class _Search:
         return coef / length if length > 0 else self._random_unit()
 
     def _anneal(self, coef: Floats, width: float) -> tuple[Floats, float]:
-        """Climb a smoothed AUC at narrowing widths, and return the best point and its value."""
+        """Maximise a smoothed AUC while the smoothing narrows, and return the best coefficients.
+
+        Also return their exact AUC, less any penalty.
+        """
         best, best_value = coef, -np.inf
         while width >= _NARROWEST:
             coef = self._smooth.ascend(coef, width, max_steps=50, tol=self._tol)
@@ -221,7 +227,10 @@ class _Search:
         return best, best_value
 
     def _polish(self, start: Floats, start_value: float) -> tuple[Floats, float]:
-        """Improve a point by exact line searches in random directions. Also return its value."""
+        """Raise the exact AUC by line searches in five random directions.
+
+        Return the coefficients and their penalised AUC, which are the start's if those were better.
+        """
         coef, scores = start, self._X @ start
         for _ in range(5):
             direction = self._random_unit()

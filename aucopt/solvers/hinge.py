@@ -39,10 +39,11 @@ class HingeBounds:
         return max(self.upper - self.lower, 0.0)
 
     def update(self, point: Point, solved_l2: float) -> float:
-        """Tighten the bounds with a new point, and return the part of its gap due to smoothing.
+        """Tighten the upper and lower bounds on the hinge objective's minimum with a new point.
 
-        Only a narrower smoothing removes that part. The point was evaluated under the penalty
-        `solved_l2`, which raises the objective by at most the factor ``solved_l2 / l2``.
+        Return the part of the point's duality gap that only a narrower smoothing of the hinge
+        removes. The point was evaluated under the penalty `solved_l2`, which raises the objective
+        by at most the factor ``solved_l2 / l2``.
         """
         pairs = cast(RampSum, point.pairs)
         inflation = solved_l2 / self._l2
@@ -146,7 +147,11 @@ class _Descent:
         return self._narrow(shrink, direction)
 
     def _narrow(self, shrink: float, forecast: Floats) -> bool:
-        """Narrow the hinge's smoothing, and move by the `forecast` step if that lowers the loss."""
+        """Narrow the hinge's smoothing by the factor `shrink`, and follow the moving minimum.
+
+        `forecast` is the predicted move. If it raises the loss, a line search along it is tried
+        instead. Return False if that search fails.
+        """
         coef, before = self.point.coef, self.point.value
         self.width *= shrink
         self._steps_at_width = 0
@@ -166,7 +171,7 @@ class _Descent:
         return moved is not None
 
     def _narrowing_force(self) -> Floats:
-        """Return the estimated fall in the gradient if the smoothing width went to zero."""
+        """Estimate how much the smoothed hinge's gradient would fall if the smoothing vanished."""
         curvature = self.point.pairs.curvature
         hessian_times_scores = hessian_product(
             self.point.pairs, self.problem.scores(self.point.coef)

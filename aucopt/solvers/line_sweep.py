@@ -26,7 +26,7 @@ def _list_swaps(
     times: Floats,
     gains: Floats,
 ) -> tuple[int, int]:
-    """List the step lengths at which two rows swap order, and what each swap adds to the AUC.
+    """List the step lengths in a line search at which two rows swap order, and the AUC's changes.
 
     The lists go into `times` and `gains`. Return the number of swaps that change the AUC, or −1 if
     the buffers are too small, and the number of all swaps. `order` keeps groups together.
@@ -55,7 +55,10 @@ def _list_swaps(
 
 @kernel
 def _best_stretch(times: Floats, order: Indices, gains: Floats, reach: float) -> float:
-    """Return the middle of the interval of step lengths with the highest AUC, longest if tied."""
+    """Return the step length with the highest AUC, given the steps at which the AUC changes.
+
+    It is the middle of the best interval between two changes, and of the longest if several tie.
+    """
     total = previous = 0.0
     best, best_length, middle = -np.inf, 0.0, reach / 2
     for k in range(len(times) + 1):
@@ -87,10 +90,10 @@ class LineSweep:
         return _list_swaps(order, start, rate, *pairs, reach, self._times, self._gains)
 
     def best_step(self, scores: Floats, rate: Floats, reach: float) -> tuple[float, float]:
-        """Return the step t at which ``scores + t·rate`` has the highest AUC, and the next reach.
+        """Return the step t at which ``scores + t·rate`` has the highest AUC, and a new range.
 
-        The step lies within ±`reach`. The reach shrinks until its swaps fit the buffers, and the
-        second result is a reach to try in the next call.
+        The step lies within ±`reach`. That range shrinks until the swaps of rows inside it fit the
+        buffers, and the step is 0 if they never do. The second result is the `reach` to try next.
         """
         while reach > 1e-12:
             start = scores - reach * rate

@@ -49,7 +49,10 @@ def _slope(loss: int, margin: float) -> float:
 
 @kernel
 def _extend_curve(curve: Floats, totals: Floats, rows_seen: int) -> None:
-    """Add the running AUC to the learning curve at regular intervals, thinning a full curve."""
+    """Append the online learner's running AUC to its learning curve, at regular intervals.
+
+    A full curve loses every second point, and the interval doubles.
+    """
     if rows_seen % totals[_CURVE_STRIDE] or not totals[_PAIRS]:
         return
     size = int(totals[_CURVE_SIZE])
@@ -82,9 +85,10 @@ def _learn(
     curve: Floats,
     seed: Indices,
 ) -> None:
-    """Score each row, take a gradient step on its pairs, and offer it to its class's pool.
+    """Train an online linear ranker on a batch, by one AdaGrad step for each row.
 
-    Every argument from `pool` on is the learner's state, and is changed in place.
+    Each row is scored, paired with stored rows of the other class, and then perhaps stored in its
+    own class's pool. Every argument from `pool` on is the learner's state, changed in place.
     """
     coef, average, squared_gradients, spread = vectors[0], vectors[1], vectors[2], vectors[3]
     capacity, width = pool.shape[1], X.shape[1]
@@ -158,7 +162,10 @@ class Stream:
         rate: float,
         partners: int,
     ) -> None:
-        """Learn from rows in order, pairing each with `partners` pooled rows of the other class."""
+        """Update the online ranker row by row, pairing each with stored rows of the other class.
+
+        Each row gets `partners` such pairs.
+        """
         _learn(
             X,
             positive,
@@ -180,7 +187,7 @@ class Stream:
 
     @property
     def coef(self) -> Floats:
-        """Return the coefficients averaged over all steps, with later steps weighing more."""
+        """Return the online ranker's mean coefficients, with later steps weighing more."""
         return self._vectors[1].copy()
 
     @property
@@ -188,7 +195,7 @@ class Stream:
         return int(self._seen.sum())
 
     def pooled(self) -> tuple[Floats, Flags, Floats]:
-        """Return the rows that the learner has kept, their classes and their weights."""
+        """Return the online learner's stored sample of past rows: features, classes and weights."""
         filled = np.arange(self._pool.shape[1]) < self._seen[:, None]
         return self._pool[filled], np.nonzero(filled)[0] == 1, self._pool_weight[filled]
 

@@ -90,7 +90,10 @@ def minimise_convex(
 
 
 class _Descent:
-    """Newton's method under an L1 penalty and sign constraints, with one trace for all runs."""
+    """The state of Newton's method under an L1 penalty and sign constraints.
+
+    The trace and the count of iterations carry on from one call of `run` to the next.
+    """
 
     def __init__(self, problem: Problem, l1: float, signs: Floats, max_iter: int) -> None:
         self._problem = problem
@@ -107,7 +110,7 @@ class _Descent:
         return self._evaluate(loss, coef).value
 
     def tolerance_scale(self, value: float) -> float:
-        """Return the scale for a relative tolerance, which stays positive as the loss nears 0."""
+        """Return the size of the loss for a relative stopping rule, kept positive as it nears 0."""
         return abs(value) + 1e-6 * abs(self.trace.steps[0]["value"] - value)
 
     def run(self, loss: Loss, coef: Floats, tol: float) -> tuple[Point, Stop]:
@@ -134,9 +137,10 @@ class _Descent:
             point = moved
 
     def _choose_orthant(self, point: Point) -> tuple[Floats, Floats]:
-        """Return the sign that each coefficient must keep (0 for none), and the gradient there.
+        """Choose the signs that the coefficients keep during one Newton step under an L1 penalty.
 
-        The gradient includes the L1 penalty, and is zero for coefficients that must stay at zero.
+        Return the signs, with 0 where none is held, and the gradient. That includes the L1 penalty,
+        and is zero for coefficients that must stay at zero.
         """
         coef, gradient = point.coef, point.gradient
         sides = np.where(coef != 0, np.sign(coef), -np.sign(gradient))
@@ -179,7 +183,10 @@ class _Descent:
         return direction, float(decrement or 0.0)
 
     def _move(self, loss: Loss, start: Point, sides: Floats, direction: Floats) -> Point | None:
-        """Step along a direction without changing any sign. Return None if no step is lower."""
+        """Return a point of lower loss along a direction, or None if the line search finds none.
+
+        A coefficient whose sign is held stops at zero, and does not cross it.
+        """
         orthant: Any = _Orthant(self._problem, self._l1, sides, start.coef)
         closing = direction * sides < 0
         first_zero = float(np.min(-start.coef[closing] / direction[closing], initial=1.0))

@@ -26,10 +26,11 @@ def _arcs(
     stop: Indices,
     scale: Floats,
 ) -> tuple[Floats, Floats]:
-    """Return the two angles between which each pair is ordered correctly, and the pairs' weights.
+    """Return for each pair of 2-D rows the arc of coefficient angles that order it correctly.
 
-    Each arc is shortened by the rounding error of its rows. Otherwise points that are collinear
-    but for rounding would open slivers in which no computed score can land.
+    The first array has each arc's two ends, and the second the pairs' weights. Each arc is
+    shortened by the rounding error of its rows. Otherwise points that are collinear but for
+    rounding would open slivers in which no computed score can land.
     """
     weights = np.empty((stop - first).sum())
     angles = np.empty(2 * len(weights))
@@ -52,7 +53,10 @@ def _arcs(
 
 @kernel
 def _best_angle(angles: Floats, order: Indices, weights: Floats) -> float:
-    """Return the middle of the arc of angles with the highest AUC, taking the widest if tied."""
+    """Return the angle of a two-feature coefficient vector that gives the highest AUC.
+
+    It is the middle of the best arc between the sorted `angles`, and of the widest if several tie.
+    """
     slack = weights.min() / 4 if (weights == np.floor(weights)).all() else 1e-15 * weights.sum()
     total, best, best_width, middle = 0.0, -np.inf, 0.0, 0.0
     for k in range(len(angles)):

@@ -37,7 +37,7 @@ Solve = Callable[[Floats], Floats]
 
 @dataclass
 class Point:
-    """A vector of coefficients, with the objective's value, gradient and sum over pairs there."""
+    """A solver's coefficients, with the objective's value, gradient and `PairSum` there."""
 
     coef: Floats
     value: float
@@ -47,7 +47,10 @@ class Point:
 
 @vector_kernel
 def _scaled_rows(X: Floats, curvature: Floats, out: Floats) -> int:
-    """Write each row of positive curvature, times that curvature's root, to `out`. Count them."""
+    """Write the rows of X, each times the root of its curvature, to `out`, for a Gram matrix.
+
+    Rows without positive curvature are skipped. Return the number of rows written.
+    """
     count = 0
     for i in range(len(X)):
         if curvature[i] > 0:
@@ -74,9 +77,10 @@ class Problem:
         self.has_hessian = isinstance(X, np.ndarray) and X.shape[1] <= MAX_HESSIAN_WIDTH
 
     def sample(self) -> "Problem | None":
-        """Return the same problem on an eighth of the rows, or None if the table is small.
+        """Return this fitting problem on a random sample of the rows, or None for a small table.
 
-        The fit to that sample is a cheap and close start for the whole fit.
+        The sample is an eighth of each class, or about 4,000 rows if that is more. Its fit is a
+        cheap and close start for the whole fit.
         """
         n_rows, width = self.X.shape
         if n_rows < max(SAMPLE_FROM, 400 * width):
@@ -91,13 +95,17 @@ class Problem:
         return Problem(self.X[np.concatenate(rows)], positive, np.concatenate(weights), self.l2)
 
     def summed(self, loss: MarginLoss, width: float = 0.0) -> Loss:
-        """Return a function that sums a loss over the pairs, with corners rounded over `width`."""
+        """Return a function from scores and weights to a loss's `PairSum` over all training pairs.
+
+        Any corners of the loss, such as the hinge's, are smoothed over margins of that `width`.
+        """
         return summed(loss, width)
 
     def smoothed_hinge(self, width: float) -> Loss:
-        """Return a function that sums the hinge loss over the pairs, with its corner rounded.
+        """Return a function from scores and weights to the smoothed hinge loss over all pairs.
 
-        Its results also have the methods `hinge`, for the exact loss, and `least_margin`.
+        The corner is rounded over `width`. The function's results also have the methods `hinge`,
+        for the exact loss, and `least_margin`.
         """
         return partial(smoothed_hinge, width=width)
 
@@ -117,7 +125,7 @@ class Problem:
         return merged
 
     def to_features(self, vector: Sides[Floats]) -> Floats:
-        """Return ``X.T @ vector``, which turns a gradient in the scores into one in the weights."""
+        """Return ``X.T @ vector``: the gradient in the coefficients, from that in the scores."""
         return self._merge_sides(vector) @ self.X
 
     def with_l2(self, l2: float) -> "Problem":
@@ -153,7 +161,7 @@ class Problem:
         return self.to_features(hessian_product(pairs, self.scores(vector))) + self.l2 * vector
 
     def scaled_hessian(self, pairs: PairSum) -> tuple[Floats, Floats]:
-        """Return the Hessian rescaled to a diagonal near 1, and the factor for each column."""
+        """Return the objective's Hessian rescaled to a diagonal near 1, and the scaling factors."""
         gram = self._gram(self._merge_sides(pairs.curvature))
         cross = pairs.cross(self.X, self.rows)
         diagonal = gram.diagonal() + self.l2
@@ -165,8 +173,9 @@ class Problem:
     def inverse_hessian(self, pairs: PairSum, within: float | None = None) -> Solve:
         """Return a function that multiplies any vector by the objective's inverse Hessian.
 
-        `pairs` is the sum over pairs at the point. If the Hessian is not formed, the product is
-        rough, unless `within` bounds the error that is allowed in the Newton decrement.
+        `pairs` is the loss's `PairSum` at the current coefficients. Wide or sparse tables use
+        conjugate gradients. Their result is rough, unless `within` bounds the error that is allowed
+        in the Newton decrement.
         """
         if not self.has_hessian:
             scale = self.diagonal_scale(pairs)
@@ -201,7 +210,7 @@ class Problem:
         return self.X.power(2)
 
     def diagonal_scale(self, pairs: PairSum) -> Floats:
-        """Return for each coefficient an estimate of 1 over the root of the Hessian's diagonal."""
+        """Return a preconditioner: roughly 1 over the root of the Hessian's diagonal."""
         curvature = self._merge_sides(pairs.curvature)
         if isinstance(self.X, np.ndarray):
             squares = np.einsum("i,ij,ij->j", curvature, self.X, self.X)
@@ -230,7 +239,10 @@ class Problem:
     def _conjugate_gradients(
         self, pairs: PairSum, root: Matrix, rtol: float, atol: float, target: Floats
     ) -> Floats:
-        """Solve a Newton system by conjugate gradients, with `root` as the preconditioner."""
+        """Return the inverse Hessian times `target`, by preconditioned conjugate gradients.
+
+        ``root.T @ root`` approximates the inverse. If the solve fails, that approximation is used.
+        """
         back = root.T
         system = LinearOperator(
             root.shape, lambda vector: root @ self.times_hessian(pairs, back @ vector), dtype=float
@@ -287,7 +299,10 @@ class RankedProblem(Problem):
         self.has_hessian = isinstance(X, np.ndarray) and X.shape[1] <= MAX_HESSIAN_WIDTH
 
     def sample(self) -> "Problem | None":
-        """Return the problem on an eighth of the groups or rows, or None if the table is small."""
+        """Return this fitting problem on a random eighth of the groups or rows, as a warm start.
+
+        Return None if the table is small, or the sample has too few pairs.
+        """
         layout = self.ranked.layout
         n_rows, width = self.X.shape
         if n_rows < max(SAMPLE_FROM, 400 * width):

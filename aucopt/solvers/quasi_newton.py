@@ -1,4 +1,4 @@
-"""A local search by L-BFGS-B for losses that are not convex, through falling penalties."""
+"""A local search by L-BFGS-B for losses that are not convex, as the L2 penalty is lowered."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -88,7 +88,7 @@ def _minimise(
     max_iter: int,
     trace: Trace,
 ) -> tuple[Floats, float, Stop]:
-    """Run L-BFGS-B on one loss, and return the coefficients, their value and why it stopped."""
+    """Minimise a penalised loss by L-BFGS-B; return the coefficients, loss and stop reason."""
     basis, lower, to_variables = _choose_variables(problem, l1, signs)
     cost = l1 * abs(basis).sum(axis=0)
 

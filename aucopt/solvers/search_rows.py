@@ -45,15 +45,18 @@ class SearchRows(ABC):
 
     @abstractmethod
     def share_won(self, scores: Floats, tie_credit: float = 0.5) -> float:
-        """Return the share of pairs that the scores order correctly, with some credit for ties."""
+        """Return the share of pairs that the scores order correctly; a tie counts `tie_credit`."""
 
     @abstractmethod
     def smoothed(self, scores: Floats) -> tuple[float, Floats]:
-        """Return the AUC smoothed over margins of about 1, and its derivative in each score."""
+        """Return a smoothed AUC and its gradient in the scores.
+
+        Each pair counts by a smooth step of its margin, which rises over a few units of score.
+        """
 
     @abstractmethod
     def problem(self, X: Floats, l2: float) -> Problem:
-        """Return the `Problem` of a convex fit to the same pairs, with X as the rows' features."""
+        """Return the `Problem` that fits a convex pairwise loss to these rows, with features X."""
 
 
 @kernel
@@ -84,7 +87,7 @@ def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope:
 
 
 class TwoClassRows(SearchRows):
-    """The distinct rows of a two-class table, each with its weight as a positive and a negative."""
+    """A two-class table for the AUC search, with equal rows merged and weighted by class."""
 
     def __init__(self, X: Floats, positive: Flags, weights: Floats | None) -> None:
         X = np.ascontiguousarray(X + 0.0)  # Adding zero makes −0.0 equal to 0.0 as bytes.
@@ -120,7 +123,7 @@ class TwoClassRows(SearchRows):
 
 
 def _smooth_step(margins: Floats) -> Floats:
-    """Return a step from 0 to 1 that is made of two parabolas, between margins of −4 and 4."""
+    """Return a smoothed 0-1 step of the margins, made of two parabolas between −4 and 4."""
     z = np.clip(margins / 4, -1, 1)
     return 0.5 + z - z * np.abs(z) / 2
 

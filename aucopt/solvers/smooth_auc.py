@@ -45,9 +45,10 @@ def _dot(first: Floats, second: Floats) -> float:
 
 
 class SmoothAuc:
-    """A smoothed AUC as a function of the coefficients' direction, with a method to maximise it.
+    """A smoothed AUC as a function of linear coefficients, with a method to maximise it.
 
-    X holds the features of `rows` in the coordinates of the search.
+    Only the coefficients' direction counts. X holds the features of `rows`, as the search has
+    whitened them.
     """
 
     def __init__(self, X: Floats, rows: SearchRows, penalty: Penalty | None = None) -> None:
@@ -57,7 +58,10 @@ class SmoothAuc:
         self.calls = 0
 
     def __call__(self, coef: Floats, width: float) -> tuple[float, Floats]:
-        """Return the AUC smoothed over `width`, less any penalty, with its gradient."""
+        """Return the smoothed AUC of the coefficients, less any penalty, and its gradient.
+
+        `width` is the range of margins over which each pair's 0-1 step is smoothed.
+        """
         self.calls += 1
         length = np.sqrt(coef @ coef)
         unit = coef / length
