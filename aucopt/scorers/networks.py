@@ -34,7 +34,8 @@ def chosen_device(device: Any) -> torch.device:
 def made_by(factory: Any) -> torch.nn.Module:
     """Call a user's factory function or dotted path, and return a copy of the module it makes.
 
-    The copy matters because a factory may hand out the same backbone again and again.
+    The copy matters because a factory may hand out the same backbone again and again. Refuse a
+    result that is no PyTorch module, or that ends in a sigmoid or a softmax.
     """
     module = (locate(factory) if isinstance(factory, str) else factory)()
     if not isinstance(module, torch.nn.Module):
@@ -90,7 +91,11 @@ class Network:
             self.module.cpu().eval()
 
     def outputs(self, X: Matrix, rows: Indices, device: torch.device) -> Tensor:
-        """Run the module on some rows, and return its logits: one for each row and output."""
+        """Run the network on some rows of X, and return a tensor of their logits.
+
+        A single output gives a vector, and two logits for two classes give their difference. Refuse
+        a result of the wrong shape.
+        """
         batch = X[rows] if isinstance(X, np.ndarray) else X[rows].toarray()
         found = self.module(torch.from_numpy(batch).to(device, self._dtype))
         width = self.shape.outputs
@@ -106,7 +111,10 @@ class Network:
         return found if width > 1 else found.reshape(-1)
 
     def scores_of(self, X: Matrix, rows: Indices, device: torch.device) -> Floats:
-        """Return the network's scores for some rows of X, computed in batches without gradients."""
+        """Return the network's scores for some rows of X, computed in batches without gradients.
+
+        Refuse scores that have overflowed.
+        """
         self.module.eval()
         parts = np.array_split(rows, ceil(len(rows) / self.shape.batch_size))
         with torch.no_grad():
