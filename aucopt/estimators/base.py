@@ -67,11 +67,14 @@ class Estimator(BaseEstimator):
     average = "rows"
 
     def traits(self) -> Traits:
-        """Return what a study may assume of this estimator, under its present settings."""
+        """Return the `Traits` that a study may rely on, such as whether the fit is random."""
         return Traits()
 
     def refusal(self, target: Target) -> str | None:
-        """Return any reason of the estimator's own not to fit a target, as `Adapter` words it."""
+        """Return why this estimator cannot fit a target, or None if it knows of no reason.
+
+        The text follows the method's name in a sentence, as in "cox needs censored times".
+        """
         return None
 
     def check_ready(self, kind: Kind) -> None:
@@ -123,9 +126,10 @@ class Estimator(BaseEstimator):
     def _record_result(
         self, result: Result, to_coef: Callable[[Floats], Floats] = np.asarray
     ) -> Floats:
-        """Store a solver's convergence figures on the estimator, and return its coefficients.
+        """Copy a solver's iterations and trace to the estimator, and return the coefficients.
 
-        `to_coef` converts a point in the solver's coordinates to coefficients.
+        Warn if the solver did not converge. `to_coef` converts a point in the solver's coordinates
+        to coefficients.
         """
         self.n_iter_ = result.iterations
         self.n_calls_ = result.calls
@@ -224,7 +228,7 @@ class Ranker(ClassifierMixin, Estimator):
         return self
 
     def _scores(self, X: Matrix) -> Floats:
-        """Return the fitted model's scores for checked rows, without the intercept."""
+        """Return the fitted model's scores for a validated matrix X, without the intercept."""
         raise NotImplementedError
 
     def _set_intercept(self, X: Matrix, target: Target, weights: Floats | None) -> None:

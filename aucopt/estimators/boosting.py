@@ -111,7 +111,7 @@ class PairwiseBoosting(Ranker):
         check_number("reg_lambda", self.reg_lambda, zero=True)
 
     def _objective(self, target: Target, weights: Floats | None) -> Objective:
-        """Return the function that gives the training loss and its derivatives at any scores."""
+        """Return a function from the rows' scores to the boosting loss, gradient and curvature."""
         if self._is_cox:
             if not isinstance(target, CensoredTarget):
                 raise InputError('loss="cox" needs censored times.')

@@ -74,7 +74,10 @@ class _SmoothedMetricRanker(LinearRanker):
     max_iter: int
 
     def _metric_and_loss(self, odds: float) -> tuple[Metric, Any]:
-        """Return the exact metric and its smooth loss. `odds` is negative over positive weight."""
+        """Return the `Metric` that this ranker maximises, and the smooth loss that stands for it.
+
+        `odds` is the negatives' total weight over the positives'.
+        """
         raise NotImplementedError
 
     def _check_settings(self) -> None:

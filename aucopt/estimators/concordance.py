@@ -21,7 +21,7 @@ from aucopt.pairs.target import Target
 
 
 def _roles_in(target: Target) -> set[str]:
-    """Return which of the arguments `event` and `within` a target was made with."""
+    """Return a set that holds "event" if the target is censored, and "within" if it has groups."""
     roles = set()
     if target.type == "censored":
         roles.add("event")
@@ -72,7 +72,10 @@ class PairsEstimator(Estimator):
         event: ArrayLike | None = None,
         within: ArrayLike | None = None,
     ) -> float:
-        """Return the concordance: the share of pairs that the model's scores order correctly."""
+        """Return the concordance: the share of pairs that the model's scores order correctly.
+
+        If the model was fitted with `event` or `within`, refuse a call that lacks it.
+        """
         target, weights = pairs_of(y, event, within, sample_weight)
         lacking = sorted(getattr(self, "_fitted_with", set()) - _roles_in(target))
         if lacking:

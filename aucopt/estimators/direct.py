@@ -27,9 +27,10 @@ class ZeroOneLoss(Estimator):
     def _search_by_simplex(
         self, X: Matrix, target: Target, weights: Floats | None, tol: float, guide_l2: float
     ) -> Floats:
-        """Return coefficients found by Nelder-Mead, which restarts from a logistic fit if worse.
+        """Search by Nelder-Mead for the highest exact AUC, and return the coefficients.
 
-        `guide_l2` is the penalty of that logistic fit.
+        A search that ends below a logistic fit, with the penalty `guide_l2`, restarts from that
+        fit.
         """
         check_integer("max_iter", self.max_iter, 1)
         check_integer("restarts", self.restarts, 0)
@@ -52,7 +53,7 @@ class ZeroOneLoss(Estimator):
     def _search_by_annealing(
         self, X: Matrix, target: Target, weights: Floats | None, l2: float, start_l2: float
     ) -> Floats:
-        """Return coefficients found by annealing a smoothed AUC and by exact line searches."""
+        """Search for the highest exact AUC by annealing, and return the coefficients."""
         check_number("effort", self.effort)
         # The search amplifies rounding, and BLAS rounds differently on each thread count.
         with one_blas_thread():

@@ -174,7 +174,10 @@ class OnlinePairs(LinearRanker):
         rows: Indices,
         shuffler: np.random.Generator | None,
     ) -> None:
-        """Pass the given rows to the online learner in blocks, and update its learning curve."""
+        """Train the online learner on the given rows of X, and update its learning curve.
+
+        Small whole weights are applied by repeating rows. A `shuffler` randomises the order.
+        """
         # A small whole weight arrives as that many rows; any other scales its row's pairs.
         if weights is not None and (weights % 1 == 0).all() and weights.mean() <= 100:
             rows, weights = np.repeat(rows, weights[rows].astype(int)), None
@@ -204,7 +207,7 @@ class OnlinePairs(LinearRanker):
         self._write_trace()
 
     def _write_trace(self) -> None:
-        """Set `trace_` from the learning curve, with times interpolated between blocks of rows."""
+        """Set the online fit's `trace_` to its rows seen, running AUC and interpolated seconds."""
         seen, seconds, coefs = zip(*self._stops, strict=True)
         rows, aucs = self.auc_curve_.T
         if coefs[-1] is not None and len(rows):
@@ -218,7 +221,10 @@ class OnlinePairs(LinearRanker):
 
 
 def _first_classes(labels: Any) -> Any:
-    """Return the two class labels that the first batch of a stream implies."""
+    """Return the two class labels for an online fit, from the labels of its first batch.
+
+    Labels of 0 or 1 imply both. Any other batch must hold exactly two classes, or is refused.
+    """
     if labels.dtype.kind in "biuf" and np.isin(labels, (0, 1)).all():
         return np.array([0, 1], labels.dtype)
     if len(np.unique(labels)) == 1:

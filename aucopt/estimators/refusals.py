@@ -1,4 +1,4 @@
-"""The reasons for refusing a target that name a setting."""
+"""Reasons why an estimator cannot fit a target, each naming the setting that would help."""
 
 from typing import Self
 

@@ -139,7 +139,7 @@ class CoxRegression(PairsEstimator):
         return None if target.type == "censored" else NEEDS_CENSORED_TIMES
 
     def matching_alpha(self, l2: float, target: Target, weights: Floats | None) -> float:
-        """Return the `alpha` that shrinks as much as `l2` does under the pairwise logistic loss."""
+        """Return the ridge penalty `alpha` that matches a pairwise logistic fit's `l2`."""
         assert isinstance(target, CensoredTarget)
         events = target.n_positive if weights is None else weights @ target.event
         return float(2 * l2 * events)

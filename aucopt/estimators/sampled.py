@@ -92,7 +92,10 @@ class SampledPairs(LinearRanker):
         pair_weights: Floats | None,
         rng: np.random.Generator,
     ) -> Result:
-        """Fit a linear classifier to the pairs' differences, and return a solver's `Result`."""
+        """Fit a linear classifier to the feature differences of positive and negative rows.
+
+        Return its coefficients as a solver's `Result`. Refuse a classifier that is not linear.
+        """
         # Classifiers refuse a single class, so every second difference is negated with its label.
         # That leaves the loss as it is.
         labels = np.arange(len(pos)) % 2 == 0
@@ -138,7 +141,11 @@ class SampledPairs(LinearRanker):
     def _draw_pairs(
         self, X: Matrix, positive: Flags, weights: Floats | None, rng: np.random.Generator
     ) -> tuple[Indices, Indices, Floats | None]:
-        """Choose pairs, and return their positive rows, their negative rows and any weights."""
+        """Draw `n_pairs` positive-negative pairs of rows in proportion to weight, or take all.
+
+        Return the positive rows, the negative rows, and the pairs' weights, which are None unless
+        all pairs of weighted rows are taken. Refuse more pairs than fit in memory.
+        """
         order = content_order(X, positive)
         pos, neg = order[positive[order]], order[~positive[order]]
         count = len(pos) * len(neg) if self.n_pairs == "all" else int(self.n_pairs)

@@ -217,7 +217,8 @@ class Adapter:
     def constrain(self, signs: Floats) -> None:
         """Make the score rise with the features whose sign is 1, and fall where it is −1.
 
-        A feature whose sign is 0 keeps any constraint that the estimator has already.
+        A feature whose sign is 0 keeps any constraint that the estimator has already. Refuse signs
+        that contradict such a constraint.
         """
         key = str(self.direction_setting)
         existing = self.settings.get(key)
@@ -246,7 +247,7 @@ class Adapter:
         return has_tags and not get_tags(self.estimator).input_tags.sparse
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        """Fit the estimator to a target. A ranker gets its rows sorted by group."""
+        """Fit the wrapped estimator to X and a target, sorting a ranker's rows by group first."""
         if self.is_ranker and target.within is not None:
             order = np.argsort(target.within, kind="stable")
             X = X.iloc[order] if hasattr(X, "iloc") else X[order]
@@ -289,7 +290,7 @@ class Adapter:
         return "Allow it more iterations, or give it a stronger penalty."
 
     def solver_facts(self) -> dict[str, Any]:
-        """Return the fitted solver's figures, such as its iterations, to store with the run."""
+        """Return a dict of the fitted estimator's convergence figures, such as its iterations."""
         facts = {key: getattr(self.estimator, name, None) for key, name in _SOLVER_FACTS.items()}
         if facts["iterations"] is not None:
             facts["iterations"] = int(np.max(facts["iterations"]))
@@ -333,7 +334,10 @@ class Adapter:
 
 
 def _ranker_grades(target: Target) -> Any:
-    """Convert a target to the small whole relevance grades that a learning-to-rank model takes."""
+    """Convert a target to the small whole relevance grades that a learning-to-rank model takes.
+
+    A target with too many distinct values is cut into quantiles, with a warning.
+    """
     values = np.asarray(target.labels, float)
     if np.isin(values, np.arange(_MOST_GRADES)).all():
         return values.astype(int)

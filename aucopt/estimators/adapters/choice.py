@@ -26,7 +26,7 @@ from aucopt.pairs.target import Kind, Target
 
 
 class _Wrapper(Adapter):
-    """The base adapter of pipelines and searches, which passes questions to the inner estimator."""
+    """The base adapter of pipelines and searches, whose properties are the inner estimator's."""
 
     @property
     def _inner(self) -> Adapter:

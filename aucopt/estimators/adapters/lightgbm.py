@@ -144,7 +144,10 @@ class LightGbmOnRanks(LightGbm):
 
 
 class LightGbmSubclass(LightGbm):
-    """The adapter of a user's subclass of `LGBMClassifier`, which may be random or score anyhow."""
+    """The adapter of a user's subclass of `LGBMClassifier`, assumed to give a random fit.
+
+    Its scores are taken as from any classifier, and not from LightGBM's raw scores.
+    """
 
     @property
     def gives_probabilities(self) -> bool:  # type: ignore[override]

@@ -117,7 +117,7 @@ class Jointly(_Many):
         return self._one.solver_facts()
 
     def scores(self, X: Matrix) -> Floats:
-        """Return a column of scores for each class or label. An unseen class scores 0."""
+        """Return a column of scores for each class or label. A class unseen in training gets 0."""
         found = self.estimator.predict_proba(X) if self.gives_probabilities else self._one.scores(X)
         if isinstance(found, list):  # Each label has an array with a column for each value seen.
             found = np.column_stack([of_label[:, -1] for of_label in found])

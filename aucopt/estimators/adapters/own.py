@@ -23,7 +23,7 @@ def declares(estimator: Any, flag: str) -> bool:
 
 
 class TargetPassing(Adapter):
-    """An adapter that passes groups, grades or times as ``target=``, if the estimator takes that.
+    """An adapter for estimators whose `fit` takes groups, grades or times as ``target=``.
 
     It assumes nothing else, so it also serves a user's subclass of `Ranker`.
     """
@@ -107,7 +107,7 @@ class OwnAdapter(TargetPassing):
 
 
 class OwnWithAlpha(OwnAdapter):
-    """The adapter of an aucopt estimator that can turn a study's `l2` into its penalty `alpha`."""
+    """The adapter of an aucopt estimator whose penalty `alpha` is set from a study's `l2`."""
 
     penalty_setting = "alpha"
 

@@ -145,9 +145,10 @@ class Logistic(_Linear):
         self._separated = unpenalised and self._separates(X, y, weights)
 
     def _fit_until_separated(self, X: Matrix, y: Any, weights: Floats | None) -> None:
-        """Fit with growing iteration caps, and stop once the fit ends or separates the classes.
+        """Fit an unpenalised logistic regression, stopping early if it separates the classes.
 
-        Each attempt starts afresh, since a warm start would not give exactly scikit-learn's fit.
+        Separation is checked at growing iteration caps. Each attempt starts afresh, since a warm
+        start would not give exactly scikit-learn's fit.
         """
         model = self.estimator
         max_iter = model.max_iter

@@ -17,7 +17,7 @@ class BatchLoss:
     """A network's training loss, which is called with a batch's outputs and its row numbers.
 
     `mix` lists the losses with their weights. The target and the sample weights of all rows are
-    to_device to the device once.
+    copied to the device once.
     """
 
     def __init__(
@@ -104,7 +104,10 @@ class BatchLoss:
 
 
 def _numeric_labels(target: Target) -> Any:
-    """Return a target's labels as the losses take them: classes, time ranks or z-scores."""
+    """Return a target as the numbers on which a network's losses are computed.
+
+    Those are classes, labels with NaN where unknown, ranks of censored times, or z-scores.
+    """
     if isinstance(target, ManyLabels):
         return np.where(target.marks == MISSING, np.nan, target.marks)
     if target.has_classes:
@@ -115,7 +118,10 @@ def _numeric_labels(target: Target) -> Any:
 
 
 def _usual_loss_weights(target: Target, weights: Floats | None, is_balanced: bool) -> Floats:
-    """Return the weight of each row, or of each of its labels, in a loss that is not pairwise."""
+    """Return the sample weights for a network's loss on single rows, such as cross-entropy.
+
+    Many labels get a column each. With `is_balanced`, all classes weigh the same in total.
+    """
     row_weights = np.ones(len(target.labels)) if weights is None else weights
     if not isinstance(target, ManyLabels):
         return _balance_classes(target.labels, row_weights) if is_balanced else row_weights

@@ -12,9 +12,10 @@ from aucopt.pairs.target import Target
 
 
 def hold_out(target: Target, share: float, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """Split the rows at random, and return the held-out rows and then the training rows.
+    """Split a network's training rows at random, and return the validation rows and the rest.
 
-    If there are many groups, whole groups are held out. Otherwise the split is stratified.
+    If there are many groups, whole groups are held out. Otherwise the split is stratified. Refuse a
+    split in which either part has no pair.
     """
     within = target.within
     if within is not None and len(np.unique(within)) >= MANY_GROUPS:
