@@ -65,9 +65,10 @@ def fall(
 
 
 def _find_likeliest_cut(runs: Sequence[Sequence[Scores]]) -> tuple[int, int] | None:
-    """Return the period from which the rows lower the AUC most, and how many periods were tried.
+    """Find the period at which a model's AUC most likely dropped, by a change-point search.
 
-    Return None if no cut leaves enough rows of the rarer class both before and after it.
+    Return that period's number, and how many periods were tried. Return None if no cut leaves
+    enough rows of the rarer class both before and after it.
     """
     parts = [part for same_test_set in runs for part in same_test_set]
     n_periods = max(int(_periods(part).max()) for part in parts) + 1
@@ -95,7 +96,10 @@ def _level_among(
     select_rows: Callable[[Scores], Flags],
     test_to_train: float,
 ) -> Estimate | None:
-    """Estimate a metric on the selected test rows, or return None if those rows have no pair."""
+    """Return a metric's `Estimate`, with its interval, on a selection of the test rows.
+
+    A test set whose selected rows have no pair is skipped. Return None if all are.
+    """
     trials = []
     for same_test_set in runs:
         selected = [part.take(select_rows(part)) for part in same_test_set]

@@ -102,7 +102,7 @@ def _measure_runs(metric: Metric, runs: Sequence[Scores]) -> Floats:
 
 
 def _drop_identical_runs(runs: Sequence[Scores]) -> Sequence[Scores]:
-    """Keep only the first run if all have the same scores, as when a method ignores its seed."""
+    """Return a method's runs, or only the first if all seeds gave exactly the same scores."""
     if all(np.array_equal(run.scores, runs[0].scores) for run in runs[1:]):
         return runs[:1]
     return runs
@@ -113,7 +113,11 @@ _Variance = tuple[float, float]
 
 
 def _seed_variances(figures: Sequence[Floats], is_paired: bool) -> list[_Variance]:
-    """Return the variance that seeds add to each method's mean, or to their paired difference."""
+    """Return the variances that random seeds add to a mean metric, with degrees of freedom.
+
+    The list has one entry for the difference of two methods with paired seeds, and otherwise one
+    for each method. A method with a single run adds none.
+    """
     ours, theirs = figures
     samples = [ours - theirs] if is_paired and len(ours) == len(theirs) else [ours, theirs]
     return [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in samples if len(s) > 1]
@@ -171,9 +175,9 @@ def _width(found: Estimate) -> float:
 
 
 def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> float:
-    """Return the variance that comes from the choice of test rows, with the models held fixed.
+    """Return the variance of a mean metric that comes from the choice of test rows.
 
-    `rows` holds every row that any trial tests, once.
+    The models are held fixed. `rows` holds every row that any trial tests, once.
     """
     from aucopt.metrics.jackknife import variance_from_influences
 
@@ -195,7 +199,7 @@ def _row_variance(metric: Metric, trials: Sequence[Trial], rows: Scores) -> floa
 
 
 def _signed_terms(trials: Sequence[Trial]) -> list[tuple[float, Scores]]:
-    """List each run with its factor in the overall mean, which is negative for the rival method."""
+    """Return (factor, run) pairs whose weighted sum is a mean metric, less any rival method's."""
     terms = []
     for trial in trials:
         for run in trial.ours:
@@ -208,7 +212,10 @@ def _signed_terms(trials: Sequence[Trial]) -> list[tuple[float, Scores]]:
 def _bootstrap_row_variance(
     metric: Metric, terms: Sequence[tuple[float, Scores]], places: Sequence[Indices], rows: Scores
 ) -> float:
-    """Bootstrap a weighted sum of the runs' metrics, drawing the same rows or groups for all."""
+    """Return the bootstrap variance of a weighted sum of several runs' values of a metric.
+
+    Each resample draws the same test rows, or whole groups, for all runs.
+    """
     if rows.groups is None:
         unit = np.arange(len(rows.rows))
     else:
