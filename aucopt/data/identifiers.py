@@ -75,9 +75,10 @@ def unit_numbers(
 
 
 def _rows_of_a_value_are_alike(codes: Indices, others: Iterable[Floats | pd.Categorical]) -> bool:
-    """Tell whether rows that share a code are much closer, in other columns, than other rows.
+    """Tell whether a column acts as an id: its equal values mark rows that are otherwise alike.
 
-    The last row of each code is compared with another row of that code, and with a row of the next.
+    `codes` numbers the column's values. For a sample of the codes, the last row is compared in the
+    `others` columns with another row of that code, and with a row of the next code.
     """
     order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     is_same = np.diff(codes[order]) == 0

@@ -19,7 +19,7 @@ def with_ids(table: Table, ids: dict[str, Indices], prefix: str) -> Table:
     """Return the table with the rows that share a recurring id, such as a customer's, grouped.
 
     `ids` maps each id column's name to a number for each row. `prefix` precedes an option's name in
-    messages.
+    messages. Refuse ids that join over half of the rows into one group.
     """
     groups = None
     for numbers in ids.values():
@@ -100,10 +100,10 @@ def _with_copies_linked(table: Table, heeds_few_copies: bool) -> Table:
 def _groups_for_splitting(
     pairs: Pairs, given: Indices | None, column: str
 ) -> tuple[Indices | None, str]:
-    """Choose the groups that splits keep whole when rows are paired only within groups.
+    """Return the groups that a train-test split keeps whole, and a sentence on the choice.
 
-    Also return a note that explains the choice. `given` are the table's groups so far, and `column`
-    names the column within which rows are paired.
+    This is for a target whose rows pair only within the groups of `column`. Those groups are kept
+    whole if there are enough of them. Otherwise the table's groups so far, `given`, are returned.
     """
     assert pairs.within is not None
     paired = pairs.sides()[0]

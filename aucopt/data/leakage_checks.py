@@ -56,9 +56,10 @@ def leak_cautions(
 
 
 class _LeakCheck:
-    """A check of whether single columns give a target away, tried first on a sample of the rows.
+    """A check for target leakage, which is called with one feature column at a time.
 
-    The target covers the table's `rows`. `about` names the target at the end of a message.
+    A large table is tried on a sample of its rows first. The target covers the table's `rows`.
+    `about` names the target at the end of a message.
     """
 
     def __init__(self, target: Target, about: str, rows: Any = slice(None)) -> None:
@@ -82,7 +83,7 @@ class _LeakCheck:
 
     @cached_property
     def _relative_ranks(self) -> Floats:
-        """Return where each row's target ranks in its group: its share of pairs won minus lost."""
+        """Return for each row the share of its group that its target outranks, less the reverse."""
         layout = self._full_layout
         net = layout.leading * layout.below - layout.above
         return layout.by_row(net / np.diff(layout.starts)[layout.group])
@@ -112,7 +113,10 @@ class _LeakCheck:
         return None
 
     def _blanks_decide_pairs(self, blank: Any) -> bool:
-        """Tell whether being blank, used as a score, ranks many pairs, nearly all one way."""
+        """Tell whether a column's blank cells alone predict the target, which suggests a leak.
+
+        Used as a score on the sampled rows, being blank must order many pairs, nearly all one way.
+        """
         layout = self._sample_layout
         counts = count_pairs(layout, blank[self._sample][layout.order].astype(float))
         total = layout.pair_weights.sum()
@@ -144,7 +148,11 @@ def _describe_leak_of_classes(codes: Indices, values: Floats | pd.Categorical) -
 
 
 def _sample_rows(target: Target) -> Indices:
-    """Pick a sample of rows that keeps small groups whole, or else keeps rare classes whole."""
+    """Return the positions of about 2,000 rows, on which to look for target leakage first.
+
+    With many groups the sample takes whole groups. Otherwise it takes about equally from each
+    class, and so keeps all of a rare one.
+    """
     if target.within is not None and target.within.max() > 100:
         return np.flatnonzero(target.within % (len(target.within) // _SAMPLE_SIZE + 1) == 0)
     strata = target.strata
@@ -159,9 +167,9 @@ def _leave_one_out_means(codes: Indices, values: Floats) -> Floats:
 
 
 def _best_concordance(layout: Layout, scores: Floats, has_direction: bool) -> float:
-    """Return the concordance of scores, with blanks ranked first or last, whichever does better.
+    """Return the AUC or concordance of a column, with its blanks ranked first or last.
 
-    Unless `has_direction`, the reversed scores are tried too.
+    The better of the two is returned. Unless `has_direction`, the reversed column is tried too.
     """
     largest = np.finfo(float).max
     fills = (-largest, largest) if np.isnan(scores).any() else (0.0,)

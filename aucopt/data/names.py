@@ -48,7 +48,10 @@ def match_columns(header: Iterable[str], wanted: Iterable[str], source: str) -> 
 def match_roles(
     header: Sequence[str], named: dict[str, list[str]], source: str
 ) -> dict[str, list[str]]:
-    """Return the columns of each role as the header spells them. Refuse names that it lacks."""
+    """Match the column names given for each role to a table's header. Refuse an unknown name.
+
+    Return a dict from each role, such as "weight", to its columns as the header spells them.
+    """
     return {
         role: match_columns(header, names, source) if names else [] for role, names in named.items()
     }

@@ -47,7 +47,11 @@ def find_copies(features: Any, equal: Indices, labels: Indices, strata: Indices)
 
 
 def _repeats_exceed_chance(repeated: Flags, by_chance: Floats, share: float) -> bool:
-    """Tell whether far more rows repeat than expected, by at least a `share` of all rows."""
+    """Tell whether a table has far more duplicate rows than chance explains.
+
+    `by_chance` holds each row's probability of having an equal row. The excess must also be at
+    least a `share` of all rows.
+    """
     found, expected = int(repeated.sum()), float(by_chance.sum())
     # Rows repeat two at a time, which doubles the variance.
     noise = float(np.sqrt(2 * by_chance @ (1 - by_chance)))
@@ -56,12 +60,12 @@ def _repeats_exceed_chance(repeated: Flags, by_chance: Floats, share: float) -> 
 
 
 def _numbers_shared_only_if(tied: Flags, numbers: Indices) -> Indices:
-    """Renumber the rows, so that only those marked `tied` still share their numbers."""
+    """Return new ids for sets of equal rows, in which each row that is not `tied` is alone."""
     return pd.factorize(np.where(tied, numbers, -1 - np.arange(len(numbers))))[0]
 
 
 def equal_rows(features: Any) -> Indices:
-    """Return a number for each row, which rows with equal features share."""
+    """Return an id for each row of a table, which is the same for rows with equal features."""
     if isinstance(features, np.ndarray):
         return equal_items(features)[1]
     if not isinstance(features, pd.DataFrame):
@@ -110,7 +114,11 @@ def row_chances(features: Any) -> Floats:
 
 
 def _chances_on_grid(distinct: Floats, counts: Indices) -> Floats:
-    """Estimate each value's probability as the density near it times the step of rounding."""
+    """Estimate the probability of drawing each distinct value of a rounded numeric column.
+
+    It is the density near the value times the least gap between values. A column with few distinct
+    values gets their plain frequencies.
+    """
     chances = counts / counts.sum()
     order = np.argsort(distinct)[: np.count_nonzero(~np.isnan(distinct))]
     if len(order) > 2 * _NEIGHBOURS:
@@ -123,9 +131,9 @@ def _chances_on_grid(distinct: Floats, counts: Indices) -> Floats:
 
 
 def _share_within_group(group: Indices, column: Indices) -> tuple[Floats, Indices]:
-    """Return the share of each row's group that has the row's value, and the groups split by value.
+    """Return for each row the share of its group that has the same value in `column`.
 
-    The share is NaN in a small group.
+    The share is NaN in a small group. Also return finer groups, which split each by that value.
     """
     finer = pd.factorize(group * (column.max() + 1) + column)[0]
     alike = np.bincount(group)[group]
@@ -133,7 +141,7 @@ def _share_within_group(group: Indices, column: Indices) -> tuple[Floats, Indice
 
 
 def _columns_as_floats(features: Any) -> Iterator[tuple[Floats, bool]]:
-    """Yield each column as floats (a category by its code), and whether the column is numeric."""
+    """Yield each feature column as floats (categories as codes), and whether it is numeric."""
     for _, values in columns_of(features):
         is_number = not isinstance(values, pd.Categorical)
         yield (values if is_number else values.codes.astype(float)), is_number

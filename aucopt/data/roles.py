@@ -115,7 +115,7 @@ class Roles:
     )
 
     def named(self) -> dict[str, list[str]]:
-        """Return the list of column names given for each role that takes columns."""
+        """Return a dict from each role, such as "weight", to the column names given for it."""
         return {
             name: name_list(getattr(self, name))
             for name, role in ROLES.items()

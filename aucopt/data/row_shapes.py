@@ -66,7 +66,10 @@ def entry_cautions(
 def _rows_continue_each_other(
     starts: Floats, stops: Floats, event: Flags, units: Indices | None
 ) -> bool:
-    """Tell whether rows start where others stop, as the pieces of one survival time do."""
+    """Tell whether survival data is in (start, stop] form, with several rows for a subject.
+
+    The sign is that rows start at the times at which others stop. `units` number the subjects.
+    """
     starts_late = (starts > np.nanmin(starts)) & (starts < stops)
     if units is not None:
         pieces = pd.MultiIndex.from_arrays([units[starts_late], starts[starts_late]])

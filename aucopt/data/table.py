@@ -147,7 +147,10 @@ class Table:
         return [*leak_cautions(self.features, self.target, self.first_index, names), *self.doubts]
 
     def with_cautions(self, *cautions: Caution) -> "Table":
-        """Return a copy of the table with more cautions. Those about rows also become notes."""
+        """Return a copy of the table with more cautions, which are reasons to doubt its results.
+
+        Cautions about how rows were treated are also added to the table's notes.
+        """
         notes = [caution.text for caution in cautions if caution.kind == "rows"]
         return replace(self, notes=self.notes + notes, doubts=[*self.doubts, *cautions])
 
@@ -205,7 +208,7 @@ class Table:
         return self.target.take(rows).as_classes(self.weights_of(rows))
 
     def pairs_among(self, rows: Indices) -> Pairs:
-        """Return the pairs among some rows that a score should put in the right order."""
+        """Return the `Pairs` that say which of the given rows should score above which."""
         target, weights = self.classes_among(rows)
         return target.pairs(weights)
 
@@ -226,16 +229,16 @@ class Table:
 
     @property
     def asks_for_review(self) -> bool:
-        """Tell whether the table's roles call for a report that reviews a model for use.
+        """Tell whether the table's report should review a model for use, as in a credit sign-off.
 
-        Those roles are existing scores, monotone directions, special codes, a segment and a
-        horizon.
+        It should if the user gave existing scores, monotone directions, special codes, a segment or
+        a horizon.
         """
         is_described = self.scores or self.directions or self.special or "segment" in self.segments
         return bool(is_described or self.target.kind.horizon)
 
     def features_of(self, rows: Indices) -> Any:
-        """Return the features of some rows."""
+        """Return the table's raw features at the row positions `rows`, in their stored form."""
         return self.features.take(rows) if self.has_columns else self.features[rows]
 
     def weights_of(self, rows: Indices) -> Floats | None:
@@ -243,11 +246,11 @@ class Table:
         return None if self.weights is None else self.weights[rows]
 
     def fit_weights_of(self, rows: Indices) -> Floats | None:
-        """Return some rows' weights scaled to a mean of 1, so that their unit changes no fit."""
+        """Return some rows' weights scaled to a mean of 1 for fitting, or None without weights."""
         return None if self.weights is None else with_mean_one(self.weights[rows])
 
     def summary(self, rows: Indices | None = None) -> dict[str, Any]:
-        """Return the size and roles of the table, or of some rows, for a run's stored record."""
+        """Return a dict that describes the table, or some rows of it, for a run's stored record."""
         target = self.target if rows is None else self.target.take(rows)
         pairs = self._pair_facts if rows is None else self._pair_facts_of(rows)
         categorical = int((self.features.dtypes == "category").sum()) if self.has_columns else 0
@@ -276,7 +279,10 @@ class Table:
         return self._pair_facts_of(np.arange(len(self.rows)))
 
     def _pair_facts_of(self, rows: Indices) -> dict[str, Any] | None:
-        """Describe the target and count the pairs among some rows. Return None for two classes."""
+        """Return a dict of the target's type and the numbers of pairs and groups among some rows.
+
+        Return None for two classes without groups.
+        """
         if self.target.kind == TWO_CLASSES:
             return None
         from aucopt.pairs.layout import Layout

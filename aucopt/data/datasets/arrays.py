@@ -147,7 +147,10 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
 
 
 def _as_frame_and_matrix(X: Any) -> tuple[pd.DataFrame, Any]:
-    """Return X as a DataFrame and None. If X is sparse or images, return an empty frame and X."""
+    """Return a pair: X as a DataFrame, and None; or a frame with no columns, and a matrix.
+
+    The second form is for sparse X and for images. Refuse X if it is flat or too large.
+    """
     if np.ndim(X) < 2:
         raise InputError(f"X must have rows and columns, not the shape {np.shape(X)}.")
     if np.ndim(X) > 2:
@@ -168,7 +171,7 @@ def _as_frame_and_matrix(X: Any) -> tuple[pd.DataFrame, Any]:
 
 
 def _roles_given_as_arrays(options: dict[str, Any]) -> dict[str, Any]:
-    """Return the options, such as a weight, that hold a value for each row and not a name."""
+    """Return the roles (weight, group and so on) that the user gave as arrays, not as names."""
     arrays = {}
     for role in (*PER_ROW, "segment"):
         if not isinstance(options.get(role), str | None):

@@ -51,7 +51,7 @@ class Columns:
         ]
 
     def numbers(self, with_unused: bool = False) -> dict[str, Floats]:
-        """Return the numeric features by name, and with `with_unused` the dropped ones too."""
+        """Return the numeric feature columns by name; `with_unused` adds those the user dropped."""
         every = self.features | (self.unused if with_unused else {})
         return {name: values for name, values in every.items() if isinstance(values, np.ndarray)}
 
@@ -141,7 +141,10 @@ def _set_ids_aside(found: Columns, cells: Cells, named: dict[str, list[str]]) ->
 
 
 def _note_if_id(found: Columns, name: str, is_alone: bool, cells: Cells) -> bool:
-    """Tell whether a column is an id or free text, and if so record why it is left out."""
+    """Tell whether a column is an id or free text, and if so record why it is no feature.
+
+    Refuse a column of sorted, distinct whole numbers, which could be an id or an amount.
+    """
     values = found.features[name]
     if name in found.ids:
         found.leave_out(name, "an id")

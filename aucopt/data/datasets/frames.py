@@ -249,7 +249,7 @@ def _named_columns(
 
 
 def _pair_columns(named: dict[str, list[str]]) -> dict[str, str]:
-    """Return the columns that decide which rows are paired: the target, event and within."""
+    """Map the roles target, event and within to their columns. Refuse a column that has two."""
     columns = {role: named[role][-1] for role in ("target", "event", "within") if named[role]}
     if len(set(columns.values())) < len(columns):
         raise InputError(f"The columns for {' and '.join(columns)} must all differ.")
@@ -259,7 +259,7 @@ def _pair_columns(named: dict[str, list[str]]) -> dict[str, str]:
 def _roles_for_monitoring(
     roles: Roles, named: dict[str, list[str]], labels: Labels
 ) -> dict[str, Any]:
-    """Return the roles that a model stores, so that it can read later rows in the same way."""
+    """Return the columns' roles, such as target and weight, that a model stores for monitoring."""
     given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
     given |= {"positive": labels.positives, "scores": None, "decreasing": None}
     stored = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
@@ -319,7 +319,11 @@ def _parse_scores_and_constraints(
     numeric: list[str],
     source: str,
 ) -> dict[str, Any]:
-    """Parse existing scores, monotone directions and special codes, as fields of `Table`."""
+    """Parse the existing scores, monotone directions and special codes into `Table` arguments.
+
+    Existing scores are columns of predictions that were made elsewhere. Special codes are numbers,
+    such as −9, that are not amounts.
+    """
     if named["target"][0] in named["scores"]:
         raise InputError("The target cannot be one of ", cells.setting("scores"), ".")
     usable = numeric + named["scores"]

@@ -22,7 +22,8 @@ def row_facts(
     """Parse each row's weight, groups, fold, time and segment, keyed by the attributes of `Table`.
 
     `named` lists the columns of each role, as the frame spells them. If `counted` marks some rows,
-    periods of time are made long enough to hold a fair number of those.
+    periods of time are made long enough to hold a fair number of those. Refuse a missing value in
+    any of these columns but the segment.
     """
 
     def parse_groups(name: str, need: str) -> pd.Categorical:

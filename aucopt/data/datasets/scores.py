@@ -85,9 +85,10 @@ def _scored_table(name: str, lines: pd.DataFrame, options: dict[str, Any]) -> Sc
 
 
 def _gather_outputs(lines: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame, Floats]:
-    """Merge the lines for a row's classes or labels, which the column ``output`` names, into one.
+    """Pivot a long table of scores, with a line per row and class, to a line per row.
 
-    Return the merged lines, and their labels and scores with a column for each output.
+    The column ``output`` names each line's class or label. Return the merged lines, and their
+    labels and scores with a column for each output. Refuse missing or repeated outputs.
     """
     keys = ["objective", "seed", "fold", "part", "row"]
     line = lines.groupby(keys, sort=False, observed=True).ngroup().to_numpy()
@@ -194,9 +195,10 @@ def _checked_lines(long: Any) -> pd.DataFrame:
 def _scores_by_method(
     split: pd.DataFrame, scores: Floats, methods: list[str], where: str
 ) -> dict[str, Sides]:
-    """Return each method's training and test scores in one split, which `where` names.
+    """Return each method's training and test scores in one split of a long table of scores.
 
-    Every method must score the same test rows, each of them once.
+    Each part is a pair of row positions and scores. Refuse methods that do not all score the same
+    test rows, each of them once. `where` names the split in errors.
     """
     is_test = (split["part"] == "test").to_numpy()
     if not is_test.any():
@@ -230,7 +232,7 @@ def _scores_by_method(
 
 
 def _refuse_disagreement(lines: pd.DataFrame, first: Indices, dataset: str) -> None:
-    """Refuse lines that give one row different labels, weights or groups.
+    """Refuse a long table of scores whose lines disagree on a row's label, weight or group.
 
     `first` gives, for each line, the first line about the same row.
     """

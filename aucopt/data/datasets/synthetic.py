@@ -57,7 +57,7 @@ def load_synthetic(
     scale = np.where(np.arange(n_features) % 2, 1.0, spread)
 
     def sample(count: int, stream: int) -> tuple[Floats, Flags, Flags]:
-        """Draw rows, and return their features, their classes and which labels to flip."""
+        """Draw synthetic rows; return their features, true classes and a mask of label noise."""
         rng = np.random.default_rng([draw, stream])
         is_positive = rng.permutation(count) < round(positive_share * count)
         X = noise.rvs((count, n_features), random_state=rng)

@@ -37,7 +37,7 @@ class Spline(Ranks):
         return len(self.knots) - self.degree - 1
 
     def basis(self, x: Floats) -> Floats:
-        """Evaluate each B-spline at the rank of each value, with a row for each value."""
+        """Return the B-spline basis of the values' quantile ranks, with a row for each value."""
         from scipy.interpolate import BSpline
 
         return BSpline(self.knots, np.eye(self.width), self.degree)(self(x))
@@ -65,11 +65,11 @@ class Column(ABC):
 
     @abstractmethod
     def feature_names(self) -> list[str]:
-        """Return the name of each feature that the column becomes."""
+        """Return the names of the numeric features that this column is encoded as."""
 
     @abstractmethod
     def signs(self) -> list[int]:
-        """Return the sign that each feature's coefficient must have, or 0 if it is free."""
+        """Return the sign that each encoded feature's coefficient must have, or 0 if free."""
 
     @abstractmethod
     def write(self, column: pd.Series, out: Floats) -> None:
@@ -135,7 +135,7 @@ class NumericColumn(Column):
             out[:, position] = flag
 
     def _curve(self, values: Floats) -> Any:
-        """Return the features of the values: a spline basis, steps, ranks or the values alone."""
+        """Encode a numeric column as a matrix: a spline basis, bin steps, ranks or itself."""
         if self.spline:
             basis = self.spline.basis(values)
             if not self.direction:

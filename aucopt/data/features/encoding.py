@@ -18,7 +18,7 @@ from aucopt.data.features.nystroem import Nystroem
 def _scale_into(
     out: Floats, X: Floats, start: int, stop: int, centre: Floats, scale: Floats, average: Floats
 ) -> None:
-    """Standardise the rows of X from `start` to `stop` into `out`. NaN becomes `average`."""
+    """Write the standardised rows `start` to `stop` of X into `out`, with `average` for NaN."""
     for i in range(start, stop):
         for j in range(len(centre)):
             out[i, j] = average[j] if np.isnan(X[i, j]) else (X[i, j] - centre[j]) / scale[j]
@@ -62,7 +62,7 @@ class Encoding:
         return items if self.selected is None else [items[k] for k in self.selected]
 
     def input_names(self) -> list[str]:
-        """Return the names of the selected features, before any kernel or transformer."""
+        """Return the encoded features' names after feature selection, before any kernel."""
         if self.shape:
             return self._keep_selected([str(index) for index in range(math.prod(self.shape))])
         if self.sparse_indices:
@@ -78,7 +78,10 @@ class Encoding:
         return self.input_names()
 
     def signs(self) -> Floats:
-        """Return the sign that each feature's coefficient must have, or 0 if it is free."""
+        """Return the sign constraint on each selected feature's coefficient: 1, −1, or 0 for none.
+
+        Sparse input has no constraints, and gives an empty array.
+        """
         if self.sparse_indices:
             return np.zeros(0)
         signs = [sign for column in self.columns for sign in column.signs()]

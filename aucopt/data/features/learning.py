@@ -141,10 +141,10 @@ class Features:
             raise InputError("This table is too large for features=kernel; use fewer columns.")
 
     def _fit_scaling(self, X: Matrix, weights: Floats | None) -> tuple[Any, list[float], Any]:
-        """Return each feature's centre, its scale, and the value that an unknown category takes.
+        """Return the lists that standardise the features: centres, scales and fills for NaN.
 
-        The first and last are None where they would be all zeros and may be left out. A constant
-        feature is not scaled.
+        NaN marks an unknown category. The centres and fills may be None, which means all zeros. A
+        constant feature is not scaled. Refuse numbers so large that their variance overflows.
         """
         is_dense = isinstance(X, np.ndarray)
         if is_dense:
@@ -182,7 +182,11 @@ class Features:
         return columns
 
     def _fit_numeric(self, name: str, values: Floats, table: Table) -> NumericColumn:
-        """Fit a numeric column's encoding: its fill value, its curve and its indicators."""
+        """Fit the encoding of a numeric column to its training values.
+
+        That is the median that fills missing cells, any bins or spline, and the indicators of
+        missing cells and special codes that are common enough.
+        """
 
         def deserves_indicator(count: Any) -> bool:
             return bool(min(count, len(values) - count) >= self.min_count)
@@ -213,7 +217,11 @@ class Features:
         )
 
     def _fit_curve(self, ordered: Floats) -> dict[str, Any]:
-        """Fit bins, ranks or a spline to a column's sorted values, as fields of `NumericColumn`."""
+        """Fit bins, ranks or a spline to a column's sorted values, for `NumericColumn`.
+
+        Return keyword arguments. They are empty if no such transform is asked for, or if the column
+        has under three distinct values.
+        """
         if not self.bends_columns or np.count_nonzero(np.diff(ordered)) < 2:
             return {}
         if self.n_bins:
@@ -282,7 +290,7 @@ def _fit_ranks(ordered: Floats, count: int) -> tuple[list[float], list[float]]:
 
 
 def _drop_edges_of_small_bins(edges: Floats, ordered: Floats, least: int) -> list[float]:
-    """Return the bin edges that leave at least `least` of the sorted values in every bin."""
+    """Drop bin edges until each bin holds `least` of the sorted values, and return the rest."""
     kept = []
     start = 0
     for edge, stop in zip(edges.tolist(), ordered.searchsorted(edges, "right"), strict=True):

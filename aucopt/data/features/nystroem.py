@@ -12,7 +12,7 @@ from aucopt.core.threads import both
 
 @vector_kernel
 def _project(X: Floats, landmarks: Floats, gamma: float, mixing: Floats, out: Floats) -> None:
-    """Add each row's Nyström features to `out`.
+    """Add to `out` each row's Nyström features, which approximate a Gaussian kernel.
 
     The loop goes row by row because BLAS rounds a row according to its position, and equal rows
     must tie.
@@ -44,7 +44,10 @@ class Nystroem:
 
     @classmethod
     def fit(cls, X: Floats, n_components: int, gamma: float | None) -> "Nystroem":
-        """Choose up to `n_components` landmarks from the rows of X, and fit the approximation."""
+        """Fit a Nyström approximation of a Gaussian kernel, with up to `n_components` landmarks.
+
+        The landmarks are means of neighbouring rows, in a fixed random sample of X.
+        """
         from sklearn import kernel_approximation, neighbors
 
         gamma = 1 / X.shape[1] if gamma is None else float(gamma)

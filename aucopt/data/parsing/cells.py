@@ -108,7 +108,7 @@ class Cells:
             check_choice(f"With this decimal mark, {self.prefix}thousands", self.thousands, others)
 
     def setting(self, name: str, value: str | None = None) -> Setting:
-        """Return an option as a part of an error message, with the prefix that this user types."""
+        """Return an option's name for an error message, prefixed as in dataset.sep or --sep."""
         return Setting(f"{self.prefix}{name}", value)
 
     def options(self) -> dict[str, Any]:
@@ -196,7 +196,10 @@ class Cells:
         return np.concatenate([half.to_numpy(zero_copy_only=False) for half in halves])
 
     def holds_numbers(self, column: pd.Series) -> bool:
-        """Tell whether a column is mostly numbers, in any local notation, or else all durations."""
+        """Tell whether a column is mostly numbers, in any local notation, or else all durations.
+
+        Text is judged by a sample if the column is long. A categorical column never counts.
+        """
         if isinstance(column.dtype, pd.CategoricalDtype):
             return False
         if column.dtype.kind in "iufm" or self._mostly_matches(column, f"{LIKE_NUMBER}|{NUMBER}"):
@@ -205,7 +208,7 @@ class Cells:
         return starts_with_durations and _are_durations(self.text(column))
 
     def holds_dates(self, column: pd.Series) -> bool:
-        """Tell whether most cells of a column look like dates."""
+        """Tell whether at least half of a column looks like dates, going by a sample if long."""
         return column.dtype.kind not in "iuf" and self._mostly_matches(column, LIKE_DATE)
 
     def holds_percent(self, column: pd.Series) -> bool:
@@ -218,10 +221,10 @@ class Cells:
         return bool(matches(self.text(column), "%$").any())
 
     def _mostly_matches(self, column: pd.Series, pattern: str) -> bool:
-        """Tell whether a pattern matches half of the filled cells, or half of the distinct values.
+        """Tell whether a pattern matches half of a column's filled cells, or of its values.
 
-        The second rule needs five distinct values. It catches numbers that are outnumbered by one
-        unlisted marker of a missing value.
+        A long column is judged by a sample. The rule on distinct values needs five of them. It
+        catches numbers that are outnumbered by one unlisted marker of a missing value.
         """
         filled = self.text(column.iloc[:: len(column) // 20_000 + 1]).drop_null()
         if len(filled) < 100 and len(column) >= 20_000:
@@ -258,7 +261,11 @@ class Cells:
         return values
 
     def _parse_numbers(self, column: pd.Series, advice: Message | str) -> Floats:
-        """Parse text as numbers, allowing for durations, currencies, % and local notation."""
+        """Parse a column of text as floats, and refuse any cell that is no number.
+
+        Durations, currencies, % and local notation are allowed. Durations become days, and 12.7%
+        becomes 0.127. Missing cells become NaN.
+        """
         text = self.text(column)
         if self.decimal != ",":
             try:
@@ -290,7 +297,7 @@ class Cells:
     def _not_a_number_error(
         self, column: pd.Series, stray: Flags, cell: str, advice: Message | str
     ) -> InputError:
-        """Return the error for the `stray` cells that are no numbers. `cell` is the first one."""
+        """Return the error for a numeric column's `stray` cells, which hold text such as `cell`."""
         fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing"
         how_to_skip = ""
         if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", cell):
@@ -335,6 +342,7 @@ class Cells:
         """Parse a column of dates or numbers as times. Return them, and each date's UTC offset.
 
         Dates become seconds since 1970, and missing cells NaN. For numbers, the offsets are None.
+        Refuse a placeholder date, before the year 1700 or after 2250.
         """
         if isinstance(column.dtype, pd.PeriodDtype):
             column = column.dt.start_time
@@ -357,7 +365,10 @@ class Cells:
         return seconds, utc_offsets(column)
 
     def _parse_dates(self, column: pd.Series, time_format: str | None) -> pd.Series:
-        """Parse text as UTC dates, in the given format or in the only one that fits every cell."""
+        """Parse text as UTC dates, in the given format or in the only one that fits every cell.
+
+        Refuse dates that can be read in several ways, and any cell that does not fit.
+        """
         text = self.text(column).to_pandas()
         formats = [time_format] if time_format else fitting_formats(text)
         if len(formats) > 1:
@@ -399,9 +410,9 @@ class Cells:
         return Message(f"Column {column.name!r} holds ", shown, f" in {place}{more}")
 
     def marker_advice(self, column: pd.Series, missing: Flags) -> str:
-        """Return advice on keeping a word such as NA as a value, if it was read as missing.
+        """Return a sentence of advice if a word such as NA was read as missing, or else "".
 
-        Otherwise return an empty string.
+        The sentence names the option that keeps such words as values.
         """
         words = {str(cell).strip() for cell in column[missing].dropna().unique()}
         found = sorted(word for word in words if word.lower() in MISSING and word != "?")
@@ -410,7 +421,7 @@ class Cells:
         return f" If {found[0]!r} is a real value, set {self.prefix}keep_default_na=false."
 
     def skip_advice(self, rows: list[int], last_row: int) -> str:
-        """Return advice on how to skip rows that are notes or units, if an option can do that."""
+        """Return a sentence on the option that skips rows of notes or units, or "" if none can."""
         option = self.skip_option(rows) if self.skip_option else ""
         if not option:
             return ""

@@ -45,7 +45,10 @@ def read_dates(text: pd.Series, time_format: str) -> pd.Series:
 
 
 def fitting_formats(text: pd.Series) -> list[str]:
-    """Return the date formats that fit every cell, but only one of any that give equal dates."""
+    """Return the date formats that can parse every cell of a column of text.
+
+    Of several formats that give the same dates, only the first is kept.
+    """
     distinct = text.dropna().drop_duplicates()
     if read_dates(distinct, "ISO8601").notna().all():
         return ["ISO8601"]

@@ -243,10 +243,11 @@ def _positive_keys(
     advice: str,
     role: str,
 ) -> list[str]:
-    """Return the normalised labels that one positive value stands for, the exact match first.
+    """Return the labels in a column that match the user's positive value, the exact match first.
 
-    The others only add or lack closing punctuation, as ">50K." does in the test file of the adult
-    data. `spelling` maps each normalised label to its spelling in the column.
+    The labels are normalised, and `spelling` maps them to the column's own. The other matches only
+    add or lack closing punctuation, as ">50K." does in the adult data. Refuse a value that matches
+    no label or is ambiguous, and None unless the labels explain themselves, as 0 and 1 do.
     """
     all_labels = quoted_cells(spelling.values())
     if positive is None:

@@ -22,7 +22,8 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
     """Parse a column as three or more classes, in sorted order and ignoring letter case.
 
     `found` are the column's cells as categories. `how` is "ovr" (each class against the rest) or
-    "ovo" (one against one). Numbers are sorted by their value.
+    "ovo" (one against one). Numbers are sorted by their value. Refuse too few or too many classes,
+    and classes that differ only by punctuation.
     """
     check_choice(cells.setting("multi_class"), how, MULTI_CLASS)
     cells.refuse_errors(column, found)
@@ -132,7 +133,11 @@ def read_many_labels(
 
 
 def _default_positive(values: pd.Index, cells: Cells) -> list[str] | None:
-    """Choose the positive values for labels written as 0/1 or true/false. Refuse unclear ones."""
+    """Return the values that mean "has the label" in columns of 0/1 or true/false.
+
+    Return None, which leaves the choice to `read_labels`, for −1/1 or if no cell is positive.
+    Refuse any other values.
+    """
     if set(values) <= {"0", "1", "false", "true"}:
         return [value for value in values if value in ("1", "true")] or None
     if set(values) == {"-1", "1"}:

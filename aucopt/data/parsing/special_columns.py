@@ -1,4 +1,4 @@
-"""Parse the optional roles: existing scores, monotone directions, special codes and segments."""
+"""Parse the columns that a user marks as existing scores, monotone, specially coded or segments."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -46,7 +46,10 @@ def special_codes(
 def directions_of(
     increasing: list[str], decreasing: list[str], numeric: list[str], cells: Cells
 ) -> dict[str, int]:
-    """Map each monotone column to 1 if the risk may only rise with it, or −1 if only fall."""
+    """Map each monotone column to 1 if the risk may only rise with it, or −1 if only fall.
+
+    Refuse a column that is listed as both, or that is not numeric.
+    """
     if both := set(increasing) & set(decreasing):
         raise InputError(f"{listing(sorted(both))} cannot be both increasing and decreasing.")
     if unusable := [name for name in increasing + decreasing if name not in numeric]:
@@ -72,10 +75,10 @@ def existing_score(column: pd.Series, cells: Cells, codes: list[float], directio
 
 
 def segments_of(column: pd.Series, cells: Cells, as_written: bool = False) -> pd.Categorical:
-    """Parse the column by whose values the results are broken down.
+    """Parse the segment column, by whose values a report breaks its results down.
 
     Values that only a few rows have share the segment "(rare)", so that no report names them. Blank
-    cells make up the segment "(missing)".
+    cells make up the segment "(missing)". Refuse a column with too many values.
     """
     values = cells.groups(column, as_written)
     if len(values.categories) > _MOST_SEGMENTS:

@@ -116,7 +116,10 @@ def _declared_order(ordered: Any, cells: Cells) -> list[str] | None:
 
 
 def _read_ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
-    """Parse an ordered target: the listed grades, an ordered categorical, or numbers."""
+    """Parse an ordered target: the listed grades, an ordered categorical, or numbers.
+
+    Rows with no value are left out. Refuse a target with fewer than two different values.
+    """
     if not order and getattr(column.dtype, "ordered", False):
         literal = replace(cells, keep_default_na=False)
         order = list(literal.categories(column.cat.categories.to_series()).dropna())
@@ -167,7 +170,10 @@ def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
 
 
 def _place_of_grade(grade: str, grades: list[str]) -> float:
-    """Return a grade's position in a list, or NaN. A single loose match, as 01 for 1, counts."""
+    """Return a grade's position in the list of an ordered target's grades, or NaN if absent.
+
+    A grade that differs only in letter case or as 01 from 1 counts, if it matches just one.
+    """
 
     if grade in grades:
         return grades.index(grade)
@@ -196,7 +202,10 @@ def censored_times(
 
 
 def _with_horizon(labels: Labels, given: Any, outcomes: pd.Categorical, cells: Cells) -> Labels:
-    """Give a survival target its horizon, the time by which an event counts."""
+    """Return a parsed survival target with its horizon set: the time by which an event counts.
+
+    Refuse a horizon that no event precedes, or that no row is known to reach without one.
+    """
     if isinstance(given, str):
         with suppress(ValueError):  # The next check refuses text that is no number.
             given = float(given)
@@ -300,7 +309,10 @@ def _read_events(
 
 
 def _marks_the_end_of_study(times: Floats, marked: Flags) -> bool:
-    """Tell whether the marked rows include all of the many that last to the longest time."""
+    """Tell whether the supposed events of survival data look like the censored rows instead.
+
+    They do if many rows last to the longest time, and all of those are `marked`.
+    """
     # Rows that last to the end of a study are censored, so their mark cannot mean an event.
     last = times == np.nanmax(times, initial=0)
     return bool(
@@ -309,7 +321,10 @@ def _marks_the_end_of_study(times: Floats, marked: Flags) -> bool:
 
 
 def _note_rows_left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[Caution]:
-    """Return a caution that counts the rows left out for a `lack`, such as "no time", if any."""
+    """Return a list with one caution that counts the rows not `kept`, or [] if all are kept.
+
+    `lack` says what those rows have, such as "no time".
+    """
     if kept.all():
         return []
     advice = cells.marker_advice(column, ~kept)

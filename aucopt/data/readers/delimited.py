@@ -61,7 +61,7 @@ class _Dialect:
         )
 
     def cells(self, lines: Sequence[str]) -> list[str]:
-        """Return the cells of the first row in the lines."""
+        """Split the first row of some lines of delimited text into its cells."""
         return next(self.reader(lines), [])
 
 
@@ -147,7 +147,10 @@ def _find_header(top: list[str], source: Source, wanted: Sequence[str]) -> tuple
 
 
 def _known_separator(top: list[str], source: Source) -> str | None:
-    """Return the user's separator, or blanks if most lines have no usual one, or else None."""
+    """Return a text file's separator if it is known without sniffing, or else None.
+
+    It is the user's own, or runs of white space if most lines hold none of the usual separators.
+    """
     if source.sep == "":
         raise InputError(
             f"{source.prefix}sep is empty. '{_BLANKS}' stands for runs of spaces and tabs."
@@ -162,7 +165,7 @@ def _known_separator(top: list[str], source: Source) -> str | None:
 
 
 def _candidate_dialects(lines: list[str], known_sep: str | None, source: Source) -> list[_Dialect]:
-    """Return the dialects to try on a file whose header may be the first of the lines."""
+    """Return the separators and quoting rules to try on a text file, as `_Dialect` objects."""
     if known_sep is None:
         separators = _guess_separators(lines, source)
     elif known_sep == " ":
@@ -175,7 +178,7 @@ def _candidate_dialects(lines: list[str], known_sep: str | None, source: Source)
 
 
 def _guess_separators(lines: Sequence[str], source: Source) -> list[str]:
-    """Return guesses at the separator: from all the lines, then from the first line alone."""
+    """Return a list of guesses at a text file's separator, which is [","] if all else fails."""
     samples = ["".join(lines), lines[0]]
     if source.header is False:  # The first line may be a banner, so it counts last.
         samples.insert(0, "".join(lines[1:]))
@@ -187,7 +190,7 @@ def _guess_separators(lines: Sequence[str], source: Source) -> list[str]:
 
 
 def _padded_quote_pattern(sep: str) -> bytes:
-    """Return the pattern of a quote after spaces, which Arrow takes for an ordinary character."""
+    """Return a regular expression for a separator, spaces and a quote, which Arrow misreads."""
     return re.escape(sep).encode() + b' +"'
 
 
@@ -233,7 +236,11 @@ class _LineParser:
         self._skipped = skipped
 
     def rows_of_width(self, width: int) -> list[list[str]]:
-        """Return every non-blank row, the header included. Refuse rows of another width."""
+        """Return a delimited file's non-blank rows as lists of cells, the header included.
+
+        Refuse rows that do not have `width` cells. A separator at the end of every data row, or a
+        first column of R's row names, is dropped.
+        """
         rows = dict(self._numbered_rows(width))
         first = 0 if self._source.header is False else 1
         data = list(rows.values())[first:]

@@ -19,7 +19,10 @@ from aucopt.data.readers.source import Sheet, Source
 
 
 def sheet_cells(source: Source) -> tuple[pd.DataFrame, str]:
-    """Return every cell of the chosen Excel sheet, and a phrase on how to choose another sheet."""
+    """Return every cell of the chosen Excel sheet, and a phrase on how to choose another sheet.
+
+    Refuse a sheet that is too large, or that is empty while the workbook has others.
+    """
     content = io.BytesIO(source.content())
     if is_zipfile(content):
         source.check_unpacked(sum(part.file_size for part in ZipFile(content).infolist()))
@@ -56,7 +59,10 @@ def read_excel(source: Source, wanted: Sequence[str]) -> Sheet:
 
 
 def _sheet_name(source: Source, names: list[str]) -> str:
-    """Return the name of the sheet that the user chose by name or position, or of the first."""
+    """Return the name of the Excel sheet that the user chose, by default the first.
+
+    The choice is a name or a position from 0. Refuse a sheet that the workbook lacks.
+    """
     sheet = "0" if source.sheet is None else str(source.sheet)
     if source.sheet is not None and sheet in names:
         return sheet

@@ -16,17 +16,17 @@ HEADER_WITHIN = 100
 
 
 def names_in(row: Sequence[object]) -> set[str]:
-    """Return a row's non-empty cells as names, normalised in letter case and spacing."""
+    """Return the set of a possible header row's names, normalised in letter case and spacing."""
     return {folded(cell) for cell in row} - {""}
 
 
 def header_index(
     rows: Sequence[Sequence[object]], wanted: Sequence[str], source: Source, advice: str
 ) -> int:
-    """Return the index of the header: the first row that names every `wanted` column.
+    """Return the index of a table's header: the first row that names every `wanted` column.
 
-    If the file has no header, return the index of the first non-blank row. `advice` names an option
-    that may help if a column is not found.
+    If the file has no header, return the index of the first non-blank row. Refuse a file that lacks
+    a wanted column, with `advice`, which names an option that may help.
     """
     names = [names_in(row) for row in rows]
     if not any(names):

@@ -18,7 +18,10 @@ from aucopt.data.readers.statistical import read_sas, read_spss, read_stata
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
-    """Read a file's rows as raw cells, below the first header that names the `wanted` columns."""
+    """Read a file's rows as raw cells, below the first header that names the `wanted` columns.
+
+    Refuse a file with no rows, with duplicate names, or without a wanted column.
+    """
     kind = source.kind()
     with source.reading(kind):
         if kind == "libsvm":

@@ -16,10 +16,10 @@ from aucopt.pairs.target import Target
 def divide_spanning_groups(
     linked: Indices, earlier: Indices, later: Indices
 ) -> tuple[Indices, Indices]:
-    """Return the earlier and the later rows, such that no group has rows among both.
+    """Drop rows from a split by time until no group is on both sides, and return both sides.
 
-    The groups that span both periods are given to the earlier and the later side in turn, and lose
-    their rows on the other side.
+    The groups that span the cut are given to the earlier and the later side in turn, and lose their
+    rows on the other side.
     """
     spanning = np.intersect1d(linked[earlier], linked[later])
     return (
@@ -88,7 +88,8 @@ def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[S
     """Split a run's training rows into folds for tuning or calibration.
 
     The folds run forward in time, or else keep groups whole, or else are of single rows: the first
-    of these that the rows allow.
+    of these that the rows allow. Folds that lack a pair on either side are dropped. Refuse the rows
+    if no fold is left.
     """
 
     def usable(folds: list[Split]) -> list[Split]:

@@ -18,7 +18,7 @@ from aucopt.data.table import Table
 
 @dataclass(frozen=True, eq=False)
 class GivenFold(Splitter):
-    """One of the user's own folds, as a splitter that ignores its seed."""
+    """A splitter that returns one fixed train-test split of the user's, whatever the seed."""
 
     train: Indices
     test: Indices
@@ -28,9 +28,10 @@ class GivenFold(Splitter):
 
 
 def column_folds(table: Table) -> list[GivenFold]:
-    """Return a fold for each value in the table's column of folds.
+    """Return a train-test split for each value in the table's column of folds.
 
-    As in scikit-learn's PredefinedSplit, the rows of fold −1 always train.
+    As in scikit-learn's PredefinedSplit, the rows of fold −1 always train. Refuse a table with no
+    such column, or with only one value in it.
     """
     if table.folds is None:
         raise InputError("This table has no column of folds; give folds= to table_from_frame.")
@@ -87,7 +88,10 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
 
 
 def _group_values(table: Table) -> Any:
-    """Return each row's group as the user wrote it, since splitters go by the sorted values."""
+    """Return each row's group as the user wrote it, for a scikit-learn splitter to sort by.
+
+    Without groups of the user's, return the table's own group numbers, or None.
+    """
     if table.given_groups is None:
         return table.groups
     names = pd.Series(table.given_groups.categories)

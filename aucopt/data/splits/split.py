@@ -30,14 +30,17 @@ class Split:
     flipped: Indices = field(default_factory=lambda: np.empty(0, np.int64))
 
     def with_flipped_labels(self, table: Table) -> Table:
-        """Return the table as the methods are to see it, with any label noise of this split."""
+        """Return the table with the classes of this split's `flipped` rows swapped, as noise."""
         if not len(self.flipped):
             return table
         noisy = BinaryTarget(table.positive ^ marked(self.flipped, table), within=table.within)
         return replace(table, target=noisy)
 
     def restoring_factors(self, table: Table) -> Floats | None:
-        """Return the factors on the negatives' and positives' weights that undo any thinning."""
+        """Return the two class weights that undo the subsampling of a class's training rows.
+
+        The negatives' weight comes first. Return None if no class was subsampled.
+        """
         if self.unthinned is None:
             return None
         before, after = (
@@ -47,7 +50,10 @@ class Split:
         return before / after
 
     def restored_weights(self, table: Table) -> Floats | None:
-        """Return the weights of the training rows, with any thinning of a class undone."""
+        """Return the training rows' weights, scaled up to undo any subsampling of a class.
+
+        Return None if the table has no weights and no class was subsampled.
+        """
         weights, factors = table.weights_of(self.train), self.restoring_factors(table)
         if factors is None:
             return weights
@@ -82,7 +88,7 @@ class Split:
         return bool(table.times[self.train].max() > table.times[self.test].min())
 
     def _cut_off(self, table: Table) -> str | None:
-        """Return the first time that is tested, as text, if all training comes before it."""
+        """Return the earliest test time as text, or None unless the split runs forward in time."""
         if table.times is None or not self.is_forward(table):
             return None
         first = self.test[table.times[self.test].argmin()]
@@ -107,5 +113,5 @@ def has_pairs(table: Table, train: Indices, test: Indices) -> bool:
 
 
 def marked(rows: Indices, table: Table) -> Flags:
-    """Return a flag for each row of the table, which is set for the given `rows`."""
+    """Return a Boolean mask over the table's rows, which is true at the positions `rows`."""
     return np.bincount(rows, minlength=len(table.rows)) > 0

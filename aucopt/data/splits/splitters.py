@@ -33,7 +33,7 @@ class Splitter:
         raise NotImplementedError
 
     def check(self, table: Table) -> None:
-        """Raise if no seed could split this table."""
+        """Refuse a table that this way of splitting cannot handle under any seed."""
         if table.is_test is not None:
             raise InputError(
                 "A separate test set (dataset.test_path) fixes the test rows; remove it or "
@@ -64,7 +64,10 @@ class Splitter:
     def _separate_linked_rows(
         self, linked: Indices, train: Indices, test: Indices
     ) -> tuple[Indices, Indices]:
-        """Drop each training row that is a copy of a test row, or shares its group."""
+        """Return a split's training and test rows, less training rows that are linked to the test.
+
+        A linked row is a copy of a test row, or shares its group. Refuse to drop over half.
+        """
         is_tested = np.isin(linked[train], linked[test])
         if is_tested.sum() > len(train) / 2:
             raise InputError(
@@ -130,7 +133,7 @@ class AllTest(Splitter):
 
 @dataclass(frozen=True)
 class Reference(Splitter):
-    """The fixed split of the reference values, which tests the last three of every ten rows."""
+    """A fixed train-test split, which tests the last three of every ten rows."""
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         return np.arange(len(table.rows)) % 10 >= 7
@@ -231,7 +234,11 @@ class ByTime(_WithTestSize):
         return table.times >= moments[1:][distance.argmin()]
 
     def _rows_from_the_cut_off(self, table: Table) -> Flags:
-        """Mark the rows from the time `at` on. A date with no zone is read on each row's clock."""
+        """Return a mask of the test rows of a split by time: those from the time `at` on.
+
+        A date with no zone is compared with each row's local time. Refuse a time that cannot be
+        parsed, or that leaves one side empty.
+        """
         assert table.times is not None
         times = table.times
         form = "a date written year-month-day" if table.dated else "a number, as the times are"

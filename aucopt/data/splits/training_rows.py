@@ -26,10 +26,10 @@ def thinned(table: Table, train: Indices, share: float | None, seed: int) -> Ind
 
 
 def subsampled(table: Table, train: Indices, n_rows: int | None, seed: int) -> Indices:
-    """Keep `n_rows` of the training rows, drawn at random.
+    """Return a random sample of `n_rows` of the training rows, or all of them for None.
 
-    Each stratum keeps its share, and at least two rows. For one seed, a larger sample holds every
-    smaller one.
+    Each stratum keeps its share, and at least two rows, unless whole groups are drawn instead. For
+    one seed, a larger sample holds every smaller one. Refuse a sample with no pair.
     """
     if n_rows is None:
         return train
@@ -50,7 +50,10 @@ def subsampled(table: Table, train: Indices, n_rows: int | None, seed: int) -> I
 
 
 def flipped_rows(table: Table, train: Indices, noise: float | None, seed: int) -> Indices:
-    """Return the training rows that get the wrong class: the table's own, and a random share."""
+    """Return the positions of the training rows whose class is to be flipped, as label noise.
+
+    They are a synthetic table's mislabelled rows, with a random share `noise` of all rows toggled.
+    """
     flips = np.zeros(len(table.rows), bool) if table.mislabelled is None else table.mislabelled
     if noise is not None:
         check_number("split.label_noise", noise, zero=True, below=0.5)
