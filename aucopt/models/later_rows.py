@@ -44,7 +44,7 @@ class LaterRows:
 
     @property
     def labelled(self) -> Scores | None:
-        """Return the scores and targets of the rows that have a label, or None without a target.
+        """Return the monitored rows that have a label as `Scores`, or None without a target.
 
         Each row's weight, group, segment and period come with them.
         """
@@ -108,7 +108,11 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
 
 
 def _rows_of_the_rarer_class(labels: Labels) -> Flags | None:
-    """Mark the rows of the rarer of two outcomes. Return None for other kinds of target."""
+    """Return a mask of the monitored rows that have the rarer of two outcomes.
+
+    The outcomes are two classes, or event and censored. Return None for other kinds of target, or
+    if no row has a label.
+    """
     flags = labels.target.flags
     if flags is None or not len(flags):
         return None
@@ -118,9 +122,10 @@ def _rows_of_the_rarer_class(labels: Labels) -> Flags | None:
 
 
 def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix: str) -> Roles:
-    """Fill in the roles that the user did not give from the model's, if the rows have the column.
+    """Return the columns' roles for monitoring: the user's, filled in from the model's.
 
-    A role that is given as "" has no column.
+    A model's role is used only if the rows have its column, and a role given as "" has none. Refuse
+    rows that lack a column on which the figures depend, such as the training weight.
     """
     present = set(map(folded, header))
     # Only some kinds of model can have these roles, and their labels cannot do without them.
@@ -159,7 +164,10 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
 
 
 def _column_in_training(model: Model, role: str) -> Any:
-    """Return the column, or columns, that had a role when the model was trained, or None."""
+    """Return the name of the column that had a role, such as "weight", in a model's training.
+
+    The target of many labels gives a list of names, and a role that no column had gives None.
+    """
     if role == "target" and model.kind == "labels":
         return model.order
     if role == "within":
@@ -170,7 +178,7 @@ def _column_in_training(model: Model, role: str) -> Any:
 def _read_later_labels(
     model: Model, rows: Any, named: dict[str, list[str]], positive: object, cells: Cells
 ) -> Labels:
-    """Parse the target of later rows in the way that the model's training target was parsed."""
+    """Parse the target of rows that a model is monitored on, as its training target was parsed."""
     columns = rows[named["target"]]
     order = model.order or []
     wanted = len(order) if model.kind == "labels" else 1
@@ -203,10 +211,10 @@ def _read_later_labels(
 
 
 def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
-    """Parse later rows' labels for a model of two classes.
+    """Parse the labels of rows that a two-class model is monitored on.
 
     Unless the user names a positive value that the model does not know, the rows may hold only one
-    class, or no label yet.
+    class, or no label yet. If training had a single negative label, refuse unknown labels.
     """
     found = cells.categories(column)
     if not set(map(folded, name_list(positive))) <= set(map(folded, model.labels)):
@@ -231,7 +239,10 @@ def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells)
 
 
 def training_of(later: LaterRows) -> Training:
-    """Measure the distributions of some rows, as a reference in place of the training rows."""
+    """Return the distributions of some rows' scores and columns, to measure drift against.
+
+    They take the place of the training distributions that a model stores.
+    """
     weights = later.facts.get("weights")
     every_row = np.arange(len(later.scores))
     segments = later.facts["segments"].get("segment")

@@ -139,7 +139,7 @@ class Model:
     def cells(
         self, decimal: str | None = None, thousands: str | None = None, na_values: Any = None
     ) -> Cells:
-        """Return the parser for new rows' cells: training's, except for the options given here."""
+        """Return a parser that reads new rows' cells as in training, unless told otherwise."""
         trained = self.cell_options
         if not decimal and not thousands:
             decimal, thousands = trained.get("decimal"), trained.get("thousands")
@@ -196,7 +196,10 @@ class Model:
         return np.exp(-np.logaddexp(0, minus_log_odds))
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
-        """Return scores as a DataFrame, with each row's label and probability for two classes."""
+        """Return a DataFrame of predictions, with the column "score" or one for each class.
+
+        A model with a threshold also gives the columns "label" and "probability".
+        """
         if scores.ndim == 2:
             return pd.DataFrame(scores, columns=[f"score_{name}" for name in self.order or []])
         if self.threshold is None:
@@ -248,7 +251,8 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a JSON file, for `load_model` and ``python -m aucopt.predict``.
 
-        A network's weights go into a second file beside it.
+        A network's weights go into a second file beside it. Refuse a model that is not linear,
+        LightGBM or a `NetworkRanker`, or that needs a user's transformer.
         """
         has_stored_scorer = self.coef or self.trees is not None or self.network
         if not (self.encoding.is_portable and has_stored_scorer):

@@ -71,7 +71,10 @@ def typed_rows(
 
 
 def _as_frame(rows: Any, needed: list[str], trained: Mapping[str, Any]) -> pd.DataFrame:
-    """Convert new rows to a DataFrame. An array is accepted if the model was trained on one."""
+    """Convert new rows to a DataFrame. An array is accepted if the model was trained on one.
+
+    Refuse any other array, a wrong width, and duplicate column names.
+    """
     if not is_frame(rows):
         has_array_names = needed == [f"x{k}" for k in range(len(needed))]
         width = trained.get("array_width", len(needed) if has_array_names else None)
@@ -97,7 +100,10 @@ def _checked_sparse(rows: Any, width: int) -> Matrix:
 
 
 def _respell_as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Categorical:
-    """Give each category its spelling in training, if it differs only in case or as 1 from 001."""
+    """Respell the categories of new rows as in training, where only case or 1 for 001 differs.
+
+    Refuse a category that could be any of several in training.
+    """
     alike: dict[str, list[str]] = {}
     for level in filter(None, column.levels):
         alike.setdefault(loosely(level), []).append(level)
@@ -149,7 +155,7 @@ def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: b
 
 
 def _describe_unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
-    """Return a warning's text if a column has categories that the model does not know.
+    """Return a warning's text if new rows hold categories unknown to the model, or else None.
 
     Refuse the column if none of its many cells is known, which suggests that it was recoded.
     """
@@ -173,7 +179,7 @@ def _describe_unseen(column: CategoricalColumn, values: pd.Series) -> str | None
 
 
 def _describe_emptiness(missing: Any, in_training: float | None) -> str | None:
-    """Return a warning's text if a column is mostly empty, and much more so than in training."""
+    """Return a warning's text if a column is mostly empty, unlike in training, or else None."""
     if in_training is None or len(missing) < _FEWEST_FOR_A_SHARE:
         return None
     if missing.mean() <= max(0.5, in_training + 0.25):
@@ -182,7 +188,7 @@ def _describe_emptiness(missing: Any, in_training: float | None) -> str | None:
 
 
 def _describe_outliers(column: NumericColumn, values: Floats) -> str | None:
-    """Return a warning's text if a numeric column has values far outside its training range.
+    """Return a warning's text if values lie far outside a column's training range, or else None.
 
     Far means by more than the range's width, or by any amount if nearly all values are outside.
     """

@@ -95,7 +95,10 @@ def score_file(model: Model, path: Path, id_columns: list[str], **reading: Any) 
 
 
 def _read_sparse_file(source: Source, trained: range) -> Matrix:
-    """Read a LIBSVM file, keeping only the range of columns that the model was `trained` on."""
+    """Return a LIBSVM file's matrix, with only the columns that the model was `trained` on.
+
+    Warn if values in other columns are ignored.
+    """
     X, _ = read_libsvm(source)
     check_same_base(X, trained, source.name)
     stored = X.nnz

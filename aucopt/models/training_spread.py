@@ -64,7 +64,10 @@ class Spread:
         return cls(edges.tolist(), None, (masses / masses.sum()).tolist(), len(values))
 
     def compared(self, values: Any, weights: Floats | None) -> tuple[Floats, Floats]:
-        """Return the share of rows in each band, first in training and then among new values."""
+        """Return two arrays of the share of rows in each bin: in training, and among new values.
+
+        Rare categories are pooled into one bin. The last bin holds the missing cells.
+        """
         before = np.array(self.shares)
         if self.levels is None:
             after = band_masses(values, weights, np.array(self.edges))
@@ -75,7 +78,10 @@ class Spread:
         return _pool_rare_shares(before, common), _pool_rare_shares(after, common)
 
     def shift(self, values: Any, weights: Floats | None) -> float:
-        """Return the population stability index of new values against the training rows."""
+        """Return the population stability index of new values against the training rows.
+
+        Return NaN if every weight is zero.
+        """
         if weights is not None and not weights.any():
             return np.nan
         return shift_index(*self.compared(values, weights), self.rows, len(values))
@@ -95,13 +101,13 @@ class Spread:
 
 
 def _level_shares(values: pd.Categorical, weights: Floats | None) -> Floats:
-    """Return the weighted share of each category, and last that of the missing cells."""
+    """Return the weighted share of rows in each category, followed by the share that is missing."""
     masses = np.bincount(values.codes + np.int64(1), weights, len(values.categories) + 1)
     return np.roll(masses, -1) / masses.sum()
 
 
 def _pool_rare_shares(shares: Floats, common: Indices) -> Floats:
-    """Return the shares of the `common` categories, of all others, and of missing cells."""
+    """Pool a column's category shares into: each `common` one, all the others, and missing."""
     rest = 1 - shares[common].sum() - shares[-1]
     return np.append(shares[common], [rest * (rest > 1e-12), shares[-1]])
 
@@ -121,7 +127,10 @@ def highest(scores: Floats) -> Floats:
 def segment_spreads(
     scores: Floats, weights: Floats | None, segments: pd.Categorical
 ) -> dict[str, Spread]:
-    """Measure the distribution of the scores within each segment that has enough rows."""
+    """Return the distribution of the scores in each segment (subpopulation) of the rows.
+
+    A segment with fewer than 50 rows of non-zero weight is left out.
+    """
     spreads = {}
     for name in segments.categories:
         rows = np.asarray(segments == name)
