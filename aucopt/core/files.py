@@ -1,5 +1,6 @@
 """Writing files whole, and keeping users' text inert in paths, JSON and CSV."""
 
+import errno
 import hashlib
 import json
 import math
@@ -7,7 +8,8 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,28 +24,76 @@ def write_whole(path: Path, content: bytes) -> None:
     write_together({path: content})
 
 
-def write_together(files: Mapping[Path, bytes]) -> None:
-    """Write several files, and replace none of them unless all could be written.
+def write_together(files: Mapping[Path, bytes | None]) -> None:
+    """Write several files and remove those whose content is None, or leave all as they were.
 
     A file that exists keeps its mode, and a link stays a link.
     """
-    partials: dict[Path, Path] = {}
-    try:
+    needs_undo = len(files) > 1
+    with ExitStack() as cleaning, ExitStack() as undoing:
+        changes = []
         for given, content in files.items():
-            path = given.resolve() if given.is_symlink() else given
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partials[path] = partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-            with partial.open("wb") as file:
-                if path.exists():
-                    shutil.copymode(path, partial)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, partial in partials.items():
-            partial.replace(path)
-    finally:
-        for partial in partials.values():
-            partial.unlink(missing_ok=True)
+            path = given.resolve() if given.is_symlink() and content is not None else given
+            new, old = (path.with_name(f".{uuid.uuid4().hex}.partial") for _ in range(2))
+            with naming_the_file(path):
+                if content is not None:
+                    cleaning.callback(_discard, new)
+                    _write_beside(path, new, content)
+                if needs_undo and path.exists():
+                    cleaning.callback(_discard, old)
+                    shutil.copy(path, old, follow_symlinks=False)
+                    os.utime(old, ns=(path.stat().st_atime_ns, path.stat().st_mtime_ns))
+            changes.append((path, None if content is None else new, old))
+        for path, replacement, old in changes:
+            if needs_undo:
+                undoing.callback(_undo, path, replacement, old)
+            with naming_the_file(path):
+                if replacement is None:
+                    path.unlink(missing_ok=True)
+                else:
+                    replacement.replace(path)
+        undoing.pop_all()
+
+
+def _write_beside(path: Path, new: Path, content: bytes) -> None:
+    """Write the file that is to replace `path`, with the same mode, through to the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with new.open("wb") as file:
+        if path.exists():
+            shutil.copymode(path, new)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _undo(path: Path, replacement: Path | None, old: Path) -> None:
+    """Put back the `old` copy of a file that was replaced or removed, or remove a new file."""
+    if (replacement or path).exists():  # The change was not made.
+        return
+    if old.exists():
+        old.replace(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+
+
+@contextmanager
+def naming_the_file(path: Path) -> Iterator[None]:
+    """Reword an error that is met while `path` is replaced, so that it names the file and a fix."""
+    try:
+        yield
+    except OSError as error:
+        fix = "Close any program that has it open, or check that you may write there"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            fix = "Make room on the disk"
+        raise type(error)(
+            f"{path} cannot be changed ({error.strerror or error}), so the files are left as they "
+            f"were. {fix}, and try again."
+        ) from error
 
 
 def folder_name(text: str, most: int = 200) -> str:
