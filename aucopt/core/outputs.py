@@ -2,6 +2,7 @@
 
 An input is never replaced, nor a stored run. Any other file is replaced only if the user named it
 as the output, or if aucopt wrote it. A folder's ``.report.json`` lists what was written there.
+Many ways of copying a folder skip hidden files, so ``checksums.json`` lists it too.
 """
 
 import json
@@ -14,10 +15,11 @@ from typing import Any
 
 from aucopt.core.digests import checksum
 from aucopt.core.errors import InputError, listing
-from aucopt.core.files import json_bytes, write_together, write_whole
+from aucopt.core.files import json_bytes, naming_the_file, write_together, write_whole
 
 _STAMP = ".report.json"
-# Every report has these, and a copy that lacks the hidden stamp is known by them.
+_LIST, _LIST_KEY = "checksums.json", "aucopt_report"
+# The files that a report may have, apart from its figures.
 PAGES = (
     "report.md",
     "report.html",
@@ -26,7 +28,9 @@ PAGES = (
     "classes.csv",
     "measures.csv",
     "table.tex",
+    _LIST,
 )
+# A report that has neither a stamp nor a list is known by these parts of its report.md.
 _SIGNS = ("# ", "\n## How to read this\n")
 
 
@@ -71,12 +75,27 @@ class ReportFolder:
             }
         return {"sizes": {}, "checksums": {}}
 
+    def _written(self) -> dict[str, list[int]]:
+        """Return the name of each file of the last report, and its checksums where they are known.
+
+        The stamp and the list disagree if only one was updated, as by Git. Either one counts.
+        """
+        stamp, listed = self.stamp(), {}
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            content = (self.path / _LIST).read_bytes()
+            listed = dict(json.loads(content)[_LIST_KEY]) | {_LIST: checksum(content)}
+        return {
+            name: [known[name] for known in (stamp["checksums"], listed) if name in known]
+            for name in [*stamp["sizes"], *listed]
+            if ".." not in Path(name).parts and not Path(name).anchor
+        }
+
     def check(self, names: Iterable[str] = PAGES) -> None:
         """Raise if writing files of these names would replace an input, or a user's file."""
         present = [name for name in names if (self.path / name).exists()]
         for name in present:
             _refuse_to_replace(self.path / name, self.inputs)
-        if not (written := self.stamp()["sizes"]) and self._holds_a_copy():
+        if not (written := self._written()) and self._holds_a_copy():
             return
         if foreign := [name for name in present if name not in written]:
             raise InputError(
@@ -85,7 +104,7 @@ class ReportFolder:
             )
 
     def _holds_a_copy(self) -> bool:
-        """Tell whether the folder has a report of ours that was copied without its stamp."""
+        """Tell whether the folder has a report of ours that was copied without its checksums."""
         page = self.path / "report.md"
         text = page.read_text("utf-8", "replace") if page.is_file() else ""
         return text.startswith(_SIGNS[0]) and _SIGNS[1] in text
@@ -95,30 +114,59 @@ class ReportFolder:
 
         A file that the user has edited is kept under another name. `noted` goes into the stamp.
         """
-        self.check(files)
-        earlier = self.stamp()
-        kept, notes = {}, []
-        for name in earlier["sizes"]:
-            path = self.path / name
-            if name in earlier["checksums"] and path.is_file():
-                content = path.read_bytes()
-                if checksum(content) != earlier["checksums"][name] and content != files.get(name):
-                    copy = next(
-                        p for k in count(1) if not (p := _name_for_edited(path, k)).exists()
-                    )
-                    kept[copy] = content
-                    notes.append(f"{name} had been changed, and is kept as {copy.name}.")
-        sizes = {name: len(content) for name, content in files.items()}
+        self.check([*files, _LIST])
         checksums = {name: checksum(content) for name, content in files.items()}
+        files = {**files, _LIST: json_bytes({_LIST_KEY: checksums})}
+        sizes = {name: len(content) for name, content in files.items()}
         stamp = json_bytes(noted | {"sizes": sizes, "checksums": checksums})
-        write_together(kept | {self.path / k: v for k, v in {_STAMP: stamp, **files}.items()})
-        for name in earlier["sizes"].keys() - files.keys():
-            if ".." not in name and not Path(name).is_absolute():
-                with suppress(InputError):
-                    _refuse_to_replace(self.path / name, self.inputs)
-                    (self.path / name).unlink(missing_ok=True)
+        written = self._written()
+        outdated = [name for name in written if name not in files and self._may_remove(name)]
+        copies, notes = self._copies_of_edits(dict.fromkeys(outdated) | files, written)
+        changes = copies | files | dict.fromkeys(outdated) | {_STAMP: stamp}
+        write_together({self.path / name: content for name, content in changes.items()})
         return notes
 
+    def _may_remove(self, name: str) -> bool:
+        """Tell whether there is a file of this name that is neither an input nor part of a run."""
+        try:
+            _refuse_to_replace(self.path / name, self.inputs)
+        except InputError:
+            return False
+        return (self.path / name).is_file()
 
-def _name_for_edited(path: Path, number: int) -> Path:
-    return path.with_stem(f"{path.stem}.edited" + (f"-{number}" if number > 1 else ""))
+    def _copies_of_edits(
+        self, changes: Mapping[str, bytes | None], written: Mapping[str, list[int]]
+    ) -> tuple[dict[str, bytes], list[str]]:
+        """Return a copy of each file in which these changes could lose an edit, and notes on them.
+
+        A file without a checksum may or may not have been edited. Such files go into one folder.
+        """
+        copies, notes, in_doubt = {}, [], []
+        folder = self._free_name("earlier-report")
+        for name, new in changes.items():
+            path = self.path / name
+            if name == _LIST or not path.is_file():
+                continue
+            with naming_the_file(path):
+                content = path.read_bytes()
+            known = written.get(name, [])
+            if checksum(content) in known or (new and checksum(content) == checksum(new)):
+                continue
+            if known:
+                copy = self._free_name(f"{name.removesuffix(path.suffix)}.edited", path.suffix)
+                notes.append(f"{name} had been changed, and is kept as {Path(copy).name}.")
+            else:
+                copy = f"{folder}/{name}"
+                in_doubt.append(name)
+            copies[copy] = content
+        if in_doubt:
+            notes.append(
+                f"The earlier report has no {_LIST} to show whether you edited it, so "
+                f"{folder}/ keeps the files that differ: {listing(in_doubt, 4)}."
+            )
+        return copies, notes
+
+    def _free_name(self, stem: str, suffix: str = "") -> str:
+        """Return a name that nothing in the folder has, with a number after its stem if need be."""
+        names = (f"{stem}-{k}{suffix}" if k > 1 else stem + suffix for k in count(1))
+        return next(name for name in names if not (self.path / name).exists())
