@@ -10,16 +10,19 @@ import os
 import pickle
 import sys
 import sysconfig
+import traceback
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import chdir, suppress
+from contextlib import chdir, closing, suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import effective_n_jobs
 
 from aucopt.config.parts import paths_to_code
 from aucopt.config.settings import Settings
@@ -27,10 +30,17 @@ from aucopt.core.errors import CautionWarning, InputError, one_line
 from aucopt.core.grouping import grouped
 from aucopt.core.importing import LOCATED, locate
 from aucopt.records.run import Run
+from aucopt.running import storing
+from aucopt.running.cache import cache_for
+from aucopt.running.processes import Pool, Worker, WorkerDied
 from aucopt.running.request import Outcome, Request
 
 RunOne = Callable[[Settings, Request], Outcome]
 _NOT_PARALLEL = "n_jobs is not used, because your code cannot be sent to other processes"
+_DIED = (
+    "The process that ran this fit ended abruptly ({}). Memory may have run out: lower n_jobs, or "
+    "use fewer rows or features. Otherwise the method's code crashed. Repeat the sweep to retry."
+)
 _NOT_THE_USERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + os.sep)
 
 
@@ -38,24 +48,48 @@ def run_in_workers(
     run_one: RunOne, runs: list[Settings], request: Request, n_jobs: int | None
 ) -> Iterator[Outcome]:
     """Call `run_one` for each run in `n_jobs` processes, and yield the outcomes as they arrive."""
+    n_workers = effective_n_jobs(n_jobs)
     try:
-        orders = _WorkOrders(runs)
+        orders = _WorkOrders(runs) if n_workers > 1 else None
     except (pickle.PicklingError, TypeError) as error:
         warnings.warn(f"{_NOT_PARALLEL} ({one_line(error)}).", CautionWarning, stacklevel=4)
+        orders = None
+    if orders is None:
         yield from (run_one(run, request) for run in runs)
         return
     # The runs of one split share its features, so they go to one worker if all workers stay busy.
-    batches = grouped(runs, Settings.split_key)
-    if len(batches) < 2 * effective_n_jobs(n_jobs):
-        batches = [[run] for run in runs]
-    pool = Parallel(n_jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1)
-    calls = (
-        delayed(_work)(run_one, index, orders.write(index, batch), request, Path.cwd(), sys.path)
-        for index, batch in enumerate(batches)
-    )
-    for index, answer in pool(calls):
-        for settings, ended in zip(batches[index], orders.read_answer(index, answer), strict=True):
-            yield Outcome(settings, *ended)
+    batches = deque(grouped(runs, Settings.split_key))
+    if len(batches) < 2 * n_workers:
+        batches = deque([run] for run in runs)
+    given: dict[Worker, _Order] = {}
+    with closing(Pool(n_workers)) as pool:
+        while batches or given:
+            for worker in pool.take(len(batches)):
+                given[worker], pickled = orders.write(batches.popleft())
+                worker.begin(_work, run_one, pickled, request, Path.cwd(), sys.path)
+            worker = pool.next_with_news()
+            order = given[worker]
+            settings = order.runs_due.pop(0)
+            try:
+                outcome = Outcome(settings, *order.read_answer(worker.answer()))
+            except WorkerDied as death:
+                outcome = _fail(settings, InputError(_DIED.format(death)), request)
+                if order.runs_due:
+                    batches.appendleft(order.runs_due)
+                    order.runs_due = []
+            if not order.runs_due:
+                del given[worker]
+                pool.release(worker)
+            yield outcome
+
+
+def _fail(settings: Settings, error: Exception, request: Request) -> Outcome:
+    """Store the failure of a run whose worker died, where a retry will replace it."""
+    record = storing.new_record(settings, request)
+    with suppress(Exception):  # The table may be what is too large, or be gone since the plan.
+        table = cache_for(request.token).table(settings)
+        record = storing.record_on_table(record, settings, table, request)
+    return storing.save(settings, storing.failed_run(record, error), request)
 
 
 def _users_modules() -> dict[str, ModuleType]:
@@ -86,8 +120,29 @@ class _Sending(cloudpickle.Pickler):
         return reduced
 
 
+@dataclass
+class _Order:
+    """The runs for which a worker has yet to answer, and the code that went with them by value."""
+
+    runs_due: list[Settings]
+    code: list[Any]
+
+    def read_answer(self, answer: bytes) -> tuple[Run, bool]:
+        """Return a run and whether it was reused, or raise the error that the worker met."""
+        code = self.code
+
+        class Receiving(pickle.Unpickler):
+            def persistent_load(self, number: int) -> Any:
+                return code[number]
+
+        ended = Receiving(io.BytesIO(answer)).load()
+        if isinstance(ended, Exception):
+            raise ended
+        return ended
+
+
 class _WorkOrders:
-    """Pickles runs for workers, and reads their answers. It raises if code cannot be pickled."""
+    """Pickles runs for workers. It raises if the user's code cannot be pickled."""
 
     def __init__(self, runs: list[Settings]) -> None:
         parts = {part.key: part for run in runs for part in (*run.code, run.dataset, run.metric)}
@@ -97,10 +152,10 @@ class _WorkOrders:
             with suppress(InputError):  # Its runs will fail, and say why.
                 self._located[path] = locate(path)
         self._modules = list(_users_modules().values()) if own else []
-        self._code: dict[int, list[Any]] = {}
-        self.write(-1, [part for part in own if part.group != "dataset"])
+        self.write([part for part in own if part.group != "dataset"])
 
-    def write(self, index: int, batch: list[Any]) -> bytes:
+    def write(self, batch: list[Any]) -> tuple[_Order, bytes]:
+        """Return the order for a batch of runs, and the pickle that its worker gets."""
         registered = cloudpickle.list_registry_pickle_by_value()
         added = [module for module in self._modules if module.__name__ not in registered]
         file = io.BytesIO()
@@ -113,17 +168,7 @@ class _WorkOrders:
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
-        self._code[index] = sending.code
-        return file.getvalue()
-
-    def read_answer(self, index: int, answer: bytes) -> list[tuple[Run, bool]]:
-        code = self._code.pop(index)
-
-        class Receiving(pickle.Unpickler):
-            def persistent_load(self, number: int) -> Any:
-                return code[number]
-
-        return Receiving(io.BytesIO(answer)).load()
+        return _Order(batch, sending.code), file.getvalue()
 
 
 @lru_cache(maxsize=1)
@@ -135,20 +180,31 @@ def _forget_earlier_calls(token: str) -> None:
 
 
 def _work(
-    run_one: RunOne, index: int, order: bytes, request: Request, folder: Path, path: list[str]
-) -> tuple[int, bytes]:
-    """Carry out a batch of runs in a worker, and return the batch's index and the pickled answer.
+    run_one: RunOne, order: bytes, request: Request, folder: Path, path: list[str]
+) -> Iterator[bytes]:
+    """Carry out a batch of runs in a worker, and yield a pickled answer as each run ends.
 
-    A worker outlives the call that started it, so it is told the caller's `folder` and `path`.
+    A worker may serve several calls, so it is told the caller's `folder` and `path`.
     """
     _forget_earlier_calls(request.token)
     sys.path[:] = path
-    with chdir(folder):
-        reading = pickle.Unpickler(io.BytesIO(order))
-        runs, located = reading.load()
-        code = reading.load()
-        LOCATED.update(located)
-        outcomes = [run_one(run, request) for run in runs]
+    code: list[Any] = []
+    try:
+        with chdir(folder):
+            reading = pickle.Unpickler(io.BytesIO(order))
+            runs, located = reading.load()
+            code = reading.load()
+            LOCATED.update(located)
+            for settings in runs:
+                outcome = run_one(settings, request)
+                yield _write_answer((outcome.run, outcome.reused), code)
+    except Exception as error:  # Such as a full disk, which ends the sweep.
+        error.add_note(f"In the worker:\n{traceback.format_exc()}")
+        yield _write_answer(error, code)
+
+
+def _write_answer(ended: tuple[Run, bool] | Exception, code: list[Any]) -> bytes:
+    """Pickle a worker's answer, with a number in place of each item of the caller's `code`."""
     numbers = {id(item): number for number, item in enumerate(code)}
 
     class Answering(cloudpickle.Pickler):
@@ -156,5 +212,5 @@ def _work(
             return numbers.get(id(item))
 
     answer = io.BytesIO()
-    Answering(answer).dump([(outcome.run, outcome.reused) for outcome in outcomes])
-    return index, answer.getvalue()
+    Answering(answer).dump(ended)
+    return answer.getvalue()

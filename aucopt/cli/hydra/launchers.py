@@ -15,7 +15,7 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
-from omegaconf import DictConfig, read_write
+from omegaconf import DictConfig, open_dict, read_write
 
 from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
 from aucopt.cli.hydra.overrides import as_typed
@@ -60,6 +60,14 @@ def _claim(run: Settings, hydra: Any) -> bool:
     return True
 
 
+def _end_joblib_workers_with_the_sweep(launcher: DictConfig) -> None:
+    """Have each worker of joblib's launcher watch this process, which they would outlive."""
+    if str(launcher._target_).endswith(".JoblibLauncher"):
+        with read_write(launcher), open_dict(launcher):  # Its keys are joblib's arguments.
+            watch = "aucopt.running.processes.end_with_parent"
+            launcher.initializer = {"_target_": watch, "_partial_": True}
+
+
 class Watcher:
     """A thread that hands each finished job's tally to the sweep's progress bar.
 
@@ -75,6 +83,7 @@ class Watcher:
             hydra.sweep.dir = location
             quoted = QuotedString(location, Quote.single).with_quotes()
             hydra.overrides.hydra.append(f"hydra.sweep.dir={quoted}")
+        _end_joblib_workers_with_the_sweep(hydra.launcher)
         self._progress, self._swept = progress, swept
         self._seen: set[Path] = set()
         self._ended = threading.Event()
