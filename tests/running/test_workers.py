@@ -161,6 +161,15 @@ def test_a_dead_worker_fails_its_own_run_and_no_other(methods, records):
 
 
 @pytest.mark.slow
+def test_workers_give_a_users_code_the_ids_that_the_caller_would(methods, cli, records):
+    """An id covers the libraries that the user's module imports, and a worker lacks that module."""
+    words = ["-m", *MINE, "seed=0,1,2", "histogram=false", "objective.does=nothing"]
+    cli(*words)
+    cli(*words, "n_jobs=2", "study=workers")
+    assert [run["id"] for run in records("workers")] == [run["id"] for run in records()]
+
+
+@pytest.mark.slow
 def test_a_workers_error_reaches_the_caller(methods):
     Path("s").mkdir()
     Path("s/runs").write_text("A file is in the way.")
