@@ -21,7 +21,6 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
 from joblib import effective_n_jobs
 
 from aucopt.config.parts import paths_to_code
@@ -34,6 +33,11 @@ from aucopt.running import storing
 from aucopt.running.cache import cache_for
 from aucopt.running.processes import Pool, Worker, WorkerDied
 from aucopt.running.request import Outcome, Request
+
+try:  # Before 1.6, joblib has its own copy, which is newer than the one that Ray's launcher allows.
+    from joblib.externals import cloudpickle
+except ImportError:
+    import cloudpickle
 
 RunOne = Callable[[Settings, Request], Outcome]
 _NOT_PARALLEL = "n_jobs is not used, because your code cannot be sent to other processes"
