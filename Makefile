@@ -4,8 +4,10 @@ PY := $(VENV)/bin/python
 SWEEP := $(PY) -m aucopt.run n_jobs=2
 # The release that is tested. Unlike a range, it has a small build for the CPU where one is offered.
 TORCH ?= torch==2.13.0
+# The extras that the docs and the error messages tell users to install.
+EXTRAS := excel,joblib,lightgbm,ray,spss,submitit,torch,xgboost
 
-.PHONY: run test test-slow test-long test-torch test-ray lint docs results studies bench gpu
+.PHONY: run test test-slow test-long test-torch test-ray extras lint docs results studies bench gpu
 
 run: $(VENV)/.core
 	$(PY) -m aucopt.run objective=nelder_mead dataset=credit
@@ -24,7 +26,11 @@ test-torch: $(VENV)/.test $(VENV)/.pinned-torch
 	$(PY) -m pytest tests/torch
 
 test-ray: $(VENV)/.test $(VENV)/.ray
-	$(PY) -m pytest -m ray
+	$(PY) -m pytest tests/cli/test_ray.py
+
+# Checks that pip can resolve those extras, all together. It installs nothing.
+extras: | $(PY)
+	$(PY) -m pip install --quiet --dry-run "$(TORCH)" ".[$(EXTRAS)]"
 
 lint: $(VENV)/.lint
 	$(PY) -m ruff check .
