@@ -106,3 +106,12 @@ def test_with_many_groups_the_variance_is_that_of_a_mean_of_their_figures(metric
     found = aucopt.interval(rows["bad"], rows["old"], metric, within=rows["user"])
     assert found.value == pytest.approx(np.mean(figures))
     assert found.variance == pytest.approx(np.var(figures, ddof=1) / len(figures))
+
+
+def test_a_table_whose_rows_are_in_other_groups_has_another_fingerprint():
+    rows = weighted()[["bad", "site", "user", "a", "b", "c", "d"]]
+    one, other = (
+        aucopt.table_from_frame(frame.drop(columns="user"), target="bad", within="site")
+        for frame in (rows, rows.assign(site=rows["user"] % 3))
+    )
+    assert one.fingerprint != other.fingerprint
