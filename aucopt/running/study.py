@@ -62,12 +62,14 @@ def run_one(settings: Settings, request: Request) -> Outcome:
 
 
 def _fit_and_measure(settings: Settings, table: Table, record: Record, request: Request) -> Run:
+    """Split the table, get the method's scores on that split, and return the finished run."""
     # A sweep that is only resumed never pays for the libraries that these import.
     from aucopt.running import existing_scores, exporting, fitting, measuring, tuning
 
     cache = cache_for(request.token)
     split = cache.split(settings, table)
-    table = split.with_flipped_labels(table)
+    table = split.with_flipped_labels(table)  # This is the split's label noise, if it has any.
+    # A method that is not random needs no second fit to the same rows.
     result = cache.result_of_other_seed(settings, record)
     if result is None:
         result = measuring.new_result(settings, table, split, record, cache)
