@@ -2,6 +2,7 @@
 
 import sys
 
+from aucopt.cli.call import Call
 from aucopt.cli.hydra.command import launch
 from aucopt.core.terminal import command_line
 
@@ -9,7 +10,7 @@ __all__: list[str] = []
 
 
 def main() -> int:
-    return launch("python -m aucopt.run", sys.argv[1:])
+    return launch(Call.of("python -m aucopt.run", sys.argv[1:]), sys.argv[1:])
 
 
 if __name__ == "__main__":

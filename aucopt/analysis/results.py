@@ -191,7 +191,7 @@ def load_results(folder: Path, metric: Metric | None = None, also: Any = None) -
             f"There are no runs below {str(folder / 'runs')!r}. Give a study's folder, such as "
             "results/default."
         )
-    latest_config = max(runs, key=lambda run: run.requested).record.config if runs else {}
+    latest_config = max(runs, key=lambda run: run.recency).record.config if runs else {}
     judging, notes = _load_judging(folder, latest_config)
     lacking_metric = None
     try:
@@ -368,7 +368,7 @@ def _drop_outdated(items: list[_KeyedRun]) -> list[_KeyedRun]:
     by_slot = grouped(
         items, lambda item: (item.method_key, item.panel_key, item.record.seed, item.record.fold)
     )
-    return [max(attempts, key=lambda item: item.run.requested) for attempts in by_slot]
+    return [max(attempts, key=lambda item: item.run.recency) for attempts in by_slot]
 
 
 def _dataset_key(item: _KeyedRun) -> str:
@@ -388,7 +388,7 @@ def _keep_newest_version(
         versioned = [item.run for item in group if version_of(item.record)]
         newest = None
         if versioned:
-            newest = version_of(max(versioned, key=lambda run: run.requested).record)
+            newest = version_of(max(versioned, key=lambda run: run.recency).record)
         kept += [item for item in group if version_of(item.record) in (newest, None)]
     return kept
 

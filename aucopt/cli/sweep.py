@@ -1,7 +1,6 @@
 """A sweep from the command line: planned at once, and counted as its runs finish."""
 
 import sys
-import uuid
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
+from aucopt.cli.call import Call
 from aucopt.cli.summary import describe_data
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
@@ -123,6 +123,6 @@ def _name_of(run: Settings) -> str:
     return run.job_name
 
 
-def new_request(command: str, token: str | None = None) -> Request:
-    """Return the request of a command, whose runs are stored and may have their histograms."""
-    return Request(command, histogram, token=token or uuid.uuid4().hex)
+def new_request(call: Call) -> Request:
+    """Return the request of a typed command, whose runs are stored and may have histograms."""
+    return Request(call.command, histogram, token=call.token, started=call.started)

@@ -20,6 +20,8 @@ class Component:
     `keys` are those of its config file, and may hold Python objects. `instance` is set if the user
     gave the estimator, table, fold, transformer or metric as an object. An objective `is_labelled`
     if its name is the Python caller's own, and `is_default` if the user did not ask for it by name.
+    `given` names the settings whose values are the user's, and `fixed` those of them that were
+    therefore taken out of the grid.
     """
 
     group: str
@@ -27,6 +29,8 @@ class Component:
     instance: Any = None
     is_labelled: bool = False
     is_default: bool = False
+    given: frozenset[str] = frozenset()
+    fixed: tuple[str, ...] = ()
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property

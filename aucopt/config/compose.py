@@ -1,5 +1,6 @@
 """From what a user gave to checked settings, for the command line and for Python alike."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +11,7 @@ from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.describing import described
+from aucopt.config.fixed_settings import given_in, with_given_settings_fixed
 from aucopt.config.parts import Part
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
@@ -71,9 +73,29 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
 
 
 def with_objective(settings: Settings, objective: Component) -> Settings:
-    """Return the settings with this objective, and tell it about the study's metric."""
+    """Return the settings with this objective, adapted to the study's metric and tuning."""
     objective = _with_the_metrics_options(objective, settings.metric)
-    return replace(settings, objective=_with_stopping_metric(objective, settings))
+    objective = _with_stopping_metric(objective, settings)
+    if settings.tune:
+        objective = with_given_settings_fixed(objective)
+    return _without_needless_version(replace(settings, objective=objective))
+
+
+def _without_needless_version(settings: Settings) -> Settings:
+    """Drop the `version` of a run that has none of the user's code, so that it stays reusable.
+
+    A sweep gives its version to every objective, also to the baselines.
+    """
+    if settings.version is None or settings.wants_default_methods:
+        return settings
+    if any(part.libraries is None for part in settings.code):
+        return settings
+    objective = settings.objective
+    kind = Part(objective.target, "_target_").code()
+    if kind is not None and "version" in inspect.signature(kind).parameters:
+        return settings
+    keys = {key: value for key, value in objective.keys.items() if key != "version"}
+    return replace(settings, objective=replace(objective, keys=keys))
 
 
 def _chosen_metric(metric: Component, dataset: Component) -> Component:
@@ -151,9 +173,10 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
     if "name" not in keys and group in ("objective", "dataset") and choice is not None:
         known = listing(defaults.options(group), 8)
         raise InputError(f"A dict that describes the {group} needs a 'name', such as {known}")
-    name = keys.pop("name", None) or defaults.top_level()[1][group]
+    name = defaults.option_name(group, keys.pop("name", None) or defaults.top_level()[1][group])
     option = defaults.option(group, name)
-    return complete(group, option | {"name": option.get("name") or name} | keys | changes)
+    chosen = complete(group, option | {"name": option.get("name") or name} | keys | changes)
+    return replace(chosen, given=given_in(keys))
 
 
 def complete(group: str, keys: Keys) -> Component:

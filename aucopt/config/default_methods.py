@@ -5,7 +5,7 @@ from dataclasses import replace
 from aucopt.config import defaults
 from aucopt.config.component import Component
 from aucopt.config.compose import complete, with_objective
-from aucopt.config.optional import with_known
+from aucopt.config.optional import take_optional
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, listing
 from aucopt.pairs.target import Kind
@@ -17,13 +17,15 @@ def default_jobs(job: Settings, kind: Kind) -> list[Settings]:
     Keys that were added to the job's objective go to every method, and those under `_by_method_`
     to the method that they name.
     """
-    given = job.objective.keys
-    added = {k: v for k, v in given.items() if k not in ("name", "_target_", "_by_method_")}
+    stand_in = job.objective
+    added = {k: v for k, v in stand_in.keys.items() if k not in ("name", "_target_", "_by_method_")}
     jobs = []
     for name in defaults.compared(kind):
-        keys = with_known({"name": name} | defaults.option("objective", name), job.optional)
-        objective = complete("objective", keys | added | given["_by_method_"].get(name, {}))
-        jobs.append(with_objective(job, replace(objective, is_default=True)))
+        keys = {"name": name} | defaults.option("objective", name)
+        keys, left = take_optional("objective", keys, job.optional)
+        objective = complete("objective", keys | added | stand_in.keys["_by_method_"].get(name, {}))
+        objective = replace(objective, is_default=True, given=stand_in.given)
+        jobs.append(with_objective(replace(job, optional=left), objective))
     return jobs
 
 

@@ -28,13 +28,23 @@ def options(group: str) -> list[str]:
     return sorted(path.relative_to(CONF / group).with_suffix("").as_posix() for path in paths)
 
 
+def option_name(group: str, name: Any) -> Any:
+    """Return the option that a name means, in which - and _ are alike, or else the name itself."""
+    spelt = str(name).replace("-", "_")
+    return next((known for known in options(group) if known.replace("-", "_") == spelt), name)
+
+
+def unknown_option(group: str, name: str, known: list[str]) -> InputError:
+    """Return the error for a name that is none of a config group's options."""
+    close = nearest(name, known)
+    advice = f"Did you mean {close!r}? " if close else ""
+    return InputError(f"There is no {group} {name!r}. {advice}Known: {listing(known, 60)}.")
+
+
 def option(group: str, name: str) -> dict[str, Any]:
     """Return the keys of a group's option, merged over the options that its `defaults` name."""
-    known = options(group)
-    if name not in known:
-        close = nearest(name, known)
-        advice = f"Did you mean {close!r}? " if close else ""
-        raise InputError(f"There is no {group} {name!r}. {advice}Known: {listing(known, 60)}.")
+    if name not in options(group):
+        raise unknown_option(group, name, options(group))
     own = copy.deepcopy(_file(f"{group}/{name}"))
     merged: dict[str, Any] = {}
     for base in own.pop("defaults", []):

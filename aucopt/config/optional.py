@@ -1,13 +1,17 @@
-"""Optional settings: in a sweep, an objective's setting goes to the objectives that have it."""
+"""Optional settings: in a sweep, a setting goes to the objectives, splits and so on that have it.
+
+Such settings are a dict by their full dotted keys, as in ``{"objective.loss.gamma": 1}``.
+"""
 
 import copy
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 from aucopt.config import defaults
 from aucopt.config.building import Keys
+from aucopt.config.component import Component
 from aucopt.core.errors import InputError, listing, nearest
 from aucopt.core.importing import locate
 
@@ -15,44 +19,34 @@ from aucopt.core.importing import locate
 _FEATURES = "aucopt.data.features.learning.Features"
 
 
-def _leaves(settings: Keys, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for key, value in settings.items():
-        if isinstance(value, dict) and value:
-            yield from _leaves(value, (*path, key))
+def take_optional(group: str, keys: Keys, optional: Keys) -> tuple[Keys, Keys]:
+    """Apply to a group's keys the optional settings that it has.
+
+    Return a changed copy of the keys, and the optional settings that are left.
+    """
+    keys, left = copy.deepcopy(keys), {}
+    for name, value in optional.items():
+        *path, last = name.split(".")
+        holder: Any = {group: keys}
+        for step in path:
+            holder = holder.get(step) if isinstance(holder, dict) else None
+        if not isinstance(holder, dict) or last not in holder:
+            left[name] = value
+        elif isinstance(value, dict) and isinstance(holder[last], dict):
+            holder[last] |= value  # Hydra merges dicts too.
         else:
-            yield (*path, key), value
+            holder[last] = value
+    return keys, left
 
 
-def with_known(keys: Keys, settings: Keys) -> Keys:
-    """Return a copy of an objective's keys, changed by those of the `settings` that it has."""
-    keys = copy.deepcopy(keys)
-    for name, value in settings.items():
-        if isinstance(value, dict) and isinstance(keys.get(name), dict):
-            keys[name] = with_known(keys[name], value)
-        elif name in keys:
-            keys[name] = value
-    return keys
-
-
-def check_each_is_known(settings: Keys, objectives: list[Keys]) -> None:
-    """Raise, with advice, if one of the `settings` is a key of none of the objectives."""
-    for path, _ in _leaves(settings):
-        if any(_has_key(keys, path) for keys in objectives):
-            continue
-        name, known = ".".join(path), {key for keys in objectives for key in keys}
-        advice = setting_advice("objective", name, [keys.get("_target_") for keys in objectives])
-        if not advice and (close := nearest(name, known)):
-            advice = f"Did you mean objective.{close}?"
-        fault = f"There is no setting objective.{name} in any objective of this sweep."
-        raise InputError(f"{fault} {advice}".strip())
-
-
-def _has_key(keys: Any, path: tuple[str, ...]) -> bool:
-    for key in path:
-        if not isinstance(keys, dict) or key not in keys:
-            return False
-        keys = keys[key]
-    return True
+def unused_setting(name: str, options: list[Component]) -> InputError:
+    """Return the error for an optional setting that none of its group's chosen `options` has."""
+    group, _, key = name.partition(".")
+    advice = setting_advice(group, key, [option.target for option in options])
+    known = {key for option in options for key in option.keys}
+    if not advice and (close := nearest(key, known)):
+        advice = f"Did you mean {group}.{close}?"
+    return InputError(f"There is no setting {name} in any {group} of this sweep. {advice}".strip())
 
 
 def setting_advice(group: str, name: str, targets: Iterable[str | None]) -> str:
@@ -63,7 +57,8 @@ def setting_advice(group: str, name: str, targets: Iterable[str | None]) -> str:
     takers = [
         o for o in defaults.options(group) if "/" not in o and name in defaults.option(group, o)
     ]
-    if all(_takes_argument(target or _FEATURES, name) for target in targets):
+    takes_extras = group in ("objective", "features")
+    if takes_extras and all(_takes_argument(target or _FEATURES, name) for target in targets):
         return f"Its class takes that argument: write +{group}.{name}=VALUE."
     return f"Those that have it are {listing(takers)}." if takers else ""
 

@@ -56,7 +56,7 @@ class Settings:
     scores_rows: str
     # The study's folder, if it was given whole, as it is from Python.
     folder: Path | None = None
-    # What a sweep gives to those of its objectives that have it.
+    # The settings of a sweep that this job does not have, and that some other job must have.
     optional: Keys = field(default_factory=dict)
     # The swept settings of the job, by which a command names it if it fails.
     job_name: str = ""

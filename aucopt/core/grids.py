@@ -31,6 +31,20 @@ def candidates(grid: Any, budget: int) -> list[dict[str, Any]]:
     return [points[i] for i in sorted(np.random.default_rng(0).choice(len(points), budget, False))]
 
 
+def grid_keys(grid: Any) -> set[str]:
+    """Return the settings that a grid searches. A grid is a dict of lists, or a list of those."""
+    parts = grid if isinstance(grid, list) else [grid]
+    return {key for part in parts if isinstance(part, dict) for key in part}
+
+
+def grid_keys_for(setting: str) -> set[str]:
+    """Return the keys under which a grid may search a setting, such as ``loss__q`` for loss.q.
+
+    Logistic and Cox regression take an `l2`, but search their own penalties, `C` and `alpha`.
+    """
+    return {"l2", "C", "alpha"} if setting == "l2" else {setting.replace(".", "__")}
+
+
 def at_edge(chosen: dict[str, Any], tried: list[dict[str, Any]]) -> list[str]:
     """Return the numeric settings whose chosen value is the lowest or highest that was tried."""
     edges = []

@@ -119,6 +119,7 @@ def _from_version_4(stored: dict[str, Any]) -> None:
     for group in ("objective", "dataset", "split", "features"):
         config[group] = _with_stable_names(config[group])
     stored["recipes"] = _with_stable_names(stored["recipes"])
+    stored["requested"] = stored["created"]
     if any("tested under no method" in note for note in stored["data"]["notes"]):
         stored["data"]["has_missing_scores"] = True
     stored["error_without_cells"] = error and _QUOTED_CELL.sub("holds a value", error)

@@ -1,7 +1,6 @@
 """The format of ``run.json``; docs/formats.md describes each field."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,6 +10,7 @@ from msgspec import Meta, Struct
 from aucopt.core.cautions import Caution, CautionKind
 from aucopt.core.digests import checksum
 from aucopt.core.files import json_bytes, plain
+from aucopt.core.times import now
 from aucopt.core.versioned import read_versioned
 from aucopt.metrics.choice import SUMMARISED
 from aucopt.pairs.target import TARGETS, TWO_CLASSES, Kind
@@ -22,11 +22,6 @@ ROC_GRID = np.linspace(0, 1, 101)
 METRICS = (*SUMMARISED, "gini", "ks")
 _KEYS_OF_METRICS = {metric.key: name for name, metric in SUMMARISED.items()}
 Share = Annotated[float, Meta(ge=0, le=1)]
-
-
-def now() -> str:
-    """Return the current UTC time, as text that sorts in the order of time."""
-    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 class Segments(Struct):
@@ -206,6 +201,7 @@ class Record(Struct, kw_only=True):
     code_version: str | None = None
     versions: dict[str, str] = {}
     created: str = msgspec.field(default_factory=now)
+    requested: str = msgspec.field(default_factory=now)
     files: dict[str, int] = {}
     checksums: dict[str, int] = {}
     recipes: dict[str, Any] = {}

@@ -44,6 +44,11 @@ class Run:
             return self.folder.name
         return f"{self.record.objective}, seed {self.record.seed}"
 
+    @property
+    def recency(self) -> tuple[str, str]:
+        """Return a sort key by when the run was last asked for, and then by when it finished."""
+        return self.requested, self.record.created
+
     def read(self, name: str) -> bytes:
         """Return the content of one of the run's files."""
         try:

@@ -14,7 +14,7 @@ from aucopt.core.files import folder_name, write_whole
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC
 from aucopt.records.identity import definition
-from aucopt.records.record import Record, now
+from aucopt.records.record import Record
 from aucopt.records.run import Run
 
 _ASKED_AGAIN, _SUPERSEDED = ".requested", ".superseded"
@@ -43,10 +43,11 @@ class Store:
         """Tell whether any stored run has the same dataset, objective, seed and fold."""
         return any(self._runs.glob(f"{glob.escape(_label(planned))}-*"))
 
-    def mark_reused(self, record: Record) -> None:
-        """Let a reused run count as newer than those from other data or code."""
+    def mark_reused(self, record: Record, requested: str) -> None:
+        """Note when a run was asked for again, so that it outdates runs on other data or code."""
         (self.folder(record) / _SUPERSEDED).unlink(missing_ok=True)
-        (self.folder(record) / _ASKED_AGAIN).write_text(now())
+        latest = max(requested, _last_asked_again(self.folder(record)))
+        (self.folder(record) / _ASKED_AGAIN).write_text(latest)
 
     def redefine(self, label: str, definitions: set[str]) -> None:
         """Mark a label's runs as superseded, unless they have one of these definitions."""
@@ -107,9 +108,8 @@ def open_run(folder: Path) -> Run:
 
     Parsing every file of scores would be slow, so one whose checksum is right is not parsed.
     """
-    record, marker = read_record(folder), folder / _ASKED_AGAIN
-    asked = marker.read_text(errors="ignore") if marker.exists() else ""
-    run = Run(record, max(record.created, asked), folder)
+    record = read_record(folder)
+    run = Run(record, max(record.requested, _last_asked_again(folder)), folder)
     run.is_superseded = (folder / _SUPERSEDED).exists()
     run.changed_files = [name for name in record.files if _has_changed(run, name)]
     if record.ok and (run.scores_name in run.changed_files or run.scores_name not in record.files):
@@ -117,6 +117,11 @@ def open_run(folder: Path) -> Run:
             if not abs(scored.measured_by(AUC) - run.measure(AUC, part)) < 1e-9:
                 raise DamagedError(f"{run.scores_name} has changed, and gives other figures")
     return run
+
+
+def _last_asked_again(folder: Path) -> str:
+    marker = folder / _ASKED_AGAIN
+    return marker.read_text(errors="ignore") if marker.exists() else ""
 
 
 def _has_changed(run: Run, name: str) -> bool:

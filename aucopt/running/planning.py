@@ -13,9 +13,8 @@ from aucopt.config.building import built
 from aucopt.config.component import Component
 from aucopt.config.compose import choose
 from aucopt.config.default_methods import check_each_is_planned, default_jobs
-from aucopt.config.optional import check_each_is_known
+from aucopt.config.optional import unused_setting
 from aucopt.config.settings import Settings
-from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, Refusal, check_keys, listing
 from aucopt.core.grouping import grouped
 from aucopt.data.splits.given_folds import column_folds, splitter_folds
@@ -120,6 +119,7 @@ def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> Stu
     _check_settings_are_used(jobs, plan.all_settings)
     if len({job.seed for job in jobs if job.has_given_folds}) > 1:
         plan.notes.append("Folds that are given are used once, so only seed 0 is run.")
+    plan.notes += _notes_on_fixed_settings(plan.runs) + _notes_on_judging(jobs)
     if request.stores:
         plan.notes += _note_on_refitting(plan.runs)
     return plan
@@ -202,13 +202,38 @@ def _check_shared_split(runs: list[Settings], table: Table) -> None:
 
 
 def _check_settings_are_used(jobs: list[Settings], runs: list[Settings]) -> None:
-    """Raise if a setting was meant for some of the objectives, and none of them takes it."""
-    objectives = {run.objective.key: run.objective for run in runs if not run.is_existing_score}
-    for optional in {digest(job.optional): job.optional for job in jobs if job.optional}.values():
-        check_each_is_known(optional, [objective.keys for objective in objectives.values()])
+    """Raise if a setting was meant for some of a sweep's runs, and none of them takes it."""
+    for name in runs[0].optional:
+        if all(name in run.optional for run in runs):
+            group = name.partition(".")[0]
+            fitted = [run for run in runs if not run.is_existing_score] or runs
+            raise unused_setting(name, [getattr(run, group) for run in fitted])
     for job in jobs:
         if job.wants_default_methods:
-            check_each_is_planned(job.objective, [o.name for o in objectives.values()])
+            check_each_is_planned(job.objective, [run.objective.name for run in runs])
+
+
+def _notes_on_fixed_settings(runs: list[Settings]) -> list[str]:
+    methods_by_settings: dict[tuple[str, ...], dict[str, None]] = {}
+    for run in runs:
+        if run.objective.fixed:
+            methods_by_settings.setdefault(run.objective.fixed, {})[run.objective.name] = None
+    return [
+        f"Tuning leaves {listing(settings)} as you gave it for {listing(methods)}, and searches "
+        "only the rest of the grid."
+        for settings, methods in methods_by_settings.items()
+    ]
+
+
+def _notes_on_judging(runs: list[Settings]) -> list[str]:
+    """Say so if a sweep varies the metric, baseline or margin, of which a report has only one."""
+    by_folder = grouped(runs, lambda run: run.study_folder)
+    if all(same[0].judging == run.judging for same in by_folder for run in same):
+        return []
+    return [
+        "A report has one metric, baseline and margin, so it takes the last that was swept. For "
+        "another, use aucopt report with --metric, --baseline or --margin, and --output."
+    ]
 
 
 def _note_on_refitting(runs: list[Settings]) -> list[str]:

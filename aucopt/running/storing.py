@@ -15,10 +15,11 @@ from aucopt.core.errors import one_line
 from aucopt.core.files import write_whole
 from aucopt.core.grouping import grouped
 from aucopt.core.terminal import wants_tracebacks
+from aucopt.core.times import now
 from aucopt.data.table import Table
 from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.identity import code_hash, definition, library_versions, slot
-from aucopt.records.record import Data, Record, now
+from aucopt.records.record import Data, Record
 from aucopt.records.requests import Judging, Plan, close_plan, save_judging, save_plan
 from aucopt.records.run import Run
 from aucopt.records.store import Store
@@ -39,6 +40,7 @@ def new_record(settings: Settings, request: Request) -> Record:
         fold=settings.fold,
         config=settings.config(),
         command=request.command,
+        requested=request.started,
         code_version=_code_version(settings, request, [settings.objective]),
         code_hash=code_hash(libraries, _code_version(settings, request, settings.code)),
         versions=library_versions() | libraries,
@@ -104,7 +106,7 @@ def reuse(settings: Settings, record: Record, request: Request) -> Outcome | Non
     run = store.finished(record)
     if run is None:
         return None
-    store.mark_reused(run.record)
+    store.mark_reused(run.record, request.started)
     histogram = store.folder(run.record) / "histogram.png"
     if settings.histogram and not histogram.exists():
         write_whole(histogram, request.draw(run.record, run.scores())[0])
@@ -134,7 +136,7 @@ def finished_run(result: Result, settings: Settings, planned: Record, request: R
         files["histogram.png"], cautions = result.histogram
         record.add_cautions(map(Caution, cautions))
     live = model if request.keeps_models else None
-    return Run(record, record.created, None, files, live, result.point)
+    return Run(record, record.requested, None, files, live, result.point)
 
 
 def failed_run(record: Record, error: Exception) -> Run:
@@ -143,7 +145,7 @@ def failed_run(record: Record, error: Exception) -> Run:
         raise error
     without_cells = one_line(error, shows_cells=False)
     failed = structs.replace(record, error=one_line(error), error_without_cells=without_cells)
-    return Run(failed, now())
+    return Run(failed, failed.requested)
 
 
 def save(settings: Settings, run: Run, request: Request) -> Outcome:
@@ -165,7 +167,7 @@ def request_noted(runs: list[Settings], kinds: dict[str, Kind], request: Request
         for label in {run.objective.name for run in same if run.objective.is_labelled}:
             Store(folder).redefine(label, definitions[label])
         save_judging(folder, _judging(same, definitions, kinds))
-        plans[folder] = Plan(request.command, [slot(run.config()) for run in same], now())
+        plans[folder] = Plan(request.command, [slot(run.config()) for run in same], request.started)
         save_plan(folder, plans[folder])
     yield
     for folder, plan in plans.items():

@@ -193,7 +193,7 @@ def test_the_command_takes_a_version(cli, tmp_path, monkeypatch):
 
 CHANGES = {
     "also": ["average_precision"],
-    "optional": {"l2": 1},
+    "optional": {"objective.l2": 1},
     "job_name": "seed=0",
     "objective": choose("objective", {"name": "logistic", "C": 0.01}),
     "dataset": choose("dataset", {"name": "haberman", "max_rows": 200}),

@@ -85,6 +85,7 @@ UNPINNED = {
     "id",
     "run",
     "created",
+    "requested",
     "versions",
     "code_hash",
     "data_fingerprint",

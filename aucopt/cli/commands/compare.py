@@ -3,11 +3,11 @@
 import argparse
 import os
 import re
-import shlex
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from aucopt.cli.call import Call
 from aucopt.cli.commands.flags import (
     ALSO_HELP,
     add_role_flags,
@@ -38,20 +38,48 @@ def _parser(name: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _call_arguments(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    """Return the table and the keyword arguments that `aucopt.compare` would get for the flags."""
+def _overrides(arguments: argparse.Namespace) -> list[str]:
+    """Return the Hydra overrides of the sweep that the command's data, flags and settings mean."""
+    from aucopt.cli.hydra.overrides import quoted
+
+    name, table = _table_settings(arguments)
+    by_flag = table | {f"dataset.{role}": value for role, value in given_roles(arguments).items()}
+    if arguments.also:
+        by_flag["also"] = arguments.also
+    usual = {
+        "objective": "default_methods",
+        "seed": "range(10)",
+        "study": quoted(name),
+        "histogram": "false",
+    }
+    typed = []
+    for word in arguments.overrides:
+        key = word.partition("=")[0].lstrip("+")
+        if key in by_flag or key == "dataset.path":
+            raise InputError(f"{key} is given twice, as a flag or DATA and as a setting.")
+        if key.startswith(("hydra", "experiment", "~")):
+            raise InputError(f"{key} needs Hydra: use aucopt run, as with experiment=compare.")
+        usual.pop(key, None)
+        # The one dataset says itself which options it takes, whether or not its config lists them.
+        typed.append(f"++{word.lstrip('+')}" if key.startswith("dataset.") else word)
+    from_flags = [f"{key}={quoted(value)}" for key, value in by_flag.items()]
+    return ["-m", *from_flags, *(f"{key}={value}" for key, value in usual.items()), *typed]
+
+
+def _table_settings(arguments: argparse.Namespace) -> tuple[str, dict[str, Any]]:
+    """Return the study's default name, and the settings that choose the file or bundled table."""
     from aucopt.config.compose import file_name
 
-    name = data = arguments.data
-    if data not in defaults.options("dataset") or data == "file" or Path(data).is_file():
-        name, data = file_name(data), Path(data)
-    elif arguments.test is not None:
-        raise InputError("--test goes with a file of your own, not with a bundled table.")
-    given = given_roles(arguments)
+    data = arguments.data
+    bundled = defaults.option_name("dataset", data)
+    if bundled in defaults.options("dataset") and bundled != "file" and not Path(data).is_file():
+        if arguments.test is not None:
+            raise InputError("--test goes with a file of your own, not with a bundled table.")
+        return bundled, {"dataset": bundled}
+    settings = {"dataset": "file", "dataset.path": str(Path(data))}
     if arguments.test is not None:
-        given["test_path"] = arguments.test
-    given["also"] = arguments.also
-    return data, given | {"study": name, "histogram": False, "scores_format": "csv"}
+        settings["dataset.test_path"] = arguments.test
+    return file_name(data), settings
 
 
 def _with_order_spelt_out(words: list[str]) -> list[str]:
@@ -69,12 +97,7 @@ def main(name: str, words: list[str]) -> int:
     """Run ``aucopt compare`` with the words that follow it, and return the exit status."""
     spelt_out = _with_order_spelt_out(with_negative_values_joined(words))
     arguments = _parser(name).parse_intermixed_args(spelt_out)
-    from aucopt.cli.typed_settings import run_comparison
+    from aucopt.cli.hydra.command import launch
 
-    try:
-        return run_comparison(
-            f"{name} {shlex.join(words)}", *_call_arguments(arguments), arguments.overrides
-        )
-    except InputError as error:
-        flags = {f"dataset.{role}": flag_of(role) for role in _FLAGS}
-        raise InputError(error.message.worded(flags)) from None
+    flags = {f"dataset.{role}": flag_of(role) for role in _FLAGS}
+    return launch(Call.of(name, words, flags), _overrides(arguments))

@@ -1,5 +1,7 @@
 """``aucopt run``: one fit, or a sweep and its report."""
 
+from aucopt.cli.call import Call
+
 _HELP = """usage: aucopt run [-m] [key=value ...]
 
 Fit one method, or with -m a sweep and its report. Settings are Hydra overrides.
@@ -18,4 +20,4 @@ def main(name: str, words: list[str]) -> int:
         return 0
     from aucopt.cli.hydra.command import launch
 
-    return launch(name, words)
+    return launch(Call.of(name, words), words)

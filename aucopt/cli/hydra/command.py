@@ -2,9 +2,7 @@
 
 import argparse
 import os
-import shlex
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -15,7 +13,9 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aucopt.cli.hydra.overrides import explained, for_hydra
+from aucopt.cli.call import Call
+from aucopt.cli.hydra.overrides import for_hydra
+from aucopt.cli.hydra.refusals import explained
 from aucopt.config.defaults import CONF
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
@@ -38,7 +38,7 @@ class SweepStarter(Callback):
     """The Hydra callback that plans a sweep as it starts, and runs it unless a launcher is to."""
 
     # Hydra gives a callback no way to take anything from, or hand it to, the caller.
-    command_and_token: ClassVar[tuple[str, str]] = ("", "")
+    call: ClassVar[Call]
     sweep: ClassVar["HydraSweep | None"] = None
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
@@ -46,7 +46,7 @@ class SweepStarter(Callback):
         from aucopt.cli.sweep import new_request
 
         try:
-            sweep = SweepStarter.sweep = HydraSweep(config, new_request(*self.command_and_token))
+            sweep = SweepStarter.sweep = HydraSweep(config, new_request(self.call))
             if not sweep.runs_here:
                 return
             sweep.run(config.get("n_jobs"))
@@ -55,12 +55,11 @@ class SweepStarter(Callback):
         raise _LeaveHydra
 
 
-def launch(name: str, words: list[str]) -> int:
-    """Run the command line of ``aucopt run``, and return its exit status.
+def launch(call: Call, words: list[str]) -> int:
+    """Run the job or sweep that some Hydra overrides describe, and return the exit status.
 
-    `name` is the command as it was called. A fault before the first job raises.
+    A fault before the first job raises.
     """
-    command_and_token = f"{name} {shlex.join(words)}".strip(), uuid.uuid4().hex
 
     def task(config: DictConfig) -> None:
         # Imported late, so that --help loads no numerical library.
@@ -69,18 +68,18 @@ def launch(name: str, words: list[str]) -> int:
         if HydraConfig.get().mode is RunMode.MULTIRUN:
             from aucopt.cli.hydra.launchers import launched_job
 
-            return launched_job(config, new_request(*command_and_token))
+            return launched_job(config, new_request(call))
         from aucopt.cli.hydra.single import single_job
 
         try:
-            single_job(config, new_request(*command_and_token))
+            single_job(config, new_request(call))
         except Exception as error:  # Hydra would print a line of its own before ours.
             raise _LeaveHydra(error) from None
 
-    SweepStarter.command_and_token, SweepStarter.sweep = command_and_token, None
+    SweepStarter.call, SweepStarter.sweep = call, None
     fault, stopped_early = None, True
     try:
-        fault = _run_hydra(task, words)
+        fault = _run_hydra(task, call, words)
         stopped_early = fault is not None
     finally:
         if sweep := SweepStarter.sweep:
@@ -90,7 +89,7 @@ def launch(name: str, words: list[str]) -> int:
     return sweep.report(fault) if sweep else 0
 
 
-def _run_hydra(task: Any, typed: list[str]) -> str | None:
+def _run_hydra(task: Any, call: Call, typed: list[str]) -> str | None:
     """Let Hydra run the task with the typed words, and return the fault that ended it, if any."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
     sys.argv[1:] = for_hydra(typed)  # Hydra reads them there.
@@ -106,7 +105,7 @@ def _run_hydra(task: Any, typed: list[str]) -> str | None:
         return None
     if wants_tracebacks():
         raise error
-    return explained(error)
+    return explained(error, call.flags)
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """From Hydra's configs to checked settings, for one job or for all of a sweep's."""
 
 import copy
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from typing import Any, cast
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -14,19 +14,14 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from aucopt.cli.hydra.overrides import OPTIONAL, as_typed
+from aucopt.cli.hydra.overrides import OPTIONAL, as_typed, escaped
 from aucopt.cli.sweep import BadJob
 from aucopt.config.compose import check_n_jobs, complete, compose, file_name
-from aucopt.config.optional import with_known
+from aucopt.config.fixed_settings import given_in
+from aucopt.config.optional import take_optional
 from aucopt.config.settings import GROUPS, Settings
 from aucopt.core.errors import InputError
-
-
-def escaped(value: Any) -> Any:
-    """Escape each ``${`` in text, once, so that OmegaConf does not interpolate it."""
-    if isinstance(value, list):
-        return [escaped(item) for item in value]
-    return re.sub(r"\\?\$\{", r"\\${", value) if isinstance(value, str) else value
+from aucopt.core.grids import grid_keys, grid_keys_for
 
 
 def typed_overrides(hydra: Any, kind: str = "task") -> list[str]:
@@ -39,7 +34,7 @@ def _resolved(raw: Any, overrides: Iterable[str]) -> Any:
     if "${" not in repr(raw):
         return raw
     for override in overrides:
-        *group, key = override.partition("=")[0].lstrip("+").split(".")
+        *group, key = _key_of(override).split(".")
         if group == ["dataset"] or (not group and key in ("study", "results_dir", "baseline")):
             holder = raw["dataset"] if group else raw
             if key in holder:
@@ -56,17 +51,22 @@ def _without_hydras_node(config: DictConfig) -> dict[str, Any]:
 
 
 def _checked_settings(
-    raw: dict[str, Any], overrides: list[str], choices: Mapping[str, Any]
+    raw: dict[str, Any],
+    overrides: list[str],
+    choices: Mapping[str, Any],
+    find_given: Callable[[list[str]], frozenset[str]],
 ) -> Settings:
-    """Turn a job's config into settings. `choices` has the option that is chosen for each group."""
+    """Turn a job's config into settings.
+
+    `choices` has the option that is chosen for each group. `find_given` is `_Composer.given`.
+    """
+    for group in GROUPS:
+        if not isinstance(raw.get(group), dict):
+            raise InputError(f"{group} must be chosen by name; --help lists the options.")
+    optional = _apply_optional_settings(raw, overrides)
     values = _resolved(raw, overrides)
     check_n_jobs(values.pop("n_jobs", None))
-    optional = values.pop(OPTIONAL, {}).get("objective", {})
-    if isinstance(values.get("objective"), dict):
-        values["objective"] = with_known({"name": None} | values["objective"], optional)
     for group in GROUPS:
-        if not isinstance(values.get(group), dict):
-            raise InputError(f"{group} must be chosen by name; --help lists the options.")
         if missing := [key for key, value in values[group].items() if value == "???"]:
             raise InputError(f"{group}.{missing[0]} needs a value.")
         name = values[group].get("name")
@@ -74,13 +74,33 @@ def _checked_settings(
             name = file_name(str(values[group]["path"] or "file"))
         name = str(choices[group] if name is None else name)
         values[group] = complete(group, values[group] | {"name": name})
+    if values.get("tune"):
+        values["objective"] = replace(values["objective"], given=find_given(overrides))
     return replace(compose(values), optional=optional)
+
+
+def _apply_optional_settings(raw: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
+    """Move a sweep's optional settings into the groups that have them, and return the others."""
+    node, optional = raw.pop(OPTIONAL, {}), {}
+    for line in overrides:
+        if line.startswith(f"++{OPTIONAL}."):
+            name = _key_of(line)
+            optional[name] = reduce(getitem, name.split("."), node)
+    for group in GROUPS:
+        if "_by_method_" not in raw[group]:  # The default methods take theirs in planning.
+            raw[group], optional = take_optional(group, {"name": None} | raw[group], optional)
+    return optional
+
+
+def _key_of(override: str) -> str:
+    return as_typed(override).partition("=")[0]
 
 
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
     """Return the checked settings of one job. `hydra` is Hydra's own node of its config."""
+    raw, overrides = _without_hydras_node(config), typed_overrides(hydra)
     return _checked_settings(
-        _without_hydras_node(config), typed_overrides(hydra), hydra.runtime.choices
+        raw, overrides, hydra.runtime.choices, lambda lines: _Composer(hydra).given(lines)
     )
 
 
@@ -114,6 +134,7 @@ class _Composer:
         self._parsed = cache(self.parser.parse_override)
         self._with_groups = cache(self._compose_groups)
         self._with_values = cache(self._apply_values)
+        self._given_in_files = cache(self._find_given_in_files)
 
     def config(self, overrides: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return a job's config as plain dicts, and the option that is chosen for each group."""
@@ -125,19 +146,48 @@ class _Composer:
             values["seed"] = self._parsed(seed).value()
         return values, choices
 
+    def given(self, overrides: list[str]) -> frozenset[str]:
+        """Return the objective's settings whose values the user typed, or wrote in a YAML file."""
+        single = [line for line in overrides if not self._parsed(line).is_sweep_override()]
+        given = set(self._given_in_files(*filter(self._chooses_an_option, single)))
+        for line in single:
+            group, _, name = _key_of(line).partition(".")
+            if group == "objective" and name:
+                given |= given_in({name: self._parsed(line).value()})
+        return frozenset(given)
+
+    def _find_given_in_files(self, *lines: str) -> frozenset[str]:
+        """Return the objective's settings that a user's file sets after any grid that has them."""
+        given: frozenset[str] = frozenset()
+        for item in self._own_defaults(lines)[0]:
+            loaded = self._repository.load_config(item.config_path)
+            content: Any = OmegaConf.to_container(loaded.config)
+            placed = {item.package: content} if item.package else content
+            keys = placed.get("objective")
+            if isinstance(keys, dict) and loaded.provider != "main":
+                searched = grid_keys(keys.get("grid"))
+                given = frozenset(name for name in given if not grid_keys_for(name) & searched)
+                given |= given_in(keys)
+        return given
+
+    def _own_defaults(self, lines: Iterable[str]) -> tuple[list[Any], dict[str, Any]]:
+        """Return the config files that some choices select, but for Hydra's, and all choices."""
+        overrides = [*self._fixed, *map(self._parsed, lines)]
+        listed = create_defaults_list(self._repository, self._name, overrides, True, False)
+        own = [item for item in listed.defaults if not str(item.config_path).startswith("hydra/")]
+        return own, listed.overrides.known_choices
+
     def _chooses_an_option(self, line: str) -> bool:
         override = self._parsed(line)
         is_group = self._repository.group_exists(override.key_or_group)
         return is_group and not isinstance(override.value(), dict)
 
     def _compose_groups(self, *lines: str) -> tuple[DictConfig, dict[str, Any]]:
-        overrides = [*self._fixed, *map(self._parsed, lines)]
-        listed = create_defaults_list(self._repository, self._name, overrides, True, False)
-        own = [item for item in listed.defaults if not str(item.config_path).startswith("hydra/")]
+        own, choices = self._own_defaults(lines)
         config = self._loader._compose_config_from_defaults_list(own, _Copying(self._repository))
         config.pop("hydra", None)
         OmegaConf.set_struct(config, True)
-        return config, listed.overrides.known_choices
+        return config, choices
 
     def _apply_values(self, *lines: str) -> tuple[dict[str, Any], dict[str, Any]]:
         options = [line for line in lines if self._chooses_an_option(line)]
@@ -160,7 +210,9 @@ def sweep_jobs(config: DictConfig) -> list[Settings | BadJob]:
         values, choices = composer.config(lines)
         name = " ".join(as_typed(line) for line in lines if line not in common)
         try:
-            jobs.append(replace(_checked_settings(values, lines, choices), job_name=name))
+            jobs.append(
+                replace(_checked_settings(values, lines, choices, composer.given), job_name=name)
+            )
         except InputError as error:
             jobs.append(BadJob(name, error))
     return jobs

@@ -17,8 +17,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import DictConfig, open_dict, read_write
 
-from aucopt.cli.hydra.configs import escaped, read_settings, typed_overrides
-from aucopt.cli.hydra.overrides import as_typed
+from aucopt.cli.hydra.configs import read_settings, typed_overrides
+from aucopt.cli.hydra.overrides import as_typed, escaped
 from aucopt.cli.sweep import Sweep, Tally
 from aucopt.config.settings import Settings
 from aucopt.core.digests import digest
