@@ -123,3 +123,4 @@ def blank_figures(request, monkeypatch):
         monkeypatch.setattr(
             "aucopt.report.files.png_and_pdf", lambda *_, **__: (Image(b"", []), b"")
         )
+        monkeypatch.setattr("aucopt.report.files.png", lambda *_, **__: Image(b"", []))

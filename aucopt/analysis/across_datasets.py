@@ -50,8 +50,8 @@ def families(comparisons: list[Comparison]) -> list[list[Comparison]]:
     return [members for _, members in found]
 
 
-def figures_by_table(comparisons: list[Comparison], labels: list[str], part: str) -> Floats | None:
-    """Return the mean metric of some methods on each table, as an array of tables by methods.
+def figures_by_table(comparisons: list[Comparison], labels: list[str]) -> Floats | None:
+    """Return the mean test metric of some methods on each table, as an array of tables by methods.
 
     The mean is over the splits that all those methods share, and then over a table's variants.
     The result is None if any figure is missing.
@@ -60,7 +60,7 @@ def figures_by_table(comparisons: list[Comparison], labels: list[str], part: str
     for family in families(comparisons):
         variants = []
         for comparison in family:
-            means = _means_on_shared_splits(comparison, labels, part)
+            means = _means_on_shared_splits(comparison, labels)
             if means is None:
                 return None
             variants.append(means)
@@ -68,9 +68,7 @@ def figures_by_table(comparisons: list[Comparison], labels: list[str], part: str
     return np.array(figures) if np.isfinite(figures).all() else None
 
 
-def _means_on_shared_splits(
-    comparison: Comparison, labels: list[str], part: str
-) -> list[float] | None:
+def _means_on_shared_splits(comparison: Comparison, labels: list[str]) -> list[float] | None:
     """Average each method's metric over the splits that all have; None if there are none."""
     runs_by_method = []
     for label in labels:
@@ -84,7 +82,7 @@ def _means_on_shared_splits(
     means = []
     for runs in runs_by_method:
         kept = [run for run in runs if _split_id(run) in shared]
-        means.append(mean_of(matched(kept, None), OURS, comparison.metric, part))
+        means.append(mean_of(matched(kept, None), OURS, comparison.metric, "test"))
     return means
 
 
@@ -99,7 +97,6 @@ class Ranking:
     A method is referred to by its index in `labels`.
     """
 
-    part: str
     labels: list[str]
     mean_ranks: Floats
     # The mean metric, with a row for each independent table and a column for each method.
@@ -125,6 +122,18 @@ class Ranking:
     def datasets_needed(self) -> int:
         """Return the fewest tables with which a gain over the baseline could be significant."""
         return math.floor(math.log2(2 * (len(self.labels) - 1) / ALPHA)) + 1
+
+    @property
+    def has_enough_datasets(self) -> bool:
+        """Tell whether there are enough tables for any test across them to be significant."""
+        return len(self.figures) >= self.datasets_needed
+
+    @property
+    def leaders(self) -> list[str]:
+        """Return the labels of the methods that share the best mean rank."""
+        return [
+            self.labels[k] for k in np.flatnonzero(self.mean_ranks < self.mean_ranks[0] + NOISE)
+        ]
 
     def verdict(self, index: int) -> str:
         """Return the result of one method's test against the baseline, such as "better"."""
@@ -172,8 +181,8 @@ class Ranking:
         return {pair for pair, p_value in zip(pairs, adjusted, strict=True) if p_value < ALPHA}
 
 
-def rank_across(comparisons: list[Comparison], part: str) -> Ranking | None:
-    """Rank the methods that ran on every table, by their metric on the "train" or "test" rows.
+def rank_across(comparisons: list[Comparison]) -> Ranking | None:
+    """Rank the methods that ran on every table, by their test metric.
 
     The result is None with fewer than two such methods, or fewer than two independent tables.
     """
@@ -182,14 +191,18 @@ def rank_across(comparisons: list[Comparison], part: str) -> Ranking | None:
         return None
     labels_by_table = [{row.label for row in comparison.rows} for comparison in comparisons]
     labels = sorted(set.intersection(*labels_by_table))
-    figures = figures_by_table(comparisons, labels, part) if len(labels) > 1 else None
+    figures = figures_by_table(comparisons, labels) if len(labels) > 1 else None
     if figures is None:
         return None
     ranks = midranks(-figures).mean(axis=0)
     order = np.argsort(ranks, kind="stable")
     labels = [labels[index] for index in order]
-    baseline, references = _locate_baselines(labels, comparisons[0])
-    return Ranking(part, labels, ranks[order], figures[:, order], baseline, references)
+    # A table on which the usual baseline is missing has a stand-in, which may have run everywhere.
+    with_baseline = [
+        each for each in comparisons if each.baseline and each.baseline.label in labels
+    ]
+    baseline, references = _locate_baselines(labels, (with_baseline or comparisons)[0])
+    return Ranking(labels, ranks[order], figures[:, order], baseline, references)
 
 
 def _locate_baselines(labels: list[str], first: Comparison) -> tuple[int | None, list[int | None]]:

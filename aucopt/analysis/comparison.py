@@ -18,6 +18,7 @@ from aucopt.analysis.paired_runs import (
     p_values_of,
 )
 from aucopt.analysis.results import Method, Panel, Results
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.run import Run
@@ -25,7 +26,7 @@ from aucopt.statistics.estimate import Estimate, holm, verdict
 
 # A method is tested against the variant of the baseline that agrees with it in these settings,
 # of which the first matters most.
-_SETTINGS_TO_MATCH = ("tune", "tuning.metric", "tuning.candidates", "tuning.folds", "objective.l2")
+SETTINGS_TO_MATCH = ("tune", "tuning.metric", "tuning.candidates", "tuning.folds", "objective.l2")
 
 
 @dataclass(eq=False)
@@ -177,6 +178,10 @@ class Comparison:
     metric: Metric
     # A difference smaller than this is too small to matter.
     margin: float
+    # The objective that was named first, if it is the baseline because the default one did not run.
+    stand_in: str | None
+    # The partial AUC that is tabulated, whether or not it judges the study.
+    partial_auc: PartialAuc
     # `segments.py` keeps its results here, since several parts of a report ask for them.
     breakdowns: dict[str, list[Any]] = field(default_factory=dict)
     # The same runs, compared under each further metric.
@@ -207,6 +212,16 @@ class Comparison:
         """Say what is wrong with the baseline, such as "did not converge", if anything."""
         return self.baseline.flaw if self.baseline else ""
 
+    @property
+    def leaders(self) -> list[Row]:
+        """Return the best method, and any that tie with it in the four decimals that are shown."""
+        best = round(self.rows[0].mean(self.metric, self.part), 4)
+        return [row for row in self.rows if round(row.mean(self.metric, self.part), 4) == best]
+
+    def is_swept(self, row: Row) -> bool:
+        """Tell whether a method's objective also ran on this table with other settings."""
+        return sum(other.method.name == row.method.name for other in self.rows) > 1
+
     def row(self, label: str) -> Row | None:
         """Return the results of the method with a given label, or None if it did not run here."""
         return next((row for row in self.rows if row.label == label), None)
@@ -225,9 +240,22 @@ def wanted_baseline(panel: Panel, results: Results) -> str:
     return name
 
 
+def stand_in(panel: Panel, results: Results) -> str | None:
+    """Return the objective that was named first, if it has to replace the default baseline."""
+    if results.judging.baseline != TWO_CLASSES.terms.baseline or len(panel.methods) < 2:
+        return None
+    if _methods_named(wanted_baseline(panel, results), panel):
+        return None
+    # An older study has no note of the order of naming, but its runs were made in that order.
+    by_age = sorted(panel.methods, key=lambda method: method.runs[0].record.created)
+    names = [method.name for method in by_age]
+    return next((name for name in results.judging.objectives if name in names), names[0])
+
+
 def baseline_name(comparisons: list[Comparison]) -> str:
     """Name a study's baseline in words, such as "logistic or cox" if its tables differ in that."""
-    return " or ".join(dict.fromkeys(comparison.wanted_baseline for comparison in comparisons))
+    names = (comparison.stand_in or comparison.wanted_baseline for comparison in comparisons)
+    return " or ".join(dict.fromkeys(names))
 
 
 def _methods_named(name: str, panel: Panel) -> list[Method]:
@@ -249,7 +277,7 @@ def _baseline_variants(panel: Panel, results: Results) -> list[Method]:
 
     The main variant is the latest and plainest. Picking the best would bias the tests.
     """
-    name = wanted_baseline(panel, results)
+    name = stand_in(panel, results) or wanted_baseline(panel, results)
 
     def departures(method: Method) -> tuple[bool, ...]:
         settings = method.settings
@@ -278,7 +306,7 @@ def _choose_reference(method: Method, variants: list[Method]) -> Method:
     def mismatches(variant: Method) -> list[bool]:
         return [
             key in method.settings and variant.settings.get(key) != method.settings[key]
-            for key in _SETTINGS_TO_MATCH
+            for key in SETTINGS_TO_MATCH
         ]
 
     return min(variants, key=mismatches)
@@ -319,8 +347,16 @@ def compare_panel(panel: Panel, results: Results, metric: Metric | None = None) 
         _narrow_to_paired_runs(baseline, others)
         _adjust_p_values(others)
 
-    wanted = wanted_baseline(panel, results)
-    comparison = Comparison(panel, rows, baseline, wanted, metric, results.judging.margin)
+    comparison = Comparison(
+        panel,
+        rows,
+        baseline,
+        wanted_baseline(panel, results),
+        metric,
+        results.judging.margin,
+        stand_in(panel, results),
+        results.partial_auc_beside(metric),
+    )
     if baseline and all(row.difference and row.reference is baseline for row in others):
         # Unlike means, paired differences stay fair when methods ran on different splits.
         comparison.rows.sort(key=lambda row: -row.difference.estimate if row.difference else 0.0)

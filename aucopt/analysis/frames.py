@@ -1,5 +1,6 @@
 """A study's results as tidy DataFrames. docs/formats.md describes the columns."""
 
+import json
 import math
 from typing import Any
 
@@ -9,10 +10,10 @@ import pandas as pd
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
-from aucopt.analysis.results import Results
+from aucopt.analysis.labels import TUNED, short_key, swept_keys
+from aucopt.analysis.results import Results, without_folders
 from aucopt.analysis.segments import CLASS, KINDS, breakdown
 from aucopt.metrics.builtin import AUC
-from aucopt.metrics.choice import SUMMARISED
 from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.many import MISSING
@@ -63,11 +64,6 @@ SUMMARY_COLUMNS = (
 _NO_ESTIMATE = Estimate(math.nan)
 
 
-def shown_partial_auc(metric: Metric) -> PartialAuc:
-    """Return the partial AUC to tabulate: the study's metric if that is one, or the default."""
-    return metric if isinstance(metric, PartialAuc) else SUMMARISED["partial_auc"]
-
-
 def _mean_or_nan(values: list[Any]) -> float:
     return math.nan if None in values else float(np.mean(values))
 
@@ -77,7 +73,7 @@ def _estimate_and_interval(estimate: Estimate | None) -> tuple[float, float, flo
     return estimate.estimate, estimate.low, estimate.high
 
 
-def _run_figures(run: Run, metric: Metric, part: str) -> dict[str, Any]:
+def _run_figures(run: Run, metric: Metric, partial_auc: PartialAuc, part: str) -> dict[str, Any]:
     """Collect the metrics of one run, by the names of their columns."""
     record = run.record
     figures: dict[str, Any] = {
@@ -88,8 +84,8 @@ def _run_figures(run: Run, metric: Metric, part: str) -> dict[str, Any]:
     }
     for name in METRICS:
         figures[name] = record.metrics.get(name, math.nan)
-    if isinstance(metric, PartialAuc):
-        figures["partial_auc"] = run.measure(metric, part)
+    if "partial_auc" in record.metrics or metric == partial_auc:
+        figures["partial_auc"] = run.measure(partial_auc, part)
     figures["train_positives"] = record.split.positives_train
     figures["stability"] = record.stability
     figures["brier"] = record.review.brier if record.review else None
@@ -99,7 +95,10 @@ def _run_figures(run: Run, metric: Metric, part: str) -> dict[str, Any]:
 def row_means(row: Row, comparison: Comparison) -> dict[str, float]:
     """Average every stored metric over a method's runs, so that each test set counts once."""
     by_test_set = [
-        [_run_figures(run, comparison.metric, comparison.part) for run in ours]
+        [
+            _run_figures(run, comparison.metric, comparison.partial_auc, comparison.part)
+            for run in ours
+        ]
         for ours, _ in row.matches
     ]
     means = {}
@@ -143,7 +142,7 @@ def _summarise(row: Row, comparison: Comparison) -> dict[str, Any]:
         "margin": comparison.margin,
         "metric": metric.name,
         "pairs": str(comparison.panel.kind),
-        "max_fpr": shown_partial_auc(metric).max_fpr,
+        "max_fpr": comparison.partial_auc.max_fpr,
         "tuned_runs": len(tunings),
         "runs_at_grid_edge": sum(bool(tuning.at_edge) for tuning in tunings),
     }
@@ -166,7 +165,36 @@ def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
             lines.append(_summarise(row, comparison))
             further.append(_further_test_means(row.label, comparison))
     further_columns = pd.DataFrame(further).drop(columns="test_auc", errors="ignore")
-    return pd.DataFrame(lines, columns=SUMMARY_COLUMNS).join(further_columns)
+    summary = pd.DataFrame(lines, columns=SUMMARY_COLUMNS).join(further_columns)
+    return summary.join(_swept_columns(comparisons, taken=list(summary.columns)))
+
+
+def _swept_columns(comparisons: list[Comparison], taken: list[str]) -> pd.DataFrame:
+    """Return a column for each setting that the study swept, with a row for each line of summary.
+
+    A column is named for its key, such as ``l2``, and keeps its group if that name is `taken`.
+    """
+    of_panels = [without_folders(comparison.panel.settings) for comparison in comparisons]
+    of_methods = [row.method.settings for comparison in comparisons for row in comparison.rows]
+    keys = swept_keys(of_methods, "objective") + swept_keys(of_panels, "dataset")
+    lines = [
+        of_panel | row.method.settings
+        for of_panel, comparison in zip(of_panels, comparisons, strict=True)
+        for row in comparison.rows
+    ]
+    short_names = [short_key(key, key.partition(".")[0]) for key in keys]
+    columns = {}
+    for key, name in zip(keys, short_names, strict=True):
+        is_free = name not in taken and short_names.count(name) == 1
+        columns[name if is_free else key] = [_as_cell(line.get(key)) for line in lines]
+    return pd.DataFrame(columns)
+
+
+def _as_cell(setting: Any) -> Any:
+    """Return a stored setting as a table's value. One that tuning chose has no single value."""
+    if isinstance(setting, list):
+        return json.dumps(setting)
+    return {TUNED: None, "inf": math.inf}.get(setting, setting)
 
 
 def measures_frame(comparisons: list[Comparison]) -> pd.DataFrame:
@@ -202,7 +230,8 @@ def _run_line(run: Run, method: str, dataset: str, results: Results) -> dict[str
         "status": record.status,
     }
     if record.ok:
-        line |= _run_figures(run, results.metric, "test" if record.split.n_test else "train")
+        part = "test" if record.split.n_test else "train"
+        line |= _run_figures(run, results.metric, results.partial_auc_beside(results.metric), part)
         line |= {"n_train": record.split.n_train, "n_test": record.split.n_test}
     return line | {
         "fit_seconds": record.fit_seconds,

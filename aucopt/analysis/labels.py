@@ -2,9 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Any
 
+from aucopt.core.grids import grid_keys, grid_keys_for
 from aucopt.records.identity import Flat
 
+# The value of a setting that tuning chooses anew on each split.
+TUNED = "tuned"
 # Only some methods have these settings. Lacking one does not count as having another value.
 _OPTIONAL_SETTINGS = ("tune", "tuning.", "objective.grid", "features.name")
 
@@ -22,13 +26,41 @@ def labels_for(settings: list[Flat], group: str) -> list[str]:
 
 
 def _label(flat: Flat, everyone: Iterable[Flat], group: str) -> str:
-    name_key = f"{group}.name"
     shown = []
-    for key, value in flat.items():
-        if key != name_key and _setting_varies(key, flat, everyone):
-            short_key = key.removesuffix(".name").removeprefix(f"{group}.").removeprefix("split.")
-            shown.append(f"{short_key}={value if isinstance(value, str) else json.dumps(value)}")
-    return f"{flat[name_key]} ({', '.join(shown)})" if shown else str(flat[name_key])
+    for key in _varying_keys(flat, everyone, group):
+        value = flat[key] if isinstance(flat[key], str) else json.dumps(flat[key])
+        shown.append(f"{short_key(key, group)}={value}")
+    name = str(flat[f"{group}.name"])
+    return f"{name} ({', '.join(shown)})" if shown else name
+
+
+def swept_keys(settings: list[Flat], group: str) -> list[str]:
+    """Return the full keys of the settings that appear in the labels of methods or datasets."""
+    distinct = list({repr(sorted(flat.items())): flat for flat in settings}.values())
+    keys = (key for flat in distinct for key in _varying_keys(flat, distinct, group))
+    return list(dict.fromkeys(keys))
+
+
+def short_key(key: str, group: str) -> str:
+    """Return a setting's key as a label shows it, such as l2 for objective.l2."""
+    return key.removesuffix(".name").removeprefix(f"{group}.").removeprefix("split.")
+
+
+def with_tuned_marked(flat: Flat, config: dict[str, Any]) -> Flat:
+    """Replace the value of each setting that tuning chose, since no fit used that value."""
+    if not config["tune"]:
+        return flat
+    searched = grid_keys(config["objective"].get("grid"))
+    tuned = [
+        key
+        for key in flat
+        if key.startswith("objective.") and grid_keys_for(key.removeprefix("objective.")) & searched
+    ]
+    return flat | dict.fromkeys(tuned, TUNED)
+
+
+def _varying_keys(flat: Flat, everyone: Iterable[Flat], group: str) -> list[str]:
+    return [key for key in flat if key != f"{group}.name" and _setting_varies(key, flat, everyone)]
 
 
 def _setting_varies(key: str, flat: Flat, everyone: Iterable[Flat]) -> bool:
@@ -39,6 +71,9 @@ def _setting_varies(key: str, flat: Flat, everyone: Iterable[Flat]) -> bool:
         if key != option_key and other.get(option_key) != flat.get(option_key):
             continue
         if key not in other and key.startswith(_OPTIONAL_SETTINGS):
+            continue
+        # Between a tuned method and its untuned self, `tune` says all that there is to say.
+        if other.get("tune") != flat.get("tune") and TUNED in (other.get(key), flat[key]):
             continue
         if repr(other.get(key)) != repr(flat[key]):
             return True

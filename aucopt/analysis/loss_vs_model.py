@@ -150,7 +150,7 @@ def _effects_in_group(
 def _estimate_gain(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:
     """Test one method against another: across tables if there are several, or else over splits."""
     if len(comparisons) > 1:
-        figures = figures_by_table(comparisons, [label, reference], "test")
+        figures = figures_by_table(comparisons, [label, reference])
         return None if figures is None else typical_gain(figures[:, 0] - figures[:, 1])
     (comparison,) = comparisons
     ours, theirs = comparison.row(label), comparison.row(reference)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from aucopt.analysis.labels import labels_for
+from aucopt.analysis.labels import labels_for, with_tuned_marked
+from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.compose import choose, compose
 from aucopt.core.digests import digest
@@ -27,6 +28,7 @@ from aucopt.metrics.choice import (
     shared_options,
 )
 from aucopt.metrics.measures.auc_at import AucAt
+from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.measures.uno import Uno
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Kind
@@ -62,6 +64,14 @@ class Method:
         """Tell whether a stored hash of settings and code stands for this method's objective."""
         record = self.runs[0].record
         return wanted in (definition(record.config, record.code_version), *record.former_keys)
+
+    @property
+    def is_users_own(self) -> bool:
+        """Tell whether the user wrote or labelled the method, and so cares most about it."""
+        record = self.runs[0].record
+        if record.is_existing_score:
+            return False
+        return record.code_version is not None or self.name not in defaults.options("objective")
 
     @property
     def features(self) -> str | None:
@@ -122,6 +132,8 @@ class Results:
     lacking_metric: str | None = None
     # The further metrics to report. It is None until `judged` has built them from `judging`.
     also: list[Metric] | None = None
+    # The command or call that selected these results, or judged them anew, after the runs.
+    later_command: str | None = None
 
     def __post_init__(self) -> None:
         self.metric = self._with_fitting_title(self.metric)
@@ -147,6 +159,12 @@ class Results:
         by_title = {metric.title: metric for metric in map(self._with_fitting_title, metrics)}
         return [metric for title, metric in by_title.items() if title != self.metric.title]
 
+    def partial_auc_beside(self, metric: Metric) -> PartialAuc:
+        """Return the partial AUC to tabulate: the metric itself, or one to the study's max_fpr."""
+        if isinstance(metric, PartialAuc):
+            return metric
+        return PartialAuc(self.judging.metric["max_fpr"])
+
     @property
     def runs(self) -> list[Run]:
         """Return all runs of the study that succeeded."""
@@ -170,7 +188,7 @@ class _KeyedRun(NamedTuple):
 
     @classmethod
     def from_run(cls, run: Run) -> "_KeyedRun":
-        method = method_settings(run.record.config)
+        method = with_tuned_marked(method_settings(run.record.config), run.record.config)
         panel = panel_settings(run.record.config)
         return cls(run, method, panel, digest(method), digest(panel))
 
@@ -398,7 +416,7 @@ def _list_failures(items: list[_KeyedRun]) -> list[Failure]:
         return []
     # A label shows how a run differs from the others, so all runs are labelled together.
     methods = labels_for([item.method for item in items], "objective")
-    panels = labels_for([_without_folders(item.panel) for item in items], "dataset")
+    panels = labels_for([without_folders(item.panel) for item in items], "dataset")
     return [
         Failure(method, panel, item.run)
         for method, panel, item in zip(methods, panels, items, strict=True)
@@ -411,7 +429,7 @@ def _build_panels(items: list[_KeyedRun]) -> list[Panel]:
     labels = labels_for([item.method for item in items], "objective")
     method_labels = {item.method_key: label for item, label in zip(items, labels, strict=True)}
     groups = _group_by_table_and_split(items)
-    panel_labels = labels_for([_without_folders(group[0].panel) for group in groups], "dataset")
+    panel_labels = labels_for([without_folders(group[0].panel) for group in groups], "dataset")
     panels = []
     for group, label in zip(groups, panel_labels, strict=True):
         if panel_labels.count(label) > 1:  # Files from different folders may have the same name.
@@ -438,7 +456,7 @@ def _group_by_table_and_split(items: list[_KeyedRun]) -> list[list[_KeyedRun]]:
     )
 
 
-def _without_folders(settings: Flat) -> Flat:
+def without_folders(settings: Flat) -> Flat:
     """Cut each path among the settings down to its file name."""
     return {
         key: file_of(str(value)) if key.endswith("path") and value else value

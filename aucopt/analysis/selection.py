@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_panel
+from aucopt.analysis.comparison import Comparison, Row, baseline_among, compare_panel, stand_in
 from aucopt.analysis.labels import named_by
 from aucopt.analysis.results import Panel, Results, results_of
 from aucopt.core.errors import InputError, counted, listing
@@ -47,7 +47,8 @@ def chosen_row(comparison: Comparison, label: str | None) -> Row:
 
 def require_baseline(results: Results) -> None:
     """Raise an error if the baseline that a user has named is not among the study's methods."""
-    if results.panels and not any(baseline_among(panel, results) for panel in results.panels):
+    found = [baseline_among(p, results) for p in results.panels if not stand_in(p, results)]
+    if results.panels and not any(found):
         # Looking the name up raises the error that lists the methods.
         chosen_row(compare_panel(results.panels[0], results), results.judging.baseline)
 

@@ -27,6 +27,19 @@ class Point:
         """Return the method's test metric at this value of the setting, with its interval."""
         return self.row.level
 
+    @cached_property
+    def gain(self) -> Estimate | None:
+        """Return the paired gain over the table's main baseline, or None if there is none."""
+        row, baseline = self.row, self.comparison.baseline
+        if baseline is None:
+            return None
+        if row is baseline:
+            return Estimate(0.0)
+        if row.reference is baseline:
+            return row.difference
+        matches = row.against(baseline)
+        return estimated(matches, row.metric).estimate if matches else None
+
 
 @dataclass(eq=False)
 class Curve:
@@ -79,6 +92,11 @@ class Sweep:
     curves: list[Curve]
     # The methods that lack the setting, by label. A chart draws each as a level line.
     levels: dict[str, Point]
+
+    @property
+    def points(self) -> list[Point]:
+        """Return the points of all the curves."""
+        return [point for curve in self.curves for point in curve.points]
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """A call of `aucopt.compare` as text, which a report shows in place of a command line."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from aucopt.data.roles import PER_ROW
 from aucopt.data.table import Table
 
 _LONGEST_LIST = 100
+# How Python shows a function, from which only its name is of any use.
+_FUNCTION = re.compile(r"<function (?:\S+\.)?(\w+) at 0x\w+>")
 
 
 def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
@@ -19,9 +22,17 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
     if methods is not None:
         words.append(_as_code(methods))
     for key, value in given.items():
-        has_rows = key in (*PER_ROW, "segment") and not isinstance(value, str)
+        # Many labels are a list of columns, but beside (X, y) a list holds a value for each row.
+        names_columns = isinstance(value, str) or (key == "target" and not is_arrays(data))
+        has_rows = key in (*PER_ROW, "segment") and not names_columns
         words.append(f"{key}={'array' if has_rows else _as_code(value)}")
     return f"aucopt.compare({', '.join(words)})"
+
+
+def step_text(study: str, method: str, arguments: dict[str, Any]) -> str | None:
+    """Add the call of a method to the Python code that gives a study; None with no arguments."""
+    words = [f"{key}={_as_code(value)}" for key, value in arguments.items() if value is not None]
+    return f"{study}.{method}({', '.join(words)})" if words else None
 
 
 def _as_code(value: Any) -> str:
@@ -38,8 +49,13 @@ def _as_code(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key!r}: {_as_code(item)}" for key, item in value.items()) + "}"
     if not isinstance(value, list | tuple):
-        return " ".join(repr(value).split())
-    items = "..." if len(value) > _LONGEST_LIST else ", ".join(map(_as_code, value))
+        return _FUNCTION.sub(r"\1", " ".join(repr(value).split()))
+    if len(value) > 10 and all(type(item) is int for item in value):
+        as_range = range(value[0], value[-1] + 1)
+        if list(value) == list(as_range[: len(value) + 1]):
+            return f"list({as_range!r})"
+    is_too_long = len(value) > _LONGEST_LIST and not all(isinstance(item, str) for item in value)
+    items = "..." if is_too_long else ", ".join(map(_as_code, value))
     if isinstance(value, list):
         return f"[{items}]"
     return f"({items},)" if len(value) == 1 else f"({items})"

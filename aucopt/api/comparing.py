@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,8 @@ from aucopt.core.errors import InputError, listing
 from aucopt.figures.runs import histogram
 from aucopt.metrics.metric import Metric
 from aucopt.records.run import Run
-from aucopt.running.planning import StudyPlan
 from aucopt.running.request import Request
+from aucopt.running.storing import judging_of
 from aucopt.running.study import plan_study, run_study
 
 _TEN_SEEDS = range(10)
@@ -141,8 +140,6 @@ def compare(
     command = call_text(data, methods, given | ({} if folder is None else {"folder": place}))
     request = Request(command, histogram, stores=place is not None, keeps_models=True)
     plan = plan_study(jobs_of(data, methods, given, place), request)
-    if baseline is None:
-        _fall_back_on_first_method(plan, place)
     said = Warnings()
     said.give(plan.notes)
     outcomes = []
@@ -154,7 +151,7 @@ def compare(
     runs, first = [outcome.run for outcome in outcomes], plan.all_settings[0]
     _tell_of_faults(runs)
     if place is None:
-        results = results_of(runs, first.study, first.judging, first.judge)
+        results = results_of(runs, first.study, judging_of(plan.all_settings, request), first.judge)
         results.also = first.further_metrics
     else:
         results = _with_live_models(load_results(place, first.judge, also), runs)
@@ -171,15 +168,6 @@ def _listed_seeds(seeds: Any, split: Any) -> Any:
     if isinstance(seeds, Iterable) and not isinstance(seeds, range | str):
         return list(seeds)
     return seeds
-
-
-def _fall_back_on_first_method(plan: StudyPlan, folder: Path | None) -> None:
-    """Make the first method the baseline, if neither the plan nor the folder has the usual one."""
-    names = [run.objective.name for run in plan.all_settings]
-    usual = {plan.all_settings[0].baseline} | {kind.terms.baseline for kind in plan.kinds.values()}
-    is_stored = folder and any(any(folder.glob(f"runs/*-{name}-seed*")) for name in usual)
-    if not usual & set(names) and not is_stored:
-        plan.runs = [replace(run, baseline=names[0]) for run in plan.runs]
 
 
 def _tell_of_faults(runs: list[Run]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.scores import scored_tables
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
-from aucopt.pairs.target import TWO_CLASSES
 from aucopt.records.requests import save_judging
 from aucopt.records.store import Store
 from aucopt.running.existing_scores import runs_from
@@ -72,18 +72,14 @@ def compare_scores(
         check_integer("n_train", n_train, 1)
     tables = list(scored_tables(long, positive=positive, ordered=ordered, multi_class=multi_class))
     names = list(dict.fromkeys(name for table in tables for name in table.methods))
-    if baseline is None:
-        usual = tables[0].table.target.kind.terms.baseline
-        baseline = next(
-            (name for name in (TWO_CLASSES.terms.baseline, usual) if name in names), names[0]
-        )
-    elif baseline not in names:
+    if baseline is not None and baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
     place = None if folder is None else Path(folder).expanduser()
     stored_as = "parquet" if place is None else "csv"
-    settings = compose({"study": "scores", "baseline": baseline, "scores_format": stored_as})
+    given = {"study": "scores", "scores_format": stored_as}
+    settings = compose(given if baseline is None else given | {"baseline": baseline})
     runs = [run for table in tables for run in runs_from(table, n_train, settings)]
-    results = results_of(runs, "scores", settings.judging, AUC)
+    results = results_of(runs, "scores", replace(settings.judging, objectives=tuple(names)), AUC)
     results = judged(results, metric, margin=margin, also=also, max_fpr=max_fpr)
     if place is not None:
         save_judging(place, results.judging)

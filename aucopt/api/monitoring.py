@@ -14,6 +14,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
 from aucopt.core.outputs import ReportFolder
+from aucopt.core.privacy import handed_on
 from aucopt.data.roles import Roles
 from aucopt.models.later_rows import LaterRows, later_rows
 from aucopt.models.model import Model
@@ -72,9 +73,10 @@ class Monitoring:
         columns = self._columns.assign(
             new_categories=self._columns["new_categories"].map("; ".join)
         )
-        files = document_files(self._document, [*map(str, self._inputs)])
-        files |= {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
-        files |= {"against.csv": csv_bytes(self.against())} if self._rivals else {}
+        beside = {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
+        if self._rivals:
+            beside["against.csv"] = csv_bytes(self.against())
+        files = document_files(handed_on(self._document, [*map(str, self._inputs)]), beside)
         Warnings().give(ReportFolder(place, self._inputs).write(files, about=self._about))
         return place / "report.html"
 

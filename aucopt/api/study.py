@@ -17,6 +17,7 @@ from aucopt.analysis.comparison import Comparison, Row, compare_all
 from aucopt.analysis.paired_runs import scores_on_test
 from aucopt.analysis.results import Results, judged
 from aucopt.analysis.selection import chosen_panel, chosen_row, require_baseline, selected
+from aucopt.api.call_text import step_text
 from aucopt.api.study_warnings import study_warnings, unreadable_runs
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Warnings
@@ -131,12 +132,23 @@ class Study:
         Study
         """
         results = selected(self._results, methods, datasets, settings, without)
-        return Study(results, self.folder, self._settings)
+        given = {"methods": methods, "datasets": datasets, "settings": settings, "without": without}
+        return self._after("select", given, results)
 
     def _judged_by(self, baseline: str | None = None, **criteria: Any) -> "Study":
         results = judged(self._results, baseline=baseline, **criteria)
         if baseline is not None:
             require_baseline(results)
+        return self._after("judged_by", {"baseline": baseline, **criteria}, results)
+
+    def _after(self, method: str, arguments: dict[str, Any], results: Results) -> "Study":
+        """Return the study that a call of one of these methods gave, and note that call."""
+        if self.folder is None:
+            source = results.judging.command or "study"
+        else:
+            source = f"aucopt.load_study({self.folder.resolve().name!r})"
+        if call := step_text(results.later_command or source, method, arguments):
+            results = replace(results, later_command=call)
         return Study(results, self.folder, self._settings)
 
     def summary(self) -> pd.DataFrame:
@@ -153,7 +165,7 @@ class Study:
         Each dataset is one observation. `difference` is Hodges and Lehmann's estimate, and
         `p_value` is from Wilcoxon's signed-rank test.
         """
-        ranking = rank_across(self._comparisons, "test")
+        ranking = rank_across(self._comparisons)
         if ranking is None:
             raise InputError(
                 "across() needs two methods or more, tested on two different datasets."
@@ -336,7 +348,8 @@ class Study:
         Parameters
         ----------
         dataset : str, optional
-            In a study of several, gives that one's figures in place of those about them all.
+            In a study of several, gives every figure of that one, in place of the report's main
+            figures.
 
         Returns
         -------
@@ -360,16 +373,12 @@ class Study:
         Path
             Of ``report.html``.
         """
-        from aucopt.report.build import write_report
+        from aucopt.report.build import check_is_no_other_study, write_report
 
         place = self.folder if folder is None else Path(folder).expanduser()
         if place is None:
             raise InputError("This study is in memory, so name a folder, as in report('out').")
-        is_own = self.folder is not None and place.resolve() == self.folder.resolve()
-        if not is_own and (place / "runs").exists():
-            raise InputError(
-                f"{place} holds another study, whose report would be lost. Choose another."
-            )
+        check_is_no_other_study(place, self.folder)
         Warnings().give(write_report(place, self._results)[1])
         return place / "report.html"
 

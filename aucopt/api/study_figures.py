@@ -7,17 +7,22 @@ from aucopt.analysis.results import Results
 from aucopt.analysis.selection import chosen_panel
 from aucopt.figures.style import styled
 from aucopt.report.document import Chart
-from aucopt.report.outline import outline
+from aucopt.report.outline import outline, sections_of_only_dataset
+from aucopt.report.palette import palette_of
 
 
 def study_figures(
     results: Results, comparisons: list[Comparison], dataset: str | None
 ) -> dict[str, Figure]:
-    """Draw the report's charts about one dataset, or about all of them, and return them by name."""
-    label = None if dataset is None else chosen_panel(results, dataset).label
-    sections = outline(results, comparisons).sections
-    if len(comparisons) > 1:
-        sections = [section for section in sections if section.detail_of == label]
+    """Draw the report's main charts, or every chart of one dataset, and return them by name."""
+    panel = None if dataset is None else chosen_panel(results, dataset)
+    if panel is None or len(comparisons) == 1:
+        sections = [
+            each for each in outline(results, comparisons).sections if not each.is_in_appendix
+        ]
+    else:
+        comparison = comparisons[results.panels.index(panel)]
+        sections = sections_of_only_dataset(comparison, palette_of(comparisons))
     charts = [block for section in sections for block in section.blocks if isinstance(block, Chart)]
     figures: dict[str, Figure] = {}
     with styled():

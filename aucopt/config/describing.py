@@ -1,6 +1,7 @@
 """Python objects as plain values that a record can store, and a person can read."""
 
 import hashlib
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,9 @@ def _description(part: Part) -> Any:
     members = {str(member.key): _description(member) for member in part.members()}
     if part.form is Form.DICT:
         return members
+    if isinstance(value, partial):
+        bound = {"function": value.func, **value.keywords}
+        return {"_target_": "functools.partial", **described(bound)}
     if part.arguments is None:
         return stored_name(type(value))
     return {"_target_": stored_name(type(value)), **members}

@@ -1,14 +1,16 @@
 """Figures with a line or a point for each method."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from aucopt.figures.style import GREY, log_ticks, look, point_look, sheet, shortened
+from aucopt.figures.style import GREY, WIDTH, log_ticks, look, point_look, sheet, shortened
 
 
 class Series(NamedTuple):
@@ -77,6 +79,48 @@ def curves(
     box = axes.get_position()
     figure.text(0.008, (box.y0 + box.y1) / 2, shortened(ylabel, 34), rotation=90, va="center")
     axes.grid()
+    return figure
+
+
+def curves_by_panel(
+    panels: Mapping[str, Sequence[Series]],
+    xlabel: str,
+    ylabel: str,
+    *,
+    log: str = "",
+    ticks: Sequence[str] = (),
+) -> Figure:
+    """Draw a small chart of gains for each titled panel, with one legend and a line at zero.
+
+    Each panel has its own y scale. `log` and `ticks` are as for `curves`.
+    """
+    keys = {line.label: _style_of(line) for series in panels.values() for line in series}
+    n_columns = 1 if len(panels) < 3 else 2
+    n_rows = math.ceil(len(panels) / n_columns)
+    height = n_rows * (1.8 if n_columns == 1 else 1.35) + 0.6 + 0.2 * len(keys)
+    figure = Figure((WIDTH, height), layout="constrained")
+    places = figure.add_gridspec(2, height_ratios=[height, 0.21 * len(keys) + 0.1])
+    plots, legend = figure.add_subfigure(places[0]), figure.add_subfigure(places[1])
+    all_axes = plots.subplots(n_rows, n_columns, squeeze=False).ravel()
+    for axes, (title, series) in zip(all_axes, panels.items(), strict=False):
+        axes.set_title(shortened(title, 50 // n_columns), size=9)
+        axes.set_xscale("log" if "x" in log else "linear")
+        axes.axhline(0, color=GREY, linewidth=0.7, ls=":")
+        for index, line in enumerate(series):
+            _draw_series(axes, line, index)
+        if "x" in log:
+            log_ticks(axes.xaxis, most=7 if n_columns == 1 else 4)
+        elif ticks:
+            axes.set_xticks(range(len(ticks)), ticks, rotation=45 if len(ticks) > 3 else 0)
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.tick_params(labelsize=8)
+        axes.grid()
+    for axes in all_axes[len(panels) :]:
+        axes.remove()
+    plots.supxlabel(shortened(xlabel, 46), size=10)
+    plots.supylabel(shortened(ylabel, 56), size=10)
+    handles = [Line2D([], [], markersize=5, linewidth=1.3, **style) for style in keys.values()]
+    legend.legend(handles, [shortened(label, 50) for label in keys], loc="upper left")
     return figure
 
 

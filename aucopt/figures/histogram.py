@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -29,15 +30,27 @@ _ClassStyles = list[tuple[str, dict[str, Any]]]
 
 
 class Scored(NamedTuple):
-    """The data of one histogram: a title, and each row's class, score and weight."""
+    """The data of one histogram: a title, and each row's class, score and weight.
+
+    `training` has the same for the training rows, if they are to be drawn beside these.
+    """
 
     title: str
     positive: Flags
     scores: Floats
     weights: Floats | None
+    training: "Scored | None" = None
+
+    @classmethod
+    def of(cls, title: str, scored: Scores, training: Scores | None = None) -> "Scored":
+        """Return the histogram's data for some scored rows of two classes."""
+        beside = cls.of(title, training) if training and training.has_pairs else None
+        return cls(title, scored.target.positive, scored.scores, scored.weights, beside)
 
 
-def of_each_class(scored: Scores, names: Sequence[str]) -> list[Scored]:
+def of_each_class(
+    scored: Scores, names: Sequence[str], training: Scores | None = None
+) -> list[Scored]:
     """Prepare a histogram for each class against the rest, from the best AUC to the worst.
 
     If there are too many classes to show, those kept are evenly spread over that order.
@@ -49,9 +62,9 @@ def of_each_class(scored: Scores, names: Sequence[str]) -> list[Scored]:
     shown = []
     for place in places:
         name = ranked[place]
-        own = by_class[name]
         title = f"{shortened(name, 30)}: AUC {aucs[name]:.3f}"
-        shown.append(Scored(title, own.target.positive, own.scores, own.weights))
+        beside = training.of_column(names.index(name)) if training else None
+        shown.append(Scored.of(title, by_class[name], beside))
     return shown
 
 
@@ -100,9 +113,9 @@ def _step_outline(edges: Floats, heights: Floats, floor: float, style: dict[str,
     return Polygon(outline, closed=False, linestyle=style["linestyle"], lw=1.1, **paint)
 
 
-def _place_ticks(span: Any, ends: Sequence[float]) -> list[tuple[float, str]]:
+def _place_ticks(span: Any, ends: Sequence[float], most: int = 4) -> list[tuple[float, str]]:
     """Return the position and label of each tick, for an axis that shows `span` between `ends`."""
-    values = MaxNLocator(4).tick_values(*span)
+    values = MaxNLocator(most).tick_values(*span)
     step = values[1] - values[0]
     inside = [round(value / step) * step for value in values if span[0] <= value <= span[1]]
     return [(np.interp(value, span, ends), re.sub("^-", "−", f"{value:.14g}")) for value in inside]
@@ -160,21 +173,44 @@ def _label_plot(figure: Figure, middle: float, part: Scored, edges: Floats) -> N
 
 
 def ridges(parts: Sequence[Scored], labels: Sequence[str], xlabel: str = "score") -> Figure:
-    """Draw several score histograms one below another, each on an axis of its own."""
+    """Draw several score histograms one below another, each on an axis of its own.
+
+    Any training rows are drawn on the left, on the same axis as the test rows on the right.
+    """
     classes = _class_styles(labels)
-    figure, axes = labelled_rows([part.title for part in parts], 0.85, xlabel, classes)
+    has_training = any(part.training for part in parts)
+    titles = [part.title for part in parts]
+    figure, axes = labelled_rows(titles, 0.85, xlabel, classes, above=0.28 if has_training else 0)
+    spans = {"training rows": (0.0, 0.47), "test rows": (0.53, 1.0)}
+    if has_training:
+        for name, span in spans.items():
+            axes.text(float(np.mean(span)), -0.2, name, ha="center", va="center", weight="bold")
     for row, part in enumerate(parts):
-        edges = histogram_edges([part])
-        floor = row + 0.76
-        by_class = _percent_by_bin(part, edges)
-        for heights, (_, style) in zip(by_class, classes, strict=True):
-            tops = floor - 0.52 * heights / by_class.max()  # The y axis points downwards.
-            axes.add_artist(_step_outline(np.linspace(0, 1, len(edges)), tops, floor, style))
-        places, texts = zip(*_place_ticks(edges[[0, -1]], (0, 1)), strict=True)
-        axes.hlines(floor, 0, 1, "black", linewidth=0.8)
-        axes.vlines(places, floor, floor + 0.04, "black", linewidth=0.8, clip_on=False)
-        for place, text in zip(places, texts, strict=True):
-            axes.text(place, floor + 0.06, text, ha="center", va="top", size=9)
+        placed = [(part, spans["test rows"] if has_training else (0.0, 1.0))]
+        if part.training:
+            placed.append((part.training, spans["training rows"]))
+        _draw_ridge(axes, placed, row + 0.76, classes)
     axes.spines["bottom"].set_visible(False)
     axes.set(xticks=[], xlim=(-0.02, 1.02))
     return figure
+
+
+def _draw_ridge(
+    axes: Axes,
+    placed: Sequence[tuple[Scored, tuple[float, float]]],
+    floor: float,
+    classes: _ClassStyles,
+) -> None:
+    """Draw one row of histograms with the same bins and scale, each between its two x positions."""
+    edges = histogram_edges([part for part, _ in placed])
+    percents = [_percent_by_bin(part, edges) for part, _ in placed]
+    for (_, span), by_class in zip(placed, percents, strict=True):
+        for heights, (_, style) in zip(by_class, classes, strict=True):
+            tops = floor - 0.52 * heights / np.max(percents)  # The y axis points downwards.
+            axes.add_artist(_step_outline(np.linspace(*span, len(edges)), tops, floor, style))
+        ticks = _place_ticks(edges[[0, -1]], span, 4 if len(placed) == 1 else 3)
+        places, texts = zip(*ticks, strict=True)
+        axes.hlines(floor, *span, "black", linewidth=0.8)
+        axes.vlines(places, floor, floor + 0.04, "black", linewidth=0.8, clip_on=False)
+        for place, text in zip(places, texts, strict=True):
+            axes.text(place, floor + 0.06, text, ha="center", va="top", size=9)

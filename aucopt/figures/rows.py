@@ -26,6 +26,11 @@ class Mark(NamedTuple):
     filled: bool = True
 
 
+def heading(text: str) -> Mark:
+    """Return a row of a forest plot that has no point, and heads the rows below it."""
+    return Mark(text, 0, np.nan)
+
+
 def labelled_rows(
     labels: Sequence[str], height: float, xlabel: str, keys: Sequence[Any] = (), above: float = 0.0
 ) -> tuple[Figure, Axes]:
@@ -61,6 +66,9 @@ def _draw_row_dividers(axes: Axes, n_rows: int, colour: str) -> None:
 def intervals(marks: Sequence[Mark], xlabel: str, margin: float = 0.0) -> Figure:
     """Draw a forest plot of differences, and shade the band within `margin` of zero."""
     figure, axes = labelled_rows([mark.label for mark in marks], 0.37, xlabel)
+    for text, mark in zip(axes.texts, marks, strict=True):
+        if np.isnan(mark.estimate):
+            text.set(weight="bold", y=text.get_position()[1] + 0.35)
     axes.axvline(0, color="black", linewidth=0.8)
     _draw_marks(axes, marks)
     axes.set_xlim(axes.get_xlim())  # Fixing the limits keeps a wide band from stretching the axis.

@@ -34,8 +34,5 @@ def histogram(record: Record, parts: dict[str, Scores]) -> tuple[bytes, list[str
 
         lines = [Drawn(labels[name], look, parts[name]) for look, name in enumerate(parts)]
         return png(profile, lines, data, title)
-    drawn = [
-        Scored(labels[name], part.target.positive, part.scores, part.weights)
-        for name, part in parts.items()
-    ]
+    drawn = [Scored.of(labels[name], part) for name, part in parts.items()]
     return png(run_histogram, title, drawn, data.labels)

@@ -150,7 +150,7 @@ def look(index: int) -> dict[str, Any]:
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
-        "linestyle": _DASHES[index % len(_DASHES)],
+        "linestyle": _DASHES[(index + index // len(_COLOURS)) % len(_DASHES)],
     }
 
 
@@ -205,13 +205,13 @@ def sheet(
     return figure, axes
 
 
-def log_ticks(axis: Any) -> None:
+def log_ticks(axis: Any, most: int = 7) -> None:
     """Put plain-text ticks on a logarithmic axis, since Matplotlib's own need maths typesetting."""
     low, high = axis.get_view_interval()
-    if high < 60 * low:
+    if high < 60 * low and most > 5:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=20))
     else:
-        axis.set_major_locator(LogLocator(subs=(1,), numticks=7))
+        axis.set_major_locator(LogLocator(subs=(1,), numticks=most))
     # If any label would be too long in full, the whole axis uses powers of ten.
     needs_powers = low < 1e-3 or high > 3e4
     axis.set_major_formatter(FuncFormatter(_format_as_power if needs_powers else _format_in_full))

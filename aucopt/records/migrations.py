@@ -140,4 +140,8 @@ def _study_from_version_1(stored: dict[str, Any]) -> None:
     stored["also"] = None
 
 
-STUDY_MIGRATIONS: Migrations = {1: _study_from_version_1}
+def _study_from_version_2(stored: dict[str, Any]) -> None:
+    stored |= {"objectives": [], "command": None}
+
+
+STUDY_MIGRATIONS: Migrations = {1: _study_from_version_1, 2: _study_from_version_2}

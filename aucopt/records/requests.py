@@ -1,7 +1,7 @@
 """What a study's folder remembers besides its runs: how it is judged, and unfinished sweeps."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,10 @@ class Judging:
     margin: float
     baseline_definition: str | None = None
     also: list[dict[str, Any]] | None = None
+    # The objectives in the order of their naming. The first stands in for a missing baseline.
+    objectives: tuple[str, ...] = ()
+    # The last command, which may have changed the judging and fitted nothing.
+    command: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,22 @@ def save_judging(folder: Path, judging: Judging) -> None:
             f"{folder} holds a study.json that aucopt did not write. Move it, or choose another "
             "folder or study=NAME."
         )
+    if stored and stored.objectives:
+        # Adding objectives to a study must not change which was named first.
+        is_named_again = stored.objectives[0] in judging.objectives
+        first, then = (judging, stored) if is_named_again else (stored, judging)
+        judging = replace(
+            judging, objectives=tuple(dict.fromkeys(first.objectives + then.objectives))
+        )
     if judging != stored:
-        write_whole(folder / "study.json", json_bytes({"format_version": 2, **as_stored(judging)}))
+        write_whole(folder / "study.json", json_bytes({"format_version": 3, **as_stored(judging)}))
 
 
 def stored_judging(folder: Path) -> Judging | None:
     """Return how a study is to be judged, or None if its ``study.json`` cannot be read."""
     with suppress(OSError, InputError):
         content = (folder / "study.json").read_bytes()
-        return read_versioned(Judging, "study.json", content, 2, STUDY_MIGRATIONS)
+        return read_versioned(Judging, "study.json", content, 3, STUDY_MIGRATIONS)
     return None
 
 

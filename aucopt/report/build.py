@@ -1,7 +1,7 @@
 """Writing a study's report to a folder."""
 
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,31 +18,48 @@ def build_report(
     baseline: str | None = None,
     *,
     reuse: bool = False,
+    output: Path | None = None,
+    command: str | None = None,
     selection: dict[str, Any] | None = None,
     **judging: Any,
 ) -> str:
-    """Write a stored study's report beside its runs, and return its summary for the terminal.
+    """Write a stored study's report, and return its summary for the terminal.
 
-    With `reuse`, an existing report is kept if it was made from the same runs and criteria.
-    `selection` has the arguments of `selected`, and `judging` those of `judged`.
+    The report goes beside the runs, or else to the folder `output`. With `reuse`, an existing one
+    is kept if it was made from the same runs and criteria. `selection` has the arguments of
+    `selected`, and `judging` those of `judged`. If those change anything, the report prints the
+    `command` that gave them.
     """
+    place = folder if output is None else output
+    check_is_no_other_study(place, folder)
+    is_changed = any([baseline, *judging.values(), *(selection or {}).values()])
 
     def load() -> Results:
         results = judged(load_results(folder), baseline=baseline, **judging)
         if baseline is not None:
             require_baseline(results)
-        return selected(results, **(selection or {}))
+        results = selected(results, **(selection or {}))
+        return replace(results, later_command=command) if is_changed else results
 
     results = load()
-    summary = _summary_if_current(folder, results) if reuse else None
+    summary = _summary_if_current(place, results) if reuse else None
     if summary is None:
         listed = _list_run_folders(folder)
-        summary, notes = write_report(folder, results)
+        summary, notes = write_report(place, results)
         # Another sweep may have ended meanwhile, and we have just replaced its fuller report.
         if _list_run_folders(folder) != listed or len(listed) != results.n_stored:
-            summary = write_report(folder, load())[0]
+            summary = write_report(place, load())[0]
         summary = "\n\n".join([summary, *notes])
-    return f"{summary}\n\nReport: {folder / 'report.html'}"
+    return f"{summary}\n\nReport: {place / 'report.html'}"
+
+
+def check_is_no_other_study(place: Path, study_folder: Path | None) -> None:
+    """Raise if the folder for a study's report holds the runs, and the report, of another study."""
+    is_own = study_folder is not None and place.resolve() == study_folder.resolve()
+    if not is_own and (place / "runs").exists():
+        raise InputError(
+            f"{place} holds another study, whose report would be lost. Choose another."
+        )
 
 
 def _list_run_folders(folder: Path) -> dict[Path, int]:
@@ -55,7 +72,14 @@ def _fingerprint(results: Results) -> str:
     runs = results.runs + [failure.run for failure in results.failures]
     stamps = [(run.record.id, run.record.created) for run in runs]
     return digest(
-        [stamps, astuple(results.judging), results.unreadable, results.notes, __version__]
+        [
+            stamps,
+            astuple(results.judging),
+            results.unreadable,
+            results.notes,
+            results.later_command,
+            __version__,
+        ]
     )
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aucopt.core.digests import digest
@@ -29,7 +29,8 @@ class Cell:
 
     `verdict` is a value of `statistics.estimate.verdict`, "baseline" or "doubtful". `mark` is a
     sign that stands for `words` in a narrow column. `link` is the anchor of a section.
-    `significance` is set on a cell that holds a tested difference.
+    `significance` is set on a cell that holds a tested difference. `spread` is a standard deviation
+    that a paper may set below the text.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Cell:
     is_bold: bool = False
     is_doubted: bool = False
     significance: Significance | None = None
+    spread: str = ""
 
     @property
     def is_blank(self) -> bool:
@@ -47,7 +49,7 @@ class Cell:
         return self.text == NONE and not self.mark
 
     def __str__(self) -> str:
-        return f"{self.text} {self.mark}".strip()
+        return " ".join(part for part in (self.text, self.spread, self.mark) if part)
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,16 @@ class Column:
 class Table:
     """A table of a report. A plain string stands for a `Column` or a `Cell` with that text.
 
-    The first `text_columns` hold words, aligned left. The others hold figures, aligned right.
+    The first `text_columns` hold words, aligned left. The others hold figures, aligned right. The
+    last `footer_rows` sum up the others. A table `grows_wide` if it has a column for each method.
     """
 
     header: Sequence[str | Column]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
     text_columns: int = 1
+    footer_rows: int = 0
+    grows_wide: bool = False
 
     @property
     def columns(self) -> list[Column]:
@@ -107,7 +112,8 @@ class Table:
             own = slice(start, start + width)
             header = [*self.header[:repeated], *self.header[own]]
             rows = [[*row[:repeated], *row[own]] for row in self.rows]
-            parts.append(Table(header, rows, "Continued." if parts else self.caption, repeated))
+            caption = "Continued." if parts else self.caption
+            parts.append(replace(self, header=header, rows=rows, caption=caption))
         return parts
 
 
@@ -151,15 +157,17 @@ Block = str | Bullets | Code | Table | Chart
 class Section:
     """A titled part of a report, made of paragraphs, lists, tables and charts.
 
-    In a study of several datasets, `detail_of` is the label of the dataset that the section is
-    about. `subject` begins the names of its figures' files.
+    `subject` begins the names of its figures' files. A section `is_in_appendix` if it has details
+    on one of several datasets; Markdown then only links to its figures. Each figure is a PNG, and
+    `with_pdfs` a PDF too.
     """
 
     title: str
     blocks: list[Block]
     anchor: str = ""
-    detail_of: str | None = None
     subject: str = ""
+    is_in_appendix: bool = False
+    with_pdfs: bool = True
 
 
 @dataclass
@@ -175,11 +183,20 @@ class Document:
     notes: list[str]
     sections: list[Section]
     leading: dict[str, Table]
+    # The files that lie beside the report. Where its text names one, that is a link.
+    files: list[str] = field(default_factory=list)
 
     @property
     def finding(self) -> str:
         """Return the report's opening answer as one paragraph."""
         return " ".join(self.paragraphs)
+
+    def split_at_files(self, text: str) -> list[str]:
+        """Cut a text around the names of the report's files, which are every second piece."""
+        if not self.files:
+            return [text]
+        names = "|".join(map(re.escape, self.files))
+        return re.split(rf"(?<![\w./-])({names})\b", text)
 
     def figure_names(self) -> dict[Chart, str]:
         """Give each chart a file name, without its suffix.

@@ -7,6 +7,7 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.cautions import Caution, Warnings
 from aucopt.core.grouping import grouped
 from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.references import reference_label
 from aucopt.report.wording import with_verb
 from aucopt.statistics.estimate import Estimate
 
@@ -117,7 +118,9 @@ def reversals(comparison: Comparison) -> list[str]:
     detectably worse.
     """
     winners = {
-        row.label for row in comparison.rows if row.verdict == "better" and not row.reference_flaw
+        row.label: reference_label(row)
+        for row in comparison.rows
+        if row.verdict == "better" and not row.reference_flaw
     }
     if not winners:
         return []
@@ -132,9 +135,10 @@ def reversals(comparison: Comparison) -> list[str]:
                 for cell in cells
                 if cell.label in winners and _is_behind(cell, is_latest, comparison.margin)
             ]
-            if behind:
-                place = f"the latest period, {name}" if is_latest else f"the {kind} {name}"
-                figures = _figures_against_baseline(behind, cells)
+            place = f"the latest period, {name}" if is_latest else f"the {kind} {name}"
+            for same in grouped(behind, lambda cell: winners[cell.label]):
+                (reference,) = (cell for cell in cells if cell.label == winners[same[0].label])
+                figures = _figures_against_baseline(same, reference)
                 sentences.append(f"In {place}, the gain is reversed: {figures}.")
     return sentences
 
@@ -144,7 +148,7 @@ def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
     return cell.verdict == "worse" or (is_latest and trails)
 
 
-def _figures_against_baseline(behind: list[segments.Cell], cells: list[segments.Cell]) -> str:
+def _figures_against_baseline(behind: list[segments.Cell], baseline: segments.Cell) -> str:
     """Give the metric of each method that trails in a segment, and then the baseline's there."""
     levels = {cell.label: cell.level.estimate for cell in behind if cell.level}
     if len(levels) > 3:
@@ -152,7 +156,6 @@ def _figures_against_baseline(behind: list[segments.Cell], cells: list[segments.
         theirs = f"{joined(list(levels), 4)} have {span}"
     else:
         theirs = joined([f"{label} has {fixed(value, 3)}" for label, value in levels.items()])
-    (baseline,) = (cell for cell in cells if cell.is_baseline)
     baseline_level = fixed(baseline.level.estimate, 3) if baseline.level else NONE
     text = f"{theirs}, against {baseline_level} for {baseline.label}"
     is_significant = any(cell.verdict == "worse" for cell in behind)

@@ -13,7 +13,10 @@ from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.records.run import Run
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
+from aucopt.report.references import reference_label
+from aucopt.report.titles import table_name
 from aucopt.report.wording import (
+    PICKED_ON_TEST_ROWS,
     conclusion,
     discounted,
     doubts_across,
@@ -51,26 +54,64 @@ class Outcome(NamedTuple):
 
 def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
     """Write the paragraphs that say which methods beat the baseline on one dataset."""
-    opening = f"{capitalised(sets_in_words(comparison.panel.first, comparison.panel.label))}, "
+    opening = f"{capitalised(on_dataset(comparison))}, "
     baseline = comparison.baseline
     if baseline is None or len(comparison.rows) == 1 or comparison.part == "train":
         return [opening + _finding_without_tests(comparison)]
 
     measure = f"test {comparison.metric.title}"
-    rows = [row for row in comparison.rows if row is not baseline]
-    outcomes = [_outcome_of(row, baseline) for row in rows]
+    outcomes = [_outcome_of(row, baseline) for row in comparison.rows if row is not baseline]
     if answers := _answer_questions(outcomes, effects, [comparison]):
         paragraphs = [opening + _leader_or_baseline(comparison, baseline, measure), *answers]
     else:
         paragraphs = [opening + _sentence(outcomes, comparison.margin, measure)]
-    limits = [
-        *_note_on_power(outcomes, comparison.margin),
+    if found := limits(comparison):
+        paragraphs.append(" ".join(found))
+    return paragraphs
+
+
+def on_dataset(comparison: Comparison) -> str:
+    """Return the words that say where a comparison was made, such as "on credit"."""
+    return sets_in_words(comparison.panel.first, table_name(comparison.panel))
+
+
+def highest(comparison: Comparison) -> str:
+    """Write the sentence that names the method with the highest figure, or all that tie."""
+    leaders, part, metric = comparison.leaders, comparison.part, comparison.metric
+    names = [named(row.label, unconverged(row)) for row in leaders]
+    subject = with_verb(names, "has", "tie for")
+    figure = f"{leaders[0].mean(metric, part):.4f}"
+    if not comparison.is_even and comparison.baseline:
+        # On uneven splits the methods are ranked by their gains, and their means may differ.
+        text = f"{names[0]} has the best paired result, with a {part} {metric.title} of {figure}"
+    else:
+        text = f"{subject} the highest {part} {metric.title}, {figure}"
+    return f"{text}{_note_on_picking(comparison)}."
+
+
+def _note_on_picking(comparison: Comparison) -> str:
+    """Return a remark, after a space, if the leader is the best of one method's settings."""
+    is_picked = comparison.part == "test" and comparison.is_swept(comparison.rows[0])
+    return f" {PICKED_ON_TEST_ROWS}" if is_picked else ""
+
+
+def verdicts(rows: list[Row], comparison: Comparison) -> str:
+    """Sum up the tests of some methods on one dataset in a sentence, with their references."""
+    assert comparison.baseline is not None
+    return _sentence([_outcome_of(row, comparison.baseline) for row in rows], comparison.margin)
+
+
+def limits(comparison: Comparison) -> list[str]:
+    """Write the sentences on what one dataset's tests could not show, and why."""
+    baseline = comparison.baseline
+    assert baseline is not None
+    rows = [row for row in comparison.rows if row is not baseline]
+    outcomes = [_outcome_of(row, baseline) for row in rows]
+    return [
+        *_note_on_power(outcomes, comparison, baseline.mean(comparison.metric, "test")),
         *_note_on_single_seeds(rows),
         *_note_on_too_few_rows(rows, comparison),
     ]
-    if limits:
-        paragraphs.append(" ".join(limits))
-    return paragraphs
 
 
 def _outcome_of(row: Row, baseline: Row) -> Outcome:
@@ -92,21 +133,22 @@ def _finding_without_tests(comparison: Comparison) -> str:
             f"{leader} has a {part} {metric.title} of {figure}. It is {runs}, so there is nothing "
             "to compare it with."
         )
-    highest = f"{leader} has the highest {part} {metric.title}, {figure}."
     if part == "train":
-        return f"{highest} With no test rows, no difference can be tested."
+        return f"{highest(comparison)} With no test rows, no difference can be tested."
     return (
-        f"{highest} The baseline, {comparison.wanted_baseline}, is missing, so no difference is "
-        "tested: run it, or name another with baseline= (--baseline for a rebuild)."
+        f"{highest(comparison)} The baseline, {comparison.wanted_baseline}, is missing, so no "
+        "difference is tested: run it, or name another with baseline= (--baseline for a rebuild)."
     )
 
 
 def _leader_or_baseline(comparison: Comparison, baseline: Row, measure: str) -> str:
-    """Give the best method's figure if it beats the baseline, and otherwise the baseline's."""
+    """Write a sentence on the best method if it beats the baseline, or else on the baseline."""
     best, metric = comparison.rows[0], comparison.metric
     if best.verdict == "better" and best.reference and not best.reference_flaw:
+        subject = with_verb([row.label for row in comparison.leaders], "does best", "tie for best")
         return (
-            f"{best.label} does best, with a {measure} of {best.mean(metric, 'test'):.4f} against "
+            f"{subject}, with a {measure} of {best.mean(metric, 'test'):.4f}"
+            f"{_note_on_picking(comparison)} against "
             f"{best.reference_mean('test'):.4f} for {best.reference.label}."
         )
     if not comparison.is_even:
@@ -124,15 +166,13 @@ def ranking_finding(
     n_datasets = len(ranking.figures)
     margin = comparisons[0].margin
     opening = f"Across {n_datasets} datasets, "
-    measure = f"{ranking.part} {comparisons[0].metric.title}"
-    leader = f"{opening}{ranking.labels[0]} has the best mean rank in {measure}"
-    if n_datasets < ranking.datasets_needed:
-        return [
-            f"{leader}, but that is too few datasets for any difference to be significant: "
-            f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
-        ]
+    measure = f"test {comparisons[0].metric.title}"
     if ranking.baseline is None:
-        return [f"{leader}. The baseline did not run on every dataset."]
+        subject = with_verb(ranking.leaders, "has", "tie for")
+        return [
+            f"{opening}{subject} the best mean rank in {measure}. The baseline did not run on "
+            "every dataset."
+        ]
 
     outcomes = _outcomes_across(ranking, comparisons)
     if answers := _answer_questions(outcomes, effects, comparisons):
@@ -141,7 +181,8 @@ def ranking_finding(
         paragraphs = [f"{opening}the baseline in {measure} is {baseline}.", *answers]
     else:
         paragraphs = [opening + _sentence(outcomes, margin, measure)]
-    return paragraphs + _note_on_power(outcomes, margin)
+    level = float(ranking.figures[:, ranking.baseline].mean())
+    return paragraphs + _note_on_power(outcomes, comparisons[0], level)
 
 
 def _outcomes_across(ranking: Ranking, comparisons: list[Comparison]) -> list[Outcome]:
@@ -165,22 +206,23 @@ def _outcomes_across(ranking: Ranking, comparisons: list[Comparison]) -> list[Ou
 
 
 def tally(comparisons: list[Comparison]) -> str:
-    """Say in one sentence on how many datasets each method is above or below the baseline."""
+    """Say in one sentence on how many datasets each method is above or below its reference."""
     rows = [row for comparison in comparisons for row in comparison.rows]
-    baseline = baseline_name(comparisons)
-    if all(math.isnan(row.adjusted_p) for row in rows):
-        return f"No difference from the baseline, {baseline}, could be tested."
+    tested = [row for row in rows if not math.isnan(row.adjusted_p)]
+    if not tested:
+        return f"No difference from the baseline, {baseline_name(comparisons)}, could be tested."
     clauses = []
     for verdict, side in (("better", "above"), ("worse", "below")):
-        counts = Counter(
-            row.label for row in rows if discounted(row.verdict, row.reference_flaw) == verdict
-        )
-        if counts:
+        found = [row for row in tested if discounted(row.verdict, row.reference_flaw) == verdict]
+        for same in grouped(found, reference_label):
+            counts = Counter(row.label for row in same)
             names = [f"{label} (in {count})" for label, count in counts.most_common()]
-            clauses.append(f"detectably {side} that of {baseline} for {joined(names, 20)}")
-    found = ", and ".join(clauses) or f"never detectably different from that of {baseline}"
+            reference = reference_label(same[0])
+            clauses.append(f"detectably {side} that of {reference} for {joined(names, 20)}")
+    references = " or ".join(dict.fromkeys(map(reference_label, tested)))
+    said = ", and ".join(clauses) or f"never detectably different from that of {references}"
     measure = comparisons[0].metric.title
-    return f"In the {len(comparisons)} separate comparisons, test {measure} is {found}."
+    return f"In the {len(comparisons)} separate comparisons, test {measure} is {said}."
 
 
 def model_finding(effects: list[Effect], measure: str) -> str:
@@ -351,22 +393,26 @@ def _names_with_gains(outcomes: list[Outcome], with_interval: bool = False) -> l
     return names
 
 
-def _note_on_power(outcomes: list[Outcome], margin: float) -> list[str]:
-    """Say how large a gain the study could have detected, if it found no method to be better."""
+def _note_on_power(outcomes: list[Outcome], comparison: Comparison, level: float) -> list[str]:
+    """Say how large a gain the study could have detected, if it found no method to be better.
+
+    `level` is the baseline's figure, above which the metric has only so much room.
+    """
     if any(outcome.verdict == "better" for outcome in outcomes):
         return []
     tested = [outcome for outcome in outcomes if outcome.verdict != "not tested"]
     sizes = []
     for outcome in tested:
-        if outcome.gain and outcome.concluded(margin) == "not detectable":
+        if outcome.gain and outcome.concluded(comparison.margin) == "not detectable":
             size = outcome.gain.findable(len(tested))
             if size > 0:
                 sizes.append(size)
     if not sizes:
         return []
-    return [
-        f"This study would find a true gain of about {np.median(sizes):.2g}, four times in five."
-    ]
+    typical = f"{np.median(sizes):.2g}"
+    if level + float(typical) > comparison.metric.bounds[1]:
+        return ["These tests are too weak to detect any possible gain reliably."]
+    return [f"These tests have 80% power to detect a true gain of about {typical}."]
 
 
 def _note_on_single_seeds(rows: list[Row]) -> list[str]:

@@ -1,133 +1,194 @@
-"""Arranging a study's report: the answer first, and then the sections that the study calls for."""
+"""Arranging a study's report: the answer first, and then the sections that the study calls for.
+
+One dataset gets all its sections in turn. A few datasets each get their own answer, and open the
+report with their tables and histograms. Many datasets are tested together, and each one's details
+follow as an appendix.
+"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from aucopt.analysis.across_datasets import Ranking, families, rank_across
-from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.loss_vs_model import Effect, loss_and_model_effects
 from aucopt.analysis.results import Results
 from aucopt.analysis.setting_curves import Sweep, sweeps
+from aucopt.core.grouping import grouped
 from aucopt.report import finding, wording
-from aucopt.report.document import Block, Bullets, Document, Section, Table, file_word
+from aucopt.report.document import Block, Bullets, Chart, Document, Section, Table, file_word
 from aucopt.report.doubts import with_doubts
+from aucopt.report.leaders import dataset_answer
 from aucopt.report.numbers import capitalised, p_text
 from aucopt.report.palette import Palette, palette_of
+from aucopt.report.references import note_on_stand_ins
 from aucopt.report.sections import charts, tables
 from aucopt.report.sections.caveats import caveats, method_note
 from aucopt.report.sections.methods import methods_section
 from aucopt.report.sections.provenance import provenance
 from aucopt.report.sections.review import review_sections
 from aucopt.report.sections.roc_curves import curve_charts
-from aucopt.report.sections.setting_curves import sweep_section, sweep_table
+from aucopt.report.sections.setting_curves import setting_section, sweep_table
 from aucopt.report.sweep_wording import sweep_finding
+from aucopt.report.titles import study_title, table_name
 
-# With more swept settings than this, the study is about its datasets, and they come first.
+# With more curves of a setting on a dataset than this, the study is about its datasets.
 _MOST_LEADING_SWEEPS = 4
+# More datasets than this are summed up, even if they cannot be tested together.
+_MOST_SEPARATE_ANSWERS = 12
+# With more datasets than this, each keeps only its histograms among its figures.
+_MOST_FULLY_DRAWN = 3
 
 
-class _Analyses(NamedTuple):
-    """The analyses that span a study's comparisons. Each is empty if it does not apply."""
+@dataclass
+class _Analyses:
+    """A study's comparisons, and those analyses across them that apply."""
 
+    comparisons: list[Comparison]
     sweeps: list[Sweep]
     ranking: Ranking | None
     effects: list[Effect]
 
+    @property
+    def answers_each_dataset(self) -> bool:
+        """Tell whether there are several datasets, but too few for a test across them."""
+        return self.ranking is None and 1 < len(self.comparisons) <= _MOST_SEPARATE_ANSWERS
+
+    @property
+    def leading_sweeps(self) -> list[Sweep]:
+        """Return the swept settings, if they are few enough to be the study's answer."""
+        return self.sweeps if len(self.sweeps) <= _MOST_LEADING_SWEEPS else []
+
+    @property
+    def opens_with_each_dataset(self) -> bool:
+        """Tell whether each dataset's table comes first. Variants of one table have a curve."""
+        are_on_curves = any(sweep.changes_the_rows for sweep in self.leading_sweeps)
+        return self.answers_each_dataset and not are_on_curves
+
 
 def _analyse(comparisons: list[Comparison]) -> _Analyses:
-    ranking = rank_across(comparisons, "test")
-    return _Analyses(sweeps(comparisons), ranking, loss_and_model_effects(comparisons))
+    ranking = ranking_if_testable(comparisons)
+    effects = loss_and_model_effects(comparisons) if ranking or len(comparisons) == 1 else []
+    return _Analyses(comparisons, sweeps(comparisons), ranking, effects)
+
+
+def ranking_if_testable(comparisons: list[Comparison]) -> Ranking | None:
+    """Rank the methods across datasets, if there are enough datasets for a test."""
+    ranking = rank_across(comparisons)
+    return ranking if ranking and ranking.has_enough_datasets else None
 
 
 def opening(results: Results, comparisons: list[Comparison]) -> Document:
     """Build only the start of a study's report: its answer and main tables, with no sections."""
-    return _build_opening(results, comparisons, _analyse(comparisons))
+    return _build_opening(results, _analyse(comparisons))
 
 
 def outline(results: Results, comparisons: list[Comparison]) -> Document:
     """Build a study's whole report as a document of plain data, with no figure drawn yet."""
     analyses = _analyse(comparisons)
-    document = _build_opening(results, comparisons, analyses)
+    document = _build_opening(results, analyses)
     palette = palette_of(comparisons)
-    has_many_datasets = len(comparisons) > 1
-
-    details: list[Section] = []
-    for index, comparison in enumerate(comparisons):
-        details += _dataset_sections(comparison, index, palette, has_many_datasets)
-    if has_many_datasets:
-        overview = _overview_sections(comparisons, analyses.ranking, palette)
-    else:
-        overview, details = details[:1], details[1:]
-    # The opening already has the finding on a single swept setting.
-    with_finding = len(analyses.sweeps) > 1
-    settings = [sweep_section(sweep, palette, with_finding) for sweep in analyses.sweeps]
-
-    sections = settings + overview if len(settings) <= _MOST_LEADING_SWEEPS else overview + settings
-    if analyses.effects:
-        sections.append(_loss_and_model_section(analyses.effects, comparisons, palette))
-    training_ranking = rank_across(comparisons, "train") if analyses.ranking else None
-    if training_ranking:
-        sections.append(_ranking_section(training_ranking, comparisons, palette, with_finding=True))
+    # The opening already has the findings on a few swept settings.
+    settings = [
+        setting_section(same, palette, with_findings=not analyses.leading_sweeps)
+        for same in grouped(analyses.sweeps, lambda sweep: sweep.key)
+    ]
+    effects = list(_loss_and_model_section(analyses.effects, comparisons, palette))
     closing = _closing_sections(results, comparisons)
-    # The details of many datasets are long, so they follow the closing sections as an appendix.
-    sections += closing + details if has_many_datasets else details + closing
-
+    if len(comparisons) == 1:
+        first, *details = sections_of_only_dataset(comparisons[0], palette)
+        sections = [*settings, first, *effects, *details, *closing]
+    elif analyses.opens_with_each_dataset:
+        sections = [_dataset_section(comparisons, k, palette) for k in range(len(comparisons))]
+        sections += settings + closing + _appendix(analyses, palette)
+    else:
+        overview = _overview_sections(comparisons, analyses.ranking, palette)
+        sections = settings + overview if analyses.leading_sweeps else overview + settings
+        sections += effects + closing + _appendix(analyses, palette)
     for number, section in enumerate(sections, 1):
         section.anchor = section.anchor or f"section-{number}"
     document.sections = sections
     return document
 
 
-def _build_opening(
-    results: Results, comparisons: list[Comparison], analyses: _Analyses
-) -> Document:
+def _build_opening(results: Results, analyses: _Analyses) -> Document:
+    comparisons, swept = analyses.comparisons, analyses.leading_sweeps
     notes = list(results.notes)
     if results.failures or results.unreadable:
         notes.append(
             f"{len(results.failures)} run(s) failed and {len(results.unreadable)} record(s) are "
             "unreadable; the report lists them."
         )
-    paragraphs, leading = _answer_and_tables(comparisons, analyses)
-    swept = analyses.sweeps
-    if 0 < len(swept) <= _MOST_LEADING_SWEEPS:
+    paragraphs, leading = _answer_and_tables(analyses)
+    if swept:
         if _sweeps_cover_every_method(swept, comparisons):
             paragraphs = []
         paragraphs += [sweep_finding(sweep) for sweep in swept]
         sweep_tables = {f"{sweep.name} on {sweep.dataset}": sweep_table(sweep) for sweep in swept}
         leading = sweep_tables | leading
-    title = f"{capitalised(results.metric.short_title)} comparison: {results.name}"
-    return Document(title, with_doubts(comparisons, paragraphs), notes, [], leading)
+    paragraphs = with_doubts(comparisons, paragraphs + note_on_stand_ins(comparisons))
+    title = study_title(results, comparisons, analyses.sweeps)
+    return Document(title, paragraphs, notes, [], leading)
 
 
-def _answer_and_tables(
-    comparisons: list[Comparison], analyses: _Analyses
-) -> tuple[list[str], dict[str, Table]]:
+def _answer_and_tables(analyses: _Analyses) -> tuple[list[str], dict[str, Table]]:
     """Return the paragraphs that say which methods beat the baseline, and their tables by title."""
+    comparisons, ranking = analyses.comparisons, analyses.ranking
     if not comparisons:
         return ["No run of this study has succeeded, so there is nothing to compare."], {}
     if len(comparisons) == 1:
         (comparison,) = comparisons
-        leading = {comparison.panel.label: tables.main_table(comparison)}
+        leading = {_heading(comparison): tables.main_table(comparison)}
         if comparison.also:
             leading["Side by side"] = tables.measures_table(comparison)
         return finding.panel_finding(comparison, analyses.effects), leading
 
     leading = {"Datasets by methods": _linked_grid(comparisons)}
-    ranking = analyses.ranking
-    if ranking is None:
+    if ranking:
+        leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
+        return finding.ranking_finding(ranking, comparisons, analyses.effects), leading
+    if not analyses.answers_each_dataset:
         return [finding.tally(comparisons)], leading
-    leading["Across datasets"] = tables.ranking_table(ranking, comparisons)
-    paragraphs = finding.ranking_finding(ranking, comparisons, analyses.effects)
-    if len(ranking.figures) < ranking.datasets_needed:
-        paragraphs.append(finding.tally(comparisons))
-    return paragraphs, leading
+    on_curves = _rows_on_curves(analyses.leading_sweeps)
+    if analyses.opens_with_each_dataset:
+        # Beside the tables of a swept setting, these are left to the report if they are too wide.
+        leading = {
+            _heading(each): replace(tables.main_table(each), grows_wide=bool(on_curves))
+            for each in comparisons
+        }
+    answers = [dataset_answer(each, on_curves) for each in comparisons]
+    return answers + _note_on_few(comparisons), leading
+
+
+def _note_on_few(comparisons: list[Comparison]) -> list[str]:
+    """Say how many datasets a test across them would need, if more would make one possible."""
+    ranking = rank_across(comparisons)
+    if ranking is None:
+        return []
+    return [
+        f"A test across datasets needs at least {ranking.datasets_needed} of them for "
+        f"{len(ranking.labels)} methods, so each answer holds for its own dataset alone."
+    ]
+
+
+def _rows_on_curves(swept: list[Sweep]) -> set[Row]:
+    return {point.row for sweep in swept for point in sweep.points}
 
 
 def _sweeps_cover_every_method(swept: list[Sweep], comparisons: list[Comparison]) -> bool:
     """Tell whether every method but the baseline lies on the curve of some swept setting."""
-    on_curves = {point.row for sweep in swept for curve in sweep.curves for point in curve.points}
+    on_curves = _rows_on_curves(swept)
     rows = [row for comparison in comparisons for row in comparison.rows]
     return all(row.is_baseline or row in on_curves for row in rows)
+
+
+def _heading(comparison: Comparison) -> str:
+    name = table_name(comparison.panel)
+    return name if name == comparison.panel.label else capitalised(name)
+
+
+def _subject(comparison: Comparison) -> str:
+    """Return the start of the file names of one dataset's figures."""
+    return f"{file_word(comparison.panel.first.dataset)}-{comparison.panel.key}"
 
 
 def _dataset_anchor(index: int) -> str:
@@ -142,11 +203,11 @@ def _linked_grid(comparisons: list[Comparison]) -> Table:
 def _overview_sections(
     comparisons: list[Comparison], ranking: Ranking | None, palette: Palette
 ) -> list[Section]:
-    """Build the sections that sum up a study of several datasets."""
+    """Build the sections that sum up a study of many datasets."""
     blocks: list[Block] = [_linked_grid(comparisons), finding.tally(comparisons)]
     sections = [Section("Datasets by methods", blocks)]
     if ranking:
-        sections.append(_ranking_section(ranking, comparisons, palette, with_finding=False))
+        sections.append(_ranking_section(ranking, comparisons, palette))
     return sections
 
 
@@ -161,9 +222,7 @@ def _closing_sections(results: Results, comparisons: list[Comparison]) -> list[S
     return sections
 
 
-def _ranking_section(
-    ranking: Ranking, comparisons: list[Comparison], palette: Palette, with_finding: bool
-) -> Section:
+def _ranking_section(ranking: Ranking, comparisons: list[Comparison], palette: Palette) -> Section:
     """Build the section that ranks and tests the methods across datasets."""
     explanation = (
         "Each dataset is one observation. The typical difference is Hodges and Lehmann's estimate, "
@@ -175,69 +234,98 @@ def _ranking_section(
         if len(family) > 1:
             names = "; ".join(comparison.panel.label for comparison in family)
             explanation += f" These are variants of one table, and count as one: {names}."
-    blocks: list[Block] = []
-    if with_finding:
-        blocks += finding.ranking_finding(ranking, comparisons, [])
-    blocks += [tables.ranking_table(ranking, comparisons), explanation]
+    blocks: list[Block] = [tables.ranking_table(ranking, comparisons), explanation]
     blocks += charts.ranking_charts(ranking, comparisons[0], palette)
-    return Section(f"Across datasets: {ranking.part} {comparisons[0].metric.short_title}", blocks)
+    return Section(f"Across datasets: test {comparisons[0].metric.short_title}", blocks)
 
 
 def _loss_and_model_section(
     effects: list[Effect], comparisons: list[Comparison], palette: Palette
-) -> Section:
-    """Build the section on what changing only the loss adds, and what changing the model adds."""
+) -> Iterator[Section]:
+    """Yield the section on what changing only the loss adds, and what changing the model adds."""
+    if not effects:
+        return
     measure = f"test {comparisons[0].metric.short_title}"
     blocks: list[Block] = [finding.model_finding(effects, measure)]
     for of_loss in (True, False):
         if any(effect.of_loss == of_loss for effect in effects):
             blocks.append(tables.model_table(effects, comparisons, of_loss))
-    marks = []
+    gains = []
     for effect in effects:
         if effect.gain:
             label = f"{'loss' if effect.of_loss else 'model'}: {effect.label}"
-            marks.append(charts.mark(label, palette[effect.label], effect.gain, effect.verdict))
-    if marks:
+            mark = charts.mark(label, palette[effect.label], effect.gain, effect.verdict)
+            gains.append((effect.reference, mark))
+    if gains:
         usual = wording.usual_loss(comparisons)
         what = f"What each loss adds to {usual} with the same model, and what each model adds"
-        margin = comparisons[0].margin
-        blocks.append(charts.interval_chart("scorers", what, marks, f"gain in {measure}", margin))
-    return Section("Loss and model", blocks)
+        blocks.append(charts.interval_chart("scorers", what, gains, measure, comparisons[0].margin))
+    yield Section("Loss and model", blocks)
 
 
-def _dataset_sections(
-    comparison: Comparison, index: int, palette: Palette, is_one_of_many: bool
-) -> Iterator[Section]:
-    """Yield the sections about one dataset, starting with its comparison of the methods."""
-    panel = comparison.panel
-    subject = f"{file_word(panel.first.dataset)}-{panel.key}"
-    blocks = _comparison_blocks(comparison, palette)
-    detail_blocks: list[Block] = [
+def sections_of_only_dataset(comparison: Comparison, palette: Palette) -> list[Section]:
+    """Build every section about one dataset, as if the study had no other."""
+    subject = _subject(comparison)
+    blocks = [*_table_blocks(comparison), *charts.difference_chart(comparison, palette)]
+    details: list[Block] = [
         tables.detail_table(comparison),
         *curve_charts(comparison, palette),
-        *charts.detail_charts(comparison, palette),
+        *charts.score_charts(comparison, palette),
+        *charts.fit_charts(comparison, palette),
     ]
-    reviews = review_sections(comparison, palette)
-    if is_one_of_many:
-        answer = " ".join(with_doubts([comparison], finding.panel_finding(comparison, [])))
-        blocks = [answer, *blocks, *detail_blocks]
-        yield Section(panel.label, blocks, _dataset_anchor(index), panel.label, subject)
-        for review in reviews:
-            title = f"{panel.label}: {review.title}"
-            yield Section(title, review.blocks, detail_of=panel.label, subject=subject)
-    else:
-        yield Section(panel.label, blocks, _dataset_anchor(index), subject=subject)
-        for review in reviews:
-            yield Section(review.title, review.blocks, subject=subject)
-        yield Section("Curves, scores and fits", detail_blocks, subject=subject)
+    return [
+        Section(_heading(comparison), blocks, _dataset_anchor(0), subject=subject),
+        *(
+            Section(s.title, s.blocks, subject=subject)
+            for s in review_sections(comparison, palette)
+        ),
+        Section("Curves, scores and fits", details, subject=subject),
+    ]
 
 
-def _comparison_blocks(comparison: Comparison, palette: Palette) -> list[Block]:
-    """Return one dataset's main table of methods, its caveats and its chart of differences."""
+def _dataset_section(comparisons: list[Comparison], index: int, palette: Palette) -> Section:
+    """Build the main section on one of several datasets: its table of methods and its scores."""
+    comparison = comparisons[index]
+    blocks = [*_table_blocks(comparison), *charts.score_charts(comparison, palette)]
+    is_fully_drawn = len(comparisons) <= _MOST_FULLY_DRAWN
+    if is_fully_drawn:
+        blocks += charts.difference_chart(comparison, palette)
+    anchor, subject = _dataset_anchor(index), _subject(comparison)
+    return Section(_heading(comparison), blocks, anchor, subject, with_pdfs=is_fully_drawn)
+
+
+def _appendix(analyses: _Analyses, palette: Palette) -> list[Section]:
+    """Build the sections on each of several datasets that follow the closing sections."""
+    comparisons, sections = analyses.comparisons, []
+    is_fully_drawn = len(comparisons) <= _MOST_FULLY_DRAWN
+    for index, comparison in enumerate(comparisons):
+        details: list[Block] = [tables.detail_table(comparison)]
+        if is_fully_drawn:
+            details += [*curve_charts(comparison, palette), *charts.fit_charts(comparison, palette)]
+        effects = [] if analyses.ranking else loss_and_model_effects([comparison])
+        further = [*review_sections(comparison, palette)]
+        further += _loss_and_model_section(effects, [comparison], palette)
+        if not is_fully_drawn:
+            for section in further:
+                section.blocks = [block for block in section.blocks if not isinstance(block, Chart)]
+        if analyses.opens_with_each_dataset:
+            further.append(Section("Other measures and fits", details))
+        else:
+            main = _dataset_section(comparisons, index, palette)
+            answer = " ".join(with_doubts([comparison], finding.panel_finding(comparison, effects)))
+            main.blocks = [answer, *main.blocks, *details]
+            sections.append(main)
+        for section in further:
+            title = f"{_heading(comparison)}: {section.title}"
+            sections.append(Section(title, section.blocks, subject=_subject(comparison)))
+    return [replace(each, is_in_appendix=True, with_pdfs=is_fully_drawn) for each in sections]
+
+
+def _table_blocks(comparison: Comparison) -> list[Block]:
+    """Return one dataset's main table of methods, with how it was made and its caveats."""
     blocks: list[Block] = [tables.main_table(comparison), method_note(comparison)]
     if comparison.also:
         blocks.append(tables.measures_table(comparison))
     if notes := caveats(comparison):
         blocks.append(Bullets(notes))
-    blocks += charts.difference_chart(comparison, palette)
     return blocks

@@ -14,11 +14,13 @@ def palette_of(comparisons: list[Comparison]) -> Palette:
     """Assign each method of a study its colour and marker.
 
     The baseline is black. The variants of one objective share a colour, and differ in marker.
+    The user's own methods get the first colours.
     """
     rows = [row for comparison in comparisons for row in comparison.rows]
     palette = {row.label: -1 for row in rows if row.is_baseline}
     name_of = {row.label: row.method.name for row in rows if row.label not in palette}
-    names = sorted(set(name_of.values()), key=natural)
+    own = {row.method.name for row in rows if row.method.is_users_own}
+    names = sorted(set(name_of.values()), key=lambda name: (name not in own, natural(name)))
     # Numbers that differ by a multiple of N_COLOURS have the same colour.
     stride = N_COLOURS * math.ceil(len(names) / N_COLOURS)
     for place, name in enumerate(names):

@@ -3,9 +3,12 @@
 import math
 from collections import defaultdict
 
-from aucopt.analysis.setting_curves import Curve, Sweep
+from aucopt.analysis.setting_curves import Curve, Point, Sweep
+from aucopt.core.grouping import grouped
 from aucopt.report.numbers import joined, setting_text
-from aucopt.report.wording import discounted, named, unconverged, with_verb
+from aucopt.report.references import reference_label
+from aucopt.report.titles import dataset_name
+from aucopt.report.wording import PICKED_ON_TEST_ROWS, discounted, named, unconverged, with_verb
 
 # How the best value relates to another value, by that other value's verdict against the best.
 _RELATIONS = {
@@ -16,6 +19,10 @@ _RELATIONS = {
 }
 
 
+def _table_of(sweep: Sweep) -> str:
+    return dataset_name(sweep.points[0].comparison.panel)
+
+
 def _list_values(values: list[float]) -> str:
     return joined([setting_text(value) for value in values])
 
@@ -23,61 +30,79 @@ def _list_values(values: list[float]) -> str:
 def best_setting(curve: Curve, sweep: Sweep) -> str:
     """Say at which value of a setting a method does best, and how its other values compare."""
     best = curve.best
-    clauses = [
-        f"{relation} {_list_values(curve.against_best[verdict])}"
-        for verdict, relation in _RELATIONS.items()
-        if verdict in curve.against_best
-    ]
     method = named(curve.label, unconverged(*(point.row for point in curve.points)))
+    figure = f"a test {best.comparison.metric.title} of {best.level.estimate:.4f}"
+    tied = [
+        p.setting for p in curve.points if round(p.level.estimate - best.level.estimate, 4) == 0
+    ]
+    if len(tied) == len(curve.points):
+        return f"{method} has {figure} at every {sweep.name}."
+    clauses = []
+    for verdict, relation in _RELATIONS.items():
+        if values := [value for value in curve.against_best.get(verdict, []) if value not in tied]:
+            clauses.append(f"{relation} {_list_values(values)}")
     among = "among the numeric values " if curve.omits_values else ""
     return (
-        f"{method} does best {among}at {sweep.name}={setting_text(best.setting)}, with a test "
-        f"{best.comparison.metric.title} of {best.level.estimate:.4f}; "
-        f"that {', and '.join(clauses)}."
+        f"{method} does best {among}at {sweep.name}={_list_values(tied)}, with {figure} "
+        f"{PICKED_ON_TEST_ROWS}; that {', and '.join(clauses)}."
     )
 
 
 def sweep_finding(sweep: Sweep) -> str:
-    """Say which value of a swept setting is best, and where methods differ from the baseline."""
-    opening = _opening_sentence(sweep)
-    points = [point for curve in sweep.curves for point in curve.points]
-    tested = [point for point in points if not math.isnan(point.row.adjusted_p)]
-    baseline = tested[0].comparison.baseline if tested else None
-    if baseline is None:
-        return opening
-    wins = _clauses(sweep, "better", "beats it", "beat it")
-    if not wins:
-        wins = [f"no method detectably beats it at any {sweep.name}"]
-    losses = _clauses(sweep, "worse", "is worse", "are worse")
-    if all(point.row.reference is point.comparison.baseline for point in tested):
-        reference = baseline.label
-    else:
-        reference = f"{baseline.method.name} with the same setting"
-    return f"{opening} Against {reference}: {'; '.join(wins + losses)}."
+    """Say which value of a swept setting is best, and where methods differ from their reference."""
+    tested = [point for point in sweep.points if not math.isnan(point.row.adjusted_p)]
+    # How the baseline's own variants compare is a question of its best setting.
+    rivals = [point for point in tested if not _is_variant_of_its_reference(point, sweep)]
+    sentences = [_opening_sentence(sweep)]
+    for points in grouped(rivals, lambda point: _reference_words(point, sweep)):
+        wins = _clauses(sweep, points, "better", "beats it", "beat it")
+        if not wins:
+            wins = [f"no method detectably beats it at any {sweep.name}"]
+        losses = _clauses(sweep, points, "worse", "is worse", "are worse")
+        sentences.append(
+            f"Against {_reference_words(points[0], sweep)}: {'; '.join(wins + losses)}."
+        )
+    return " ".join(sentences)
+
+
+def _is_variant_of_its_reference(point: Point, sweep: Sweep) -> bool:
+    """Tell whether a point is tested against another point of its own curve."""
+    (curve,) = (curve for curve in sweep.curves if point in curve.points)
+    return any(other.row is point.row.reference for other in curve.points)
+
+
+def _reference_words(point: Point, sweep: Sweep) -> str:
+    """Name the method that a point is tested against, such as "logistic with the same l2"."""
+    for curve in sweep.curves:
+        for other in curve.points:
+            if other.row is point.row.reference and other.setting == point.setting:
+                is_plain = sweep.changes_the_rows
+                return other.row.label if is_plain else f"{curve.label} with the same {sweep.name}"
+    return reference_label(point.row)
 
 
 def _opening_sentence(sweep: Sweep) -> str:
     """Say which value of a swept setting is best for the leading method."""
     if sweep.changes_the_rows:
         # Such a setting makes the task easier or harder, so no value of it is best.
-        values = sorted({point.setting for curve in sweep.curves for point in curve.points})
-        listed = _list_values(values)
-        return f"On {sweep.dataset}, each {sweep.name} ({listed}) is a comparison of its own."
-    of_baseline = [
-        curve for curve in sweep.curves if all(point.row.is_baseline for point in curve.points)
-    ]
-    leader = max(of_baseline or sweep.curves, key=lambda curve: curve.best.level.estimate)
-    return f"On {sweep.dataset}, {best_setting(leader, sweep)}"
+        listed = _list_values(sorted({point.setting for point in sweep.points}))
+        return f"On {_table_of(sweep)}, each {sweep.name} ({listed}) is a comparison of its own."
+    best = max(curve.best.level.estimate for curve in sweep.curves)
+    leaders = [c for c in sweep.curves if round(best - c.best.level.estimate, 4) == 0]
+    return f"On {_table_of(sweep)}, {' '.join(best_setting(curve, sweep) for curve in leaders[:3])}"
 
 
-def _clauses(sweep: Sweep, verdict: str, singular: str, plural: str) -> list[str]:
-    """Say at which values of a setting each method has a verdict, such as "svm beats it at 0.1"."""
+def _clauses(
+    sweep: Sweep, points: list[Point], verdict: str, singular: str, plural: str
+) -> list[str]:
+    """Say at which of some points each method has a verdict, such as "svm beats it at 0.1"."""
     methods_by_values = defaultdict(list)
     for curve in sweep.curves:
         values = [
             point.setting
             for point in curve.points
-            if discounted(point.row.verdict, point.row.reference_flaw) == verdict
+            if point in points
+            and discounted(point.row.verdict, point.row.reference_flaw) == verdict
         ]
         if values:
             methods_by_values[_list_values(values)].append(curve.label)

@@ -1,12 +1,14 @@
 """The words and signs in which tables give a verdict. `finding.py` has the sentences."""
 
+from dataclasses import replace
+
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.loss_vs_model import ModelKind
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.top_rows import TopOfGroups
 from aucopt.pairs.target import TWO_CLASSES
 from aucopt.report.document import Cell
-from aucopt.report.numbers import NONE, joined, signed
+from aucopt.report.numbers import NONE, fixed, joined, signed
 from aucopt.statistics.estimate import Estimate, qualified
 
 # The verdicts of a significant difference.
@@ -14,6 +16,8 @@ DETECTED = ("better", "worse")
 MARKS = {"better": "▲", "worse": "▼", "not detectable": "·", "not tested": "?"}
 _EQUIVALENT = "≈"
 _UNCONVERGED = "†"
+
+PICKED_ON_TEST_ROWS = "(a setting picked on the test rows, so that figure is optimistic)"
 
 _READING = (
     "With several runs, a figure is their mean, and ± their standard deviation. A difference is "
@@ -134,6 +138,16 @@ def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
         mark += _UNCONVERGED
         words += f"; {doubt}"
     return Cell(text, row.verdict, mark, words, link)
+
+
+def marked_figure(row: Row, comparison: Comparison, link: str = "") -> Cell:
+    """Make a narrow cell with a method's own figure, and the sign of its verdict if it has one."""
+    figure = fixed(row.mean(comparison.metric, comparison.part))
+    if row.difference is None or row.reference is None:
+        return level_cell(figure, row, link)
+    cell = difference_cell(row, comparison, link)
+    words = f"{cell.text} against {row.reference.label}: {cell.words}"
+    return replace(cell, text=figure, words=words)
 
 
 def level_cell(text: str, row: Row, link: str = "") -> Cell:

@@ -166,7 +166,9 @@ def request_noted(runs: list[Settings], kinds: dict[str, Kind], request: Request
         definitions = _definitions_by_label(same, request)
         for label in {run.objective.name for run in same if run.objective.is_labelled}:
             Store(folder).redefine(label, definitions[label])
-        save_judging(folder, _judging(same, definitions, kinds))
+        save_judging(
+            folder, _with_baseline_chosen(judging_of(same, request), same, definitions, kinds)
+        )
         plans[folder] = Plan(request.command, [slot(run.config()) for run in same], request.started)
         save_plan(folder, plans[folder])
     yield
@@ -183,11 +185,17 @@ def _definitions_by_label(runs: list[Settings], request: Request) -> dict[str, s
     return definitions
 
 
-def _judging(
-    runs: list[Settings], definitions: dict[str, set[str]], kinds: dict[str, Kind]
+def judging_of(runs: list[Settings], request: Request) -> Judging:
+    """Return how the runs of one request are to be judged."""
+    fitted_first = sorted(runs, key=lambda run: run.is_existing_score)
+    names = tuple(dict.fromkeys(run.objective.name for run in fitted_first))
+    return replace(runs[-1].judging, objectives=names, command=request.command)
+
+
+def _with_baseline_chosen(
+    judging: Judging, runs: list[Settings], definitions: dict[str, set[str]], kinds: dict[str, Kind]
 ) -> Judging:
-    """Return how the study is judged. From Python, the baseline is the variant that is run now."""
-    judging = runs[-1].judging
+    """Note which variant of the baseline a call from Python runs, and so means."""
     baselines = [judging.baseline]
     if judging.baseline == TWO_CLASSES.terms.baseline:  # It stands for each kind's usual one.
         baselines += [kind.terms.baseline for kind in kinds.values()]

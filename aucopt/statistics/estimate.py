@@ -54,6 +54,10 @@ class Estimate:
         )
         return float((self.high - self.low) / (2 * usual) * (adjusted + power))
 
+    def negated(self) -> "Estimate":
+        """Return the estimate of the opposite difference, B − A for A − B, with its interval."""
+        return replace(self, estimate=-self.estimate, low=-self.high, high=-self.low)
+
     def within(self, low: float, high: float) -> "Estimate":
         """Return a copy of the estimate whose interval is clipped to the range from low to high."""
         if math.isnan(self.low):

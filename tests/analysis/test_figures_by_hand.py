@@ -147,15 +147,15 @@ def test_over_two_tables(study):
     panels = compared(study)
     gains = [aucs(panel, "trees").mean() - aucs(panel, "logistic").mean() for panel in panels]
     (trees,) = (c for c in loss_and_model_effects(panels) if c.label == "trees")
-    ranking = rank_across(panels, "test")
+    ranking = rank_across(panels)
     place = ranking.labels.index("trees")
     assert (trees.gain.estimate, ranking.gains[place].estimate) == pytest.approx(
         [np.mean(gains)] * 2
     )
     assert (ranking.verdict(ranking.baseline), ranking.datasets_needed) == ("baseline", 8)
     assert list(ranking.mean_ranks) == [1, 2, 3, 4, 5, 6]
-    assert figures_by_table(panels, ["logistic", "absent"], "test") is None
-    assert rank_across(panels[:1], "test") is None
+    assert figures_by_table(panels, ["logistic", "absent"]) is None
+    assert rank_across(panels[:1]) is None
     for panel in panels:
         panel.panel.settings.update({"dataset.path": "one.csv"})
     assert len(families(panels)) == 1

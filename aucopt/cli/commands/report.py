@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from aucopt.cli.call import Call
 from aucopt.cli.commands.flags import ALSO_HELP
 from aucopt.config import defaults
 
@@ -18,6 +19,9 @@ def main(name: str, words: list[str]) -> int:
         description="Rebuild a study's report from its stored records.",
     )
     parser.add_argument("study", type=Path, help="the study's folder, such as results/credit")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="write there; the study's own report stays"
+    )
     parser.add_argument("--baseline", help="the objective to compare with (default: the runs' own)")
     metrics = defaults.options("metric")
     parser.add_argument("--metric", help=f"one of {', '.join(metrics)}; nothing is refitted")
@@ -55,5 +59,13 @@ def main(name: str, words: list[str]) -> int:
 
     judging = {key: getattr(arguments, key) for key in ("metric", "margin", *options)}
     judging["also"] = arguments.also
-    print(build_report(arguments.study, arguments.baseline, selection=selection, **judging))
+    summary = build_report(
+        arguments.study,
+        arguments.baseline,
+        output=arguments.output and arguments.output.expanduser(),
+        command=Call.of(name, words).command,
+        selection=selection,
+        **judging,
+    )
+    print(summary)
     return 0

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from aucopt.report.document import Cell, Document, Table, file_word
+from aucopt.report.document import Cell, Table, file_word
 
 _ESCAPES = {
     "\\": r"\textbackslash{}",
@@ -28,32 +29,51 @@ _ESCAPES = {
     "†": r"$^\dagger$",
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
+_SUPERSCRIPTS = {"*": "*", "†": r"\dagger", "▲": r"\uparrow", "▼": r"\downarrow"}
 # pdfLaTeX can set these with no further package: ASCII, most accents and a few other letters.
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
 # Widths are counted in small digits. A line of 345 points holds `_LINE_WIDTH` of them.
 _LINE_WIDTH = 81
 _COLUMN_GAP = 2
-_WIDEST_COLUMN = 24
-_MOST_ROWS = 36
+# Text wraps at the first of these widths, or at the second if the table then fits the line.
+_WIDEST_COLUMN, _WIDEST_IF_CRAMPED = 24, 14
+# A heading is set in lines of about this width, unless its column is wider anyway.
+_HEADING_WIDTH = 9
+_MOST_LINES = 36
 _STARS_EXPLAINED = (
-    "Differences are from the baseline. Holm-adjusted p is below 0.05 (*), 0.01 (**) or "
-    "0.001 (***); † marks fits that did not converge, or a baseline at fault."
+    "Holm-adjusted p is below 0.05 (*), 0.01 (**) or 0.001 (***); † marks fits that did not "
+    "converge, or a baseline at fault."
+)
+# A heading may break after a space or an underscore, and before a capital inside a word.
+_HEADING_PIECE = re.compile(r"[A-Z]*[^\s_A-Z]{0,9}[\s_]?")
+
+
+class _Style(NamedTuple):
+    """How tightly a table is set: the width at which text wraps, and where a spread goes."""
+
+    widest: float
+    has_spreads_below: bool
+
+
+_ROOMY_TO_TIGHT = (
+    _Style(_WIDEST_COLUMN, False),
+    _Style(_WIDEST_COLUMN, True),
+    _Style(_WIDEST_IF_CRAMPED, True),
 )
 
 
-def latex(document: Document, study: str, overview: Table | None) -> str:
-    """Render a report's main tables as LaTeX floats, cut into parts that fit a page.
+def latex(tables: dict[str, Table], study: str) -> str:
+    """Render tables, which are given by title, as LaTeX floats in parts that each fit a page.
 
-    The `overview` comes first, and has the `study`'s name alone as its label.
+    A table's label is made of the `study`'s name and its title, which may be empty.
     """
-    tables = [("", overview)] if overview else []
-    tables += document.leading.items()
     floats = []
-    for title, table in tables:
-        for number, part in enumerate(_cut_to_fit_page(_adapt_for_paper(table)), 1):
+    for title, table in tables.items():
+        parts, style = _cut_to_fit_page(_adapt_for_paper(table))
+        for number, part in enumerate(parts, 1):
             words = [file_word(study), file_word(title), str(number) if number > 1 else ""]
             label = "-".join(word for word in words if word)
-            floats.append(_render_float(title, part, label))
+            floats.append(_render_float(title, part, label, style))
     return "\n".join([r"% Needs \usepackage{booktabs}.", *floats])
 
 
@@ -65,7 +85,8 @@ def _adapt_for_paper(table: Table) -> Table:
     kept = [index for index, column in enumerate(table.columns) if column.in_paper]
     header = [table.header[index] for index in kept]
     rows = [[_with_stars(row[index]) for index in kept] for row in table.cells]
-    return replace(table, header=header, rows=rows, caption=caption)
+    text_columns = sum(index < table.text_columns for index in kept)
+    return replace(table, header=header, rows=rows, caption=caption, text_columns=text_columns)
 
 
 def _with_stars(cell: Cell) -> Cell:
@@ -86,31 +107,68 @@ def _stars(adjusted_p: float) -> str:
     return "**" if round(adjusted_p, 3) < 0.01 else "*"
 
 
-def _cut_to_fit_page(table: Table) -> list[Table]:
-    """Cut a table into as few parts as fit the width of a line and the height of a page."""
+def _cut_to_fit_page(table: Table) -> tuple[list[Table], _Style]:
+    """Cut a table into as few parts as fit a page, and choose the roomiest style that allows it."""
+    parts, style = _cut_to_fit_line(table)
+    has_spreads = any(cell.spread for row in table.cells for cell in row)
+    most_rows = _MOST_LINES // 2 if has_spreads and style.has_spreads_below else _MOST_LINES
+    pages = []
+    for part in parts:
+        starts = range(0, max(len(part.rows) - part.footer_rows, 1), most_rows)
+        for start in starts[:-1]:
+            pages.append(replace(part, rows=part.rows[start : start + most_rows], footer_rows=0))
+        pages.append(replace(part, rows=part.rows[starts[-1] :]))
+    return pages, style
+
+
+def _cut_to_fit_line(table: Table) -> tuple[list[Table], _Style]:
     for most_columns in range(len(table.header), 0, -1):
         parts = table.in_parts(most_columns)
-        if all(_fits_a_line(part) for part in parts):
-            break
-    return [
-        replace(part, rows=part.rows[start : start + _MOST_ROWS])
-        for part in parts
-        for start in range(0, len(part.rows), _MOST_ROWS)
-    ]
+        for style in _ROOMY_TO_TIGHT:
+            if all(_fits_a_line(part, style) for part in parts):
+                return parts, style
+    return parts, _ROOMY_TO_TIGHT[-1]
 
 
-def _fits_a_line(table: Table) -> bool:
-    total = sum(min(width, _WIDEST_COLUMN) + _COLUMN_GAP for width in _column_widths(table))
-    return total <= _LINE_WIDTH + _COLUMN_GAP  # No gap follows the last column.
+def _fits_a_line(table: Table, style: _Style) -> bool:
+    widths = [_printed_width(table, index, style) for index in range(len(table.header))]
+    return sum(widths) + _COLUMN_GAP * (len(widths) - 1) <= _LINE_WIDTH
 
 
-def _column_widths(table: Table) -> list[float]:
-    """Estimate the width of each of a table's columns, if no text in it wraps."""
-    widths = []
-    for heading, cells in zip(table.headings, zip(*table.cells, strict=True), strict=True):
-        texts = [heading, *(str(cell) for cell in cells)]
-        widths.append(max(_text_width(text) for text in texts))
-    return widths
+def _printed_width(table: Table, index: int, style: _Style) -> float:
+    """Estimate the width of a table's column, with its text wrapped and its heading in lines."""
+    if _wraps(table, index, style):
+        return style.widest
+    lines = _heading_lines(table.headings[index], _cells_width(table, index, style))
+    return max(_cells_width(table, index, style), *map(_text_width, lines))
+
+
+def _wraps(table: Table, index: int, style: _Style) -> bool:
+    widest = style.widest if index < table.text_columns else _WIDEST_COLUMN
+    return _cells_width(table, index, style) > widest
+
+
+def _cells_width(table: Table, index: int, style: _Style) -> float:
+    """Estimate the width of the widest cell in a table's column, if no text in it wraps."""
+    texts = []
+    for row in table.cells:
+        cell = row[index]
+        if cell.spread and style.has_spreads_below:
+            texts += [str(replace(cell, spread="")), cell.spread]
+        else:
+            texts.append(str(cell))
+    return max(map(_text_width, texts), default=0)
+
+
+def _heading_lines(heading: str, column_width: float) -> list[str]:
+    """Break a heading into lines that are no wider than its column, as far as its words allow."""
+    lines = [""]
+    for piece in _HEADING_PIECE.findall(heading):
+        is_full = _text_width(lines[-1] + piece) > max(column_width, _HEADING_WIDTH)
+        if is_full and lines[-1] and piece:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]
 
 
 def _text_width(text: str) -> float:
@@ -126,15 +184,21 @@ def _character_width(character: str) -> float:
     return 0.6 if character in " .,il" else 1
 
 
-def _render_float(title: str, table: Table, label: str) -> str:
+def _render_float(title: str, table: Table, label: str, style: _Style) -> str:
     """Render one table as a LaTeX ``table`` environment, with its caption and label."""
-    wraps = [width > _WIDEST_COLUMN for width in _column_widths(table)]
-    layout = ""
-    for index, is_wrapped in enumerate(wraps):
-        if is_wrapped:
-            layout += f"p{{{_WIDEST_COLUMN / 2:g}em}}"
+    wraps = [_wraps(table, index, style) for index in range(len(table.header))]
+    layout, headings = "", []
+    for index, heading in enumerate(table.headings):
+        side = "l" if index < table.text_columns else "r"
+        if wraps[index]:
+            layout += f"p{{{style.widest / 2:g}em}}"
+            headings.append(_escape_with_breaks(heading))
         else:
-            layout += "l" if index < table.text_columns else "r"
+            layout += side
+            headings.append(_render_heading(heading, _cells_width(table, index, style), side))
+    rows = [_render_row(row, wraps, style) for row in table.cells]
+    if table.footer_rows:
+        rows.insert(-table.footer_rows, r"\midrule")
     caption = f"{title}. {table.caption}" if title else table.caption
     caption = " ".join(_escape_with_breaks(caption).split())
     lines = [
@@ -143,9 +207,9 @@ def _render_float(title: str, table: Table, label: str) -> str:
         rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
         r"\toprule",
-        _render_row([Cell(heading) for heading in table.headings], wraps),
+        " & ".join(headings) + r" \\",
         r"\midrule",
-        *(_render_row(row, wraps) for row in table.cells),
+        *rows,
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
@@ -153,18 +217,35 @@ def _render_float(title: str, table: Table, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _render_row(cells: list[Cell], wraps: list[bool]) -> str:
-    return " & ".join(map(_render_cell, cells, wraps)) + r" \\"
+def _render_heading(heading: str, column_width: float, side: str) -> str:
+    lines = [_escape(line) for line in _heading_lines(heading, column_width)]
+    if len(lines) == 1:
+        return lines[0]
+    return rf"\shortstack[{side}]{{" + r"\\".join(lines) + "}"
+
+
+def _render_row(cells: list[Cell], wraps: list[bool], style: _Style) -> str:
+    """Render one row of a table, and below it a row of its spreads if the style puts them there."""
+    if not (style.has_spreads_below and any(cell.spread for cell in cells)):
+        return " & ".join(map(_render_cell, cells, wraps)) + r" \\"
+    figures = [_render_cell(replace(c, spread=""), w) for c, w in zip(cells, wraps, strict=True)]
+    spreads = [rf"{{\scriptsize {_escape(cell.spread)}}}" if cell.spread else "" for cell in cells]
+    return " & ".join(figures) + " \\\\[-1pt]\n" + " & ".join(spreads) + r" \\[2pt]"
 
 
 def _render_cell(cell: Cell, is_wrapped: bool) -> str:
-    text = _escape_with_breaks(cell.text) if is_wrapped else _escape(cell.text)
+    text = f"{cell.text} {cell.spread}".strip()
+    text = _escape_with_breaks(text) if is_wrapped else _escape(text)
     if cell.is_bold:
         text = rf"\textbf{{{text}}}"
-    # Stars and daggers are set as a superscript, and other signs on the line.
-    if cell.mark and set(cell.mark) <= {"*", "†"}:
-        return text + "$^{" + cell.mark.replace("†", r"\dagger") + "}$"
-    return f"{text} {_escape(cell.mark)}".strip()
+    if not cell.mark:
+        return text
+    # Marks of significance are set as a superscript, and other signs on the line.
+    if not set(cell.mark) <= _SUPERSCRIPTS.keys():
+        return f"{text} {_escape(cell.mark)}"
+    mark = "$^{" + "".join(_SUPERSCRIPTS[sign] for sign in cell.mark) + "}$"
+    # A single sign hangs in the gap between the columns, so that the digits stay aligned.
+    return rf"{text}\rlap{{{mark}}}" if cell.mark in ("▲", "▼") else text + mark
 
 
 def _escaped_pieces(text: str) -> Iterator[str]:
@@ -186,7 +267,7 @@ def _escape_with_breaks(text: str) -> str:
     """Escape text for LaTeX, and let each long word wrap after every tenth character."""
     words = []
     for word in text.split():
-        if _text_width(word) > _WIDEST_COLUMN - 6:
+        if _text_width(word) > _WIDEST_IF_CRAMPED:
             chunks = [word[start : start + 10] for start in range(0, len(word), 10)]
         else:
             chunks = [word]

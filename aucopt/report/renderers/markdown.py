@@ -16,15 +16,17 @@ def markdown(document: Document) -> str:
     parts = [f"# {_escape(document.title)}"]
     parts += [f"**{_escape(paragraph)}**" for paragraph in document.paragraphs]
     parts += [_escape(note) for note in document.notes]
+    if document.files:
+        parts.append(_with_links(f"Files: {', '.join(document.files)}", document))
     for section in document.sections:
-        parts += _render_section(section, names)
+        parts += _render_section(section, document, names)
     return "\n\n".join(parts) + "\n"
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: Table, document: Document | None = None) -> str:
     """Render one table as Markdown, below its caption."""
     alignments = ["---" if k < table.text_columns else "--:" for k in range(len(table.header))]
-    lines = [_escape(table.caption), ""] if table.caption else []
+    lines = [_with_links(table.caption, document), ""] if table.caption else []
     lines += [_render_row(table.headings), f"|{'|'.join(alignments)}|"]
     lines += [_render_row(row) for row in table.rows]
     return "\n".join(lines)
@@ -34,31 +36,40 @@ def _render_row(cells: Sequence[object]) -> str:
     return f"| {' | '.join(_escape(cell) for cell in cells)} |"
 
 
-def _render_section(section: Section, names: dict[Chart, str]) -> list[str]:
-    """Render a section's blocks. A section on one dataset of many only links to its figures."""
+def _render_section(section: Section, document: Document, names: dict[Chart, str]) -> list[str]:
+    """Render a section's blocks. A section of the appendix only links to its figures."""
     parts = [f"## {_escape(section.title)}"]
     links = []
     for block in section.blocks:
-        if isinstance(block, Chart) and section.detail_of is not None:
+        if isinstance(block, Chart) and section.is_in_appendix:
             links.append(f"[{block.name}](figures/{names[block]}.png)")
         else:
-            parts.append(_render_block(block, names))
+            parts.append(_render_block(block, document, names))
     if links:
         parts.append(f"Figures: {', '.join(links)}.")
     return parts
 
 
-def _render_block(block: Block, names: dict[Chart, str]) -> str:
+def _render_block(block: Block, document: Document, names: dict[Chart, str]) -> str:
     match block:
         case Table():
-            return markdown_table(block)
+            return markdown_table(block, document)
         case Chart():
             return f"![{block.name}](figures/{names[block]}.png)\n\n{_escape(block.caption)}"
         case Bullets():
             return "\n".join(f"- {_escape(item)}" for item in block.items)
         case Code():
             return "\n\n".join(_render_command(line) for line in block.lines)
-    return _escape(block)
+    return _with_links(block, document)
+
+
+def _with_links(text: str, document: Document | None) -> str:
+    """Escape a text, and link each of the report's files that it names."""
+    text = " ".join(text.split())
+    pieces = document.split_at_files(text) if document else [text]
+    pieces[::2] = map(_escape_markup, pieces[::2])
+    pieces[1::2] = [f"[{name}]({name})" for name in pieces[1::2]]
+    return "".join(pieces)
 
 
 def _render_command(line: str) -> str:
@@ -68,6 +79,9 @@ def _render_command(line: str) -> str:
 
 def _escape(value: object) -> str:
     """Put a text on one line, and escape all that Markdown would take for markup or HTML."""
-    text = " ".join(str(value).split())
+    return _escape_markup(" ".join(str(value).split()))
+
+
+def _escape_markup(text: str) -> str:
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKUP.sub(lambda found: f"\\{found[0]}", text)

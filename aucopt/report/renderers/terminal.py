@@ -15,10 +15,9 @@ def terminal(document: Document) -> str:
     parts = []
     for title, table in document.leading.items():
         text = _render_table(table)
-        # The tables with a caption are grids, which grow with the study. One that is too wide for
-        # the terminal is left to the full report.
+        # A grid that has grown too wide for the terminal is left to the full report.
         is_too_wide = max(len(line) for line in text.splitlines()) > _WIDEST_TABLE
-        if not (table.caption and is_too_wide):
+        if not (table.grows_wide and is_too_wide):
             parts.append(f"{title}\n{text}")
     for paragraph in (*document.paragraphs, *document.notes):
         parts.append(textwrap.fill(paragraph, _TEXT_WIDTH, break_on_hyphens=False))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aucopt.analysis import segments
-from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.grouping import grouped
 from aucopt.figures.classes import by_class
 from aucopt.figures.rows import Mark, by_segment
@@ -18,6 +18,7 @@ from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 from aucopt.report.palette import Palette
+from aucopt.report.references import has_several_references, reference_label, references_in_words
 from aucopt.report.sections.charts import (
     MOST_OVERLAID,
     chance_guide,
@@ -65,7 +66,8 @@ def class_section(comparison: Comparison, palette: Palette) -> Section | None:
         comparison = replace(comparison, metric=AUC)
     paragraphs = [_finding(found, comparison), _note_on_untested(found, TWO_CLASSES)]
     blocks: list[Block] = [paragraph for paragraph in paragraphs if paragraph]
-    blocks += _class_chart(found, comparison, palette, noun)
+    for rival in _rivals_to_draw(comparison):
+        blocks += _class_chart(found, comparison, rival, palette, noun)
     blocks.append(_table(found, comparison, capitalised(noun), TWO_CLASSES, "classes.csv"))
     return Section(f"By {noun}", blocks)
 
@@ -102,12 +104,17 @@ def _level_mark(label: str, look: int, level: Estimate) -> Mark:
     return Mark(label, look, level.estimate, level.low, level.high)
 
 
+def _rivals_to_draw(comparison: Comparison) -> list[Row | None]:
+    """Choose the methods that get a chart of their gain in each class; None if none is tested."""
+    shown, _ = leading(comparison, 2)
+    return [row for row in shown if row.reference] or [None]
+
+
 def _class_chart(
-    found: BySegment, comparison: Comparison, palette: Palette, noun: str
+    found: BySegment, comparison: Comparison, rival: Row | None, palette: Palette, noun: str
 ) -> Iterator[Chart]:
-    """Yield the chart of the baseline's metric for each class, beside the best rival's gain."""
-    base = comparison.baseline or comparison.rows[0]
-    rival = next((row for row in comparison.rows if row.reference is base), None)
+    """Yield the chart of the baseline's metric for each class, beside a rival's gain."""
+    base = (rival and rival.reference) or comparison.baseline or comparison.rows[0]
     gainer = rival or base
     lines = []
     for cells in found:
@@ -128,7 +135,7 @@ def _class_chart(
     caption = f"The test {measure} of {base.label} for each {noun}, with 95% intervals."
     if rival:
         caption += (
-            f" Beside it is the gain of {rival.label}, the best of the others. A filled point is "
+            f" Beside it is the gain of {rival.label} over it. A filled point is "
             "significant after Holm's adjustment."
         )
     if len(lines) > _MOST_CLASSES:
@@ -140,7 +147,9 @@ def _class_chart(
         f"test {measure} of\n{shortened(base.label, 20)}",
         f"gain of\n{shortened(gainer.label, 20)}",
     )
-    yield Chart("by-class", caption, by_class, (levels, gains if rival else (), axes))
+    yield Chart(
+        "by-class", caption, by_class, (levels, gains if rival else (), axes), about=gainer.label
+    )
 
 
 def _has_enough_rows(cells: list[segments.Cell]) -> bool:
@@ -172,19 +181,22 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
     if comparison.baseline is None or len(comparison.rows) < 2:
         return ""
     baseline, flaw = comparison.baseline.label, comparison.baseline_flaw
+    if has_several_references(comparison):
+        baseline = "its baseline"
     clauses = []
-    for verdict, singular, plural in (
-        ("worse", "is worse than", "are worse than"),
-        ("better", "beats", "beat"),
-    ):
-        # Segments of which the same is said share a clause.
-        segments_by_subject = defaultdict(list)
-        for cells in found:
-            if labels := _labels_with_verdict(cells, verdict, flaw):
-                subject = wording.with_verb(labels, singular, plural)
-                segments_by_subject[subject].append(cells[0].segment)
-        for subject, names in segments_by_subject.items():
-            clauses.append(f"{subject} {baseline} in {joined(names)}")
+    for same in grouped([row for row in comparison.rows if row.reference], reference_label):
+        for verdict, singular, plural in (
+            ("worse", "is worse than", "are worse than"),
+            ("better", "beats", "beat"),
+        ):
+            # Segments of which the same is said share a clause.
+            segments_by_subject = defaultdict(list)
+            for cells in found:
+                if labels := _labels_with_verdict(cells, verdict, same):
+                    subject = wording.with_verb(labels, singular, plural)
+                    segments_by_subject[subject].append(cells[0].segment)
+            for subject, names in segments_by_subject.items():
+                clauses.append(f"{subject} {reference_label(same[0])} in {joined(names)}")
     if clauses:
         return f"Taken one at a time: {'; '.join(clauses)}."
     if flaw:
@@ -194,9 +206,14 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
     return f"No difference from {baseline} could be tested in any one of these."
 
 
-def _labels_with_verdict(cells: list[segments.Cell], verdict: str, flaw: str) -> list[str]:
-    """Name the methods that have a verdict in one segment, or "every method" if all of them do."""
-    labels = [cell.label for cell in cells if wording.discounted(cell.verdict, flaw) == verdict]
+def _labels_with_verdict(cells: list[segments.Cell], verdict: str, among: list[Row]) -> list[str]:
+    """Name those of some methods that have a verdict in one segment, or say "every method"."""
+    flaws = {row.label: row.reference_flaw for row in among}
+    labels = [
+        cell.label
+        for cell in cells
+        if cell.label in flaws and wording.discounted(cell.verdict, flaws[cell.label]) == verdict
+    ]
     is_every_method = len(labels) == len(cells) - 1  # The baseline has no verdict.
     return ["every method"] if is_every_method and len(labels) > 2 else labels
 
@@ -256,9 +273,11 @@ def _table(found: BySegment, comparison: Comparison, column: str, kind: Kind, fi
 
     caption = f"Test {comparison.metric.title}."
     if comparison.baseline and len(found[0]) > 1:
+        several = has_several_references(comparison)
+        source = f". {references_in_words([comparison])}" if several else " from it:"
         caption = (
             f"The test {comparison.metric.title} of {comparison.baseline.label}, and each method's "
-            "difference from it: ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
+            f"difference{source} ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
             f"adjustment covers the whole table; {file} has the intervals."
         )
     caption += if_several_splits(comparison, " Counts are means over splits.")

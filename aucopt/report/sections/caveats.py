@@ -4,12 +4,13 @@ import math
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import counted
-from aucopt.core.grouping import grouped
 from aucopt.metrics.builtin import AUC
 from aucopt.records.data_wording import pairs_in_words, rows_in_words, sets_in_words
 from aucopt.records.record import Record
 from aucopt.report.doubts import run_cautions
 from aucopt.report.numbers import capitalised, joined
+from aucopt.report.references import has_several_references, references_in_words
+from aucopt.report.titles import table_name
 
 _MOST_WARNINGS = 12
 
@@ -22,7 +23,9 @@ def method_note(comparison: Comparison) -> str:
     sizes = f"{split.n_train:,} training and {split.n_test:,} test rows"
     rows = f"{rows_in_words(data)}. {pairs_in_words(data)}".strip()
     if data.test_set and split.n_train and split.n_test:
-        text = f"{capitalised(sets_in_words(record, comparison.panel.label))}. In both: {rows}"
+        text = (
+            f"{capitalised(sets_in_words(record, table_name(comparison.panel)))}. In both: {rows}"
+        )
     elif comparison.n_splits > 1:
         text = f"{rows} {comparison.n_splits} splits ({split_name}), the first with {sizes}."
     else:
@@ -136,14 +139,9 @@ def _remarks(comparison: Comparison) -> list[str]:
     """List the facts that help to read a comparison, such as which variant is the baseline."""
     rows, baseline = comparison.rows, comparison.baseline
     found = []
-    for same_reference in grouped(rows, lambda row: row.reference):
-        reference = same_reference[0].reference
-        if reference is not None and reference is not baseline:
-            found.append(
-                f"The baseline of {_list_labels(same_reference)} is {reference.label}, which got "
-                "the same care."
-            )
-    if baseline and baseline.label != comparison.wanted_baseline:
+    if has_several_references(comparison):
+        found.append(references_in_words([comparison]))
+    elif baseline and baseline.label != comparison.wanted_baseline and not comparison.stand_in:
         found.append(f"The baseline is {baseline.label}.")
     identical = [
         row for row in rows if row.difference and row.difference.low == row.difference.high == 0

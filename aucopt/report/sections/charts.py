@@ -12,16 +12,18 @@ from aucopt.analysis.across_datasets import Ranking
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import InputError
 from aucopt.core.files import original_cell
+from aucopt.core.grouping import grouped
 from aucopt.figures.curves import Series, curves
 from aucopt.figures.histogram import OWN_AND_OTHERS, Scored, of_each_class, ridges
 from aucopt.figures.profiles import Drawn, profile
-from aucopt.figures.rows import Mark, coefficients, critical_difference, intervals
+from aucopt.figures.rows import Mark, coefficients, critical_difference, heading, intervals
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
 from aucopt.report.document import Chart
 from aucopt.report.numbers import joined
 from aucopt.report.palette import Palette
+from aucopt.report.references import reference_label
 from aucopt.report.wording import DETECTED, discounted
 from aucopt.statistics.estimate import Estimate
 
@@ -37,21 +39,30 @@ _UNREADABLE = (InputError, KeyError, ValueError, TypeError, csv.Error)
 def leading(
     comparison: Comparison, most: int, among: list[Row] | None = None
 ) -> tuple[list[Row], str]:
-    """Choose the baseline and the best other methods for a chart, at most `most` in all.
+    """Choose the methods for a chart: the baseline, the user's own, and then the best others.
 
-    Also returns a sentence for the caption, which is empty if no method is left out.
+    There are `most` in all, unless the user's own need more room. Also returns a sentence for the
+    caption, which is empty if no method is left out.
     """
     if among is None:
         among = comparison.rows
-    has_baseline = comparison.baseline in among
+    baseline = [row for row in among if row.is_baseline]
     others = [row for row in among if not row.is_baseline]
-    best = others[: most - 1] if has_baseline else others[:most]
-    rows = [row for row in among if row.is_baseline or row in best]
+    # Of each of the user's own objectives, the best setting is always shown.
+    by_objective = grouped(others, lambda row: row.method.name)
+    own = [same[0] for same in by_objective if same[0].method.is_users_own][: MOST_SERIES - 1]
+    room = max(most - len(baseline) - len(own), 0)
+    best = [row for row in others if row not in own][:room]
+    rows = [row for row in among if row in (*baseline, *own, *best)]
     if len(rows) == len(among):
         return rows, ""
-    if has_baseline:
-        return rows, f" Shown are the baseline and the best {len(best)} of {len(others)} others."
-    return rows, f" Shown are the best {len(best)} of {len(among)} methods."
+    shown = ["the baseline"] if baseline else []
+    shown += [row.label for row in own]
+    if best:
+        noun = "others" if shown else "methods"
+        count = f" {len(best)}" if len(best) > 1 else ""
+        shown.append(f"the best{count} of {len(others) - len(own)} {noun}")
+    return rows, f" Shown are {joined(shown)}."
 
 
 def if_several_splits(comparison: Comparison, words: str) -> str:
@@ -69,8 +80,21 @@ def mark(label: str, look: int, gain: Estimate, verdict: str) -> Mark:
     return Mark(label, look, gain.estimate, gain.low, gain.high, verdict in DETECTED)
 
 
-def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: float) -> Chart:
-    """Make a forest plot of differences, whose caption starts with the words `what`."""
+def interval_chart(
+    name: str, what: str, gains: list[tuple[str, Mark]], measure: str, margin: float
+) -> Chart:
+    """Make a forest plot of differences in a measure, whose caption starts with the words `what`.
+
+    `gains` pairs each point with the label of the method that it is compared with. The axis names
+    that method, or else a heading above each group of points does.
+    """
+    groups = grouped(gains, lambda gain: gain[0])
+    marks = []
+    for group in groups:
+        if len(groups) > 1:
+            marks.append(heading(f"against {group[0][0]}"))
+        marks += [point for _, point in group]
+    axis = f"gain in {measure}" if len(groups) > 1 else f"{measure} minus {gains[0][0]}'s"
     caption = (
         f"{what}, with 95% intervals. A filled point is significant after Holm's adjustment; the "
         f"grey band is ±{margin:g}."
@@ -81,31 +105,31 @@ def interval_chart(name: str, what: str, marks: list[Mark], axis: str, margin: f
 def difference_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     """Yield the chart of each method's difference from the baseline on one dataset, if tested."""
     rows, remark = leading(comparison, _MOST_ROWS)
-    marks = []
+    gains = []
     for row in rows:
         if row.difference:
             verdict = discounted(row.verdict, row.reference_flaw)
-            marks.append(mark(row.label, palette[row.label], row.difference, verdict))
-    if marks and comparison.baseline:
-        references = {row.reference for row in rows if row.reference}
-        whose = comparison.baseline.label if len(references) == 1 else "its baseline"
-        axis = f"test {comparison.metric.short_title} minus {whose}'s"
-        what = f"{remark} Paired differences from the baseline".strip()
-        yield interval_chart("differences", what, marks, axis, comparison.margin)
+            point = mark(row.label, palette[row.label], row.difference, verdict)
+            gains.append((reference_label(row), point))
+    if gains:
+        what = f"{remark} Paired differences on the same splits".strip()
+        measure = f"test {comparison.metric.short_title}"
+        yield interval_chart("differences", what, gains, measure, comparison.margin)
 
 
 def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -> Iterator[Chart]:
     """Yield the charts of the methods' typical gains, and of their mean ranks, across datasets."""
     labels = ranking.labels[:_MOST_ROWS]
-    measure = f"{ranking.part} {comparison.metric.short_title}"
-    if ranking.baseline is not None and ranking.part == "test":
-        marks = []
-        for index, label in enumerate(labels):
-            if gain := ranking.gains[index]:
-                marks.append(mark(label, palette[label], gain, ranking.verdict(index)))
-        axis = f"{measure} minus {ranking.labels[ranking.baseline]}'s"
-        what = "Typical differences from the baseline across datasets"
-        yield interval_chart("gains", what, marks, axis, comparison.margin)
+    measure = f"test {comparison.metric.short_title}"
+    gains = []
+    for index, label in enumerate(labels):
+        gain, reference = ranking.gains[index], ranking.references[index]
+        if gain and reference is not None:
+            point = mark(label, palette[label], gain, ranking.verdict(index))
+            gains.append((ranking.labels[reference], point))
+    if gains:
+        what = "Typical differences across datasets"
+        yield interval_chart("gains", what, gains, measure, comparison.margin)
 
     ranks = [
         Mark(label, palette[label], ranking.mean_ranks[index]) for index, label in enumerate(labels)
@@ -118,54 +142,64 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
         f"Critical-difference diagram of {measure}. A bar joins methods of which no two can be "
         "told apart, with Holm's adjustment over all pairs, which is stricter than the table's."
     )
-    yield Chart(f"ranks-{ranking.part}", caption, critical_difference, (ranks, cliques))
+    yield Chart("ranks-test", caption, critical_difference, (ranks, cliques))
 
 
-def detail_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
-    """Yield one dataset's charts of scores, fit times, the solvers' progress and coefficients."""
+def score_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
+    """Yield one dataset's histograms of scores, or the charts that suit its kind of target."""
     if comparison.panel.kind.has_roc_curve:
         yield from _histogram_chart(comparison)
     elif comparison.panel.kind.has_many_scores:
         yield from _class_histogram_charts(comparison)
     else:
         yield from _profile_charts(comparison, palette)
+
+
+def fit_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
+    """Yield one dataset's charts of fit times, the solvers' progress and coefficients."""
     yield from _time_chart(comparison, palette)
     yield from _trace_charts(comparison, palette)
     yield from _coefficient_chart(comparison, palette)
 
 
-def _read_first_scores(rows: list[Row], part: str) -> dict[str, Scores]:
-    """Read the scores of each method's first run, by label. Damaged files are skipped."""
+def _read_first_scores(rows: list[Row], part: str) -> dict[str, tuple[Scores, Scores | None]]:
+    """Read each method's scores in its first run: of one part, and of any training rows beside it.
+
+    The result is by label. Damaged files are skipped.
+    """
     found = {}
     for row in rows:
         with suppress(*_UNREADABLE):
-            found[row.label] = row.runs[0].scores()[part]
+            parts = row.runs[0].scores()
+            found[row.label] = parts.pop(part), parts.get("train")
     return found
 
 
-def _describe_rows_shown(comparison: Comparison) -> str:
-    return f"the {comparison.part} rows{if_several_splits(comparison, ' of the first split')}"
+def _describe_rows_shown(comparison: Comparison, with_training: bool = False) -> str:
+    parts = "training and test" if with_training else comparison.part
+    return f"the {parts} rows{if_several_splits(comparison, ' of the first split')}"
 
 
 def _histogram_chart(comparison: Comparison) -> Iterator[Chart]:
     """Yield the chart of each method's scores for the positive and the negative rows."""
     rows, remark = leading(comparison, MOST_SERIES)
     drawn = [
-        Scored(label, scored.target.positive, scored.scores, scored.weights)
-        for label, scored in _read_first_scores(rows, comparison.part).items()
+        Scored.of(label, scored, training)
+        for label, (scored, training) in _read_first_scores(rows, comparison.part).items()
     ]
     if drawn:
-        caption = f"Scores of {_describe_rows_shown(comparison)}, each on its own axis.{remark}"
+        shown = _describe_rows_shown(comparison, any(each.training for each in drawn))
+        caption = f"Scores of {shown}. Each method has its own axis.{remark}"
         yield Chart("histograms", caption, ridges, (drawn, comparison.panel.first.data.labels))
 
 
 def _class_histogram_charts(comparison: Comparison) -> Iterator[Chart]:
     """Yield a chart of the scores for each class, for the baseline and the best other method."""
     names = comparison.panel.first.data.outputs
-    shown = _describe_rows_shown(comparison)
     rows, _ = leading(comparison, 2)
-    for label, scored in _read_first_scores(rows, comparison.part).items():
-        drawn = of_each_class(scored, names)
+    for label, (scored, training) in _read_first_scores(rows, comparison.part).items():
+        drawn = of_each_class(scored, names, training)
+        shown = _describe_rows_shown(comparison, training is not None)
         caption = f"Scores of {shown} under {label}, for each on its own axis."
         if len(drawn) < len(names):
             caption += f" Shown are {len(drawn)} of {len(names):,}, from the best to the worst."
@@ -180,7 +214,7 @@ def _profile_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]
     rows, remark = leading(comparison, 2 if has_survival_curves else MOST_OVERLAID)
     drawn = [
         Drawn(label, palette[label], scored)
-        for label, scored in _read_first_scores(rows, comparison.part).items()
+        for label, (scored, _) in _read_first_scores(rows, comparison.part).items()
     ]
     if has_survival_curves:
         for method in drawn:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aucopt.analysis.comparison import Comparison
-from aucopt.analysis.labels import short_path
+from aucopt.analysis.labels import TUNED, short_path
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import natural
 from aucopt.report.document import Section, Table
@@ -104,11 +104,43 @@ def _describe_estimator(method: Method, usual: str) -> str:
     if _is_built_in(path) and record.family in ("network", "joint network"):
         return _describe_network(record.config["objective"], usual)
     description = _DESCRIPTIONS.get(short_path(path))
+    loss = _loss_setting(method)
     if description is None:
-        return path
-    loss = method.settings.get("objective.loss", "given")
-    loss_words = "Cox's loss" if loss == "cox" else f"the {loss} loss {_PAIRS}"
+        is_users_loss = isinstance(loss, dict) or "." in str(loss)
+        return f"{path} under {_name_loss(loss)}" if is_users_loss else path
+    loss_words = "Cox's loss" if loss == "cox" else f"{_name_loss(loss)} {_PAIRS}"
     return description.format(loss=loss_words, usual=usual)
+
+
+def _loss_setting(method: Method) -> Any:
+    """Return a method's stored `loss`, in which each parameter that tuning chose says so."""
+    loss = method.runs[0].record.config["objective"].get("loss")
+    if not isinstance(loss, dict):
+        return method.settings.get("objective.loss")
+    return {key: method.settings.get(f"objective.loss.{key}", value) for key, value in loss.items()}
+
+
+def _name_loss(loss: Any) -> str:
+    """Name a stored loss: "the hinge loss", or a user's own as in "the loss focal(gamma=2.0)"."""
+    if loss == TUNED:
+        return "the loss that tuning chose"
+    if isinstance(loss, str) and "." not in loss:
+        return f"the {loss} loss"
+    return f"the loss {_as_call(loss)}"
+
+
+def _as_call(loss: Any) -> str:
+    """Write a stored function or object as its name, followed by any parameters in brackets."""
+    if not isinstance(loss, dict):
+        name = str(loss).rpartition(".")[2]
+        return "lambda" if name == "<lambda>" else name
+    function = _as_call(loss.get("function") or loss["_target_"])
+    parameters = [
+        f"{key}={_as_call(value) if isinstance(value, dict) and '_target_' in value else value}"
+        for key, value in loss.items()
+        if key not in ("_target_", "function") and value != []
+    ]
+    return f"{function}({', '.join(parameters)})" if parameters else function
 
 
 def _is_built_in(path: object) -> bool:
@@ -159,9 +191,9 @@ def _describe_network_loss(loss: Any, usual: str) -> str:
     if loss is None:
         return usual
     is_sum = isinstance(loss, dict) and "_target_" not in loss
-    weights = loss if is_sum else {str(loss): 1}
+    weighted_losses = list(loss.items()) if is_sum else [(loss, 1)]
     terms = []
-    for name, weight in weights.items():
-        words = _UNPAIRED_LOSSES.get(name, f"the {name} loss {_PAIRS} of each batch")
+    for each, weight in weighted_losses:
+        words = _UNPAIRED_LOSSES.get(str(each), f"{_name_loss(each)} {_PAIRS} of each batch")
         terms.append(words if weight == 1 else f"{weight:g} × {words}")
     return " plus ".join(terms)

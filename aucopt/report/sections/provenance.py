@@ -1,7 +1,6 @@
 """The section on how a study was made: its commands, versions, tables, splits and tuning."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from aucopt.core.errors import InputError
 from aucopt.core.grouping import natural
 from aucopt.records.record import Record, Search
 from aucopt.records.run import Run
-from aucopt.report.document import Block, Code, Section, Table
+from aucopt.report.document import Block, Code, Column, Section, Table
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
 
 
@@ -19,17 +18,18 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
     """Build the section that records a study's commands, library versions, data and tuning."""
     runs = results.runs + [failure.run for failure in results.failures]
     records = sorted((run.record for run in runs), key=lambda record: record.created)
-    commands = dict.fromkeys(record.command for record in records if record.command)
     judging = results.judging
+    earlier = [record.command for record in records if record.command != judging.command]
+    commands = dict.fromkeys(filter(None, [*earlier, judging.command, results.later_command]))
     baseline = baseline_name(comparisons) or judging.baseline
     blocks: list[Block] = [
         f"Judged by {results.metric.title}, against {baseline}, with a margin of "
-        f"{judging.margin:g}. The runs came from:",
+        f"{judging.margin:g}. To repeat it, run this in the folder that has the data:",
         Code(list(commands)),
         f"Versions: {_list_versions(records)}.",
     ]
     if comparisons:
-        blocks += [_data_table(comparisons), *_tuning_blocks(comparisons)]
+        blocks += [data_table(comparisons), tuning_table(comparisons) or "No method was tuned."]
     return Section("How this was made", blocks)
 
 
@@ -57,7 +57,7 @@ def mean_positives(runs: list[Run], part: str) -> float:
         return np.nan
 
 
-def _data_table(comparisons: list[Comparison]) -> Table:
+def data_table(comparisons: list[Comparison]) -> Table:
     """Tabulate each dataset's origin, fingerprint, split and numbers of rows."""
     rows = []
     for comparison in comparisons:
@@ -66,7 +66,8 @@ def _data_table(comparisons: list[Comparison]) -> Table:
         fingerprint = str(panel.first.data_fingerprint)[:16]
         split = _describe_split(comparison)
         rows.append([panel.label, str(origin), fingerprint, split, *_size_cells(comparison)])
-    header = ["Dataset", "Origin", "Fingerprint", "Split", "Rows", "Training", "Test"]
+    not_in_paper = [Column("Origin", in_paper=False), Column("Fingerprint", in_paper=False)]
+    header: list[str | Column] = ["Dataset", *not_in_paper, "Split", "Rows", "Training", "Test"]
     nouns = dict.fromkeys(comparison.panel.kind.terms.counted for comparison in comparisons)
     counted = " or ".join(noun for noun in nouns if noun)
     caption = "over several splits, sizes are means."
@@ -113,25 +114,27 @@ def _size_cells(comparison: Comparison) -> list[str]:
     return [f"{fixed(rows, 0)} ({fixed(positives, 0)})" for rows, positives in sizes]
 
 
-def _tuning_blocks(comparisons: list[Comparison]) -> Iterator[Block]:
-    """Yield a table of what tuning tried and chose, and a sentence on the untuned methods."""
+def _searches_by_method(comparisons: list[Comparison]) -> dict[str, list[Search]]:
+    """Return the records of each method's tuning, by label. An untuned method has none."""
     searches: dict[str, list[Search]] = defaultdict(list)
     for comparison in comparisons:
         for row in comparison.rows:
             records = [run.record for run in row.method.runs]
             searches[row.label] += [record.tuning for record in records if record.tuning]
-    labels = sorted(searches, key=natural)
-    tuned = [label for label in labels if searches[label]]
-    untuned = [label for label in labels if not searches[label]]
-    if tuned:
-        yield Table(
-            ["Method", "Tuned over", "For", "Most often chosen", "At the grid's edge"],
-            [[label, *_search_cells(searches[label])] for label in tuned],
-            "Tuning, by cross-validation on each split's training rows.",
-            text_columns=4,
-        )
-    if untuned:
-        yield f"Not tuned: {joined(untuned, 40)}." if tuned else "No method was tuned."
+    return {label: searches[label] for label in sorted(searches, key=natural)}
+
+
+def tuning_table(comparisons: list[Comparison]) -> Table | None:
+    """Tabulate what tuning tried and chose for each method, or return None if none was tuned."""
+    searches = _searches_by_method(comparisons)
+    rows = [[label, *_search_cells(own)] for label, own in searches.items() if own]
+    if not rows:
+        return None
+    caption = "Settings were chosen by cross-validation on each split's training rows."
+    if untuned := [label for label, own in searches.items() if not own]:
+        caption += f" Not tuned: {joined(untuned, 40)}."
+    header = ["Method", "Tuned over", "For", "Most often chosen", "At the grid's edge"]
+    return Table(header, rows, caption, text_columns=4)
 
 
 def _search_cells(searches: list[Search]) -> list[str]:

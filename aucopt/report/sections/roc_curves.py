@@ -10,7 +10,6 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError
 from aucopt.figures.curves import Series, curves
-from aucopt.figures.style import N_COLOURS
 from aucopt.records.record import ROC_GRID
 from aucopt.records.run import Run
 from aucopt.report.document import Chart
@@ -104,9 +103,6 @@ def _differences_chart(
         ]
         if gaps:
             lines.append(Series(row.label, palette[row.label], kind.x, np.mean(gaps, axis=0)))
-    # Variants of one objective share a colour, which would make their curves hard to tell apart.
-    if len({line.look % N_COLOURS for line in lines}) < len(lines):
-        lines = [line._replace(look=index) for index, line in enumerate(lines)]
     if lines:
         caption = f"{kind.title} less that of {baseline.label}: where each gains and loses.{remark}"
         arguments = (lines, kind.xlabel, f"gain in {kind.ylabel}")

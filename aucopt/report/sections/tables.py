@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
-from aucopt.analysis.comparison import Comparison, Row, baseline_name
-from aucopt.analysis.frames import row_means, shown_partial_auc
+from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.frames import row_means
 from aucopt.analysis.loss_vs_model import Effect
 from aucopt.analysis.results import Results
 from aucopt.core.grouping import natural
@@ -22,11 +22,11 @@ from aucopt.report.numbers import (
     capitalised,
     fixed,
     gain_interval,
-    joined,
     level_interval,
     p_text,
     signed,
 )
+from aucopt.report.references import reference_label, references_in_words
 from aucopt.statistics.estimate import Estimate
 
 
@@ -50,12 +50,14 @@ def main_table(comparison: Comparison) -> Table:
     is_tested = any(row.difference for row in comparison.rows)
     # If the splits or the baseline's variants differ between methods, the baseline's row does not
     # give the figure that each difference is from. A column then does.
-    references = {row.reference for row in comparison.rows if row.reference}
+    references = {reference_label(row) for row in comparison.rows if row.difference}
     has_reference = is_tested and (not comparison.is_even or len(references) > 1)
     training_means = [_training_mean(row) for row in comparison.rows]
     has_training = part == "test" and not np.isnan(training_means).all()
 
-    header: list[str | Column] = ["Method", f"{capitalised(part)} {metric.short_title}"]
+    header: list[str | Column] = ["Method", "Against"] if len(references) > 1 else ["Method"]
+    text_columns = len(header)
+    header.append(f"{capitalised(part)} {metric.short_title}")
     if has_own_interval:
         header.append(Column("Its own interval", in_paper=False))
     if has_reference:
@@ -67,7 +69,10 @@ def main_table(comparison: Comparison) -> Table:
 
     rows = []
     for row, training_mean in zip(comparison.rows, training_means, strict=True):
-        cells: list[str | Cell] = [row.label, _mean_and_spread(row, part)]
+        cells: list[str | Cell] = [row.label]
+        if len(references) > 1:
+            cells.append(reference_label(row) or NONE)
+        cells.append(_mean_and_spread(row, part))
         if has_own_interval:
             cells.append(level_interval(row.level))
         if has_reference:
@@ -79,7 +84,7 @@ def main_table(comparison: Comparison) -> Table:
         if has_training:
             cells.append(fixed(training_mean))
         rows.append(cells)
-    return Table(header, rows)
+    return Table(header, rows, _caption_on_references(references), text_columns)
 
 
 def _training_mean(row: Row) -> float:
@@ -90,11 +95,11 @@ def _training_mean(row: Row) -> float:
     return row.mean(row.metric, "train")
 
 
-def _mean_and_spread(row: Row, part: str, digits: int = 4) -> str:
+def _mean_and_spread(row: Row, part: str) -> str:
     """Format a method's mean metric, with its standard deviation over runs if it has one."""
-    mean = fixed(row.mean(row.metric, part), digits)
+    mean = fixed(row.mean(row.metric, part))
     spread = row.spread(row.metric)
-    return mean if math.isnan(spread) else f"{mean} ± {spread:.{digits}f}"
+    return mean if math.isnan(spread) else f"{mean} ± {spread:.4f}"
 
 
 def measures_table(comparison: Comparison) -> Table:
@@ -107,11 +112,11 @@ def measures_table(comparison: Comparison) -> Table:
     caption = f"Each measure of the {comparison.part} rows."
     if comparison.baseline and len(rows) > 1:
         caption += (
-            " In brackets is the difference from the baseline: "
+            f" {references_in_words([comparison])} In brackets is the difference: "
             f"{wording.legend(comparison.margin)} Holm's adjustment covers the further measures "
             "together; measures.csv has the intervals."
         )
-    return Table(header, rows, caption)
+    return Table(header, rows, caption, grows_wide=True)
 
 
 def _measure_cell(label: str, comparison: Comparison) -> Cell:
@@ -125,62 +130,7 @@ def _measure_cell(label: str, comparison: Comparison) -> Cell:
     return replace(difference, text=f"{level} ({difference.text})")
 
 
-def paper_table(comparisons: list[Comparison]) -> Table:
-    """Tabulate each method's metric on each dataset for a paper, with the best in bold."""
-    digits = 4 if len(comparisons) < 4 else 3
-    is_baseline: dict[str, bool] = {}
-    for comparison in comparisons:
-        for row in comparison.rows:
-            is_baseline.setdefault(row.label, row.is_baseline)
-    rows: list[list[str | Cell]] = []
-    for label in sorted(is_baseline, key=lambda label: (not is_baseline[label], natural(label))):
-        rows.append([label, *(_paper_cell(label, each, digits) for each in comparisons)])
-    header = ["Method", *(comparison.panel.label for comparison in comparisons)]
-    return Table(header, rows, _paper_caption(comparisons))
-
-
-def _paper_cell(label: str, comparison: Comparison, digits: int) -> Cell:
-    row = comparison.row(label)
-    if row is None:
-        return Cell(NONE)
-
-    def rounded_mean(each: Row) -> float:
-        return round(each.mean(comparison.metric, comparison.part), digits)
-
-    # All methods that print the same best figure are in bold.
-    is_best = rounded_mean(row) == max(rounded_mean(each) for each in (row, *comparison.rows))
-    text = _mean_and_spread(row, comparison.part, digits)
-    return Cell(text, mark="†" if row.n_unconverged else "", is_bold=is_best)
-
-
-def _paper_caption(comparisons: list[Comparison]) -> str:
-    """Write the caption of a paper's table: its metric, its weighting and its number of runs."""
-    weighted = [each.panel.label for each in comparisons if each.panel.first.data.weighted]
-    if not weighted:
-        weighting = "unweighted"
-    elif len(weighted) == len(comparisons):
-        weighting = "weighted"
-    else:
-        weighting = f"weighted on {joined(weighted, 30)} alone"
-    rows = [row for comparison in comparisons for row in comparison.rows]
-    counts = sorted({len(row.runs) for row in rows})
-    if counts == [1]:
-        spread = "one run"
-    else:
-        runs = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-        spread = (
-            f"the mean ± the standard deviation of {runs} runs (splits or seeds), if they differ"
-        )
-    caption = (
-        f"{capitalised(_judged_parts(comparisons))} {comparisons[0].metric.title}, {weighting}: "
-        f"{spread}. The best of each column is in bold, which is no test of significance."
-    )
-    if any(row.n_unconverged for row in rows):
-        caption += " † marks fits that did not converge."
-    return caption
-
-
-def _judged_parts(comparisons: list[Comparison]) -> str:
+def judged_parts(comparisons: list[Comparison]) -> str:
     """Say which rows judge a study's methods: "test", "train" or "test or train"."""
     return " or ".join(sorted({comparison.part for comparison in comparisons}))
 
@@ -208,7 +158,7 @@ def _other_metric_headings(comparison: Comparison) -> dict[str, str]:
     kind = comparison.panel.kind
     metrics: dict[str, Metric] = {f"{comparison.part}_auc": Auc(kind.title)}
     if kind.has_curves:
-        metrics["partial_auc"] = shown_partial_auc(comparison.metric)
+        metrics["partial_auc"] = comparison.partial_auc
         metrics["average_precision"] = SUMMARISED["average_precision"]
     shown_elsewhere = [each.metric for each in (comparison, *comparison.also)]
     headings = {}
@@ -232,61 +182,55 @@ def _fit_cells(row: Row) -> list[str]:
 
 
 def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
-    """Tabulate each method's difference from the baseline, with a row for each dataset.
-
-    A dataset with no baseline shows its methods' own figures. Each row links to its anchor.
-    """
-    baseline = baseline_name(comparisons)
-    has_baseline = any(comparison.baseline for comparison in comparisons)
-    others = {row.label for each in comparisons for row in each.rows if not row.is_baseline}
-    labels = sorted(others, key=natural)
+    """Tabulate each method's figure and verdict, with a row for each dataset and its anchor."""
+    all_rows = [row for comparison in comparisons for row in comparison.rows]
+    baselines = {row.label for row in all_rows if row.is_baseline}
+    labels = sorted({row.label for row in all_rows}, key=lambda x: (x not in baselines, natural(x)))
     rows = []
     for comparison, anchor in zip(comparisons, anchors, strict=True):
-        shown = [comparison.baseline] if has_baseline else []
-        shown += [comparison.row(label) for label in labels]
-        cells = [_grid_cell(row, comparison, anchor) for row in shown]
-        rows.append([Cell(comparison.panel.label, link=anchor), *cells])
-
-    measure = f"{_judged_parts(comparisons)} {comparisons[0].metric.title}"
-    if not has_baseline:
-        return Table(["Dataset", *labels], rows, f"Mean {measure}.")
-    caption = (
-        f"The {measure} of {baseline}, and each method's signed difference from it: "
-        f"{wording.legend(comparisons[0].margin)} Holm's adjustment is within each row."
-    )
-    return Table(["Dataset", baseline, *labels], rows, caption)
-
-
-def _grid_cell(row: Row | None, comparison: Comparison, anchor: str) -> Cell:
-    if row is None:
-        return Cell(NONE)
-    if row.is_baseline or not comparison.baseline or comparison.part != "test":
-        return wording.level_cell(fixed(row.mean(comparison.metric, comparison.part)), row, anchor)
-    return wording.difference_cell(row, comparison, anchor)
+        cells = [Cell(comparison.panel.label, link=anchor)]
+        for label in labels:
+            row = comparison.row(label)
+            cells.append(wording.marked_figure(row, comparison, anchor) if row else Cell(NONE))
+        rows.append(cells)
+    caption = f"Mean {judged_parts(comparisons)} {comparisons[0].metric.title}."
+    if any(row.difference for row in all_rows):
+        caption += (
+            f" {references_in_words(comparisons)} {wording.legend(comparisons[0].margin)} Holm's "
+            "adjustment is within each row, and summary.csv has the differences."
+        )
+    return Table(["Dataset", *labels], rows, caption, grows_wide=True)
 
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
-    """Tabulate each method's mean rank across datasets, and its test against the baseline."""
+    """Tabulate each method's mean rank across datasets, and its test against its reference."""
     metric, margin = comparisons[0].metric, comparisons[0].margin
-    header: list[str | Column] = [
-        "Method",
-        "Mean rank",
-        f"Mean {ranking.part} {metric.short_title}",
-    ]
-    means = np.mean(ranking.figures, axis=0)
-    rows: list[list[str | Cell]] = [
-        [label, f"{rank:.2f}", fixed(mean)]
-        for label, rank, mean in zip(ranking.labels, ranking.mean_ranks, means, strict=True)
-    ]
-    if ranking.baseline is not None:
+    references = [NONE if index is None else ranking.labels[index] for index in ranking.references]
+    distinct = set(references) - {NONE}
+    header: list[str | Column] = ["Method", "Against"] if len(distinct) > 1 else ["Method"]
+    text_columns = len(header)
+    header += ["Mean rank", f"Mean test {metric.short_title}"]
+    if distinct:
         header += ["Ahead on", *tested_columns("Typical difference")]
-        flaw = baseline_flaw(comparisons)
-        for index, (cells, gain) in enumerate(zip(rows, ranking.gains, strict=True)):
-            doubt = wording.doubts_across(comparisons, ranking.labels[index])
+    rows = []
+    for index, (label, reference) in enumerate(zip(ranking.labels, references, strict=True)):
+        cells: list[str | Cell] = [label, reference] if len(distinct) > 1 else [label]
+        cells += [f"{ranking.mean_ranks[index]:.2f}", fixed(ranking.figures[:, index].mean())]
+        if distinct:
+            gain, flaw = ranking.gains[index], baseline_flaw(comparisons, reference)
+            doubt = wording.doubts_across(comparisons, label)
             verdict = wording.verdict_cell(ranking.verdict(index), gain, margin, doubt, flaw)
             cells.append(f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE)
             cells += tested_cells(gain, ranking.adjusted_p[index], verdict)
-    return Table(header, rows)
+        rows.append(cells)
+    return Table(header, rows, _caption_on_references(distinct), text_columns)
+
+
+def _caption_on_references(labels: set[str]) -> str:
+    """Write the caption of a table of tests, whose methods are compared with those `labels`."""
+    if len(labels) > 1:
+        return 'Each method is compared with the one under "Against".'
+    return f"Each method is compared with {min(labels)}." if labels else ""
 
 
 def model_table(effects: list[Effect], comparisons: list[Comparison], of_loss: bool) -> Table:
