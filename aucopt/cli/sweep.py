@@ -116,11 +116,19 @@ class Sweep:
 
 
 def _name_of(run: Settings) -> str:
-    """Return the swept settings of a run, and its objective if its job does not name that."""
+    """Return the words by which a message names a run, such as "objective=svm seed=3 fold=1"."""
+    words = run.job_name.split(" ")
     if run.objective.is_default or run.is_existing_score:
-        others = [word for word in run.job_name.split(" ") if not word.startswith("objective=")]
-        return " ".join([f"objective={run.objective.name}", *others]).strip()
-    return run.job_name
+        words = [f"objective={run.objective.name}", *_without_key("objective", words)]
+    if run.split.instance is not None:  # Given folds are used once, whatever the job's seed.
+        words = _without_key("seed", words)
+    if run.fold is not None:
+        words.append(f"fold={run.fold}")
+    return " ".join(words).strip()
+
+
+def _without_key(key: str, words: list[str]) -> list[str]:
+    return [word for word in words if not word.startswith(f"{key}=")]
 
 
 def new_request(call: Call) -> Request:

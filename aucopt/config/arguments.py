@@ -12,6 +12,7 @@ from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
+from aucopt.config.default_methods import with_settings_optional
 from aucopt.config.describing import default_name
 from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError, check_integer, listing
@@ -198,10 +199,15 @@ def _datasets(data: Any, columns: Keys, split: Component) -> list[Component]:
     folds = {"folds": split.keys["column"]} if "column" in split.keys else {}
     if str(folds.get("folds")) == "???":
         raise InputError('Name the column of folds: split={"name": "column", "column": "fold"}.')
-    datasets = [
-        _dataset(label, table, columns if isinstance(table, Table) else folds | columns)
-        for label, table in _labelled(data)
-    ]
+    datasets, labelled = [], _labelled(data)
+    for number, (label, table) in enumerate(labelled, 1):
+        own = columns if isinstance(table, Table) else folds | columns
+        try:
+            datasets.append(_dataset(label, table, own))
+        except InputError as error:
+            if len(labelled) == 1:
+                raise
+            raise InputError(f"{label or f'Table {number}'}: ", error.message) from None
     if len(datasets) > 1 and "test" in columns:
         raise InputError("test goes with one table.")
     if not datasets:
@@ -236,5 +242,7 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
     jobs = []
     for choices in itertools.product(datasets, splits, each_features, objectives):
         settings = compose(place | given | {choice.group: choice for choice in choices}, folder)
+        if settings.wants_default_methods:
+            settings = with_settings_optional(settings)
         jobs += [replace(settings, seed=seed) for seed in seeds]
     return jobs

@@ -29,6 +29,17 @@ def default_jobs(job: Settings, kind: Kind) -> list[Settings]:
     return jobs
 
 
+def with_settings_optional(job: Settings) -> Settings:
+    """Make the settings that a Python caller gave go only to the default methods that have them."""
+    keys = job.objective.keys
+    given = {
+        key: value for key, value in keys.items() if key in job.objective.given - {"_by_method_"}
+    }
+    rest = {key: value for key, value in keys.items() if key not in given}
+    optional = {f"objective.{key}": value for key, value in given.items()}
+    return replace(job, objective=replace(job.objective, keys=rest), optional=optional)
+
+
 def check_each_is_planned(objective: Component, planned: list[str]) -> None:
     """Raise if a grid or version was given for a method that no table has among its defaults."""
     for name, keys in objective.keys["_by_method_"].items():

@@ -140,6 +140,15 @@ class Settings:
     def may_be_reused(self) -> bool:
         return self.version is not None or all(part.libraries is not None for part in self.code)
 
+    def inspect_code(self) -> None:
+        """Find the libraries and the hash of any code of the user's now, and remember them.
+
+        A worker gets that code without its module, so it would find others, and its runs would seem
+        to come from another version.
+        """
+        for part in self.code:
+            part.versions, part.source  # noqa: B018 (both are cached)
+
     def is_reviewed_on(self, table: "Table") -> bool:
         """Tell whether probabilities, stability and contributions are reported on this table."""
         return table.asks_for_review if self.review is None else self.review

@@ -54,6 +54,8 @@ def one_line(
     """
     if isinstance(error, InputError):
         return " ".join(error.message.worded(flags, shows_cells).split())
+    if not shows_cells:  # There is no telling which of its words come from the table.
+        return f"{type(error).__name__}, whose message is in the run's record."
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 

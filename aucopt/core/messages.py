@@ -20,9 +20,13 @@ class Setting:
 
 @dataclass(frozen=True)
 class CellValue:
-    """What a cell of the user's table holds, as the message shows it. It may be private."""
+    """What a cell of the user's table holds, as the message shows it. It may be private.
+
+    A report has the words `hidden` in its place.
+    """
 
     shown: str
+    hidden: str = "a value"
 
 
 class Message:
@@ -43,7 +47,7 @@ class Message:
             elif isinstance(part, Setting):
                 words.append(_as_typed(part, flags or {}))
             elif isinstance(part, CellValue):
-                words.append(part.shown if shows_cells else "a value")
+                words.append(part.shown if shows_cells else part.hidden)
             else:
                 words.append(part)
         return "".join(words)

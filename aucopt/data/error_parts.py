@@ -13,4 +13,4 @@ def quoted_cell(value: object) -> CellValue:
 
 def quoted_cells(values: Iterable[object], most: int = 12) -> CellValue:
     """Quote the first few of a table's values in an error, marked so that a report hides them."""
-    return CellValue(listing(values, most))
+    return CellValue(listing(values, most), hidden="[values not shown]")

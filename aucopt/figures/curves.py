@@ -97,9 +97,9 @@ def curves_by_panel(
     keys = {line.label: _style_of(line) for series in panels.values() for line in series}
     n_columns = 1 if len(panels) < 3 else 2
     n_rows = math.ceil(len(panels) / n_columns)
-    height = n_rows * (1.8 if n_columns == 1 else 1.35) + 0.6 + 0.2 * len(keys)
-    figure = Figure((WIDTH, height), layout="constrained")
-    places = figure.add_gridspec(2, height_ratios=[height, 0.21 * len(keys) + 0.1])
+    heights = [n_rows * (1.8 if n_columns == 1 else 1.45) + 0.3, 0.21 * len(keys) + 0.2]
+    figure = Figure((WIDTH, sum(heights)), layout="constrained")
+    places = figure.add_gridspec(2, height_ratios=heights)
     plots, legend = figure.add_subfigure(places[0]), figure.add_subfigure(places[1])
     all_axes = plots.subplots(n_rows, n_columns, squeeze=False).ravel()
     for axes, (title, series) in zip(all_axes, panels.items(), strict=False):

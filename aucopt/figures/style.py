@@ -143,10 +143,12 @@ def _encode_with_palette(canvas: FigureCanvasAgg) -> bytes:
 def look(index: int) -> dict[str, Any]:
     """Return the colour, marker and line style for a method's number in the report's palette.
 
-    The baseline has the number −1, and is black. The first 132 others differ in colour or marker.
+    The baseline has the number −1, and it and its variants below −1 are black. The first 132 others
+    differ in colour or marker.
     """
     if index < 0:
-        return {"color": "black", "marker": "o", "linestyle": "-"}
+        marker = "o" if index == -1 else _MARKERS[index % len(_MARKERS)]
+        return {"color": "black", "marker": marker, "linestyle": _DASHES[~index % len(_DASHES)]}
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],

@@ -108,6 +108,12 @@ def _with_stable_names(value: Any) -> Any:
     return value
 
 
+def _without_cells(error: str) -> str:
+    if foreign := re.match(r"(\w+(Error|Exception)): ", error):
+        return f"{foreign[1]}, whose message is in the run's record."
+    return _QUOTED_CELL.sub("holds a value", error)
+
+
 def _from_version_4(stored: dict[str, Any]) -> None:
     """Give our code its stable names, and keep an error's cell values out of reports.
 
@@ -122,7 +128,7 @@ def _from_version_4(stored: dict[str, Any]) -> None:
     stored["requested"] = stored["created"]
     if any("tested under no method" in note for note in stored["data"]["notes"]):
         stored["data"]["has_missing_scores"] = True
-    stored["error_without_cells"] = error and _QUOTED_CELL.sub("holds a value", error)
+    stored["error_without_cells"] = error and _without_cells(error)
 
 
 MIGRATIONS: Migrations = {

@@ -18,6 +18,9 @@ def palette_of(comparisons: list[Comparison]) -> Palette:
     """
     rows = [row for comparison in comparisons for row in comparison.rows]
     palette = {row.label: -1 for row in rows if row.is_baseline}
+    baselines = {row.method.name for row in rows if row.is_baseline}
+    of_baseline = {row.label for row in rows if row.method.name in baselines} - palette.keys()
+    palette |= {label: -2 - k for k, label in enumerate(sorted(of_baseline, key=natural))}
     name_of = {row.label: row.method.name for row in rows if row.label not in palette}
     own = {row.method.name for row in rows if row.method.is_users_own}
     names = sorted(set(name_of.values()), key=lambda name: (name not in own, natural(name)))

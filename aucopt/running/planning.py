@@ -37,12 +37,17 @@ class Failure(NamedTuple):
 
 @dataclass
 class TablePlan:
-    """The runs on one table. `fault` is set if the table could not be read."""
+    """The runs on one table.
+
+    Those that are `left_out` have a default method that cannot fit the table. `fault` is set if the
+    table could not be read.
+    """
 
     dataset_key: str
     kind: Kind
     runs: list[Settings] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    left_out: list[Settings] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     fault: Exception | None = None
 
@@ -75,12 +80,15 @@ def plan_runs(jobs: list[Settings], table: Table, request: Request) -> TablePlan
     check_metrics(jobs, table)
     on_splits = _one_for_each_fold([_with_split_chosen(job, table) for job in jobs], table)
     wanted = _distinct([run for job in on_splits for run in _one_for_each_method(job, table)])
+    for run in wanted:
+        run.inspect_code()
     for same in grouped(wanted, lambda run: (run.objective.key, run.features.key)):
         try:
             check_method(same[0], table, request)
         except Refusal as refusal:
             if not same[0].objective.is_default:
                 raise
+            plan.left_out += same
             plan.notes.append(f"Left out of {same[0].dataset.name}: {refusal}")
         except Exception as error:  # A user's estimator may raise anything. Only its runs fail.
             plan.failures += [_failure(run, error, request, table) for run in same]
@@ -116,7 +124,8 @@ def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> Stu
             raise tables[0].fault
         plan.table = cache_for(request.token).table(jobs[0])
         _check_shared_split(plan.all_settings, plan.table)
-    _check_settings_are_used(jobs, plan.all_settings)
+    left_out = [run for table in tables for run in table.left_out]
+    _check_settings_are_used(jobs, plan.all_settings + left_out)
     if len({job.seed for job in jobs if job.has_given_folds}) > 1:
         plan.notes.append("Folds that are given are used once, so only seed 0 is run.")
     plan.notes += _notes_on_fixed_settings(plan.runs) + _notes_on_judging(jobs)

@@ -14,6 +14,7 @@ from aucopt.data.roles import ROLES
 OPTIONAL = "_where_known_"
 _GROUPS = ("objective", "dataset", "split", "features", "metric")
 _SWEEP_FLAGS = ("-m", "--multirun")
+_SWEEP_SETTINGS = ("experiment=", "objective=default_methods")
 _DATASET_NAMES = "|".join(
     ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name != "special")]
 )
@@ -33,7 +34,7 @@ def for_hydra(typed: list[str]) -> list[str]:
     """Return the typed words of a command, respelt so that Hydra reads them as meant."""
     # Hydra's parser refuses -m between two settings.
     ordered = sorted(typed, key=lambda word: word not in _SWEEP_FLAGS)
-    is_sweep = any(word in _SWEEP_FLAGS or word.startswith("experiment=") for word in typed)
+    is_sweep = any(word in _SWEEP_FLAGS or word.startswith(_SWEEP_SETTINGS) for word in typed)
     # Any folder among the words may be a --config-dir.
     folders = [Path(word.rpartition("=")[2]) for word in typed]
     words = []

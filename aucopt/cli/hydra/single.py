@@ -13,7 +13,10 @@ from aucopt.running.study import plan_study, run_study
 
 
 def single_job(config: DictConfig, request: Request) -> None:
-    """Run one job and print each of its runs. One with more to compare or review gets a report."""
+    """Fit one job from the command line, and print the figures of each of its runs.
+
+    A report is written too if there are several runs, existing scores or a review.
+    """
     settings = read_settings(config, HydraConfig.get())
     plan = plan_study([settings], request)
     table, has_many_runs = plan.table, len(plan.runs) > 1
@@ -23,7 +26,8 @@ def single_job(config: DictConfig, request: Request) -> None:
     for note in plan.notes:
         print(f"  note: {note}")
     errors, said = [], set(doubts)
-    with fit_progress(settings.objective.name):
+    title = "the default methods" if settings.wants_default_methods else settings.objective.name
+    with fit_progress(title):
         for outcome in run_study(plan, request, config.get("n_jobs") if has_many_runs else None):
             record = outcome.run.record
             if record.error:

@@ -183,7 +183,7 @@ class _SweepCharts:
         known = [estimate or Estimate(math.nan) for estimate in estimates]
         y, low, high = np.array([(each.estimate, each.low, each.high) for each in known]).T
         # The first variant of an objective has its plain colour and marker, or the baseline's.
-        look = min(self._palette[point.row.label] for point in curve.points)
+        look = min((self._palette[point.row.label] for point in curve.points), key=abs)
         return Series(curve.label, look, x, y, low, high)
 
     def chart(
