@@ -332,11 +332,13 @@ def _choose_metric(results: Results, asked: Any, options: Keys) -> tuple[Keys, M
 
 def _set_damaged_runs_aside(results: Results) -> Results:
     """Measure every run, and list each whose file of scores is damaged as unreadable."""
-    damaged = {}
+    damaged, partial_auc = {}, results.partial_auc_beside(results.metric)
     for run in results.runs:
         try:
             for part in ("train", "test"):
                 run.measure(results.metric, part)
+            if "partial_auc" in run.record.metrics:
+                run.measure(partial_auc, "test" if run.record.split.n_test else "train")
         except DamagedError as error:
             damaged[run] = (run.name, str(error).removeprefix(f"{run.folder}{os.sep}"))
     if not damaged:

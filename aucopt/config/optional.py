@@ -7,13 +7,15 @@ import copy
 import inspect
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aucopt.config import defaults
 from aucopt.config.building import Keys
-from aucopt.config.component import Component
 from aucopt.core.errors import InputError, listing, nearest
 from aucopt.core.importing import locate
+
+if TYPE_CHECKING:  # --help loads no numerical library.
+    from aucopt.config.component import Component
 
 # The class that builds features with no `_target_`.
 _FEATURES = "aucopt.data.features.learning.Features"
@@ -39,7 +41,7 @@ def take_optional(group: str, keys: Keys, optional: Keys) -> tuple[Keys, Keys]:
     return keys, left
 
 
-def unused_setting(name: str, options: list[Component]) -> InputError:
+def unused_setting(name: str, options: list["Component"]) -> InputError:
     """Return the error for an optional setting that none of its group's chosen `options` has."""
     group, _, key = name.partition(".")
     advice = setting_advice(group, key, [option.target for option in options])

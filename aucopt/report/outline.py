@@ -165,8 +165,8 @@ def _note_on_few(comparisons: list[Comparison]) -> list[str]:
     if ranking is None:
         return []
     return [
-        f"A test across datasets needs at least {ranking.datasets_needed} of them for "
-        f"{len(ranking.labels)} methods, so each answer holds for its own dataset alone."
+        "Each answer holds for its own dataset alone. For a test across datasets, "
+        f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
     ]
 
 

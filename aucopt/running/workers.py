@@ -155,10 +155,6 @@ class _WorkOrders:
         for path in paths_to_code([part.keys for part in own]):
             with suppress(InputError):  # Its runs will fail, and say why.
                 self._located[path] = locate(path)
-        # A run's id covers the user's modules and the libraries that they import. A worker lacks
-        # those modules, so both facts are cached here, and travel with each run.
-        for run in runs if own else []:
-            _ = [(part.source, part.versions) for part in run.code]
         self._modules = list(_users_modules().values()) if own else []
         self.write([part for part in own if part.group != "dataset"])
 

@@ -167,7 +167,7 @@ def test_cliques_join_neighbours_that_do_not_differ():
 
     def cliques(levels, tables=20):
         figures = np.add(levels, rng.normal(size=(tables, len(levels))))
-        return Ranking("test", list("abcde")[: len(levels)], None, figures, 0, []).cliques()
+        return Ranking(list("abcde")[: len(levels)], None, figures, 0, []).cliques()
 
     assert cliques([20, 20, 10, 0, 0]) == [(0, 1), (3, 4)]
     assert cliques([20, 10, 10, 10, 0]) == [(1, 3)]

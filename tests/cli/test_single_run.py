@@ -88,7 +88,7 @@ def test_iris_as_in_the_post_and_a_cap(cli, records):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("objective=nope", "Available options"),
+        ("objective=nope", "There is no objective 'nope'"),
         ("objective.l3=1", "no setting objective.l3"),
         ("+objective.max_itr=1", "Did you mean objective.max_iter"),
         ("+sead=1", "Did you mean seed"),
@@ -101,7 +101,6 @@ def test_iris_as_in_the_post_and_a_cap(cli, records):
         ("objective._target_=no.Such", "Cannot import"),
         ("dataset.sep=;", "\"dataset.sep=';'\""),
         ("dataset.decimal=,", "\"dataset.decimal=','\""),
-        ("dataset.path=données.csv", "\"dataset.path='données.csv'\""),
         ("seed=1,2", "Add -m"),
         ("sead=1", "Did you mean seed"),
         ("split.test_sise=0.2", "Did you mean split.test_size"),

@@ -120,7 +120,7 @@ def sign_off(root, tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_stored_sign_off_gives_the_figures_that_it_gave(sign_off):
-    study = aucopt.load_study(".")
+    study = aucopt.load_study(".", max_fpr=0.2)  # That release always tabulated this rate.
     tests = ["low", "high", "p_value", "p_holm", "test_low", "test_high"]  # Not stored, but judged.
     for name, found in (("summary", study.summary()), ("segments", study.segments())):
         expected = pd.read_csv(f"expected/{name}.csv").drop(columns=tests, errors="ignore")

@@ -6,7 +6,7 @@ import pytest
 from scipy import special
 
 import aucopt
-from aucopt.report.document import Cell, Column, Document, Significance, Table
+from aucopt.report.document import Cell, Column, Significance, Table
 from aucopt.report.outline import outline
 from aucopt.report.renderers.latex import latex
 from aucopt.report.renderers.markdown import markdown
@@ -82,7 +82,7 @@ def test_a_late_fall_stands_beside_the_verdict(study, text):
         "no sum of one term for each column",
         "| current_score | an existing score",
         "| logistic_splines | logistic regression, on splines",
-        "Shown are the baseline and the best 1 of 6 others",
+        "Shown are the baseline and the best of 6 others",
     ],
 )
 def test_the_report_says(words, text):
@@ -139,7 +139,7 @@ def test_a_small_sure_loss_is_one_verdict():
 
 
 def test_the_paper_table_is_plain_and_starred(study):
-    table = latex(outline(study._results, study._comparisons), "loans", None)
+    table = latex(outline(study._results, study._comparisons).leading, "loans")
     assert "parbox" not in table
     assert r"\begin{tabular}{@{}lrrrr@{}}" in table
     (line,) = (line for line in table.splitlines() if line.startswith("logistic &"))
@@ -160,7 +160,7 @@ def test_the_paper_table_is_plain_and_starred(study):
 def test_a_paper_goes_by_what_cells_and_columns_declare_and_not_by_headings(significance, mark):
     header = ["Method", Column("Remark", in_paper=False), "Verdict", "Gain"]
     table = Table(header, [["mine", "left out", "kept", Cell("0.1", significance=significance)]])
-    lines = latex(Document("", [], [], [], {"title": table}), "study", None).splitlines()
+    lines = latex({"title": table}, "study").splitlines()
     assert r"Method & Verdict & Gain \\" in lines
     assert rf"mine & kept & 0.1{mark} \\" in lines
 

@@ -99,7 +99,7 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(alone.as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-    assert page.inner_text("h1") == f"AUC comparison: {STUDY}"
+    assert page.inner_text("h1") == "AUC of logistic and pairwise_hinge on =a|b $x_1$ ${x} 贷款"
     assert page.inner_text(".finding").startswith(f"On {FILE}, ")
     assert page.locator("script, b").count() == 0
     assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 6

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,8 +26,8 @@ def test_a_single_run_then_a_missing_baseline(study):
     assert "a single run" in study.report()[0]
     study.add("b", 2, [0])
     text, table = study.report()
-    assert "The baseline, logistic, is missing" in text
-    assert table.p_value.isna().all()
+    assert "logistic, has no result in this study, so a, which was named first, takes its" in text
+    assert table.verdict.to_dict() == {"a": "baseline", "b": "better"}
 
 
 def test_seeds_that_give_the_same_scores_count_once(study):
@@ -86,7 +88,7 @@ def test_ranks_across_datasets(study):
     assert "| twin | 2.50 |" in text
     assert "Critical-difference diagram" in text
     assert "| Dataset | logistic | good | twin |" in text
-    assert text.count("▲ | +0.0000 ≈ |") == 8
+    assert len(re.findall(r"\| (0\.\d{4}) \| 0\.\d{4} ▲ \| \1 ≈ \|", text)) == 8
     # Two comparisons with the baseline, not three pairs: 2 × 2/2⁸.
     assert "| 0.016 | better |" in text
 
@@ -94,9 +96,9 @@ def test_ranks_across_datasets(study):
 def test_variants_of_one_table_count_once(study):
     for dataset in "abcdefgh":
         for name, strength in (("logistic", 1), ("good", 1.5)):
-            same = {"data_fingerprint": "a" if dataset < "f" else dataset}
+            same = {"data_fingerprint": "a" if dataset < "d" else dataset}
             study.add(name, strength, [0], dataset=dataset, record=same)
-    assert "Across 4 datasets" in study.report()[0]
+    assert "Across 6 datasets" in study.report()[0]
 
 
 @pytest.mark.parametrize("n_groups", [2, 5, 9])

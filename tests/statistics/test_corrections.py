@@ -119,7 +119,7 @@ def test_the_gain_that_a_study_would_find_allows_for_all_its_tests():
     errors = (found["high"] - found["low"]) / (2 * Z)
     expected = errors * (stats.norm.ppf(1 - 0.025 / 4) + stats.norm.ppf(0.8))
     assert list(found["findable"]) == pytest.approx(list(expected))
-    assert f"a true gain of about {expected.median():.2g}," in study.finding
+    assert f"a true gain of about {expected.median():.2g}." in study.finding
 
 
 def test_the_losses_are_one_family_and_the_models_are_another(tmp_path):

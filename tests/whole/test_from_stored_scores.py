@@ -98,7 +98,7 @@ def test_the_summary(study):
             ),
             "partial_auc": np.mean(
                 [
-                    metrics.roc_auc_score(r.label, r.score, sample_weight=r.weight, max_fpr=0.2)
+                    metrics.roc_auc_score(r.label, r.score, sample_weight=r.weight, max_fpr=0.1)
                     for r in test
                 ]
             ),

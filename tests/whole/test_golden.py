@@ -7,12 +7,14 @@ import json
 import os
 import re
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import aucopt
+from aucopt.analysis.across_datasets import Ranking
 from aucopt.report.document import Table
 from aucopt.report.outline import outline
 
@@ -21,6 +23,7 @@ BOOK = pd.read_csv(Path(__file__).parents[2] / "docs/examples/book.csv")[::6].re
 ROLES = {"w": np.arange(len(BOOK)) % 4 / 2, "g": np.arange(len(BOOK)) * 7 % 90}
 # Solved closely, so that the figures do not depend on the processor.
 LOGISTIC = {"name": "logistic", "C": 1.0, "solver": "newton-cholesky", "tol": 1e-12}
+LOGISTIC["grid"] = {"C": [0.01, 0.1, 1.0, 10.0, np.inf]}  # With a grid of its own, C is not held.
 PAIR = [LOGISTIC, "pairwise_squared"]
 TABLES = {
     f"t{k}": {"name": "synthetic", "n_rows": 120, "n_features": 2, "draw": k, "outliers": 0.1}
@@ -151,7 +154,8 @@ def stored_figures(study):
 
 def tables_of_the_report(study):
     """Their cells as printed. Drawing the figures would take most of the time."""
-    sections = outline(study._results, study._comparisons).sections
+    with mock.patch.object(Ranking, "has_enough_datasets", True):  # More tables would be slow.
+        sections = outline(study._results, study._comparisons).sections
     tables = [(s.title, block) for s in sections for block in s.blocks if isinstance(block, Table)]
     wanted = ("Across", "Loss and", "The setting")
     numbers = [
@@ -169,6 +173,8 @@ def test_no_figure_has_moved(name, tmp_path):
     study = aucopt.compare(
         data, methods, folder=tmp_path, histogram=False, progress=False, **roles, **options
     )
+    if study._results.metric.name != "partial_auc":
+        study = study.judged_by(max_fpr=0.2)  # The figures were pinned at that rate.
     found, printed = stored_figures(study), tables_of_the_report(study)
     path = PINNED / f"{name}.json"
     if os.environ.get("AUCOPT_REPIN"):
