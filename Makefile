@@ -42,6 +42,7 @@ docs: $(VENV)/.docs
 	$(PY) manual/build.py
 
 results: $(VENV)/.lightgbm
+	$(SWEEP) -m objective=nelder_mead,pairwise_hinge,pairwise_logistic dataset=iris,credit 'seed=range(10)' study=sweep
 	$(PY) -m aucopt compare credit
 	$(SWEEP) experiment=compare dataset=iris study=iris histogram=false
 	$(SWEEP) -m objective=logistic dataset=credit_full seed='range(10)' study=regularisation

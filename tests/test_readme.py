@@ -39,6 +39,13 @@ def test_the_sample_output(root):
     assert figures(shown.replace(f"less than {summary.margin.iloc[0]}", "")) == expected
 
 
+def test_the_sweeps_answer(root):
+    quoted = re.search(r"> (On credit.*?chance\.)", section(root, "Get a report"))[1]
+    assert quoted.replace("> ", "") in (root / "results/sweep/report.md").read_text().replace(
+        "\\", ""
+    )
+
+
 def test_the_answer(root):
     answer, expected = section(root, "Does it pay?"), []
     for comparison in ("pairwise_sigmoid", "logistic_splines", "lightgbm"):

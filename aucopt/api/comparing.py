@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +93,7 @@ def compare(
     margin : float, default 0.005
         A method whose interval lies this close to the baseline is equivalent to it.
     n_jobs : int, optional
-        Processes, through joblib; −1 uses every core.
+        Worker processes; −1 uses every core.
     folder : path, optional
         Store the runs there, and reuse those that are there. Otherwise nothing is written.
     version : str or dict by label, optional
@@ -143,11 +144,11 @@ def compare(
     said = Warnings()
     said.give(plan.notes)
     outcomes = []
-    finishing = run_study(plan, request, n_jobs)
     total = len(plan.all_settings)
-    for outcome in tqdm(finishing, total=total, unit="run", disable=not progress, leave=False):
-        outcomes.append(outcome)
-        said.give(outcome.run.record.warnings)
+    with closing(run_study(plan, request, n_jobs)) as finishing:  # An interrupt ends the workers.
+        for outcome in tqdm(finishing, total=total, unit="run", disable=not progress, leave=False):
+            outcomes.append(outcome)
+            said.give(outcome.run.record.warnings)
     runs, first = [outcome.run for outcome in outcomes], plan.all_settings[0]
     _tell_of_faults(runs)
     if place is None:

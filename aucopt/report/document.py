@@ -74,6 +74,7 @@ class Table:
     text_columns: int = 1
     footer_rows: int = 0
     grows_wide: bool = False
+    in_paper: bool = True
 
     @property
     def columns(self) -> list[Column]:

@@ -22,7 +22,7 @@ def signed(value: float, fine: bool = True) -> str:
     if math.isnan(value):
         return NONE
     digits = 5 if fine and 5e-6 < abs(value) < 5e-5 else 4
-    return f"{value:+.{digits}f}".replace("-", "−")
+    return f"{value:+z.{digits}f}".replace("-", "−")
 
 
 def with_sign(value: float, digits: int) -> str:

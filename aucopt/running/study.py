@@ -3,7 +3,7 @@
 Every table is planned before the first fit, so that a refusal costs no work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from aucopt.config.settings import Settings
 from aucopt.core.grouping import grouped
@@ -31,7 +31,9 @@ def plan_table(jobs: list[Settings], request: Request) -> TablePlan:
     return planning.plan_runs(jobs, table, request)
 
 
-def run_study(plan: StudyPlan, request: Request, n_jobs: int | None = None) -> Iterator[Outcome]:
+def run_study(
+    plan: StudyPlan, request: Request, n_jobs: int | None = None
+) -> Generator[Outcome, None, None]:
     """Carry out a plan, and yield the outcome of each run as it finishes."""
     try:
         with storing.request_noted(plan.all_settings, plan.kinds, request):

@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import pandas as pd
 import pytest
@@ -47,7 +49,9 @@ def assert_reads_anywhere(page):
         assert page.evaluate(STICKING_OUT) == [], (media, width)
         assert page.evaluate("[...document.images].every(i => i.width > 200)")
     assert page.evaluate("[...document.querySelectorAll('td')].every(td => td.offsetWidth)")
-    assert page.evaluate("[...document.links].every(a => document.querySelector(a.hash))")
+    for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
+        beside = Path(url2pathname(urlparse(page.url).path)).parent / link
+        assert page.locator(link).count() if link.startswith("#") else beside.is_file()
     assert page.pdf().count(b"/Subtype /Image") >= len(
         set(page.eval_on_selector_all("img", "all => all.map(i => i.src)"))
     )
@@ -110,13 +114,13 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
 @pytest.mark.draws
 @pytest.mark.slow
 def test_many_tables(study, page):
-    for dataset in ("a", "a_table_with_a_rather_long_name", "W" * 40):
+    for dataset in ("a", "a_table_with_a_rather_long_name", "W" * 40, *"1234567"):
         study.add("logistic", 1, [0], dataset=dataset)
         for k in range(14):
             name = f"pairwise_squared_hinge_{k}" if k else "RandomForestClassifier"
             study.add(name, 0.6 + k / 10, [0], dataset=dataset, record={"converged": bool(k)})
     page.goto(aucopt.load_study(study.folder).report().as_uri())
-    assert page.locator("table").first.locator("tbody tr").count() == 3
+    assert page.locator("table").first.locator("tbody tr").count() == 10
     page.locator("table").first.locator("td a").last.click()
     assert page.inner_text(":target h2") == "a_table_with_a_rather_long_name"
     assert_reads_anywhere(page)
@@ -168,3 +172,18 @@ def test_a_swept_setting(cli, page, tmp_path):
     ]
     assert_reads_anywhere(page)
     assert_compiles_within_the_text_width(tmp_path / "results/imbalance/table.tex")
+
+
+def test_the_papers_main_table_is_one_float_for_eight_datasets_and_six_methods(study, tmp_path):
+    methods = ["logistic", "pairwise_squared_hinge", "HistGradientBoostingClassifier"]
+    methods += ["pairwise_logistic_splines", "nelder_mead", "my_own_focal_loss"]
+    for dataset in ["winequality-red-4", "mammographic", *"abcdef"]:
+        for index, name in enumerate(methods):
+            study.add(name, 1 + (index - 2) / 4, range(2), dataset=dataset)
+    aucopt.load_study(study.folder).report(tmp_path / "out")
+    main, *others = (tmp_path / "out/table.tex").read_text().split(r"\begin{table}")[1:]
+    assert "Continued" not in others[0]
+    assert r"Mean rank & 6.00 & 4.00 & 1.00 & 2.00 & 3.00 & 5.00 \\" in main
+    assert main.count(r"\rlap{$^{\uparrow}$}") >= 8
+    assert any(r"\caption{Datasets." in other for other in others)
+    assert_compiles_within_the_text_width(tmp_path / "out/table.tex")

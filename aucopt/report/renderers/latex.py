@@ -44,8 +44,8 @@ _STARS_EXPLAINED = (
     "Holm-adjusted p is below 0.05 (*), 0.01 (**) or 0.001 (***); † marks fits that did not "
     "converge, or a baseline at fault."
 )
-# A heading may break after a space or an underscore, and before a capital inside a word.
-_HEADING_PIECE = re.compile(r"[A-Z]*[^\s_A-Z]{0,9}[\s_]?")
+# Text may break after a space or an underscore, before a capital, and within a very long word.
+_UNBROKEN_PIECE = re.compile(r"[A-Z]{0,4}[^\s_A-Z]{0,11}[\s_]*")
 
 
 class _Style(NamedTuple):
@@ -69,6 +69,8 @@ def latex(tables: dict[str, Table], study: str) -> str:
     """
     floats = []
     for title, table in tables.items():
+        if not table.in_paper:
+            continue
         parts, style = _cut_to_fit_page(_adapt_for_paper(table))
         for number, part in enumerate(parts, 1):
             words = [file_word(study), file_word(title), str(number) if number > 1 else ""]
@@ -163,7 +165,7 @@ def _cells_width(table: Table, index: int, style: _Style) -> float:
 def _heading_lines(heading: str, column_width: float) -> list[str]:
     """Break a heading into lines that are no wider than its column, as far as its words allow."""
     lines = [""]
-    for piece in _HEADING_PIECE.findall(heading):
+    for piece in _UNBROKEN_PIECE.findall(heading):
         is_full = _text_width(lines[-1] + piece) > max(column_width, _HEADING_WIDTH)
         if is_full and lines[-1] and piece:
             lines.append("")
@@ -192,7 +194,7 @@ def _render_float(title: str, table: Table, label: str, style: _Style) -> str:
         side = "l" if index < table.text_columns else "r"
         if wraps[index]:
             layout += f"p{{{style.widest / 2:g}em}}"
-            headings.append(_escape_with_breaks(heading))
+            headings.append(_ragged(heading))
         else:
             layout += side
             headings.append(_render_heading(heading, _cells_width(table, index, style), side))
@@ -207,7 +209,7 @@ def _render_float(title: str, table: Table, label: str, style: _Style) -> str:
         rf"\caption{{{caption}}}\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
         r"\toprule",
-        " & ".join(headings) + r" \\",
+        " & ".join(headings) + _row_end(wraps),
         r"\midrule",
         *rows,
         r"\bottomrule",
@@ -227,15 +229,25 @@ def _render_heading(heading: str, column_width: float, side: str) -> str:
 def _render_row(cells: list[Cell], wraps: list[bool], style: _Style) -> str:
     """Render one row of a table, and below it a row of its spreads if the style puts them there."""
     if not (style.has_spreads_below and any(cell.spread for cell in cells)):
-        return " & ".join(map(_render_cell, cells, wraps)) + r" \\"
+        return " & ".join(map(_render_cell, cells, wraps)) + _row_end(wraps)
     figures = [_render_cell(replace(c, spread=""), w) for c, w in zip(cells, wraps, strict=True)]
     spreads = [rf"{{\scriptsize {_escape(cell.spread)}}}" if cell.spread else "" for cell in cells]
     return " & ".join(figures) + " \\\\[-1pt]\n" + " & ".join(spreads) + r" \\[2pt]"
 
 
+def _row_end(wraps: list[bool]) -> str:
+    """Return the command that ends a row. In a ragged cell, the usual one would only end a line."""
+    return r" \tabularnewline" if wraps[-1] else r" \\"
+
+
+def _ragged(text: str) -> str:
+    """Escape the text of a cell that wraps, and keep LaTeX from stretching its spaces."""
+    return rf"\raggedright {_escape_with_breaks(text)}"
+
+
 def _render_cell(cell: Cell, is_wrapped: bool) -> str:
     text = f"{cell.text} {cell.spread}".strip()
-    text = _escape_with_breaks(text) if is_wrapped else _escape(text)
+    text = _ragged(text) if is_wrapped else _escape(text)
     if cell.is_bold:
         text = rf"\textbf{{{text}}}"
     if not cell.mark:
@@ -264,11 +276,11 @@ def _escape(text: str) -> str:
 
 
 def _escape_with_breaks(text: str) -> str:
-    """Escape text for LaTeX, and let each long word wrap after every tenth character."""
+    """Escape text for LaTeX, and let each long word wrap between its pieces."""
     words = []
     for word in text.split():
         if _text_width(word) > _WIDEST_IF_CRAMPED:
-            chunks = [word[start : start + 10] for start in range(0, len(word), 10)]
+            chunks = list(filter(None, _UNBROKEN_PIECE.findall(word)))
         else:
             chunks = [word]
         words.append(r"\allowbreak{}".join(_escape(chunk) for chunk in chunks))

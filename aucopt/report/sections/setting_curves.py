@@ -29,15 +29,15 @@ def setting_section(sweeps: list[Sweep], palette: Palette, with_findings: bool) 
     each = [_SweepCharts(sweep, palette, _swept_values(sweeps)) for sweep in sweeps]
     is_detailed = len(sweeps) <= _MOST_DETAILED
     blocks: list[Block] = []
+    if is_detailed:
+        blocks += [charts.metric_chart() for charts in each]
+    blocks += _gain_chart(each)
     for sweep in sweeps:
         if with_findings:
             blocks.append(sweep_finding(sweep))
         blocks.append(sweep_table(sweep))
         if len(sweep.curves) > 1 and not sweep.changes_the_rows and is_detailed:
             blocks.append(Bullets([best_setting(curve, sweep) for curve in sweep.curves]))
-    if is_detailed:
-        blocks += [charts.metric_chart() for charts in each]
-    blocks += _gain_chart(each)
     if is_detailed:
         blocks += [charts.time_chart() for charts in each]
     return Section(f"The setting {sweeps[0].name}", blocks)

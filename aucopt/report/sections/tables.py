@@ -61,7 +61,7 @@ def main_table(comparison: Comparison) -> Table:
     if has_own_interval:
         header.append(Column("Its own interval", in_paper=False))
     if has_reference:
-        header.append("Its baseline's")
+        header.append(Column("Its baseline's", in_paper=len(references) == 1))
     if is_tested:
         header += tested_columns()
     if has_training:
@@ -199,7 +199,8 @@ def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
             f" {references_in_words(comparisons)} {wording.legend(comparisons[0].margin)} Holm's "
             "adjustment is within each row, and summary.csv has the differences."
         )
-    return Table(["Dataset", *labels], rows, caption, grows_wide=True)
+    # A paper has the same figures in its main table.
+    return Table(["Dataset", *labels], rows, caption, grows_wide=True, in_paper=False)
 
 
 def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
@@ -229,7 +230,7 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
 def _caption_on_references(labels: set[str]) -> str:
     """Write the caption of a table of tests, whose methods are compared with those `labels`."""
     if len(labels) > 1:
-        return 'Each method is compared with the one under "Against".'
+        return "Each method is compared with the one that is named beside it."
     return f"Each method is compared with {min(labels)}." if labels else ""
 
 
