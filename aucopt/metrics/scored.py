@@ -58,14 +58,6 @@ class Scores:
         target, weights = self.target.as_classes(self.weights)
         return replace(self, target=target, weights=weights)
 
-    @property
-    def units(self) -> float:
-        """Return these scored rows' effective sample size, such as the number of positives.
-
-        It counts the rows, or the dependent groups, on the scarcer side of the pairs.
-        """
-        return self.target.pairs(self.weights).independent_units(self.groups)
-
     def measured_by(self, metric: Metric) -> float:
         """Return a metric's value for these scores, under the rows' weights."""
         return float(metric(self.target, self.scores, self.weights))

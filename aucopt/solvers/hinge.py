@@ -133,8 +133,8 @@ class _Descent:
         """
         self._steps_at_width += 1
         self._solve_closely |= self._steps_at_width > _SLOW
-        within = allowed_gap / 100 if self._solve_closely else None
-        solve = self.problem.inverse_hessian(self.point.pairs, within)
+        tolerance = allowed_gap / 100 if self._solve_closely else None
+        solve = self.problem.inverse_hessian(self.point.pairs, tolerance)
         direction = -solve(self.point.gradient)
         solved = -self.point.gradient @ direction < self._narrow_below * smoothing_gap
         if not (solved and smoothing_gap > 0.7 * allowed_gap and self.width > _NARROWEST):
