@@ -107,6 +107,7 @@ def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     assert page.inner_text(".finding").startswith(f"On {FILE}, ")
     assert page.locator("script, b").count() == 0
     assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 6
+    page.goto((study / "report.html").resolve().as_uri())
     assert_reads_anywhere(page)
     assert_compiles_within_the_text_width(study / "table.tex")
 
