@@ -1,1 +1,1 @@
-"""What every layer stands on: errors, array types, compiled kernels, sorting."""
+"""Helpers that every layer uses: errors, array types, compilation, sorting and safe files."""

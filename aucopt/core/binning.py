@@ -61,9 +61,10 @@ def _are_rare(values: Floats, ordered: Floats) -> Flags:
 
 
 def blurred(values: Floats, ordered: Floats) -> list[float]:
-    """Round those of some ascending values that few rows have, so that they point to no person.
+    """Round each value that few rows share, for privacy, before a model stores it.
 
-    `ordered` is the sorted column. A value moves by a small part of the gap to its neighbours.
+    `values` ascend, and `ordered` is the whole sorted column. A value moves by a small part of the
+    gap to its neighbours.
     """
     gaps = np.diff(values) if len(values) > 1 else np.ptp(ordered, keepdims=True) / 100
     room = np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps))[: len(values)] / 20
@@ -76,7 +77,7 @@ def blurred(values: Floats, ordered: Floats) -> list[float]:
 
 
 def rounded_edges(edges: Floats, ordered: Floats) -> Floats:
-    """Move each bin edge that few rows have to a round number, with no row changing its bin.
+    """Round each bin edge that is a rare value, for privacy, so that no row changes its bin.
 
     `ordered` is the sorted column.
     """

@@ -33,7 +33,7 @@ class Warnings:
         self._seen: set[str] = set()
 
     def is_new(self, text: str) -> bool:
-        """Tell whether no such warning has been seen yet, and remember this one."""
+        """Tell whether a warning is new, ignoring the counts in it, and remember it as seen."""
         key = re.sub(
             r"('[^']*')|(?<=of )[\d,]+ |^[\d,]+ |(?<=about )[\d,]+|(?<=has )[\d,]+ ", r"\1", text
         )

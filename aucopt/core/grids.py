@@ -64,5 +64,5 @@ def at_edge(chosen: dict[str, Any], tried: list[dict[str, Any]]) -> list[str]:
 
 
 def _is_limit(key: str, value: float) -> bool:
-    """Tell whether no grid could go beyond a value: zero, infinity, or a tree of two leaves."""
+    """Tell whether a tuned value is a natural limit: zero, infinity, or two leaves in a tree."""
     return value in (0, math.inf) or (key.endswith(("num_leaves", "max_leaf_nodes")) and value == 2)

@@ -48,7 +48,10 @@ def _shift_dense(X: Matrix) -> Matrix:
 
 
 def _shift_sparse(X: Matrix) -> Matrix:
-    """Remove the large offsets of a sparse matrix, which only columns with no gap can have."""
+    """Return sparse X with any column that lies far from zero shifted to start at zero.
+
+    Only a column with a stored value in every row can lie far from zero.
+    """
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

@@ -20,9 +20,9 @@ class Setting:
 
 @dataclass(frozen=True)
 class CellValue:
-    """What a cell of the user's table holds, as the message shows it. It may be private.
+    """A value from the user's table that an error message quotes, and that may be private.
 
-    A report has the words `hidden` in its place.
+    A report shows the words `hidden` in its place.
     """
 
     shown: str

@@ -10,7 +10,7 @@ _EXPONENT = 0x7FF << 52
 
 @kernel
 def _pack(bits: Indices, mask: int) -> Indices:
-    """Return the bits of each value, with the last few replaced by the value's index."""
+    """Return sort keys for floats: each value's bits, with the last few replaced by its index."""
     keys = np.empty(len(bits), np.int64)
     for i in range(len(bits)):
         # Subnormal keys would lose their index on processors set to flush them to zero.
@@ -21,7 +21,10 @@ def _pack(bits: Indices, mask: int) -> Indices:
 
 @kernel
 def _unpack(values: Floats, keys: Indices, mask: int, ordered: Floats) -> bool:
-    """Turn keys into indices and mend the order of close values; False if too many are close."""
+    """Turn sorted keys into an argsort in place, and fill `ordered` with the sorted values.
+
+    An insertion sort mends the order of near ties. The result is False if it gave up as too slow.
+    """
     for i in range(len(keys)):
         keys[i] &= mask
         ordered[i] = values[keys[i]]

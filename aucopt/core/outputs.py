@@ -66,7 +66,10 @@ class ReportFolder:
     inputs: tuple[Path, ...] = ()
 
     def stamp(self) -> dict[str, Any]:
-        """Return the `sizes` and `checksums` of the last report's files, and its other notes."""
+        """Read ``.report.json``: the `sizes` and `checksums` of the last report's files, and notes.
+
+        If that file is missing or damaged, both dicts are empty.
+        """
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             stamp = json.loads((self.path / _STAMP).read_bytes())
             return stamp | {
@@ -76,9 +79,10 @@ class ReportFolder:
         return {"sizes": {}, "checksums": {}}
 
     def _written(self) -> dict[str, list[int]]:
-        """Return the name of each file of the last report, and its checksums where they are known.
+        """Return the known checksums of each file that the last report wrote, by file name.
 
-        The stamp and the list disagree if only one was updated, as by Git. Either one counts.
+        ``.report.json`` and ``checksums.json`` disagree if only one was updated, as by Git. Either
+        one counts.
         """
         stamp, listed = self.stamp(), {}
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -112,7 +116,9 @@ class ReportFolder:
     def write(self, files: Mapping[str, bytes], **noted: Any) -> list[str]:
         """Write all of a report's files or none, and return notes for the user.
 
-        A file that the user has edited is kept under another name. `noted` goes into the stamp.
+        It raises if that would replace an input or a user's own file. A file that the user has
+        edited is kept under another name, and outdated files are removed. `noted` goes into
+        ``.report.json``.
         """
         self.check([*files, _LIST])
         checksums = {name: checksum(content) for name, content in files.items()}
@@ -127,7 +133,7 @@ class ReportFolder:
         return notes
 
     def _may_remove(self, name: str) -> bool:
-        """Tell whether there is a file of this name that is neither an input nor part of a run."""
+        """Tell whether an old report file exists and may be deleted: it is no input or run file."""
         try:
             _refuse_to_replace(self.path / name, self.inputs)
         except InputError:
@@ -137,9 +143,10 @@ class ReportFolder:
     def _copies_of_edits(
         self, changes: Mapping[str, bytes | None], written: Mapping[str, list[int]]
     ) -> tuple[dict[str, bytes], list[str]]:
-        """Return a copy of each file in which these changes could lose an edit, and notes on them.
+        """Return backups, by name, of the edited report files that a new report would replace.
 
-        A file without a checksum may or may not have been edited. Such files go into one folder.
+        Notes for the user come second. A file with no checksum may or may not have been edited, and
+        such files go into one folder.
         """
         copies, notes, in_doubt = {}, [], []
         folder = self._free_name("earlier-report")

@@ -22,7 +22,7 @@ _LONG_LIST = re.compile(r"\[(-?[\d.]+, ?){20,}[^\]]*\]")
 
 
 def common_names(counts: Mapping[str, int], most: int = 12) -> str:
-    """List the names that enough rows have to be shown, and only count the rare ones."""
+    """List a column's common values in words, and only count the rare ones, for privacy."""
     named = [name for name, count in counts.items() if count >= FEWEST_SHOWN]
     rare = counted(len(counts) - len(named), "rare value") if len(named) < len(counts) else ""
     return " and ".join(filter(None, [listing(named, most), rare]))

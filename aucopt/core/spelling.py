@@ -34,9 +34,9 @@ def loosely(text: str) -> str:
 
 
 def doubt_about_groups(names: Iterable[str]) -> str | None:
-    """Return why some distinct names may not be one group each, or None if there is no doubt.
+    """Return a warning's words if a column's group ids look rounded or spelt in two ways.
 
-    The words continue a sentence that ends in "holds".
+    The result is None if they do not. The words continue a sentence that ends in "holds".
     """
     known: dict[str, str] = {}
     for name in names:

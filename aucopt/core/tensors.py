@@ -44,7 +44,7 @@ def takes_tensors(function: Function) -> Function:
 
 
 def finite_items(X: Any, name: str) -> Any:
-    """Return images or the like as an array, without a copy, and raise unless all are finite."""
+    """Return input of any shape, such as images, as an array; raise unless it is finite numbers."""
     X = np.asarray(as_array(X))
     if X.dtype.kind not in "biuf" or not X.size:
         raise InputError(f"{name} must hold numbers, not {X.dtype} of shape {X.shape}.")

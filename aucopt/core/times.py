@@ -1,4 +1,4 @@
-"""The times that records store."""
+"""The timestamps that run records store."""
 
 from datetime import UTC, datetime
 

@@ -25,7 +25,7 @@ class _Versioned(msgspec.Struct):
 
 
 def unstored() -> Any:
-    """Declare a dataclass field that is not written, and lives only in the fitting process."""
+    """Declare a dataclass field that is left out of the stored JSON, and defaults to None."""
     return field(default=None, repr=False, compare=False, metadata={"unstored": True})
 
 
@@ -92,7 +92,10 @@ def _missing(value: Any, stored: Any) -> Iterator[str]:
 
 
 def as_stored(value: Any) -> Any:
-    """Return dataclasses as plain dicts, without their unstored fields, and copy no long list."""
+    """Convert nested dataclasses to dicts for JSON, leaving out the fields marked `unstored`.
+
+    A list of plain values is shared, and not copied.
+    """
     if is_dataclass(value):
         return {name: as_stored(getattr(value, name)) for name in _stored_fields(value)}
     if isinstance(value, list) and value and is_dataclass(value[0]):
