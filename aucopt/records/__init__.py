@@ -1,1 +1,1 @@
-"""What a run stores: its format, its identity and the atomic store."""
+"""Stored runs: their file formats, the hashes that identify them, and the folder they live in."""

@@ -51,7 +51,7 @@ def _own_code_hash() -> str:
 
 
 def code_hash(libraries: dict[str, str], code_version: str | None) -> str:
-    """Hash aucopt's fitting code, the versions of its libraries, and that of the user's code."""
+    """Hash aucopt's fitting code together with the versions of libraries and of the user's code."""
     return digest([_own_code_hash(), libraries, code_version])
 
 
@@ -101,7 +101,7 @@ def panel_settings(config: dict[str, Any]) -> Flat:
 
 
 def slot(config: dict[str, Any]) -> str:
-    """Hash a run's method, table, seed and fold, which outlast a change of data or code."""
+    """Hash a run's method, table, split and seed settings, which outlast new data or code."""
     place = [config.get("seed"), config["split"].get("fold")]
     return digest([method_settings(config), panel_settings(config), place])
 

@@ -49,7 +49,7 @@ def _typed(value: Any) -> str:
 
 
 def _command(config: dict[str, Any]) -> str:
-    """Return a command that repeats a run of version 1, which stored none."""
+    """Reconstruct the command line of a run in format version 1, which did not store it."""
     words = []
     for group in ("objective", "dataset", "split", "features"):
         keys = config[group]
@@ -115,7 +115,7 @@ def _without_cells(error: str) -> str:
 
 
 def _from_version_4(stored: dict[str, Any]) -> None:
-    """Give our code its stable names, and keep an error's cell values out of reports.
+    """Migrate a ``run.json`` from format 4, in place: stable class names, errors without cells.
 
     An older ``study.json`` and the plan of a stopped sweep know the run by hashes of its settings
     as they were then, so the record keeps those.

@@ -1,4 +1,4 @@
-"""A model's `origin`: the run that made it, and the test figures to set later rows against."""
+"""Building a model's `origin`: the run that made it, and its test figures for later monitoring."""
 
 import math
 from collections.abc import Sequence
@@ -39,10 +39,10 @@ def run_origin(record: Record) -> dict[str, Any]:
 def measured_origin(
     metric: Metric, runs: Sequence[Sequence[Scores]], record: Record, test_to_train: float = 0.0
 ) -> dict[str, Any]:
-    """Return a model's test figure under the study's metric, overall and in each segment.
+    """Return the entries of a model's `origin` that hold its test metric, overall and by segment.
 
     `runs` has a list of scored runs for each test set. A user's own metric cannot be stored, so the
-    AUC stands in for it.
+    AUC stands in for it. Under the AUC, the overall entry is None.
     """
     origin: dict[str, Any] = {"metric": None}
     if "object" in keys_of_object(metric):

@@ -76,6 +76,7 @@ class Data(Struct, omit_defaults=True):
 
     @property
     def kind(self) -> Kind:
+        """Return the kind of the table's target, such as two classes or censored times."""
         if self.pairs is None:
             return TWO_CLASSES
         return Kind(self.pairs.target, "within" in self.pairs.columns, self.pairs.horizon)
@@ -214,6 +215,7 @@ class Record(Struct, kw_only=True):
 
     @property
     def is_existing_score(self) -> bool:
+        """Tell whether the run took scores that existed already, and fitted nothing."""
         return bool(self.config["objective"].get("existing_score"))
 
     @property
@@ -221,7 +223,10 @@ class Record(Struct, kw_only=True):
         return list(map(Caution, self.warnings, self.warning_kinds))
 
     def add_cautions(self, cautions: Iterable[Caution]) -> None:
-        """Add cautions, in new lists, since the runs of several seeds may share the old ones."""
+        """Add warnings about this run to its record.
+
+        The lists are replaced, and not extended, since the runs of several seeds may share them.
+        """
         every = [*self.cautions, *cautions]
         self.warnings, self.warning_kinds = [c.text for c in every], [c.kind for c in every]
 

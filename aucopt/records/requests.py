@@ -33,7 +33,10 @@ class Judging:
 
 @dataclass(frozen=True)
 class Plan:
-    """The runs that a sweep's `command` asked for at the time `started`, each by its slot."""
+    """The list of runs that a sweep set out to do, kept on disk until the sweep has finished.
+
+    `slots` has a hash of each run's method, table, split and seed.
+    """
 
     command: str
     slots: list[str]
@@ -41,7 +44,11 @@ class Plan:
 
 
 def save_judging(folder: Path, judging: Judging) -> None:
-    """Write ``study.json``. A reused run keeps its old settings, so the study notes the latest."""
+    """Write a study's baseline, metrics and margin to its ``study.json``.
+
+    A reused run keeps its old settings, so this file has the latest. It raises if the folder has a
+    ``study.json`` that aucopt did not write.
+    """
     stored = stored_judging(folder)
     if stored is None and (folder / "study.json").exists() and not (folder / "runs").exists():
         raise InputError(
@@ -68,12 +75,12 @@ def stored_judging(folder: Path) -> Judging | None:
 
 
 def save_plan(folder: Path, plan: Plan) -> None:
-    """Note a sweep's runs in its study's folder. A plan left open marks a stopped sweep."""
+    """Write the list of a sweep's runs to its study's folder, to show later if it was stopped."""
     write_whole(_plan_path(folder, plan), json_bytes({"format_version": 1, **as_stored(plan)}))
 
 
 def close_plan(folder: Path, plan: Plan) -> None:
-    """Remove a finished sweep's plan, and any that the same command left under another release."""
+    """Delete a finished sweep's list of pending runs, and older lists from the same command."""
     _plan_path(folder, plan).unlink(missing_ok=True)
     for other in open_plans(folder):
         if other.command == plan.command and other.started < plan.started:

@@ -40,6 +40,7 @@ class Run:
 
     @property
     def name(self) -> str:
+        """Return the name of the run's folder, or its objective and seed if it is in memory."""
         if self.folder:
             return self.folder.name
         return f"{self.record.objective}, seed {self.record.seed}"
@@ -58,6 +59,7 @@ class Run:
 
     @property
     def scores_name(self) -> str:
+        """Return the name of the run's file of scores, which is CSV or Parquet."""
         return "scores.parquet" if "scores.parquet" in self.record.files else "scores.csv"
 
     @property
@@ -78,7 +80,7 @@ class Run:
 
     @contextmanager
     def _naming_the_folder(self) -> Iterator[None]:
-        """Put the run's folder before the file's name in any error about damage."""
+        """Prefix the run's folder to any error about a damaged file in a `with` block."""
         try:
             yield
         except DamagedError as error:

@@ -32,7 +32,7 @@ class Store:
         return self._runs / f"{_label(record)}-{record.id}"
 
     def finished(self, planned: Record) -> Run | None:
-        """Return the stored result of this very run, if it succeeded and is whole."""
+        """Return the stored run with a planned run's id, or None if absent, failed or damaged."""
         try:
             run = open_run(self.folder(planned))
         except InputError:
@@ -40,17 +40,20 @@ class Store:
         return run if run.record.ok and not run.changed_files else None
 
     def may_hold(self, planned: Record) -> bool:
-        """Tell whether any stored run has the same dataset, objective, seed and fold."""
+        """Tell whether a stored run has a planned run's dataset, objective, seed and fold."""
         return any(self._runs.glob(f"{glob.escape(_label(planned))}-*"))
 
     def mark_reused(self, record: Record, requested: str) -> None:
-        """Note when a run was asked for again, so that it outdates runs on other data or code."""
+        """Note the time at which a stored run was reused, so that it counts as the latest."""
         (self.folder(record) / _SUPERSEDED).unlink(missing_ok=True)
         latest = max(requested, _last_asked_again(self.folder(record)))
         (self.folder(record) / _ASKED_AGAIN).write_text(latest)
 
     def redefine(self, label: str, definitions: set[str]) -> None:
-        """Mark a label's runs as superseded, unless they have one of these definitions."""
+        """Mark the stored runs of a method label as superseded if its settings or code changed.
+
+        `definitions` are the hashes that the label now stands for. Runs that have one are unmarked.
+        """
         for folder in self._runs.glob(f"*-{glob.escape(folder_name(label, 50))}-seed*"):
             with suppress(InputError):  # `load` names the damage.
                 record = read_record(folder)
@@ -62,7 +65,10 @@ class Store:
                     (folder / _SUPERSEDED).touch()
 
     def save(self, run: Run) -> Run:
-        """Write a run that is in memory, and return it as stored."""
+        """Write a run's files to its folder, and return the run as read from there.
+
+        A failed run never replaces a stored run that succeeded.
+        """
         folder = self.folder(run.record)
         if run.record.ok or not self.finished(run.record):
             self._write(folder, {**run.files, "run.json": run.record.to_bytes()})
