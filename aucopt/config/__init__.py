@@ -1,1 +1,1 @@
-"""Typed settings, from conf/ or from arguments."""
+"""Building a run's checked settings from the files of ``conf/`` or from Python arguments."""

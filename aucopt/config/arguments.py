@@ -29,7 +29,7 @@ _MOST_SEEDS = 100_000
 
 
 def _labelled(items: Any) -> Labelled:
-    """Return (label, item) pairs for one item, a list of items or of pairs, or a dict by label."""
+    """Return the methods or datasets that `compare` was given as (label or None, item) pairs."""
     if isinstance(items, Mapping):
         return [(str(label), item) for label, item in items.items()]
     if _is_pair(items) or is_arrays(items) or not isinstance(items, list | tuple):
@@ -48,7 +48,10 @@ def _is_path(data: Any) -> bool:
 
 
 def _dataset(label: str | None, data: Any, columns: Keys) -> Component:
-    """Return the dataset for one item of `data`. `columns` has its roles, and any `test` set."""
+    """Return the dataset settings for one table that `compare` was given, in any of its forms.
+
+    `columns` has the columns' roles, and any `test` set. Data of an unknown type raises.
+    """
     columns = dict(columns)
     test = columns.pop("test", None)
     if is_arrays(data):
@@ -93,7 +96,10 @@ def _file_with_test_set(label: str | None, path: Any, columns: Keys, test: Any) 
 
 
 def _method(label: str | None, method: Any) -> Component:
-    """Return the objective for one item of `methods`: a name, dict, estimator or adapter."""
+    """Return the objective settings for one method that `compare` was given, or raise.
+
+    The method may be a name, a dict, an estimator or an adapter.
+    """
     if isinstance(method, Mapping) and method.keys() == {"method", "features"}:
         own = _method(label, method["method"])
         return own.with_keys(_features_=choose("features", method["features"]).keys)
@@ -147,7 +153,10 @@ def _numbered(components: list[Component]) -> list[Component]:
 
 
 def _with_each(objectives: list[Component], key: str, by_label: Any, where: str) -> list[Component]:
-    """Give each objective its own value of `key`, from the dict in the argument `where`."""
+    """Return the objectives with a setting, such as `grid`, taken from a dict by method label.
+
+    An unknown label raises. `where` names the argument of `compare` that held the dict.
+    """
     names = [objective.name for objective in objectives]
     if unknown := set(by_label) - set(names):
         raise InputError(f"{where} names {listing(unknown)}, but the methods are {listing(names)}.")
@@ -184,7 +193,10 @@ def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
 
 
 def _default_methods(grids: Any, version: Any) -> Component:
-    """Return the objective that stands for the default methods, with their grids and versions."""
+    """Return the placeholder objective that planning expands into a table's default methods.
+
+    It carries the grids and versions that the caller gave for those methods.
+    """
     by_method: dict[str, Keys] = {name: {"grid": grid} for name, grid in grids.items()}
     objective = choose("objective", "default_methods")
     if isinstance(version, Mapping):
@@ -216,9 +228,10 @@ def _datasets(data: Any, columns: Keys, split: Component) -> list[Component]:
 
 
 def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[Settings]:
-    """Return a job for each table, size, features, method and seed in a call of `compare`.
+    """Expand the arguments of `compare` into a list of `Settings`, one for each combination.
 
-    `given` holds the keyword arguments that the caller set, and `folder` is the study's.
+    A combination is a table, a training size, features, a method and a seed. `given` holds the
+    keyword arguments that the caller set, and `folder` is the study's.
     """
     given = dict(given)
     if "seed" in given:

@@ -15,7 +15,7 @@ from aucopt.core.digests import digest
 
 @dataclass(frozen=True, eq=False)
 class Component:
-    """The objective, dataset, split, features or metric of a run, before it is built.
+    """The settings from which a run's objective, dataset, split, features or metric is built.
 
     `keys` are those of its config file, and may hold Python objects. `instance` is set if the user
     gave the estimator, table, fold, transformer or metric as an object. An objective `is_labelled`
@@ -39,16 +39,17 @@ class Component:
 
     @property
     def target(self) -> str | None:
+        """Return the dotted path of the class or function to be built, or None."""
         return self.stored.get("_target_")
 
     @property
     def options(self) -> Keys:
-        """Return the keys that are arguments of the class or function to be built."""
+        """Return the settings that are passed as arguments to the class or function to be built."""
         return {key: value for key, value in self.keys.items() if key not in OWN_KEYS}
 
     @cached_property
     def stored(self) -> Keys:
-        """Return the keys and any instance as the plain values that a record keeps."""
+        """Return these settings, and any object of the user's, as JSON values for ``run.json``."""
         if self.instance is None or self._holds_rows:
             return described(self.keys)
         own = described(self.instance)
@@ -58,29 +59,38 @@ class Component:
 
     @cached_property
     def libraries(self) -> dict[str, str] | None:
-        """Return the versions of the libraries named, or None if a user's own code takes part."""
+        """Return the version of each library whose code these settings name, by package.
+
+        The result is None if the settings hold the user's own code, which has no such version.
+        """
         return {} if self._holds_rows else libraries_behind([self.keys, self.instance])
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """Return the version of every library that can be seen, also behind a user's own code."""
+        """Return the version of each library that these settings use, even through user code."""
         if self.libraries is None:
             return versions_behind([self.keys, self.instance])
         return self.libraries
 
     @cached_property
     def needed_libraries(self) -> dict[str, str | None]:
-        """Return the versions of the libraries that the estimators declare. This imports them."""
+        """Return the versions of the extra libraries that these settings' estimators need.
+
+        This imports the estimators. A library that is no release has the version None.
+        """
         return libraries_declared([self.keys, self.instance])
 
     @cached_property
     def source(self) -> str | None:
-        """Return a hash of the user's own code, taken before any fit could change its state."""
+        """Return a hash of the user's code in these settings: "" if none, None if unreadable.
+
+        The hash is cached, so that a fit which changes an object's state does not change it.
+        """
         return "" if self.libraries is not None else source_hash([self.keys, self.instance])
 
     @cached_property
     def recipe(self) -> Any:
-        """Return the JSON from which the keys and instance can be made again, if they can."""
+        """Return JSON from which these settings and their objects can be rebuilt, or else None."""
         try:
             return recipe_of([self.keys, self.instance])
         except NoRecipe:
@@ -88,25 +98,31 @@ class Component:
 
     @property
     def holds_objects(self) -> bool:
-        """Tell whether the component has Python objects, which plain values cannot stand for."""
+        """Tell whether these settings hold Python objects, and not only JSON values."""
         return self.instance is not None or repr(self.stored) != repr(self.keys)
 
     @cached_property
     def key(self) -> str:
-        """Return a hash that tells components apart, even two objects that are described alike."""
+        """Return a hash of these settings to cache and group by.
+
+        Two Python objects get different hashes, even if they are described alike.
+        """
         return digest([self.stored, self.token if self.holds_objects else None])
 
     @property
     def _holds_rows(self) -> bool:
-        """Tell whether the instance is a table or a fold, for which a hash of its rows stands."""
+        """Tell whether the user gave a table or a fold as an object, which is known by its hash."""
         return self.instance is not None and self.group in ("dataset", "split")
 
     def with_keys(self, **changes: Any) -> "Component":
-        """Return a copy in which some keys are added or changed."""
+        """Return a copy of these settings in which some are added or changed."""
         return replace(self, keys=self.keys | changes)
 
     def build(self, changes: Keys | None = None) -> Any:
-        """Make the estimator, table, splitter or transformer, with any `changes` to its keys."""
+        """Build the estimator, table, splitter or transformer that these settings describe.
+
+        `changes` override some settings. A table or fold that the user gave is returned as it is.
+        """
         if self._holds_rows:
             return self.instance
         return build(self.group, self.keys, changes, self.instance)

@@ -44,9 +44,10 @@ _IMPLIED: dict[str, Keys] = {
 
 
 def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
-    """Check the given settings, and fill in the others from ``conf/``.
+    """Return checked `Settings` from the given values, with defaults from ``conf/`` for the rest.
 
-    Each group takes whatever `choose` does. `folder` is the study's, if it is given whole.
+    An unknown key or a bad value raises. Each config group takes whatever `choose` does. `folder`
+    is the study's, if it is given whole.
     """
     check_keys("", given, KEYS)
     base = defaults.top_level()[0]
@@ -73,7 +74,7 @@ def compose(given: Mapping[str, Any], folder: Path | None = None) -> Settings:
 
 
 def with_objective(settings: Settings, objective: Component) -> Settings:
-    """Return the settings with this objective, adapted to the study's metric and tuning."""
+    """Return a run's settings with another objective, adapted to the run's metric and tuning."""
     objective = _with_the_metrics_options(objective, settings.metric)
     objective = _with_stopping_metric(objective, settings)
     if settings.tune:
@@ -99,7 +100,7 @@ def _without_needless_version(settings: Settings) -> Settings:
 
 
 def _chosen_metric(metric: Component, dataset: Component) -> Component:
-    """Replace the metric `auto` by the metric that it stands for, which is what runs store."""
+    """Resolve the metric "auto" to "auc", or to "auc_at" if the dataset has a horizon."""
     if metric.name != "auto" or metric.instance:
         return metric
     return choose("metric", "auc" if _horizon(dataset) is None else "auc_at", **metric.options)
@@ -123,9 +124,10 @@ def _with_the_metrics_options(objective: Component, metric: Component) -> Compon
 
 
 def _with_stopping_metric(objective: Component, settings: Settings) -> Component:
-    """Give the study's metric to each estimator that stops early by a metric, and has none.
+    """Return the objective with the study's metric set on each estimator that stops early.
 
-    The metric is then one of the objective's settings, so no run is reused under another metric.
+    An estimator keeps a metric of its own, and nothing changes under the default metric. The metric
+    becomes a setting of the objective, so no run is reused under another metric.
     """
     if settings.judge == (AUC if _horizon(settings.dataset) is None else AucAt()):
         return objective
@@ -138,7 +140,10 @@ def _with_stopping_metric(objective: Component, settings: Settings) -> Component
 
 
 def _prefixes_lacking_a_metric(objective: Component) -> list[str]:
-    """Return the prefix, such as ``step__``, of each estimator that needs a metric to stop by."""
+    """Return the `set_params` prefix of each estimator that stops early but has no metric set.
+
+    The prefix is such as ``step__``, or "" for the objective's own estimator.
+    """
     if objective.instance is None:
         kind = Part(objective.target, "_target_").code()
         lacks_one = getattr(kind, "stops_by_metric", False) and not objective.keys.get("metric")
@@ -180,7 +185,7 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
 
 
 def complete(group: str, keys: Keys) -> Component:
-    """Make a component from all of its keys, spelt one way so that equal settings are one run."""
+    """Return a config group's settings in canonical form, so that equal settings hash alike."""
     keys = dict(keys)
     for key in ("_target_", "_adapter_"):
         if isinstance(keys.get(key), str):

@@ -12,10 +12,10 @@ from aucopt.pairs.target import Kind
 
 
 def default_jobs(job: Settings, kind: Kind) -> list[Settings]:
-    """Return a copy of the job for each default method of that kind of target.
+    """Expand ``objective=default_methods`` into settings for each default method of a target.
 
-    Keys that were added to the job's objective go to every method, and those under `_by_method_`
-    to the method that they name.
+    Keys that were added to the job's objective go to every method, and those under `_by_method_` to
+    the method that they name.
     """
     stand_in = job.objective
     added = {k: v for k, v in stand_in.keys.items() if k not in ("name", "_target_", "_by_method_")}
@@ -30,7 +30,7 @@ def default_jobs(job: Settings, kind: Kind) -> list[Settings]:
 
 
 def with_settings_optional(job: Settings) -> Settings:
-    """Make the settings that a Python caller gave go only to the default methods that have them."""
+    """Mark a caller's objective settings as optional, so default methods without them skip them."""
     keys = job.objective.keys
     given = {
         key: value for key, value in keys.items() if key in job.objective.given - {"_by_method_"}
@@ -41,7 +41,7 @@ def with_settings_optional(job: Settings) -> Settings:
 
 
 def check_each_is_planned(objective: Component, planned: list[str]) -> None:
-    """Raise if a grid or version was given for a method that no table has among its defaults."""
+    """Raise if the user gave a grid or version for a name that is not among the default methods."""
     for name, keys in objective.keys["_by_method_"].items():
         if name not in planned:
             raise InputError(

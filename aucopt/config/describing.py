@@ -12,7 +12,7 @@ _MOST_LISTED_CELLS = 100
 
 
 def described(value: Any) -> Any:
-    """Return a value as JSON's types. An object becomes its class's name and its arguments."""
+    """Describe any setting in JSON's types. An object becomes its class's name and arguments."""
     return _description(Part(value))
 
 

@@ -13,7 +13,7 @@ from aucopt.core.grids import grid_keys, grid_keys_for
 
 
 def given_in(keys: Keys) -> frozenset[str]:
-    """Return the dotted names of the settings in a dict or file, except those in its own grid."""
+    """Return the dotted names of the settings in a config, except those its grid searches."""
     searched = grid_keys(keys.get("grid"))
     names = _dotted_names({key: value for key, value in keys.items() if key not in OWN_KEYS})
     return frozenset(name for name in names if not grid_keys_for(name) & searched)
@@ -27,7 +27,7 @@ def _dotted_names(keys: Keys) -> Iterable[str]:
 
 
 def with_given_settings_fixed(objective: Component) -> Component:
-    """Return an objective whose grid no longer has the settings that the user gave a value."""
+    """Return the objective without the grid entries for settings whose values the user gave."""
     grid = objective.keys.get("grid")
     # A sweep gives its settings to every objective, and this one may lack some.
     own = [name for name in objective.given if name.partition(".")[0] in objective.keys]

@@ -22,9 +22,9 @@ _FEATURES = "aucopt.data.features.learning.Features"
 
 
 def take_optional(group: str, keys: Keys, optional: Keys) -> tuple[Keys, Keys]:
-    """Apply to a group's keys the optional settings that it has.
+    """Apply a sweep's overrides to one config group, skipping the settings that it lacks.
 
-    Return a changed copy of the keys, and the optional settings that are left.
+    Return a changed copy of the group's keys, and the overrides that were skipped.
     """
     keys, left = copy.deepcopy(keys), {}
     for name, value in optional.items():
@@ -42,7 +42,7 @@ def take_optional(group: str, keys: Keys, optional: Keys) -> tuple[Keys, Keys]:
 
 
 def unused_setting(name: str, options: list["Component"]) -> InputError:
-    """Return the error for an optional setting that none of its group's chosen `options` has."""
+    """Return the error for a sweep's override that no chosen objective, split or the like takes."""
     group, _, key = name.partition(".")
     advice = setting_advice(group, key, [option.target for option in options])
     known = {key for option in options for key in option.keys}
@@ -52,9 +52,10 @@ def unused_setting(name: str, options: list["Component"]) -> InputError:
 
 
 def setting_advice(group: str, name: str, targets: Iterable[str | None]) -> str:
-    """Return advice on a key that the chosen options lack, whose classes are the `targets`.
+    """Return a sentence of advice on a setting that the chosen config lacks, or else "".
 
-    It offers ``+key=`` only where that would work.
+    It suggests ``+key=`` if every class in `targets` takes that argument, and otherwise lists the
+    options that have the setting.
     """
     takers = [
         o for o in defaults.options(group) if "/" not in o and name in defaults.option(group, o)

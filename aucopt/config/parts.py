@@ -1,7 +1,7 @@
-"""The one walker through a user's settings, which may hold any Python object.
+"""Walking through a user's nested settings, which may hold any Python object.
 
-`Part` says what kind of thing a value is, and what it is made of. Its users describe a value for a
-record, write its recipe, find the libraries behind it, and hash the user's code in it.
+`Part` says what kind of thing a value is, and what it is made of. Other modules use it to describe
+a value for a record, store it for rebuilding, find its libraries, and hash the user's code in it.
 """
 
 import inspect
@@ -38,13 +38,14 @@ class Form(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A value within some settings, and the key under which it stands."""
+    """One value within a user's nested settings, with its key, which can be walked through."""
 
     value: Any
     key: Any = ""
 
     @cached_property
     def form(self) -> Form:
+        """Return what kind of value this setting is, such as a list, a path or an object."""
         value = self.value
         if isinstance(value, str):
             may_name_code = str(self.key).split("__")[-1] in _PATH_KEYS
@@ -61,7 +62,7 @@ class Part:
 
     @cached_property
     def arguments(self) -> dict[str, Any] | None:
-        """Return the arguments that made an object, or None unless it keeps each under its name."""
+        """Return the constructor arguments of this setting's object, or None if they are hidden."""
         if hasattr(self.value, "get_params"):
             return self.value.get_params(deep=False)
         try:
@@ -72,12 +73,15 @@ class Part:
 
     @property
     def state(self) -> dict[str, Any]:
-        """Return the attributes that an object has besides its arguments."""
+        """Return the attributes of this setting's object, other than its constructor arguments."""
         attributes = getattr(self.value, "__dict__", {})
         return {name: v for name, v in attributes.items() if name not in (self.arguments or ())}
 
     def code(self) -> Any:
-        """Return the class or function that the part is, names or is an instance of, if any."""
+        """Return the class or function that this setting is, names or is an instance of.
+
+        The result is None for plain data, and for a dotted path that cannot be imported.
+        """
         if self.form is Form.PATH:
             try:
                 return locate(self.value)
@@ -88,7 +92,7 @@ class Part:
         return self.value if self.form is Form.CODE else None
 
     def members(self) -> list["Part"]:
-        """Return the items of a list or a dict, or the arguments of an object."""
+        """Return the values directly inside this setting: its items, or its object's arguments."""
         if self.form is Form.LIST:
             items = sorted(self.value, key=repr) if isinstance(self.value, set) else self.value
             return [Part(item, self.key) for item in items]
@@ -99,7 +103,11 @@ class Part:
         return []
 
     def walk(self, with_state: bool = False, levels: int = _DEEPEST) -> Iterator["Part"]:
-        """Yield this part and every part inside it, and `with_state` those in objects' state."""
+        """Yield this setting and every value that is nested in it, at any depth.
+
+        `with_state` also looks into objects' other attributes, and then stops after `levels`
+        levels.
+        """
         yield self
         inside = self.members()
         if with_state and self.form is Form.OBJECT:
@@ -121,7 +129,7 @@ def dotted_path(code: Any) -> str:
 
 
 def stored_name(code: Any) -> str:
-    """Return the name under which a record refers to a class or function."""
+    """Return the dotted path under which ``run.json`` stores a class or function."""
     return stable_name(dotted_path(code))
 
 

@@ -17,11 +17,11 @@ _MOST_CELLS = 10_000
 
 
 class NoRecipe(Exception):
-    """Raised for an object that its class and its arguments would not make again."""
+    """Raised for a setting that cannot be stored as JSON and then rebuilt exactly."""
 
 
 def recipe_of(value: Any) -> Any:
-    """Return the JSON from which `made_from` makes the value again, or raise `NoRecipe`."""
+    """Encode a setting as JSON from which `made_from` rebuilds it exactly, or raise `NoRecipe`."""
     return _recipe(Part(value))
 
 
@@ -59,7 +59,7 @@ def _is_fitted(item: Any) -> bool:
 
 
 def importable_name(code: Any) -> str:
-    """Return the name that imports this very class or function, or raise `NoRecipe`.
+    """Return the dotted path that imports a given class or function, or raise `NoRecipe`.
 
     A closure or a bound method has no such name.
     """
@@ -73,7 +73,7 @@ def importable_name(code: Any) -> str:
 
 
 def made_from(recipe: Any) -> Any:
-    """Make the value that a recipe from `recipe_of` describes."""
+    """Rebuild a Python value from the JSON in which `recipe_of` encoded it."""
     if not isinstance(recipe, dict):
         return recipe
     ((kind, content),) = recipe.items()

@@ -1,4 +1,4 @@
-"""Whether a stored run may be reused for some settings, and which libraries they rest on.
+"""Finding the libraries behind a run's settings, to decide whether a stored run may be reused.
 
 A run is reused only if its settings are data. Data is plain values, aucopt's own code, and the
 classes and functions of installed libraries at their versions, with arguments that are data in
@@ -28,7 +28,11 @@ _ALWAYS_NOTED = {"aucopt", "sklearn"}
 
 
 def libraries_behind(value: Any) -> dict[str, str] | None:
-    """Return the version of each library that some settings name, or None unless all are data."""
+    """Return the version of each library that some settings name, by package.
+
+    The result is None if they hold the user's own code, or anything else that no release pins down.
+    The libraries that every run uses are left out.
+    """
     try:
         paths = [_path_to_code(part) for part in Part(value).walk()]
     except NoRecipe:
@@ -41,7 +45,10 @@ def libraries_behind(value: Any) -> dict[str, str] | None:
 
 
 def _path_to_code(part: Part) -> str | None:
-    """Return the path of the code that a part names, if any. Raise `NoRecipe` unless it is data."""
+    """Return the dotted path of the class or function behind a setting, or None for plain data.
+
+    It raises `NoRecipe` for a value that could not be rebuilt from a path and arguments.
+    """
     value = part.value
     match part.form:
         case Form.PLAIN:
@@ -72,7 +79,7 @@ def _follows_from_its_arguments(part: Part) -> bool:
 
 
 def versions_behind(value: Any) -> dict[str, str]:
-    """Return the version of each library that can be seen behind settings with a user's own code.
+    """Return the versions of the libraries that the user's own code in some settings relies on.
 
     Those are the libraries of the classes and their bases, and what the user's modules import.
     """
@@ -95,7 +102,7 @@ def libraries_declared(value: Any) -> dict[str, str | None]:
 
 
 def _modules_of(part: Part) -> list[str]:
-    """Return the modules that define a part's function, or its class and that class's bases."""
+    """Return the names of the modules that define a setting's function, or its class and bases."""
     code = part.code()
     if code is None:
         return []

@@ -89,7 +89,7 @@ class Settings:
 
     @cached_property
     def further_metrics(self) -> list[Metric]:
-        """Return the metrics of `also`, which are only reported."""
+        """Return the further metrics, named in `also`, that are reported but tune nothing."""
         return listed_metrics(self.also, self.metric.keys)
 
     @property
@@ -103,6 +103,7 @@ class Settings:
 
     @property
     def wants_default_methods(self) -> bool:
+        """Tell whether the objective is the placeholder for a table's default methods."""
         return "_by_method_" in self.objective.keys
 
     @property
@@ -112,36 +113,42 @@ class Settings:
 
     @property
     def is_existing_score(self) -> bool:
+        """Tell whether the run takes scores that exist already, and fits nothing."""
         return bool(self.objective.keys.get("existing_score"))
 
     @property
     def has_given_folds(self) -> bool:
-        """Tell whether the folds are still to be taken from the user's column or splitter."""
+        """Tell whether the split names a fold column or splitter whose folds are not yet made."""
         return self.split.instance is None and bool({"splitter", "column"} & self.split.keys.keys())
 
     @property
     def fold(self) -> int | None:
+        """Return the number of the run's fold, or None unless the split names a single fold."""
         fold = self.split.keys.get("fold")
         return fold if isinstance(fold, int) else None
 
     @property
     def version(self) -> str | None:
-        """Return the version with which the user vouches that their code has not changed."""
+        """Return the `version` by which a user lets runs of their own code be reused, or None."""
         version = self.objective.keys.get("version")
         return None if version is None else str(version)
 
     @property
     def code(self) -> list[Component]:
-        """Return the components whose code decides the fit. A table's hash stands for its code."""
+        """Return the groups of settings whose code can change a fit, and so decides its reuse.
+
+        Those are the objective, split and features, and the metric if it drives tuning.
+        """
         parts = [self.objective, self.split, self.features]
         return [*parts, self.metric] if self.tune else parts
 
     @property
     def may_be_reused(self) -> bool:
+        """Tell whether a stored run can be trusted: it has no user code, or a user's `version`."""
         return self.version is not None or all(part.libraries is not None for part in self.code)
 
     def inspect_code(self) -> None:
-        """Find the libraries and the hash of any code of the user's now, and remember them.
+        """Cache the library versions and the hash of the user's code, before workers get them.
 
         A worker gets that code without its module, so it would find others, and its runs would seem
         to come from another version.
@@ -150,11 +157,17 @@ class Settings:
             part.versions, part.source  # noqa: B018 (both are cached)
 
     def is_reviewed_on(self, table: "Table") -> bool:
-        """Tell whether probabilities, stability and contributions are reported on this table."""
+        """Tell whether to report calibration, score stability and column contributions here.
+
+        The setting `review` decides. If that is not set, the table does.
+        """
         return table.asks_for_review if self.review is None else self.review
 
     def each_fold(self) -> list["Settings"]:
-        """Return a copy of the job for each fold of its split."""
+        """Return these settings once for each fold if ``fold=all``, and otherwise just once.
+
+        If nothing is to be fitted, a holdout or no split gives way to testing on all rows.
+        """
         if self.fits_nothing and self.split.name in ("holdout", "none"):
             keys = {"_target_": "aucopt.AllTest", "name": "all rows"}
             return [replace(self, split=Component("split", keys), seed=0)]
@@ -164,7 +177,7 @@ class Settings:
         return [replace(self, split=self.split.with_keys(fold=fold)) for fold in folds]
 
     def for_existing_score(self, column: str) -> "Settings":
-        """Return the run that takes a column's scores on the same split, in place of fitting."""
+        """Return the settings of a run that takes its scores from a column, and fits nothing."""
         objective = Component("objective", {"name": column, "existing_score": True})
         features = Component("features", {"name": "standard", "max_categories": 200})
         return replace(self, objective=objective, features=features, tune=False, trace_auc=False)

@@ -31,13 +31,16 @@ def source_hash(value: Any) -> str | None:
 
 
 class _Reader:
-    """Turns code and state into pieces of text to hash, and reads each object only once."""
+    """Turns the user's code and its state into strings to hash, reading each object only once."""
 
     def __init__(self) -> None:
         self._seen: dict[Any, Any] = {}
 
     def read_settings(self, part: Part) -> Iterator[str | bytes]:
-        """Yield the pieces of the code in a part. Plain values are settings, and yield none."""
+        """Yield strings to hash that identify the user's code within a setting.
+
+        Plain values yield nothing, since they are hashed as settings.
+        """
         if part.form is Form.PATH:
             yield from self._read_users_code(locate(part.value))
         elif part.form is Form.CODE:
@@ -57,7 +60,10 @@ class _Reader:
             yield from self._read_value(code)
 
     def _read_value(self, item: Any, names: frozenset[str] = frozenset()) -> Iterator[str | bytes]:
-        """Yield the pieces of any value. Of a user's module, only the used `names` are read."""
+        """Yield strings to hash that identify a value which the user's code holds or reads.
+
+        For a module of the user's, only the attributes in `names` are read.
+        """
         if isinstance(item, str | bytes | Number | np.generic | None):
             yield repr(item)
         elif inspect.ismodule(item):
