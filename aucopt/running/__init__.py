@@ -1,1 +1,1 @@
-"""From one run's settings to its record. A change here refits stored runs."""
+"""Planning, fitting, measuring and storing runs. Editing this code makes stored runs refit."""

@@ -1,4 +1,4 @@
-"""What the runs of one command share: the tables, the current split, and what is made from it."""
+"""The cache of tables, splits and encoded features that the runs of one command share."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -44,7 +44,7 @@ class Cache:
         return self._tables[key]
 
     def unchanged_table(self, settings: Settings, fingerprint: str | None) -> Table:
-        """Return the table of these settings, and raise unless it still has that fingerprint."""
+        """Return a run's table, and raise if its content no longer has the given fingerprint."""
         table = self.table(settings)
         if table.fingerprint != fingerprint:
             raise InputError(
@@ -54,9 +54,9 @@ class Cache:
         return table
 
     def split(self, settings: Settings, table: Table) -> Split:
-        """Return the split of these settings, and make it the current one.
+        """Return a run's split into training and test rows, made anew unless it was the last used.
 
-        All that was kept for the previous split is dropped, unless both have the same rows.
+        What was cached for the previous split is dropped, unless both have the same rows.
         """
         key = digest([table.identity, settings.split.key, settings.seed])
         if key != self._split_key:
@@ -72,7 +72,10 @@ class Cache:
     def keep(
         self, key: Any, make: Callable[[], Item], cells: Callable[[Item], int] = lambda _: 0
     ) -> Item:
-        """Return `make()`, which is called once for the current split if its `cells` fit."""
+        """Return the value that is cached under `key` for the current split, or else `make()` it.
+
+        A new value is cached only if there is room for its size, which `cells` gives.
+        """
         if key in self._kept:
             return self._kept[key]
         item = make()
@@ -82,11 +85,14 @@ class Cache:
         return item
 
     def result_of_other_seed(self, settings: Settings, record: Record) -> Result | None:
-        """Return what this method gave on the same rows, if no seed could change that result."""
+        """Return the cached result of the same method and rows under another seed, or None.
+
+        Only a result that does not depend on its seed is cached.
+        """
         return self._results.get(_seedless_key(settings, record))
 
     def keep_for_other_seeds(self, settings: Settings, result: Result) -> None:
-        """Keep a result that did not depend on its seed, for other seeds with the same rows."""
+        """Cache a fit's result for other seeds, if it is not random and there is room."""
         record = result.record
         if not record.is_random and record.data.rows * len(self._results) < _MOST_SCORES:
             self._results[_seedless_key(settings, record)] = result
@@ -105,5 +111,8 @@ def _load_table(settings: Settings) -> Table:
 
 @lru_cache(maxsize=1)
 def cache_for(token: str) -> Cache:
-    """Return this process's cache for the request with that token."""
+    """Return this process's cache of tables, splits and features for one command or call.
+
+    `token` identifies that command. A new token gets an empty cache.
+    """
     return Cache()

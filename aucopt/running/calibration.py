@@ -72,7 +72,11 @@ def calibrate(
 def _calibration_sample(
     trainer: Trainer, point: Keys, scorer: Scorer, split: Split, encoded: Encoded
 ) -> _Sample:
-    """Choose the training rows to calibrate on, and score them as if they were new."""
+    """Return the training rows and scores to fit a probability calibration on.
+
+    The scores are from held-out rows if the model can overfit or has no test set. If no rows can be
+    held out, they are the model's own training scores, and `source` says so.
+    """
     table, train = trainer.table, split.train
     # A network has held rows out already, though with no regard to groups or times.
     if scorer.adapter.held_out_rows is not None and table.groups is None and table.times is None:
@@ -107,7 +111,10 @@ def can_overfit(trainer: Trainer, scorer: Scorer, train: Indices) -> bool:
 
 
 def _threshold_for_rate(fpr: float, table: Table, sample: _Sample, trained: _Sample) -> float:
-    """Return the threshold at which held-out rows, and the training rows, keep within `fpr`."""
+    """Return a decision threshold with a false-positive rate of at most `fpr`.
+
+    The rate holds on both held-out and training rows. It raises if too few negatives are held out.
+    """
     n_negative = np.count_nonzero(~_classes(table, sample.rows)[0])
     if sample.source not in (HELD_OUT, NETWORK_HELD_OUT) or n_negative * fpr < 1:
         raise InputError(
@@ -138,7 +145,7 @@ def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: st
 def _summed_into_bins(
     positive: Flags, scores: Floats, weights: Floats | None
 ) -> tuple[Flags, Floats, Floats]:
-    """Replace the rows of each class in each narrow bin by one weighted row at their mean score."""
+    """Compress scored rows to speed up calibration: one weighted row per class and score bin."""
     cell = 2 * ((scores - scores.min()) * (_BINS / np.ptp(scores))).astype(int) + positive
     weights = np.ones(len(scores)) if weights is None else weights
     mass = np.bincount(cell, weights).astype(float)
@@ -149,7 +156,7 @@ def _summed_into_bins(
 def _with_soft_labels(
     positive: Flags, scores: Floats, weights: Floats | None
 ) -> tuple[Any, Any, Any]:
-    """Apply Platt's soft labels, so that a few rows that separate give no certainty.
+    """Return classes, scores and weights with Platt's label smoothing, against overconfidence.
 
     Each row appears twice: with its own class, and with the other class and a small weight.
     """
@@ -174,7 +181,7 @@ def undo_thinning(calibration: Calibration, split: Split, table: Table) -> Calib
 def _held_out_scores(
     trainer: Trainer, point: Keys, final: Scorer, train: Indices, encoded: Encoded, fold: Split
 ) -> Floats:
-    """Score a fold's test rows with a fit that did not see them, on the `final` fit's scale."""
+    """Return a fold's held-out scores for calibration, rescaled to match the `final` model's."""
     if trainer.features.may_use_labels:  # Then the encoding must not see those rows either.
         own = trainer.encoded_fold(fold)
         for_final = encoded.encoding.transform(trainer.table.features_of(fold.train))
@@ -195,7 +202,7 @@ def _held_out_scores(
 
 
 def _features_of(rows: Indices, X: Matrix, rows_of_X: Indices) -> Matrix:
-    """Pick some of a table's rows out of X, which holds the features of the `rows_of_X`."""
+    """Return the features of the table's `rows`, out of an X that holds those of `rows_of_X`."""
     order = np.argsort(rows_of_X)
     places = order[np.searchsorted(rows_of_X, rows, sorter=order)]
     return X.iloc[places] if hasattr(X, "iloc") else X[places]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def split_cautions(table: Table, split: Split) -> list[Caution]:
-    """Return the cautions that hold for every method on this split."""
+    """Return the warnings about a split itself, such as too few test rows or a leak of time."""
     cautions = []
     if split.n_linked > len(table.rows) / 100:
         text = (
@@ -44,7 +44,7 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
 
 
 def _outputs_without_pairs(table: Table, split: Split) -> list[Caution]:
-    """Name each of many classes or labels that has no pair on one side of the split."""
+    """Return a warning for each class or label that has no pair in the training or test rows."""
     cautions = []
     for rows, fate in (
         (split.train, "training rows, so no method learns it there"),

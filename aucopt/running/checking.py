@@ -26,7 +26,7 @@ _INCREASING = Setting("dataset.increasing")
 
 
 def check_metrics(jobs: list[Settings], table: Table) -> None:
-    """Raise if a metric of these jobs cannot judge the table."""
+    """Raise if a requested metric does not suit the table's target, before anything is fitted."""
     for same in grouped(jobs, lambda job: job.metric.key):
         for metric in (same[0].judge, *same[0].further_metrics):
             metric.check(table.target.kind)
@@ -59,7 +59,7 @@ def check_method(run: Settings, table: Table, request: Request) -> None:
 
 
 def _is_finished(run: Settings, table: Table, request: Request) -> bool:
-    """Tell whether the run is stored. Then it needs no check, and none of the slow imports."""
+    """Tell whether a run is stored and reusable, so that its method needs no check before a fit."""
     record, store = storing.new_record(run, request), Store(run.study_folder)
     if storing.may_reuse(run, request) and store.may_hold(record):
         return store.finished(storing.record_on_table(record, run, table, request)) is not None

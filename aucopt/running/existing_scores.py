@@ -1,4 +1,4 @@
-"""Scores made elsewhere, as runs that fit nothing: a column of the table, or a long frame."""
+"""Runs that fit nothing, and take their scores from a table's column or the user's DataFrame."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
@@ -28,7 +28,10 @@ from aucopt.running.result import Result
 
 
 def take_column(result: Result, table: Table, split: Split) -> None:
-    """Give a result the scores in the table's column of its name, in place of a fit's."""
+    """Fill a run's result with the scores in an existing column of the table, in place of a fit's.
+
+    Rows with no score are left out. It raises if the other rows make no pair.
+    """
     record, parts = result.record, result.parts
     column, values = record.objective, table.scores[record.objective]
     sides = {}
@@ -60,7 +63,11 @@ def _take_scores(result: Result, table: Table, sides: Sides) -> None:
 def _review(
     table: Table, split: Split, column: str, train: Scores | None, test: Scores
 ) -> Review | None:
-    """Review an existing score's probabilities. One that is no probability is calibrated first."""
+    """Return how well an existing score, read as a probability, matches the test outcomes.
+
+    A score that is no probability is calibrated on the training rows, or gives None if there are
+    none.
+    """
     if to_probability := own_probabilities(table.scores[column]):
         return review(test, to_probability(test.scores), "nothing: it is a probability already")
     if train is None:
@@ -73,7 +80,7 @@ def _review(
 
 
 def own_probabilities(existing: Floats) -> Callable[[Floats], Floats] | None:
-    """Return the function that reads an existing score as a probability, or None if it is none.
+    """Return a function from a score column to probabilities, or None if it does not hold any.
 
     A score for which lower is riskier was negated when it was loaded.
     """
@@ -141,7 +148,7 @@ def _settings_of(settings: Settings, dataset: str, method: str, seed: int, fold:
 
 
 def _fingerprint(table: Table, rows: Indices) -> str:
-    """Hash all that is known of the rows, so that scores under other weights are never compared."""
+    """Hash some rows with their targets, weights and groups, so only like scores are compared."""
     known = measuring.scored(table, rows, np.empty(0))
     arrays = [*known.target.columns().values(), *vars(known).values()]
     return _hash(*(array for array in arrays if isinstance(array, np.ndarray)))
@@ -153,7 +160,7 @@ def _hash_of_scores(scored: ScoredTable, method: str) -> str:
 
 
 def _rows_in(methods: Iterable[Sides], part: str, n_rows: int) -> Indices:
-    """Return the rows that any method scores in that part of a split."""
+    """Return the indices of the "train" or "test" rows to which any method gave a score."""
     is_scored = np.zeros(n_rows, bool)
     for sides in methods:
         if part in sides:

@@ -29,7 +29,10 @@ from aucopt.scorers.portable import Portable
 def add_model(
     result: Result, trainer: Trainer, scorer: Scorer, split: Split, encoded: Encoded
 ) -> None:
-    """Give a result whose rows are scored its model, calibrated if the target has probabilities."""
+    """Build the `Model` of a fit and set it on the run's result, calibrated if the target allows.
+
+    If the model cannot be stored, the run's record notes why.
+    """
     record, table, encoding = result.record, trainer.table, encoded.encoding
     network = _network_fields(scorer) if encoding.is_portable else {}
     if not encoding.is_portable:
@@ -78,7 +81,7 @@ def _uncalibrated_model(
 
 
 def _network_fields(scorer: Scorer) -> dict[str, Any]:
-    """Return the fields of `Model` that hold a network, if the estimator has one to store."""
+    """Return the arguments of `Model` that store a neural network, or {} if there is none."""
     network = scorer.adapter.network
     weights = None if network is None else network.weights()
     if weights is None:
@@ -111,7 +114,10 @@ def _coefficients(scorer: Scorer, encoding: Encoding) -> pd.DataFrame:
 def _calibration_if_needed(
     result: Result, trainer: Trainer, scorer: Scorer, split: Split, encoded: Encoded
 ) -> tuple[Calibration, float]:
-    """Fit the calibration and threshold, unless the model is neither stored nor reviewed."""
+    """Return a model's probability calibration and its decision threshold.
+
+    If the model is neither stored nor reviewed, nothing is fitted, and placeholders are returned.
+    """
     if result.record.no_model_reason and not result.is_reviewed:
         return UNCALIBRATED, 0.0
     calibration, threshold = calibrate(trainer, result.point, scorer, split, encoded)
@@ -122,7 +128,7 @@ def _calibration_if_needed(
 
 
 def calibrated_model(run: Run, settings: Settings) -> Model:
-    """Return the model of a run in memory, and calibrate it first if the run put that off."""
+    """Return a run's model, first fitting its probability calibration if the run skipped that."""
     model = run.model()
     if model.calibration != UNCALIBRATED:
         return model

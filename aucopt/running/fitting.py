@@ -49,6 +49,7 @@ class Encoded:
 
     @property
     def cells(self) -> int:
+        """Count the values in the training and test features, to limit the cache's size."""
         return self.train.size + (0 if self.test is None else self.test.size)
 
 
@@ -63,7 +64,7 @@ class Fit:
 
 
 class Trainer:
-    """Fits one method to rows of one table, with the settings of any point of its grid."""
+    """Fits one method to any rows of one table, with its own settings or a tuning candidate's."""
 
     def __init__(self, settings: Settings, table: Table, cache: Cache) -> None:
         self.settings, self.table, self.cache = settings, table, cache
@@ -78,13 +79,16 @@ class Trainer:
         self._features_key = digest([chosen.key, self.features.by_name, seed])
 
     def fit_split(self, point: Keys, split: Split) -> tuple[Fit, Encoded]:
-        """Encode the run's own split, and fit to its training rows."""
+        """Encode a split's features, and return the fit to its training rows and the features."""
         encoded = self._encoded(split, "outer")
         with keeping_paths() if self.settings.trace_auc else nullcontext():
             return self.fit(point, split.train, encoded), encoded
 
     def fit(self, point: Keys, rows: Indices, encoded: Encoded) -> Fit:
-        """Fit a new estimator to some rows, whose features are `encoded.train`."""
+        """Fit a new estimator to some of the table's rows, and return the fit.
+
+        `encoded.train` has those rows' features, and `point` any settings that tuning chose.
+        """
         adapter = self.adapter(point)
         has_own_seed = (self.settings.objective.stored | point).get("random_state") is not None
         adapter.seed(self.settings.seed, replace_own=not has_own_seed)
@@ -100,7 +104,11 @@ class Trainer:
         return fit_estimator(adapter, encoded.train, target, weights)
 
     def adapter(self, point: Keys) -> Adapter:
-        """Build a new estimator with a point's settings, and return it in its adapter."""
+        """Build the method's estimator, unfitted, inside the adapter that gives it our interface.
+
+        `point` overrides some settings. It raises if the estimator gives no scores, or cannot fit
+        the table's target.
+        """
         objective, target = self.settings.objective, self.table.target
         if self._penalty_setting:  # Then `l2` is no argument of the estimator.
             objective = replace(objective, keys=_without_l2(objective.keys))
@@ -125,7 +133,7 @@ class Trainer:
 
     @property
     def points(self) -> list[Keys]:
-        """Return the points of the method's grid that tuning tries, or none if it is not tuned."""
+        """Return the combinations of settings that tuning tries, or [] if there is no tuning."""
         grid = self.settings.objective.keys.get("grid")
         if not self.settings.tune or not grid:
             return []
@@ -140,7 +148,10 @@ class Trainer:
         return self._encoded(fold, (fold.train.tobytes(), fold.test.tobytes()))
 
     def _encoded(self, split: Split, rows_key: Any) -> Encoded:
-        """Encode a split once for all methods. `rows_key` tells it from the run's other splits."""
+        """Return a split's encoded features, cached for all methods that encode them alike.
+
+        `rows_key` tells the split from the run's other splits, such as its inner folds.
+        """
 
         def encode() -> Encoded:
             encoding, train = self.features.fit_transform(self.table, split.train)
@@ -174,7 +185,7 @@ class Trainer:
 
     @cached_property
     def _penalty_setting(self) -> str | None:
-        """Return the estimator's own penalty, if its adapter has to set that from our `l2`."""
+        """Return the name of the estimator's penalty, such as `C`, that `l2` sets, or else None."""
         keys = self.settings.objective.keys
         if "l2" not in keys or not keys.get("_target_"):
             return None

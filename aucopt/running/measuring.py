@@ -87,7 +87,7 @@ def _add_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool)
 
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
-    """Join the scores of some rows to their target, weights, groups and segments."""
+    """Return some rows' scores bundled with their target, weights, groups and segments."""
     groups = None if table.groups is None else table.groups[rows]
     codes = {kind: v.codes[rows].astype(np.int64) for kind, (_, v) in table.segments.items()}
     return Scores(
@@ -96,7 +96,7 @@ def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
 
 
 def measure(result: Result, settings: Settings) -> None:
-    """Note the figures of a result's scored rows in its record, and add its file of scores."""
+    """Compute a run's AUC and other metrics into its record, and add its file of scores."""
     record, parts, metric = result.record, result.parts, settings.judge
     aucs = {name: part.measured_by(AUC) for name, part in parts.items()}
     record.train_auc, record.test_auc = aucs.get("train"), aucs.get("test")
@@ -140,7 +140,7 @@ def _auc_interval(test: Scores) -> Interval | None:
 
 
 def stability(table: Table, split: Split, train: Floats, test: Floats, untested: Floats) -> float:
-    """Return the stability index between the scores of the training side and of the test side.
+    """Return the population stability index between training scores and test scores.
 
     The `untested` rows count too, so that gaps in an existing score shift no other method's index.
     """

@@ -37,7 +37,7 @@ class Failure(NamedTuple):
 
 @dataclass
 class TablePlan:
-    """The runs on one table.
+    """The planned runs on one table, with those that are known to fail and notes for the user.
 
     Those that are `left_out` have a default method that cannot fit the table. `fault` is set if the
     table could not be read.
@@ -54,7 +54,7 @@ class TablePlan:
 
 @dataclass
 class StudyPlan:
-    """The runs of a whole command, and the `notes` that the user should see before they start.
+    """The planned runs of a whole command, with `notes` for the user to see before they start.
 
     `kinds` has the kind of target for each dataset's key. `table` is set if there is only one.
     """
@@ -72,9 +72,10 @@ class StudyPlan:
 
 
 def plan_runs(jobs: list[Settings], table: Table, request: Request) -> TablePlan:
-    """Choose the splits and methods of one table's jobs, and check that each can be done.
+    """Expand the settings that a user asked for on one table into a plan of checked runs.
 
-    A method that the user named and that cannot do its job raises. A default one is left out.
+    If a method cannot fit the table, it raises if the user named it, and is left out if it is a
+    default.
     """
     plan = TablePlan(jobs[0].dataset.key, table.target.kind)
     check_metrics(jobs, table)
@@ -110,7 +111,7 @@ def plan_failures(jobs: list[Settings], fault: Exception, request: Request) -> T
 
 
 def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> StudyPlan:
-    """Join the plans of all tables. A fault that every run would meet is raised here, once."""
+    """Merge the tables' planned runs into one plan, and raise an error that all would meet."""
     plan = StudyPlan(
         runs=[run for table in tables for run in table.runs],
         failures=[failure for table in tables for failure in table.failures],
@@ -135,7 +136,7 @@ def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> Stu
 
 
 def _distinct(runs: list[Settings]) -> list[Settings]:
-    """Drop repeats, which arise where a swept setting does not apply to a method."""
+    """Return the runs without duplicates, which arise if a method lacks a swept setting."""
     return list({run.run_key(): run for run in runs}.values())
 
 
@@ -149,7 +150,10 @@ def _failure(
 
 
 def _with_split_chosen(job: Settings, table: Table | None) -> Settings:
-    """Replace the split `auto` by the split that it stands for, which is what runs store."""
+    """Resolve the split "auto" to "time" if the table spans time, and otherwise to "holdout".
+
+    A cut-off in `at` also means "time". If nothing is fitted, the table's times are ignored.
+    """
     if job.split.name != "auto":
         return job
     options = {key: value for key, value in job.split.options.items() if value is not None}
@@ -159,7 +163,7 @@ def _with_split_chosen(job: Settings, table: Table | None) -> Settings:
 
 
 def _spans_time(table: Table) -> bool:
-    """Tell whether a table has earlier and later rows, and no test set of its own."""
+    """Tell whether a table can be split by time: its times vary, and it has no given test set."""
     return table.is_test is None and table.times is not None and bool(np.ptp(table.times) > 0)
 
 
@@ -193,7 +197,7 @@ def _given_folds(split: Component, table: Table) -> list[Component]:
 
 
 def _one_for_each_method(job: Settings, table: Table) -> list[Settings]:
-    """Return a run for each method of the job, and one for each existing score of the table."""
+    """Return settings for each requested method, and for each of the table's score columns."""
     existing = [job.for_existing_score(column) for column in table.scores]
     if job.wants_default_methods:
         return default_jobs(job, table.target.kind) + existing
@@ -235,7 +239,7 @@ def _notes_on_fixed_settings(runs: list[Settings]) -> list[str]:
 
 
 def _notes_on_judging(runs: list[Settings]) -> list[str]:
-    """Say so if a sweep varies the metric, baseline or margin, of which a report has only one."""
+    """Return a note if a sweep varies the metric, baseline or margin: a report has only one."""
     by_folder = grouped(runs, lambda run: run.study_folder)
     if all(same[0].judging == run.judging for same in by_folder for run in same):
         return []

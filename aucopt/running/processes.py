@@ -53,7 +53,7 @@ class Worker:
         return self._process.is_alive()
 
     def answer(self) -> bytes:
-        """Return the answer that the worker has sent, or raise `WorkerDied` if there is none."""
+        """Return the bytes that a worker process sent, or raise `WorkerDied` if it has ended."""
         self._last_heard = time.monotonic()
         with suppress(EOFError, OSError):
             if self.pipe.poll():
@@ -76,7 +76,7 @@ class Worker:
 
 
 class Pool:
-    """Up to `size` workers, among which the cores are divided."""
+    """A pool of up to `size` worker processes, among which the CPU cores are divided."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -89,7 +89,10 @@ class Pool:
         self._idle = _idle_workers(os.getpid(), threading.current_thread(), str(self._environment))
 
     def take(self, wanted: int) -> list[Worker]:
-        """Return as many of the wanted workers as may still be busy. Idle ones are used first."""
+        """Mark up to `wanted` more worker processes as busy, within the pool's size; return them.
+
+        Idle workers are used before new ones are started.
+        """
         self._idle[:] = filter(Worker.is_ready, self._idle)
         n_busy = len(self.busy)
         for _ in range(min(wanted, self.size - n_busy)):
@@ -119,7 +122,10 @@ class Pool:
 
 @lru_cache(maxsize=1)
 def _idle_workers(process_id: int, thread: threading.Thread, environment: str) -> list[Worker]:
-    """Return the workers that earlier calls have left. On Linux they end with their thread."""
+    """Return the shared list of idle worker processes that this thread may use again.
+
+    Each thread has its own list, since on Linux a worker ends with the thread that started it.
+    """
     return []
 
 
@@ -142,7 +148,7 @@ def end_with_parent() -> None:
 
 
 def _serve(pipe: Any) -> None:
-    """Carry out the tasks that come through the pipe, until it is closed or stays silent."""
+    """Run a worker process's loop: do each task from the pipe, until it closes or stays idle."""
     end_with_parent()
     signal.signal(signal.SIGINT, lambda *_: None)  # The caller decides what Ctrl-C ends.
     # To the caller this is a daemon, which it ends on exit. A fit may still start processes.

@@ -1,4 +1,4 @@
-"""One command or call, and what became of each of its runs."""
+"""`Request`, a command or call that asks for runs, and `Outcome`, what became of each run."""
 
 import uuid
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a run gathers on its way through the stages."""
+"""`Result`, which collects a run's scores, model and files while it is fitted and measured."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any

@@ -26,6 +26,7 @@ class Scorer:
 
     @property
     def coef(self) -> Floats | None:
+        """Return the coefficients of a linear score, or None if the scorer has none."""
         return self.plain.coef if self.plain else None
 
     @property
@@ -42,10 +43,10 @@ class Scorer:
 
 
 def scorer_for(adapter: Adapter, X: Matrix) -> Scorer:
-    """Return a scorer of plain numbers if they agree with the estimator that was fitted to X.
+    """Return a `Scorer` for a fitted estimator, by its extracted coefficients or trees if possible.
 
-    They must agree on rows from all over X, and on rows far outside it. Otherwise the scorer calls
-    the estimator.
+    Those must match the estimator on rows from all over X and, unless it is linear, far outside it.
+    Otherwise the scorer calls the estimator.
     """
     by_estimator = Scorer(adapter)
     is_matrix = X.ndim == 2 and not hasattr(X, "columns")

@@ -1,4 +1,4 @@
-"""The last stage of a run: its record and id, its reuse, and what the study's folder is told."""
+"""Giving runs their records and ids, reusing stored runs, and saving new ones to the study."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ from aucopt.running.result import Result
 
 
 def new_record(settings: Settings, request: Request) -> Record:
-    """Return the record of a run that has not met its table. It counts as failed until it ends."""
+    """Return a run's first record, from its settings. Its status is "failed" until it ends."""
     libraries = _libraries_named(settings)
     with_objects = [part for part in (settings.objective, settings.features) if part.holds_objects]
     return Record(
@@ -53,7 +53,11 @@ def _libraries_named(settings: Settings) -> dict[str, str]:
 
 
 def _code_version(settings: Settings, request: Request, parts: list[Component]) -> str | None:
-    """Return what tells versions of the user's own code in `parts` apart; None if there is none."""
+    """Return a version string for the user's own code in some settings, or None if there is none.
+
+    It is the user's `version`, or a hash of the source, or failing both a token for this call
+    alone.
+    """
     if all(part.libraries is not None for part in parts):
         return None
     if settings.version is not None:
@@ -65,7 +69,7 @@ def _code_version(settings: Settings, request: Request, parts: list[Component]) 
 
 
 def record_on_table(record: Record, settings: Settings, table: Table, request: Request) -> Record:
-    """Return the record with the table's facts, and with the id under which the run is stored."""
+    """Return a copy of a run's record with its table's summary, and the id to store it under."""
     record = structs.replace(
         record,
         id=digest([settings.identity(), table.identity, record.code_hash]),
@@ -89,17 +93,20 @@ def record_on_table(record: Record, settings: Settings, table: Table, request: R
 
 
 def _has_folder(settings: Settings, record: Record, request: Request) -> bool:
-    """Tell whether the study has a folder for this very run, whatever is in it."""
+    """Tell whether runs are being stored and a run's folder exists, whatever is in it."""
     return request.stores and Store(settings.study_folder).folder(record).is_dir()
 
 
 def may_reuse(settings: Settings, request: Request) -> bool:
-    """Tell whether a stored run, if there is one, may stand for a run with these settings."""
+    """Tell whether the settings allow a stored run to be reused in place of a new fit."""
     return request.stores and not settings.overwrite and settings.may_be_reused
 
 
 def reuse(settings: Settings, record: Record, request: Request) -> Outcome | None:
-    """Return the stored run that may stand for this one, and mark it as asked for again."""
+    """Return a planned run's stored outcome and mark it as reused, or None if it must be fitted.
+
+    A histogram that is wanted but missing is drawn.
+    """
     if not may_reuse(settings, request):
         return None
     store = Store(settings.study_folder)
@@ -114,9 +121,9 @@ def reuse(settings: Settings, record: Record, request: Request) -> Outcome | Non
 
 
 def finished_run(result: Result, settings: Settings, planned: Record, request: Request) -> Run:
-    """Return a result as the run that was `planned`, with all of its files in memory.
+    """Package a fit's result as a `Run`, with its record, model and other files in memory.
 
-    The result may have come from another seed, so the run takes its id and seed from the plan.
+    The result may have come from another seed, so the id and seed are taken from `planned`.
     """
     from aucopt.records.origins import run_origin  # It imports SciPy's statistics.
 
@@ -140,7 +147,7 @@ def finished_run(result: Result, settings: Settings, planned: Record, request: R
 
 
 def failed_run(record: Record, error: Exception) -> Run:
-    """Return the run that records an error, or raise the error if tracebacks are wanted."""
+    """Return a failed `Run` that records an error, or raise the error if tracebacks are wanted."""
     if wants_tracebacks():
         raise error
     without_cells = one_line(error, shows_cells=False)
@@ -149,15 +156,16 @@ def failed_run(record: Record, error: Exception) -> Run:
 
 
 def save(settings: Settings, run: Run, request: Request) -> Outcome:
-    """Write a run to its study's folder, if the request stores runs, and return its outcome."""
+    """Save a run to its study's folder, unless the study is in memory, and return its `Outcome`."""
     return Outcome(settings, Store(settings.study_folder).save(run) if request.stores else run)
 
 
 @contextmanager
 def request_noted(runs: list[Settings], kinds: dict[str, Kind], request: Request) -> Iterator[None]:
-    """Tell each study's folder how it is to be judged, and which runs are due until all are tried.
+    """Write each study's baseline, metric and list of pending runs, around a `with` block.
 
-    `kinds` has the kind of target for the key of each dataset.
+    The list is removed only if the block ends normally. Stored runs whose label now means other
+    settings are marked as superseded. `kinds` has the kind of target for the key of each dataset.
     """
     by_folder = grouped(runs, lambda run: run.study_folder) if request.stores else []
     plans = {}
@@ -177,7 +185,7 @@ def request_noted(runs: list[Settings], kinds: dict[str, Kind], request: Request
 
 
 def _definitions_by_label(runs: list[Settings], request: Request) -> dict[str, set[str]]:
-    """Return, for each objective's label, hashes of the settings and code that it stands for."""
+    """Return, for each method label, the hashes of the settings and code that its runs have."""
     definitions: dict[str, set[str]] = {}
     for run in runs:
         version = _code_version(run, request, [run.objective])
@@ -186,7 +194,7 @@ def _definitions_by_label(runs: list[Settings], request: Request) -> dict[str, s
 
 
 def judging_of(runs: list[Settings], request: Request) -> Judging:
-    """Return how the runs of one request are to be judged."""
+    """Return the baseline, metrics and margin for a command's runs, which are the last run's."""
     fitted_first = sorted(runs, key=lambda run: run.is_existing_score)
     names = tuple(dict.fromkeys(run.objective.name for run in fitted_first))
     return replace(runs[-1].judging, objectives=names, command=request.command)
@@ -195,7 +203,10 @@ def judging_of(runs: list[Settings], request: Request) -> Judging:
 def _with_baseline_chosen(
     judging: Judging, runs: list[Settings], definitions: dict[str, set[str]], kinds: dict[str, Kind]
 ) -> Judging:
-    """Note which variant of the baseline a call from Python runs, and so means."""
+    """Return a study's criteria with the baseline pinned to the variant that `compare` runs.
+
+    They stay as they are for a typed command, or if the call runs several variants.
+    """
     baselines = [judging.baseline]
     if judging.baseline == TWO_CLASSES.terms.baseline:  # It stands for each kind's usual one.
         baselines += [kind.terms.baseline for kind in kinds.values()]

@@ -23,7 +23,10 @@ def plan_study(jobs: list[Settings], request: Request) -> StudyPlan:
 
 
 def plan_table(jobs: list[Settings], request: Request) -> TablePlan:
-    """Load the table that these jobs share, and plan their runs on it."""
+    """Load one table, and return the plan of the runs that were asked for on it.
+
+    If the table cannot be read, its runs are planned as failures.
+    """
     try:
         table = cache_for(request.token).table(jobs[0])
     except Exception as error:  # A user's loader may raise anything. It fails only these runs.
@@ -34,7 +37,7 @@ def plan_table(jobs: list[Settings], request: Request) -> TablePlan:
 def run_study(
     plan: StudyPlan, request: Request, n_jobs: int | None = None
 ) -> Generator[Outcome, None, None]:
-    """Carry out a plan, and yield the outcome of each run as it finishes."""
+    """Do all of a study's planned runs, and yield the outcome of each as it finishes."""
     try:
         with storing.request_noted(plan.all_settings, plan.kinds, request):
             for failure in plan.failures:
@@ -50,7 +53,10 @@ def run_study(
 
 
 def run_one(settings: Settings, request: Request) -> Outcome:
-    """Reuse a run if it is stored, and otherwise make and store it. A fault gives a failed run."""
+    """Fit, measure and store one method on one split, or reuse its stored run.
+
+    An error gives the outcome of a failed run, and is raised only if tracebacks are wanted.
+    """
     record = storing.new_record(settings, request)
     try:
         table = cache_for(request.token).table(settings)

@@ -18,9 +18,9 @@ from aucopt.running.fitting import Trainer
 
 
 def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
-    """Return the best point of a method's grid, and the record of the search.
+    """Cross-validate a method's grid, and return the best settings and a record of the search.
 
-    A method that is not tuned keeps its settings, and has no such record.
+    For a method that is not tuned, the result is ``({}, None)``.
     """
     points = trainer.points
     if not points:
@@ -43,7 +43,7 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
 
 
 def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[dict[str, Any]]:
-    """Return each point's mean figures over the folds. A fold is encoded once for all points."""
+    """Cross-validate each tuning candidate, and return its settings and its mean metrics."""
     table, metrics = trainer.table, (AUC, trainer.settings.judge)
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)

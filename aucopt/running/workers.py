@@ -51,7 +51,11 @@ _NOT_THE_USERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) +
 def run_in_workers(
     run_one: RunOne, runs: list[Settings], request: Request, n_jobs: int | None
 ) -> Iterator[Outcome]:
-    """Call `run_one` for each run in `n_jobs` processes, and yield the outcomes as they arrive."""
+    """Call `run_one` for each run in `n_jobs` processes, and yield the outcomes as they arrive.
+
+    Runs that cannot be pickled are done in this process, with a warning. If a worker dies, only its
+    current run fails.
+    """
     n_workers = effective_n_jobs(n_jobs)
     try:
         orders = _WorkOrders(runs) if n_workers > 1 else None
@@ -88,7 +92,7 @@ def run_in_workers(
 
 
 def _fail(settings: Settings, error: Exception, request: Request) -> Outcome:
-    """Store the failure of a run whose worker died, where a retry will replace it."""
+    """Store a run as failed because its worker process died, and return that outcome."""
     record = storing.new_record(settings, request)
     with suppress(Exception):  # The table may be what is too large, or be gone since the plan.
         table = cache_for(request.token).table(settings)
@@ -126,13 +130,13 @@ class _Sending(cloudpickle.Pickler):
 
 @dataclass
 class _Order:
-    """The runs for which a worker has yet to answer, and the code that went with them by value."""
+    """The runs that a worker process has yet to finish, and the user's code that was sent to it."""
 
     runs_due: list[Settings]
     code: list[Any]
 
     def read_answer(self, answer: bytes) -> tuple[Run, bool]:
-        """Return a run and whether it was reused, or raise the error that the worker met."""
+        """Unpickle a worker's reply into a run and whether it was reused, or raise its error."""
         code = self.code
 
         class Receiving(pickle.Unpickler):
@@ -159,7 +163,7 @@ class _WorkOrders:
         self.write([part for part in own if part.group != "dataset"])
 
     def write(self, batch: list[Any]) -> tuple[_Order, bytes]:
-        """Return the order for a batch of runs, and the pickle that its worker gets."""
+        """Pickle a batch of runs for a worker; return a note of what was sent, and the bytes."""
         registered = cloudpickle.list_registry_pickle_by_value()
         added = [module for module in self._modules if module.__name__ not in registered]
         file = io.BytesIO()
@@ -177,7 +181,7 @@ class _WorkOrders:
 
 @lru_cache(maxsize=1)
 def _forget_earlier_calls(token: str) -> None:
-    """Drop the user's modules from this worker, once for each request, since they may be edited."""
+    """Unload the user's modules from this worker once per command, as they may have changed."""
     LOCATED.clear()
     for name in _users_modules():
         del sys.modules[name]
@@ -186,9 +190,9 @@ def _forget_earlier_calls(token: str) -> None:
 def _work(
     run_one: RunOne, order: bytes, request: Request, folder: Path, path: list[str]
 ) -> Iterator[bytes]:
-    """Carry out a batch of runs in a worker, and yield a pickled answer as each run ends.
+    """Do a batch of runs in a worker process, and yield each run, or an error, as a pickle.
 
-    A worker may serve several calls, so it is told the caller's `folder` and `path`.
+    A worker may serve several calls, so it is told the caller's working `folder` and import `path`.
     """
     _forget_earlier_calls(request.token)
     sys.path[:] = path
@@ -208,7 +212,10 @@ def _work(
 
 
 def _write_answer(ended: tuple[Run, bool] | Exception, code: list[Any]) -> bytes:
-    """Pickle a worker's answer, with a number in place of each item of the caller's `code`."""
+    """Pickle a finished run or an error, for a worker process to send back to its caller.
+
+    The user's classes and functions in `code` go as their indices, so the caller keeps its own.
+    """
     numbers = {id(item): number for number, item in enumerate(code)}
 
     class Answering(cloudpickle.Pickler):
