@@ -69,7 +69,10 @@ def figures_by_table(comparisons: list[Comparison], labels: list[str]) -> Floats
 
 
 def _means_on_shared_splits(comparison: Comparison, labels: list[str]) -> list[float] | None:
-    """Average each method's metric over the splits that all have; None if there are none."""
+    """Return each named method's mean test metric on one table, over the splits all share.
+
+    The result is None if a method did not run there, or if no split is shared.
+    """
     runs_by_method = []
     for label in labels:
         row = comparison.row(label)
@@ -206,7 +209,10 @@ def rank_across(comparisons: list[Comparison]) -> Ranking | None:
 
 
 def _locate_baselines(labels: list[str], first: Comparison) -> tuple[int | None, list[int | None]]:
-    """Return the index of the baseline, and of the variant that each method is tested against."""
+    """Return the baseline's index in `labels`, and that of each method's own baseline.
+
+    The two differ if the baseline ran in several variants. None stands for no baseline.
+    """
     index_of = {label: index for index, label in enumerate(labels)}
     baseline = index_of.get(first.baseline.label) if first.baseline else None
     reference_of = {row.label: row.reference.label for row in first.rows if row.reference}

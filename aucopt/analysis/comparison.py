@@ -151,7 +151,7 @@ class Row:
 
     @property
     def reference_flaw(self) -> str:
-        """Say what is wrong with the baseline that this method is tested against, if anything."""
+        """Return the flaw of this method's baseline, such as "did not converge", or else ""."""
         return self.reference.flaw if self.reference else ""
 
     @property
@@ -209,7 +209,7 @@ class Comparison:
 
     @property
     def baseline_flaw(self) -> str:
-        """Say what is wrong with the baseline, such as "did not converge", if anything."""
+        """Return the baseline's flaw on this table, such as "did not converge", or else ""."""
         return self.baseline.flaw if self.baseline else ""
 
     @property
@@ -241,7 +241,10 @@ def wanted_baseline(panel: Panel, results: Results) -> str:
 
 
 def stand_in(panel: Panel, results: Results) -> str | None:
-    """Return the objective that was named first, if it has to replace the default baseline."""
+    """Return the name of the objective that replaces a default baseline that did not run.
+
+    It is the objective that the user named first. The result is None if none is needed.
+    """
     if results.judging.baseline != TWO_CLASSES.terms.baseline or len(panel.methods) < 2:
         return None
     if _methods_named(wanted_baseline(panel, results), panel):
@@ -259,7 +262,10 @@ def baseline_name(comparisons: list[Comparison]) -> str:
 
 
 def _methods_named(name: str, panel: Panel) -> list[Method]:
-    """Return the methods on a table that a baseline's name refers to."""
+    """Return the methods on a table that match the name which was given for the baseline.
+
+    An exact label or name comes first, then any letter case, and then a unique part of a label.
+    """
     methods = panel.methods
     if exact := [method for method in methods if name in (method.label, method.name)]:
         return exact
@@ -313,7 +319,10 @@ def _choose_reference(method: Method, variants: list[Method]) -> Method:
 
 
 def _test_against(row: Row, reference: Row) -> None:
-    """Narrow a row to the splits that it shares with a reference, and fill in its differences."""
+    """Test one method against a variant of the baseline, and note the result in `row`.
+
+    Only their shared splits count from then on. If they share none, nothing changes.
+    """
     matches = row.against(reference)
     if not matches:
         return
@@ -325,7 +334,10 @@ def _test_against(row: Row, reference: Row) -> None:
 
 
 def _narrow_to_paired_runs(baseline: Row, others: list[Row]) -> None:
-    """Leave out the baseline's runs on splits that no other method has, if any is shared."""
+    """Limit the baseline's figures to the runs that are paired with another method's runs.
+
+    If no run is paired, all are kept.
+    """
     paired = {run for row in others for _, theirs in row.matches for run in theirs}
     shared = [run for run in baseline.runs if run in paired]
     if shared:

@@ -170,9 +170,9 @@ def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
 
 
 def _swept_columns(comparisons: list[Comparison], taken: list[str]) -> pd.DataFrame:
-    """Return a column for each setting that the study swept, with a row for each line of summary.
+    """Return the columns that ``summary.csv`` gets for a study's swept settings, one for each.
 
-    A column is named for its key, such as ``l2``, and keeps its group if that name is `taken`.
+    A column has a short name such as ``l2``, or its full key if that is `taken` or ambiguous.
     """
     of_panels = [without_folders(comparison.panel.settings) for comparison in comparisons]
     of_methods = [row.method.settings for comparison in comparisons for row in comparison.rows]
@@ -191,7 +191,7 @@ def _swept_columns(comparisons: list[Comparison], taken: list[str]) -> pd.DataFr
 
 
 def _as_cell(setting: Any) -> Any:
-    """Return a stored setting as a table's value. One that tuning chose has no single value."""
+    """Convert a stored setting to a DataFrame cell: a list to JSON, and a tuned value to None."""
     if isinstance(setting, list):
         return json.dumps(setting)
     return {TUNED: None, "inf": math.inf}.get(setting, setting)

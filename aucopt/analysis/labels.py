@@ -64,7 +64,7 @@ def _varying_keys(flat: Flat, everyone: Iterable[Flat], group: str) -> list[str]
 
 
 def _setting_varies(key: str, flat: Flat, everyone: Iterable[Flat]) -> bool:
-    """Tell whether some comparable config has another value for a setting than `flat` has."""
+    """Tell whether a setting differs among a study's configs, so that a label must show it."""
     option_key = f"{key.split('.')[0]}.name"
     for other in everyone:
         # A setting such as split.test_size is only compared among configs with the same split.

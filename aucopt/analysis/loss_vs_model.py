@@ -51,7 +51,10 @@ class Effect:
 
 
 class _SameModel(NamedTuple):
-    """Methods with the same model, all tuned or all untuned. `usual` has the usual loss."""
+    """A group of methods with the same model, all tuned or all untuned, to compare their losses.
+
+    `usual` is the method with the target's ordinary loss, such as log loss.
+    """
 
     model: ModelKind
     rows: list[Row]
@@ -114,7 +117,7 @@ def _model_and_tuning(row: Row) -> tuple[ModelKind | None, bool]:
 
 
 def _plainest_first(row: Row) -> tuple[bool, bool, int]:
-    """Return a sort key that prefers the baseline, then no class weights, then a short label."""
+    """Return a sort key for methods: the baseline first, then unweighted, then short labels."""
     has_class_weights = row.method.settings.get("objective.class_weight") is not None
     return not row.is_baseline, has_class_weights, len(row.label)
 
@@ -126,7 +129,11 @@ def _serves_as_baseline(row: Row, rows: list[Row]) -> bool:
 def _effects_in_group(
     group: _SameModel, first: _SameModel, comparisons: list[Comparison]
 ) -> list[Effect]:
-    """Test a group's model against the first group's, and its losses against its usual loss."""
+    """Return the tested gains from the model and from each loss, for methods that share a model.
+
+    Each loss is tested against the group's ordinary loss, and the model against the `first`
+    group's.
+    """
     pairs = []
     if group.model != first.model:
         reference = first.usual

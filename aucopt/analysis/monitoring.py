@@ -78,7 +78,7 @@ class Slice:
 
     @property
     def why_not_tested(self) -> str:
-        """Say why the change in the metric could not be tested, or return "" if it was."""
+        """Return why a monitored model's change in metric was not tested, or "" if it was."""
         if self.verdict != "not tested":
             return ""
         if self.level is None:
@@ -162,7 +162,10 @@ class _Slicer:
         self._scores = highest(later.scores)
 
     def measure(self, by: str, name: str, inside: Flags) -> Slice:
-        """Measure the shift of the scores, and with labels the metric, in the rows `inside`."""
+        """Return a model's score shift, metric and calibration on the monitored rows `inside`.
+
+        Without labels, only the shift is measured.
+        """
         spread, then = self._earlier_figures(by, name)
         weights = self._facts["weights"][inside] if "weights" in self._facts else None
         shift = spread.shift(self._scores[inside], weights) if spread else math.nan
@@ -178,7 +181,10 @@ class _Slicer:
         )
 
     def _earlier_figures(self, by: str, name: str) -> tuple[Spread | None, Estimate | None]:
-        """Return the distribution of scores and the metric that a slice is compared with."""
+        """Return the earlier score distribution and metric to compare monitored rows with.
+
+        A segment is compared with its own past, and gets None for whatever is not known of that.
+        """
         past = self._past
         if by != "segment":
             return past.training.scores, past.level
@@ -214,7 +220,10 @@ class _Slicer:
 
 
 def _check_calibration(model: Model, scored: Scores) -> CalibrationCheck | None:
-    """Check a model's probabilities on labelled rows, or return None if that is impossible."""
+    """Test a model's probabilities against observed labels, and return the calibration check.
+
+    The result is None if the model has no probabilities, or the rows cannot judge them.
+    """
     kind = model.pair_kind
     has_weight = len(scored.rows) > 0 and (scored.weights is None or scored.weights.any())
     if not has_weight or not kind.has_probabilities:

@@ -1,7 +1,7 @@
-"""A study's runs, sorted into methods and panels.
+"""A study's runs, grouped by method and by panel, which is one table split in one way.
 
-A method's runs differ only in seed and fold, so they may be averaged. A panel is one table under
-one way of splitting it, so the runs of its methods may be paired.
+A method's runs differ only in seed and fold, so they may be averaged. The methods of a panel share
+its splits, so their runs may be paired.
 """
 
 import os
@@ -61,7 +61,7 @@ class Method:
         return self.settings["objective.name"]
 
     def has_definition(self, wanted: str | None) -> bool:
-        """Tell whether a stored hash of settings and code stands for this method's objective."""
+        """Tell whether this method's objective, with its settings and code, has a given hash."""
         record = self.runs[0].record
         return wanted in (definition(record.config, record.code_version), *record.former_keys)
 
@@ -139,7 +139,10 @@ class Results:
         self.metric = self._with_fitting_title(self.metric)
 
     def _with_fitting_title(self, metric: Metric) -> Metric:
-        """Give the AUC the title that suits the study's targets, such as "C-index"."""
+        """Return the metric as it suits the study's targets: the AUC may be titled "C-index".
+
+        An AUC at a horizon gets the tables' horizon, if they all have the same.
+        """
         titles = {panel.kind.title for panel in self.panels}
         if titles and metric == AUC:
             return Auc(titles.pop() if len(titles) == 1 else "concordance")
@@ -160,7 +163,7 @@ class Results:
         return [metric for title, metric in by_title.items() if title != self.metric.title]
 
     def partial_auc_beside(self, metric: Metric) -> PartialAuc:
-        """Return the partial AUC to tabulate: the metric itself, or one to the study's max_fpr."""
+        """Return `metric` if it is a partial AUC, or else the partial AUC up to `max_fpr`."""
         if isinstance(metric, PartialAuc):
             return metric
         return PartialAuc(self.judging.metric["max_fpr"])
@@ -178,7 +181,7 @@ class Results:
 
 
 class _KeyedRun(NamedTuple):
-    """A run with the settings of its method and of its panel, and a hash of each to group by."""
+    """A run with the settings of its method and of its table and split, hashed for grouping."""
 
     run: Run
     method: Flat
@@ -304,7 +307,10 @@ def _options_for_main_metric(options: Keys, main_name: str, further: list[Metric
 
 
 def _build_stored_metrics(stored: list[Keys]) -> tuple[list[Metric], list[str]]:
-    """Build metrics from their stored settings, with a note on each that was a user's object."""
+    """Rebuild metrics from their stored settings, and return them with notes for the user.
+
+    A metric that was the user's own object cannot be rebuilt, and gets a note in its place.
+    """
     metrics, notes = [], []
     for keys in stored:
         if "object" in keys:
@@ -315,7 +321,7 @@ def _build_stored_metrics(stored: list[Keys]) -> tuple[list[Metric], list[str]]:
 
 
 def _choose_metric(results: Results, asked: Any, options: Keys) -> tuple[Keys, Metric]:
-    """Return the settings and object of the main metric, with the changes that the user asked."""
+    """Return a study's main metric, as settings and as an object, after the user's changes."""
     current = results.judging.metric
     if asked == "auto":
         asked = "auc_at" if all(panel.kind.horizon for panel in results.panels) else "auc"
@@ -402,7 +408,10 @@ def _segments_version(record: Record) -> str | None:
 def _keep_newest_version(
     groups: list[list[_KeyedRun]], version_of: Callable[[Record], str | None]
 ) -> list[_KeyedRun]:
-    """Keep, in each group, the runs with the most recently requested version or with no version."""
+    """Return the runs of each group that have its latest version of the data or code.
+
+    The latest is the version that was asked for most recently. Runs with no version are kept too.
+    """
     kept = []
     for group in groups:
         versioned = [item.run for item in group if version_of(item.record)]
@@ -427,7 +436,7 @@ def _list_failures(items: list[_KeyedRun]) -> list[Failure]:
 
 
 def _build_panels(items: list[_KeyedRun]) -> list[Panel]:
-    """Group runs by table and split, then by method, and give each group its label."""
+    """Group a study's runs into one labelled `Panel` for each table and way of splitting it."""
     labels = labels_for([item.method for item in items], "objective")
     method_labels = {item.method_key: label for item, label in zip(items, labels, strict=True)}
     groups = _group_by_table_and_split(items)
@@ -446,7 +455,10 @@ def _build_panels(items: list[_KeyedRun]) -> list[Panel]:
 
 
 def _group_by_table_and_split(items: list[_KeyedRun]) -> list[list[_KeyedRun]]:
-    """Group runs by their table's content and settings, so a moved file is still the same table."""
+    """Group runs by their table's content and the settings of the table and its split.
+
+    Paths are ignored, so a file that was moved is still the same table.
+    """
     path_keys = ("dataset.path", "dataset.test_path")
     settings_by_key = {item.panel_key: item.panel for item in items}
     pathless_keys = {

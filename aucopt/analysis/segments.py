@@ -88,7 +88,10 @@ def _compute_breakdown(comparison: Comparison, kind: str) -> list[Cell]:
 
 
 def _measure_cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
-    """Measure one method in one segment. `inside` has each run's test scores in that segment."""
+    """Return one method's test metric in one segment, and its difference from the baseline.
+
+    `inside` has each run's test scores in that segment. An error is noted in the result's `fault`.
+    """
 
     def estimate(matches: list[Match]) -> Estimate | None:
         trials = trials_of(matches, read=lambda run: inside[run])
@@ -119,7 +122,10 @@ def falls(comparison: Comparison) -> dict[Row, Fall]:
 
 
 def _find_collapse(row: Row, n_methods: int) -> Fall | None:
-    """Return a method's fall over time, if it is significant and halves the lead over chance."""
+    """Return the drop in a method's test metric over time if it is severe, or else None.
+
+    A severe drop is significant, and takes over half of the method's lead over random scores.
+    """
     if not row.has_test_rows or "period" not in row.runs[0].record.data.segments:
         return None
     by_test_set = [[scores_on_test(run) for run in ours] for ours, _ in row.matches]

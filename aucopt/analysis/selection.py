@@ -98,7 +98,10 @@ def selected(
 
 
 def _names_by_label(results: Results) -> tuple[dict[str, str], dict[str, str]]:
-    """Map the labels of a study's methods, and of its datasets, to their plain names."""
+    """Return two dicts, for methods and for datasets, from each label to its bare name.
+
+    A label adds settings to a name, as in ``pairwise_hinge (l2=0.1)``.
+    """
     methods, panels = {}, {}
     for panel in results.panels:
         panels[panel.label] = panel.first.dataset
@@ -111,7 +114,10 @@ def _names_by_label(results: Results) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _find_labels(given: Any, names: Mapping[str, str], noun: str) -> set[str]:
-    """Return the labels that the user's names refer to, or all labels if no name is given."""
+    """Return the labels of the methods or datasets that a user names, or all if none is named.
+
+    A name that matches nothing raises.
+    """
     found = set() if given else set(names)
     for text in name_list(given):
         labels = named_by(text, names)
@@ -122,7 +128,10 @@ def _find_labels(given: Any, names: Mapping[str, str], noun: str) -> set[str]:
 
 
 def _resolve_settings(settings: Mapping[str, Any], results: Results) -> dict[str, Any]:
-    """Give the user's settings their full keys, and check that some run has each value."""
+    """Return the settings by which a user selects runs under their full keys, as in objective.l2.
+
+    It raises if no run has any of the values that are wanted for a setting.
+    """
     flats = [
         panel.settings | method.settings for panel in results.panels for method in panel.methods
     ]

@@ -24,12 +24,15 @@ class Point:
 
     @property
     def level(self) -> Estimate:
-        """Return the method's test metric at this value of the setting, with its interval."""
+        """Return the method's test metric and its interval, at this value of a swept setting."""
         return self.row.level
 
     @cached_property
     def gain(self) -> Estimate | None:
-        """Return the paired gain over the table's main baseline, or None if there is none."""
+        """Return the method's gain over the table's main baseline, on the splits that both have.
+
+        The result is None if there is no baseline, or no such split.
+        """
         row, baseline = self.row, self.comparison.baseline
         if baseline is None:
             return None
@@ -52,7 +55,7 @@ class Curve:
 
     @property
     def best(self) -> Point:
-        """Return the point of the curve with the highest test metric."""
+        """Return the method's results at the swept value that gave its highest test metric."""
         return max(self.points, key=lambda point: point.level.estimate)
 
     @cached_property
@@ -73,7 +76,10 @@ class Curve:
 
 
 def _gain_over_best(point: Point, best: Point) -> Estimate | None:
-    """Test a curve's point against its best point; None if they share no test set."""
+    """Estimate a method's test metric at one swept value minus that at its best value.
+
+    The result is None if the two share no test set.
+    """
     ours, theirs = point.comparison.panel.first, best.comparison.panel.first
     if ours.data_fingerprint != theirs.data_fingerprint:
         return None
@@ -95,7 +101,7 @@ class Sweep:
 
     @property
     def points(self) -> list[Point]:
-        """Return the points of all the curves."""
+        """Return the results of every method at every value of the swept setting, in one list."""
         return [point for curve in self.curves for point in curve.points]
 
     @property
@@ -142,7 +148,10 @@ def sweeps(comparisons: list[Comparison]) -> list[Sweep]:
 
 
 def _build_sweep(dataset: str, key: str, entries: list[_Entry]) -> Sweep:
-    """Make a curve from each group of entries that differ only in the setting `key`."""
+    """Return the curves of the test metric against the setting `key`, on one dataset.
+
+    Each curve joins the results whose other settings are equal.
+    """
 
     def other_settings(entry: _Entry) -> Flat:
         return {name: value for name, value in entry.settings.items() if name != key}
