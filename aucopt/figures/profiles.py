@@ -62,7 +62,10 @@ def _draw_spread_over_groups(drawn: Sequence[Drawn], measure: str, title: str) -
 
 
 def _place_grades(values: Floats, order: list[str] | None) -> tuple[Indices, list[str]]:
-    """Return each target value's place on the axis, and the label of each place."""
+    """Return each row's position on an axis of target grades, and the label of each position.
+
+    If there are many grades, they are pooled into quantile bands.
+    """
     grades, places = np.unique(values, return_inverse=True)
     is_banded = len(grades) > _MOST_GRADES
     if is_banded:
