@@ -193,7 +193,7 @@ class Document:
         return " ".join(self.paragraphs)
 
     def split_at_files(self, text: str) -> list[str]:
-        """Cut a text around the names of the report's files, which are every second piece."""
+        """Split a text at the report's file names, to link them. The odd items are the names."""
         if not self.files:
             return [text]
         names = "|".join(map(re.escape, self.files))

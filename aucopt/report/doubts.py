@@ -68,7 +68,7 @@ def is_at_chance(level: Estimate, chance: float | None) -> bool:
 
 
 def _explain_backwards(row: Row) -> str:
-    """Say that a method ranks worse than chance, and how to mend a score that is reversed."""
+    """Return a warning that a method ranks worse than chance, with a fix for a reversed score."""
     subject = f"The baseline, {row.label}," if row.is_baseline else row.label
     figure = f"a test {row.metric.short_title} of {fixed(row.level.estimate, 3)}"
     text = f"{subject} runs backwards, with {figure}"
@@ -149,7 +149,7 @@ def _is_behind(cell: segments.Cell, is_latest: bool, margin: float) -> bool:
 
 
 def _figures_against_baseline(behind: list[segments.Cell], baseline: segments.Cell) -> str:
-    """Give the metric of each method that trails in a segment, and then the baseline's there."""
+    """Return a clause with the metrics of the baseline and of those that trail it in a segment."""
     levels = {cell.label: cell.level.estimate for cell in behind if cell.level}
     if len(levels) > 3:
         span = f"{fixed(min(levels.values()), 3)} to {fixed(max(levels.values()), 3)}"

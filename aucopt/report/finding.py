@@ -46,7 +46,10 @@ class Outcome(NamedTuple):
     flaw: str = ""
 
     def concluded(self, margin: float) -> str:
-        """Return the test's verdict, refined by the margin and by any flaw in the reference."""
+        """Return a test's verdict, such as "slightly better", given the margin of equivalence.
+
+        A win over a flawed baseline is "doubtful".
+        """
         if discounted(self.verdict, self.flaw) == "doubtful":
             return "doubtful"
         return conclusion(self.verdict, self.gain, margin)
@@ -76,7 +79,7 @@ def on_dataset(comparison: Comparison) -> str:
 
 
 def highest(comparison: Comparison) -> str:
-    """Write the sentence that names the method with the highest figure, or all that tie."""
+    """Return a sentence that names the method with the highest mean metric, or all that tie."""
     leaders, part, metric = comparison.leaders, comparison.part, comparison.metric
     names = [named(row.label, unconverged(row)) for row in leaders]
     subject = with_verb(names, "has", "tie for")
@@ -90,7 +93,10 @@ def highest(comparison: Comparison) -> str:
 
 
 def _note_on_picking(comparison: Comparison) -> str:
-    """Return a remark, after a space, if the leader is the best of one method's settings."""
+    """Return a remark that the best method's setting was picked on the test rows, or else "".
+
+    The remark starts with a space.
+    """
     is_picked = comparison.part == "test" and comparison.is_swept(comparison.rows[0])
     return f" {PICKED_ON_TEST_ROWS}" if is_picked else ""
 
@@ -102,7 +108,7 @@ def verdicts(rows: list[Row], comparison: Comparison) -> str:
 
 
 def limits(comparison: Comparison) -> list[str]:
-    """Write the sentences on what one dataset's tests could not show, and why."""
+    """Return sentences on the limits of a dataset's tests: low power, one seed or few rows."""
     baseline = comparison.baseline
     assert baseline is not None
     rows = [row for row in comparison.rows if row is not baseline]
@@ -123,7 +129,7 @@ def _outcome_of(row: Row, baseline: Row) -> Outcome:
 
 
 def _finding_without_tests(comparison: Comparison) -> str:
-    """Name the leading method on a dataset, and say why no difference is tested there."""
+    """Return sentences that name a dataset's best method, and say why no difference is tested."""
     best, part, metric = comparison.rows[0], comparison.part, comparison.metric
     leader = named(best.label, unconverged(best))
     figure = f"{best.mean(metric, part):.4f}"
@@ -142,7 +148,10 @@ def _finding_without_tests(comparison: Comparison) -> str:
 
 
 def _leader_or_baseline(comparison: Comparison, baseline: Row, measure: str) -> str:
-    """Write a sentence on the best method if it beats the baseline, or else on the baseline."""
+    """Return a sentence with the best method's test metric if it beats the baseline.
+
+    Otherwise the sentence gives the baseline's metric, or only its name if the splits are uneven.
+    """
     best, metric = comparison.rows[0], comparison.metric
     if best.verdict == "better" and best.reference and not best.reference_flaw:
         subject = with_verb([row.label for row in comparison.leaders], "does best", "tie for best")
@@ -243,7 +252,7 @@ def _outcome_of_effect(effect: Effect, doubt: str = "") -> Outcome:
 
 
 def _gains_and_losses(outcomes: list[Outcome], measure: str) -> str:
-    """Finish a sentence with the methods that gain and lose, such as "gains test AUC for svm"."""
+    """Return a phrase on which methods a change helps or harms: "gains test AUC for svm"."""
     clauses = []
     for verdict, verb in (("better", "gains"), ("worse", "loses")):
         found = [each for each in outcomes if discounted(each.verdict, each.flaw) == verdict]
@@ -294,7 +303,10 @@ def _sort_by_question(
 
 
 def _answer(outcomes: list[Outcome], margin: float) -> str:
-    """Answer whether any of some methods helps, with a word such as "Yes" and then the evidence."""
+    """Return a sentence on whether some methods beat the baseline, opening with "Yes" or "No".
+
+    It may also open with "Hardly", "Unknown" or "Not detectably". The evidence follows.
+    """
     concluded = {outcome.concluded(margin) for outcome in outcomes}
     if "better" in concluded:
         short_answer = "Yes"
@@ -310,7 +322,7 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
 
 
 def _answer_not_detectably(outcomes: list[Outcome], margin: float) -> str:
-    """Answer that no method detectably helps, and name only those of which there is more to say."""
+    """Return the answer "Not detectably", with any method that is worse, equivalent or in doubt."""
     notable = [
         each for each in outcomes if each.doubt or each.concluded(margin) != "not detectable"
     ]
@@ -333,7 +345,7 @@ def _sentence(outcomes: list[Outcome], margin: float, measure: str = "") -> str:
 
 
 def _clauses(outcomes: list[Outcome], margin: float, measure: str) -> list[str]:
-    """Write a clause for each verdict among methods that were tested against the same reference."""
+    """Return a clause for each verdict, such as "a and b beat logistic", for a report's answer."""
     by_conclusion = defaultdict(list)
     for outcome in outcomes:
         by_conclusion[outcome.concluded(margin)].append(outcome)
@@ -341,7 +353,7 @@ def _clauses(outcomes: list[Outcome], margin: float, measure: str) -> list[str]:
     clauses: list[str] = []
 
     def reference() -> str:
-        """Name the reference in the first clause, and call it "it" afterwards."""
+        """Return the baseline's name for a sentence's first clause, and "it" for later clauses."""
         if clauses:
             return "it"
         return f"{outcomes[0].reference} in {measure}" if measure else outcomes[0].reference

@@ -30,7 +30,10 @@ def dataset_answer(comparison: Comparison, on_curves: Collection[Row]) -> str:
 
 
 def _lead(leader: Row, tested: Row, comparison: Comparison) -> str:
-    """Say how far the leader is ahead in the test of one method against its reference."""
+    """Return a sentence on how far the best method is ahead, with its interval and p-value.
+
+    If the test does not show it ahead, the sentence only gives the test's verdict.
+    """
     gain, reference = tested.difference, tested.reference
     assert gain is not None and reference is not None
     if leader is tested and gain.estimate > 0:
@@ -51,7 +54,7 @@ def _equals(p_value: str) -> str:
 
 
 def _certainty(tested: Row, margin: float) -> str:
-    """Word how sure a lead is, from the verdict of the test behind it."""
+    """Return a clause on how sure the best method's lead is, such as "which could be chance"."""
     if discounted(tested.verdict, tested.reference_flaw) == "doubtful":
         return f"but that is no gain, since the baseline {tested.reference_flaw}"
     if tested.verdict == "worse" and tested.flaw:

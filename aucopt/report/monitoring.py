@@ -123,7 +123,7 @@ def _state_of_model(model: Model, metric: Metric, judged: Slice, has_fallen: boo
 
 
 def _evidence(judged: Slice, metric: Metric) -> str:
-    """Give a model's metric now, its metric when it was made, and the test of the change."""
+    """Return a clause that compares a monitored model's metric now with that when it was made."""
     assert judged.level is not None
     text = f"its {metric.title} is {fixed(judged.level.estimate, 3)}"
     if judged.then:
@@ -137,7 +137,7 @@ def _evidence(judged: Slice, metric: Metric) -> str:
 
 
 def _rival_sentence(rival: Rival) -> str:
-    """Say how a monitored model compares with one existing score."""
+    """Return a sentence on whether a monitored model beats an existing score column."""
     if rival.runs_backwards:
         return f"{rival.column} runs backwards; if lower is riskier, list it in decreasing."
     verbs = {"better": "beats", "worse": "is worse than", "not detectable": "cannot be told from"}
@@ -164,7 +164,7 @@ def _describe_shift(index: float, n_rows: int) -> str:
 
 
 def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:
-    """Say how far a model's scores have shifted since training, and which of its columns have."""
+    """Return a paragraph on how far a model's scores and columns have shifted since training."""
     shift = _describe_shift(whole.shift, whole.rows)
     sentences = [f"The spread of its scores has a PSI of {whole.shift:.3f}: {shift}."]
     if len(columns) and whole.rows >= FEWEST_ROWS_FOR_SHIFT:
@@ -274,7 +274,11 @@ def _slices_chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[
 
 
 def _marks_of(part: Slice) -> list[Mark]:
-    """Return the points to draw for some rows: the metric now, and a segment's own earlier one."""
+    """Return the chart points for one monitored period or segment: its metric and interval.
+
+    A segment also gets its metric from when the model was made. A point with no interval is left
+    out.
+    """
     levels = [("now", -1, part.level)]
     if part.by == "segment":
         levels.append(("when made", 0, part.then))

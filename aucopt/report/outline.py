@@ -41,7 +41,7 @@ _MOST_FULLY_DRAWN = 3
 
 @dataclass
 class _Analyses:
-    """A study's comparisons, and those analyses across them that apply."""
+    """What a report is built from: each table's comparison, and the analyses across tables."""
 
     comparisons: list[Comparison]
     sweeps: list[Sweep]
@@ -55,12 +55,15 @@ class _Analyses:
 
     @property
     def leading_sweeps(self) -> list[Sweep]:
-        """Return the swept settings, if they are few enough to be the study's answer."""
+        """Return the swept settings that the report opens with: all, or none if there are many."""
         return self.sweeps if len(self.sweeps) <= _MOST_LEADING_SWEEPS else []
 
     @property
     def opens_with_each_dataset(self) -> bool:
-        """Tell whether each dataset's table comes first. Variants of one table have a curve."""
+        """Tell whether the report opens with a table of methods for each dataset.
+
+        It does not if the datasets are variants of one table, which a swept setting's curve shows.
+        """
         are_on_curves = any(sweep.changes_the_rows for sweep in self.leading_sweeps)
         return self.answers_each_dataset and not are_on_curves
 
@@ -131,7 +134,7 @@ def _build_opening(results: Results, analyses: _Analyses) -> Document:
 
 
 def _answer_and_tables(analyses: _Analyses) -> tuple[list[str], dict[str, Table]]:
-    """Return the paragraphs that say which methods beat the baseline, and their tables by title."""
+    """Return a report's opening paragraphs on which methods win, and its main tables by title."""
     comparisons, ranking = analyses.comparisons, analyses.ranking
     if not comparisons:
         return ["No run of this study has succeeded, so there is nothing to compare."], {}
@@ -295,7 +298,7 @@ def _dataset_section(comparisons: list[Comparison], index: int, palette: Palette
 
 
 def _appendix(analyses: _Analyses, palette: Palette) -> list[Section]:
-    """Build the sections on each of several datasets that follow the closing sections."""
+    """Build a report's appendix, which has the detailed sections on each of several datasets."""
     comparisons, sections = analyses.comparisons, []
     is_fully_drawn = len(comparisons) <= _MOST_FULLY_DRAWN
     for index, comparison in enumerate(comparisons):

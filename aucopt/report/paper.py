@@ -57,7 +57,10 @@ def _cell(row: Row | None, comparison: Comparison, digits: int) -> Cell:
 
 
 def _sign(verdict: str, flaw: str) -> str:
-    """Return ▲ or ▼ for a significant difference from a sound reference, and otherwise ""."""
+    """Return ▲ or ▼ if a method is significantly above or below its baseline, and otherwise "".
+
+    A win over a baseline that has a `flaw` gets no sign.
+    """
     verdict = wording.discounted(verdict, flaw)
     return wording.MARKS[verdict] if verdict in wording.DETECTED else ""
 

@@ -46,7 +46,7 @@ def _main_baselines(comparisons: list[Comparison]) -> str:
 
 
 def _matched_settings(comparisons: list[Comparison]) -> list[str]:
-    """Return the settings, such as l2, by which methods got other variants of the baseline."""
+    """Return the settings, such as l2, that matched methods to other variants of the baseline."""
     keys = []
     for key in SETTINGS_TO_MATCH:
         if any(_is_matched_by(key, row, each) for each in comparisons for row in each.rows):
@@ -63,7 +63,7 @@ def _is_matched_by(key: str, row: Row, comparison: Comparison) -> bool:
 
 
 def note_on_stand_ins(comparisons: list[Comparison]) -> list[str]:
-    """Say where the objective that was named first has taken the place of the default baseline."""
+    """Return a sentence for each default baseline that did not run, naming what replaced it."""
     replaced = [each for each in comparisons if each.stand_in and each.part == "test"]
     sentences = []
     for same in grouped(replaced, lambda each: (each.wanted_baseline, each.stand_in)):

@@ -66,13 +66,13 @@ def sweep_finding(sweep: Sweep) -> str:
 
 
 def _is_variant_of_its_reference(point: Point, sweep: Sweep) -> bool:
-    """Tell whether a point is tested against another point of its own curve."""
+    """Tell whether a method, at one swept value, is tested against itself at another value."""
     (curve,) = (curve for curve in sweep.curves if point in curve.points)
     return any(other.row is point.row.reference for other in curve.points)
 
 
 def _reference_words(point: Point, sweep: Sweep) -> str:
-    """Name the method that a point is tested against, such as "logistic with the same l2"."""
+    """Name a method's baseline at one swept value, such as "logistic with the same l2"."""
     for curve in sweep.curves:
         for other in curve.points:
             if other.row is point.row.reference and other.setting == point.setting:
@@ -82,7 +82,10 @@ def _reference_words(point: Point, sweep: Sweep) -> str:
 
 
 def _opening_sentence(sweep: Sweep) -> str:
-    """Say which value of a swept setting is best for the leading method."""
+    """Return a sentence on which value of a swept setting is best for the leading method.
+
+    If the setting changes the rows, no value is best, and the sentence only lists the values.
+    """
     if sweep.changes_the_rows:
         # Such a setting makes the task easier or harder, so no value of it is best.
         listed = _list_values(sorted({point.setting for point in sweep.points}))
@@ -95,7 +98,7 @@ def _opening_sentence(sweep: Sweep) -> str:
 def _clauses(
     sweep: Sweep, points: list[Point], verdict: str, singular: str, plural: str
 ) -> list[str]:
-    """Say at which of some points each method has a verdict, such as "svm beats it at 0.1"."""
+    """Return clauses on the swept values at which methods got a verdict: "svm beats it at 0.1"."""
     methods_by_values = defaultdict(list)
     for curve in sweep.curves:
         values = [

@@ -1,4 +1,4 @@
-"""What a report calls its study and its tables."""
+"""The title of a report, and the names by which its sentences call datasets."""
 
 from aucopt.analysis.comparison import Comparison
 from aucopt.analysis.results import Panel, Results

@@ -62,7 +62,7 @@ def usual_loss(comparisons: list[Comparison]) -> str:
 
 
 def model_words(model: ModelKind) -> str:
-    """Name a kind of model, such as "splines features" or "trees on quantile features"."""
+    """Return a report's words for a model, such as "splines features" or "trees"."""
     if model.family == "linear":
         return f"{model.features} features"
     if model.features == "standard":

@@ -49,7 +49,7 @@ _UNBROKEN_PIECE = re.compile(r"[A-Z]{0,4}[^\s_A-Z]{0,11}[\s_]*")
 
 
 class _Style(NamedTuple):
-    """How tightly a table is set: the width at which text wraps, and where a spread goes."""
+    """How tightly a LaTeX table is set: where text wraps, and if deviations go below means."""
 
     widest: float
     has_spreads_below: bool
@@ -236,7 +236,7 @@ def _render_row(cells: list[Cell], wraps: list[bool], style: _Style) -> str:
 
 
 def _row_end(wraps: list[bool]) -> str:
-    """Return the command that ends a row. In a ragged cell, the usual one would only end a line."""
+    """Return the LaTeX command that ends a table's row, which differs if the last cell wraps."""
     return r" \tabularnewline" if wraps[-1] else r" \\"
 
 

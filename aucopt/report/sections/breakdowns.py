@@ -105,7 +105,7 @@ def _level_mark(label: str, look: int, level: Estimate) -> Mark:
 
 
 def _rivals_to_draw(comparison: Comparison) -> list[Row | None]:
-    """Choose the methods that get a chart of their gain in each class; None if none is tested."""
+    """Return the leading methods whose gain in each class is charted, or [None] if untested."""
     shown, _ = leading(comparison, 2)
     return [row for row in shown if row.reference] or [None]
 
@@ -162,7 +162,10 @@ def _baseline_first(cells: list[segments.Cell]) -> list[segments.Cell]:
 
 
 def _latest_period_sentence(newest_first: BySegment, comparison: Comparison) -> str:
-    """Give each method's metric in the latest period that has enough rows, if there is one."""
+    """Return a sentence with each method's metric in the latest period that has enough rows.
+
+    The result is "" if no period has enough.
+    """
     latest = next((cells for cells in newest_first if _has_enough_rows(cells)), None)
     if latest is None:
         return ""
@@ -207,7 +210,10 @@ def _finding(found: BySegment, comparison: Comparison) -> str:
 
 
 def _labels_with_verdict(cells: list[segments.Cell], verdict: str, among: list[Row]) -> list[str]:
-    """Name those of some methods that have a verdict in one segment, or say "every method"."""
+    """Return the labels of the methods that got a given verdict in one segment.
+
+    If all of more than two methods got it, the result is ``["every method"]``.
+    """
     flaws = {row.label: row.reference_flaw for row in among}
     labels = [
         cell.label

@@ -44,7 +44,7 @@ def method_note(comparison: Comparison) -> str:
 
 
 def _why_rows_are_unused(record: Record) -> str:
-    """Give the possible reasons why some rows are neither trained on nor tested."""
+    """Return clauses with the possible reasons why some rows are neither trained on nor tested."""
     split_settings = record.config["split"]
     reasons = []
     if record.data.has_missing_scores:

@@ -66,12 +66,12 @@ def leading(
 
 
 def if_several_splits(comparison: Comparison, words: str) -> str:
-    """Return some words for a caption if the methods ran on several splits, and otherwise ""."""
+    """Return `words`, for use in a caption, if the methods ran on several splits, or else ""."""
     return words if comparison.n_splits > 1 else ""
 
 
 def chance_guide(metric: Metric) -> dict[str, float]:
-    """Return a chart's guide line at 0.5, if that is what random scores get under a metric."""
+    """Return a chart's guide line, ``{"chance": 0.5}``, if random scores get 0.5, or else {}."""
     return {"chance": 0.5} if metric.chance(0.1) == 0.5 else {}
 
 

@@ -113,7 +113,7 @@ def _describe_estimator(method: Method, usual: str) -> str:
 
 
 def _loss_setting(method: Method) -> Any:
-    """Return a method's stored `loss`, in which each parameter that tuning chose says so."""
+    """Return a method's `loss` setting, with a marker in place of each value that tuning chose."""
     loss = method.runs[0].record.config["objective"].get("loss")
     if not isinstance(loss, dict):
         return method.settings.get("objective.loss")

@@ -68,7 +68,7 @@ def calibration_cells(check: CalibrationCheck) -> list[str]:
 
 
 def _calibration_finding(checks: Mapping[str, CalibrationCheck]) -> str:
-    """Say which methods' probabilities are detectably wrong, and in what way."""
+    """Return sentences on which methods' probabilities are miscalibrated, and in what way."""
     faulty = [label for label, check in checks.items() if check.faults]
     if not faulty:
         return "No fault is detected in any method's probabilities, overall or in their slope."

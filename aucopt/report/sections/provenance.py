@@ -149,7 +149,7 @@ def _search_cells(searches: list[Search]) -> list[str]:
 
 
 def _describe_grid(search: Search) -> str:
-    """List the values that tuning tried for each setting."""
+    """Return one line of text with the values that tuning tried for each setting."""
     tried = defaultdict(list)
     for candidate in search.candidates:
         for key, value in candidate["settings"].items():

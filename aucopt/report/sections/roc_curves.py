@@ -18,7 +18,7 @@ from aucopt.report.sections.charts import MOST_OVERLAID, if_several_splits, lead
 
 
 class _CurveKind(NamedTuple):
-    """Which curve is drawn, and the words for it.
+    """The choice between a ROC and a precision-recall chart, with its title and axis labels.
 
     `end` is the false-positive rate at which a ROC curve stops, or None for precision and recall.
     """

@@ -148,7 +148,7 @@ class _SweepCharts:
         return self.chart("", caption + self._remark, lines, self.measure)
 
     def gain_lines(self) -> list[Series]:
-        """Return each method's paired gain over the main baseline, at each value of the setting."""
+        """Return a chart line for each method: its gain over the baseline at each swept value."""
         lines = [
             self._line(curve, [point.gain for point in curve.points])
             for curve in self._curves
@@ -176,7 +176,7 @@ class _SweepCharts:
         return self.chart("-time", caption, lines, "seconds", log="y" + self._log_x)
 
     def _line(self, curve: Curve, estimates: Sequence[Estimate | None]) -> Series:
-        """Turn an estimate for each point of a method's curve into a line with intervals."""
+        """Return one method's chart line, with intervals, from its estimate at each swept value."""
         x = [point.setting for point in curve.points]
         if self._is_evenly_spaced:
             x = [self._values.index(value) for value in x]

@@ -31,7 +31,7 @@ from aucopt.statistics.estimate import Estimate
 
 
 def tested_columns(difference: str = "Difference") -> list[str | Column]:
-    """Return the four columns that report a test. A paper shows stars in place of the verdict."""
+    """Return a table's headings for a test: the difference, its interval, p-value and verdict."""
     return [difference, "95% interval", "Holm p", Column("Verdict", in_paper=False)]
 
 
@@ -182,7 +182,10 @@ def _fit_cells(row: Row) -> list[str]:
 
 
 def grid(comparisons: list[Comparison], anchors: list[str]) -> Table:
-    """Tabulate each method's figure and verdict, with a row for each dataset and its anchor."""
+    """Return a table of each method's mean metric and verdict, with a row for each dataset.
+
+    Each row links to its dataset's section, by the matching item of `anchors`.
+    """
     all_rows = [row for comparison in comparisons for row in comparison.rows]
     baselines = {row.label for row in all_rows if row.is_baseline}
     labels = sorted({row.label for row in all_rows}, key=lambda x: (x not in baselines, natural(x)))
@@ -228,7 +231,7 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
 
 
 def _caption_on_references(labels: set[str]) -> str:
-    """Write the caption of a table of tests, whose methods are compared with those `labels`."""
+    """Return a caption's sentence on what each method is compared with, from those `labels`."""
     if len(labels) > 1:
         return "Each method is compared with the one that is named beside it."
     return f"Each method is compared with {min(labels)}." if labels else ""
