@@ -1,1 +1,1 @@
-"""Studies from Python."""
+"""The Python interface for running, loading and monitoring comparisons of methods."""

@@ -30,7 +30,7 @@ def call_text(data: Any, methods: Any, given: dict[str, Any]) -> str:
 
 
 def step_text(study: str, method: str, arguments: dict[str, Any]) -> str | None:
-    """Add the call of a method to the Python code that gives a study; None with no arguments."""
+    """Return Python source such as ``study.select(...)``, or None if every argument is None."""
     words = [f"{key}={_as_code(value)}" for key, value in arguments.items() if value is not None]
     return f"{study}.{method}({', '.join(words)})" if words else None
 

@@ -1,4 +1,4 @@
-"""Studies from Python: `compare`, `load_study` and the `Study` that they return."""
+"""`compare` and `load_study`, the Python functions that run a study or open a stored one."""
 
 import os
 import warnings
@@ -162,7 +162,10 @@ def compare(
 
 
 def _listed_seeds(seeds: Any, split: Any) -> Any:
-    """Return the seeds as a list or range. Given folds are used once, so their default is one."""
+    """Return the seeds that `compare` was given as a list or range.
+
+    If the user supplied the folds, the default is seed 0 alone, since those folds are used once.
+    """
     has_folds = hasattr(split, "get_n_splits") or (isinstance(split, Mapping) and "column" in split)
     if has_folds and seeds is _TEN_SEEDS:
         return [0]
@@ -184,7 +187,7 @@ def _tell_of_faults(runs: list[Run]) -> None:
 
 
 def _with_live_models(results: Results, fitted: list[Run]) -> Results:
-    """Give the runs that were read from the folder the models that this call has fitted."""
+    """Attach the models that were just fitted in memory to the same runs as read from disk."""
     by_folder = {run.folder: run for run in fitted}
     for run in results.runs:
         if same := by_folder.get(run.folder):

@@ -1,4 +1,4 @@
-"""`monitor`: a stored model on later rows."""
+"""`monitor`, the Python function that checks a stored model on rows from after its training."""
 
 import os
 from dataclasses import replace
@@ -54,7 +54,10 @@ class Monitoring:
         self.finding = self._document.finding
 
     def summary(self) -> pd.DataFrame:
-        """Return the figures of all rows, each period and segment, and both sides of a fall."""
+        """Return a DataFrame of the model's figures on all rows, and by period and segment.
+
+        If the metric fell at some period, two more lines pool the periods before and after.
+        """
         return slices_frame(self._slices, self._metric)
 
     def against(self) -> pd.DataFrame:
@@ -92,7 +95,10 @@ class Monitoring:
 
 
 def free_folder(wanted: Path, monitoring: Monitoring) -> Path:
-    """Return the wanted folder, or a numbered one if that holds a report on something else."""
+    """Return the folder for a monitoring report: `wanted`, or ``wanted-2`` and so on if taken.
+
+    A folder that exists is taken, unless its report has the same input files and finding.
+    """
     place, number = wanted, 1
     while place.exists() and ReportFolder(place).stamp().get("about") != monitoring._about:
         number += 1
@@ -187,9 +193,10 @@ def monitored(
     reading: dict[str, Any],
     command: str,
 ) -> Monitoring:
-    """Check a model on later rows, for `monitor` and its command alike.
+    """Check a stored model on rows from after its training, and return the `Monitoring`.
 
-    `prefix` is what messages put before an option's name: "--" for the command.
+    It serves both `monitor` and ``aucopt monitor``. `prefix` is what error messages put before an
+    option's name: "--" for the command.
     """
     model = model if isinstance(model, Model) else load_model(model)
     if roles.scores and model.pair_kind.has_many_scores:

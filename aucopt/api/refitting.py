@@ -76,9 +76,10 @@ def refit(
     with_test: bool,
     fpr: float | None = None,
 ) -> Run:
-    """Fit the method of a report's row to all rows, and store the run in `folder` if one is given.
+    """Refit one of a study's methods to all rows, and return the run, stored in any `folder`.
 
-    The model's origin gains the test figures that the study measured.
+    The model's `origin` gains the test figures that the study measured. It raises for an existing
+    score, or if the table has changed.
     """
     if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
@@ -101,7 +102,7 @@ def refit(
 
 
 def _fit_in_memory(settings: Settings, command: str, fingerprint: str | None) -> Run:
-    """Make one run without storing it. Raise if it fails, or if its table has changed."""
+    """Fit one method and return its run, unstored. Raise if it fails or its table has changed."""
     request = Request(command, histogram, stores=False, keeps_models=True)
     try:
         cache_for(request.token).unchanged_table(settings, fingerprint)
@@ -115,7 +116,7 @@ def _fit_in_memory(settings: Settings, command: str, fingerprint: str | None) ->
 
 
 def _test_figures(row: Row) -> dict[str, Any]:
-    """Return what the study measured of a method on its test rows, as a model's origin has it."""
+    """Return a method's test figures from its study, as entries for a refitted model's `origin`."""
     record, auc = row.runs[0].record, level(row.runs, AUC)
     interval = None
     if not math.isnan(auc.low):

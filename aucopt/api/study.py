@@ -1,4 +1,4 @@
-"""The object that `compare` and `load_study` return."""
+"""`Study`, which gives Python users the tables, figures and models of a comparison."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -78,6 +78,7 @@ class Study:
 
     @property
     def finding(self) -> str:
+        """Return the answer in words with which the study's report opens."""
         return self._opening.finding
 
     def judged_by(
@@ -142,7 +143,7 @@ class Study:
         return self._after("judged_by", {"baseline": baseline, **criteria}, results)
 
     def _after(self, method: str, arguments: dict[str, Any], results: Results) -> "Study":
-        """Return the study that a call of one of these methods gave, and note that call."""
+        """Return a new `Study` of `results`, noting the call, such as `select`, that made it."""
         if self.folder is None:
             source = results.judging.command or "study"
         else:
