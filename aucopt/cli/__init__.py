@@ -1,1 +1,1 @@
-"""Hydra, arguments, progress and printing."""
+"""The command line: parsing arguments, running Hydra, showing progress and printing results."""

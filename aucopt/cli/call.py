@@ -1,4 +1,4 @@
-"""One typed command, in a form that is cheap to import and to send to a launcher's jobs."""
+"""The record of a typed command line, cheap to import and to send to a launcher's jobs."""
 
 import shlex
 import uuid
@@ -22,5 +22,5 @@ class Call:
 
     @classmethod
     def of(cls, name: str, words: list[str], flags: Mapping[str, str] | None = None) -> "Call":
-        """Return the call of the command `name` with the words that followed it."""
+        """Return the record of a typed command line, from the command's name and its arguments."""
         return cls(f"{name} {shlex.join(words)}".strip(), flags or {})

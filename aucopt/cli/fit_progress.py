@@ -13,7 +13,7 @@ _QUIET_SECONDS = 2.0
 
 @contextmanager
 def fit_progress(title: str) -> Iterator[None]:
-    """Show the time so far and, for our own solvers, their latest step."""
+    """Print a slow fit's elapsed time, and any solver's latest step, during a `with` block."""
     latest: Step = {}
     finished = threading.Event()
     start = time.monotonic()

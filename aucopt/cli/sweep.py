@@ -40,7 +40,7 @@ class Tally:
     reused: int = 0
 
     def count(self, outcomes: Iterable[Outcome]) -> "Tally":
-        """Add the outcomes of some runs, and return the tally."""
+        """Count finished runs as fitted, reused or failed, keep their warnings, and return self."""
         for outcome in outcomes:
             self.study_folder = str(outcome.settings.study_folder)
             if error := outcome.run.record.error:
@@ -80,7 +80,7 @@ class Sweep:
         self._bar = tqdm(total=total, unit="run", mininterval=pause, miniters=1, smoothing=0.05)
 
     def run(self, n_jobs: int | None) -> None:
-        """Carry out the plan here, or in `n_jobs` worker processes."""
+        """Do all of the sweep's planned runs, in this process or in `n_jobs` worker processes."""
         for name, error in self._bad_jobs:
             self.add(Tally(name, errors=[str(error)]))
         for outcome in run_study(self.plan, self._request, n_jobs):
@@ -132,5 +132,5 @@ def _without_key(key: str, words: list[str]) -> list[str]:
 
 
 def new_request(call: Call) -> Request:
-    """Return the request of a typed command, whose runs are stored and may have histograms."""
+    """Return the `Request` for a typed command: store its runs, and draw any histograms."""
     return Request(call.command, histogram, token=call.token, started=call.started)

@@ -39,7 +39,10 @@ def _parser(name: str) -> argparse.ArgumentParser:
 
 
 def _overrides(arguments: argparse.Namespace) -> list[str]:
-    """Return the Hydra overrides of the sweep that the command's data, flags and settings mean."""
+    """Translate the arguments of ``aucopt compare`` into the Hydra overrides of a sweep.
+
+    It raises for a setting that is given twice, or that only ``aucopt run`` takes.
+    """
     from aucopt.cli.hydra.overrides import quoted
 
     name, table = _table_settings(arguments)
@@ -67,7 +70,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
 
 
 def _table_settings(arguments: argparse.Namespace) -> tuple[str, dict[str, Any]]:
-    """Return the study's default name, and the settings that choose the file or bundled table."""
+    """Return a default study name and the dataset settings, for the command's DATA argument."""
     from aucopt.config.compose import file_name
 
     data = arguments.data

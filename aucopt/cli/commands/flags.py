@@ -30,7 +30,7 @@ def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> Non
 
 
 def given_roles(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the value of each role whose flag was given.
+    """Return the column roles, such as target or weight, that flags gave, as a dict by role.
 
     A flag that is repeated gives a list, which a role of one column then refuses.
     """

@@ -1,1 +1,1 @@
-"""All that touches Hydra's internals."""
+"""The part of the command line that runs Hydra. No other package of aucopt imports Hydra."""

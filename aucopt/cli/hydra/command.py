@@ -35,7 +35,7 @@ class _LeaveHydra(BaseException):
 
 
 class SweepStarter(Callback):
-    """The Hydra callback that plans a sweep as it starts, and runs it unless a launcher is to."""
+    """The Hydra callback that plans a sweep, and also runs it unless Hydra must launch the jobs."""
 
     # Hydra gives a callback no way to take anything from, or hand it to, the caller.
     call: ClassVar[Call]
@@ -90,7 +90,10 @@ def launch(call: Call, words: list[str]) -> int:
 
 
 def _run_hydra(task: Any, call: Call, typed: list[str]) -> str | None:
-    """Let Hydra run the task with the typed words, and return the fault that ended it, if any."""
+    """Run `task` under Hydra with the typed overrides, and return any error as a message.
+
+    The result is None on success. The error is raised if the user asked for tracebacks.
+    """
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the wording is ours.
     sys.argv[1:] = for_hydra(typed)  # Hydra reads them there.
     error: Exception | None = None

@@ -56,7 +56,7 @@ def _checked_settings(
     choices: Mapping[str, Any],
     find_given: Callable[[list[str]], frozenset[str]],
 ) -> Settings:
-    """Turn a job's config into settings.
+    """Turn the config that Hydra composed for one job into checked `Settings`, or raise.
 
     `choices` has the option that is chosen for each group. `find_given` is `_Composer.given`.
     """
@@ -80,7 +80,10 @@ def _checked_settings(
 
 
 def _apply_optional_settings(raw: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
-    """Move a sweep's optional settings into the groups that have them, and return the others."""
+    """Apply a sweep's overrides to those of a job's config groups that have such a setting.
+
+    `raw` is changed in place. The overrides that no group took are returned, by dotted key.
+    """
     node, optional = raw.pop(OPTIONAL, {}), {}
     for line in overrides:
         if line.startswith(f"++{OPTIONAL}."):
@@ -97,7 +100,7 @@ def _key_of(override: str) -> str:
 
 
 def read_settings(config: DictConfig, hydra: Any) -> Settings:
-    """Return the checked settings of one job. `hydra` is Hydra's own node of its config."""
+    """Return the checked `Settings` for one Hydra config. `hydra` is its ``hydra`` node."""
     raw, overrides = _without_hydras_node(config), typed_overrides(hydra)
     return _checked_settings(
         raw, overrides, hydra.runtime.choices, lambda lines: _Composer(hydra).given(lines)
@@ -105,7 +108,7 @@ def read_settings(config: DictConfig, hydra: Any) -> Settings:
 
 
 class _Copying:
-    """A repository that hands out copies, since Hydra merges into the very nodes that it loads."""
+    """A wrapper of Hydra's config repository that returns copies, as Hydra edits what it loads."""
 
     def __init__(self, repository: Any) -> None:
         self._repository = repository
@@ -157,7 +160,11 @@ class _Composer:
         return frozenset(given)
 
     def _find_given_in_files(self, *lines: str) -> frozenset[str]:
-        """Return the objective's settings that a user's file sets after any grid that has them."""
+        """Return the names of the objective's settings that the user's own YAML files set.
+
+        Tuning holds those fixed. A setting is left out if its file, or a later one, searches it in
+        a grid.
+        """
         given: frozenset[str] = frozenset()
         for item in self._own_defaults(lines)[0]:
             loaded = self._repository.load_config(item.config_path)
@@ -171,7 +178,10 @@ class _Composer:
         return given
 
     def _own_defaults(self, lines: Iterable[str]) -> tuple[list[Any], dict[str, Any]]:
-        """Return the config files that some choices select, but for Hydra's, and all choices."""
+        """Return the config files that some overrides select, and each group's chosen option.
+
+        The files that configure Hydra itself are left out.
+        """
         overrides = [*self._fixed, *map(self._parsed, lines)]
         listed = create_defaults_list(self._repository, self._name, overrides, True, False)
         own = [item for item in listed.defaults if not str(item.config_path).startswith("hydra/")]

@@ -30,7 +30,10 @@ from aucopt.running.study import plan_table, run_one
 
 
 def launched_job(config: DictConfig, request: Request) -> None:
-    """Plan and run one job wherever the launcher put it, and leave its tally for the watcher."""
+    """Run one job of a sweep under a Hydra launcher, and write its counts and errors to a file.
+
+    The process that launched the sweep reads that file to show progress.
+    """
     node = HydraConfig.get()
     tally = Tally(" ".join(map(as_typed, typed_overrides(node))))
     with chdir(node.runtime.cwd):
@@ -47,7 +50,7 @@ def launched_job(config: DictConfig, request: Request) -> None:
 
 
 def _claim(run: Settings, hydra: Any) -> bool:
-    """Take a run for this job, and return False if another job has taken it.
+    """Reserve a run for this Hydra job, and return False if another job has reserved it.
 
     Jobs share the runs of existing scores, and those of an objective that lacks the swept setting.
     """
@@ -61,7 +64,7 @@ def _claim(run: Settings, hydra: Any) -> bool:
 
 
 def _end_joblib_workers_with_the_sweep(launcher: DictConfig) -> None:
-    """Have each worker of joblib's launcher watch this process, which they would outlive."""
+    """Make the workers of joblib's launcher exit when this process ends, and not outlive it."""
     if str(launcher._target_).endswith(".JoblibLauncher"):
         with read_write(launcher), open_dict(launcher):  # Its keys are joblib's arguments.
             watch = "aucopt.running.processes.end_with_parent"
@@ -102,7 +105,10 @@ class Watcher:
             self._progress.add(tally)
 
     def end(self, stopped_early: bool) -> None:
-        """Stop watching, and remove the sweep's folder unless its logs may explain a fault."""
+        """Stop watching a launcher's jobs, and remove the sweep's temporary folder.
+
+        The folder stays if the sweep stopped early and submitit's logs are in it.
+        """
         self._ended.set()
         self._thread.join()
         self._collect()

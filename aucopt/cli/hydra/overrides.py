@@ -49,7 +49,10 @@ def for_hydra(typed: list[str]) -> list[str]:
 
 
 def _option_meant(group: str, name: str, folders: list[Path]) -> str:
-    """Return the built-in option that a name means, unless the user has a file of that name."""
+    """Return the built-in spelling of a typed config option, in which - and _ are alike.
+
+    The name stays as typed if the user has a config file of that name.
+    """
     meant = defaults.option_name(group, name)
     if meant == name or any(os.path.isfile(f / group / f"{name}.yaml") for f in folders):  # noqa: PTH113 (Path.is_file raises on a long word)
         return name
@@ -57,7 +60,7 @@ def _option_meant(group: str, name: str, folders: list[Path]) -> str:
 
 
 def _key_for_hydra(key: str, is_sweep: bool) -> str:
-    """Return a typed key with the prefix under which Hydra will accept it."""
+    """Return an override's key, with a ``++`` prefix where Hydra would otherwise refuse it."""
     group, _, name = key.lstrip("+").partition(".")
     if group == "dataset" and name in ROLES:  # Every dataset takes these, but no config lists them.
         return f"++dataset.{name}"
@@ -100,7 +103,7 @@ def escaped(value: Any) -> Any:
 
 
 def as_typed(override: str) -> str:
-    """Return an override without the prefixes that `for_hydra` put before it."""
+    """Return a Hydra override as the user typed it, without a ``+`` or a prefix that we added."""
     return override.lstrip("+").removeprefix(f"{OPTIONAL}.")
 
 

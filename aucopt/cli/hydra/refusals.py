@@ -53,7 +53,10 @@ def _advice(key: str, cause: BaseException | None) -> str:
 
 
 def _closest_key(key: str, known: list[str]) -> str | None:
-    """Return the same key in another group, or else a similar key, by preference of its group."""
+    """Return the known config key to suggest for an unknown one, or None if none is close.
+
+    The same name in another group comes first, and then a similar name in the same group.
+    """
     group, _, last = key.rpartition(".")
     for other in known:
         if other.rpartition(".")[2] == last:

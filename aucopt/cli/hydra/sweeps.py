@@ -15,7 +15,7 @@ from aucopt.running.storing import request_noted
 
 
 class HydraSweep(Sweep):
-    """The sweep of ``aucopt run -m``.
+    """The many jobs of ``aucopt run -m``, which are either run directly or launched by Hydra.
 
     It `runs_here`, which is quicker, unless the user set up a launcher, a sweeper or a callback.
     Then Hydra launches the jobs, and this object only watches them.
@@ -57,7 +57,10 @@ def _is_built_in(plugin: Any) -> bool:
 
 
 def _let_typed_settings_replace_the_presets(hydra: Any) -> None:
-    """Remove a preset's swept key if it was typed with ``++``, which Hydra reads as another key."""
+    """Stop a preset from sweeping any setting that the user has overridden with ``++key=``.
+
+    Hydra takes ``++key`` and ``key`` for different keys, and would keep both.
+    """
     presets = hydra.sweeper.get("params") or {}
     with read_write(hydra), open_dict(hydra):
         for word in typed_overrides(hydra):
