@@ -66,6 +66,9 @@ MODULES = PUBLIC | _CONFIGURED
 
 
 def stable_name(path: str) -> str:
-    """Return ``aucopt.<name>`` for any path of ours that ends in a stable name, else the path."""
+    """Return the path to store for a class or function: ``aucopt.<name>`` if it is one of ours.
+
+    That name survives a move between modules. A path with no such stable name is returned as it is.
+    """
     name = path.rpartition(".")[2]
     return f"aucopt.{name}" if path.startswith("aucopt.") and name in MODULES else path
