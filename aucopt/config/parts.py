@@ -20,6 +20,8 @@ from aucopt.names import stable_name
 
 # Keys whose text may be the dotted path of a class or function.
 _PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module")
+# These keys do so only as arguments of some packages: Hydra's `get_method`, or our `MarginLoss`.
+_PATH_KEYS_BY_PACKAGE = {"hydra": ("path", "_args_"), "aucopt": ("_args_",)}
 # An object's state may lead on to a whole library, or back to itself, so that walk ends here.
 _DEEPEST = 12
 
@@ -38,17 +40,22 @@ class Form(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One value within a user's nested settings, with its key, which can be walked through."""
+    """One value within a user's nested settings, with its key, which can be walked through.
+
+    `receiver` is the `_target_` of the settings that hold the value, if they have one.
+    """
 
     value: Any
     key: Any = ""
+    receiver: str = ""
 
     @cached_property
     def form(self) -> Form:
         """Return what kind of value this setting is, such as a list, a path or an object."""
         value = self.value
         if isinstance(value, str):
-            may_name_code = str(self.key).split("__")[-1] in _PATH_KEYS
+            keys = _PATH_KEYS + _PATH_KEYS_BY_PACKAGE.get(self.receiver.partition(".")[0], ())
+            may_name_code = str(self.key).split("__")[-1] in keys
             return Form.PATH if may_name_code and "." in value else Form.PLAIN
         if isinstance(value, Number | np.generic | None):
             return Form.PLAIN
@@ -95,9 +102,10 @@ class Part:
         """Return the values directly inside this setting: its items, or its object's arguments."""
         if self.form is Form.LIST:
             items = sorted(self.value, key=repr) if isinstance(self.value, set) else self.value
-            return [Part(item, self.key) for item in items]
+            return [Part(item, self.key, self.receiver) for item in items]
         if self.form is Form.DICT:
-            return [Part(item, key) for key, item in self.value.items()]
+            receiver = str(self.value.get("_target_", ""))
+            return [Part(item, key, receiver) for key, item in self.value.items()]
         if self.form is Form.OBJECT:
             return [Part(item, key) for key, item in (self.arguments or {}).items()]
         return []

@@ -86,6 +86,8 @@ def test_these_are_data(value):
         FrozenEstimator(LogisticRegression().fit(FRAME[["a"]], FRAME.bad)),
         PCA().set_output(transform="pandas"),
         {"grid": {"loss": ["hinge", "made_up.MadeUp"]}},
+        {"_target_": "aucopt.MarginLoss", "_args_": ["made_up.loss"]},
+        {"steps": [{"_target_": "hydra.utils.get_method", "path": "made_up.loss"}]},
     ],
 )
 def test_these_are_not(value):

@@ -134,13 +134,22 @@ def _as_call(loss: Any) -> str:
     if not isinstance(loss, dict):
         name = str(loss).rpartition(".")[2]
         return "lambda" if name == "<lambda>" else name
-    function = _as_call(loss.get("function") or loss["_target_"])
+    if str(loss["_target_"]).startswith("hydra."):  # Its `get_method` only imports a function.
+        return _as_call(loss.get("path") or loss["_args_"][0])
+    function = _as_call(loss.get("function") or _wrapped_function(loss) or loss["_target_"])
     parameters = [
         f"{key}={_as_call(value) if isinstance(value, dict) and '_target_' in value else value}"
         for key, value in loss.items()
-        if key not in ("_target_", "function") and value != []
+        if key not in ("_target_", "_args_", "function") and value != []
     ]
+    if not _wrapped_function(loss):
+        parameters = [*map(str, loss.get("_args_", [])), *parameters]
     return f"{function}({', '.join(parameters)})" if parameters else function
+
+
+def _wrapped_function(loss: dict[str, Any]) -> Any:
+    """Return the function that a stored `MarginLoss` got as its first argument, or else None."""
+    return loss["_args_"][0] if _is_built_in(loss["_target_"]) and loss.get("_args_") else None
 
 
 def _is_built_in(path: object) -> bool:
