@@ -14,6 +14,7 @@ from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.default_methods import with_settings_optional
 from aucopt.config.describing import default_name
+from aucopt.config.fixed_settings import with_users_grid
 from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays
@@ -152,15 +153,11 @@ def _numbered(components: list[Component]) -> list[Component]:
     return numbered
 
 
-def _with_each(objectives: list[Component], key: str, by_label: Any, where: str) -> list[Component]:
-    """Return the objectives with a setting, such as `grid`, taken from a dict by method label.
-
-    An unknown label raises. `where` names the argument of `compare` that held the dict.
-    """
+def _check_labels(by_label: Any, objectives: list[Component], where: str) -> None:
+    """Raise if a dict by method label, the argument `where` of `compare`, has an unknown label."""
     names = [objective.name for objective in objectives]
     if unknown := set(by_label) - set(names):
         raise InputError(f"{where} names {listing(unknown)}, but the methods are {listing(names)}.")
-    return [o.with_keys(**{key: by_label[o.name]}) if o.name in by_label else o for o in objectives]
 
 
 def _seeds(seeds: Any) -> list[Any]:
@@ -186,10 +183,20 @@ def _objectives(methods: Any, grids: Any, version: Any) -> list[Component]:
     if methods is None:
         return [_default_methods(grids, version)]
     listed = _labelled(methods) or [(None, "none")]
-    objectives = _with_each(_numbered([_method(*item) for item in listed]), "grid", grids, "grids")
-    if version is not None and not isinstance(version, Mapping):
-        version = {objective.name: version for objective in objectives}
-    return _with_each(objectives, "version", version or {}, "version")
+    objectives = _numbered([_method(*item) for item in listed])
+    versions = version
+    if not isinstance(version, Mapping):
+        versions = {} if version is None else {each.name: version for each in objectives}
+    _check_labels(grids, objectives, "grids")
+    _check_labels(versions, objectives, "version")
+    completed = []
+    for objective in objectives:
+        if objective.name in grids:
+            objective = with_users_grid(objective, grids[objective.name])
+        if objective.name in versions:
+            objective = objective.with_keys(version=versions[objective.name])
+        completed.append(objective)
+    return completed
 
 
 def _default_methods(grids: Any, version: Any) -> Component:

@@ -26,6 +26,13 @@ def _dotted_names(keys: Keys) -> Iterable[str]:
             yield from (f"{key}.{name}" for name in _dotted_names(value))
 
 
+def with_users_grid(objective: Component, grid: Any) -> Component:
+    """Return the objective with a user's grid, which searches even a setting that they gave."""
+    searched = grid_keys(grid)
+    given = frozenset(name for name in objective.given if not grid_keys_for(name) & searched)
+    return replace(objective.with_keys(grid=grid), given=given)
+
+
 def with_given_settings_fixed(objective: Component) -> Component:
     """Return the objective without the grid entries for settings whose values the user gave."""
     grid = objective.keys.get("grid")

@@ -137,7 +137,13 @@ def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> Stu
 
 def _distinct(runs: list[Settings]) -> list[Settings]:
     """Return the runs without duplicates, which arise if a method lacks a swept setting."""
-    return list({run.run_key(): run for run in runs}.values())
+    distinct: dict[str, Settings] = {}
+    for run in runs:
+        # A method that brings its own features is the same under all features of a sweep.
+        has_own_features = "_features_" in run.objective.keys
+        comparable = replace(run, features=runs[0].features) if has_own_features else run
+        distinct[comparable.run_key()] = run
+    return list(distinct.values())
 
 
 def _failure(

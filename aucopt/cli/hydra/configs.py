@@ -213,6 +213,9 @@ def sweep_jobs(config: DictConfig) -> list[Settings | BadJob]:
     hydra, composer = config.hydra, _Composer(config.hydra)
     presets = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
     overrides = composer.parser.parse_overrides([*presets, *typed_overrides(hydra)])
+    for override in overrides:
+        if override.is_sweep_override() and not list(override.sweep_string_iterator()):
+            raise InputError(f"{as_typed(str(override.input_line))} gives no value to sweep.")
     (batch,) = BasicSweeper.split_arguments(overrides, None)
     common = set(batch[0]).intersection(*batch)
     jobs: list[Settings | BadJob] = []
