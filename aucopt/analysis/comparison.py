@@ -88,8 +88,10 @@ class Row:
     def spread(self, metric: Metric) -> float:
         """Return the standard deviation of a test metric over the method's runs.
 
-        It is NaN if all runs are on one test set and give the same value.
+        It is NaN with no test rows, or if all runs are on one test set and give the same value.
         """
+        if not self.has_test_rows:
+            return math.nan
         values = self.values(metric, "test")
         if np.ptp(values) or len(self.matches) > 1:
             return float(np.std(values, ddof=1))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -157,8 +158,11 @@ def _further_test_means(label: str, comparison: Comparison) -> dict[str, float]:
     return means
 
 
-def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
-    """Tabulate each method's figures and test on each dataset, as in ``summary.csv``."""
+def summary_frame(comparisons: list[Comparison], selected_by: Collection[str] = ()) -> pd.DataFrame:
+    """Tabulate each method's figures and test on each dataset, as in ``summary.csv``.
+
+    Each swept setting has a column, also one that the runs were `selected_by`.
+    """
     lines, further = [], []
     for comparison in comparisons:
         for row in comparison.rows:
@@ -166,10 +170,12 @@ def summary_frame(comparisons: list[Comparison]) -> pd.DataFrame:
             further.append(_further_test_means(row.label, comparison))
     further_columns = pd.DataFrame(further).drop(columns="test_auc", errors="ignore")
     summary = pd.DataFrame(lines, columns=SUMMARY_COLUMNS).join(further_columns)
-    return summary.join(_swept_columns(comparisons, taken=list(summary.columns)))
+    return summary.join(_swept_columns(comparisons, selected_by, taken=list(summary.columns)))
 
 
-def _swept_columns(comparisons: list[Comparison], taken: list[str]) -> pd.DataFrame:
+def _swept_columns(
+    comparisons: list[Comparison], selected_by: Collection[str], taken: list[str]
+) -> pd.DataFrame:
     """Return the columns that ``summary.csv`` gets for a study's swept settings, one for each.
 
     A column has a short name such as ``l2``, or its full key if that is `taken` or ambiguous.
@@ -177,6 +183,7 @@ def _swept_columns(comparisons: list[Comparison], taken: list[str]) -> pd.DataFr
     of_panels = [without_folders(comparison.panel.settings) for comparison in comparisons]
     of_methods = [row.method.settings for comparison in comparisons for row in comparison.rows]
     keys = swept_keys(of_methods, "objective") + swept_keys(of_panels, "dataset")
+    keys += [key for key in selected_by if key not in keys]
     lines = [
         of_panel | row.method.settings
         for of_panel, comparison in zip(of_panels, comparisons, strict=True)

@@ -67,6 +67,17 @@ def model_of(method: Method) -> ModelKind | None:
     return None if family is None else ModelKind(family, method.features)
 
 
+def differ_only_in_settings(one: Row, other: Row) -> bool:
+    """Tell whether two methods are one objective with one model and loss, as at two penalties."""
+
+    def model_and_loss(row: Row) -> tuple[object, ...]:
+        settings = row.method.settings
+        loss = {key: value for key, value in settings.items() if key.startswith("objective.loss")}
+        return row.method.name, model_of(row.method), loss
+
+    return model_and_loss(one) == model_and_loss(other)
+
+
 def loss_and_model_effects(comparisons: list[Comparison]) -> list[Effect]:
     """Test what each loss adds with the model held fixed, and what each model adds.
 
@@ -108,7 +119,9 @@ def _group_by_model(rows: list[Row]) -> list[_SameModel]:
         model = model_of(same[0].method)
         with_usual_loss = [row for row in same if row.runs[0].record.usual_loss]
         if model and with_usual_loss:
-            groups.append(_SameModel(model, same, min(with_usual_loss, key=_plainest_first)))
+            usual = min(with_usual_loss, key=_plainest_first)
+            kept = [row for row in same if row is usual or not differ_only_in_settings(row, usual)]
+            groups.append(_SameModel(model, kept, usual))
     return groups
 
 

@@ -134,6 +134,8 @@ class Results:
     also: list[Metric] | None = None
     # The command or call that selected these results, or judged them anew, after the runs.
     later_command: str | None = None
+    # The values of settings by which a user selected these results, by their full keys.
+    selected_settings: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.metric = self._with_fitting_title(self.metric)
@@ -225,7 +227,8 @@ def load_results(folder: Path, metric: Metric | None = None, also: Any = None) -
     results.unreadable = unreadable
     results.n_stored = len(runs) + len(unreadable)
     results = judged(replace(results, lacking_metric=lacking_metric), also=also)
-    results.notes += _notes_on_unfinished_sweeps(open_plans(folder), runs) + notes
+    current = results.runs + [failure.run for failure in results.failures]
+    results.notes += _notes_on_unfinished_sweeps(open_plans(folder), current) + notes
     results.notes += [fault for run in results.runs for fault in damaged_files(run)]
     return results
 

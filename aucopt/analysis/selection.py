@@ -94,7 +94,9 @@ def selected(
     ]
     panels = results_of(runs, results.name, results.judging, results.metric).panels
     note = f"A selection leaves out {counted(len(results.runs) - len(runs), 'stored run')}."
-    return replace(results, panels=panels, failures=failures, notes=[*results.notes, note])
+    chosen = results.selected_settings | {k: name_list(v) or ["none"] for k, v in wanted.items()}
+    notes = [*results.notes, note]
+    return replace(results, panels=panels, failures=failures, notes=notes, selected_settings=chosen)
 
 
 def _names_by_label(results: Results) -> tuple[dict[str, str], dict[str, str]]:

@@ -63,7 +63,8 @@ class Curve:
         """Test each other value of the setting against the best, and group them by verdict.
 
         The best value was picked by looking at the test rows, so the p-values are adjusted for
-        every pair of values, and not only for the pairs that are tested.
+        every pair of values, and not only for the pairs that are tested. A pair that the table of
+        methods has tested keeps that table's p-value, so that a report gives it one verdict.
         """
         best = self.best
         others = [point for point in self.points if point is not best]
@@ -71,6 +72,10 @@ class Curve:
         adjusted = holm(p_values_of(gains) * len(self.points) / 2)
         by_verdict: dict[str, list[float]] = {}
         for point, gain, p_value in zip(others, gains, adjusted, strict=True):
+            if point.row.reference is best.row:
+                p_value = point.row.adjusted_p
+            elif best.row.reference is point.row:
+                p_value = best.row.adjusted_p
             by_verdict.setdefault(verdict(gain, p_value), []).append(point.setting)
         return by_verdict
 

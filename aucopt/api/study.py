@@ -154,7 +154,7 @@ class Study:
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each method on each dataset, with the columns of ``summary.csv``."""
-        return frames.summary_frame(self._comparisons)
+        return frames.summary_frame(self._comparisons, self._results.selected_settings)
 
     def measures(self) -> pd.DataFrame:
         """Return a row for each method and metric, with those of `also`, as in ``measures.csv``."""

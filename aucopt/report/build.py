@@ -55,6 +55,8 @@ def build_report(
 
 def check_is_no_other_study(place: Path, study_folder: Path | None) -> None:
     """Raise if the folder for a study's report holds the runs, and the report, of another study."""
+    if study_folder and place.resolve().is_relative_to(study_folder.resolve() / "runs"):
+        raise InputError(f"{place} is for the study's runs alone. Choose another folder.")
     is_own = study_folder is not None and place.resolve() == study_folder.resolve()
     if not is_own and (place / "runs").exists():
         raise InputError(

@@ -15,12 +15,14 @@ class Significance:
     """The result of testing a difference, which a paper's table shows as stars.
 
     A difference `is_detected` if its verdict is "better" or "worse". It `is_doubted` if some fits
-    did not converge, or the baseline is at fault.
+    did not converge, or the baseline is at fault. It `is_equivalent` if its whole interval lies
+    within the study's margin.
     """
 
     adjusted_p: float
     is_detected: bool
     is_doubted: bool
+    is_equivalent: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Cell:
     link: str = ""
     is_bold: bool = False
     is_doubted: bool = False
+    is_equivalent: bool = False
     significance: Significance | None = None
     spread: str = ""
 

@@ -1,6 +1,6 @@
 """The cautions that qualify a study's verdict. The gravest come before it, and the others after."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from aucopt.analysis import segments
 from aucopt.analysis.comparison import Comparison, Row
@@ -11,7 +11,7 @@ from aucopt.report.references import reference_label
 from aucopt.report.wording import with_verb
 from aucopt.statistics.estimate import Estimate
 
-_MOST_CAUTIONS = 4
+MOST_CAUTIONS = 4
 # Further above chance than this, a wide interval means few rows, and not a useless method.
 _NEAR_CHANCE = 0.05
 
@@ -28,20 +28,32 @@ def run_cautions(comparison: Comparison) -> list[Caution]:
 
 def with_doubts(comparisons: list[Comparison], verdict: list[str]) -> list[str]:
     """Surround the paragraphs of a study's verdict with the few cautions that matter most."""
-    before, after = [], []
-    for comparison in comparisons:
-        prefix = f"Caution on {comparison.panel.label}: " if len(comparisons) > 1 else "Caution: "
-        before += [prefix + text for text in _grave_cautions(comparison)]
-        after += [prefix + text for text in reversals(comparison)]
-    n_left_out = len(before) + len(after) - _MOST_CAUTIONS
+    before, after = grave_cautions(comparisons), _as_cautions(comparisons, reversals)
+    n_left_out = len(before) + len(after) - MOST_CAUTIONS
     if n_left_out > 0:
-        before = before[:_MOST_CAUTIONS]
-        after = after[: _MOST_CAUTIONS - len(before)]
+        before = before[:MOST_CAUTIONS]
+        after = after[: MOST_CAUTIONS - len(before)]
         after.append(f"{n_left_out} more caution(s) are in the report.")
     return [*before, *verdict, *_note_on_unconverged_baseline(comparisons), *after]
 
 
-def _grave_cautions(comparison: Comparison) -> Iterator[str]:
+def grave_cautions(comparisons: list[Comparison]) -> list[str]:
+    """Return a sentence for each caution, on any dataset, that can overturn a study's verdict."""
+    return _as_cautions(comparisons, _grave_cautions_on)
+
+
+def _as_cautions(
+    comparisons: list[Comparison], find: Callable[[Comparison], Iterable[str]]
+) -> list[str]:
+    """Return what `find` says of each dataset, each sentence headed "Caution on" that dataset."""
+    sentences = []
+    for comparison in comparisons:
+        prefix = f"Caution on {comparison.panel.label}: " if len(comparisons) > 1 else "Caution: "
+        sentences += [prefix + text for text in find(comparison)]
+    return sentences
+
+
+def _grave_cautions_on(comparison: Comparison) -> Iterator[str]:
     """Yield the cautions that can overturn a verdict, such as a leak or a reversed score."""
     already_explained = set()
     for row in comparison.rows:

@@ -9,8 +9,8 @@ from aucopt.core.files import csv_bytes
 from aucopt.core.privacy import handed_on
 from aucopt.figures.style import png, png_and_pdf
 from aucopt.report.document import Document
-from aucopt.report.outline import outline, ranking_if_testable
-from aucopt.report.paper import further_paper_tables, main_paper_table
+from aucopt.report.outline import outline
+from aucopt.report.paper import paper_tables
 from aucopt.report.renderers.html import html
 from aucopt.report.renderers.latex import latex
 from aucopt.report.renderers.markdown import markdown
@@ -44,12 +44,9 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     document = outline(results, comparisons)
     # Reports are handed to other people, so each of the user's paths is cut to its last name.
     shared = handed_on(document, results.paths)
-    tables = shared.leading
-    if comparisons:
-        main = main_paper_table(comparisons, ranking_if_testable(comparisons))
-        tables = {"": main} | tables | further_paper_tables(comparisons)
+    tables = paper_tables(results, comparisons, shared.leading)
     beside = {
-        "summary.csv": csv_bytes(summary_frame(comparisons)),
+        "summary.csv": csv_bytes(summary_frame(comparisons, results.selected_settings)),
         "table.tex": latex(handed_on(tables, results.paths), results.name).encode(),
     }
     for name, tabulate in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):

@@ -4,11 +4,9 @@ import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-import numpy as np
-
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
-from aucopt.analysis.loss_vs_model import Effect, model_of
+from aucopt.analysis.loss_vs_model import Effect, differ_only_in_settings, model_of
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.records.run import Run
@@ -28,6 +26,7 @@ from aucopt.statistics.estimate import Estimate
 
 _LOSS = "Does another loss help on the same model?"
 _MODEL = "Does another model help?"
+_SETTING = "Does another setting of the baseline help?"
 _EXISTING = "Is an existing score better?"
 
 
@@ -185,13 +184,25 @@ def ranking_finding(
 
     outcomes = _outcomes_across(ranking, comparisons)
     if answers := _answer_questions(outcomes, effects, comparisons):
-        label = ranking.labels[ranking.baseline]
-        baseline = named(label, doubts_across(comparisons, label))
-        paragraphs = [f"{opening}the baseline in {measure} is {baseline}.", *answers]
+        paragraphs = [opening + _best_mean_rank(ranking, comparisons), *answers]
     else:
         paragraphs = [opening + _sentence(outcomes, margin, measure)]
     level = float(ranking.figures[:, ranking.baseline].mean())
     return paragraphs + _note_on_power(outcomes, comparisons[0], level)
+
+
+def _best_mean_rank(ranking: Ranking, comparisons: list[Comparison]) -> str:
+    """Return a sentence on which method ranks best across datasets, and where the baseline is."""
+    assert ranking.baseline is not None
+    label = ranking.labels[ranking.baseline]
+    baseline = named(label, doubts_across(comparisons, label))
+    text = (
+        f"{with_verb(ranking.leaders, 'has', 'tie for')} the best mean rank in test "
+        f"{comparisons[0].metric.title}, {min(ranking.mean_ranks):.2f}."
+    )
+    if label in ranking.leaders:
+        return f"{text} The baseline is {baseline}."
+    return f"{text} The baseline, {baseline}, has {ranking.mean_ranks[ranking.baseline]:.2f}."
 
 
 def _outcomes_across(ranking: Ranking, comparisons: list[Comparison]) -> list[Outcome]:
@@ -282,15 +293,17 @@ def _answer_questions(
 def _sort_by_question(
     outcomes: list[Outcome], effects: list[Effect], comparison: Comparison
 ) -> dict[str, list[Outcome]]:
-    """Sort test results by what the method changes: the loss, the model, or the whole score."""
+    """Sort test results by what the method changes: the loss, the model, a setting or the score."""
     rows = {row.label: row for row in comparison.rows}
     loss_effects = {effect.label: effect for effect in effects if effect.of_loss}
-    by_question: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _EXISTING: []}
+    by_question: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _SETTING: [], _EXISTING: []}
     for outcome in outcomes:
-        row = rows[outcome.label]
-        baseline_model = model_of(rows[outcome.reference].method)
+        row, reference = rows[outcome.label], rows[outcome.reference]
+        baseline_model = model_of(reference.method)
         if row.runs[0].record.is_existing_score:
             by_question[_EXISTING].append(outcome)
+        elif differ_only_in_settings(row, reference):
+            by_question[_SETTING].append(outcome)
         elif baseline_model and model_of(row.method) == baseline_model:
             by_question[_LOSS].append(outcome)
         elif row.label in loss_effects:
@@ -413,18 +426,24 @@ def _note_on_power(outcomes: list[Outcome], comparison: Comparison, level: float
     if any(outcome.verdict == "better" for outcome in outcomes):
         return []
     tested = [outcome for outcome in outcomes if outcome.verdict != "not tested"]
-    sizes = []
+    sizes, hopeless = [], []
     for outcome in tested:
         if outcome.gain and outcome.concluded(comparison.margin) == "not detectable":
-            size = outcome.gain.findable(len(tested))
-            if size > 0:
+            size = float(f"{outcome.gain.findable(len(tested)):.2g}")
+            if level + size > comparison.metric.bounds[1]:
+                hopeless.append(outcome.label)
+            elif size > 0:
                 sizes.append(size)
+    too_weak = "are too weak to detect any possible gain reliably."
     if not sizes:
-        return []
-    typical = f"{np.median(sizes):.2g}"
-    if level + float(typical) > comparison.metric.bounds[1]:
-        return ["These tests are too weak to detect any possible gain reliably."]
-    return [f"These tests have 80% power to detect a true gain of about {typical}."]
+        return [f"These tests {too_weak}"] if hopeless else []
+    span = f"{min(sizes):g}"
+    if max(sizes) > min(sizes):
+        span += f" to {max(sizes):g}, depending on the method"
+    sentences = [f"These tests have 80% power to detect a true gain of about {span}."]
+    if hopeless:
+        sentences.append(f"For {joined(hopeless)}, they {too_weak}")
+    return sentences
 
 
 def _note_on_single_seeds(rows: list[Row]) -> list[str]:

@@ -28,7 +28,7 @@ from aucopt.report.sections.provenance import provenance
 from aucopt.report.sections.review import review_sections
 from aucopt.report.sections.roc_curves import curve_charts
 from aucopt.report.sections.setting_curves import setting_section, sweep_table
-from aucopt.report.sweep_wording import sweep_finding
+from aucopt.report.sweep_wording import setting_tally, sweep_finding
 from aucopt.report.titles import study_title, table_name
 
 # With more curves of a setting on a dataset than this, the study is about its datasets.
@@ -128,6 +128,9 @@ def _build_opening(results: Results, analyses: _Analyses) -> Document:
         paragraphs += [sweep_finding(sweep) for sweep in swept]
         sweep_tables = {f"{sweep.name} on {sweep.dataset}": sweep_table(sweep) for sweep in swept}
         leading = sweep_tables | leading
+    else:
+        for same in grouped(analyses.sweeps, lambda sweep: sweep.key):
+            paragraphs += setting_tally(same)
     paragraphs = with_doubts(comparisons, paragraphs + note_on_stand_ins(comparisons))
     title = study_title(results, comparisons, analyses.sweeps)
     return Document(title, paragraphs, notes, [], leading)
@@ -207,6 +210,8 @@ def _overview_sections(
     comparisons: list[Comparison], ranking: Ranking | None, palette: Palette
 ) -> list[Section]:
     """Build the sections that sum up a study of many datasets."""
+    if not comparisons:
+        return []
     blocks: list[Block] = [_linked_grid(comparisons), finding.tally(comparisons)]
     sections = [Section("Datasets by methods", blocks)]
     if ranking:
@@ -228,10 +233,8 @@ def _closing_sections(results: Results, comparisons: list[Comparison]) -> list[S
 def _ranking_section(ranking: Ranking, comparisons: list[Comparison], palette: Palette) -> Section:
     """Build the section that ranks and tests the methods across datasets."""
     explanation = (
-        "Each dataset is one observation. The typical difference is Hodges and Lehmann's estimate, "
-        "tested by Wilcoxon's signed-rank test, with Holm's adjustment over the comparisons with "
-        "the baseline. Only methods that ran on every dataset are ranked. Friedman's test of all "
-        f"ranks gives a p-value of {p_text(ranking.friedman_p)}."
+        "Each dataset is one observation, and only methods that ran on every dataset are ranked. "
+        f"Friedman's test of all ranks gives a p-value of {p_text(ranking.friedman_p)}."
     )
     for family in families(comparisons):
         if len(family) > 1:

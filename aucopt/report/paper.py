@@ -1,24 +1,44 @@
 """The tables that are made for a paper, which ``table.tex`` holds beside the report's main ones."""
 
 import math
+from dataclasses import replace
 
 from aucopt.analysis import segments
 from aucopt.analysis.across_datasets import Ranking
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.results import Results
 from aucopt.core.grouping import grouped, natural
 from aucopt.report import wording
 from aucopt.report.document import Cell, Table
+from aucopt.report.doubts import MOST_CAUTIONS, grave_cautions
 from aucopt.report.numbers import NONE, capitalised, fixed, joined
+from aucopt.report.outline import ranking_if_testable
 from aucopt.report.references import references_in_words
 from aucopt.report.sections.provenance import data_table, tuning_table
 from aucopt.report.sections.tables import judged_parts
+from aucopt.report.titles import selection_in_words
 
 # With more datasets than this, they are the rows of the main table, and the methods its columns.
 _MOST_DATASET_COLUMNS = 3
 _SIGNS = "▲ and ▼ mark a figure that is significantly higher or lower"
 
 
-def main_paper_table(comparisons: list[Comparison], ranking: Ranking | None) -> Table:
+def paper_tables(
+    results: Results, comparisons: list[Comparison], leading: dict[str, Table]
+) -> dict[str, Table]:
+    """Return all the tables of ``table.tex`` by title, given the report's `leading` ones."""
+    if not comparisons:
+        return {}
+    main = _main_table(comparisons, ranking_if_testable(comparisons))
+    tables = {"": main} | leading | _further_tables(comparisons)
+    if not results.selected_settings:
+        return tables
+    # A label leaves out a setting that no longer varies, so the captions must name it.
+    remark = f"Methods and datasets that have the setting ran with {selection_in_words(results)}."
+    return {title: replace(t, caption=f"{t.caption} {remark}") for title, t in tables.items()}
+
+
+def _main_table(comparisons: list[Comparison], ranking: Ranking | None) -> Table:
     """Tabulate each method's metric on each dataset, with its significance and any mean rank."""
     is_wide = len(comparisons) > _MOST_DATASET_COLUMNS
     rows = [row for comparison in comparisons for row in comparison.rows]
@@ -47,7 +67,7 @@ def _cell(row: Row | None, comparison: Comparison, digits: int) -> Cell:
 
     # All methods that print the same best figure are in bold.
     is_best = rounded_mean(row) == max(rounded_mean(each) for each in comparison.rows)
-    spread = row.spread(row.metric) if comparison.part == "test" else math.nan
+    spread = row.spread(row.metric)
     return Cell(
         fixed(row.mean(row.metric, comparison.part), digits),
         mark=_sign(row.verdict, row.reference_flaw) + ("†" if row.n_unconverged else ""),
@@ -94,10 +114,10 @@ def _main_caption(comparisons: list[Comparison]) -> str:
         sentences.append(f"{_SIGNS} (p < 0.05, with Holm's adjustment on each dataset).")
     if any(row.n_unconverged for row in rows):
         sentences.append("† marks fits that did not converge.")
-    return " ".join(sentences)
+    return " ".join(sentences + grave_cautions(comparisons)[:MOST_CAUTIONS])
 
 
-def further_paper_tables(comparisons: list[Comparison]) -> dict[str, Table]:
+def _further_tables(comparisons: list[Comparison]) -> dict[str, Table]:
     """Return, by title, the tables of each class or label, of the datasets, and of any tuning."""
     tables = {}
     for comparison in comparisons:

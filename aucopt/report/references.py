@@ -5,7 +5,7 @@ the variant that was tuned or penalised as it was, which is its reference.
 """
 
 from aucopt.analysis.comparison import SETTINGS_TO_MATCH, Comparison, Row
-from aucopt.analysis.labels import short_key
+from aucopt.analysis.labels import TUNED, short_key
 from aucopt.core.grouping import grouped
 from aucopt.report.numbers import joined
 
@@ -58,6 +58,8 @@ def _is_matched_by(key: str, row: Row, comparison: Comparison) -> bool:
     if row.reference is None or comparison.baseline is None:
         return False
     wanted = row.method.settings.get(key)
+    if wanted == TUNED:  # That the tuning matches says so already.
+        return False
     is_matched = row.reference.method.settings.get(key) == wanted
     return is_matched and comparison.baseline.method.settings.get(key) != wanted
 
@@ -68,7 +70,7 @@ def note_on_stand_ins(comparisons: list[Comparison]) -> list[str]:
     sentences = []
     for same in grouped(replaced, lambda each: (each.wanted_baseline, each.stand_in)):
         is_everywhere = len(same) == len(comparisons)
-        where = "in this study" if is_everywhere else f"on {joined([c.panel.label for c in same])}"
+        where = "in this report" if is_everywhere else f"on {joined([c.panel.label for c in same])}"
         sentences.append(
             f"The default baseline, {same[0].wanted_baseline}, has no result {where}, so "
             f"{same[0].stand_in}, which was named first, takes its place."

@@ -55,14 +55,24 @@ def sweep_finding(sweep: Sweep) -> str:
     rivals = [point for point in tested if not _is_variant_of_its_reference(point, sweep)]
     sentences = [_opening_sentence(sweep)]
     for points in grouped(rivals, lambda point: _reference_words(point, sweep)):
-        wins = _clauses(sweep, points, "better", "beats it", "beat it")
+        reference = _reference_words(points[0], sweep)
+        wins = _clauses(sweep, points, "better", "is better", "are better")
         if not wins:
-            wins = [f"no method detectably beats it at any {sweep.name}"]
+            wins = [f"no method is detectably better at any {sweep.name}"]
         losses = _clauses(sweep, points, "worse", "is worse", "are worse")
-        sentences.append(
-            f"Against {_reference_words(points[0], sweep)}: {'; '.join(wins + losses)}."
-        )
+        sentences.append(f"Against {reference}, {'; '.join(wins + losses)}.")
     return " ".join(sentences)
+
+
+def setting_tally(sweeps: list[Sweep]) -> list[str]:
+    """Say on how many of many datasets a swept setting detectably matters to each method."""
+    if sweeps[0].changes_the_rows:
+        return []
+    counts = []
+    for same in grouped([c for sweep in sweeps for c in sweep.curves], lambda curve: curve.label):
+        n_detected = sum("worse" in curve.against_best for curve in same)
+        counts.append(f"on {n_detected} of {len(same)} datasets for {same[0].label}")
+    return [f"The value of {sweeps[0].name} detectably matters {joined(counts)}."]
 
 
 def _is_variant_of_its_reference(point: Point, sweep: Sweep) -> bool:
@@ -98,7 +108,7 @@ def _opening_sentence(sweep: Sweep) -> str:
 def _clauses(
     sweep: Sweep, points: list[Point], verdict: str, singular: str, plural: str
 ) -> list[str]:
-    """Return clauses on the swept values at which methods got a verdict: "svm beats it at 0.1"."""
+    """Return clauses on the swept values at which methods got a verdict: "svm is worse at 0.1"."""
     methods_by_values = defaultdict(list)
     for curve in sweep.curves:
         values = [

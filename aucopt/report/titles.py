@@ -1,6 +1,7 @@
 """The title of a report, and the names by which its sentences call datasets."""
 
 from aucopt.analysis.comparison import Comparison
+from aucopt.analysis.labels import short_key
 from aucopt.analysis.results import Panel, Results
 from aucopt.analysis.setting_curves import Sweep
 from aucopt.core.errors import counted
@@ -35,7 +36,17 @@ def study_title(results: Results, comparisons: list[Comparison], sweeps: list[Sw
         f"{_named_or_counted(datasets, 'dataset')}"
     )
     settings = list(dict.fromkeys(sweep.name for sweep in sweeps))
-    return f"{title}, by {_named_or_counted(settings, 'setting')}" if settings else title
+    if settings:
+        title += f", by {_named_or_counted(settings, 'setting')}"
+    return f"{title}, with {selection_in_words(results)}" if results.selected_settings else title
+
+
+def selection_in_words(results: Results) -> str:
+    """Name the values of settings by which a study's runs were selected, such as "l2=0.1 or 1"."""
+    chosen = []
+    for key, values in results.selected_settings.items():
+        chosen.append(f"{short_key(key, key.partition('.')[0])}={' or '.join(values)}")
+    return joined(chosen)
 
 
 def _named_or_counted(names: list[str], noun: str) -> str:

@@ -120,7 +120,9 @@ def verdict_cell(
     """
     if discounted(verdict, flaw) == "doubtful":
         return Cell(named(qualified(verdict, flaw), doubt), "doubtful", is_doubted=True)
-    return Cell(named(one_verdict(verdict, gain, margin), doubt), verdict, is_doubted=bool(doubt))
+    text = named(one_verdict(verdict, gain, margin), doubt)
+    is_equivalent = conclusion(verdict, gain, margin) == "equivalent"
+    return Cell(text, verdict, is_doubted=bool(doubt), is_equivalent=is_equivalent)
 
 
 def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:

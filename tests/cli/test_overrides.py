@@ -79,6 +79,31 @@ def test_a_loss_parameter_goes_to_the_losses_that_have_it(own_loss, cli):
     assert sorted(summary()["loss.gamma"].dropna()) == [0, 1]
 
 
+def test_a_loss_that_hydra_imports_is_the_users_code(own_loss, cli):
+    Path("mine/objective/got.yaml").write_text(
+        "defaults: [pairwise, _self_]\nloss:\n  _target_: aucopt.MarginLoss\n  gamma: 1.0\n"
+        "  _args_: [{_target_: hydra.utils.get_method, path: shifted.loss}]\n"
+    )
+    cli(*own_loss, "objective=logistic,got")
+    assert "1 fitted, 1 reused" in cli(*own_loss, "objective=logistic,got").out
+    assert "the loss loss(gamma=1.0) over" in Path("results/s/report.md").read_text()
+
+
+def test_a_method_with_its_own_features_runs_once_in_a_sweep_of_features(sweep):
+    done = sweep("objective=logistic,logistic_splines", "features=standard,quantile")
+    assert "3 fitted" in done.out
+    assert "left out" not in done.out
+
+
+def test_a_glob_that_matches_nothing_is_refused(sweep):
+    assert "objective=glob(zz*) gives no value" in sweep("objective=glob(zz*)").error
+
+
+def test_a_sweep_in_which_every_run_fails_has_a_report(sweep):
+    sweep("objective=svm", "objective.C=-1,-2")
+    assert "No run of this study has succeeded" in Path("results/s/report.md").read_text()
+
+
 def test_a_version_for_ones_own_loss_leaves_the_baseline_reusable(own_loss, cli):
     sweep = [*own_loss, "objective=logistic,shifted"]
     cli(*sweep)
@@ -125,6 +150,12 @@ def test_tuning_holds_what_python_gives_and_labels_the_rest_as_tuned():
     chosen = study.runs().set_index("objective").chosen
     assert chosen["pairwise_squared (l2=100.0)"] is None
     assert grid_keys(chosen["pairwise_squared (l2=tuned)"]) == {"l2"}
+
+
+def test_the_callers_grid_searches_even_a_setting_that_is_given():
+    method, grids = {"name": "pairwise_squared", "l2": 100}, {"pairwise_squared": {"l2": [5, 7]}}
+    study = aucopt.compare("haberman", [method], tune=True, grids=grids, seeds=[0], progress=False)
+    assert study.runs().chosen[0]["l2"] in (5, 7)
 
 
 def test_a_setting_of_the_default_methods_goes_to_those_that_have_it():

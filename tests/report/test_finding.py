@@ -154,7 +154,7 @@ def test_a_gain_and_its_two_means_are_of_the_same_splits(tmp_path):
     assert list(rows.difference) == pytest.approx(list(rows.test_auc - rows.baseline_metric))
     shared = runs.query("objective == 'pairwise_hinge' and seed < 5").test_auc.mean()
     assert rows.set_index("objective").test_auc["pairwise_hinge"] == pytest.approx(shared)
-    assert "Its baseline's" in repr(study)
+    assert "Reference's AUC" in repr(study)
 
 
 @pytest.mark.parametrize("form", ["frames", "arrays", "paths", "frame and path", "path and frame"])

@@ -67,6 +67,18 @@ def assert_compiles_within_the_text_width(table):
     assert "Overfull" not in done.stdout
 
 
+@pytest.mark.filterwarnings("ignore:.*bupa")
+def test_a_paper_table_with_long_labels_fits_and_keeps_its_test_in_one_float(tmp_path):
+    methods = [{"name": n, "l2": l2} for n in ("logistic", "pairwise_squared") for l2 in (1e-3, 10)]
+    tables = ["haberman", "bupa", "glass1", "ecoli3"]
+    for count in (1, 4):
+        study = aucopt.compare(tables[:count], methods, seeds=[0, 1], progress=False)
+        study.report(tmp_path)
+        assert_compiles_within_the_text_width(tmp_path / "table.tex")
+        assert "Continued" not in (tmp_path / "table.tex").read_text()
+    assert "Caution on bupa" in (tmp_path / "table.tex").read_text()
+
+
 @pytest.mark.draws
 def test_users_text_stays_text_and_the_page_fits(loans, cli, page, tmp_path):
     names = {"income": "$x_1^$", "rate": "=1+1", "city": "<b>城市", "status": "${x}"}

@@ -26,7 +26,7 @@ def test_a_single_run_then_a_missing_baseline(study):
     assert "a single run" in study.report()[0]
     study.add("b", 2, [0])
     text, table = study.report()
-    assert "logistic, has no result in this study, so a, which was named first, takes its" in text
+    assert "logistic, has no result in this report, so a, which was named first, takes its" in text
     assert table.verdict.to_dict() == {"a": "baseline", "b": "better"}
 
 

@@ -10,9 +10,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import aucopt
+from aucopt.analysis.setting_curves import sweeps
 from aucopt.report.document import Chart, Table
 from aucopt.report.numbers import fixed, gain_interval, signed
 from aucopt.report.outline import outline
+from aucopt.report.palette import palette_of
 from aucopt.statistics.estimate import Estimate
 
 QUIET = {"progress": False}
@@ -187,6 +189,41 @@ def test_no_gain_is_promised_that_would_take_the_auc_above_one():
     assert "too weak to detect any possible gain" in study.finding
 
 
+def test_the_power_that_is_promised_holds_for_each_method():
+    methods = ["logistic", "svm", "pairwise_squared", "logistic_splines"]
+    study = aucopt.compare("haberman", methods, seeds=range(5), **QUIET)
+    sizes = study.summary().query("verdict == 'not detectable' and equivalence != 'equivalent'")
+    assert f"about {sizes.findable.min():.2g} to {sizes.findable.max():.2g}," in study.finding
+
+
+def test_a_pair_of_settings_has_the_same_verdict_in_the_finding_and_the_table(swept):
+    n_checked = 0
+    for sweep in sweeps(swept._comparisons):
+        (curve,) = (curve for curve in sweep.curves if curve.label == "logistic")
+        plain, strong = curve.points
+        strong.row.adjusted_p, kept = 0.06, strong.row.adjusted_p
+        assert curve.best is plain
+        assert curve.against_best == {strong.row.verdict: [10]} == {"not detectable": [10]}
+        strong.row.adjusted_p, n_checked = kept, n_checked + 1
+    assert n_checked
+
+
+def test_another_penalty_is_not_called_another_loss():
+    methods = [{"name": "logistic", "l2": l2} for l2 in (1e-3, 1)]
+    methods += ["logistic_splines"]
+    study = aucopt.compare("haberman", methods, seeds=[0, 1], **QUIET)
+    assert "another loss" not in study.finding
+
+
+def test_a_selection_names_its_setting_everywhere(swept, tmp_path):
+    chosen = swept.select(settings={"l2": 10})
+    chosen.report(tmp_path)
+    assert document_of(chosen).title.endswith(", with l2=10")
+    assert set(pd.read_csv(tmp_path / "summary.csv").l2.dropna()) == {10}
+    paper = (tmp_path / "table.tex").read_text()
+    assert paper.count("ran with l2=10.") == paper.count(r"\caption") > 0
+
+
 def test_max_fpr_is_where_the_reports_partial_auc_ends():
     study = aucopt.compare("haberman", ["logistic"], seeds=[0], max_fpr=0.05, **QUIET)
     scored = study.scores(part="test")
@@ -206,6 +243,7 @@ def test_a_users_method_is_in_every_figure_in_one_colour_and_its_loss_is_named()
         assert "'mine'" in repr(chart.arguments), chart.name
         looks |= {item.look for item in chart.arguments[0] if getattr(item, "label", "") == "mine"}
     assert len(looks) == 1
+    assert looks == {palette_of(study._judged_by(baseline="mine")._comparisons)["mine"]}
     document = document_of(study)
     assert document.title == "AUC of 6 methods on a table of 300 rows"
     assert "On a table of 300 rows," in document.finding
@@ -226,6 +264,8 @@ def test_another_report_leaves_the_studys_own_and_links_its_files(cli):
     assert '<a href="table.tex">' in Path("paper/report.html").read_text()
     cli(*sweep, "histogram=false", "study=other")
     assert "another study" in cli("results/default", "-o", "results/other", command="report").error
+    inside = cli("results/default", "-o", "results/default/runs/x", command="report")
+    assert "for the study's runs alone" in inside.error
 
 
 def printed_commands(folder):

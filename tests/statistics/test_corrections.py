@@ -119,7 +119,7 @@ def test_the_gain_that_a_study_would_find_allows_for_all_its_tests():
     errors = (found["high"] - found["low"]) / (2 * Z)
     expected = errors * (stats.norm.ppf(1 - 0.025 / 4) + stats.norm.ppf(0.8))
     assert list(found["findable"]) == pytest.approx(list(expected))
-    assert f"a true gain of about {expected.median():.2g}." in study.finding
+    assert f"a true gain of about {expected.min():.2g} to {expected.max():.2g}," in study.finding
 
 
 def test_the_losses_are_one_family_and_the_models_are_another(tmp_path):
@@ -167,6 +167,7 @@ def test_the_best_setting_of_a_sweep_allows_for_every_pair_of_settings():
     adjusted = holm([3 * p_at[l2] for l2 in settings])
     assert [p < 0.05 for p in adjusted] == [True, True, True, False, False]
     methods = [{"name": "pairwise_squared", "l2": l2} for l2 in [0.01, *settings]]
+    methods.append("logistic")  # As the baseline, it keeps these pairs out of the table's tests.
     options = {"test": (X_test, y), "features": "none", "seeds": [0], "progress": False}
     finding = aucopt.compare((X, y), methods, **options).finding
     said = re.search(r"better than (.+), and cannot be told apart from (.+?)\.( |$)", finding)

@@ -29,12 +29,15 @@ _ESCAPES = {
     "†": r"$^\dagger$",
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
-_SUPERSCRIPTS = {"*": "*", "†": r"\dagger", "▲": r"\uparrow", "▼": r"\downarrow"}
+_SUPERSCRIPTS = {"*": "*", "≈": r"\approx", "†": r"\dagger", "▲": r"\uparrow", "▼": r"\downarrow"}
+# These signs hang in the gap between the columns, so that the digits stay aligned.
+_HANGING = ("▲", "▼")
 # pdfLaTeX can set these with no further package: ASCII, most accents and a few other letters.
 _PRINTABLE = re.compile("[ -~]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆøØœŒłŁ]")
 # Widths are counted in small digits. A line of 345 points holds `_LINE_WIDTH` of them.
 _LINE_WIDTH = 81
 _COLUMN_GAP = 2
+_BOLD_WIDENING = 1.16
 # Text wraps at the first of these widths, or at the second if the table then fits the line.
 _WIDEST_COLUMN, _WIDEST_IF_CRAMPED = 24, 14
 # A heading is set in lines of about this width, unless its column is wider anyway.
@@ -82,8 +85,11 @@ def latex(tables: dict[str, Table], study: str) -> str:
 def _adapt_for_paper(table: Table) -> Table:
     """Drop the columns that a paper leaves out, and put stars on the tested differences."""
     caption = table.caption
-    if any(cell.significance for row in table.cells for cell in row):
+    tests = [cell.significance for row in table.cells for cell in row if cell.significance]
+    if tests:
         caption = f"{caption} {_STARS_EXPLAINED}".strip()
+    if any(test.is_equivalent for test in tests):
+        caption += " ≈ marks equivalence: the whole interval lies within the study's margin."
     kept = [index for index, column in enumerate(table.columns) if column.in_paper]
     header = [table.header[index] for index in kept]
     rows = [[_with_stars(row[index]) for index in kept] for row in table.cells]
@@ -92,10 +98,12 @@ def _adapt_for_paper(table: Table) -> Table:
 
 
 def _with_stars(cell: Cell) -> Cell:
-    """Mark a tested difference with stars if it is detected, and a dagger if it is doubted."""
+    """Mark a tested difference with stars, or the sign of equivalence, and a dagger of doubt."""
     if cell.significance is None:
         return cell
     mark = _stars(cell.significance.adjusted_p) if cell.significance.is_detected else ""
+    if cell.significance.is_equivalent:
+        mark += "≈"
     if cell.significance.is_doubted:
         mark += "†"
     return replace(cell, mark=mark)
@@ -152,14 +160,16 @@ def _wraps(table: Table, index: int, style: _Style) -> bool:
 
 def _cells_width(table: Table, index: int, style: _Style) -> float:
     """Estimate the width of the widest cell in a table's column, if no text in it wraps."""
-    texts = []
+    widths = []
     for row in table.cells:
         cell = row[index]
         if cell.spread and style.has_spreads_below:
-            texts += [str(replace(cell, spread="")), cell.spread]
-        else:
-            texts.append(str(cell))
-    return max(map(_text_width, texts), default=0)
+            widths.append(_text_width(cell.spread))
+            cell = replace(cell, spread="")
+        if cell.mark in _HANGING:
+            cell = replace(cell, mark="")
+        widths.append(_text_width(str(cell)) * (_BOLD_WIDENING if cell.is_bold else 1))
+    return max(widths, default=0)
 
 
 def _heading_lines(heading: str, column_width: float) -> list[str]:
@@ -175,15 +185,15 @@ def _heading_lines(heading: str, column_width: float) -> list[str]:
 
 def _text_width(text: str) -> float:
     """Estimate the printed width of a text, in digits. A LaTeX command prints one symbol."""
-    return sum(_character_width(piece) if len(piece) == 1 else 1 for piece in _escaped_pieces(text))
+    return sum(map(_symbol_width, _escaped_pieces(text)))
 
 
-def _character_width(character: str) -> float:
-    if character in "MW":
+def _symbol_width(symbol: str) -> float:
+    if symbol in ("M", "W"):
         return 2.1
-    if character.isupper() or character in "mw":
+    if symbol.isupper() or symbol in ("m", "w", "+", "=", *map(_ESCAPES.get, "±−%")):
         return 1.6
-    return 0.6 if character in " .,il" else 1
+    return 0.6 if symbol in (" ", ".", ",", "i", "l") else 1
 
 
 def _render_float(title: str, table: Table, label: str, style: _Style) -> str:
@@ -256,8 +266,7 @@ def _render_cell(cell: Cell, is_wrapped: bool) -> str:
     if not set(cell.mark) <= _SUPERSCRIPTS.keys():
         return f"{text} {_escape(cell.mark)}"
     mark = "$^{" + "".join(_SUPERSCRIPTS[sign] for sign in cell.mark) + "}$"
-    # A single sign hangs in the gap between the columns, so that the digits stay aligned.
-    return rf"{text}\rlap{{{mark}}}" if cell.mark in ("▲", "▼") else text + mark
+    return rf"{text}\rlap{{{mark}}}" if cell.mark in _HANGING else text + mark
 
 
 def _escaped_pieces(text: str) -> Iterator[str]:

@@ -13,15 +13,30 @@ _ASCII_SIGNS = str.maketrans({"▲": "^", "▼": "v", "≈": "=", "·": ".", "�
 def terminal(document: Document) -> str:
     """Render a report's main tables, answer and notes as plain text."""
     parts = []
-    for title, table in document.leading.items():
-        text = _render_table(table)
-        # A grid that has grown too wide for the terminal is left to the full report.
-        is_too_wide = max(len(line) for line in text.splitlines()) > _WIDEST_TABLE
-        if not (table.grows_wide and is_too_wide):
-            parts.append(f"{title}\n{text}")
+    # A grid that has grown too wide for the terminal is left to the full report.
+    tables = document.leading
+    shown = {title: t for title, t in tables.items() if not t.grows_wide or _fits_the_screen(t)}
+    for title, table in shown.items():
+        parts.append(f"{title}\n{_render_table(table)}")
+    if tables and not shown:
+        title, table = next(iter(tables.items()))
+        parts.append(f"{title}\n" + "\n\n".join(map(_render_table, _cut_to_fit(table))))
     for paragraph in (*document.paragraphs, *document.notes):
         parts.append(textwrap.fill(paragraph, _TEXT_WIDTH, break_on_hyphens=False))
     return plain_signs("\n" + "\n\n".join(parts)).translate(_ASCII_SIGNS)
+
+
+def _fits_the_screen(table: Table) -> bool:
+    return max(len(line) for line in _render_table(table).splitlines()) <= _WIDEST_TABLE
+
+
+def _cut_to_fit(table: Table) -> list[Table]:
+    """Cut a wide table into as few parts as fit the terminal, each with some of its columns."""
+    for most_columns in range(len(table.header), 1, -1):
+        parts = table.in_parts(most_columns)
+        if all(map(_fits_the_screen, parts)):
+            return parts
+    return table.in_parts(1)
 
 
 def _render_table(table: Table) -> str:

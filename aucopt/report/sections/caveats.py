@@ -107,7 +107,7 @@ def cautions(comparison: Comparison) -> list[str]:
     if len({row.method.name for row in rows}) < len(rows):
         found.append(
             "Settings were swept, so the best test figure here is optimistic: it was picked by "
-            "looking at the test rows. tune=true picks without them."
+            "looking at the test rows. A setting in the grid of tune=true is picked without them."
         )
     return found
 

@@ -74,7 +74,7 @@ def sweep_table(sweep: Sweep) -> Table:
     caption = f"Mean test {comparisons[0].metric.title} on {sweep.dataset}."
     if sweep.levels:
         levels = [f"{label} has {fixed(p.level.estimate)}" for label, p in sweep.levels.items()]
-        caption += f" With no value of {sweep.name} to plot, {joined(levels)}."
+        caption += f" Of the methods without a numeric {sweep.name}, {joined(levels)}."
     if any(point.row.difference for point in sweep.points):
         caption += f" {references_in_words(comparisons)} {wording.legend(comparisons[0].margin)}"
     return Table(header, rows, caption, grows_wide=True)
@@ -102,12 +102,16 @@ def _gain_chart(each: list["_SweepCharts"]) -> Iterator[Chart]:
         f"The {first.measure} minus that of {' or '.join(names)} on the same splits, with 95% "
         "intervals. Pairing removes the noise that the splits share."
     )
+    # The figure may go into a paper without its caption, so it names the reference itself.
+    titled = {f"{name}, against {baselines[name]}": lines for name, lines in panels.items()}
     if len(panels) == 1:
-        (lines,) = panels.values()
-        yield first.chart("-gain", caption, lines, ylabel, guide="zero")
+        ((title, lines),) = titled.items()
+        yield first.chart("-gain", caption, lines, ylabel, guide="zero", title=title)
         return
     if len(names) > 1:
-        panels = {f"{name}, against {baselines[name]}": lines for name, lines in panels.items()}
+        panels = titled
+    else:
+        ylabel += f" over {names[0]}"
     arguments = (panels, first.sweep.name, ylabel)
     caption += " Each dataset has its own scale."
     yield Chart("setting", caption, curves_by_panel, arguments, first.x_axis, f"{first.about}-gain")

@@ -38,7 +38,9 @@ def tested_columns(difference: str = "Difference") -> list[str | Column]:
 def tested_cells(gain: Estimate | None, adjusted_p: float, verdict: Cell) -> list[str | Cell]:
     """Return the four cells of a test: the difference, its interval, its p-value and verdict."""
     is_detected = verdict.verdict in wording.DETECTED
-    significance = Significance(float(adjusted_p), is_detected, verdict.is_doubted)
+    significance = Significance(
+        float(adjusted_p), is_detected, verdict.is_doubted, verdict.is_equivalent
+    )
     difference = Cell(signed(gain.estimate) if gain else NONE, significance=significance)
     return [difference, gain_interval(gain), p_text(adjusted_p), verdict]
 
@@ -61,7 +63,7 @@ def main_table(comparison: Comparison) -> Table:
     if has_own_interval:
         header.append(Column("Its own interval", in_paper=False))
     if has_reference:
-        header.append(Column("Its baseline's", in_paper=len(references) == 1))
+        header.append(Column(f"Reference's {metric.short_title}", in_paper=len(references) == 1))
     if is_tested:
         header += tested_columns()
     if has_training:
@@ -95,11 +97,11 @@ def _training_mean(row: Row) -> float:
     return row.mean(row.metric, "train")
 
 
-def _mean_and_spread(row: Row, part: str) -> str:
-    """Format a method's mean metric, with its standard deviation over runs if it has one."""
+def _mean_and_spread(row: Row, part: str) -> Cell:
+    """Make a cell with a method's mean metric, and any standard deviation over its test runs."""
     mean = fixed(row.mean(row.metric, part))
     spread = row.spread(row.metric)
-    return mean if math.isnan(spread) else f"{mean} ± {spread:.4f}"
+    return Cell(mean, spread="" if math.isnan(spread) else f"± {spread:.4f}")
 
 
 def measures_table(comparison: Comparison) -> Table:
@@ -227,7 +229,13 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
             cells.append(f"{ranking.ahead(index)} of {len(ranking.figures)}" if gain else NONE)
             cells += tested_cells(gain, ranking.adjusted_p[index], verdict)
         rows.append(cells)
-    return Table(header, rows, _caption_on_references(distinct), text_columns)
+    caption = f"Test {metric.title} on {len(ranking.figures)} datasets."
+    if distinct:
+        caption += (
+            f" {_caption_on_references(distinct)} The typical difference is Hodges and Lehmann's "
+            "estimate, tested by Wilcoxon's signed-rank test with Holm's adjustment."
+        )
+    return Table(header, rows, caption, text_columns)
 
 
 def _caption_on_references(labels: set[str]) -> str:
