@@ -14,11 +14,13 @@ if TYPE_CHECKING:  # --help loads no numerical library.
 # A wheel holds conf/ inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+# The loader in C is much faster, but some builds of PyYAML lack it.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @cache
 def _file(name: str) -> dict[str, Any]:
-    return yaml.safe_load((CONF / f"{name}.yaml").read_text(encoding="utf-8"))
+    return yaml.load((CONF / f"{name}.yaml").read_text(encoding="utf-8"), _LOADER)
 
 
 @cache

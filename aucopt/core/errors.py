@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any
@@ -116,12 +117,21 @@ def check_keys(prefix: str, given: Iterable[str], known: Collection[str]) -> Non
             raise unknown_key(prefix, str(key), known)
 
 
+@lru_cache
+def parameters_of(kind: type) -> Mapping[str, inspect.Parameter]:
+    """Return the parameters of a class. They are cached, since each run of a sweep asks."""
+    return inspect.signature(kind).parameters
+
+
 def call_checked(where: str, target: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     """Call a function, or raise a helpful error if it takes no option of some given name.
 
     `where` is the config group under which the user gave the options.
     """
-    parameters = inspect.signature(target).parameters
+    if isinstance(target, type):
+        parameters = parameters_of(target)
+    else:
+        parameters = inspect.signature(target).parameters
     if all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values()):
         check_keys(where and f"{where}.", options, list(parameters)[len(arguments) :])
     return target(*arguments, **options)

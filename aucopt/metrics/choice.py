@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-from aucopt.core.errors import InputError, call_checked, check_choice, check_keys
+from aucopt.core.errors import InputError, call_checked, check_choice, check_keys, parameters_of
 from aucopt.core.importing import locate
 from aucopt.metrics.builtin import Auc, CurveMetric
 from aucopt.metrics.measures.auc_at import AucAt
@@ -49,7 +49,7 @@ def shared_options(keys: Mapping[str, Any]) -> dict[str, Any]:
 
 def _construct(kind: Any, options: Mapping[str, Any]) -> Any:
     """Create a metric from its class and options, dropping `max_fpr` if the class lacks it."""
-    unused = _SHARED - set(inspect.signature(kind).parameters)
+    unused = _SHARED - set(parameters_of(kind))
     return call_checked("metric", kind, **{k: v for k, v in options.items() if k not in unused})
 
 

@@ -4,7 +4,7 @@ import glob
 import os
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,15 +54,21 @@ class Store:
 
         `definitions` are the hashes that the label now stands for. Runs that have one are unmarked.
         """
-        for folder in self._runs.glob(f"*-{glob.escape(folder_name(label, 50))}-seed*"):
-            with suppress(InputError):  # `load` names the damage.
+        for folder, record in self.records_of(label):
+            if definition(record.config, record.code_version) in definitions:
+                (folder / _SUPERSEDED).unlink(missing_ok=True)
+            else:
+                (folder / _SUPERSEDED).touch()
+
+    def records_of(self, objective: str) -> Iterator[tuple[Path, Record]]:
+        """Yield the folder and record of each readable run of the objective with a given name."""
+        for folder in self._runs.glob(f"*-{glob.escape(folder_name(objective, 50))}-seed*"):
+            try:
                 record = read_record(folder)
-                if record.objective != label:
-                    continue
-                if definition(record.config, record.code_version) in definitions:
-                    (folder / _SUPERSEDED).unlink(missing_ok=True)
-                else:
-                    (folder / _SUPERSEDED).touch()
+            except InputError:  # `load` names the damage.
+                continue
+            if record.objective == objective:
+                yield folder, record
 
     def save(self, run: Run) -> Run:
         """Write a run's files to its folder, and return the run as read from there.

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 from msgspec import structs
 
 from aucopt.config.component import Component
+from aucopt.config.reuse import installed_version
 from aucopt.config.settings import Settings
 from aucopt.core.cautions import Caution
 from aucopt.core.digests import digest
@@ -77,18 +80,45 @@ def record_on_table(record: Record, settings: Settings, table: Table, request: R
         data_fingerprint=table.fingerprint,
     )
     # Asking an estimator which further libraries it needs imports it, which a resumed sweep would
-    # rather not. A run that is stored under this id shows that its estimator needs none.
-    if _has_folder(settings, record, request) or not settings.objective.needed_libraries:
+    # rather not. So the libraries of a stored run are tried first. They are the right ones if a run
+    # is stored under the id that they give.
+    if _has_folder(settings, record, request):
         return record
-    needed = settings.objective.needed_libraries
+    if request.stores:
+        names = _libraries_in_stored_run(settings.study_folder, record.objective, request.token)
+        likely = {name: installed_version(name) for name in names - set(record.versions)}
+        candidate = _with_libraries(record, likely, settings, table, request)
+        if _has_folder(settings, candidate, request):
+            return candidate
+    return _with_libraries(record, settings.objective.needed_libraries, settings, table, request)
+
+
+@lru_cache
+def _libraries_in_stored_run(study_folder: Path, objective: str, token: str) -> frozenset[str]:
+    """Return the libraries that some stored run of an objective used, read once for each call."""
+    for _, record in Store(study_folder).records_of(objective):
+        return frozenset(record.versions)
+    return frozenset()
+
+
+def _with_libraries(
+    record: Record,
+    libraries: dict[str, str | None],
+    settings: Settings,
+    table: Table,
+    request: Request,
+) -> Record:
+    """Return a run's record with the versions of further libraries, which also change its id."""
+    if not libraries:
+        return record
     # A library from a local folder has no version to trust, so its runs are never reused.
-    versions = {name: version or f"call {request.token}" for name, version in needed.items()}
-    code = digest([record.code_hash, versions])
+    versions = {name: version or f"call {request.token}" for name, version in libraries.items()}
+    code = digest([record.code_hash, dict(sorted(versions.items()))])
     return structs.replace(
         record,
         id=digest([settings.identity(), table.identity, code]),
         code_hash=code,
-        versions=record.versions | {name: v for name, v in needed.items() if v},
+        versions=record.versions | {name: v for name, v in libraries.items() if v},
     )
 
 

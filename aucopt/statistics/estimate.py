@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` at first use, which a report that is current never makes.
 
 from aucopt.core.arrays import Floats
 
@@ -49,7 +49,7 @@ class Estimate:
     def findable(self, n_tests: int) -> float:
         """Return the true gain that the test has 80% power to detect, among `n_tests` tests."""
         freedom = min(self.freedom, 1e18)
-        usual, adjusted, power = special.stdtrit(
+        usual, adjusted, power = scipy.special.stdtrit(
             freedom, [1 - ALPHA / 2, 1 - ALPHA / 2 / n_tests, 0.8]
         )
         return float((self.high - self.low) / (2 * usual) * (adjusted + power))
@@ -76,8 +76,8 @@ def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
         return Estimate(0.0, 0.0, 0.0, 1.0) if same else Estimate(estimate)
     error = math.sqrt(variance)
     freedom = min(freedom, 1e18)
-    margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
-    p_value = 2 * float(special.stdtr(freedom, -abs(estimate) / error))
+    margin = float(scipy.special.stdtrit(freedom, 1 - ALPHA / 2)) * error
+    p_value = 2 * float(scipy.special.stdtr(freedom, -abs(estimate) / error))
     return Estimate(estimate, estimate - margin, estimate + margin, p_value, None, error, freedom)
 
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` at first use, which a report that is current never makes.
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.metrics.metric import REPLICATES, Metric, bootstrap_variance
@@ -142,9 +142,9 @@ def _combine_variances(mean: float, parts: Sequence[_Variance]) -> Estimate:
         return t_estimate(mean, total, 1 / sum(share**2 / freedom for share, freedom in shares))
     level = 1 - ALPHA / 2
     quantile = math.sqrt(
-        sum(share * special.stdtrit(freedom, level) ** 2 for share, freedom in shares)
+        sum(share * scipy.special.stdtrit(freedom, level) ** 2 for share, freedom in shares)
     )
-    return t_estimate(mean, total, float(special.stdtridf(level, quantile)))
+    return t_estimate(mean, total, float(scipy.special.stdtridf(level, quantile)))
 
 
 def _test_over_splits(values: Floats, test_to_train: float, by_rows: _Variance) -> Estimate:

@@ -245,6 +245,7 @@ def test_a_library_that_an_estimator_declares_is_part_of_its_run(study, monkeypa
     first = study(methods).runs().set_index("objective").folder
     assert "lightgbm" in read_record(Path(first["pairwise_boosting"])).versions
     assert study(methods).runs().set_index("objective").folder.equals(first)
-    monkeypatch.setattr("aucopt.config.reuse.installed_version", lambda name: "99")
+    for module in ("config.reuse", "running.storing"):
+        monkeypatch.setattr(f"aucopt.{module}.installed_version", lambda name: "99")
     later = study(methods).runs().set_index("objective").folder
     assert (later == first).to_dict() == {"logistic": True, "pairwise_boosting": False}
