@@ -10,6 +10,7 @@ from aucopt.analysis.loss_vs_model import Effect, differ_only_in_settings, model
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.records.run import Run
+from aucopt.report.few_rows import notes_on_few_rows
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
 from aucopt.report.references import reference_label
 from aucopt.report.titles import table_name
@@ -115,7 +116,7 @@ def limits(comparison: Comparison) -> list[str]:
     return [
         *_note_on_power(outcomes, comparison, baseline.mean(comparison.metric, "test")),
         *_note_on_single_seeds(rows),
-        *_note_on_too_few_rows(rows, comparison),
+        *notes_on_few_rows(rows, comparison),
     ]
 
 
@@ -467,17 +468,3 @@ def _note_on_single_seeds(rows: list[Row]) -> list[str]:
 def _has_one_seed(runs: list[Run]) -> bool:
     has_fixed_seed = runs[0].record.config["objective"].get("random_state") is not None
     return len(runs) == 1 or has_fixed_seed
-
-
-def _note_on_too_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
-    """Explain that a test was withheld because too few independent test rows or groups exist."""
-    gains = [row.difference for row in rows if row.difference]
-    counts = [gain.units for gain in gains if gain.units is not None]
-    if not counts:
-        return []
-    units = "groups" if comparison.panel.first.data.grouped else "rows"
-    side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
-    return [
-        f"{side} has only {math.floor(min(counts))} independent test {units}; with so few, a test "
-        "would raise too many false alarms."
-    ]
