@@ -176,7 +176,7 @@ def test_a_swept_setting(cli, page, tmp_path):
         "seed=0,1",
     )
     page.goto((tmp_path / "results/imbalance/report.html").as_uri())
-    assert "is a comparison of its own. Against svm:" in page.inner_text(".finding")
+    assert "is a comparison of its own. Against svm, no method" in page.inner_text(".finding")
     assert page.locator("section").first.locator("figure, table").first.locator("img").count() == 1
     assert page.locator("td[data-label='Training positives']").all_inner_texts() == [
         "17",
