@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
 from aucopt.core.arrays import Floats, Indices, Matrix
-from aucopt.core.errors import InputError, check_choice, check_integer, check_number, one_line
+from aucopt.core.errors import (
+    InputError,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    one_line,
+)
 from aucopt.core.importing import locate
 from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.estimators.base import Ranker, generator
 from aucopt.estimators.networks.batches import batches, hold_out
+from aucopt.estimators.networks.stopping import EarlyStopping, Epochs
 from aucopt.estimators.traits import Traits
 from aucopt.losses.margin import NAMED, as_loss
 from aucopt.metrics.choice import as_metric
@@ -63,10 +72,16 @@ class NetworkRanker(Ranker):
     weight_decay : float, default 0.01
     batch_size : int, default 256
         Batches keep the shares of two classes, and the rows of a group together.
-    max_epochs : int, default 200
-    patience : int or None, default 10
-        The fit stops after this many epochs without a better one. With None, or `max_epochs` or
-        more, every epoch runs.
+    max_epochs : int or "auto", default "auto"
+        "auto" is 200 epochs or 1,000 steps, whichever is longer. Each batch is one step.
+    patience : int, "auto" or None, default "auto"
+        The fit stops after this many epochs without a better one. "auto" is 10 epochs or 100 steps,
+        whichever is longer. With None, every epoch runs.
+    min_steps : int, default 30
+        An epoch that ends before this step cannot be the best, since its lead would be luck.
+    start_at_base_rate : bool, default True
+        Under cross-entropy, set the bias of the output layer, if there is one, to the log odds of
+        the classes before the first step. Give False to keep a bias that your module has learnt.
     validation_share : float, default 0.2
     metric : str, dict or Metric, optional
         What judges an epoch: by default the study's metric, or else the AUC.
@@ -83,7 +98,7 @@ class NetworkRanker(Ranker):
     n_iter_ : int
         The epochs that ran.
     converged_ : bool
-        False if the epochs ran out before the patience did.
+        False, with a warning that says why, if the fit may have stopped before it had learnt.
 
     Examples
     --------
@@ -110,8 +125,10 @@ class NetworkRanker(Ranker):
         learning_rate: float = 0.003,
         weight_decay: float = 0.01,
         batch_size: int = 256,
-        max_epochs: int = 200,
-        patience: int | None = 10,
+        max_epochs: Epochs = "auto",
+        patience: Epochs | None = "auto",
+        min_steps: int = 30,
+        start_at_base_rate: bool = True,
         validation_share: float = 0.2,
         metric: Any = None,
         random_state: Any = None,
@@ -128,6 +145,8 @@ class NetworkRanker(Ranker):
         self.batch_size = batch_size
         self.max_epochs = max_epochs
         self.patience = patience
+        self.min_steps = min_steps
+        self.start_at_base_rate = start_at_base_rate
         self.validation_share = validation_share
         self.metric = metric
         self.random_state = random_state
@@ -141,7 +160,7 @@ class NetworkRanker(Ranker):
             # It trains on the horizon's two classes, but early stopping needs the full times.
             takes_a_horizon=True,
             has_an_output_per_score=True,
-            remedy="Raise its max_epochs or its learning_rate.",
+            remedy="Raise its max_epochs, its patience or its learning_rate.",
             why_not_portable="The module's state_dict holds more than dense tensors.",
         )
 
@@ -166,9 +185,11 @@ class NetworkRanker(Ranker):
     def _check_settings(self) -> None:
         locate("torch")  # If it is missing, this names the extra.
         check_integer("batch_size", self.batch_size, 2)
-        check_integer("max_epochs", self.max_epochs, 1)
+        _check_epochs("max_epochs", self.max_epochs)
         if self.patience is not None:
-            check_integer("patience", self.patience, 1)
+            _check_epochs("patience", self.patience)
+        check_integer("min_steps", self.min_steps, 0)
+        check_flag("start_at_base_rate", self.start_at_base_rate)
         if self.positives_per_batch is not None:
             check_integer("positives_per_batch", self.positives_per_batch, 1)
             check_number("positives_per_batch", self.positives_per_batch, below=self.batch_size)
@@ -276,15 +297,11 @@ class NetworkRanker(Ranker):
         # as it was.
         with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
             torch.manual_seed(int(rng.spawn(1)[0].integers(2**62)))
-            self._train(X, target, weights, rng)
+            flaw = self._train(X, target, weights, rng)
         self.module_ = self.network_.module
-        last_was_best = self.max_epochs > 1 and self.best_epoch_ == self.max_epochs
-        if not self.converged_ or last_was_best:
-            warnings.warn(
-                "NetworkRanker was still improving near its last epoch. Raise max_epochs.",
-                UserWarning if self.converged_ else ConvergenceWarning,
-                stacklevel=4,
-            )
+        self.converged_ = flaw is None
+        if flaw:
+            warnings.warn(f"NetworkRanker {flaw}", ConvergenceWarning, stacklevel=5)
         self._set_intercept(X, target, weights)
 
     def _new_network(self, X: Matrix, target: Target, rng: np.random.Generator) -> Any:
@@ -313,8 +330,11 @@ class NetworkRanker(Ranker):
 
     def _train(
         self, X: Matrix, target: Target, weights: Floats | None, rng: np.random.Generator
-    ) -> None:
-        """Train with early stopping, and leave the network at its best epoch on held-out rows."""
+    ) -> str | None:
+        """Train with early stopping, and leave the network at its best epoch on held-out rows.
+
+        Return why the fit has not converged, or None if it has.
+        """
         from aucopt.estimators.networks.batch_loss import BatchLoss
 
         metric = as_metric(self.metric or ("auc_at" if target.kind.horizon else "auc"))
@@ -325,37 +345,45 @@ class NetworkRanker(Ranker):
         held_out_weights = None if weights is None else weights[held_out]
         self.held_out_ = held_out
         self.network_ = network = self._new_network(X, train_target, rng)
-        self.best_epoch_ = 0
         self.stages_ = []
-        best_figure = -np.inf
-        best_state = {}
         trace = Trace()
-        patience = self.patience or self.max_epochs
+        next_batches = partial(
+            batches, train_target, train, self.batch_size, self.positives_per_batch, rng
+        )
+        rows = next_batches()
+        stopping = EarlyStopping(self.patience, self.max_epochs, self.min_steps, len(rows))
         with network.at_work() as device:
             optimiser = self._new_optimiser(X, device)
             mix = _weighted_losses(self.loss, _usual_loss(train_target))
             is_balanced = bool(self.class_weight)
             loss = BatchLoss(mix, train_target, train_weights, is_balanced, self.margin, device)
-            for epoch in range(1, self.max_epochs + 1):
-                rows = batches(train_target, train, self.batch_size, self.positives_per_batch, rng)
+            # A loss on pairs ignores a common shift of the scores. Cross-entropy would spend its
+            # first steps on that shift, and bend the ranking to get there.
+            if self.start_at_base_rate and any(name == "cross_entropy" for name, _ in mix):
+                network.set_output_bias(loss.base_rate_logits(np.concatenate(rows)), X, device)
+            # Only the perceptron's start is known to be noise: a user's module may come trained.
+            untrained = network.scores_of(X, held_out, device) if self.module is None else None
+            while True:
                 self._train_one_epoch(X, rows, loss, optimiser, device)
                 scores = network.scores_of(X, held_out, device)
                 figure = metric(held_out_target, scores, held_out_weights)
                 trace.add(np.empty(0), value=1 - figure)  # A trace's value is minimised.
                 if paths_wanted.get():
                     self.stages_.append(network.state())
-                if figure > best_figure or epoch == 1:
-                    best_figure = figure
-                    best_state = network.state()
-                    self.best_epoch_ = epoch
-                is_out_of_patience = epoch - self.best_epoch_ >= patience
-                if is_out_of_patience:
+                if stopping.add_epoch(figure):
+                    best_state, best_scores = network.state(), scores
+                if stopping.is_over:
                     break
+                rows = next_batches()
             network.module.load_state_dict(best_state)
             optimiser.zero_grad()
-        self.n_iter_ = epoch
-        self.converged_ = is_out_of_patience or patience >= self.max_epochs
+        self.best_epoch_ = stopping.best_epoch
+        self.n_iter_ = stopping.epoch
         self.trace_ = self._steps_since_start(trace)
+        flaw = stopping.why_unconverged()
+        if flaw is None and untrained is not None and _has_hardly_moved(untrained, best_scores):
+            return "still ranks the rows much as its random start did. Raise learning_rate."
+        return flaw
 
     def _train_one_epoch(
         self, X: Matrix, batch_rows: list[Indices], loss: Any, optimiser: Any, device: Any
@@ -401,6 +429,20 @@ class NetworkRanker(Ranker):
 
     def _scores(self, X: Matrix) -> Floats:
         return self.network_(X)
+
+
+def _check_epochs(name: str, value: Any) -> None:
+    """Refuse a number of epochs that is neither "auto" nor a positive integer."""
+    if isinstance(value, str):
+        if value != "auto":
+            raise InputError(f'{name} must be a number of epochs or "auto", not {value!r}.')
+    else:
+        check_integer(name, value, 1)
+
+
+def _has_hardly_moved(before: Floats, after: Floats) -> bool:
+    """Tell whether training changed the scores by less than half of their spread at the start."""
+    return bool((after - before).std(axis=0).mean() < before.std(axis=0).mean() / 2)
 
 
 def _loss_weights(setting: Any, default: str = "cross_entropy") -> Mapping[Any, Any]:

@@ -110,6 +110,29 @@ class Network:
             )
         return found if width > 1 else found.reshape(-1)
 
+    def set_output_bias(self, logits: Tensor, X: Matrix, device: torch.device) -> None:
+        """Set the trainable bias that is added to the module's outputs, if it has such a bias.
+
+        A module's layers may be listed in any order, so each bias of the right size is tried on two
+        rows of X. It is the output's if the outputs move by as much as it does.
+        """
+        self.module.eval()
+        rows = np.arange(2)
+        with torch.no_grad():
+            before = self.outputs(X, rows, device).clone()
+            for name, bias in reversed(list(self.module.named_parameters())):
+                has_two_logits = len(logits) == 1 and bias.shape == (2,)
+                fits = has_two_logits or bias.shape == logits.shape
+                if not (name.endswith("bias") and bias.requires_grad and fits):
+                    continue
+                old = bias.clone()
+                bias.copy_(torch.cat([-logits, logits]) / 2 if has_two_logits else logits)
+                shift = (bias - old).diff() if has_two_logits else bias - old
+                moved = self.outputs(X, rows, device) - before
+                if (moved - shift).abs().max() <= 0.05 * shift.abs().max():
+                    return
+                bias.copy_(old)
+
     def scores_of(self, X: Matrix, rows: Indices, device: torch.device) -> Floats:
         """Return the network's scores for some rows of X, computed in batches without gradients.
 

@@ -75,6 +75,7 @@ def epochs(
         batch_size=BATCH,
         max_epochs=EPOCHS,
         patience=None,
+        start_at_base_rate=False,  # Every method, LibAUC too, starts from the same weights.
         validation_share=HELD_OUT,
         random_state=seed,
         device="cpu",

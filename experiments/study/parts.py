@@ -55,11 +55,13 @@ def _with_rivals(name: str) -> dict[str, Any]:
     return _with_study_grids("logistic logistic_balanced lightgbm") | {name: own}
 
 
+# The study's networks stop by epochs alone and start from a random bias. The defaults do neither.
+PLAIN_STOPPING = {"patience": 10, "max_epochs": 200, "min_steps": 0, "start_at_base_rate": False}
 _NETWORKS = {
-    "network": "network",
-    "network_balanced": {"name": "network", "class_weight": "balanced"},
-    "network_pairwise": "network_pairwise",
-    "network_aucm": "network_aucm",
+    "network": {"name": "network", **PLAIN_STOPPING},
+    "network_balanced": {"name": "network", "class_weight": "balanced", **PLAIN_STOPPING},
+    "network_pairwise": {"name": "network_pairwise", **PLAIN_STOPPING},
+    "network_aucm": {"name": "network_aucm", **PLAIN_STOPPING},
 }
 _PAIRWISE = "pairwise_logistic pairwise_boosting"
 _LINEAR = "logistic logistic_balanced pairwise_hinge pairwise_sigmoid"
@@ -111,7 +113,7 @@ PARTS = {
             f"{name}_each": {"name": f"study/{name}", "_each_": True}
             for name in ("logistic", "lightgbm")
         }
-        | {name: name for name in ("network", "network_pairwise")},
+        | {name: _NETWORKS[name] for name in ("network", "network_pairwise")},
         split={"fold": 0},
     ),
     "precision": _small_part(

@@ -59,11 +59,10 @@ def test_the_best_epoch_is_kept():
     X, y = rings(300, 0)
     y ^= np.arange(300) % 4 == 0
     full = NetworkRanker(learning_rate=0.03, random_state=0).fit(X, y)
-    assert full.n_iter_ == full.best_epoch_ + full.patience
+    assert full.n_iter_ == full.best_epoch_ + 100  # An epoch is one step here.
+    cut = NetworkRanker(learning_rate=0.03, max_epochs=full.best_epoch_ + 1, random_state=0)
     with pytest.warns(ConvergenceWarning, match="Raise max_epochs"):
-        cut = NetworkRanker(learning_rate=0.03, max_epochs=full.n_iter_ - 1, random_state=0).fit(
-            X, y
-        )
+        cut.fit(X, y)
     assert np.array_equal(full.decision_function(X), cut.decision_function(X))
 
 

@@ -1,1 +1,1 @@
-"""The training loss and the batches of `NetworkRanker`. Only `batch_loss` needs PyTorch."""
+"""The loss, batches and early stopping of `NetworkRanker`. Only `batch_loss` needs PyTorch."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Floats, Indices
 from aucopt.losses.tensors.module import AllPairsLoss
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels
 from aucopt.pairs.target import CensoredTarget, Target
@@ -38,6 +38,7 @@ class BatchLoss:
             return torch.tensor(np.ascontiguousarray(values), dtype=dtype, device=device)
 
         self._are_classes = isinstance(target, AgainstTheRest)
+        self._n_outputs = target.n_scores
         self._y = to_device(_numeric_labels(target))
         self._weights = to_device(weights)
         self._within = to_device(target.within)
@@ -59,6 +60,15 @@ class BatchLoss:
     def __call__(self, outputs: Tensor, rows: Tensor) -> Tensor:
         outputs = outputs.to(self._dtype)
         return sum(weight * term(outputs, rows) for term, weight in self._terms)
+
+    def base_rate_logits(self, rows: Indices) -> Tensor:
+        """Return the constant outputs that have the least cross-entropy on these rows."""
+        y, mass = self._y[rows].cpu(), self._mass[rows].cpu()
+        is_member = functional.one_hot(y, self._n_outputs) if self._are_classes else y == 1
+        mass = mass.reshape(len(rows), -1)
+        shares = (mass * is_member.reshape(len(rows), -1)).sum(0) / mass.sum(0).clamp(min=1e-30)
+        least = 0.5 / len(rows)  # A class that these rows lack still needs a finite logit.
+        return shares.clamp(min=least).log() if self._are_classes else shares.logit(least)
 
     def _weighted_mean(self, losses: Tensor, rows: Tensor) -> Tensor:
         mass = self._mass[rows]
