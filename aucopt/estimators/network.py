@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,6 +111,9 @@ class NetworkRanker(Ranker):
     fits_any_pairs = True
     stops_by_metric = True
     needs_libraries = ("torch",)
+    default_grid: ClassVar[dict[str, list[Any]] | None] = {
+        "learning_rate": [3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3]
+    }
 
     def __init__(
         self,
