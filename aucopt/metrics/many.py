@@ -12,10 +12,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.metrics.inputs import NOT_FINITE, has_missing, weight_vector
-from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels, ManyTarget
+from aucopt.pairs.many import (
+    MISSING,
+    MOST_OUTPUTS,
+    MULTI_CLASS,
+    ManyLabels,
+    ManyTarget,
+    pooled_units,
+)
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import BinaryTarget, Contrast, Target
 
 AVERAGES = ("macro", "weighted", "micro", "samples")
@@ -62,6 +70,24 @@ def influences_over_contrasts(
         influences *= (contrast.share * np.sqrt(sizes / np.maximum(sizes - 1, 1))).take(cells)
         total[contrast.rows] += influences
     return total
+
+
+def too_rare_columns(target: Target, weights: Floats | None, groups: Indices | None) -> list[int]:
+    """Return the rarest classes or labels, without which the mean over the rest could be tested.
+
+    The list is empty if the mean can be tested already, or if the rest would be too rare as well.
+    """
+    units = {}
+    for contrast in target.contrasts(weights):
+        own_groups = None if groups is None else groups[contrast.rows]
+        pairs = contrast.target.pairs(contrast.weights)
+        units[contrast.column] = pairs.independent_units(own_groups)
+    rarest_first = sorted(units, key=units.__getitem__)
+    for count in range(len(units)):
+        rest = np.array([units[column] for column in rarest_first[count:]])
+        if pooled_units(rest, np.ones(len(rest))) >= FEWEST_UNITS:
+            return rarest_first[:count]
+    return []
 
 
 def many_target(

@@ -3,6 +3,10 @@
 import math
 
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.analysis.paired_runs import trials_of
+from aucopt.core.errors import listing
+from aucopt.metrics.many import too_rare_columns
+from aucopt.metrics.scored import distinct_rows
 
 
 def notes_on_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
@@ -12,8 +16,27 @@ def notes_on_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
     if not counts:
         return []
     units = "groups" if comparison.panel.first.data.grouped else "rows"
+    if rare := _too_rare_names(rows, comparison):
+        noun = "label" if comparison.panel.kind.target == "labels" else "class"
+        return [
+            f"The mean is not tested, because there are too few independent test {units} of "
+            f"{listing(rare)}, and most of its noise would come from there. Each {noun} with "
+            "enough is tested by itself, in the report and in per_class(). For a verdict on the "
+            f"mean of the rest, leave out each {noun} named here."
+        ]
     side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
     return [
         f"{side} has only {math.floor(min(counts))} independent test {units}; with so few, a test "
         "would raise too many false alarms."
     ]
+
+
+def _too_rare_names(rows: list[Row], comparison: Comparison) -> list[str]:
+    """Name the classes or labels whose rarity alone keeps a mean over all from being tested."""
+    names = comparison.panel.first.data.outputs
+    if not names:
+        return []
+    untested = next(row for row in rows if row.difference and row.difference.units is not None)
+    tested_rows = distinct_rows([trial.ours[0] for trial in trials_of(untested.matches)])
+    rare = too_rare_columns(tested_rows.target, tested_rows.weights, tested_rows.groups)
+    return [names[column] for column in rare]
