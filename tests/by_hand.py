@@ -51,15 +51,39 @@ def units(lines):
     return min(mass.sum() ** 2 / (mass**2).sum() for mass in masses)
 
 
-def _t(mean, variance, freedom):
-    law = stats.t(freedom, mean, np.sqrt(variance))
-    return np.array([mean, *law.interval(0.95), 2 * min(law.cdf(0), law.sf(0))])
+def precision_of_other_rows(y, scores, weights, groups):
+    """Average precision, with each positive's own group left out of the precision at its score."""
+    total = 0.0
+    for row in np.flatnonzero(y & (weights > 0)):
+        others = (groups != groups[row]) & (weights > 0)
+        above = others & (scores >= min(scores[row], scores[others].max()))
+        true, false = (
+            weights[above & side].sum() * weights[side].sum() / weights[others & side].sum()
+            for side in (y, ~y)
+        )
+        total += weights[row] * true / (true + false)
+    return total / weights[y].sum()
+
+
+def _bias(lines, metric):
+    """The bias of average precision. The AUC has none."""
+    if metric is roc_auc_score:
+        return 0.0
+    y, *rest = (filled(lines)[k].to_numpy() for k in ("label", "score", "weight", "group"))
+    return value(lines, metric) - precision_of_other_rows(y == 1, *rest)
+
+
+def _t(mean, variance, freedom, bias):
+    lower, upper = (stats.t(freedom, at, np.sqrt(variance)) for at in sorted([mean, mean - bias]))
+    p_value = min(2 * lower.cdf(0), 2 * upper.sf(0), 1)
+    return np.array([mean, lower.ppf(0.025), upper.ppf(0.975), p_value])
 
 
 def interval(ours, theirs=(), ratio=None, metric=roc_auc_score):
     """Estimate, low, high and p, from a frame for each run. With no `ratio`, of one test set."""
     signs = [(1, ours), *([(-1, theirs)] if len(theirs) else [])]
     values = sum(sign * np.array([value(run, metric) for run in runs]) for sign, runs in signs)
+    bias = sum(sign * np.mean([_bias(run, metric) for run in runs]) for sign, runs in signs)
     moved = pd.concat(
         [sign * influences(run, metric) / len(runs) for sign, runs in signs for run in runs]
     )
@@ -72,17 +96,16 @@ def interval(ours, theirs=(), ratio=None, metric=roc_auc_score):
     if metric is roc_auc_score and not {"weight", "group"} & set(rows) and freedom >= 29:
         freedom = 1e18
     if count == 1:
-        return _t(mean, by_rows, freedom)
+        return _t(mean, by_rows, freedom, bias)
     spread = values.var(ddof=1)
     if ratio is None:
         total = by_rows + spread / count
-        return _t(
-            mean, total, total**2 / (by_rows**2 / freedom + (spread / count) ** 2 / (count - 1))
-        )
+        freedom = total**2 / (by_rows**2 / freedom + (spread / count) ** 2 / (count - 1))
+        return _t(mean, total, freedom, bias)
     variance = (1 / count + max(ratio, 2 * ratio / (1 + ratio**2))) * spread
     if ratio > 1:
         variance = min(variance, (by_rows**0.5 + (spread / ratio) ** 0.5) ** 2 + spread / count)
-    found, floor = _t(mean, variance, count - 1), _t(mean, by_rows, freedom)
+    found, floor = _t(mean, variance, count - 1, bias), _t(mean, by_rows, freedom, bias)
     ends = np.fmin(found[1], floor[1]), np.fmax(found[2], floor[2])
     return np.array(
         [mean, max(ends[0], len(signs) * -1 + 1), min(ends[1], 1), max(found[3], floor[3])]

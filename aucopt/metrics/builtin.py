@@ -8,14 +8,22 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from aucopt.core.arrays import Floats, Indices
+import numpy as np
+
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
+from aucopt.metrics.bias import bias_from_ties
 from aucopt.metrics.few_rows import widen_auc_interval, wilson_like_interval
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.many import influences_over_contrasts, mean_over_contrasts
 from aucopt.metrics.metric import Metric, Resampled
-from aucopt.metrics.over_groups import has_many_groups, measure_group_curves
-from aucopt.pairs.pairs import Pairs
+from aucopt.metrics.over_groups import (
+    GroupFigures,
+    contrasts_of_groups,
+    has_many_groups,
+    measure_group_curves,
+)
+from aucopt.pairs.pairs import FEWEST_UNITS, Pairs
 from aucopt.pairs.target import Kind, Target
 
 if TYPE_CHECKING:
@@ -121,6 +129,12 @@ class CurveMetric(BuiltIn):
         score, from the highest score down.
         """
 
+    @abstractmethod
+    def _bias_of_curve(
+        self, positive: Flags, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        """Estimate the metric's bias on a single ROC curve, from the rows behind the curve."""
+
     def of_curve(self, curve: "RocCurve") -> float:
         """Compute the metric from a ROC curve that is already at hand."""
         return self._measure_counts(curve.true_positives, curve.false_positives)
@@ -141,8 +155,34 @@ class CurveMetric(BuiltIn):
 
         target, weights = target.as_classes(weights)
         if target.within is not None:
-            return measure_group_curves(self._measure_counts, target, scores, weights).mean
+            return self._measure_each_group(target, scores, weights).mean
         return self.of_curve(roc_curve(target.positive, scores, weights))
+
+    def _measure_each_group(
+        self, target: Target, scores: Floats, weights: Floats | None
+    ) -> GroupFigures:
+        return measure_group_curves(self._measure_counts, target, scores, weights)
+
+    def _bias(
+        self, target: Target, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        target, weights = target.as_classes(weights)
+        if has_many_groups(target.within):
+            return bias_from_ties(self._measure_each_group, target, scores, weights)
+        if target.within is None:
+            parts = target.contrasts(weights)
+        else:
+            parts = contrasts_of_groups(target, weights)
+        columns = scores.reshape(len(scores), -1)
+        total = 0.0
+        for part in parts:
+            own_groups = None if groups is None else groups[part.rows]
+            if own_groups is not None and len(np.unique(own_groups)) < FEWEST_UNITS:
+                # A handful of groups is no sample of groups. The rows stand for those few.
+                own_groups = None
+            rows = part.target.positive, part.own(columns), part.weights, own_groups
+            total += part.share * self._bias_of_curve(*rows)
+        return total
 
     def _has_influences(self, target: Target) -> bool:
         if target.kind.horizon:
@@ -155,9 +195,7 @@ class CurveMetric(BuiltIn):
     def influences(self, target: Target, scores: Floats, weights: Floats | None) -> Any:
         if target.within is None or not self._has_influences(target):
             return super().influences(target, scores, weights)
-        return measure_group_curves(self._measure_counts, target, scores, weights).influences(
-            len(scores)
-        )
+        return self._measure_each_group(target, scores, weights).influences(len(scores))
 
     def _is_bootstrapped(self, target: Target) -> bool:
         return target.has_roc_curve or not self._has_influences(target)

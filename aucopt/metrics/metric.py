@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,20 @@ REPLICATES = 1000
 # A function that takes how often a bootstrap resample draws each row or group, and returns the
 # metric of that resample. It returns NaN if the resample has no pair.
 Resampled = Callable[[Indices], float]
+
+
+class Tally(NamedTuple):
+    """A metric read as a share of hits among some independent `tries`.
+
+    The metric is `lowest` with no hit, and 1 if every try is a hit.
+    """
+
+    tries: float
+    lowest: float = 0.0
+
+    def share(self, value: float) -> float:
+        """Return the share of the tries that are hits, for a value of the metric."""
+        return min(max((value - self.lowest) / (1 - self.lowest), 0.0), 1.0)
 
 
 class Metric(ABC):
@@ -147,6 +162,24 @@ class Metric(ABC):
         several splits or seeds, the variance that comes from the test rows is the sum of the
         squared influences, each averaged over the runs. With None, the default, a bootstrap through
         `resampler` gives that variance.
+        """
+        return None
+
+    def _bias(
+        self, target: Target, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        """Estimate how far the metric of these scores lies above the population's value.
+
+        An interval is widened to cover the value less its bias, and a difference must be
+        significant both as it stands and less its bias.
+        """
+        return 0.0
+
+    def _tally(self, target: Target, units: float, n_test_sets: float) -> Tally | None:
+        """Describe the metric as a count of hits, or return None if it is no such count.
+
+        `target` is that of one test set. All the tested rows would fill `n_test_sets` such sets,
+        and their effective sample size is `units`.
         """
         return None
 

@@ -8,7 +8,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.pairs.pairs import MANY_GROUPS
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import BinaryTarget, Contrast, Target
 
 
 class GroupFigures(NamedTuple):
@@ -37,6 +37,11 @@ class GroupFigures(NamedTuple):
 def has_many_groups(within: Indices | None) -> bool:
     """Tell whether there are 30 groups or more, enough to treat each as one observation."""
     return within is not None and len(np.unique(within)) >= MANY_GROUPS
+
+
+def count_lists(target: Target) -> int:
+    """Count the groups within which a target's rows are ranked. Without groups there is one."""
+    return 1 if target.within is None else len(np.unique(target.within))
 
 
 def grouped_rows(target: Target, weights: Floats | None) -> tuple[Indices, Indices, Floats]:
@@ -83,3 +88,18 @@ def measure_group_curves(
     if not masses.any():
         raise InputError("No group has both a positive and a negative row.")
     return GroupFigures(values, masses, rows, group)
+
+
+def contrasts_of_groups(target: Target, weights: Floats | None) -> list[Contrast]:
+    """Return a two-class problem for each group that has both classes, weighing as its rows do."""
+    rows, group, mass = grouped_rows(target, weights)
+    assert target.flags is not None
+    contrasts = []
+    for number in range(group.max() + 1):
+        inside = group == number
+        positive = target.flags[rows[inside]]
+        if positive.any() and not positive.all():
+            own = mass[inside]
+            contrasts.append(Contrast(BinaryTarget(positive), own, 0, own.sum(), rows[inside]))
+    total = sum(contrast.share for contrast in contrasts)
+    return [contrast._replace(share=contrast.share / total) for contrast in contrasts]

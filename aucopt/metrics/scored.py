@@ -62,6 +62,10 @@ class Scores:
         """Return a metric's value for these scores, under the rows' weights."""
         return float(metric(self.target, self.scores, self.weights))
 
+    def bias_of(self, metric: Metric) -> float:
+        """Estimate how far a metric's value for these scores lies above the population's."""
+        return metric._bias(self.target, self.scores, self.weights, self.groups)
+
 
 def distinct_rows(parts: Sequence[Scores]) -> Scores:
     """Merge several sets of scored rows. A row that is in several sets keeps its first score."""

@@ -2,21 +2,23 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aucopt.core.errors import InputError, check_number
+from aucopt.core.errors import InputError, check_number, listing
 from aucopt.core.tensors import takes_tensors
 from aucopt.metrics.choice import as_metric
 from aucopt.metrics.delong import AucTest, quantile, tested_difference
 from aucopt.metrics.inputs import finite_scores, in_own_order
-from aucopt.metrics.many import columns_of
+from aucopt.metrics.many import columns_of, too_rare_columns
 from aucopt.metrics.targets import group_numbers, pairs_of
 from aucopt.pairs.pairs import FEWEST_UNITS, MANY_GROUPS
 from aucopt.pairs.target import OrderedTarget, Target
+from aucopt.statistics.estimate import nearest_to_zero
+from aucopt.statistics.few_hits import gain_variance, level_ends
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ def interval(
     if found.units >= FEWEST_UNITS:
         margin = quantile((1 + level) / 2, found.freedom + 1) * math.sqrt(found.variance)
     ends = found.metric.level_interval(value, value - margin, value + margin, found.units, level)
+    if not math.isnan(ends[0]):
+        low, high = level_ends(found.tally, value, *ends, level)
+        ends = low - max(found.bias, 0), high - min(found.bias, 0)
     low, high = np.clip(ends, *found.metric.bounds).tolist()
     return Measured(value, low, high, found.variance)
 
@@ -97,7 +102,8 @@ def paired_test(
     Returns
     -------
     AucTest
-        With `difference` (a minus b), its `variance`, `z` and the two-sided `p_value`.
+        With `difference` (a minus b), its `variance`, `z` and the two-sided `p_value`. The last
+        two allow for the metric's bias with few positives.
 
     Examples
     --------
@@ -107,14 +113,17 @@ def paired_test(
     """
     found = _Measurement(y, [scores_a, scores_b], metric, event, within, cluster, sample_weight)
     difference = found.values[0] - found.values[1]
-    return tested_difference(difference, found.variance, found.units, found.freedom + 1)
+    variance = gain_variance(found.tally, found.variance, *found.values)
+    least = nearest_to_zero(difference, found.bias)
+    test = tested_difference(least, variance, found.units, found.freedom + 1)
+    return replace(test, difference=difference)
 
 
 class _Measurement:
     """A metric's value for one or two models on the same rows, with what a t-test needs.
 
-    `variance` is that of the single value, or of the difference of the two. `units` is the
-    effective sample size, and `freedom` the degrees of freedom.
+    `variance` and `bias` are those of the single value, or of the difference of the two. `units` is
+    the effective sample size, and `freedom` the degrees of freedom.
     """
 
     def __init__(
@@ -157,9 +166,18 @@ class _Measurement:
             if n_groups >= MANY_GROUPS:
                 self.freedom = min(self.freedom, n_groups - 1)
 
-        self.variance = math.nan
+        self.variance, self.bias, self.tally = math.nan, 0.0, None
         if self.units >= FEWEST_UNITS:
+            ours, *theirs = (metric._bias(target, own, weights, groups) for own in scores)
+            self.bias = ours - sum(theirs)
+            self.tally = metric._tally(target, self.units, 1)
             self.variance = metric.variance(target, scores[0], weights, groups, *scores[1:])
+        elif columns and (rare := too_rare_columns(target, weights, groups)):
+            warnings.warn(
+                f"There are too few independent rows of {listing(columns.names[k] for k in rare)}, "
+                "so the mean's interval and p-value are NaN. The rest can be tested alone.",
+                stacklevel=4,
+            )
         else:
             warnings.warn(
                 f"One side of the pairs has only {self.units:.0f} independent rows or clusters. "

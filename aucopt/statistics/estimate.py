@@ -58,11 +58,30 @@ class Estimate:
         """Return the estimate of the opposite difference, B − A for A − B, with its interval."""
         return replace(self, estimate=-self.estimate, low=-self.high, high=-self.low)
 
+    def allowing_for(self, bias: float) -> "Estimate":
+        """Widen the interval to cover the estimate less its bias, and raise the p-value to match.
+
+        The estimate itself stays as it was measured.
+        """
+        if abs(bias) < NOISE or math.isnan(self.low):
+            return self
+        p_value = self.p_value
+        if self.error > 0:
+            least = nearest_to_zero(self.estimate, bias)
+            p_value = max(p_value, t_estimate(least, self.error**2, self.freedom).p_value)
+        low, high = self.low - max(bias, 0), self.high - min(bias, 0)
+        return replace(self, low=low, high=high, p_value=p_value)
+
     def within(self, low: float, high: float) -> "Estimate":
         """Return a copy of the estimate whose interval is clipped to the range from low to high."""
         if math.isnan(self.low):
             return self
         return replace(self, low=max(self.low, low), high=min(self.high, high))
+
+
+def nearest_to_zero(estimate: float, bias: float) -> float:
+    """Return the value nearest to zero, in the range from an estimate to it less its bias."""
+    return sorted([estimate, estimate - bias, 0.0])[1]
 
 
 def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:

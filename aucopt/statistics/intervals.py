@@ -19,6 +19,7 @@ from aucopt.metrics.metric import REPLICATES, Metric, bootstrap_variance
 from aucopt.metrics.scored import Scores, distinct_rows
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.statistics.estimate import ALPHA, NOISE, Estimate, corrected_t_test, t_estimate
+from aucopt.statistics.few_hits import gain_variance, level_ends
 
 OVER_SPLITS = "Nadeau-Bengio corrected t-test"
 OVER_SEEDS = "t-test over seeds and test rows"
@@ -79,22 +80,30 @@ def tested(
         return Tested(name, Estimate(mean, units=units))
 
     row_variance = _row_variance(metric, trials, rows)
+    first = trials[0].ours[0]
+    tally = metric._tally(first.target, units, len(rows.rows) / len(first.rows))
+    if trials[0].theirs:
+        our_mean = float(np.mean([ours.mean() for ours, _ in figures]))
+        row_variance = gain_variance(tally, row_variance, our_mean, our_mean - mean)
     by_rows = row_variance, metric.degrees_of_freedom(rows.target, units, weighted, grouped)
     if has_one_test_set:
         found = _combine_variances(mean, [by_rows, *by_seeds])
     else:
         found = _test_over_splits(values, test_to_train, by_rows)
 
+    bias = sum(factor * run.bias_of(metric) for factor, run in _signed_terms(trials))
     lowest, highest = metric.bounds
     if trials[0].theirs:
-        return Tested(name, found.within(lowest - highest, highest - lowest))
+        return Tested(name, found.allowing_for(bias).within(lowest - highest, highest - lowest))
     if has_one_test_set or not np.ptp(values):
         # No spread between splits backs this interval, so the metric may mend it near its bounds.
         has_no_variance = row_variance < NOISE**2 and not by_seeds
         ends = (mean, mean) if has_no_variance else (found.low, found.high)
         low, high = metric.level_interval(mean, *ends, units, 1 - ALPHA)
         found = replace(found, low=low, high=high)
-    return Tested(name, found.within(lowest, highest))
+    low, high = level_ends(tally, mean, found.low, found.high, 1 - ALPHA)
+    found = replace(found, low=low, high=high)
+    return Tested(name, found.allowing_for(bias).within(lowest, highest))
 
 
 def _measure_runs(metric: Metric, runs: Sequence[Scores]) -> Floats:

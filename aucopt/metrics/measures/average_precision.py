@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.metrics.bias import precision_of_other_rows
 from aucopt.metrics.builtin import CurveMetric
-from aucopt.pairs.target import Target
+from aucopt.pairs.target import BinaryTarget, Target
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,9 @@ class AveragePrecision(CurveMetric):
         from aucopt.metrics.curve_variance import CurveRows
 
         return CurveRows(target.positive, scores, weights).average_precision_influences()
+
+    def _bias_of_curve(
+        self, positive: Flags, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        value = self._measure_one_column(BinaryTarget(positive), scores, weights)
+        return value - precision_of_other_rows(positive, scores, weights, groups)

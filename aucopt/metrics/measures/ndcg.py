@@ -6,8 +6,10 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_integer
+from aucopt.metrics.metric import Tally
+from aucopt.metrics.over_groups import count_lists
 from aucopt.metrics.top_rows import TopOfGroups, position_credits
-from aucopt.pairs.target import Kind
+from aucopt.pairs.target import Kind, Target
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ class Ndcg(TopOfGroups):
 
     def _discount(self, place: Indices) -> Floats:
         return (place < (self.k or np.inf)) / np.log2(place + 2)
+
+    def _tally(self, target: Target, units: float, n_test_sets: float) -> Tally:
+        n_lists = count_lists(target)
+        discounts = self._discount(np.arange(len(target.labels) // n_lists))
+        n_relevant = max(np.count_nonzero(target.labels) // n_lists, 1)
+        # A list's best score, in units of what a typical hit adds to it.
+        tries = discounts[:n_relevant].sum() * discounts.sum() / (discounts @ discounts)
+        return Tally(float(tries) * n_lists * n_test_sets)
 
     def _measure_groups(
         self, group: Indices, gains: Floats, scores: Floats, mass: Floats

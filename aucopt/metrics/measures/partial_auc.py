@@ -1,14 +1,17 @@
 """The partial AUC, as a metric by which a study can be judged."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import check_number
+from aucopt.metrics.bias import bias_from_noisy_limit, row_share
 from aucopt.metrics.builtin import CurveMetric
 from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.metric import Tally
 from aucopt.pairs.target import Target
 
 
@@ -51,26 +54,13 @@ class PartialAuc(CurveMetric):
         chance = max(self.max_fpr - floor, 0) ** 2 / 2
         return (1 + (area - chance) / (self.max_fpr * (1 - floor) - chance)) / 2
 
+    def _tally(self, target: Target, units: float, n_test_sets: float) -> Tally:
+        # Only the positives above `min_tpr` add to the area.
+        return Tally(units * (1 - (self.min_tpr or 0)), self.standardized(0.0))
+
     def area(self, true: Floats, false: Floats) -> float:
         """Return the raw partial AUC, from the true and false positives at each threshold."""
-        from aucopt.metrics.curve_variance import partial_area
-
-        end = float(self.max_fpr)
-        if not self.min_tpr:
-            return partial_area(true, false, end)
-        start = self._fpr_at_min_tpr(true, false)
-        below = partial_area(true, false, start) + self.min_tpr * (end - start)
-        return max(partial_area(true, false, end) - below, 0.0)
-
-    def _fpr_at_min_tpr(self, true: Floats, false: Floats) -> float:
-        """Return the false-positive rate at which the ROC curve reaches `min_tpr`.
-
-        The result is capped at `max_fpr`.
-        """
-        wanted = (self.min_tpr or 0) * true[-1]
-        reached = int(true.searchsorted(wanted))
-        step = slice(reached - 1, reached + 1)
-        return float(min(np.interp(wanted, true[step], false[step]) / false[-1], self.max_fpr))
+        return _area_within(true, false, float(self.max_fpr), self.min_tpr or 0.0)
 
     def _measure_counts(self, true: Floats, false: Floats) -> float:
         return float(self.standardized(self.area(true, false)))
@@ -85,5 +75,50 @@ class PartialAuc(CurveMetric):
         if self.min_tpr:
             true = np.append(0, np.cumsum(rows.pos))
             false = np.append(0, np.cumsum(rows.neg))
-            influences -= rows.partial_area_influences(self._fpr_at_min_tpr(true, false))
+            start = min(_fpr_at(true, false, self.min_tpr), self.max_fpr)
+            influences -= rows.partial_area_influences(start)
         return influences * (self.standardized(1.0) - self.standardized(0.0))
+
+    def _bias_of_curve(
+        self, positive: Flags, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        from aucopt.metrics.curves import roc_curve
+
+        curve = roc_curve(positive, scores, weights)
+        true, false = curve.true_positives, curve.false_positives
+        end, floor = float(self.max_fpr), self.min_tpr or 0.0
+        area = partial(_area_within, true, false)
+        step = row_share(~positive, weights, groups)
+        if end < step:
+            # The area ends before the first negative, and the curve could be a straight line to it.
+            bias = area(end, floor) - area(step, floor) * (end / step) ** 2
+        else:
+            bias = bias_from_noisy_limit(partial(area, min_tpr=floor), end, false, step)
+        if floor:
+            step = row_share(positive, weights, groups)
+            if floor + step > 1:
+                # The area lies above all positives but the last, and the population may have none.
+                bias = area(end, floor)
+            else:
+                # As for a sample variance, the factor n/(n − 1) matters with few positives.
+                bias += bias_from_noisy_limit(partial(area, end), floor, true, step) / (1 - step)
+        return float(bias * (self.standardized(1.0) - self.standardized(0.0)))
+
+
+def _area_within(true: Floats, false: Floats, max_fpr: float, min_tpr: float) -> float:
+    """Return the area under a ROC curve that lies left of `max_fpr` and above `min_tpr`."""
+    from aucopt.metrics.curve_variance import partial_area
+
+    if not min_tpr:
+        return partial_area(true, false, max_fpr)
+    start = min(_fpr_at(true, false, min_tpr), max_fpr)
+    below = partial_area(true, false, start) + min_tpr * (max_fpr - start)
+    return max(partial_area(true, false, max_fpr) - below, 0.0)
+
+
+def _fpr_at(true: Floats, false: Floats, tpr: float) -> float:
+    """Return the false-positive rate at which a ROC curve reaches a true-positive rate above 0."""
+    wanted = min(tpr, 1.0) * true[-1]
+    reached = int(true.searchsorted(wanted))
+    step = slice(reached - 1, reached + 1)
+    return float(np.interp(wanted, true[step], false[step]) / false[-1])

@@ -6,9 +6,12 @@ import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_integer
+from aucopt.metrics.bias import bias_from_ties
 from aucopt.metrics.few_rows import wilson_like_interval
+from aucopt.metrics.metric import Tally
+from aucopt.metrics.over_groups import count_lists
 from aucopt.metrics.top_rows import TopOfGroups, position_credits
-from aucopt.pairs.target import Kind
+from aucopt.pairs.target import Kind, Target
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,17 @@ class PrecisionAtK(TopOfGroups):
         mass = mass * position_credits(group, scores, lambda place: (place < self.k).astype(float))
         filled = np.minimum(np.bincount(group) / self.k, 1)
         return filled * np.bincount(group, mass * gains) / np.bincount(group, mass)
+
+    def _bias(
+        self, target: Target, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        # Tied rows share their places, which is fair unless the share is a ratio of weights.
+        if weights is None:
+            return 0.0
+        return bias_from_ties(self._measure_each_group, target, scores, weights)
+
+    def _tally(self, target: Target, units: float, n_test_sets: float) -> Tally:
+        return Tally(self.k * count_lists(target) * n_test_sets)
 
     def level_interval(
         self, value: float, low: float, high: float, units: float, level: float

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from aucopt.core.arrays import Floats
+from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.metrics.bias import row_share
 from aucopt.metrics.builtin import CurveMetric
 from aucopt.metrics.inputs import check_max_fpr
+from aucopt.metrics.metric import Tally
+from aucopt.pairs.target import Target
 
 
 @dataclass(frozen=True)
@@ -38,3 +41,22 @@ class RecallAtFpr(CurveMetric):
         # The slack allows for rounding: in floating point, 0.29 × 100 is just below 29.
         allowed = self.max_fpr * false[-1] * (1 + 1e-12)
         return float(true[false.searchsorted(allowed, "right") - 1] / true[-1])
+
+    def _tally(self, target: Target, units: float, n_test_sets: float) -> Tally:
+        return Tally(units)
+
+    def _bias_of_curve(
+        self, positive: Flags, scores: Floats, weights: Floats | None, groups: Indices | None
+    ) -> float:
+        from aucopt.metrics.curve_variance import partial_area
+        from aucopt.metrics.curves import roc_curve
+
+        # A tie that straddles the limit counts for nothing, so random scores beat a constant one.
+        # The curve's mean height over one negative's step is the recall with ties broken at random.
+        curve = roc_curve(positive, scores, weights)
+        counts = curve.true_positives, curve.false_positives
+        step = row_share(~positive, weights, groups)
+        start = max(self.max_fpr - step / 2, 0.0)
+        end = min(2 * self.max_fpr - start, 1.0)
+        untied = (partial_area(*counts, end) - partial_area(*counts, start)) / (end - start)
+        return self.of_curve(curve) - untied
