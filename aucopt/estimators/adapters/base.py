@@ -6,13 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.messages import Setting
-from aucopt.estimators.pipelines import parts_of
+from aucopt.estimators.pipelines import parts_of, tags_of
 from aucopt.estimators.refusals import NEEDS_GROUPS
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target
@@ -98,8 +97,26 @@ class Adapter:
 
     @property
     def is_classifier(self) -> bool:
-        """Tell whether the estimator has `decision_function` or `predict_proba`."""
-        return any(hasattr(self.estimator, name) for name in ("decision_function", "predict_proba"))
+        """Tell whether the estimator has `decision_function` or `predict_proba` once fitted."""
+        return self._will_have("classifier", "decision_function", "predict_proba")
+
+    def _will_have(self, role: str, *methods: str) -> bool:
+        """Tell whether the estimator has one of these methods, or hides it until it is fitted.
+
+        Only an estimator whose tags declare `role`, such as "classifier", is taken to hide one.
+        """
+        if any(hasattr(self.estimator, name) for name in methods):
+            return True
+        kind = type(self.estimator)
+        defined = [getattr(kind, name) for name in (*methods, "__getattr__") if hasattr(kind, name)]
+        # Where scikit-learn's own code hides a method, as under hard voting, no fit brings it back.
+        packages = {str(getattr(method, "__module__", "")).partition(".")[0] for method in defined}
+        return bool(packages - {"sklearn"}) and self._role == role
+
+    @property
+    def _role(self) -> str | None:
+        tags = tags_of(self.estimator)
+        return None if tags is None else tags.estimator_type
 
     @property
     def is_ranker(self) -> bool:
@@ -111,9 +128,8 @@ class Adapter:
         """Tell whether the estimator can score rows, as a classifier, regressor or ranker can."""
         if self.is_classifier:
             return True
-        has_tags = hasattr(self.estimator, "__sklearn_tags__")
-        role = get_tags(self.estimator).estimator_type if has_tags else None
-        return hasattr(self.estimator, "predict") and role in (None, "regressor", "ranker")
+        predicts = self._will_have("regressor", "predict")
+        return predicts and self._role in (None, "regressor", "ranker")
 
     @property
     def gives_probabilities(self) -> bool:
@@ -154,7 +170,7 @@ class Adapter:
             return None if kind.has_classes else "is a classifier"
         if kind.target == "censored":
             return None if self.fit_takes("event") else "takes no event in its fit"
-        is_regressor = hasattr(self.estimator, "predict") and not self.fit_takes("within")
+        is_regressor = self._will_have("regressor", "predict") and not self.fit_takes("within")
         return "is no classifier" if kind.has_roc_curve and is_regressor else None
 
     @property
@@ -243,8 +259,8 @@ class Adapter:
         return X.copy()
 
     def _needs_dense(self) -> bool:
-        has_tags = hasattr(self.estimator, "__sklearn_tags__")
-        return has_tags and not get_tags(self.estimator).input_tags.sparse
+        tags = tags_of(self.estimator)
+        return tags is not None and not tags.input_tags.sparse
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         """Fit the wrapped estimator to X and a target, sorting a ranker's rows by group first."""

@@ -21,7 +21,15 @@ from aucopt.estimators.adapters.scikit_learn import (
     ScikitSurvival,
 )
 from aucopt.estimators.base import Estimator
-from aucopt.estimators.pipelines import is_search, parts_of, steps_of, weight_arguments
+from aucopt.estimators.pipelines import (
+    candidates_of,
+    complete_stacks,
+    is_pipeline,
+    is_search,
+    parts_of,
+    steps_of,
+    weight_arguments,
+)
 from aucopt.pairs.target import Kind, Target
 
 
@@ -38,7 +46,7 @@ class _Wrapper(Adapter):
 
     @property
     def is_classifier(self) -> bool:
-        return self._inner.is_classifier and super().is_classifier
+        return self._inner.is_classifier
 
     @property
     def is_ranker(self) -> bool:
@@ -97,13 +105,28 @@ class SearchAdapter(_Wrapper):
 
     @property
     def _inner(self) -> Adapter:
-        return adapter_for(self.estimator.estimator)
+        return self._candidates[0]
+
+    @property
+    def _candidates(self) -> list[Adapter]:
+        return [adapter_for(candidate) for candidate in candidates_of(self.estimator)]
+
+    @property
+    def takes_weights(self) -> bool:
+        return all(candidate.takes_weights for candidate in self._candidates)
+
+    @property
+    def gives_scores(self) -> bool:
+        return all(candidate.gives_scores for candidate in self._candidates)
 
     def refusal(self, target: Target) -> str | None:
+        if not self.estimator.refit:
+            return "is a search that keeps no model to score with (set refit=True)"
         if self.is_ranker:
             return "is a search, which cannot cut a ranker's groups into folds (tune=true can)"
-        if reason := super().refusal(target):
-            return reason
+        for candidate in self._candidates:
+            if reason := candidate.refusal(target):
+                return reason
         passed = _without_step_names(self.fit_keywords(target, None))
         if "target" in passed:
             return "is a search over a classifier (search a ConcordanceRanker, or use tune=true)"
@@ -162,12 +185,13 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
     `declared` is an adapter class or its dotted path, from an objective's ``_adapter_`` key. It
     overrules the automatic choice.
     """
+    complete_stacks(estimator)
     if declared is not None:
         chosen = locate(declared) if isinstance(declared, str) else declared
         if not (isinstance(chosen, type) and issubclass(chosen, Adapter)):
             raise InputError(f"_adapter_ must be a subclass of aucopt.Adapter, not {declared}.")
         return chosen(estimator)
-    if isinstance(getattr(estimator, "steps", None), list):
+    if is_pipeline(estimator):
         return PipelineAdapter(estimator)
     if is_search(estimator):
         return SearchAdapter(estimator)

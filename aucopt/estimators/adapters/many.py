@@ -7,12 +7,11 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from sklearn.utils import get_tags
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.own import declares
-from aucopt.estimators.pipelines import parts_of
+from aucopt.estimators.pipelines import final_estimators, parts_of, tags_of
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Target
@@ -36,12 +35,14 @@ def for_many(adapter: Adapter, target: ManyTarget, each: bool) -> Adapter:
     parts = [adapter.estimator, *parts_of(adapter.estimator)]
     if any(declares(part, "prefers_separate_fits") for part in parts):
         return EachColumn(adapter)
-    return Jointly(adapter) if _fits_jointly(adapter.estimator, target) else EachColumn(adapter)
+    if all(_fits_jointly(final, target) for final in final_estimators(adapter.estimator)):
+        return Jointly(adapter)
+    return EachColumn(adapter)
 
 
 def _fits_jointly(estimator: Any, target: ManyTarget) -> bool:
     """Tell from an estimator's scikit-learn tags whether one fit covers all classes or labels."""
-    tags = get_tags(estimator) if hasattr(estimator, "__sklearn_tags__") else None
+    tags = tags_of(estimator)
     if tags is None or tags.classifier_tags is None:
         return not isinstance(target, ManyLabels)
     if isinstance(target, ManyLabels):

@@ -1,0 +1,137 @@
+"""Other libraries' estimators in a study, against scikit-learn's scoring of its own fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+from noise import study_of
+from scipy.stats import somersd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import (
+    BaggingClassifier,
+    RandomForestClassifier,
+    StackingClassifier,
+    StackingRegressor,
+    VotingClassifier,
+)
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LarsCV, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, NuSVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.metaestimators import available_if
+from xgboost import XGBClassifier
+
+import aucopt
+from aucopt.core.errors import InputError
+from aucopt.estimators.adapters.choice import adapter_for
+from aucopt.estimators.adapters.many import for_many
+from aucopt.pairs.many import AgainstTheRest, ManyLabels
+from aucopt.running.fitting import fit_estimator
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(160, 4))
+NOISY = X + 0.7 * RNG.normal(size=X.shape)
+WEIGHTS = RNG.choice([0.2, 1.0, 5.0], len(X))
+TRAIN, TEST = slice(100), slice(100, None)
+WEIGHTS[TRAIN] /= WEIGHTS[TRAIN].mean()  # A study scales them so for a fit.
+Y = 1 * (NOISY[:, 0] > 0)
+LABELS = 1.0 * (NOISY[:, :3] > 0)
+
+
+def compared(method, y, weighted=False, **options):
+    """Return a study of one method, which trains on the first rows and tests on the others."""
+    targets = pd.DataFrame(y).add_prefix("y")
+    frame = pd.DataFrame(X).add_prefix("x").join(targets)
+    if weighted:
+        frame, options = frame.assign(w=WEIGHTS), options | {"weight": "w"}
+    target = list(targets) if y.ndim == 2 else "y0"
+    options |= {"target": target, "test": frame[TEST], "features": "none"}
+    return study_of(frame[TRAIN], {"m": method}, **options)
+
+
+def auc_in_study(method, y, **options):
+    return compared(method, y, **options).summary().test_auc.item()
+
+
+def scaled(last):
+    return make_pipeline(StandardScaler(), last)
+
+
+def search(inner, grid=None, **options):
+    return GridSearchCV(inner, grid or {}, cv=2, error_score="raise", **options)
+
+
+def calibrated(inner):
+    return CalibratedClassifierCV(inner, cv=2)
+
+
+def bagged(inner):
+    return BaggingClassifier(inner, 2, random_state=0)
+
+
+def stack(first=None, last=None):
+    return StackingClassifier([("first", first or RidgeClassifier())], last, cv=2)
+
+
+class Hides(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.model_ = LogisticRegression().fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    @available_if(lambda self: hasattr(self, "model_"))
+    def predict_proba(self, X):
+        return self.model_.predict_proba(X)
+
+
+class Forwards(ClassifierMixin, BaseEstimator):
+    fit = Hides.fit
+
+    def __getattr__(self, name):
+        return getattr(vars(self).get("model_"), name)
+
+
+@pytest.mark.parametrize(
+    ("method", "same"),
+    [
+        (stack(), None),
+        (search(scaled(stack())), None),
+        (calibrated(stack()), calibrated(stack(last=LogisticRegression()))),
+        (bagged(stack()), bagged(stack(last=LogisticRegression()))),
+        (search(Pipeline([("last", None)]), {"last": [SVC(), NuSVC()]}, scoring="accuracy"), None),
+        (scaled(Hides()), None),
+        (Forwards(), LogisticRegression()),
+    ],
+)
+def test_a_method_may_appear_only_with_the_fit(method, same):
+    fitted = clone(method if same is None else same).fit(X[TRAIN], Y[TRAIN])
+    scores = getattr(fitted, "decision_function", None)
+    scores = scores(X[TEST]) if scores else fitted.predict_proba(X[TEST])[:, 1]
+    assert auc_in_study(method, Y) == pytest.approx(roc_auc_score(Y[TEST], scores))
+
+
+def test_so_may_a_stacked_regressors():
+    method, y = StackingRegressor([("first", Ridge())], cv=2), NOISY[:, 0]
+    scores = clone(method).fit(X[TRAIN], y[TRAIN]).predict(X[TEST])
+    expected = (1 + somersd(y[TEST], scores).statistic) / 2
+    assert auc_in_study(method, y, ordered=True) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("method", "words"),
+    [
+        (VotingClassifier([("first", LogisticRegression())]), "gives no scores"),
+        (search(LogisticRegression(), refit=False), "refit=True"),
+    ],
+)
+def test_a_method_that_no_fit_brings_is_refused(method, words):
+    with pytest.raises(InputError, match=words):
+        compared(method, Y)
