@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.own import declares
+from aucopt.estimators.class_columns import without_pair_columns
 from aucopt.estimators.pipelines import final_estimators, parts_of, tags_of
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, ManyLabels, ManyTarget
@@ -105,11 +107,19 @@ class Jointly(_Many):
         self._one.match_penalty(l2, target, weights)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        self._one.fit(X, target, weights)
         self._width = target.n_scores
+        if isinstance(target, ManyLabels):
+            self._seen = np.arange(self._width)
+        else:
+            target = self._prepare_for_classes(target)
+        self._one.fit(X, target, weights)
+
+    def _prepare_for_classes(self, target: Target) -> Target:
+        """Make the estimator ready for the training rows' classes, and return the target to fit."""
         # The estimator gives no column for a class that the training rows lack.
-        is_labels = isinstance(target, ManyLabels)
-        self._seen = np.arange(self._width) if is_labels else np.unique(target.labels)
+        self._seen = np.unique(target.labels)
+        self.estimator = self._one.estimator = without_pair_columns(self._one.estimator)
+        return target
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         return self._one.converged(caught)
@@ -124,6 +134,11 @@ class Jointly(_Many):
             found = np.column_stack([of_label[:, -1] for of_label in found])
         if np.ndim(found) == 1:  # Training saw only two classes.
             found = np.column_stack([-found, found])
+        if found.shape[1] != len(self._seen):
+            raise InputError(
+                f"{type(self.estimator).__name__} gave {found.shape[1]} columns of scores for "
+                f"{len(self._seen)} classes or labels. Make it give one for each, or set _each_."
+            )
         scores = np.zeros((len(found), self._width))
         scores[:, self._seen] = found
         return scores

@@ -135,3 +135,58 @@ def test_so_may_a_stacked_regressors():
 def test_a_method_that_no_fit_brings_is_refused(method, words):
     with pytest.raises(InputError, match=words):
         compared(method, Y)
+
+
+def scores_for_many(method, target, weights=None):
+    """Return the test rows' scores and the fit's warnings, without the rest of a study."""
+    adapter = for_many(adapter_for(clone(method)), target, each=False)
+    fit = fit_estimator(adapter, X[TRAIN], target.take(np.arange(100)), weights)
+    return fit.scorer(X[TEST]), fit.warnings
+
+
+def classes(count):
+    return NOISY[:, :count].argmax(axis=1)
+
+
+def svm(shape, kind=SVC, **options):
+    return kind(decision_function_shape=shape, **options)
+
+
+@pytest.mark.parametrize("count", [3, 4])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda shape: svm(shape, kernel="linear"),
+        lambda shape: search(scaled(svm(shape, NuSVC))),
+        lambda shape: calibrated(svm(shape)),
+        lambda shape: stack(svm("ovo"), svm(shape)),
+        lambda shape: search(SVC(), {"decision_function_shape": (shape, "ovr")}),
+        lambda shape: search(Pipeline([("last", SVC())]), {"last": [svm(shape)]}),
+    ],
+)
+def test_an_svms_columns_for_pairs_are_not_taken_for_classes(make, count):
+    y = classes(count)
+    fitted = make("ovr").fit(X[TRAIN], y[TRAIN])
+    expected = getattr(fitted, "predict_proba", None) or fitted.decision_function
+    scores, said = scores_for_many(make("ovo"), AgainstTheRest(y, count))
+    assert scores == pytest.approx(expected(X[TEST]))
+    assert "for each pair of classes" in " ".join(said)
+
+
+def test_a_study_of_such_an_svm_has_its_weights_and_leaves_a_frozen_one_as_it_is():
+    y, options = classes(3), {"weighted": True, "multi_class": "ovr"}
+    fitted = SVC().fit(X[TRAIN], y[TRAIN], WEIGHTS[TRAIN])
+    scores = fitted.decision_function(X[TEST])
+    expected = roc_auc_score(np.eye(3)[y[TEST]], scores, sample_weight=WEIGHTS[TEST])
+    for method in (svm("ovo"), FrozenEstimator(fitted.set_params(decision_function_shape="ovo"))):
+        assert auc_in_study(method, y, **options) == pytest.approx(expected)
+    assert fitted.decision_function_shape == "ovo"
+
+
+def test_another_number_of_columns_than_classes_is_an_error():
+    class Pairs(SVC):
+        def decision_function(self, X):
+            return self._decision_function(X)
+
+    with pytest.raises(InputError, match="6 columns of scores for 4 classes"):
+        scores_for_many(Pairs(), AgainstTheRest(classes(4), 4))
