@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.estimators.pipelines import parts_of
+from aucopt.estimators.pipelines import final_estimators, is_a, parts_of
+
+# How XGBoost's and LightGBM's names for such objectives begin.
+_MULTI_CLASS_OBJECTIVES = ("multi", "softmax", "ova", "ovr")
 
 
 def without_pair_columns(estimator: Any) -> Any:
@@ -48,3 +51,23 @@ def _settings_for_pair_columns(value: Any) -> Iterator[tuple[dict[str, Any], str
         # The columns of a stack's first steps are only features, so pairs do no harm there.
         elif not (key == "estimators" and "stack_method" in settings):
             yield from _settings_for_pair_columns(item)
+
+
+def needs_consecutive_classes(estimator: Any) -> bool:
+    """Tell whether an estimator has a part that takes only the classes 0, 1, 2 and so on.
+
+    Other estimators keep the classes' own numbers, by which a `class_weight` may name them.
+    """
+    parts = [estimator, *parts_of(estimator), *final_estimators(estimator)]
+    return any(is_a(part, "XGBClassifier") for part in parts)
+
+
+def allow_two_classes(estimator: Any) -> None:
+    """Let each booster in an estimator fit its multi-class objective to only two classes.
+
+    XGBoost and LightGBM set `num_class` from the training rows only if those have three or more.
+    """
+    for part in [estimator, *parts_of(estimator)]:
+        is_booster = is_a(part, "XGBClassifier", "LGBMClassifier")
+        if is_booster and str(part.objective).startswith(_MULTI_CLASS_OBJECTIVES):
+            part.set_params(num_class=2)

@@ -95,6 +95,12 @@ def parts_of(estimator: Any) -> list[Any]:
     ]
 
 
+def needs_many_outputs(estimator: Any) -> bool:
+    """Tell whether an estimator declares that its `y` must have several columns."""
+    tags = tags_of(estimator)
+    return tags is not None and not tags.target_tags.single_output
+
+
 def complete_stacks(estimator: Any) -> None:
     """Give each stacking ensemble in an estimator its default last step, if it has none.
 

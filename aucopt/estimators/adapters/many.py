@@ -12,10 +12,14 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.own import declares
-from aucopt.estimators.class_columns import without_pair_columns
-from aucopt.estimators.pipelines import final_estimators, parts_of, tags_of
+from aucopt.estimators.class_columns import (
+    allow_two_classes,
+    needs_consecutive_classes,
+    without_pair_columns,
+)
+from aucopt.estimators.pipelines import final_estimators, needs_many_outputs, parts_of, tags_of
 from aucopt.metrics.inputs import with_mean_one
-from aucopt.pairs.many import MISSING, ManyLabels, ManyTarget
+from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.scorers.portable import Portable
 from aucopt.scorers.trees import Tree
@@ -48,7 +52,7 @@ def _fits_jointly(estimator: Any, target: ManyTarget) -> bool:
     if tags is None or tags.classifier_tags is None:
         return not isinstance(target, ManyLabels)
     if isinstance(target, ManyLabels):
-        return tags.classifier_tags.multi_label or not tags.target_tags.single_output
+        return tags.classifier_tags.multi_label or needs_many_outputs(estimator)
     return tags.classifier_tags.multi_class
 
 
@@ -108,8 +112,9 @@ class Jointly(_Many):
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._width = target.n_scores
+        self._is_labels = isinstance(target, ManyLabels)
         if isinstance(target, ManyLabels):
-            self._seen = np.arange(self._width)
+            target = self._prepare_for_labels(target)
         else:
             target = self._prepare_for_classes(target)
         self._one.fit(X, target, weights)
@@ -117,9 +122,23 @@ class Jointly(_Many):
     def _prepare_for_classes(self, target: Target) -> Target:
         """Make the estimator ready for the training rows' classes, and return the target to fit."""
         # The estimator gives no column for a class that the training rows lack.
-        self._seen = np.unique(target.labels)
+        self._seen, consecutive = np.unique(target.labels, return_inverse=True)
+        self._constants = np.zeros(self._width)
         self.estimator = self._one.estimator = without_pair_columns(self._one.estimator)
+        if len(self._seen) == 2:
+            allow_two_classes(self.estimator)
+        if len(self._seen) < self._width and needs_consecutive_classes(self.estimator):
+            return AgainstTheRest(consecutive, len(self._seen))
         return target
+
+    def _prepare_for_labels(self, target: ManyLabels) -> Target:
+        """Return the labels to fit, without those of a single value if the estimator needs both."""
+        self._seen = np.arange(self._width)
+        self._constants = target.marks[0].astype(float)
+        # Such an estimator fits a two-class model for each label.
+        if any(map(needs_many_outputs, final_estimators(self.estimator))):
+            self._seen = np.flatnonzero(np.ptp(target.marks, axis=0))
+        return ManyLabels(target.marks[:, self._seen])
 
     def converged(self, caught: Sequence[warnings.WarningMessage]) -> bool | None:
         return self._one.converged(caught)
@@ -128,18 +147,29 @@ class Jointly(_Many):
         return self._one.solver_facts()
 
     def scores(self, X: Matrix) -> Floats:
-        """Return a column of scores for each class or label. A class unseen in training gets 0."""
+        """Return a column of scores for each class or label.
+
+        A class unseen in training gets 0. A label that had one value there, and was not learnt,
+        gets that value.
+        """
         found = self.estimator.predict_proba(X) if self.gives_probabilities else self._one.scores(X)
         if isinstance(found, list):  # Each label has an array with a column for each value seen.
-            found = np.column_stack([of_label[:, -1] for of_label in found])
-        if np.ndim(found) == 1:  # Training saw only two classes.
+            found = np.column_stack(
+                [
+                    of_label[:, -1] if of_label.shape[1] > 1 else np.full(len(of_label), constant)
+                    for of_label, constant in zip(found, self._constants[self._seen], strict=True)
+                ]
+            )
+        elif self._is_labels and len(self._seen) == 1:  # The one label was taken for two classes.
+            found = np.reshape(found, (len(found), -1))[:, -1:]
+        elif np.ndim(found) == 1:  # Training saw only two classes.
             found = np.column_stack([-found, found])
         if found.shape[1] != len(self._seen):
             raise InputError(
                 f"{type(self.estimator).__name__} gave {found.shape[1]} columns of scores for "
                 f"{len(self._seen)} classes or labels. Make it give one for each, or set _each_."
             )
-        scores = np.zeros((len(found), self._width))
+        scores = np.tile(self._constants, (len(found), 1))
         scores[:, self._seen] = found
         return scores
 

@@ -190,3 +190,51 @@ def test_another_number_of_columns_than_classes_is_an_error():
 
     with pytest.raises(InputError, match="6 columns of scores for 4 classes"):
         scores_for_many(Pairs(), AgainstTheRest(classes(4), 4))
+
+
+def xgboost(**options):
+    return XGBClassifier(n_estimators=3, max_depth=2, n_jobs=1, **options)
+
+
+def lightgbm(**options):
+    return LGBMClassifier(n_estimators=3, min_child_samples=5, n_jobs=1, verbose=-1, **options)
+
+
+@pytest.mark.parametrize(
+    ("method", "count", "same"),
+    [
+        (xgboost(), 4, None),
+        (xgboost(), 3, None),
+        (search(xgboost()), 4, None),
+        (calibrated(xgboost()), 4, None),
+        (xgboost(objective="multi:softprob"), 3, xgboost(objective="multi:softprob", num_class=2)),
+        (lightgbm(objective="multiclass"), 3, lightgbm(objective="multiclass", num_class=2)),
+        (LogisticRegression(class_weight={2: 9}), 4, LogisticRegression(class_weight={1: 9})),
+    ],
+)
+def test_a_class_may_be_missing_from_the_training_rows(method, count, same):
+    y = classes(count)
+    y[TRAIN][y[TRAIN] == 1] = 0
+    seen, consecutive = np.unique(y[TRAIN], return_inverse=True)
+    fitted = clone(method if same is None else same)
+    fitted.fit(X[TRAIN], consecutive, sample_weight=WEIGHTS[TRAIN])
+    expected = np.zeros((60, count))
+    expected[:, seen] = fitted.predict_proba(X[TEST])
+    scores, _ = scores_for_many(method, AgainstTheRest(y, count), WEIGHTS[TRAIN])
+    assert scores == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("value", [0, 1])
+@pytest.mark.parametrize(
+    "method",
+    [
+        scaled(MultiOutputClassifier(LogisticRegression())),
+        RandomForestClassifier(2, max_features=None, max_depth=1, random_state=0),
+    ],
+)
+def test_a_label_may_have_one_value_in_the_training_rows(method, value):
+    marks = LABELS.astype(np.int8)
+    marks[TRAIN, 1] = value
+    others = clone(method).fit(X[TRAIN], marks[TRAIN, ::2]).predict_proba(X[TEST])
+    expected = np.column_stack([others[0][:, 1], np.full(60, value), others[1][:, 1]])
+    assert scores_for_many(method, ManyLabels(marks))[0] == pytest.approx(expected)
