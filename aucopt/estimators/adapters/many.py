@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, Refusal
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.own import declares
 from aucopt.estimators.class_columns import (
@@ -102,15 +102,21 @@ class Jointly(_Many):
     def gives_probabilities(self) -> bool:
         return hasattr(self.estimator, "predict_proba")
 
-    def refusal(self, target: Target) -> str | None:
+    def refusal_to_train(self, target: Target) -> str | None:
+        """Return the reason why these rows cannot be the training rows, or None if they can."""
         if isinstance(target, ManyLabels) and (target.marks == MISSING).any():
-            return "fits all labels at once, and some are missing (for a fit to each, set _each_)"
-        return super().refusal(target)
+            return (
+                "fits all labels at once, and some are missing in the training rows. For a fit to "
+                "each label, set _each_"
+            )
+        return None
 
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         self._one.match_penalty(l2, target, weights)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        if reason := self.refusal_to_train(target):
+            raise Refusal(f"This method {reason}.")
         self._width = target.n_scores
         self._is_labels = isinstance(target, ManyLabels)
         if isinstance(target, ManyLabels):
@@ -186,6 +192,9 @@ class OneNetwork(Jointly):
 
     def refusal(self, target: Target) -> str | None:
         return self._one.refusal(target)
+
+    def refusal_to_train(self, target: Target) -> str | None:
+        return None
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._one.fit(X, target, weights)

@@ -238,3 +238,15 @@ def test_a_label_may_have_one_value_in_the_training_rows(method, value):
     others = clone(method).fit(X[TRAIN], marks[TRAIN, ::2]).predict_proba(X[TEST])
     expected = np.column_stack([others[0][:, 1], np.full(60, value), others[1][:, 1]])
     assert scores_for_many(method, ManyLabels(marks))[0] == pytest.approx(expected)
+
+
+def test_only_a_missing_training_label_refuses_a_fit_to_all_labels():
+    method, y = KNeighborsClassifier(), LABELS.copy()
+    y[-5:, 0] = np.nan
+    scores = clone(method).fit(X[TRAIN], y[TRAIN]).predict_proba(X[TEST])
+    known = ~np.isnan(y[TEST])
+    aucs = [roc_auc_score(y[TEST][known[:, k], k], scores[k][known[:, k], 1]) for k in range(3)]
+    assert auc_in_study(method, y) == pytest.approx(np.mean(aucs))
+    y[0, 0] = np.nan
+    with pytest.raises(InputError, match=r"missing in the training rows.*_each_"):
+        compared(method, y)
