@@ -1,8 +1,7 @@
-"""The choice of an adapter for an estimator, and the adapters of pipelines and searches."""
+"""The choice of an adapter for an estimator, and the adapters of estimators that wrap others."""
 
 import warnings
 from collections.abc import Sequence
-from inspect import signature
 from typing import Any
 
 from sklearn import config_context
@@ -29,6 +28,13 @@ from aucopt.estimators.pipelines import (
     parts_of,
     steps_of,
     weight_arguments,
+)
+from aucopt.estimators.routing import (
+    can_route_weights,
+    members_needing_weights,
+    needs_routing,
+    request_metadata,
+    weights_need_routing,
 )
 from aucopt.pairs.target import Kind, Target
 
@@ -67,20 +73,7 @@ class _Wrapper(Adapter):
         return self._inner.labels(target)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
-        """Fit the wrapper, with metadata routing if a search in it needs `event` or `within`.
-
-        Without routing, a search would not pass those two on to its scoring.
-        """
-        parts = [self.estimator, *parts_of(self.estimator)]
-        keywords = _without_step_names(self.fit_keywords(target, weights))
-        needs_routing = any(map(is_search, parts)) and ("event" in keywords or "within" in keywords)
-        if not needs_routing:
-            super().fit(X, target, weights)
-            return
-        with config_context(enable_metadata_routing=True):
-            for part in parts:
-                _request_metadata(part, keywords)
-            self.estimator.fit(X, self.labels(target), **keywords)
+        _fit_by_routing_if_needed(self, X, target, weights)
 
 
 def _without_step_names(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -88,16 +81,35 @@ def _without_step_names(keywords: dict[str, Any]) -> dict[str, Any]:
     return {key.rpartition("__")[2]: value for key, value in keywords.items()}
 
 
-def _request_metadata(estimator: Any, keywords: dict[str, Any]) -> None:
-    """Ask scikit-learn to route to an estimator's `fit` and `score` the keywords that they take."""
-    for method in ("fit", "score"):
-        request = getattr(estimator, f"set_{method}_request", None)
-        if request is None:
-            continue
-        parameters = signature(getattr(estimator, method)).parameters
-        wanted = {key: True for key in keywords if key in parameters}
-        if wanted:
-            request(**wanted)
+def _fit_by_routing_if_needed(
+    adapter: Adapter, X: Matrix, target: Target, weights: Floats | None
+) -> None:
+    """Fit an adapter's estimator, with metadata routing if only that takes all keywords inside."""
+    keywords = _without_step_names(adapter.fit_keywords(target, weights))
+    if not needs_routing(adapter.estimator, keywords):
+        Adapter.fit(adapter, X, target, weights)
+        return
+    with config_context(enable_metadata_routing=True):
+        request_metadata(adapter.estimator, keywords)
+        adapter.estimator.fit(X, adapter.labels(target), **keywords)
+
+
+class EnsembleAdapter(ScikitLearn):
+    """The adapter of scikit-learn's other estimators that fit models of the user's choice.
+
+    Examples are voting, stacking, calibration and one against the rest. A weighted fit needs all
+    of those models to take weights.
+    """
+
+    @property
+    def takes_weights(self) -> bool:
+        if weights_need_routing(self.estimator) and not can_route_weights(self.estimator):
+            return False
+        members = members_needing_weights(self.estimator)
+        return all(adapter_for(member).takes_weights for member in members)
+
+    def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
+        _fit_by_routing_if_needed(self, X, target, weights)
 
 
 class SearchAdapter(_Wrapper):
@@ -197,7 +209,10 @@ def adapter_for(estimator: Any, declared: type[Adapter] | str | None = None) -> 
         return SearchAdapter(estimator)
     if any(base.__name__ == "LGBMClassifier" for base in type(estimator).__mro__[1:]):
         return LightGbmSubclass(estimator)
-    return adapter_class(type(estimator))(estimator)
+    chosen = adapter_class(type(estimator))
+    if chosen is ScikitLearn and parts_of(estimator):
+        return EnsembleAdapter(estimator)
+    return chosen(estimator)
 
 
 def adapter_class(kind: Any) -> type[Adapter]:

@@ -26,6 +26,11 @@ class ScikitLearn(Adapter):
     warns_unless_converged = True
     needs_a_matrix = True
 
+    @property
+    def takes_weights(self) -> bool:
+        # A catch-all argument, as in `LarsCV`, is only for the splitter's metadata.
+        return self.fit_takes("sample_weight")
+
     def as_input(self, X: Matrix) -> Matrix:
         X = super().as_input(X)
         if hasattr(X, "toarray") and self._needs_dense():

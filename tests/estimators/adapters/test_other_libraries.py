@@ -9,12 +9,14 @@ from scipy.stats import somersd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
+    AdaBoostClassifier,
     BaggingClassifier,
     RandomForestClassifier,
     StackingClassifier,
     StackingRegressor,
     VotingClassifier,
 )
+from sklearn.feature_selection import RFECV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LarsCV, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import get_scorer, roc_auc_score
@@ -34,6 +36,7 @@ from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.choice import adapter_for
 from aucopt.estimators.adapters.many import for_many
 from aucopt.pairs.many import AgainstTheRest, ManyLabels
+from aucopt.pairs.target import BinaryTarget
 from aucopt.running.fitting import fit_estimator
 
 RNG = np.random.default_rng(0)
@@ -250,3 +253,54 @@ def test_only_a_missing_training_label_refuses_a_fit_to_all_labels():
     y[0, 0] = np.nan
     with pytest.raises(InputError, match=r"missing in the training rows.*_each_"):
         compared(method, y)
+
+
+def weighted_steps():
+    return {f"{step}__sample_weight": WEIGHTS[TRAIN] for step in ("standardscaler", "svc")}
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        OneVsRestClassifier(scaled(SVC())),
+        search(OneVsRestClassifier(scaled(SVC())), scoring="roc_auc"),
+        make_pipeline("passthrough", OneVsRestClassifier(scaled(SVC()))),
+    ],
+)
+def test_weights_reach_the_models_inside_a_wrapper(method):
+    fitted = scaled(SVC()).fit(X[TRAIN], Y[TRAIN], **weighted_steps())
+    expected = get_scorer("roc_auc")(fitted, X[TEST], Y[TEST], sample_weight=WEIGHTS[TEST])
+    assert auc_in_study(method, Y, weighted=True) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", [calibrated(stack()), RFECV(RidgeClassifier(), cv=2)])
+def test_rows_of_hardly_any_weight_teach_a_wrapper_nothing(method):
+    is_false = np.arange(100) % 3 > 0
+    y = np.where(is_false, X[TRAIN, 1] > 0, Y[TRAIN])
+    weights = np.where(is_false, 1e-9, 3.0)
+    fit = fit_estimator(adapter_for(clone(method)), X[TRAIN], BinaryTarget(y == 1), weights)
+    assert not fit.warnings
+    assert roc_auc_score(Y[TEST], fit.scorer(X[TEST])) > 0.8
+
+
+def test_also_inside_a_calibration_which_would_fit_a_pipeline_without_them():
+    method = CalibratedClassifierCV(scaled(SVC()), cv=2, ensemble=False)
+    inner = compared(method, Y, weighted=True).model().estimator.calibrated_classifiers_[0]
+    fitted = scaled(SVC()).fit(X[TRAIN], Y[TRAIN], **weighted_steps())
+    assert inner.estimator.decision_function(X) == pytest.approx(fitted.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    ("method", "takes_weights"),
+    [
+        (calibrated(KNeighborsClassifier()), False),
+        (stack(KNeighborsClassifier()), False),
+        (search(Pipeline([("last", SVC())]), {"last": [SVC(), KNeighborsClassifier()]}), False),
+        (OneVsRestClassifier(AdaBoostClassifier()), False),
+        (LarsCV(), False),
+        (bagged(KNeighborsClassifier()), True),
+        (calibrated(FrozenEstimator(KNeighborsClassifier().fit(X, Y))), True),
+    ],
+)
+def test_a_wrapper_takes_weights_only_if_all_that_it_fits_gets_them(method, takes_weights):
+    assert adapter_for(method).takes_weights == takes_weights
