@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
 from aucopt.core.errors import InputError, call_checked, check_keys
@@ -32,6 +33,8 @@ def build(where: str, group: Keys, changes: Keys | None = None, instance: Any = 
     if "_args_" in group or "steps" in group:  # A grid may swap a whole step.
         later |= {key: arguments.pop(key) for key in changes or {} if key in arguments}
     made = call_checked(where, target, *built(where, group.get("_args_", [])), **arguments)
+    if _is_lightgbm(made):  # It would ignore a mistyped keyword, silently if verbose is -1.
+        _check_settings(where, made, arguments)
     return _with_params(where, made, later)
 
 
@@ -45,18 +48,33 @@ def _with_params(where: str, made: Any, settings: Keys) -> Any:
         )
     # The settings of a step that is itself being replaced are not known yet.
     known_now = [key for key in settings if "__" not in key or key.split("__")[0] not in settings]
-    known = made.get_params()
-    for key in known_now:
-        owner = known.get(key.rpartition("__")[0], made)
-        if not _takes_any_setting(owner):
-            check_keys(f"{where}.", [key], known)
+    _check_settings(where, made, known_now)
     return made.set_params(**copy.deepcopy(settings))
 
 
+def _check_settings(where: str, made: Any, keys: Iterable[str]) -> None:
+    """Raise if `made`, or the part of it that a key addresses, is known to have no such setting."""
+    from aucopt.estimators.adapters.lightgbm import setting_names
+    from aucopt.estimators.pipelines import settings_of
+
+    known = settings_of(made)
+    for key in keys:
+        path, separator, _ = key.rpartition("__")
+        owner = known.get(path, made)
+        if _is_lightgbm(owner) and (names := setting_names()):
+            check_keys(f"{where}.", [key], [path + separator + name for name in names])
+        elif not _takes_any_setting(owner):
+            check_keys(f"{where}.", [key], known)
+
+
 def _takes_any_setting(estimator: Any) -> bool:
-    """Tell whether an estimator takes more settings than `get_params` lists, as LightGBM's do."""
+    """Tell whether an estimator takes settings that it does not list, as XGBoost's do."""
     parameters = inspect.signature(type(estimator).__init__).parameters.values()
     return hasattr(estimator, "set_params") and any(p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def _is_lightgbm(made: Any) -> bool:
+    return type(made).__module__ == "lightgbm.sklearn"
 
 
 def built(where: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.messages import Setting
-from aucopt.estimators.pipelines import parts_of, tags_of
+from aucopt.estimators.pipelines import is_a, parts_of, settings_of, tags_of
 from aucopt.estimators.refusals import NEEDS_GROUPS
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target
@@ -92,8 +92,8 @@ class Adapter:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Return the estimator's parameters, or an empty dict if it has no `get_params`."""
-        return self.estimator.get_params() if hasattr(self.estimator, "get_params") else {}
+        """Return the parameters of the estimator and its parts, as `set_params` takes them."""
+        return settings_of(self.estimator)
 
     @property
     def is_classifier(self) -> bool:
@@ -120,8 +120,9 @@ class Adapter:
 
     @property
     def is_ranker(self) -> bool:
-        """Tell whether `fit` takes query group sizes, as LightGBM's and XGBoost's rankers do."""
-        return self.fit_takes("group")
+        """Tell whether `fit` takes query groups, as the boosting libraries' rankers do."""
+        is_declared = getattr(type(self.estimator), "_estimator_type", None) == "ranker"
+        return self.fit_takes("group") or (is_declared and self.fit_takes("group_id"))
 
     @property
     def gives_scores(self) -> bool:
@@ -213,9 +214,11 @@ class Adapter:
 
         With `replace_own`, the outer estimator's `random_state` is replaced even if it is set.
         """
-        changes = {}
-        for key, value in self.settings.items():
-            is_seed = key.split("__")[-1] == "random_state"
+        changes, settings = {}, self.settings
+        for key, value in settings.items():
+            # CatBoost has a second name for its seed, and refuses to be given both.
+            other_name = key.removesuffix("state") + "seed"
+            is_seed = key.split("__")[-1] == "random_state" and settings.get(other_name) is None
             if is_seed and (value is None or (replace_own and key == "random_state")):
                 changes[key] = seed
         if changes:
@@ -246,7 +249,8 @@ class Adapter:
                     " and decreasing; remove it.",
                 )
             signs = np.where(signs == 0, existing, signs)
-        self.estimator.set_params(**{key: tuple(signs.astype(int).tolist())})
+        form = list if is_a(self.estimator, "CatBoost") else tuple  # CatBoost refuses a tuple.
+        self.estimator.set_params(**{key: form(signs.astype(int).tolist())})
 
     def as_input(self, X: Matrix) -> Matrix:
         """Return a copy of the feature matrix, made dense if the estimator takes no sparse input.
@@ -284,7 +288,10 @@ class Adapter:
         if isinstance(target, CensoredTarget):
             keywords["event"] = target.event.copy()
         if target.within is not None and self.is_ranker:
-            keywords["group"] = np.unique(target.within, return_counts=True)[1]
+            if self.fit_takes("group"):
+                keywords["group"] = np.unique(target.within, return_counts=True)[1]
+            else:  # CatBoost takes each row's group, and not the groups' sizes.
+                keywords["group_id"] = target.within.copy()
         elif target.within is not None and self.fit_takes("within"):
             keywords["within"] = target.within.copy()
         return keywords

@@ -304,3 +304,75 @@ def test_also_inside_a_calibration_which_would_fit_a_pipeline_without_them():
 )
 def test_a_wrapper_takes_weights_only_if_all_that_it_fits_gets_them(method, takes_weights):
     assert adapter_for(method).takes_weights == takes_weights
+
+
+class Cat:
+    """Like CatBoost, it lists only the settings that were given, and `set_params` takes any."""
+
+    def __init__(self, depth=None, random_seed=None, random_state=None):
+        given = {"depth": depth, "random_seed": random_seed, "random_state": random_state}
+        self._given = {key: value for key, value in given.items() if value is not None}
+
+    def get_params(self, deep=True):
+        return dict(self._given)
+
+    def set_params(self, **settings):
+        self._given.update(settings)
+        return self
+
+    def __sklearn_tags__(self):
+        return DecisionTreeClassifier().__sklearn_tags__()
+
+    def fit(self, X, y):
+        assert not {"random_seed", "random_state"} <= self._given.keys()
+        self.tree_ = DecisionTreeClassifier(max_depth=self._given.get("depth")).fit(X, y)
+        return self
+
+    def predict_proba(self, X):
+        return self.tree_.predict_proba(X)
+
+
+@pytest.mark.parametrize(("method", "prefix"), [(Cat(), ""), (scaled(Cat()), "cat__")])
+def test_a_grid_and_the_seed_reach_settings_that_get_params_leaves_out(method, prefix):
+    y = 1 * ((X[:, 0] > 0) & (X[:, 1] > 0))  # One cut is too few.
+    study = compared(method, y, tune=True, grids={"m": {f"{prefix}depth": [1, 2]}}, seeds=[7])
+    expected = {f"{prefix}depth": 2, f"{prefix}random_state": 7}
+    assert expected.items() <= study.model().estimator.get_params().items()
+
+
+def test_a_seed_under_its_other_name_is_kept():
+    assert compared(Cat(random_seed=3), Y).model().estimator.get_params() == {"random_seed": 3}
+
+
+@pytest.mark.parametrize(
+    ("method", "wrong", "right"),
+    [
+        (Cat(), "dept", "depth"),
+        (scaled(Cat()), "cat__dept", "cat__depth"),
+        (lightgbm(), "max_bim", "max_bin"),
+        (scaled(lightgbm()), "lgbmclassifier__max_bim", "lgbmclassifier__max_bin"),
+        ("lightgbm", "max_bim", "max_bin"),
+    ],
+)
+def test_a_mistyped_setting_is_named(method, wrong, right):
+    with pytest.raises(InputError, match=f"Did you mean objective.{right}"):
+        compared(method, Y, tune=True, grids={"m": {wrong: [1, 2]}})
+
+
+def test_a_ranker_that_takes_each_rows_group_gets_it():
+    class Ranker(BaseEstimator):
+        _estimator_type = "ranker"
+
+        def fit(self, X, y, group_id=None):
+            self.rows_, self.groups_ = X, group_id
+
+        def predict(self, X):
+            return X[:, 0]
+
+    frame = pd.DataFrame({"a": X[:, 0], "y": Y, "user": np.arange(160) % 8})
+    frame["b"] = frame.user + X[:, 1] / 100
+    study = study_of(frame, {"m": Ranker()}, within="user", features="none")
+    fitted = study.model().estimator
+    users = fitted.rows_[:, 1].round()
+    assert (np.diff(fitted.groups_) >= 0).all()
+    assert ((np.diff(fitted.groups_) == 0) == (np.diff(users) == 0)).all()
