@@ -166,7 +166,13 @@ class BoostingMetric:
             value = self._value(self._layouts(*_read_dataset(second)), first)
             is_xgboost = hasattr(second, "get_uint_info")
             return (self.__name__, value) if is_xgboost else (self.__name__, value, True)
-        value = self._value(self._layouts(first, sample_weight, group), second)
+        layout = self._layouts(first, sample_weight, group)
+        # XGBRanker passes each query alone, as a slice of the labels, and averages the answers. No
+        # answer can leave a query out, but the same one in every round changes no choice of round.
+        is_one_query = isinstance(group, tuple) and getattr(first, "base", None) is not None
+        if is_one_query and not layout.has_pairs.any():
+            return 0.5
+        value = self._value(layout, second)
         return value if isinstance(group, tuple) else (self.__name__, value, True)
 
     def _value(self, layout: Layout, scores: Any) -> float:
@@ -210,7 +216,9 @@ def boosting_objective(loss: Any = "logistic", censored: bool = False) -> Boosti
 def boosting_metric(censored: bool = False) -> BoostingMetric:
     """Return the concordance as a metric for early stopping in LightGBM or XGBoost.
 
-    Higher is better.
+    Higher is better. A query with no pair, such as one with no click, is left out. Only `XGBRanker`
+    cannot leave it out, so there it counts as 0.5, and XGBoost counts a query of one row as 1. That
+    shifts the figure, but not the round at which it is best.
 
     Parameters
     ----------

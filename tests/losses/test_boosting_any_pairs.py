@@ -8,6 +8,7 @@ import pytest
 import xgboost as xgb
 from brute_pairs import pair_shares, pair_weights
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 import aucopt
 
@@ -127,3 +128,29 @@ def test_xgboost(kind):
         )
         assert model.best_iteration == native.best_iteration
         assert model.best_score == pytest.approx(native.best_score)
+
+
+def test_xgboosts_ranker_counts_a_query_with_no_pair_as_chance_and_stops_at_the_best_round():
+    sizes = np.array([1, 9, 20, 30, 40, 50])
+    query = np.repeat(np.arange(len(sizes)), sizes)
+    rows, clicks = X[: len(query)], 1 * (TRUTH[: len(query)] > 0)
+    clicks[query == 2], clicks[query == 3] = 0, 1
+    ranker = xgb.XGBRanker(
+        n_estimators=9, n_jobs=1, eval_metric=aucopt.boosting_metric(), early_stopping_rounds=9
+    )
+    ranker.fit(rows, clicks, qid=query, eval_set=[(rows, clicks)], eval_qid=[query], verbose=False)
+    concordances = []
+    for rounds in range(1, 10):
+        scores = ranker.predict(rows, iteration_range=(0, rounds))
+        aucs = [roc_auc_score(clicks[query == k], scores[query == k]) for k in (1, 4, 5)]
+        concordances.append(np.average(aucs, weights=sizes[[1, 4, 5]]))
+    expected = (99 * np.array(concordances) + 50 * 0.5 + 1) / 150
+    found = ranker.evals_result()["validation_0"]["auc_concordance"]
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert ranker.best_iteration == np.argmax(concordances) > 0
+
+
+def test_a_whole_validation_set_with_no_pair_is_still_refused():
+    trees = xgb.XGBClassifier(n_estimators=1, n_jobs=1, eval_metric=aucopt.boosting_metric())
+    with pytest.raises(ValueError, match="pair"):
+        trees.fit(X, TRUTH > 0, eval_set=[(X, np.zeros(len(X)))], verbose=False)
