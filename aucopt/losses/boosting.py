@@ -87,6 +87,9 @@ def _read_dataset(data: Any) -> tuple[Any, Any, Any]:
 class BoostingObjective:
     """A custom objective for LightGBM or XGBoost, which gives a pairwise loss's derivatives."""
 
+    # It ranks by one score, so a study fits a booster with it to each class or label in turn.
+    prefers_separate_fits = True
+
     def __init__(self, loss: Any, censored: bool = False) -> None:
         self.loss = as_loss(loss)
         self.censored = censored

@@ -17,7 +17,7 @@ from aucopt.estimators.class_columns import (
     needs_consecutive_classes,
     without_pair_columns,
 )
-from aucopt.estimators.pipelines import final_estimators, needs_many_outputs, parts_of, tags_of
+from aucopt.estimators.pipelines import final_estimators, needs_many_outputs, tags_of
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Target
@@ -38,7 +38,7 @@ def for_many(adapter: Adapter, target: ManyTarget, each: bool) -> Adapter:
         return EachColumn(adapter)
     if adapter.has_an_output_per_score:
         return OneNetwork(adapter)
-    parts = [adapter.estimator, *parts_of(adapter.estimator)]
+    parts = [adapter.estimator, *adapter.settings.values()]
     if any(declares(part, "prefers_separate_fits") for part in parts):
         return EachColumn(adapter)
     if all(_fits_jointly(final, target) for final in final_estimators(adapter.estimator)):

@@ -376,3 +376,13 @@ def test_a_ranker_that_takes_each_rows_group_gets_it():
     users = fitted.rows_[:, 1].round()
     assert (np.diff(fitted.groups_) >= 0).all()
     assert ((np.diff(fitted.groups_) == 0) == (np.diff(users) == 0)).all()
+
+
+@pytest.mark.parametrize("make", [xgboost, lightgbm])
+def test_a_booster_with_a_pairwise_objective_is_fitted_to_each_class(make):
+    method, y = make(objective=aucopt.boosting_objective()), classes(3)
+    scores, _ = scores_for_many(method, AgainstTheRest(y, 3))
+    for k in range(3):
+        raw = {"raw_score": True} if make is lightgbm else {"output_margin": True}
+        expected = clone(method).fit(X[TRAIN], y[TRAIN] == k).predict(X[TEST], **raw)
+        assert somersd(expected, scores[:, k]).statistic == pytest.approx(1)
