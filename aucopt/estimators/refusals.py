@@ -18,3 +18,4 @@ class Reason(Message, str):
 NEEDS_CENSORED_TIMES = Reason("needs censored times (", Setting("dataset.event"), ")")
 NEEDS_AN_ORDERED_TARGET = Reason("needs an ordered target (", Setting("dataset.ordered"), ")")
 NEEDS_GROUPS = Reason("ranks the rows of groups, so it needs ", Setting("dataset.within"))
+NEEDS_MANY_LABELS = Reason("fits only a target of several columns")

@@ -18,6 +18,7 @@ from aucopt.estimators.class_columns import (
     without_pair_columns,
 )
 from aucopt.estimators.pipelines import final_estimators, needs_many_outputs, tags_of
+from aucopt.estimators.refusals import NEEDS_MANY_LABELS
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels, ManyTarget
 from aucopt.pairs.target import BinaryTarget, Target
@@ -101,6 +102,10 @@ class Jointly(_Many):
     @property
     def gives_probabilities(self) -> bool:
         return hasattr(self.estimator, "predict_proba")
+
+    def refusal(self, target: Target) -> str | None:
+        reason = super().refusal(target)  # This is the answer for two classes.
+        return None if reason is NEEDS_MANY_LABELS and isinstance(target, ManyLabels) else reason
 
     def refusal_to_train(self, target: Target) -> str | None:
         """Return the reason why these rows cannot be the training rows, or None if they can."""

@@ -12,6 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.estimators.adapters.base import Adapter
+from aucopt.estimators.pipelines import needs_many_outputs
+from aucopt.estimators.refusals import NEEDS_MANY_LABELS
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 
 # Above this many rows, the boosting libraries find their bins from a random sample.
@@ -30,6 +32,12 @@ class ScikitLearn(Adapter):
     def takes_weights(self) -> bool:
         # A catch-all argument, as in `LarsCV`, is only for the splitter's metadata.
         return self.fit_takes("sample_weight")
+
+    def refusal(self, target: Target) -> str | None:
+        reason = super().refusal(target)
+        if reason is None and needs_many_outputs(self.estimator):
+            return NEEDS_MANY_LABELS
+        return reason
 
     def as_input(self, X: Matrix) -> Matrix:
         X = super().as_input(X)

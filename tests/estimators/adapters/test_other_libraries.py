@@ -386,3 +386,12 @@ def test_a_booster_with_a_pairwise_objective_is_fitted_to_each_class(make):
         raw = {"raw_score": True} if make is lightgbm else {"output_margin": True}
         expected = clone(method).fit(X[TRAIN], y[TRAIN] == k).predict(X[TEST], **raw)
         assert somersd(expected, scores[:, k]).statistic == pytest.approx(1)
+
+
+def test_a_classifier_of_several_columns_fits_labels_and_refuses_one_column():
+    method = scaled(MultiOutputClassifier(LogisticRegression()))
+    scores = clone(method).fit(X[TRAIN], LABELS[TRAIN]).predict_proba(X[TEST])
+    expected = roc_auc_score(LABELS[TEST], np.column_stack([each[:, 1] for each in scores]))
+    assert auc_in_study(method, LABELS) == pytest.approx(expected)
+    with pytest.raises(InputError, match="only a target of several columns"):
+        compared(method, Y)
