@@ -20,6 +20,8 @@ from aucopt.solvers.problem import Point, Problem
 from aucopt.solvers.result import Result, Stop, Trace
 
 _FIRST_WIDTH = 4.0
+# The first width of a fit that starts from the minimum under another penalty.
+_WARM_WIDTH = 0.5
 _NARROWEST = 1e-10
 # More steps than this at one width mean that rough iterative solutions miss a direction.
 _SLOW = 40
@@ -68,12 +70,16 @@ class HingeBounds:
             self.coef, self.upper = coef, value
 
 
-def minimise_hinge(problem: Problem, *, tol: float, max_iter: int) -> Result:
+def minimise_hinge(
+    problem: Problem, *, tol: float, max_iter: int, start: Floats | None = None
+) -> Result:
     """Minimise the penalised pairwise hinge loss, to a relative duality gap of `tol`."""
     coef, width = np.zeros(problem.X.shape[1]), _FIRST_WIDTH
-    if sample := problem.sample():
-        start = minimise_hinge(sample, tol=1e-4, max_iter=max_iter)
-        coef, width = start.point, max(start.trace.steps[-1]["width"], 0.05)
+    if start is not None:
+        coef, width = start, _WARM_WIDTH
+    elif sample := problem.sample():
+        rough = minimise_hinge(sample, tol=1e-4, max_iter=max_iter)
+        coef, width = rough.point, max(rough.trace.steps[-1]["width"], 0.05)
         del sample
     descent = _Descent(problem.with_l2(problem.l2), coef, width)
     bounds = HingeBounds(problem.l2, coef)

@@ -59,10 +59,19 @@ def line_search(
     return problem.evaluate(loss, start.coef + low * direction) if low else None
 
 
-def newton(problem: Problem, margin_loss: MarginLoss, *, tol: float, max_iter: int) -> Result:
+def newton(
+    problem: Problem,
+    margin_loss: MarginLoss,
+    *,
+    tol: float,
+    max_iter: int,
+    start: Floats | None = None,
+) -> Result:
     """Minimise a smooth convex pairwise loss by Newton's method, to a relative error of `tol`."""
     coef = np.zeros(problem.X.shape[1])
-    if sample := problem.sample():
+    if start is not None:
+        coef = start
+    elif sample := problem.sample():
         coef = newton(sample, margin_loss, tol=1e-5, max_iter=max_iter).point
         del sample
     loss = problem.summed(margin_loss)

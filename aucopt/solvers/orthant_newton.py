@@ -52,6 +52,7 @@ def minimise_convex(
     signs: Floats,
     tol: float,
     max_iter: int,
+    start: Floats | None = None,
 ) -> Result:
     """Minimise a convex pairwise loss under an L1 penalty and sign constraints.
 
@@ -59,7 +60,7 @@ def minimise_convex(
     `corners`, the width shrinks until the rounding no longer matters.
     """
     descent = _Descent(problem, l1, signs, max_iter)
-    coef = np.zeros(len(signs))
+    coef = np.zeros(len(signs)) if start is None else start
     width = _FIRST_WIDTH if corners else 0.0
     previous = None
     # Narrow parabolas lose digits, so a loss with corners is solved less closely.

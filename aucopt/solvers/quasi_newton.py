@@ -1,8 +1,9 @@
 """A local search by L-BFGS-B for losses that are not convex, as the L2 penalty is lowered."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from scipy import optimize, sparse
@@ -12,18 +13,28 @@ from aucopt.losses.base import Loss
 from aucopt.losses.kernels.interpolation import NotFiniteError
 from aucopt.losses.margin import NAMED
 from aucopt.solvers.problem import Problem, inverse_root
-from aucopt.solvers.result import Result, Stop, Trace
+from aucopt.solvers.result import Result, Solution, Stop, Trace
 
 # The squared loss's Hessian is the preconditioner. A bounded loss curves this many times less.
 _FLATTER = 50
+_STAGES = (1e-2, 1e-3, 1e-4, 1e-5)
 
 
-def falling_penalties(l2: float) -> list[float]:
+def falling_penalties(l2: float, reached: float = math.inf) -> list[float]:
     """Return a falling sequence of L2 penalties that ends at `l2`, for a non-convex fit to follow.
 
-    A strong penalty keeps margins small, where a bounded loss is nearly convex.
+    A strong penalty keeps margins small, where a bounded loss is nearly convex. A fit that has
+    `reached` some penalty already skips those down to it.
     """
-    return [stage for stage in (1e-2, 1e-3, 1e-4, 1e-5) if stage > 1.5 * l2] + [l2]
+    return [stage for stage in _STAGES if 1.5 * l2 < stage < reached] + [l2]
+
+
+def lies_on_the_way(solution: Solution | None) -> TypeGuard[Solution]:
+    """Tell whether a non-convex fit under a weaker penalty may go on from an earlier `solution`.
+
+    Under a stronger penalty than any of the usual stages, it could lead to another local minimum.
+    """
+    return solution is not None and solution.l2 <= _STAGES[0]
 
 
 def descend(

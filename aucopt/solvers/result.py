@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from aucopt.core.arrays import Floats
 from aucopt.core.clock import working_seconds
@@ -61,6 +62,13 @@ def keeping_paths() -> Iterator[None]:
         yield
     finally:
         paths_wanted.reset(token)
+
+
+class Solution(NamedTuple):
+    """A solver's final point under the penalty `l2`, from which a fit under another can start."""
+
+    point: Floats
+    l2: float
 
 
 @dataclass(frozen=True)
