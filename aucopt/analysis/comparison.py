@@ -157,6 +157,11 @@ class Row:
         return self.reference.flaw if self.reference else ""
 
     @property
+    def is_favoured(self) -> bool:
+        """Tell whether the method was tuned, and the baseline that it is tested against was not."""
+        return self.reference is not None and self.method.had_more_care_than(self.reference.method)
+
+    @property
     def verdict(self) -> str:
         """Return the result of the method's test against the baseline, such as "better"."""
         return "baseline" if self.is_baseline else verdict(self.difference, self.adjusted_p)

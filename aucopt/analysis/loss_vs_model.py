@@ -161,10 +161,17 @@ def _effects_in_group(
             reference.label,
             of_loss=reference is group.usual,
             gain=_estimate_gain(comparisons, row.label, reference.label),
-            reference_flaw=baseline_flaw(comparisons, reference.label),
+            reference_flaw=_flaw_of(reference, row, comparisons),
         )
         for row, reference in pairs
     ]
+
+
+def _flaw_of(reference: Row, row: Row, comparisons: list[Comparison]) -> str:
+    """Say why a gain over `reference` would not show what a loss or model adds, or return ""."""
+    if row.method.had_more_care_than(reference.method):
+        return "was not tuned"
+    return baseline_flaw(comparisons, reference.label)
 
 
 def _estimate_gain(comparisons: list[Comparison], label: str, reference: str) -> Estimate | None:

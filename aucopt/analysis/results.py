@@ -16,6 +16,7 @@ from aucopt.config.building import Keys
 from aucopt.config.compose import choose, compose
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
+from aucopt.core.grids import is_a_search
 from aucopt.core.grouping import grouped, natural
 from aucopt.core.privacy import file_of
 from aucopt.core.versioned import DamagedError
@@ -72,6 +73,21 @@ class Method:
         if record.is_existing_score:
             return False
         return record.code_version is not None or self.name not in defaults.options("objective")
+
+    @property
+    def is_untuned(self) -> bool:
+        """Tell whether the method was fitted with fixed settings, which tuning could have chosen.
+
+        A search such as `GridSearchCV` tunes itself.
+        """
+        record = self.runs[0].record
+        if record.tuning or record.is_existing_score:
+            return False
+        return not is_a_search(record.config["objective"])
+
+    def had_more_care_than(self, other: "Method") -> bool:
+        """Tell whether this method was tuned, while `other` is another method that was not."""
+        return bool(self.runs[0].record.tuning) and other.is_untuned and other.name != self.name
 
     @property
     def features(self) -> str | None:

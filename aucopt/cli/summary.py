@@ -57,6 +57,8 @@ def _tuning_line(search: Search) -> str:
             f"the grid of {search.grid_size} points was thinned to {len(search.candidates)} "
             "(tuning.candidates)"
         )
+    else:
+        parts[0] += f", the best of {counted(search.grid_size, 'setting')}"
     if search.at_edge:
         parts.append(f"{' and '.join(search.at_edge)} at the edge of the grid")
     return "; ".join(parts)

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     """The result of testing one method against another, the `reference`.
 
     `doubt` says that some of the method's own runs did not converge, and `flaw` says what is wrong
-    with the reference. Either may be empty.
+    with the reference. Either may be empty. The method `is_favoured` if it alone was tuned.
     """
 
     label: str
@@ -44,6 +44,7 @@ class Outcome(NamedTuple):
     gain: Estimate | None
     doubt: str = ""
     flaw: str = ""
+    is_favoured: bool = False
 
     def concluded(self, margin: float) -> str:
         """Return a test's verdict, such as "slightly better", given the margin of equivalence.
@@ -300,6 +301,7 @@ def _sort_by_question(
     by_question: dict[str, list[Outcome]] = {_LOSS: [], _MODEL: [], _SETTING: [], _EXISTING: []}
     for outcome in outcomes:
         row, reference = rows[outcome.label], rows[outcome.reference]
+        outcome = outcome._replace(is_favoured=row.method.had_more_care_than(reference.method))
         baseline_model = model_of(reference.method)
         if row.runs[0].record.is_existing_score:
             by_question[_EXISTING].append(outcome)
@@ -321,7 +323,10 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
 
     It may also open with "Hardly", "Unknown" or "Not detectably". The evidence follows.
     """
-    concluded = {outcome.concluded(margin) for outcome in outcomes}
+    concluded = set()
+    for outcome in outcomes:
+        may_be_tunings_gain = outcome.is_favoured and outcome.verdict == "better"
+        concluded.add("doubtful" if may_be_tunings_gain else outcome.concluded(margin))
     if "better" in concluded:
         short_answer = "Yes"
     elif "slightly better" in concluded:

@@ -17,6 +17,7 @@ from aucopt.report.references import references_in_words
 from aucopt.report.sections.provenance import data_table, tuning_table
 from aucopt.report.sections.tables import judged_parts
 from aucopt.report.titles import selection_in_words
+from aucopt.report.untuned import notes_on_untuned
 
 # With more datasets than this, they are the rows of the main table, and the methods its columns.
 _MOST_DATASET_COLUMNS = 3
@@ -114,6 +115,7 @@ def _main_caption(comparisons: list[Comparison]) -> str:
         sentences.append(f"{_SIGNS} (p < 0.05, with Holm's adjustment on each dataset).")
     if any(row.n_unconverged for row in rows):
         sentences.append("† marks fits that did not converge.")
+    sentences += notes_on_untuned(comparisons)
     return " ".join(sentences + grave_cautions(comparisons)[:MOST_CAUTIONS])
 
 

@@ -94,10 +94,10 @@ def cautions(comparison: Comparison) -> list[str]:
             f"{_list_labels(perfect)}. Intervals understate the uncertainty there; check that no "
             "column gives the label away."
         )
-    if favoured := [row for row in rows if _is_tuned_unlike_its_baseline(row)]:
+    if favoured := [row for row in rows if row.is_favoured]:
         found.append(
             f"Tuning was given to {_list_labels(favoured)}, but not to the baseline, so a gain may "
-            "be tuning's. Run the baseline with tune=true too."
+            "be due to tuning. Run the baseline with tune=true and a grid too."
         )
     if at_edge := [row for row in rows if _tuning_chose_an_edge(row)]:
         found.append(
@@ -119,16 +119,6 @@ def _list_labels(rows: list[Row]) -> str:
 def _lacks_a_test_despite_enough_rows(row: Row) -> bool:
     gain = row.difference
     return gain is not None and math.isnan(gain.p_value) and gain.units is None
-
-
-def _is_tuned_unlike_its_baseline(row: Row) -> bool:
-    """Tell whether a method was tuned, while its baseline is another method that was not."""
-    reference = row.reference
-    if reference is None or not row.runs[0].record.tuning:
-        return False
-    if reference.method.settings.get("tune") or reference.runs[0].record.is_existing_score:
-        return False
-    return row.method.name != reference.method.name
 
 
 def _tuning_chose_an_edge(row: Row) -> bool:

@@ -133,19 +133,24 @@ def tuning_table(comparisons: list[Comparison]) -> Table | None:
     caption = "Settings were chosen by cross-validation on each split's training rows."
     if untuned := [label for label, own in searches.items() if not own]:
         caption += f" Not tuned: {joined(untuned, 40)}."
-    header = ["Method", "Tuned over", "For", "Most often chosen", "At the grid's edge"]
+    header = ["Method", "Tuned over", "For", "Most often chosen"]
+    header += ["Settings tried", "At the grid's edge"]
     return Table(header, rows, caption, text_columns=4)
 
 
 def _search_cells(searches: list[Search]) -> list[str]:
-    """Sum up a method's tuning: its grid, metric, commonest choice and choices at the edge."""
+    """Sum up a method's tuning: its grid, metric, commonest choice, and two counts."""
     choices: Counter[str] = Counter()
     for search in searches:
         choices[", ".join(f"{key}={value}" for key, value in search.chosen.items())] += 1
     commonest, _ = choices.most_common(1)[0]
     n_at_edge = sum(bool(search.at_edge) for search in searches)
     first = searches[0]
-    return [_describe_grid(first), first.metric, commonest, f"{n_at_edge} of {len(searches)} runs"]
+    tried = str(len(first.candidates))
+    if len(first.candidates) < first.grid_size:
+        tried += f" of {first.grid_size:,}"
+    at_edge = f"{n_at_edge} of {len(searches)} runs"
+    return [_describe_grid(first), first.metric, commonest, tried, at_edge]
 
 
 def _describe_grid(search: Search) -> str:
@@ -153,8 +158,5 @@ def _describe_grid(search: Search) -> str:
     tried = defaultdict(list)
     for candidate in search.candidates:
         for key, value in candidate["settings"].items():
-            tried[key].append(str(value))
-    text = "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
-    if len(search.candidates) < search.grid_size:
-        text += f" (thinned from {search.grid_size} points to {len(search.candidates)})"
-    return text
+            tried[key].append(f"{value:g}" if isinstance(value, float) else str(value))
+    return "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
