@@ -26,7 +26,7 @@ scores_format: csv  # Or `parquet`, which is far smaller.
 scores_rows: all  # Or `test`, to store no training scores.
 tune: false  # Choose settings from `objective.grid`, on the training rows.
 tuning:
-  candidates: 5  # The most settings that a method may try.
+  candidates: null  # The most settings that a method may try. By default, its whole grid.
   folds: 3  # The inner folds on which each is scored.
 metric:
   max_fpr: 0.1  # The false-positive rate of `recall_at_fpr`, and where partial AUC ends, as a metric and as an objective.

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from aucopt.core.grids import grid_keys, grid_keys_for
+from aucopt.config.penalties import grid_keys_for
+from aucopt.core.grids import grid_keys
 from aucopt.records.identity import Flat
 
 # The value of a setting that tuning chooses anew on each split.
@@ -50,12 +51,14 @@ def with_tuned_marked(flat: Flat, config: dict[str, Any]) -> Flat:
     """Replace the value of each setting that tuning chose, since no fit used that value."""
     if not config["tune"]:
         return flat
-    searched = grid_keys(config["objective"].get("grid"))
-    tuned = [
-        key
-        for key in flat
-        if key.startswith("objective.") and grid_keys_for(key.removeprefix("objective.")) & searched
-    ]
+    objective = config["objective"]
+    searched, tuned = grid_keys(objective.get("grid")), []
+    for key, value in flat.items():
+        group, _, name = key.partition(".")
+        # Of a penalty with two names, the one that is left empty stays so.
+        is_in_use = value is not None or name in searched
+        if group == "objective" and is_in_use and grid_keys_for(name, objective) & searched:
+            tuned.append(key)
     return flat | dict.fromkeys(tuned, TUNED)
 
 

@@ -75,9 +75,11 @@ def compare(
     tune : bool, default False
         Choose each method's settings from its grid, on the training rows.
     tuning : dict, optional
-        The budget: `candidates` and `folds`.
+        The number of inner `folds`, and the most `candidates` to try. By default a grid is tried
+        whole.
     grids : dict, optional
-        A grid for each label. Keys may be nested, as in ``"svc__C"``.
+        A grid for each label, in place of its default grid. Keys may be nested, as in
+        ``"svc__C"``. An empty grid leaves a method untuned on purpose.
     baseline : str, optional
         A label or an existing score. By default "logistic" ("ridge" for an ordered target, "cox"
         for censored times) if it is there, or else the first.

@@ -14,7 +14,7 @@ from aucopt.config.component import Component
 from aucopt.config.compose import choose, compose, file_name
 from aucopt.config.default_methods import with_settings_optional
 from aucopt.config.describing import default_name
-from aucopt.config.fixed_settings import with_users_grid
+from aucopt.config.searched_grid import with_users_grid
 from aucopt.config.settings import KEYS, Settings
 from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.arrays import is_arrays, table_from_arrays

@@ -11,8 +11,9 @@ from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.describing import described
-from aucopt.config.fixed_settings import given_in, with_given_settings_fixed
 from aucopt.config.parts import Part
+from aucopt.config.penalties import without_replaced_l2
+from aucopt.config.searched_grid import given_in, with_grid_to_search
 from aucopt.config.settings import GROUPS, KEYS, Budget, Settings
 from aucopt.core.errors import InputError, call_checked, check_keys, listing
 from aucopt.data.names import name_list
@@ -78,7 +79,7 @@ def with_objective(settings: Settings, objective: Component) -> Settings:
     objective = _with_the_metrics_options(objective, settings.metric)
     objective = _with_stopping_metric(objective, settings)
     if settings.tune:
-        objective = with_given_settings_fixed(objective)
+        objective = with_grid_to_search(objective)
     return _without_needless_version(replace(settings, objective=objective))
 
 
@@ -174,7 +175,7 @@ def choose(group: str, choice: Any, /, **changes: Any) -> Component:
     keys = {"name": choice} if isinstance(choice, str) else dict(choice or {})
     if "_target_" in keys:
         name = str(keys["_target_"]).rpartition(".")[2]
-        return complete(group, {"name": name} | keys | changes)
+        return replace(complete(group, {"name": name} | keys | changes), given=given_in(keys))
     if "name" not in keys and group in ("objective", "dataset") and choice is not None:
         known = listing(defaults.options(group), 8)
         raise InputError(f"A dict that describes the {group} needs a 'name', such as {known}")
@@ -196,7 +197,7 @@ def complete(group: str, keys: Keys) -> Component:
         if group == "objective" and type(keys.get(penalty)) is int:
             keys[penalty] = float(keys[penalty])
     if group == "objective":
-        _drop_replaced_l2(keys)
+        keys = without_replaced_l2(keys)
     if keys.get("_target_") == FILE_LOADER and keys.get("positive") is not None:
         values = name_list(keys["positive"])  # As text, 250.1 is not 250.10.
         keys["positive"] = values[0] if len(values) == 1 else values
@@ -205,15 +206,6 @@ def complete(group: str, keys: Keys) -> Component:
         if key in keys and described(keys[key]) in (default, []):
             del keys[key]
     return Component(group, keys)
-
-
-def _drop_replaced_l2(keys: Keys) -> None:
-    """Remove `l2` from `logistic` or `cox` if the estimator's own penalty is given in its place."""
-    for name, own in (("logistic", "C"), ("cox", "alpha")):
-        usual = defaults.option("objective", name)
-        is_replaced = keys.get("_target_") == usual["_target_"] and keys.get(own) is not None
-        if is_replaced and keys.pop("l2", usual["l2"]) != usual["l2"]:
-            raise InputError(f"objective.{own} replaces objective.l2; give one of them.")
 
 
 def file_name(path: str) -> str:

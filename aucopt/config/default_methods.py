@@ -33,7 +33,9 @@ def with_settings_optional(job: Settings) -> Settings:
     """Mark a caller's objective settings as optional, so default methods without them skip them."""
     keys = job.objective.keys
     given = {
-        key: value for key, value in keys.items() if key in job.objective.given - {"_by_method_"}
+        key: value
+        for key, value in keys.items()
+        if key in job.objective.given - {"_by_method_", "grid"}
     }
     rest = {key: value for key, value in keys.items() if key not in given}
     optional = {f"objective.{key}": value for key, value in given.items()}

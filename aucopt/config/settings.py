@@ -25,9 +25,9 @@ _NOT_IDENTITY = ("study", "results_dir", "baseline", "margin", "also", "overwrit
 
 @dataclass(frozen=True)
 class Budget:
-    """The most settings that tuning tries, and its inner folds, which also serve calibration."""
+    """Any limit on the settings that tuning tries, and its folds, which also serve calibration."""
 
-    candidates: int
+    candidates: int | None
     folds: int
 
 
@@ -65,7 +65,8 @@ class Settings:
         check_integer("seed", self.seed, 0)
         if self.seed >= 2**32:
             raise InputError("seed must be below 2**32.")
-        check_integer("tuning.candidates", self.tuning.candidates, 1)
+        if self.tuning.candidates is not None:
+            check_integer("tuning.candidates", self.tuning.candidates, 1)
         check_integer("tuning.folds", self.tuning.folds, 2)
         if "n_splits" in self.split.keys and self.split.instance is None:
             check_integer("split.n_splits", self.split.keys["n_splits"], 2)

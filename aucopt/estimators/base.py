@@ -15,13 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from aucopt.core.arrays import Flags, Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
 from aucopt.core.errors import InputError, listing
+from aucopt.core.grids import PENALTY_PATH
 from aucopt.core.linear import linear_scores, without_large_offsets
 from aucopt.estimators.traits import Traits, is_users_loss
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
 from aucopt.metrics.many import many_target
 from aucopt.pairs.target import BinaryTarget, Kind, Target
-from aucopt.solvers.result import Result, Step, Trace
+from aucopt.solvers.result import Result, Solution, Step, Trace
 
 # The form into which scikit-learn's `validate_data` puts every feature matrix.
 ROW_LAYOUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
@@ -63,8 +64,14 @@ class Estimator(BaseEstimator):
     # The trait `has_an_output_per_score` overrules this.
     prefers_separate_fits: ClassVar[bool] = False
 
+    # What `tune=true` searches if the user gives no grid. An empty one means nothing to tune.
+    default_grid: ClassVar[dict[str, list[Any]] | None] = None
+
     # How groups weigh in the mean over pairs: by their rows, by their pairs, or equally.
     average = "rows"
+    # A solver that can go on from another penalty keeps its `_solution`, and reads `_warm_start`.
+    _warm_start: Solution | None = None
+    _solution: Solution
 
     def traits(self) -> Traits:
         """Return the `Traits` that a study may rely on, such as whether the fit is random."""
@@ -79,6 +86,10 @@ class Estimator(BaseEstimator):
 
     def check_ready(self, kind: Kind) -> None:
         """Raise an InputError before a study starts, if its fits would fail on this machine."""
+
+    def start_from(self, fitted: Any) -> None:
+        """Offer the next fit a start: a fit to the same rows under a stronger penalty."""
+        self._warm_start = getattr(fitted, "_solution", None)
 
     def _check_settings(self) -> None:
         """Raise an InputError if a setting is not valid. Every fit calls this first."""
@@ -266,6 +277,8 @@ class Ranker(ClassifierMixin, Estimator):
 
 class LinearRanker(Ranker):
     """The base class of ranking classifiers whose score is a weighted sum of the features."""
+
+    default_grid: ClassVar[dict[str, list[Any]] | None] = {"l2": PENALTY_PATH}
 
     def traits(self) -> Traits:
         has_a_users_loss = hasattr(self, "loss") and is_users_loss(self.loss)

@@ -1,7 +1,7 @@
 """An estimator of gradient-boosted trees that minimises a loss over all pairs."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class PairwiseBoosting(Ranker):
 
     fits_any_pairs = True
     needs_libraries = ("lightgbm",)
+    default_grid: ClassVar[dict[str, list[Any]] | None] = {"num_leaves": [2, 4, 8, 16, 32]}
 
     def __init__(
         self,

@@ -18,7 +18,8 @@ from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import Target
 from aucopt.solvers.problem import Problem, dense_if_narrow
-from aucopt.solvers.quasi_newton import descend, falling_penalties
+from aucopt.solvers.quasi_newton import descend, falling_penalties, lies_on_the_way
+from aucopt.solvers.result import Solution
 
 # The starting coefficients are scaled until the scores have this standard deviation.
 _START_SPREAD = 3.0
@@ -96,7 +97,12 @@ class _SmoothedMetricRanker(LinearRanker):
         descend_through = partial(
             descend, problem, start=start, l1=0, signs=signs, tol=self.tol, max_iter=self.max_iter
         )
-        result = descend_through(stages)
+        if lies_on_the_way(self._warm_start):
+            remaining = falling_penalties(float(self.l2), reached=self._warm_start.l2)
+            result = descend_through([(loss, l2) for l2 in remaining], start=self._warm_start.point)
+        else:
+            result = descend_through(stages)
+        self._solution = Solution(result.point, float(self.l2))
         # Beside outliers, the first penalty can shrink the start away, and the path never recovers.
         at_start = metric(target, X @ start, weights)
         at_end = metric(target, X @ result.point, weights)

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_choice
+from aucopt.core.grids import PENALTY_PATH
 from aucopt.core.linear import linear_scores
 from aucopt.estimators.base import ROW_LAYOUT, Estimator
 from aucopt.estimators.direct import ZeroOneLoss
@@ -36,6 +37,7 @@ class PairsEstimator(Estimator):
     Both arguments can also arrive by scikit-learn's metadata routing.
     """
 
+    default_grid: ClassVar[dict[str, list[Any]] | None] = {"l2": PENALTY_PATH}
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"event": True, "within": True}
     __metadata_request__score: ClassVar[dict[str, bool]] = {"event": True, "within": True}
 

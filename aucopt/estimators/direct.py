@@ -1,6 +1,6 @@
 """The estimators that search for the highest exact AUC, with no surrogate loss."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import check_choice, check_integer, check_number
@@ -104,6 +104,7 @@ class NelderMeadAUC(ZeroOneLoss, LinearRanker):
     """
 
     fits_any_pairs = True
+    default_grid: ClassVar[dict[str, list[Any]] | None] = {}
 
     def __init__(
         self, *, max_iter: int = 1000, restarts: int = 0, ties: str = "strict", tol: float = 1e-8

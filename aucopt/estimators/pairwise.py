@@ -23,8 +23,8 @@ from aucopt.solvers.hinge import minimise_hinge
 from aucopt.solvers.newton import newton
 from aucopt.solvers.orthant_newton import minimise_convex
 from aucopt.solvers.problem import MAX_HESSIAN_WIDTH, Problem, RankedProblem, dense_if_narrow
-from aucopt.solvers.quasi_newton import descend, falling_penalties
-from aucopt.solvers.result import Result
+from aucopt.solvers.quasi_newton import descend, falling_penalties, lies_on_the_way
+from aucopt.solvers.result import Result, Solution
 
 # A loss that is not convex has its corners rounded over each of these widths in turn.
 _CORNER_WIDTHS = (1.0, 0.1, 1e-2, 1e-3)
@@ -73,9 +73,11 @@ class PenalisedLoss(Estimator):
             signs = signs[: len(X)]
         problem = make_problem(X, l2=float(self.l2))
         if convex:
-            result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter)
+            start = None if self._warm_start is None else self._warm_start.point
+            result = convex_fit(problem, loss, self.l1, signs, self.tol, self.max_iter, start)
         else:
             result = self._local_fit(problem, loss, signs)
+        self._solution = Solution(result.point, problem.l2)
         self.objective_value_ = result.value
         if result.duality_gap is not None:
             self.duality_gap_ = result.duality_gap
@@ -83,11 +85,15 @@ class PenalisedLoss(Estimator):
 
     def _local_fit(self, problem: Problem, loss: MarginLoss, signs: Floats) -> Result:
         """Find a local minimum of a non-convex loss, by lowering the penalty step by step."""
-        penalties = falling_penalties(problem.l2)
+        if lies_on_the_way(self._warm_start):
+            penalties = falling_penalties(problem.l2, reached=self._warm_start.l2)
+            start = self._warm_start.point
+        else:
+            penalties = falling_penalties(problem.l2)
+            start = logistic_start(problem.with_l2(penalties[0]), self.l1, signs)
         widths = _CORNER_WIDTHS if has_corners(loss) else (0.0,)
         stages = [(problem.summed(loss, widths[0]), l2) for l2 in penalties]
         stages += [(problem.summed(loss, width), problem.l2) for width in widths[1:]]
-        start = logistic_start(problem.with_l2(penalties[0]), self.l1, signs)
         result = descend(
             problem,
             stages,
@@ -183,14 +189,20 @@ def _reduce_to_row_span(X: Matrix) -> tuple[Floats, Callable[[Floats], Floats]] 
 
 
 def convex_fit(
-    problem: Problem, loss: MarginLoss, l1: float, signs: Floats, tol: float | None, max_iter: int
+    problem: Problem,
+    loss: MarginLoss,
+    l1: float,
+    signs: Floats,
+    tol: float | None,
+    max_iter: int,
+    start: Floats | None = None,
 ) -> Result:
     """Minimise a convex pairwise loss with the quickest solver that supports its constraints."""
     if not l1 and not signs.any():
         if has_own_kernel(loss):
-            return newton(problem, loss, tol=tol or 1e-9, max_iter=max_iter)
+            return newton(problem, loss, tol=tol or 1e-9, max_iter=max_iter, start=start)
         if loss is NAMED["hinge"] and problem.l2:
-            return minimise_hinge(problem, tol=tol or 1e-6, max_iter=max_iter)
+            return minimise_hinge(problem, tol=tol or 1e-6, max_iter=max_iter, start=start)
     return minimise_convex(
         problem,
         partial(problem.summed, loss),
@@ -199,6 +211,7 @@ def convex_fit(
         signs=signs,
         tol=tol or 1e-9,
         max_iter=max_iter,
+        start=start,
     )
 
 

@@ -77,6 +77,10 @@ class RidgeRegression(PairsEstimator):
     def refusal(self, target: Target) -> str | None:
         return None if target.type == "ordered" else NEEDS_AN_ORDERED_TARGET
 
+    def matching_alpha(self, l2: float, target: Target, weights: Floats | None) -> float:
+        """Return the ridge penalty `alpha` that matches a pairwise logistic fit's `l2`."""
+        return float(2 * l2 * (len(target.labels) if weights is None else weights.sum()))
+
     def _check_settings(self) -> None:
         check_number("alpha", self.alpha, zero=True)
         check_flag("on_ranks", self.on_ranks)

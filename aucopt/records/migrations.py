@@ -70,7 +70,8 @@ def _from_version_1(stored: dict[str, Any]) -> None:
     if config["objective"].get("_target_") == "aucopt.AUCSearch":
         config["objective"].setdefault("l2", 0.0)
     if tuning := stored["tuning"]:
-        tried = [candidate["settings"] for candidate in tuning["candidates"]]
+        points = [candidate["settings"] for candidate in tuning["candidates"]]
+        tried = [{key: [value] for key, value in point.items()} for point in points]
         tuning |= {"at_edge": at_edge(tuning["chosen"], tried), "grid_size": len(tried)}
 
 

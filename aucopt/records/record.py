@@ -158,7 +158,7 @@ class _Config(Struct):
     study: str
     baseline: str
     tune: bool
-    tuning: dict[str, int]
+    tuning: dict[str, int | None]
 
 
 class Record(Struct, kw_only=True):

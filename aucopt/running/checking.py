@@ -1,13 +1,16 @@
-"""Checks before any fit: that each metric can judge the table, and each method can fit it."""
+"""Checks before any fit: that the metrics and methods suit the table, and tuning is fair."""
 
 from functools import partial
 from importlib import import_module
+from inspect import signature
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from aucopt.config.parts import Part
 from aucopt.config.settings import Settings
-from aucopt.core.errors import InputError, MissingExtra, Refusal
+from aucopt.core.errors import InputError, MissingExtra, Refusal, listing
+from aucopt.core.grids import is_a_search
 from aucopt.core.grouping import grouped
 from aucopt.core.messages import Setting
 from aucopt.core.threads import both
@@ -33,6 +36,45 @@ def check_metrics(jobs: list[Settings], table: Table) -> None:
             # Measuring once finds faults such as a horizon beyond the follow-up.
             if isinstance(metric, BuiltIn) and metric != AUC and table.target.n_scores == 1:
                 metric(table.target, np.zeros(len(table.rows)), table.weights)
+
+
+def check_equal_tuning(runs: list[Settings], table: Table, request: Request) -> None:
+    """Raise if a method is to be tuned, while its baseline has settings but no grid."""
+    tuned = {run.objective.name for run in runs if run.tune and run.objective.keys.get("grid")}
+    if not tuned:
+        return
+    for run in _runs_of_baseline(runs, table, request):
+        name, rivals = run.objective.name, tuned - {run.objective.name}
+        if rivals and run.tune and "grid" not in run.objective.keys and _could_be_tuned(run):
+            raise InputError(
+                f"Tuning would favour {listing(sorted(rivals))}, since the baseline, {name}, has "
+                f"no grid. Give it one: grids={{{name!r}: {{SETTING: [VALUES]}}}} in Python, or "
+                "grid in its YAML file. To leave it untuned on purpose, give the empty grid {}."
+            )
+
+
+def _runs_of_baseline(runs: list[Settings], table: Table, request: Request) -> list[Settings]:
+    """Return those of a table's planned runs that the report will take for the baseline."""
+    wanted, names = runs[0].baseline, [run.objective.name for run in runs]
+    if wanted == TWO_CLASSES.terms.baseline and wanted not in names:
+        wanted = table.target.kind.terms.baseline
+        is_stored = request.stores and any(Store(runs[0].study_folder).records_of(wanted))
+        if wanted not in names and not is_stored:
+            wanted = names[0]
+    elif wanted not in names:  # A part of a name will do, in any letter case.
+        wanted = next((name for name in names if wanted.casefold() in name.casefold()), wanted)
+    return [run for run in runs if run.objective.name == wanted]
+
+
+def _could_be_tuned(run: Settings) -> bool:
+    """Tell whether a run's estimator has settings, and is not itself a search over them."""
+    objective = run.objective
+    if objective.instance is None:
+        kind = Part(objective.target, "_target_").code()
+    else:
+        kind = type(objective.instance)
+    has_settings = kind is not None and bool(signature(kind).parameters)
+    return has_settings and not is_a_search(objective.stored)
 
 
 def check_method(run: Settings, table: Table, request: Request) -> None:

@@ -17,7 +17,7 @@ from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.clock import working_seconds
 from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, Refusal, call_checked, check_number, listing
-from aucopt.core.grids import candidates
+from aucopt.core.grids import candidates, grid_keys
 from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
@@ -84,10 +84,13 @@ class Trainer:
         with keeping_paths() if self.settings.trace_auc else nullcontext():
             return self.fit(point, split.train, encoded), encoded
 
-    def fit(self, point: Keys, rows: Indices, encoded: Encoded) -> Fit:
+    def fit(
+        self, point: Keys, rows: Indices, encoded: Encoded, warm_start: Fit | None = None
+    ) -> Fit:
         """Fit a new estimator to some of the table's rows, and return the fit.
 
         `encoded.train` has those rows' features, and `point` any settings that tuning chose.
+        `warm_start` is a fit to the same rows under a stronger penalty.
         """
         adapter = self.adapter(point)
         has_own_seed = (self.settings.objective.stored | point).get("random_state") is not None
@@ -95,12 +98,12 @@ class Trainer:
         self.uses_seed |= adapter.is_random(encoded.train.shape)
         target, weights = self.table.target.take(rows), self.table.fit_weights_of(rows)
         target, weights = self._target_for(adapter, target, weights)
-        keys = self.settings.objective.keys | point
-        if self._penalty_setting and keys.get(self._penalty_setting) is None:
-            check_number("objective.l2", keys["l2"], zero=True)
-            adapter.match_penalty(keys["l2"], target, weights)
+        if (l2 := self._l2_to_match(point)) is not None:
+            adapter.match_penalty(l2, target, weights)
         if self.table.directions and encoded.encoding.signs().any():
             adapter.constrain(encoded.encoding.signs())
+        if warm_start is not None:
+            adapter.start_from(warm_start.scorer.adapter)
         return fit_estimator(adapter, encoded.train, target, weights)
 
     def adapter(self, point: Keys) -> Adapter:
@@ -140,7 +143,7 @@ class Trainer:
         return candidates(grid, self.settings.tuning.candidates)
 
     def inner_folds(self, train: Indices, seed: int) -> list[Split]:
-        """Split the training rows into folds, for tuning or calibration."""
+        """Split the training rows into folds for calibration."""
         return inner_folds(self.table, train, self.settings.tuning.folds, seed)
 
     def encoded_fold(self, fold: Split) -> Encoded:
@@ -186,10 +189,22 @@ class Trainer:
     @cached_property
     def _penalty_setting(self) -> str | None:
         """Return the name of the estimator's penalty, such as `C`, that `l2` sets, or else None."""
-        keys = self.settings.objective.keys
-        if "l2" not in keys or not keys.get("_target_"):
+        objective = self.settings.objective
+        if "l2" not in {*objective.keys, *grid_keys(objective.keys.get("grid"))}:
             return None
-        return adapter_class(locate(keys["_target_"])).penalty_setting
+        if objective.instance is not None:
+            return adapter_class(type(objective.instance)).penalty_setting
+        return adapter_class(locate(objective.target)).penalty_setting if objective.target else None
+
+    def _l2_to_match(self, point: Keys) -> float | None:
+        """Return the `l2` from which the estimator's own penalty is to be set, or else None."""
+        keys = self.settings.objective.keys | point
+        if not self._penalty_setting or "l2" not in keys:
+            return None
+        if "l2" not in point and keys.get(self._penalty_setting) is not None:
+            return None
+        check_number("objective.l2", keys["l2"], zero=True)
+        return float(keys["l2"])
 
     def _target_for(
         self, adapter: Adapter, target: Target, weights: Floats | None

@@ -24,7 +24,7 @@ from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.run import Run
 from aucopt.running import storing
 from aucopt.running.cache import cache_for
-from aucopt.running.checking import check_method, check_metrics
+from aucopt.running.checking import check_equal_tuning, check_method, check_metrics
 from aucopt.running.request import Request
 
 
@@ -81,6 +81,7 @@ def plan_runs(jobs: list[Settings], table: Table, request: Request) -> TablePlan
     check_metrics(jobs, table)
     on_splits = _one_for_each_fold([_with_split_chosen(job, table) for job in jobs], table)
     wanted = _distinct([run for job in on_splits for run in _one_for_each_method(job, table)])
+    check_equal_tuning(wanted, table, request)
     for run in wanted:
         run.inspect_code()
     for same in grouped(wanted, lambda run: (run.objective.key, run.features.key)):

@@ -4,17 +4,23 @@ import time
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import ParameterGrid
 
 from aucopt.config.building import Keys
 from aucopt.config.describing import described
 from aucopt.core.arrays import Indices
-from aucopt.core.grids import at_edge
+from aucopt.core.digests import digest
+from aucopt.core.errors import InputError
+from aucopt.core.grids import at_edge, grid_size
+from aucopt.core.grouping import grouped
+from aucopt.data.splits.folds import inner_folds
 from aucopt.data.splits.split import Split
-from aucopt.metrics.builtin import AUC
+from aucopt.metrics.builtin import AUC, BuiltIn
 from aucopt.metrics.choice import metric_label
 from aucopt.records.record import Search
 from aucopt.running.fitting import Trainer
+
+# Validation figures that differ by less than this are tied.
+_TIE = 1e-5
 
 
 def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
@@ -26,20 +32,50 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
     if not points:
         return {}, None
     start, settings = time.perf_counter(), trainer.settings
-    folds = trainer.inner_folds(train, settings.seed)
+    grid = settings.objective.keys["grid"]
+    folds = inner_folds(
+        trainer.table,
+        train,
+        settings.tuning.folds,
+        settings.seed,
+        serves=lambda rows: _can_be_measured(trainer, rows),
+    )
     if not folds[0].is_forward(trainer.table):  # Other folds are drawn at random.
         trainer.uses_seed = True
     candidates = _validate(trainer, folds, points)
-    best = points[int(np.argmax([candidate["validation_metric"] for candidate in candidates]))]
+    best = _best_point(points, [candidate["validation_metric"] for candidate in candidates], grid)
     return best, Search(
         chosen=described(best),
         candidates=candidates,
-        at_edge=at_edge(best, points),
-        grid_size=len(ParameterGrid(settings.objective.keys["grid"])),
+        at_edge=at_edge(best, grid),
+        grid_size=grid_size(grid),
         metric=metric_label(settings.metric.stored),
         folds=len(folds),
         seconds=time.perf_counter() - start,
     )
+
+
+def _can_be_measured(trainer: Trainer, rows: Indices) -> bool:
+    """Tell whether the study's metric is defined on some rows, which may lack an early event."""
+    table, metric = trainer.table, trainer.settings.judge
+    if metric == AUC or not isinstance(metric, BuiltIn):
+        return True
+    target = table.target.take(rows)
+    scores = np.zeros(len(rows) if target.n_scores == 1 else (len(rows), target.n_scores))
+    try:
+        return bool(np.isfinite(metric(target, scores, table.weights_of(rows))))
+    except InputError:
+        return False
+
+
+def _best_point(points: list[Keys], figures: list[float], grid: Any) -> Keys:
+    """Return the first of the best settings, preferring those inside the grid to those at its edge.
+
+    So a choice at the edge means that the figure was still rising there.
+    """
+    enough = max(figures) - _TIE
+    tied = [point for point, value in zip(points, figures, strict=True) if not value < enough]
+    return min(tied, key=lambda point: len(at_edge(point, grid)))
 
 
 def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[dict[str, Any]]:
@@ -47,14 +83,17 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[
     table, metrics = trainer.table, (AUC, trainer.settings.judge)
     figures = np.empty((len(points), len(metrics), len(folds)))
     converged = [True] * len(points)
+    paths = _penalty_paths(points)
     for index, fold in enumerate(folds):
         encoded = trainer.encoded_fold(fold)
         target, weights = table.target.take(fold.test), table.weights_of(fold.test)
-        for k, point in enumerate(points):
-            fit = trainer.fit(point, fold.train, encoded)
-            scores = fit.scorer(encoded.test)
-            figures[k, :, index] = [metric(target, scores, weights) for metric in metrics]
-            converged[k] &= fit.converged is not False
+        for path in paths:
+            fit = None
+            for k in path:
+                fit = trainer.fit(points[k], fold.train, encoded, warm_start=fit)
+                scores = fit.scorer(encoded.test)
+                figures[k, :, index] = [metric(target, scores, weights) for metric in metrics]
+                converged[k] &= fit.converged is not False
     means = figures.mean(axis=2).tolist()
     return [
         {
@@ -65,3 +104,18 @@ def _validate(trainer: Trainer, folds: list[Split], points: list[Keys]) -> list[
         }
         for point, (auc, value), has_converged in zip(points, means, converged, strict=True)
     ]
+
+
+def _penalty_paths(points: list[Keys]) -> list[list[int]]:
+    """Group the numbers of the points that differ only in `l2`, from the strongest penalty down.
+
+    Along such a path, each fit is a good start for the next.
+    """
+
+    def other_settings(k: int) -> Any:
+        if not isinstance(points[k].get("l2"), int | float):
+            return k
+        return digest(described({key: v for key, v in points[k].items() if key != "l2"}))
+
+    paths = grouped(range(len(points)), other_settings)
+    return [p if len(p) == 1 else sorted(p, key=lambda k: -points[k]["l2"]) for p in paths]

@@ -3,4 +3,4 @@ _target_: aucopt.CoxRegression
 l2: 1.0e-3  # On the scale of a loss on pairs.
 alpha: null  # The penalty on the likelihood itself, which replaces `l2`. 0 is none, like R's coxph.
 grid:
-  alpha: [0.0, 1.0, 10.0, 100.0, 1000.0]
+  l2: [1000.0, 100.0, 10.0, 1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-5, 1.0e-6, 1.0e-7]

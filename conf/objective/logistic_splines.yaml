@@ -1,13 +1,11 @@
-# Logistic regression on splines of each column, lightly penalised.
+# Logistic regression on splines of each column, penalised as much as `pairwise_logistic_splines`.
 defaults:
-  - logistic_unpenalised
+  - logistic
   - _self_
 
-C: 0.1  # With no penalty, hundreds of spline features may have no optimum.
+l2: 1.0e-2
 tol: 1.0e-5
 _features_:
   name: splines
   n_knots: 5
   degree: 3
-grid:
-  C: [1.0e-3, 1.0e-2, 0.1, 1.0, 10.0]

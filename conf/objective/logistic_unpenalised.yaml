@@ -5,5 +5,4 @@ solver: newton-cg  # Copes with collinear, wide and sparse tables.
 tol: 1.0e-7
 max_iter: 200
 class_weight: null
-grid:
-  C: [1.0e-2, 0.1, 1.0, 10.0, .inf]
+grid: {}  # Tuning would give it a penalty.

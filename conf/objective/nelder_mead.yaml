@@ -4,3 +4,4 @@ max_iter: 1000
 restarts: 0
 ties: strict
 tol: 1.0e-8
+grid: {}  # It has no penalty to tune.

@@ -1,12 +1,10 @@
-# Ridge regression on splines of each column.
+# Ridge regression on splines of each column, penalised as much as `pairwise_logistic_splines`.
 defaults:
   - ridge
   - _self_
 
-alpha: 10.0  # The penalty of logistic_splines.
+l2: 1.0e-2
 _features_:
   name: splines
   n_knots: 5
   degree: 3
-grid:
-  alpha: [1.0, 10.0, 100.0, 1000.0, 10000.0]

@@ -229,6 +229,7 @@ def run_few_rows() -> None:
                 split={"name": "holdout", "label_noise": noise},
                 seeds=range(5),
                 tune=True,
+                tuning={"candidates": 5},
                 n_jobs=-1,
                 review=False,
                 progress=False,

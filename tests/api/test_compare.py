@@ -122,8 +122,9 @@ def test_the_metric_drives_tuning(tmp_path):
         histogram=False,
     )
     tuning = json.loads(next(tmp_path.glob("runs/*/run.json")).read_text())["tuning"]
-    best = max(tuning["candidates"], key=lambda candidate: candidate["validation_metric"])
-    assert tuning["chosen"] == best["settings"]
+    best = next(each for each in tuning["candidates"] if each["settings"] == tuning["chosen"])
+    highest = max(each["validation_metric"] for each in tuning["candidates"])
+    assert best["validation_metric"] == pytest.approx(highest, abs=1e-5)
     assert best["validation_metric"] < 0.6 < best["validation_auc"]
 
 

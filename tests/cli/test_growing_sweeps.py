@@ -71,9 +71,13 @@ def test_the_hash_sees_closures_state_and_methods():
     ],
 )
 def test_a_setting_goes_to_the_objectives_that_have_it(launcher, cli):
-    done = cli(*SWEEP, "objective=svm,pairwise_hinge", "objective.l2=0.01,1", *launcher)
+    done = cli(*SWEEP, "objective=nelder_mead,pairwise_hinge", "objective.l2=0.01,1", *launcher)
     assert "3 fitted, 0 reused, 0 failed" in done.out
-    assert set(summary().index) == {"svm", "pairwise_hinge (l2=0.01)", "pairwise_hinge (l2=1.0)"}
+    assert set(summary().index) == {
+        "nelder_mead",
+        "pairwise_hinge (l2=0.01)",
+        "pairwise_hinge (l2=1.0)",
+    }
 
 
 def test_a_typed_setting_replaces_a_presets(cli):
@@ -91,8 +95,8 @@ def test_a_typed_setting_replaces_a_presets(cli):
 @pytest.mark.parametrize(
     ("words", "advice"),
     [
-        (["-m", "objective=svm,nelder_mead", "objective.l2=1,2"], "Those that have it are"),
-        (["objective=svm", "objective.l2=1"], "Those that have it are"),
+        (["-m", "objective=boosting,nelder_mead", "objective.l2=1,2"], "Those that have it are"),
+        (["objective=nelder_mead", "objective.l2=1"], "Those that have it are"),
         (["-m", "objective=svm,pairwise_hinge", "objective.tool=1"], "Did you mean objective.tol?"),
         (["objective=svm", "objective.fit_intercept=false"], "write +objective.fit_intercept="),
     ],

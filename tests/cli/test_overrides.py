@@ -118,7 +118,9 @@ def searched(record):
 
 
 def test_tuning_holds_what_is_typed_and_searches_the_rest(own_loss, cli, records):
-    done = cli(*own_loss, "objective=shifted,logistic,svm", "objective.l2=1e-4,100", "tune=true")
+    done = cli(
+        *own_loss, "objective=shifted,logistic,boosting", "objective.l2=1e-4,100", "tune=true"
+    )
     assert "Tuning leaves 'l2' as you gave it for 'shifted', 'logistic'" in done.out
     found = {
         (r["objective"], r["config"]["objective"].get("l2")): searched(r) for r in records("s")
@@ -128,7 +130,7 @@ def test_tuning_holds_what_is_typed_and_searches_the_rest(own_loss, cli, records
         ("shifted", 100): {"loss__gamma"},
         ("logistic", 1e-4): set(),
         ("logistic", 100): set(),
-        ("svm", None): {"C"},  # It has no l2.
+        ("boosting", None): {"max_leaf_nodes"},  # It has no l2.
     }
     aucs = summary().set_index("objective").train_auc
     assert aucs["shifted (l2=0.0001)"] != aucs["shifted (l2=100.0)"]

@@ -134,8 +134,10 @@ def test_changing_the_test_rows_changes_nothing_fitted(features, loans, cli, rec
     assert before["tuning"]["candidates"] == after["tuning"]["candidates"]
     models = [json.loads((r["folder"] / "model.json").read_text()) for r in (before, after)]
     assert models[0] | {"origin": 0} == models[1] | {"origin": 0}
-    best = max(before["tuning"]["candidates"], key=lambda candidate: candidate["validation_auc"])
-    assert before["tuning"]["chosen"] == best["settings"]
+    aucs = {
+        each["settings"]["l2"]: each["validation_auc"] for each in before["tuning"]["candidates"]
+    }
+    assert aucs[before["tuning"]["chosen"]["l2"]] == pytest.approx(max(aucs.values()), abs=1e-5)
 
 
 def test_a_larger_grid_gets_no_larger_budget():

@@ -165,6 +165,6 @@ def test_loss_by_scorer_and_how_it_was_made(tmp_path):
         "UCI Machine",
         "306 (81)",
         "seeds 0, 1",
-        "l2: 1.0, 0.1",
+        "l2: 1000, 100, 10, 1, 0.1",
     ):
         assert fact in text

@@ -24,7 +24,7 @@ ROLES = {"w": np.arange(len(BOOK)) % 4 / 2, "g": np.arange(len(BOOK)) * 7 % 90}
 # Solved closely, so that the figures do not depend on the processor.
 LOGISTIC = {"name": "logistic", "C": 1.0, "solver": "newton-cholesky", "tol": 1e-12}
 LOGISTIC["grid"] = {"C": [0.01, 0.1, 1.0, 10.0, np.inf]}  # With a grid of its own, C is not held.
-PAIR = [LOGISTIC, "pairwise_squared"]
+PAIR = [LOGISTIC, {"name": "pairwise_squared", "grid": {"l2": [1.0, 0.1, 1e-2, 1e-3, 1e-5]}}]
 TABLES = {
     f"t{k}": {"name": "synthetic", "n_rows": 120, "n_features": 2, "draw": k, "outliers": 0.1}
     for k in range(7)
@@ -32,7 +32,7 @@ TABLES = {
 STUDIES = {
     "sign_off": (
         BOOK,
-        [LOGISTIC, "pairwise_squared"],
+        PAIR,
         {
             "scores": "bureau",
             "decreasing": "bureau",

@@ -66,7 +66,8 @@ def test_every_figure(kind, tmp_path):
     usual = {"within": "logistic", "ordered": "ridge", "censored": "cox"}[kind.split()[0]]
     roles = {"weight": "w", "segment": "s", "keep": ["a", "b"], **KINDS[kind], **QUIET}
     methods = ["pairwise_logistic", usual]
-    plain = {"name": usual} | {"logistic": {"C": np.inf}, "cox": {"alpha": 0}}.get(usual, {})
+    own_penalty = {"logistic": {"C": np.inf}, "cox": {"alpha": 0}, "ridge": {"alpha": 1}}
+    plain = {"name": usual} | own_penalty[usual]
     aucopt.compare(frame, [methods[0], plain], folder=tmp_path, histogram=False, **roles)
     study = aucopt.load_study(tmp_path)
     gains, northern, tested = [], [], 0

@@ -17,11 +17,10 @@ from omegaconf.errors import OmegaConfBaseException
 from aucopt.cli.hydra.overrides import OPTIONAL, as_typed, escaped
 from aucopt.cli.sweep import BadJob
 from aucopt.config.compose import check_n_jobs, complete, compose, file_name
-from aucopt.config.fixed_settings import given_in
 from aucopt.config.optional import take_optional
+from aucopt.config.searched_grid import given_in, not_searched
 from aucopt.config.settings import GROUPS, Settings
 from aucopt.core.errors import InputError
-from aucopt.core.grids import grid_keys, grid_keys_for
 
 
 def typed_overrides(hydra: Any, kind: str = "task") -> list[str]:
@@ -172,9 +171,7 @@ class _Composer:
             placed = {item.package: content} if item.package else content
             keys = placed.get("objective")
             if isinstance(keys, dict) and loaded.provider != "main":
-                searched = grid_keys(keys.get("grid"))
-                given = frozenset(name for name in given if not grid_keys_for(name) & searched)
-                given |= given_in(keys)
+                given = not_searched(given, keys.get("grid")) | given_in(keys)
         return given
 
     def _own_defaults(self, lines: Iterable[str]) -> tuple[list[Any], dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Folds of some rows of a table, for cross-validation, tuning and calibration."""
 
 import warnings
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -84,19 +85,33 @@ def forward_folds(table: Table, rows: Indices, n_folds: int) -> list[Split]:
     return folds
 
 
-def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[Split]:
+def _most_folds(target: Target) -> int:
+    """Count the folds that could each test a pair. Of many classes or labels, any one will do."""
+    problems = [each.target for each in target.contrasts()] if target.n_scores > 1 else [target]
+    rarer_sides = [min(int(side.sum()) for side in each.pairs().sides()) for each in problems]
+    return max(rarer_sides, default=0)
+
+
+def inner_folds(
+    table: Table,
+    train: Indices,
+    n_folds: int,
+    seed: int,
+    serves: Callable[[Indices], bool] = lambda rows: True,
+) -> list[Split]:
     """Split a run's training rows into folds for tuning or calibration.
 
     The folds run forward in time, or else keep groups whole, or else are of single rows: the first
-    of these that the rows allow. Folds that lack a pair on either side are dropped. Refuse the rows
-    if no fold is left.
+    of these that the rows allow. A fold is dropped unless the rows on each side hold a pair, and
+    pass the caller's test `serves`. Refuse the rows if no fold is left.
     """
 
     def usable(folds: list[Split]) -> list[Split]:
-        return [fold for fold in folds if has_pairs(table, fold.train, fold.test)]
+        with_pairs = [fold for fold in folds if has_pairs(table, fold.train, fold.test)]
+        return [fold for fold in with_pairs if serves(fold.train) and serves(fold.test)]
 
     folds = [] if table.times is None else usable(forward_folds(table, train, n_folds))
-    n_folds = min(n_folds, *(int(side.sum()) for side in table.target.take(train).pairs().sides()))
+    n_folds = min(n_folds, _most_folds(table.target.take(train)))
     n_groups = 0 if table.groups is None else len(np.unique(table.groups[train]))
     if not folds and min(n_folds, n_groups) >= 2:
         folds = usable(stratified_folds(table, train, min(n_folds, n_groups), seed))
@@ -104,7 +119,7 @@ def inner_folds(table: Table, train: Indices, n_folds: int, seed: int) -> list[S
     if not folds and n_folds >= 2 and n_groups < FEWEST_UNITS and not table.groups_are_copies:
         folds = usable(stratified_folds(table, train, n_folds, seed, whole_groups=False))
     if not folds:
-        need = "both classes" if table.target.has_roc_curve else "a pair"
+        need = "both classes" if table.target.has_roc_curve else "a pair that the metric counts"
         more = "rows of the rarer class" if table.target.has_roc_curve else "rows"
         raise InputError(
             f"Cannot tune: no inner fold has {need} on both sides. Add {more}, lower tuning.folds "

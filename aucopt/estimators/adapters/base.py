@@ -50,8 +50,8 @@ class Adapter:
       partial likelihood.
     - `warns_unless_converged` is true if a fit that gives no ConvergenceWarning has converged.
     - `penalty_setting` names the estimator's own penalty, such as `C`. If an objective leaves that
-      setting empty and has the key `l2`, the study calls `match_penalty`. This attribute is read
-      from the class.
+      setting empty and has the key `l2`, or tuning searches `l2`, the study calls `match_penalty`.
+      This attribute is read from the class.
     - `needs_a_matrix` is true if the estimator takes only rows and columns. Otherwise it gets
       images and other arrays in their own shape.
     - `takes_a_horizon` is true if the estimator turns censored times into "event by the horizon or
@@ -232,6 +232,12 @@ class Adapter:
         half for a standardised feature.
         """
         raise NotImplementedError
+
+    def start_from(self, fitted: "Adapter") -> None:
+        """Let the next fit start from a fit to the same rows under a stronger penalty.
+
+        Tuning calls this to save time. By default it does nothing.
+        """
 
     def constrain(self, signs: Floats) -> None:
         """Make the score rise with the features whose sign is 1, and fall where it is −1.

@@ -119,6 +119,9 @@ class Jointly(_Many):
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         self._one.match_penalty(l2, target, weights)
 
+    def start_from(self, fitted: Adapter) -> None:
+        self._one.start_from(fitted)
+
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         if reason := self.refusal_to_train(target):
             raise Refusal(f"This method {reason}.")
@@ -221,9 +224,14 @@ class EachColumn(_Many):
 
     gives_probabilities = False
     _l2: float | None = None
+    _starts: Sequence[Adapter | None] = ()
 
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         self._l2 = l2
+
+    def start_from(self, fitted: Adapter) -> None:
+        assert isinstance(fitted, EachColumn)
+        self._starts = fitted._fits
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         self._fits: list[Adapter | None] = [None] * target.n_scores
@@ -237,6 +245,8 @@ class EachColumn(_Many):
                 fit_weights = with_mean_one(fit_weights)
             if self._l2 is not None:
                 adapter.match_penalty(self._l2, contrast.target, fit_weights)
+            if self._starts and (start := self._starts[contrast.column]):
+                adapter.start_from(start)
             adapter.fit(adapter.as_input(rows[contrast.rows]), contrast.target, fit_weights)
             self._fits[contrast.column] = adapter
         self.estimator = [fit.estimator if fit else None for fit in self._fits]

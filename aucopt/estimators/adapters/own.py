@@ -88,6 +88,9 @@ class OwnAdapter(TargetPassing):
     def refusal(self, target: Target) -> str | None:
         return self.estimator.refusal(target) or super().refusal(target)
 
+    def start_from(self, fitted: Adapter) -> None:
+        self.estimator.start_from(fitted.estimator)
+
     def as_input(self, X: Matrix) -> Matrix:
         """Return X without a copy, since our estimators take sparse input and never change it."""
         return X

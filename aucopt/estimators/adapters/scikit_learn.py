@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, check_number
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.pipelines import needs_many_outputs
 from aucopt.estimators.refusals import NEEDS_MANY_LABELS
@@ -60,6 +60,14 @@ class _Linear(ScikitLearn):
 
 class LinearSvm(_Linear):
     """The adapter of scikit-learn's `LinearSVC`."""
+
+    penalty_setting = "C"
+
+    def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
+        check_number("The SVM's l2", l2)
+        # At zero, each row's squared hinge has a curvature of 2.
+        total = len(target.labels) if weights is None else weights.sum()
+        self.estimator.set_params(C=float(1 / (4 * l2 * total)))
 
     def is_random(self, shape: tuple[int, int]) -> bool:
         """Tell whether liblinear will shuffle the rows, as all its solvers but the primal do."""
@@ -132,6 +140,12 @@ class Logistic(_Linear):
         penalty = (2 * l2 * total * shares * (1 - shares)).mean()
         self._inverse_penalty = float(1 / penalty) if l2 else math.inf
         self.estimator.set_params(C=self._inverse_penalty)
+
+    def start_from(self, fitted: Adapter) -> None:
+        if "warm_start" in self.settings:
+            self.estimator.set_params(warm_start=True)
+            self.estimator.coef_ = fitted.estimator.coef_.copy()
+            self.estimator.intercept_ = fitted.estimator.intercept_.copy()
 
     @property
     def takes_directions(self) -> bool:
