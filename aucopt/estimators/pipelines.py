@@ -108,7 +108,7 @@ def settings_of(estimator: Any) -> dict[str, Any]:
         # scikit-learn's own `set_params` takes only what `get_params` lists.
         if getattr(type(owner), "set_params", None) in (None, BaseEstimator.set_params):
             continue
-        for name, parameter in parameters_of(type(owner)).items():
+        for name, parameter in parameters_of(owner.__class__).items():
             if parameter.default is not parameter.empty and prefix + name not in listed:
                 unlisted[prefix + name] = getattr(owner, name, parameter.default)
     return listed | unlisted
