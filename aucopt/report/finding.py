@@ -116,7 +116,7 @@ def limits(comparison: Comparison) -> list[str]:
     outcomes = [_outcome_of(row, baseline) for row in rows]
     return [
         *_note_on_power(outcomes, comparison, baseline.mean(comparison.metric, "test")),
-        *_note_on_single_seeds(rows),
+        *(_note_on_single_seeds(rows) or _note_on_one_training_set(rows)),
         *notes_on_few_rows(rows, comparison),
     ]
 
@@ -468,6 +468,19 @@ def _note_on_single_seeds(rows: list[Row]) -> list[str]:
         f"With one seed of {joined(names)}, which may be random, the verdict is about these fitted "
         "models and not about their methods. More seeds, and no fixed random_state, would tell."
     ]
+
+
+def _note_on_one_training_set(rows: list[Row]) -> list[str]:
+    """Warn if one fitted method beats another on the only training set that they had."""
+    for row in rows:
+        if row.verdict == "better" and len(row.matches) == 1:
+            are_fitted = not any(runs[0].record.is_existing_score for runs in row.matches[0])
+            if are_fitted:
+                return [
+                    "With one training set, the verdict is about these fitted models: other "
+                    "training rows could change it. Several splits would tell."
+                ]
+    return []
 
 
 def _has_one_seed(runs: list[Run]) -> bool:

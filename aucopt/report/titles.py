@@ -15,7 +15,10 @@ _MOST_NAMED = 3
 def dataset_name(panel: Panel) -> str:
     """Return a dataset's name for use in a sentence. One with no name goes by its size."""
     record = panel.first
-    return f"a table of {record.data.rows:,} rows" if record.dataset == _UNNAMED else record.dataset
+    if record.dataset != _UNNAMED:
+        return record.dataset
+    # The count of rows would include those of a separate test set.
+    return "the given table" if record.data.test_set else f"a table of {record.data.rows:,} rows"
 
 
 def table_name(panel: Panel) -> str:

@@ -252,3 +252,18 @@ def test_untuned_twins_have_one_penalty_unless_the_baselines_own_is_given(baseli
         assert "l2" not in choose("objective", {"name": baseline + suffix, own: 3.0}).keys
         with pytest.raises(InputError, match="give one of them"):
             choose("objective", {"name": baseline + suffix, own: 3.0, "l2": 0.5})
+
+
+def test_a_win_on_one_training_set_is_said_to_be_about_the_fits():
+    def rows(seed):
+        X = np.random.default_rng(seed).standard_normal((400, 2))
+        return X, 1 * (X[:, 0] ** 2 > 0.5)
+
+    def finding(**options):
+        methods = ["logistic", "logistic_splines"]
+        study = aucopt.compare(rows(0), methods, seeds=range(3), progress=False, **options)
+        return " ".join(str(study).split())
+
+    assert "With one training set, the verdict is about these fitted" in finding(test=rows(1))
+    assert "Trained on the given table (400 rows" in finding(test=rows(1))
+    assert "With one training set" not in finding()
