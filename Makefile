@@ -61,6 +61,8 @@ results: $(VENV)/.lightgbm
 
 studies: $(VENV)/.pinned-torch $(VENV)/.study
 	$(PY) -m pip install --quiet --no-deps libauc
+	$(PY) -m experiments.objectives.enough_training
+	$(PY) -m experiments.simulations.fair_contests
 	$(PY) -m experiments.deep.run
 	$(PY) -m experiments.study.run
 	$(PY) -m experiments.study.synthetic
