@@ -7,6 +7,7 @@ from typing import Any
 
 from aucopt.core.errors import InputError, call_checked, check_keys
 from aucopt.core.importing import locate
+from aucopt.core.known_settings import lightgbm_settings, settings_of
 
 Keys = dict[str, Any]
 # Keys of a group that describe it and are not arguments of its `_target_`.
@@ -54,14 +55,11 @@ def _with_params(where: str, made: Any, settings: Keys) -> Any:
 
 def _check_settings(where: str, made: Any, keys: Iterable[str]) -> None:
     """Raise if `made`, or the part of it that a key addresses, is known to have no such setting."""
-    from aucopt.estimators.adapters.lightgbm import setting_names
-    from aucopt.estimators.pipelines import settings_of
-
     known = settings_of(made)
     for key in keys:
         path, separator, _ = key.rpartition("__")
         owner = known.get(path, made)
-        if _is_lightgbm(owner) and (names := setting_names()):
+        if _is_lightgbm(owner) and (names := lightgbm_settings()):
             check_keys(f"{where}.", [key], [path + separator + name for name in names])
         elif not _takes_any_setting(owner):
             check_keys(f"{where}.", [key], known)

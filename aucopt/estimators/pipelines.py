@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats
-from aucopt.core.errors import parameters_of
 
 
 def tags_of(estimator: Any) -> Tags | None:
@@ -94,24 +93,6 @@ def parts_of(estimator: Any) -> list[Any]:
     return [
         part for part in settings.values() if hasattr(part, "fit") and not isinstance(part, type)
     ]
-
-
-def settings_of(estimator: Any) -> dict[str, Any]:
-    """Return all settings of an estimator and its parts, by the names that `set_params` takes.
-
-    CatBoost's `get_params` lists only those that were given, so its constructor names the rest.
-    """
-    listed = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    owners = {f"{key}__": part for key, part in listed.items() if hasattr(part, "fit")}
-    unlisted = {}
-    for prefix, owner in {"": estimator, **owners}.items():
-        # scikit-learn's own `set_params` takes only what `get_params` lists.
-        if getattr(type(owner), "set_params", None) in (None, BaseEstimator.set_params):
-            continue
-        for name, parameter in parameters_of(owner.__class__).items():
-            if parameter.default is not parameter.empty and prefix + name not in listed:
-                unlisted[prefix + name] = getattr(owner, name, parameter.default)
-    return listed | unlisted
 
 
 def needs_many_outputs(estimator: Any) -> bool:

@@ -10,8 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
+from aucopt.core.known_settings import settings_of
 from aucopt.core.messages import Setting
-from aucopt.estimators.pipelines import is_a, parts_of, settings_of, tags_of
+from aucopt.estimators.pipelines import is_a, parts_of, tags_of
 from aucopt.estimators.refusals import NEEDS_GROUPS
 from aucopt.pairs.ranks import dense_ranks
 from aucopt.pairs.target import CensoredTarget, Kind, Target

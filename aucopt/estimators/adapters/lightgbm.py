@@ -1,13 +1,10 @@
 """The adapters of LightGBM's estimators, and a reader that turns its trees into plain lists."""
 
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import parameters_of
 from aucopt.core.importing import locate
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.scikit_learn import MOST_ROWS_BINNED_WHOLE
@@ -53,18 +50,6 @@ _LARGEST_QUERY = 10_000
 _ON_CATEGORIES = 0b0001
 _MISSING = 0b1100
 _ZERO_IS_MISSING = 0b0100
-
-
-@cache
-def setting_names() -> list[str] | None:
-    """Return LightGBM's settings under all their names, or None if this release hides them."""
-    lightgbm = import_module("lightgbm")
-    try:
-        aliases = lightgbm.basic._ConfigAliases._get_all_param_aliases()
-    except AttributeError:  # LightGBM has no public list.
-        return None
-    native = [name for names in aliases.values() for name in names]
-    return [*parameters_of(lightgbm.LGBMModel), *native]
 
 
 def trees_of(booster: Any) -> list[Tree] | None:
