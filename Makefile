@@ -57,6 +57,7 @@ results: $(VENV)/.lightgbm
 	$(PY) -m experiments.simulations.concordance_coverage
 	$(PY) -m experiments.simulations.many_classes
 	$(PY) -m experiments.simulations.measure_coverage
+	$(PY) -m experiments.simulations.few_positives
 	$(PY) -m experiments.objectives.own_measure
 
 studies: $(VENV)/.pinned-torch $(VENV)/.study
