@@ -159,7 +159,7 @@ class Row:
     @property
     def is_favoured(self) -> bool:
         """Tell whether the method was tuned, and the baseline that it is tested against was not."""
-        return self.reference is not None and self.method.had_more_care_than(self.reference.method)
+        return self.reference is not None and self.method.was_tuned_unlike(self.reference.method)
 
     @property
     def verdict(self) -> str:

@@ -169,8 +169,10 @@ def _effects_in_group(
 
 def _flaw_of(reference: Row, row: Row, comparisons: list[Comparison]) -> str:
     """Say why a gain over `reference` would not show what a loss or model adds, or return ""."""
-    if row.method.had_more_care_than(reference.method):
+    if row.method.was_tuned_unlike(reference.method):
         return "was not tuned"
+    if names := row.method.settings_beyond(reference.method):
+        return f"also differs in {names[0]}"
     return baseline_flaw(comparisons, reference.label)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aucopt.analysis.labels import labels_for, with_tuned_marked
+from aucopt.analysis.shared_settings import unequal_settings
 from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.config.compose import choose, compose
@@ -85,9 +86,24 @@ class Method:
             return False
         return not is_a_search(record.config["objective"])
 
-    def had_more_care_than(self, other: "Method") -> bool:
+    def was_tuned_unlike(self, other: "Method") -> bool:
         """Tell whether this method was tuned, while `other` is another method that was not."""
-        return bool(self.runs[0].record.tuning) and other.is_untuned and other.name != self.name
+        record = self.runs[0].record
+        is_tuned = not (self.is_untuned or record.is_existing_score)
+        return is_tuned and other.is_untuned and other.name != self.name
+
+    def settings_beyond(self, other: "Method") -> list[str]:
+        """Name the settings in which this method had a choice that `other`, its twin, lacked.
+
+        A twin is another method with the same family of model, and the same features.
+        """
+        if other.name == self.name or other.features != self.features:
+            return []
+        return unequal_settings(self.runs[0].record, other.runs[0].record)
+
+    def had_more_care_than(self, other: "Method") -> bool:
+        """Tell whether a gain over `other` could be due to tuning, or to a model's setting."""
+        return self.was_tuned_unlike(other) or bool(self.settings_beyond(other))
 
     @property
     def features(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -244,6 +245,8 @@ def jobs_of(data: Any, methods: Any, given: Keys, folder: Path | None) -> list[S
     if "seed" in given:
         raise InputError("There is no setting seed. Did you mean seeds?")
     seeds = _seeds(given.pop("seeds"))
+    if given.get("grids") and not given.get("tune"):
+        warnings.warn("grids is not used without tune=True.", UserWarning, stacklevel=3)
     objectives = _objectives(methods, given.pop("grids", {}), given.pop("version", None))
     options = {key: given.pop(key) for key in shared_options(given)}
     given["metric"] = choose("metric", given.get("metric"), **options)

@@ -1,5 +1,7 @@
 """The baselines whose own penalty, `C` or `alpha`, may also be given as an `l2`."""
 
+from typing import Any
+
 from aucopt.config import defaults
 from aucopt.config.building import Keys
 from aucopt.core.errors import InputError
@@ -29,6 +31,14 @@ def grid_keys_for(setting: str, objective: Keys) -> set[str]:
     return {setting.replace(".", "__")}
 
 
+def refuse_two_penalties(objective: Keys, grid: Any) -> None:
+    """Refuse a grid that would set both a baseline's `l2` and its own penalty in one fit."""
+    own = _own_penalty(objective)
+    parts = grid if isinstance(grid, list) else [grid]
+    if own and any({"l2", own[0]} <= grid_keys(part) for part in parts):
+        raise InputError(f"In a grid, {own[0]} replaces l2; give one of them.")
+
+
 def without_replaced_l2(objective: Keys) -> Keys:
     """Remove `l2` from a baseline's settings, or its grid, where its own penalty is given instead.
 
@@ -47,6 +57,6 @@ def without_replaced_l2(objective: Keys) -> Keys:
     grid = keys.get("grid")
     if isinstance(grid, dict) and {"l2", penalty} <= grid_keys(grid):
         if grid["l2"] != usual["grid"]["l2"]:
-            raise InputError(f"In a grid, {penalty} replaces l2; give one of them.")
+            refuse_two_penalties(keys, grid)
         keys["grid"] = {key: values for key, values in grid.items() if key != "l2"}
     return keys

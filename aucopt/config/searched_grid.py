@@ -15,7 +15,7 @@ from aucopt.config.building import OWN_KEYS, Keys
 from aucopt.config.component import Component
 from aucopt.config.describing import described
 from aucopt.config.parts import Part
-from aucopt.config.penalties import grid_keys_for
+from aucopt.config.penalties import grid_keys_for, refuse_two_penalties
 from aucopt.core.grids import PENALTY_NAMES, grid_keys
 
 # Among the settings that a user gave, this stands for an empty grid. Hydra itself would merge that
@@ -49,6 +49,7 @@ def not_searched(names: Iterable[str], grid: Any) -> frozenset[str]:
 
 def with_users_grid(objective: Component, grid: Any) -> Component:
     """Return the objective with a user's grid, which searches even a setting that they gave."""
+    refuse_two_penalties(objective.keys, grid)
     return replace(objective.with_keys(grid=grid), given=not_searched(objective.given, grid))
 
 

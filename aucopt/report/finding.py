@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     """The result of testing one method against another, the `reference`.
 
     `doubt` says that some of the method's own runs did not converge, and `flaw` says what is wrong
-    with the reference. Either may be empty. The method `is_favoured` if it alone was tuned.
+    with the reference. Either may be empty. The method `is_favoured` if it had more care.
     """
 
     label: str
@@ -325,8 +325,8 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
     """
     concluded = set()
     for outcome in outcomes:
-        may_be_tunings_gain = outcome.is_favoured and outcome.verdict == "better"
-        concluded.add("doubtful" if may_be_tunings_gain else outcome.concluded(margin))
+        may_be_unfair = outcome.is_favoured and outcome.verdict == "better"
+        concluded.add("doubtful" if may_be_unfair else outcome.concluded(margin))
     if "better" in concluded:
         short_answer = "Yes"
     elif "slightly better" in concluded:

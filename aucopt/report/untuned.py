@@ -1,6 +1,7 @@
-"""The sentences that say which methods of a tuned study were not tuned."""
+"""The sentences that say which methods had less care than their rivals."""
 
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.report.numbers import joined
 from aucopt.report.wording import with_verb
 
 
@@ -18,7 +19,22 @@ def notes_on_untuned(comparisons: list[Comparison]) -> list[str]:
         tuned = with_verb(_labels(favoured), "was", "were")
         untuned = with_verb(references, "was", "were")
         sentences.append(f"{tuned} tuned and {untuned} not, so a gain may be due to tuning alone.")
-    return sentences
+    return sentences + _notes_on_unequal_settings(rows)
+
+
+def _notes_on_unequal_settings(rows: list[Row]) -> list[str]:
+    """Name the winners that differ from their baseline in a setting of their shared model."""
+    sentences = []
+    for row in rows:
+        if row.reference is None or row.is_favoured or row.verdict != "better":
+            continue
+        if names := row.method.settings_beyond(row.reference.method):
+            sentences.append(
+                f"{row.method.name} also differs from {row.reference.method.name} in "
+                f"{joined(names)}, so its gain may not be due to the loss. Give both the same "
+                "values or the same grid."
+            )
+    return list(dict.fromkeys(sentences))
 
 
 def _has_an_empty_grid(row: Row) -> bool:

@@ -19,7 +19,7 @@ from aucopt.metrics.curves import RocCurve
 from aucopt.pairs.target import BinaryTarget
 from experiments.common.pages import table_text, write_page
 
-DRAWS = 200
+DRAWS = 100
 ROWS = 500
 # The tied model's signal, and the cuts that round its scores. With no signal it is nearly constant.
 MODELS = {"none": (0.0, [2.5]), "strong": (1.5, [0.0, 1.0, 2.0])}
@@ -100,7 +100,7 @@ def simulate_case(case: Case, model: str) -> list[str]:
 def main() -> None:
     rows = Parallel(-1)(delayed(simulate_case)(case, model) for case in CASES for model in MODELS)
     note = (
-        f"{DRAWS} draws of one test set of {ROWS} rows, so a share is known to about ±3 points. "
+        f"{DRAWS} draws of one test set of {ROWS} rows, so a share is known to about ±4 points. "
         "One model's scores take two to four values, and the other's have no ties. Either both are "
         "noise, or both have the same value in the population. The aims are 5% and 95%."
     )

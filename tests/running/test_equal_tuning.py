@@ -267,3 +267,44 @@ def test_a_win_on_one_training_set_is_said_to_be_about_the_fits():
     assert "With one training set, the verdict is about these fitted" in finding(test=rows(1))
     assert "Trained on the given table (400 rows" in finding(test=rows(1))
     assert "With one training set" not in finding()
+
+
+@pytest.mark.parametrize(
+    ("baseline", "rival", "grids", "words"),
+    [
+        ("logistic", aucopt.PairwiseSquared(l2=10), None, "in the penalty"),
+        ("logistic", "pairwise_squared", {"logistic": {"l2": [1e-4]}}, "in the penalty"),
+        (
+            LogisticRegression(),
+            "pairwise_squared",
+            {"logistic": {"class_weight": [None, "balanced"]}},
+            "in the penalty",
+        ),
+        ("logistic", GridSearchCV(aucopt.PairwiseSquared(), {"l2": [10]}), None, "tuning alone"),
+    ],
+)
+def test_a_stronger_penalty_on_one_side_is_not_credited_to_the_loss(baseline, rival, grids, words):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=1700)
+    X = 0.5 * (rng.standard_normal(1700) + y)[:, None] + rng.standard_normal((1700, 80))
+    methods = {"logistic": baseline, "mine": rival, "tree": DecisionTreeClassifier(max_depth=2)}
+    options = {"test": (X[200:], y[200:]), "seeds": [0], "tune": bool(grids), "grids": grids}
+    study = aucopt.compare((X[:200], y[:200]), methods, progress=False, **options)
+    assert study.summary().set_index("objective").verdict["mine"] == "better"
+    assert words in study.finding
+    assert "same model? Yes" not in study.finding
+
+
+def test_trees_of_another_size_are_named():
+    X = np.random.default_rng(0).standard_normal((600, 2))
+    data, rival = (X, 1 * (X.prod(axis=1) > 0)), {"name": "pairwise_boosting", "n_estimators": 20}
+    stumps = {"name": "lightgbm", "n_estimators": 20, "num_leaves": 2}
+    study = aucopt.compare(data, [stumps, rival], seeds=[0], progress=False)
+    assert "differs from lightgbm in num_leaves, so" in study.finding
+
+
+def test_a_grid_is_not_ignored_silently():
+    with pytest.warns(UserWarning, match="without tune=True"):
+        jobs_of("iris", ["logistic"], {"seeds": [0], "grids": {"logistic": {"C": [1]}}}, None)
+    with pytest.raises(InputError, match="C replaces l2"):
+        aucopt.compare("iris", ["logistic"], grids={"logistic": {"C": [1], "l2": [1]}}, **QUICK)

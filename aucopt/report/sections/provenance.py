@@ -29,7 +29,7 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
         f"Versions: {_list_versions(records)}.",
     ]
     if comparisons:
-        blocks += [data_table(comparisons), tuning_table(comparisons) or "No method was tuned."]
+        blocks += [data_table(comparisons), tuning_table(comparisons) or "aucopt tuned no method."]
     return Section("How this was made", blocks)
 
 
