@@ -16,6 +16,12 @@ def read_libsvm(source: Source) -> tuple[Matrix, Floats]:
 
     with source.reading("libsvm"):
         content = source.skipped.from_text(source.content(), source.name)
+        if several := re.search(rb"(?m)^[ \t]*([^\s:#,]+,[^\s:#]+)[ \t]+\d+:", content):
+            raise InputError(
+                f"{source.name} has rows with several labels, such as {several[1].decode()}. Read "
+                "it with scikit-learn's load_svmlight_file(multilabel=True) and "
+                "MultiLabelBinarizer, and give (X, Y) to aucopt.compare."
+            )
         X, labels = load_svmlight_file(io.BytesIO(content), zero_based=True)
     if not len(labels):
         raise InputError(f"{source.name} is empty.")

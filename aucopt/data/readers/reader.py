@@ -1,11 +1,13 @@
 """Read a file of any tabular format as raw cells. `parsing.cells` decides what they mean."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from aucopt.core.errors import InputError
+from aucopt.core.grouping import natural
 from aucopt.data.limits import check_cells
 from aucopt.data.names import check_distinct, match_columns
 from aucopt.data.readers.arff import read_arff
@@ -56,17 +58,43 @@ def _declares_a_relation(source: Source) -> bool:
 
 def _read_parquet(source: Source) -> pd.DataFrame:
     """Read a Parquet file, or a folder of them. A named index becomes ordinary columns."""
-    import pyarrow.parquet
-
-    where = source.path if source.path.is_dir() else pa.BufferReader(source.content())
-    parts = pyarrow.parquet.ParquetDataset(where)
-    n_rows = sum(part.metadata.num_rows for part in parts.fragments)
-    check_cells(source.name, n_rows, len(parts.schema))
-    table = parts.read()
+    parts = _parquet_parts(source)
+    check_cells(source.name, parts.count_rows(), len(parts.schema))
+    table = parts.to_table()
     if not table.num_columns:
         raise InputError(f"The folder {source.name} holds no Parquet files. Name a file.")
     frame = from_arrow(table)
     return frame.reset_index() if any(frame.index.names) else frame
+
+
+def _parquet_parts(source: Source) -> Any:
+    """Return an Arrow dataset with the columns of all its parts, and the parts in numeric order."""
+    from pyarrow import dataset
+
+    parquet = dataset.ParquetFileFormat()
+    if source.path.is_dir():
+        folders = dataset.HivePartitioning.discover(infer_dictionary=True)
+        found = dataset.dataset(source.path, format=parquet, partitioning=folders)
+        parts = sorted(found.get_fragments(), key=lambda part: natural(part.path))
+        # The first schema gives the order of the columns, and pandas' notes on them.
+        schemas = sorted((part.physical_schema for part in parts), key=len, reverse=True)
+        schemas = _with_categories_alike([*schemas, found.schema])
+    else:
+        parts = [parquet.make_fragment(pa.BufferReader(source.content()))]
+        schemas = [parts[0].physical_schema]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    return dataset.FileSystemDataset(parts, schema, parquet, parts[0].filesystem if parts else None)
+
+
+def _with_categories_alike(schemas: list[pa.Schema]) -> list[pa.Schema]:
+    """Give plain values to each column that only some of the parts hold as categories."""
+    plain = {f.name for schema in schemas for f in schema if not pa.types.is_dictionary(f.type)}
+
+    def alike(field: pa.Field) -> pa.Field:
+        is_mixed = field.name in plain and pa.types.is_dictionary(field.type)
+        return field.with_type(field.type.value_type) if is_mixed else field
+
+    return [pa.schema(map(alike, schema), schema.metadata) for schema in schemas]
 
 
 _TYPED_READERS = {

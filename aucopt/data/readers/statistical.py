@@ -15,8 +15,6 @@ from aucopt.data.limits import check_cells
 from aucopt.data.names import folded
 from aucopt.data.readers.source import Source
 
-# pandas reads the zero of a transport file as the smallest number of IBM's format.
-_IBM_ZERO = 2.0**-260
 # From this format on, Stata's text is UTF-8. pandas reads the older ones as Latin-1.
 _STATA_UNICODE = (b"118", b"119", b"120", b"121")
 
@@ -48,9 +46,16 @@ def read_stata(source: Source) -> pd.DataFrame:
 def read_sas(source: Source) -> pd.DataFrame:
     """Read a SAS data set or transport file."""
     content = source.content()
-    layout = "xport" if content.startswith(b"HEADER RECORD") else "sas7bdat"
-    frame = pd.read_sas(io.BytesIO(content), format=layout, encoding=source.encoding or "utf-8")
-    return frame.replace(_IBM_ZERO, 0.0) if layout == "xport" else frame
+    if not content.startswith(b"HEADER RECORD"):
+        return pd.read_sas(
+            io.BytesIO(content), format="sas7bdat", encoding=source.encoding or "utf-8"
+        )
+    import pyreadstat  # pandas would take a short last row of a transport file for padding.
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.xpt")
+        path.write_bytes(content)
+        return pyreadstat.read_xport(path, encoding=source.encoding)[0]
 
 
 def read_spss(source: Source) -> pd.DataFrame:
