@@ -42,9 +42,9 @@ def in_plain_digits(
     15.
     """
     text = pc.replace_substring(text, "−", "-")
-    if unit and unit != "%" and not decimal and not thousands:
-        shows_both = matches(text, r"\d,\d{3}[.,]\d").any()
-        thousands = "," if shows_both or unit in "$£" else None
+    if not decimal and not thousands:
+        shows_both = matches(text, r"\d,\d{3}(\.\d|,\d{3})").any()
+        thousands = "," if shows_both or unit in ("$", "£") else None
     if thousands:
         mark = r"[\s\p{Zs}]" if thousands == " " else f"[{thousands}]"
         grouped = matches(text, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([^\d]\d*)?$")

@@ -32,6 +32,11 @@ MISSING = ("?", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _SPREADSHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 # Zero is the same on either scale, so it needs no per cent sign.
 _PERCENT_OR_ZERO = r"%$|^[0.,]+$"
+_FEW_CODES = 20
+_MANY_IDS = 100
+_LIKE_A_RANGE = r"(?i)^([<>≤≥]|over|under|more|less).*\d|^\d+\s*([+–-]|or |to |and |plus|more)"
+# A closing k or m more likely stands for thousands or millions.
+_LIKE_AN_ID = r"(?i)^(\d+[a-jln-z]|[a-z]+-?\d+[a-z]?)$"
 _POINT_OR_THOUSANDS = r"^[+-]?\p{Sc}? ?[1-9]\d{0,2}\.\d{3}[\s\p{Zs}]?\p{Sc}?$"
 
 
@@ -98,6 +103,7 @@ class Cells:
     where: Callable[[int], str] = lambda row: f"row {row + 1}"
     keep_default_na: bool = True
     skip_option: Callable[[list[int]], str] | None = None
+    are_in_memory: bool = False  # They come from a DataFrame or an array, and not from a file.
 
     def __post_init__(self) -> None:
         check_flag(f"{self.prefix}keep_default_na", self.keep_default_na)
@@ -301,11 +307,8 @@ class Cells:
         fix = f"Mend the cell, or list it in {self.prefix}na_values if it means missing"
         how_to_skip = ""
         if re.fullmatch(r"[-+]?\d*([.,'\s]\d+)+([eE].*)?", cell):
-            fix = (
-                f"Say how numbers are written with {self.prefix}decimal and "
-                f"{self.prefix}thousands, as in \"{self.prefix}decimal=','\""
-            )
-        elif stray.sum() <= 20:
+            fix = f"Say how numbers are written, as with {self._options_for_notation(cell)}"
+        elif stray.sum() <= 20 and not re.match(r"[<>≤≥]?\s*\d+\S{0,3}$", cell):  # Not 90+ or 207a.
             how_to_skip = self.skip_advice(list(column.index[stray]), column.index[-1])
         return InputError(
             self.describe(column, stray),
@@ -313,6 +316,31 @@ class Cells:
             advice,
             f".{how_to_skip}",
         )
+
+    def _options_for_notation(self, cell: str) -> str:
+        """Return the options under which a number in local notation would be read."""
+        comma, thousands = f"\"{self.prefix}decimal=','\"", f"{self.prefix}thousands"
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
+            return f"\"{thousands}=','\", or else {comma}"
+        options = [comma] if re.search(r",\d+([eE].*)?$", cell) or cell.count(".") > 1 else []
+        if mark := re.search(r"\d([.'\s])\d{3}([.,'\s]\d|$)", cell):
+            quoted = {".": ".", "'": '\\"\'\\"'}.get(mark[1], "' '")
+            options.append(f'"{thousands}={quoted}"')
+        return " and ".join(options) or f"{self.prefix}decimal and {thousands}"
+
+    def holds_codes(self, column: pd.Series) -> bool:
+        """Tell whether the text among a column's whole numbers shows them to be codes or ids.
+
+        Among a few values, such text is a bound or a range, as "3+" is. Among over a hundred, it is
+        an id such as 207a. Any other is more likely a slip in a column of amounts.
+        """
+        distinct = self.text(column).drop_null().unique()
+        is_stray = ~matches(distinct, f"{LIKE_NUMBER}|{NUMBER}")
+        if not is_stray.any() or not matches(distinct, r"^-?\d+(\.0)?$")[~is_stray].all():
+            return False
+        if len(distinct) <= _FEW_CODES:
+            return bool(matches(distinct, _LIKE_A_RANGE)[is_stray].all())
+        return len(distinct) > _MANY_IDS and bool(matches(distinct, _LIKE_AN_ID)[is_stray].all())
 
     def refuse_doubtful_points(self, frame: pd.DataFrame, sep: str | None) -> None:
         """Refuse a semicolon-separated file in which 1.234 could mean either a fraction or 1234.

@@ -22,6 +22,7 @@ from aucopt.data.error_parts import quoted_cell, quoted_cells
 from aucopt.data.names import folded
 from aucopt.data.numerals import LIKE_NUMBER, matches
 from aucopt.data.parsing.cells import Cells, number_cells
+from aucopt.data.parsing.class_names import refuse_lists_of_labels
 from aucopt.pairs.target import BinaryTarget, Target
 
 _SELF_EXPLAINING = ({"0", "1"}, {"-1", "1"}, {"false", "true"})
@@ -121,6 +122,7 @@ def read_labels(
     positives = list(dict.fromkeys(spelling[keys[0]] for keys in keys_by_value))
     name = " or ".join(positives)
     negatives = [label for key, label in spelling.items() if key not in positive_keys]
+    refuse_lists_of_labels(column, negatives, positives, "the one that you want")
     if not negatives and role == "target":
         raise InputError(
             f"The target {column.name!r} holds only one class, ", quoted_cell(name), "."

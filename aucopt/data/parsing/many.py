@@ -14,6 +14,7 @@ from aucopt.core.grouping import natural
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.limits import check_cells
 from aucopt.data.parsing.cells import Cells
+from aucopt.data.parsing.class_names import refuse_lists_of_labels
 from aucopt.data.parsing.labels import Labels, label_key, read_labels, typed_names, unpunctuated
 from aucopt.pairs.many import MISSING, MOST_OUTPUTS, MULTI_CLASS, ManyLabels
 
@@ -47,8 +48,9 @@ def read_classes(column: pd.Series, found: pd.Categorical, how: str, cells: Cell
             quoted_cells(spelling.values()),
             ". For two classes, remove ",
             cells.setting("multi_class"),
-            ".",
+            f".{cells.marker_advice(column, ~labelled)}",
         )
+    refuse_lists_of_labels(column, spelling.values(), spelling.values(), "those columns")
     stem_counts = Counter(map(unpunctuated, spelling))
     twins = [name for key, name in spelling.items() if stem_counts[unpunctuated(key)] > 1]
     if twins:

@@ -17,10 +17,12 @@ from aucopt.core.spelling import loosely
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
+from aucopt.data.parsing.class_names import cautions_on_spelling
 from aucopt.data.parsing.dates import date_as_number
 from aucopt.data.parsing.labels import NO, Labels, read_labels, refuse_notes_among_rows
 from aucopt.data.parsing.many import read_classes, read_many_labels
 from aucopt.data.roles import Roles
+from aucopt.pairs.many import MOST_OUTPUTS
 from aucopt.pairs.target import CensoredTarget, OrderedTarget
 
 # In a column with such a name, 1 may well mean that nothing happened.
@@ -71,11 +73,33 @@ def read_target(
                 "An ordered target has no positive class; remove ", cells.setting("positive"), "."
             )
         return _read_ordered(column, order, cells)
-    classes = cells.categories(column)
+    classes = _class_of_each_row(column, roles, cells)
     refuse_notes_among_rows(frame, column, classes, cells)
+    cautions = (
+        cautions_on_spelling(column, classes) if len(classes.categories) <= MOST_OUTPUTS else []
+    )
     if roles.multi_class is not None:
-        return read_classes(column, classes, roles.multi_class, cells)
-    return read_labels(column, classes, positive, cells)
+        labels = read_classes(column, classes, roles.multi_class, cells)
+    else:
+        literal = replace(cells, keep_default_na=False) if "NA" in classes.categories else cells
+        labels = read_labels(column, classes, positive, literal)
+    return replace(labels, doubts=labels.doubts + cautions)
+
+
+def _class_of_each_row(column: pd.Series, roles: Roles, cells: Cells) -> pd.Categorical:
+    """Parse a column of classes. In a DataFrame, which has NaN for blanks, "NA" may be a class.
+
+    It is one among many classes, or as one of the two that the user compares.
+    """
+    classes = cells.categories(column)
+    if not cells.are_in_memory or "NA" in cells.na_values or column.dtype.kind in "biuf":
+        return classes
+    is_na = (column == "NA").fillna(False).to_numpy(bool)
+    is_wanted = len(classes.categories) == 1 or "NA" in name_list(roles.positive)
+    if is_na.any() and "NA" not in classes.categories and (roles.multi_class or is_wanted):
+        classes = classes.add_categories("NA")
+        classes[is_na] = "NA"
+    return classes
 
 
 def _refuse_roles_for_one_score(

@@ -47,7 +47,7 @@ def test_as_people_save_it(way, loans, load):
     assert load(save(loans), **options).fingerprint == clean.fingerprint
 
 
-@pytest.mark.parametrize("way", ["own marker", "decimal commas", "thousands", "cp1252", "utf-16"])
+@pytest.mark.parametrize("way", ["own marker", "decimal commas", "cp1252", "utf-16"])
 def test_without_its_option_the_error_names_it(way, loans, load):
     save, options = SAVED[way]
     with pytest.raises(InputError, match=f"dataset.{next(iter(options))}"):
