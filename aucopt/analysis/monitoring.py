@@ -65,6 +65,13 @@ class Slice:
     then: Estimate | None = None
     calibration: CalibrationCheck | None = None
     adjusted_p: float = math.nan
+    # The number of groups among the rows, if some rows belong together.
+    units: int | None = None
+
+    @property
+    def independent_rows(self) -> int:
+        """Count the rows, with those of one group as one."""
+        return self.rows if self.units is None else self.units
 
     @property
     def change(self) -> Estimate | None:
@@ -100,8 +107,8 @@ def past_of(model: Model, reference: LaterRows | None) -> Past | None:
     column = model.roles.get("segment")
     by_segment = model.origin.get("segments", {})
     training = model.training if reference is None else training_of(reference)
-    if reference is not None and reference.facts["segments"].get("segment"):
-        reference_column, values = reference.facts["segments"]["segment"]
+    if reference is not None and reference.facts.relations.segments.get("segment"):
+        reference_column, values = reference.facts.relations.segments["segment"]
         if folded(reference_column) != folded(column) or not by_segment:
             by_segment = {}
             if labelled := reference.labelled:
@@ -139,7 +146,7 @@ def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
     slicer = _Slicer(model, past, later)
     whole = slicer.measure(ALL, "all rows", np.ones(len(later.scores), bool))
     parts = []
-    for kind, (_, values) in later.facts["segments"].items():
+    for kind, (_, values) in later.facts.relations.segments.items():
         for name in values.categories:
             parts.append(slicer.measure(kind, name, np.asarray(values == name)))
     raw = p_values_of(part.change for part in [whole, *parts])
@@ -157,7 +164,9 @@ class _Slicer:
     def __init__(self, model: Model, past: Past, later: LaterRows) -> None:
         self._model = model
         self._past = past
-        self._facts = later.facts
+        self._weights = later.facts.weights
+        self._linked = later.facts.relations.linked
+        self._segments = later.facts.relations.segments
         self._labelled = later.labelled
         self._scores = highest(later.scores)
 
@@ -167,9 +176,10 @@ class _Slicer:
         Without labels, only the shift is measured.
         """
         spread, then = self._earlier_figures(by, name)
-        weights = self._facts["weights"][inside] if "weights" in self._facts else None
+        weights = None if self._weights is None else self._weights[inside]
         shift = spread.shift(self._scores[inside], weights) if spread else math.nan
-        part = Slice(by, str(name), int(inside.sum()), shift, then=then)
+        units = None if self._linked is None else len(pd.unique(self._linked[inside]))
+        part = Slice(by, str(name), int(inside.sum()), shift, then=then, units=units)
         if self._labelled is None:
             return part
         scored = self._labelled.take(inside[self._labelled.rows])
@@ -190,7 +200,7 @@ class _Slicer:
             return past.training.scores, past.level
         # Scores within a segment have another distribution than overall, and rank less well. So a
         # segment can only be compared with its own past.
-        column, _ = self._facts["segments"]["segment"]
+        column, _ = self._segments["segment"]
         if folded(column) != folded(past.segment):
             return None, None
         return past.training.segments.get(name), past.segments.get(name)
@@ -198,12 +208,12 @@ class _Slicer:
     def before_and_after_a_fall(self) -> list[Slice]:
         """Measure the periods before and after a significant fall in the metric, if any."""
         labelled, metric = self._labelled, self._past.metric
-        if not (self._facts["segments"].get("period") and labelled and labelled.suits(metric)):
+        if not (self._segments.get("period") and labelled and labelled.suits(metric)):
             return []
         fallen = fall(metric, [[labelled]])
         if fallen is None:
             return []
-        _, periods = self._facts["segments"]["period"]
+        _, periods = self._segments["period"]
         is_late = periods.codes >= fallen.period
         first_late = periods.categories[fallen.period]
         # The cut was picked by looking, so the p-values allow for every possible cut.
@@ -271,7 +281,7 @@ def _interval_columns(name: str, estimate: Estimate | None) -> dict[str, float]:
 
 def columns_frame(model: Model, training: Training, later: LaterRows) -> pd.DataFrame:
     """Tabulate how far each of a model's columns has shifted since training, most shifted first."""
-    weights = later.facts.get("weights")
+    weights = later.facts.weights
     lines = []
     for name, spread in zip(model.columns, training.columns, strict=True):
         values = later.features[name].values

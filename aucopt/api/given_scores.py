@@ -27,6 +27,7 @@ def compare_scores(
     positive: object = None,
     ordered: bool | Sequence[Any] | None = None,
     multi_class: str | None = None,
+    horizon: float | None = None,
     metric: str | Mapping[str, Any] | Metric | None = None,
     max_fpr: float | None = None,
     margin: float | None = None,
@@ -47,7 +48,7 @@ def compare_scores(
     n_train : int, optional
         The training rows of a split that lists none, which the test needs to allow for overlap. By
         default, they are the table's other rows.
-    positive, ordered : optional
+    positive, ordered, horizon : optional
         As for `table_from_frame`.
     multi_class : {"ovr", "ovo"}, optional
         The outputs are classes. By default they are labels, which gives the figures of "ovr".
@@ -70,7 +71,8 @@ def compare_scores(
     """
     if n_train is not None:
         check_integer("n_train", n_train, 1)
-    tables = list(scored_tables(long, positive=positive, ordered=ordered, multi_class=multi_class))
+    roles = {"positive": positive, "ordered": ordered, "multi_class": multi_class}
+    tables = list(scored_tables(long, horizon=horizon, **roles))
     names = list(dict.fromkeys(name for table in tables for name in table.methods))
     if baseline is not None and baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")
@@ -80,6 +82,8 @@ def compare_scores(
     settings = compose(given if baseline is None else given | {"baseline": baseline})
     runs = [run for table in tables for run in runs_from(table, n_train, settings)]
     results = results_of(runs, "scores", replace(settings.judging, objectives=tuple(names)), AUC)
+    if metric is None and horizon is not None:
+        metric = "auc_at"
     results = judged(results, metric, margin=margin, also=also, max_fpr=max_fpr)
     if place is not None:
         save_judging(place, results.judging)

@@ -118,6 +118,7 @@ def monitor(
     segment: str | None = None,
     weight: str | None = None,
     group: str | None = None,
+    independent: bool | None = None,
     event: str | None = None,
     within: str | None = None,
     scores: str | list[str] | None = None,
@@ -140,6 +141,8 @@ def monitor(
         By default, the model's positive label.
     time, time_format, period, segment, weight, group, event, within : str, optional
         As for `table_from_frame`. By default the model's own columns; ``""`` is none.
+    independent : bool, optional
+        As for `table_from_frame`. By default as in training.
     scores, decreasing : str or list of str, optional
         Existing scores to test the model against, and those of them for which lower is riskier.
     reference : DataFrame or path, optional
@@ -165,6 +168,7 @@ def monitor(
         positive,
         weight=weight,
         group=group,
+        independent=independent,
         time=time,
         time_format=time_format,
         segment=segment,

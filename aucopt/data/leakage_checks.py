@@ -1,15 +1,14 @@
 """Detect target leakage: columns that give the target away, by their values or by being blank."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Floats, Indices
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.cautions import Caution
-from aucopt.data.repeats import columns_of
 from aucopt.metrics.concordance_counts import concordance_by_row, count_pairs
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.many import AgainstTheRest
@@ -20,6 +19,8 @@ _LEAKY_CONCORDANCE = 0.98
 # Blank cells leak if they decide this share of the pairs, and nearly all of those one way.
 _DECIDED_SHARE = 0.4
 _ONE_WAY_SHARE = 0.99
+# A sparse column that fills less than this share of both sides ties too many pairs to leak.
+_FULL_SHARE = 0.75
 # A sample of about this many rows shows that most columns are harmless.
 _SAMPLE_SIZE = 2000
 
@@ -32,9 +33,9 @@ def leak_cautions(
     A sparse table's columns are numbered from `first_index`. `names` are the names of the labels or
     classes, if the target has many.
     """
-    checks: list[Callable[[Any], str | None]]
+    checks: list[_LeakCheck | _ClassesCheck]
     if isinstance(target, AgainstTheRest):
-        checks = [partial(_describe_leak_of_classes, target.codes)]
+        checks = [_ClassesCheck(target.codes)]
     else:
         checks = []
         for contrast in target.contrasts():
@@ -42,8 +43,12 @@ def leak_cautions(
             checks.append(_LeakCheck(contrast.target, about, contrast.rows))
     if isinstance(target, CensoredTarget):
         checks.append(_LeakCheck(BinaryTarget(target.event), " for the event"))
-    for name, values in columns_of(features):
-        for check in checks:
+        if target.horizon is not None:
+            early, spared = target.by_horizon(target.horizon)
+            known = np.flatnonzero(early | spared)
+            checks.append(_LeakCheck(BinaryTarget(early[known]), " at the horizon", known))
+    for name, values, wanted in _columns_to_check(features, checks):
+        for check in wanted:
             leak = check(values)
             if leak:
                 shown = name if isinstance(name, str) else name + first_index
@@ -53,6 +58,26 @@ def leak_cautions(
                 )
                 yield Caution(text, "leak")
                 break
+
+
+def _columns_to_check(features: Any, checks: list[Any]) -> Iterator[tuple[Any, Any, list[Any]]]:
+    """Yield the name and the values of each feature column, and the checks that it could fail.
+
+    A sparse column that is mostly zero ties most pairs, and needs no check. Images yield nothing.
+    """
+    if isinstance(features, pd.DataFrame):
+        yield from ((name, column.values, checks) for name, column in features.items())
+    if not hasattr(features, "tocsr"):
+        return
+    filled = np.bincount(features.indices, minlength=features.shape[1])
+    by_column: dict[int, list[Any]] = {}
+    for check in checks:
+        for place in np.flatnonzero(check.could_fail(features, filled)).tolist():
+            by_column.setdefault(place, []).append(check)
+    places = sorted(by_column)
+    chosen = features[:, places].tocsc()
+    for k, place in enumerate(places):
+        yield place, chosen[:, [k]].toarray()[:, 0], by_column[place]
 
 
 class _LeakCheck:
@@ -87,6 +112,17 @@ class _LeakCheck:
         layout = self._full_layout
         net = layout.leading * layout.below - layout.above
         return layout.by_row(net / np.diff(layout.starts)[layout.group])
+
+    def could_fail(self, X: Any, filled: Indices) -> Flags:
+        """Mark the sparse columns that fill most rows of one side of the pairs, as a leak must.
+
+        `filled` counts each column's cells that are not zero.
+        """
+        rows = np.arange(X.shape[0])[self._rows]
+        smaller, larger = sorted((rows[side] for side in self._target.pairs().sides()), key=len)
+        in_smaller = np.bincount(X[smaller].indices, minlength=len(filled))
+        is_full = (in_smaller >= _FULL_SHARE * len(smaller)) | (filled >= _FULL_SHARE * len(larger))
+        return is_full & (self._units >= 2)
 
     def __call__(self, values: Floats | pd.Categorical) -> str | None:
         """Return a phrase that says how a column gives the target away, or None if it does not."""
@@ -124,6 +160,20 @@ class _LeakCheck:
         decided = total - counts.tied.sum()
         is_one_way = max(won, decided - won) >= _ONE_WAY_SHARE * decided
         return bool(decided >= _DECIDED_SHARE * total and is_one_way)
+
+
+class _ClassesCheck:
+    """The check for target leakage among many classes, which `codes` number."""
+
+    def __init__(self, codes: Indices) -> None:
+        self._codes = codes
+
+    def could_fail(self, X: Any, filled: Indices) -> Flags:
+        """Mark the sparse columns that could be filled for all classes but one."""
+        return filled >= _FULL_SHARE * (len(self._codes) - np.bincount(self._codes).max())
+
+    def __call__(self, values: Floats | pd.Categorical) -> str | None:
+        return _describe_leak_of_classes(self._codes, values)
 
 
 def _describe_leak_of_classes(codes: Indices, values: Floats | pd.Categorical) -> str | None:

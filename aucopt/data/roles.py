@@ -75,6 +75,11 @@ class Roles:
         per_row=True,
         monitored=True,
     )
+    independent: bool | None = _role(
+        "value",
+        "True if no rows belong together, so that no unit and no copies are looked for.",
+        monitored=True,
+    )
     time: str | None = _role(
         "column",
         "A column of times. The default split then tests on the latest rows.",

@@ -10,11 +10,11 @@ from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 
 
-def row_of_totals(columns: Mapping[str, Floats], target: str) -> int | None:
+def row_of_totals(columns: Mapping[str, Floats], targets: list[str]) -> int | None:
     """Return the position of a row that holds the totals of the other rows, or None.
 
     Only the first row and the last three are examined. A row of totals must be the others' sum in
-    the `target` column, or in two other columns.
+    one of the `targets`, or in two other columns.
     """
     votes: dict[int, int] = {}
     for name, values in columns.items():
@@ -25,7 +25,7 @@ def row_of_totals(columns: Mapping[str, Floats], target: str) -> int | None:
         for row in candidates[is_sum]:
             has_many_terms = np.count_nonzero(np.abs(values) > 0) > 10
             if has_many_terms and np.count_nonzero(values == values[row]) == 1:
-                votes[row] = votes.get(row, 0) + (2 if name == target else 1)
+                votes[row] = votes.get(row, 0) + (2 if name in targets else 1)
     for row, count in votes.items():
         if count >= 2:
             return int(row)
@@ -92,6 +92,6 @@ def holds_counts(copies: Indices, labels: Indices, weights: Floats) -> bool:
     Rows with equal features share a number in `copies`, and rows with equal targets in `labels`.
     """
     repeated = np.bincount(copies)[copies] > 1
-    if repeated.sum() < max(20, 0.3 * len(copies)) or labels.max() > len(labels) / 4:
+    if repeated.sum() < max(12, 0.3 * len(copies)) or labels.max() > len(labels) / 4:
         return False
     return bool(np.ptp(weights)) and pd.Index(copies * (labels.max() + 1) + labels).is_unique

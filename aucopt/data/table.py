@@ -16,10 +16,9 @@ from aucopt.core.digests import digest
 from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.pairs import Pairs
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import TWO_CLASSES, Target
 
-# Strata with fewer rows are pooled, since folds could not share them out.
-_SMALLEST_STRATUM = 10
 # Messages use this name for a test set that does not come from a file.
 TEST_SET = "the test set"
 
@@ -75,7 +74,9 @@ class Table:
     linked : ndarray of int or None
         Rows that share a number stay on one side of a split: those of one group or id, and copies.
     given_groups : Categorical or None
-        The user's own groups, before any others were joined to them.
+        The groups as the user named them.
+    relations : object
+        Holds the groups, links, times and segments above, and makes folds that respect them.
     roles : dict
         The columns and positive values that a model expects again when it is monitored.
     notes : list of str
@@ -95,32 +96,56 @@ class Table:
     rows: Indices
     labels: tuple[str, str]
     weights: Floats | None = None
-    groups: Indices | None = None
-    times: Floats | None = None
+    relations: Relations = field(default_factory=Relations)
     is_test: Flags | None = None
     first_index: int = 0
     cell_options: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     doubts: list[Caution] = field(default_factory=list)
     classes: list[Any] | None = None
-    dated: bool = False
     scores: dict[str, Floats] = field(default_factory=dict)
     directions: dict[str, int] = field(default_factory=dict)
     special: dict[str, list[float]] = field(default_factory=dict)
-    segments: dict[str, tuple[str, pd.Categorical]] = field(default_factory=dict)
     origin: str = "a DataFrame"
-    utc_offsets: Floats | None = None
-    group_names: list[str] | None = None
     folds: pd.Categorical | None = None
     order: list[str] | None = None
     pair_columns: dict[str, str] = field(default_factory=dict)
-    linked: Indices | None = None
-    given_groups: pd.Categorical | None = None
-    groups_are_copies: bool = False
     roles: dict[str, Any] = field(default_factory=dict)
     test_name: str = TEST_SET
     # These rows have their class flipped whenever they train, which simulates label noise.
     mislabelled: Flags | None = None
+
+    @property
+    def groups(self) -> Indices | None:
+        return self.relations.groups
+
+    @property
+    def linked(self) -> Indices | None:
+        return self.relations.linked
+
+    @property
+    def given_groups(self) -> pd.Categorical | None:
+        return self.relations.given_groups
+
+    @property
+    def group_names(self) -> list[str] | None:
+        return None if self.given_groups is None else list(self.given_groups.categories)
+
+    @property
+    def times(self) -> Floats | None:
+        return self.relations.times
+
+    @property
+    def dated(self) -> bool:
+        return self.relations.dated
+
+    @property
+    def utc_offsets(self) -> Floats | None:
+        return self.relations.utc_offsets
+
+    @property
+    def segments(self) -> dict[str, tuple[str, pd.Categorical]]:
+        return self.relations.segments
 
     @property
     def is_sparse(self) -> bool:
@@ -191,14 +216,7 @@ class Table:
     @cached_property
     def strata(self) -> Indices:
         """Return each row's stratum, such as its class, for stratified splitting."""
-        strata = self.target.strata
-        if self.target.has_classes and self.within is None:
-            return strata
-        if self.within is not None and self.groups is None:
-            finer = (self.within + 1) * (strata.max() + np.int64(1)) + strata
-            strata = np.where(np.bincount(finer)[finer] < _SMALLEST_STRATUM, strata, finer)
-        is_small = np.bincount(strata)[strata] < _SMALLEST_STRATUM
-        return np.unique(np.where(is_small, -1, strata), return_inverse=True)[1]
+        return self.relations.strata_of(self.target)
 
     def classes_among(self, rows: Indices) -> tuple[Target, Floats | None]:
         """Return the target and the weights of some rows.

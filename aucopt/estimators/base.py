@@ -21,6 +21,7 @@ from aucopt.estimators.traits import Traits, is_users_loss
 from aucopt.metrics.curves import roc_curve
 from aucopt.metrics.inputs import require_weight_in_both_classes, weight_vector
 from aucopt.metrics.many import many_target
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import BinaryTarget, Kind, Target
 from aucopt.solvers.result import Result, Solution, Step, Trace
 
@@ -90,6 +91,9 @@ class Estimator(BaseEstimator):
     def start_from(self, fitted: Any) -> None:
         """Offer the next fit a start: a fit to the same rows under a stronger penalty."""
         self._warm_start = getattr(fitted, "_solution", None)
+
+    def split_by(self, relations: Relations) -> None:
+        """Tell the next fit which of its rows belong together, in case it holds some out."""
 
     def _check_settings(self) -> None:
         """Raise an InputError if a setting is not valid. Every fit calls this first."""

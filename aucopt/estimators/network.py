@@ -31,6 +31,7 @@ from aucopt.metrics.inputs import weight_vector
 from aucopt.metrics.many import many_target
 from aucopt.metrics.targets import target_of
 from aucopt.pairs.many import AgainstTheRest
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import Kind, Target
 from aucopt.scorers.portable import NetworkShape
 from aucopt.solvers.result import Trace, paths_wanted
@@ -111,6 +112,7 @@ class NetworkRanker(Ranker):
     fits_any_pairs = True
     stops_by_metric = True
     needs_libraries = ("torch",)
+    _relations = Relations()
     default_grid: ClassVar[dict[str, list[Any]] | None] = {
         "learning_rate": [3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3]
     }
@@ -286,8 +288,16 @@ class NetworkRanker(Ranker):
     def _check_new_rows(self, X: Matrix) -> Matrix:
         return self._checked_input(X, reset=False)
 
+    def split_by(self, relations: Relations) -> None:
+        self._relations = relations
+
     def _fit_weighted(self, X: Matrix, target: Target, weights: Floats | None) -> Self:
-        super()._fit_weighted(X, target, weights)
+        if weights is not None:
+            self._relations = self._relations.take(weights > 0)
+        try:
+            super()._fit_weighted(X, target, weights)
+        finally:
+            self.__dict__.pop("_relations", None)
         if weights is not None:  # The fit did not see the rows of zero weight.
             self.held_out_: Indices = np.flatnonzero(weights)[self.held_out_]
         return self
@@ -343,7 +353,7 @@ class NetworkRanker(Ranker):
         metric = as_metric(self.metric or ("auc_at" if target.kind.horizon else "auc"))
         metric.check(target.kind)
         train_target, train_weights = _training_target(self.loss, target, weights)
-        held_out, train = hold_out(train_target, self.validation_share, rng)
+        held_out, train = hold_out(train_target, self.validation_share, rng, self._relations)
         held_out_target = target.take(held_out)
         held_out_weights = None if weights is None else weights[held_out]
         self.held_out_ = held_out

@@ -9,16 +9,17 @@ import numpy as np
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Setting
-from aucopt.data.datasets.row_facts import row_facts
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns, match_roles, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
 from aucopt.data.parsing.many import read_many_labels
+from aucopt.data.parsing.row_facts import RowFacts, row_facts
 from aucopt.data.parsing.special_columns import existing_score
 from aucopt.data.parsing.targets import censored_times, places_in
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.roles import ROLES, Roles
+from aucopt.data.row_relations import Rows, relate_rows
 from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows
@@ -37,7 +38,7 @@ class LaterRows:
 
     features: Any
     scores: Floats
-    facts: dict[str, Any]
+    facts: RowFacts
     labels: Labels | None
     notes: list[str]
     existing: dict[str, Floats]
@@ -51,14 +52,12 @@ class LaterRows:
         if self.labels is None:
             return None
         rows = np.flatnonzero(self.labels.labelled)
-        given = {}
-        for name in ("weights", "groups"):
-            if name in self.facts:
-                given[name] = self.facts[name][rows]
-        for kind, (_, segments) in self.facts["segments"].items():
-            given[kind] = segments.codes[rows].astype(np.int64)
-        within = self.facts["within"][rows] if "within" in self.facts else None
-        return Scores(rows, replace(self.labels.target, within=within), self.scores[rows], **given)
+        weights, within, _, relations = self.facts
+        relations = relations.take(rows)
+        target = replace(self.labels.target, within=None if within is None else within[rows])
+        weights = None if weights is None else weights[rows]
+        codes = relations.segment_codes()
+        return Scores(rows, target, self.scores[rows], weights, relations.groups, **codes)
 
 
 def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: Any) -> LaterRows:
@@ -104,6 +103,10 @@ def later_rows(model: Model, data: Any, given: Roles, prefix: str, **reading: An
         direction = -1 if name in named["decreasing"] else 1
         existing[name] = existing_score(rows[name], cells, [], direction)
     facts = row_facts(rows, cells, named, roles, rarer)
+    if header:  # An array has no columns by which to relate its rows.
+        related = relate_rows(Rows(rows, cells, named, facts, to_be_split=False), roles)
+        facts = facts._replace(relations=related.relations)
+        notes += [caution.text for caution in related.cautions]
     return LaterRows(features, model.score_typed(features), facts, labels, notes, existing)
 
 
@@ -160,6 +163,8 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
         roles[key] = value or None
     if roles["time"] and given.time is None:
         roles["time_format"] = given.time_format or model.roles.get("time_format")
+    if given.independent is None:
+        roles["independent"] = model.roles.get("independent")
     return replace(given, **roles)
 
 
@@ -243,9 +248,9 @@ def training_of(later: LaterRows) -> Training:
 
     They take the place of the training distributions that a model stores.
     """
-    weights = later.facts.get("weights")
+    weights = later.facts.weights
     every_row = np.arange(len(later.scores))
-    segments = later.facts["segments"].get("segment")
+    segments = later.facts.relations.segments.get("segment")
     scores = highest(later.scores)
     return Training(
         Spread.of(scores, weights),

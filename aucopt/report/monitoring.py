@@ -41,7 +41,8 @@ _HOW_TO_READ = (
     "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
     "and segments together. The population stability index (PSI) compares the shares of the "
     "training deciles, or of the categories, then and now. By convention, 0.1 marks some shift and "
-    f"0.25 a large one; with fewer than {FEWEST_ROWS_FOR_SHIFT} rows, chance can reach those. "
+    f"0.25 a large one; with fewer than {FEWEST_ROWS_FOR_SHIFT} rows or groups, chance can reach "
+    "those. "
     "summary.csv has every interval, and the probabilities of each period and segment."
 )
 
@@ -165,9 +166,9 @@ def _describe_shift(index: float, n_rows: int) -> str:
 
 def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:
     """Return a paragraph on how far a model's scores and columns have shifted since training."""
-    shift = _describe_shift(whole.shift, whole.rows)
+    shift = _describe_shift(whole.shift, whole.independent_rows)
     sentences = [f"The spread of its scores has a PSI of {whole.shift:.3f}: {shift}."]
-    if len(columns) and whole.rows >= FEWEST_ROWS_FOR_SHIFT:
+    if len(columns) and whole.independent_rows >= FEWEST_ROWS_FOR_SHIFT:
         shifted = columns[columns["stability"] >= _SOME_SHIFT]
         names = [f"{row.column} ({row.stability:.2f})" for row in shifted.itertuples()]
         if names:
@@ -226,7 +227,12 @@ def _slices_table(parts: list[Slice], metric: Metric) -> Table:
         caption = "▲ higher, ▼ lower, · no detectable change, ? not tested."
         return Table(header, [_labelled_slice_cells(part) for part in parts], caption)
     rows = [
-        [part.name, f"{part.rows:,}", fixed(part.shift, 3), _describe_shift(part.shift, part.rows)]
+        [
+            part.name,
+            f"{part.rows:,}",
+            fixed(part.shift, 3),
+            _describe_shift(part.shift, part.independent_rows),
+        ]
         for part in parts
     ]
     return Table(["Rows of", "Rows", "PSI", "Reading"], rows)

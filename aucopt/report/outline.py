@@ -31,6 +31,7 @@ from aucopt.report.sections.setting_curves import setting_section, sweep_table
 from aucopt.report.sweep_wording import setting_tally, sweep_finding
 from aucopt.report.titles import study_title, table_name
 from aucopt.report.untuned import notes_on_untuned
+from aucopt.report.unused_rows import notes_on_unused_rows
 
 # With more curves of a setting on a dataset than this, the study is about its datasets.
 _MOST_LEADING_SWEEPS = 4
@@ -132,8 +133,8 @@ def _build_opening(results: Results, analyses: _Analyses) -> Document:
     else:
         for same in grouped(analyses.sweeps, lambda sweep: sweep.key):
             paragraphs += setting_tally(same)
-    if untuned := notes_on_untuned(comparisons):
-        paragraphs.append(" ".join(untuned))
+    if provisos := notes_on_untuned(comparisons) + notes_on_unused_rows(comparisons):
+        paragraphs.append(" ".join(provisos))
     paragraphs = with_doubts(comparisons, paragraphs + note_on_stand_ins(comparisons))
     title = study_title(results, comparisons, analyses.sweeps)
     return Document(title, paragraphs, notes, [], leading)

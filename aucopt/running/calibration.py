@@ -77,9 +77,8 @@ def _calibration_sample(
     The scores are from held-out rows if the model can overfit or has no test set. If no rows can be
     held out, they are the model's own training scores, and `source` says so.
     """
-    table, train = trainer.table, split.train
-    # A network has held rows out already, though with no regard to groups or times.
-    if scorer.adapter.held_out_rows is not None and table.groups is None and table.times is None:
+    train = split.train
+    if scorer.adapter.held_out_rows is not None:  # A network has held rows out already.
         rows = train[scorer.adapter.held_out_rows]
         return _Sample(rows, scorer(_features_of(rows, encoded.train, train)), NETWORK_HELD_OUT)
     must_hold_out = can_overfit(trainer, scorer, train)

@@ -1,6 +1,7 @@
 """The stage that fits: one method's features and estimator, on any rows of one table."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,7 +22,6 @@ from aucopt.core.grids import candidates, grid_keys
 from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.features.learning import Features
-from aucopt.data.splits.folds import inner_folds
 from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
@@ -30,6 +30,7 @@ from aucopt.estimators.adapters.many import for_many
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import ManyTarget
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import CensoredTarget, Target
 from aucopt.running.cache import Cache
 from aucopt.running.scorer import Scorer, scorer_for
@@ -104,7 +105,8 @@ class Trainer:
             adapter.constrain(encoded.encoding.signs())
         if warm_start is not None:
             adapter.start_from(warm_start.scorer.adapter)
-        return fit_estimator(adapter, encoded.train, target, weights)
+        relations = self._relations_among(rows)
+        return fit_estimator(adapter, encoded.train, target, weights, relations)
 
     def adapter(self, point: Keys) -> Adapter:
         """Build the method's estimator, unfitted, inside the adapter that gives it our interface.
@@ -142,9 +144,30 @@ class Trainer:
             return []
         return candidates(grid, self.settings.tuning.candidates)
 
-    def inner_folds(self, train: Indices, seed: int) -> list[Split]:
-        """Split the training rows into folds for calibration."""
-        return inner_folds(self.table, train, self.settings.tuning.folds, seed)
+    def inner_folds(
+        self, train: Indices, seed: int, serves: Callable[[Indices], bool] = lambda rows: True
+    ) -> list[Split]:
+        """Split the training rows into folds for tuning or calibration, or refuse them.
+
+        `serves` is a further test that the rows on each side of a fold must pass.
+        """
+        target, weights = self.table.target.take(train), self.table.weights_of(train)
+        folds = self._relations_among(train).folds(
+            target, weights, self.settings.tuning.folds, seed, lambda rows: serves(train[rows])
+        )
+        if not folds:
+            need = "both classes" if target.has_roc_curve else "a pair that the metric counts"
+            more = "rows of the rarer class" if target.has_roc_curve else "rows"
+            raise InputError(
+                f"Cannot tune: no inner fold has {need} on both sides. Add {more}, lower "
+                "tuning.folds or set tune=false."
+            )
+        return [Split(train[fold.train], train[fold.test]) for fold in folds]
+
+    def _relations_among(self, rows: Indices) -> Relations:
+        """Return what ties some training rows together, under the rules of the run's own split."""
+        returning = bool(self.settings.split.keys.get("returning"))
+        return replace(self.table.relations.take(rows), returning=returning)
 
     def encoded_fold(self, fold: Split) -> Encoded:
         """Encode an inner fold, with features that are learnt from its own training rows."""
@@ -226,7 +249,13 @@ class Trainer:
         return classes, with_mean_one(class_weights)
 
 
-def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats | None) -> Fit:
+def fit_estimator(
+    adapter: Adapter,
+    X: Matrix,
+    target: Target,
+    weights: Floats | None,
+    relations: Relations | None = None,
+) -> Fit:
     """Fit an adapter's estimator, and note its time, its convergence and its warnings."""
     rows = adapter.as_input(X)
     # Adapters address each argument themselves, whatever the caller's own setting.
@@ -237,6 +266,8 @@ def fit_estimator(adapter: Adapter, X: Matrix, target: Target, weights: Floats |
         warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
         # scikit-learn 1.8 says this of its own way to ask for no penalty, C=inf.
         warnings.filterwarnings("ignore", "Setting penalty=None will ignore")
+        if relations and not relations.are_independent:
+            adapter.split_by(relations, target, weights)
         start = working_seconds()
         adapter.fit(rows, target, weights)
         seconds = max(working_seconds() - start, 0.0)

@@ -88,11 +88,9 @@ def _add_trace(result: Result, estimator: Any, encoded: Encoded, with_auc: bool)
 
 def scored(table: Table, rows: Indices, scores: Floats) -> Scores:
     """Return some rows' scores bundled with their target, weights, groups and segments."""
-    groups = None if table.groups is None else table.groups[rows]
-    codes = {kind: v.codes[rows].astype(np.int64) for kind, (_, v) in table.segments.items()}
-    return Scores(
-        table.rows[rows], table.target.take(rows), scores, table.weights_of(rows), groups, **codes
-    )
+    relations, target = table.relations.take(rows), table.target.take(rows)
+    weights, codes = table.weights_of(rows), relations.segment_codes()
+    return Scores(table.rows[rows], target, scores, weights, relations.groups, **codes)
 
 
 def measure(result: Result, settings: Settings) -> None:

@@ -12,7 +12,6 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.grids import at_edge, grid_size
 from aucopt.core.grouping import grouped
-from aucopt.data.splits.folds import inner_folds
 from aucopt.data.splits.split import Split
 from aucopt.metrics.builtin import AUC, BuiltIn
 from aucopt.metrics.choice import metric_label
@@ -33,13 +32,7 @@ def tune(trainer: Trainer, train: Indices) -> tuple[Keys, Search | None]:
         return {}, None
     start, settings = time.perf_counter(), trainer.settings
     grid = settings.objective.keys["grid"]
-    folds = inner_folds(
-        trainer.table,
-        train,
-        settings.tuning.folds,
-        settings.seed,
-        serves=lambda rows: _can_be_measured(trainer, rows),
-    )
+    folds = trainer.inner_folds(train, settings.seed, lambda rows: _can_be_measured(trainer, rows))
     if not folds[0].is_forward(trainer.table):  # Other folds are drawn at random.
         trainer.uses_seed = True
     candidates = _validate(trainer, folds, points)

@@ -5,3 +5,4 @@ train_rows: null
 label_noise: null
 positive_share: null
 at: null  # Test from this time on, in place of `test_size`.
+returning: null  # `true` lets a group train before the cut and be tested after it.

@@ -24,6 +24,7 @@ from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import BinaryTarget
 from aucopt.running.measuring import scored
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
@@ -107,7 +108,9 @@ def rejection_rates(case: Case, n_tables: int, only: tuple[str, ...] = ()) -> pd
     unit = np.arange(case.n_rows) // case.group_size
     y = unit < case.share * (unit[-1] + 1)
     groups = unit if case.group_size > 1 else None
-    table = Table(pd.DataFrame(), BinaryTarget(y), np.arange(len(y)), ("0", "1"), groups=groups)
+    table = Table(
+        pd.DataFrame(), BinaryTarget(y), np.arange(len(y)), ("0", "1"), relations=Relations(groups)
+    )
     schemes = split_schemes(table, only)
     rejected = np.zeros((len(schemes), 2))
     for _ in range(n_tables):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +32,7 @@ def visits(each=3):
 def test_copies_are_never_on_both_sides(count, splitter, seed):
     rng = np.random.default_rng(seed)
     source = rng.permutation(np.append(np.arange(300), rng.integers(300, size=count)))
-    frame = noise(300).iloc[source].assign(id=range(len(source)), day=range(len(source)))
+    frame = noise(300).iloc[source].assign(id=range(len(source)), day=source // 2)
     split = splitter(table_from_frame(frame, "y", time="day"), seed)
     assert not set(source[split.train]) & set(source[split.test])
     assert len(split.train) + len(split.test) + split.n_linked == len(source)
@@ -64,17 +66,18 @@ def test_the_rows_of_one_id_stay_on_one_side(name, spell, options):
     study = study_of(frame, **options)
     train, test = sides(study)
     assert not set(person[train]) & set(person[test])
-    assert study.model().columns == list("abc")
+    # A number that is not named like an id stays a feature. It cannot leak from one side.
+    assert study.model().columns == list("abc") + ["x7"] * (name == "x7")
 
 
-def test_ids_that_cross_are_refused_unless_one_is_named():
+def test_of_ids_that_cross_one_is_kept_whole_and_the_other_is_named():
     rng = np.random.default_rng(0)
-    frame = noise(900).assign(
-        user_id=rng.integers(90, size=900), item_id=rng.integers(50, size=900)
-    )
-    with pytest.raises(InputError, match="'user_id', 'item_id'"):
-        table_from_frame(frame, "y")
-    assert len(set(table_from_frame(frame, "y", categorical="item_id").groups)) == 90
+    user, item = rng.integers(90, size=900), rng.integers(50, size=900)
+    frame = noise(900).assign(item_id=item, user_id=user, height=rng.normal(size=90)[user])
+    table = table_from_frame(frame, "y")
+    assert np.array_equal(table.groups, user)
+    assert "'item_id' may be on both sides" in table.warnings[1]
+    assert list(table.features) == [*"abc", "height"]
 
 
 @pytest.mark.parametrize(
@@ -86,9 +89,9 @@ def test_a_row_id_is_no_feature_unless_it_is_declared(name, values):
     assert name in table_from_frame(frame, "y", numeric=name).features
 
 
-def test_a_sorted_column_of_whole_numbers_must_be_declared():
-    with pytest.raises(InputError, match=r"'pay' holds whole numbers.*drop.*numeric"):
-        table_from_frame(noise(100).assign(pay=np.arange(100) ** 2), "y")
+@pytest.mark.parametrize("values", [np.arange(100) ** 2, np.arange(1900, 2000)])
+def test_sorted_amounts_and_years_stay_features(values):
+    assert "x" in table_from_frame(noise(100).assign(x=values), "y").features
 
 
 def test_a_model_of_an_array_with_an_id_takes_that_array():
@@ -139,12 +142,21 @@ def test_sound_bundled_tables_are_left_alone(name):
     assert (table.linked, table.warnings) == (None, [])
 
 
-def test_a_table_of_counts():
+def test_a_table_of_counts_is_refused_with_advice_that_works():
     rng = np.random.default_rng(0)
-    single = pd.DataFrame(rng.integers(3, size=(3000, 4)), columns=list("abcy"))
-    table = table_from_frame(single.value_counts().reset_index(), "y", ordered=True, weight="count")
-    assert "table of counts" in table.warnings[0]
-    assert len(set(table.groups)) == 27
+    frame = pd.DataFrame(rng.integers(3, size=(3000, 4)), columns=list("abcy"))
+    frame = frame.value_counts().reset_index().assign(id=range(81), share=rng.random(81))
+    with pytest.raises(InputError, match="table of counts") as refusal:
+        table_from_frame(frame, "y", ordered=True, weight="count", drop="share")
+    advice = re.search(r"as in (.*), and remove", str(refusal.value))[1]
+    table = table_from_frame(eval(advice), "y", ordered=True)
+    assert (len(table.rows), table.linked) == (3000, None)
+
+
+def test_a_row_that_comes_with_each_outcome_and_a_fractional_weight_stays_whole():
+    frame = noise(200).assign(w=np.linspace(0.1, 0.9, 200))
+    both = pd.concat([frame, frame.assign(y=1 - frame.y, w=1 - frame.w)])
+    assert np.array_equal(table_from_frame(both, "y", weight="w").groups, [*range(200)] * 2)
 
 
 LIVES, SIGNAL = lives(), signal(400)

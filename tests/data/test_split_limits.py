@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 
 from aucopt import Table
-from aucopt.data.splits.folds import inner_folds, stratified_folds
 from aucopt.data.splits.splitters import AllTest, ByGroup, ByTime, Holdout, KFold, Reference
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import BinaryTarget
 
 
 def table(labels, **roles):
     y = np.array(labels, bool)
     roles = {k: np.array(v) if isinstance(v, list | range) else v for k, v in roles.items()}
-    return Table(
-        pd.DataFrame(index=range(len(y))), BinaryTarget(y), np.arange(len(y)), ("0", "1"), **roles
-    )
+    related = {k: roles.pop(k) for k in list(roles) if k in Relations.__dataclass_fields__}
+    features, rows = pd.DataFrame(index=range(len(y))), np.arange(len(y))
+    relations = Relations(**related)
+    return Table(features, BinaryTarget(y), rows, ("0", "1"), relations=relations, **roles)
 
 
 @pytest.mark.parametrize("size", [0.01, 0.99])
@@ -70,14 +71,12 @@ def test_a_cut_off_is_read_on_each_rows_own_clock():
 
 
 def test_folds_of_few_rows_or_groups():
-    assert len(inner_folds(table([0, 0, 0, 1, 1]), np.arange(5), 3, 0)) == 2
+    few = table([0, 0, 0, 1, 1])
+    assert len(few.relations.folds(few.target, None, 3, 0)) == 2
     rows = table([0, 1, 0, 0, 1, 1], groups=[0, 0, 1, 1, 2, 2])
     for seed in range(6):
-        assert [len(fold.test) for fold in stratified_folds(rows, np.arange(6), 3, seed)] == [
-            2,
-            2,
-            2,
-        ]
+        folds = rows.relations.random_folds(rows.target, 3, seed)
+        assert [len(fold.test) for fold in folds] == [2, 2, 2]
 
 
 def test_a_tiny_test_share_takes_one_row_of_each_class():

@@ -17,7 +17,7 @@ from aucopt.data.datasets.bundled import load_credit
 from aucopt.data.features import learning as features
 from aucopt.data.features.learning import Features, column_aucs
 from aucopt.data.splits import splitters
-from aucopt.data.splits.folds import inner_folds
+from aucopt.data.splits.split import Split
 
 
 @pytest.fixture
@@ -60,9 +60,15 @@ def test_folds_cover_each_row_once(table):
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(120))
 
 
+def inner_folds(table, train, n_folds, seed):
+    folds = table.relations.take(train).folds(table.target.take(train), None, n_folds, seed)
+    assert folds
+    return [Split(train[fold.train], train[fold.test]) for fold in folds]
+
+
 def test_groups_and_time_are_respected_outside_and_inside(table):
     by_group, by_time = splitters.ByGroup()(table, 0), splitters.ByTime()(table, 0)
-    untimed = replace(table, times=None)
+    untimed = replace(table, relations=replace(table.relations, times=None))
     for split in (
         by_group,
         splitters.KFold()(table, 0),

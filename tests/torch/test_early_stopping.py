@@ -1,6 +1,7 @@
 """Every loss gets enough steps to learn, and a fit that did not get them has not converged."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from sklearn.exceptions import ConvergenceWarning
@@ -8,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from torch import nn
 
+import aucopt
 from aucopt import NetworkRanker
 from aucopt.core.errors import InputError
 from aucopt.estimators.networks.stopping import EarlyStopping
@@ -162,3 +164,23 @@ def test_no_other_start_is_changed():
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         NetworkRanker(**settings).fit(*rare_labels(100, 0))
+
+
+@pytest.mark.parametrize("kind", [{"target": "y"}, {"target": ["y", "z"]}])
+def test_a_studys_network_stops_on_people_whom_it_does_not_train_on(kind, monkeypatch):
+    rng, person = np.random.default_rng(0), np.arange(300) % 60
+    frame = pd.DataFrame({"own": rng.normal(size=60)[person], "a": rng.normal(size=300)})
+    frame = frame.assign(
+        y=person % 2, z=1 * (person % 3 == 0), who=person, w=rng.integers(3, size=300)
+    )
+    shared, train = [], NetworkRanker._train
+
+    def spy(self, X, *rest):
+        flaw = train(self, X, *rest)
+        shared.append(set(X[self.held_out_, 0]) & set(np.delete(X[:, 0], self.held_out_)))
+        return flaw
+
+    monkeypatch.setattr(NetworkRanker, "_train", spy)
+    method = {"name": "network", "max_epochs": 40}
+    aucopt.compare(frame, [method], group="who", weight="w", seeds=[0], progress=False, **kind)
+    assert shared == [set()]

@@ -50,7 +50,7 @@ METHODS = [
 
 def compare(kind, methods=("logistic",), frame=FRAME, **options):
     options = {"seeds": [0], "progress": False, "keep": [*"abc"], **KINDS[kind], **options}
-    return aucopt.compare(frame, list(methods), **options)
+    return aucopt.compare(frame, list(methods), independent=True, **options)
 
 
 @pytest.fixture(scope="module", params=KINDS)

@@ -24,6 +24,8 @@ def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> Non
         meaning = role.meaning.replace("%", "%%")
         if name == "ordered":
             add(flag_of(name), help=meaning, metavar="LOW,...,HIGH", nargs="?", const="true")
+        elif name == "independent":
+            add(flag_of(name), help=meaning, action="append_const", const=True)
         else:
             placeholder = {"column": "COLUMN", "columns": "A,B"}.get(role.takes, "VALUE")
             add(flag_of(name), help=meaning, metavar=placeholder, action="append")

@@ -15,8 +15,9 @@ OPTIONAL = "_where_known_"
 _GROUPS = ("objective", "dataset", "split", "features", "metric")
 _SWEEP_FLAGS = ("-m", "--multirun")
 _SWEEP_SETTINGS = ("experiment=", "objective=default_methods")
+_NOT_NAMES = ("special", "independent")
 _DATASET_NAMES = "|".join(
-    ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name != "special")]
+    ["path", "test_path", "na_values", "sheet", *(name for name in ROLES if name not in _NOT_NAMES)]
 )
 # The keys whose values are names or paths, and never numbers.
 _NAME_KEY = re.compile(
@@ -89,7 +90,9 @@ def _value_for_hydra(key: str, value: str) -> str:
 
 
 def quoted(value: Any) -> str:
-    """Return a text, or a list of texts, in the form that Hydra reads back unchanged."""
+    """Return a text, a flag or a list of texts in the form that Hydra reads back unchanged."""
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, list):
         return f"[{','.join(map(quoted, value))}]"
     return QuotedString(escaped(str(value)), Quote.single).with_quotes()

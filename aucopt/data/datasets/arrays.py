@@ -45,7 +45,7 @@ def _as_labels(y: Any) -> Any:
 def _label_columns(y: Any) -> pd.DataFrame:
     """Convert a two-dimensional y to a DataFrame. Unnamed columns become y0, y1 and so on."""
     if is_frame(y):
-        return as_pandas(y)
+        return as_pandas(y, with_index=False)
     return pd.DataFrame(y.toarray() if hasattr(y, "toarray") else y).add_prefix("y")
 
 

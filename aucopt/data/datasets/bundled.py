@@ -34,6 +34,7 @@ _SOURCES = {
     ),
     "the R package nycflights13": "flights flights_by_day",
 }
+_WITH_COPIES = ("winequality-red-4",)
 _UNSOUND = {
     "australian": "this copy, KEEL's, has lost the decimal points of columns A2, A3 and A7.",
     "bupa": "its target is the donors' train/test selector, not a diagnosis.",
@@ -50,14 +51,18 @@ def _build_bundled_table(
     *,
     target: str = "target",
     max_rows: int | None = None,
-    distinct: bool = False,
+    distinct: bool | None = None,
     **options: Any,
 ) -> Table:
     """Build a table from a bundled file's rows, noting where the data came from.
 
     `distinct` drops repeated rows. `max_rows` then keeps a random sample, which is always the same.
     """
-    check_flag("dataset.distinct", distinct)
+    if distinct is not None:
+        check_flag("dataset.distinct", distinct)
+    if options.get("independent") is None:
+        # Their sources document the rows as different observations, unless some repeat.
+        options["independent"] = distinct is not False and name not in _WITH_COPIES
     notes = []
     repeats = frame.duplicated() if distinct else pd.Series(False)
     if repeats.any():
@@ -72,8 +77,7 @@ def _build_bundled_table(
                 f"A random {max_rows:,} of {len(frame):,} rows are used (dataset.max_rows)."
             )
             frame = frame.sample(max_rows, random_state=0).sort_index()
-    # In these tables, a few equal rows are different observations.
-    table = frame_table(frame, {"target": target, **options}, "dataset.", heeds_few_copies=False)
+    table = frame_table(frame, {"target": target, **options}, "dataset.")
     source = _UCI
     for package, names in _SOURCES.items():
         if name in names.split():

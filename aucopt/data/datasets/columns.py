@@ -1,35 +1,31 @@
 """Decide which of a table's columns are features, and parse each as numbers or categories."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Floats, Indices
+from aucopt.core.arrays import Flags, Floats
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError
 from aucopt.core.messages import Message, Setting
 from aucopt.core.privacy import common_names
-from aucopt.data.identifiers import is_row_id, unit_numbers
+from aucopt.data.identifiers import FEWEST_IDS, Values, could_be_ids, is_named_like_an_id, is_row_id
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.roles import PER_ROW
-
-Values: TypeAlias = Floats | pd.Categorical
 
 
 @dataclass
 class Columns:
     """A table's parsed feature columns, and an account of the columns that were left out.
 
-    `unused` are the columns that the user dropped, which can still show that rows belong together.
-    `ids` gives a number to each row, for each column that is a recurring id. `left_out` maps a
-    reason, as the parts of a message, to the names of its columns.
+    `unused` are the ids, and the numbers that the user dropped. They can still show that rows
+    belong together. `left_out` maps a reason, as the parts of a message, to the names of its
+    columns.
     """
 
     features: dict[str, Values] = field(default_factory=dict)
     unused: dict[str, Values] = field(default_factory=dict)
-    ids: dict[str, Indices] = field(default_factory=dict)
     left_out: dict[tuple[str | Setting, ...], list[str]] = field(default_factory=dict)
     about_row_ids: list[Message] = field(default_factory=list)
     doubts: list[Caution] = field(default_factory=list)
@@ -58,12 +54,21 @@ class Columns:
     def leave_out(self, name: str, *why: str | Setting) -> None:
         """Record that a column is not used as a feature, and why."""
         self.left_out.setdefault(why, []).append(name)
+        if name in self.features:
+            self.unused[name] = self.features.pop(name)
 
 
-def typed_columns(frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]]) -> Columns:
+def typed_columns(
+    frame: pd.DataFrame,
+    cells: Cells,
+    named: dict[str, list[str]],
+    is_test: Flags | None,
+    independent: bool,
+) -> Columns:
     """Parse a table's feature columns, leaving out ids, dates and columns that have a role.
 
-    `named` lists the columns of each role.
+    `named` lists the columns of each role, and `is_test` marks a separate test set. If the rows are
+    `independent`, an id that recurs is a feature like any other.
     """
     found = Columns()
     role_of: dict[str, str] = {}
@@ -84,15 +89,13 @@ def typed_columns(frame: pd.DataFrame, cells: Cells, named: dict[str, list[str]]
             plain = cells.plain_numbers(column)
             if plain is not None:
                 found.unused[name] = plain
-            elif not cells.holds_dates(column):
-                found.unused[name] = cells.categories(column)
         else:
             values_or_reason = _parse_feature(column, cells, name in categorical)
             if isinstance(values_or_reason, str):
                 found.leave_out(name, values_or_reason)
             else:
                 found.features[name] = values_or_reason
-    _set_ids_aside(found, cells, named)
+    _set_ids_aside(found, cells, named, is_test, independent)
     for name, values in found.features.items():
         if isinstance(values, pd.Categorical):
             cells.refuse_errors(frame[name], values)
@@ -108,71 +111,52 @@ def _parse_feature(column: pd.Series, cells: Cells, categorical: bool) -> Values
             return "dates, which are not features"
         if plain is not None or cells.holds_numbers(column):
             advice = Message("; a column of codes belongs in ", cells.setting("categorical"))
-            numbers = cells.numbers(column, advice, plain)
+            try:
+                numbers = cells.numbers(column, advice, plain)
+            except InputError:
+                if not (is_named_like_an_id(str(column.name)) or cells.holds_codes(column)):
+                    raise
+                return cells.categories(column)
             return "no values" if np.isnan(numbers).all() else numbers
     values = cells.categories(column)
     return values if len(values.categories) else "no values"
 
 
-def _set_ids_aside(found: Columns, cells: Cells, named: dict[str, list[str]]) -> None:
-    """Remove id columns from the features, and record the ids that recur, such as a customer's.
-
-    Recurring ids are not looked for if the user has named the groups. A column whose type or use
-    the user has declared is never an id.
-    """
-    declared = {
-        *named["categorical"],
-        *named["numeric"],
-        *named["increasing"],
-        *named["decreasing"],
-        *named["segment"],
-    }
-    typed = dict(found.features)
-    for name, values in (typed | found.unused).items():
+def _set_ids_aside(
+    found: Columns,
+    cells: Cells,
+    named: dict[str, list[str]],
+    is_test: Flags | None,
+    independent: bool,
+) -> None:
+    """Remove ids and free text from the features, unless the user declared their type or use."""
+    roles = ("categorical", "numeric", "increasing", "decreasing", "segment")
+    declared = {name for role in roles for name in named[role]}
+    is_alone = len(found.features) == 1
+    for name, values in list(found.features.items()):
         if name in declared:
             continue
-        if not (named["group"] or named["within"]):
-            others = (other for key, other in typed.items() if key != name)
-            numbers = unit_numbers(name, values, others)
-            if numbers is not None:
-                found.ids[name] = numbers
-        if name in typed and _note_if_id(found, name, len(typed) == 1, cells):
-            del found.features[name]
+        is_text = isinstance(values, pd.Categorical)
+        option = cells.setting("categorical" if is_text else "numeric")
+        if isinstance(values, pd.Categorical):
+            if len(values.categories) > max(20, (values.codes >= 0).sum() / 2):
+                why = "mostly unique text, like an ID or a comment ("
+                found.leave_out(name, why, option, " keeps it)")
+                continue
+        elif is_row_id(name, values, is_test, is_alone):
+            reason = Message(f"Left out {name!r}: it looks like a row ID (", option, " keeps it).")
+            found.about_row_ids.append(reason)
+            found.doubts.append(Caution(str(reason), "rows"))
+            found.unused[name] = found.features.pop(name)
+            continue
+        if not independent and _is_a_named_id(name, values):
+            found.leave_out(name, "an id (", option, " keeps it)")
 
 
-def _note_if_id(found: Columns, name: str, is_alone: bool, cells: Cells) -> bool:
-    """Tell whether a column is an id or free text, and if so record why it is no feature.
-
-    Refuse a column of sorted, distinct whole numbers, which could be an id or an amount.
-    """
-    values = found.features[name]
-    if name in found.ids:
-        found.leave_out(name, "an id")
-        return True
-    if isinstance(values, pd.Categorical):
-        is_unique = len(values.categories) > max(20, (values.codes >= 0).sum() / 2)
-        if is_unique:
-            option = cells.setting("categorical")
-            found.leave_out(
-                name, "mostly unique text, like an ID or a comment (", option, " keeps it)"
-            )
-        return bool(is_unique)
-    is_id = is_row_id(name, values, is_alone)
-    if is_id is None:
-        raise InputError(
-            f"Column {name!r} holds whole numbers that all differ, in sorted order. If it is a "
-            "row ID, list it in ",
-            cells.setting("drop"),
-            "; if it is an amount, in ",
-            cells.setting("numeric"),
-            ".",
-        )
-    if is_id:
-        option = cells.setting("numeric")
-        reason = Message(f"Left out {name!r}: it looks like a row ID (", option, " keeps it).")
-        found.about_row_ids.append(reason)
-        found.doubts.append(Caution(str(reason), "rows"))
-    return is_id
+def _is_a_named_id(name: str, values: Values) -> bool:
+    if not (is_named_like_an_id(name) and could_be_ids(values)):
+        return False
+    return pd.Series(values).nunique() >= FEWEST_IDS
 
 
 def _caution_about_letter_case(name: str, values: pd.Categorical) -> list[Caution]:

@@ -13,20 +13,20 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, check_keys
 from aucopt.core.messages import Message, Setting
-from aucopt.data.datasets.columns import Columns, typed_columns
-from aucopt.data.datasets.row_facts import row_facts
+from aucopt.data.datasets.columns import typed_columns
 from aucopt.data.datasets.test_sets import with_test_rows
-from aucopt.data.independent_groups import with_ids, with_rows_linked
 from aucopt.data.limits import check_cells, check_width
 from aucopt.data.names import check_distinct, match_roles, name_list
 from aucopt.data.parsing import special_columns
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.parsing.labels import Labels
+from aucopt.data.parsing.row_facts import row_facts
 from aucopt.data.parsing.targets import read_target
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
 from aucopt.data.roles import ROLES, Names, Roles
+from aucopt.data.row_relations import Rows, relate_rows
 from aucopt.data.row_shapes import entry_cautions, row_of_totals
 from aucopt.data.table import TEST_SET, Table
 
@@ -118,6 +118,7 @@ def _parse_reading_options(
         prefix="",
         keep_default_na=keep_default_na,
         skip_option=lambda rows: skipped.option_with(row + 1 for row in rows),
+        are_in_memory=True,
     )
     return cells, skipped
 
@@ -154,28 +155,47 @@ def build_table(
     test_name: str = TEST_SET,
     matrix: Matrix = None,
     first_index: int = 0,
-    heeds_few_copies: bool = True,
 ) -> Table:
     """Parse a DataFrame of raw cells into a table, check it, and group its dependent rows.
 
     `source` names the table in errors, and `origin` in reports. `sep` is a text file's separator.
     The rows from the index label `first_test_row` on are a separate test set. If the features are a
-    `matrix`, sparse or of images, the frame holds only the columns that have a role. Without
-    `heeds_few_copies`, a few equal rows count as different observations.
+    `matrix`, sparse or of images, the frame holds only the columns that have a role.
     """
     named = _named_columns(frame, roles, source, cells.prefix)
     pair_columns = _pair_columns(named)
-    labels = read_target(frame, named, roles, cells)
     last_row = frame.index[-1]
+    labels = _read_target_or_name_totals(frame, named, roles, cells)
     if not labels.labelled.all():
         frame = frame[labels.labelled]
+    rows = frame.index.to_numpy(np.int64)
+    is_test = None if first_test_row is None else rows >= first_test_row
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
-    columns = typed_columns(frame, cells, named)
+    columns = typed_columns(frame, cells, named, is_test, bool(roles.independent))
+    numbers = columns.numbers() | _target_as_numbers(frame, labels, pair_columns["target"], cells)
+    _refuse_totals(frame, numbers, named["target"], cells, last_row)
+
+    facts = row_facts(frame, cells, named, roles)
+    target = replace(labels.target, within=facts.within)
+    paired = None if facts.within is None else target.pairs(facts.weights).sides()[0]
+    features = None if matrix is None else _take_rows(matrix, rows)
+    parsed = columns.features | columns.unused
+    related = relate_rows(
+        Rows(frame, cells, named, facts, parsed, features, is_test, paired), roles
+    )
+    monitored = _roles_for_monitoring(roles, named, labels)
+    if related.unit:
+        monitored["group"] = related.unit.name
+        is_text = isinstance(columns.features.get(related.unit.name), pd.Categorical)
+        if is_text and related.unit.name not in named["categorical"]:
+            columns.leave_out(
+                related.unit.name, "an id (", cells.setting("categorical"), " keeps it)"
+            )
     if not columns.features and not named["scores"] and matrix is None:
         reasons = [Message(" ", reason) for reason in columns.reasons]
         raise InputError(f"{source} has no usable feature column.", *reasons)
-    _refuse_totals(frame, columns, labels, pair_columns["target"], cells, last_row)
+
     declared = _parse_scores_and_constraints(
         frame, cells, named, roles, list(columns.numbers()), source
     )
@@ -185,22 +205,18 @@ def build_table(
     percent = [name for name in columns.numbers() if cells.holds_percent(frame[name])]
     if percent:
         cell_options["percent"] = percent
-    facts = row_facts(frame, cells, named, roles)
-
-    rows = frame.index.to_numpy(np.int64)
-    if matrix is None:
+    if features is None:
         features = pd.DataFrame(columns.features, pd.RangeIndex(len(rows)), copy=False)
-    else:
-        features = _take_rows(matrix, rows)
-    is_test = None
-    if first_test_row is not None:
-        is_test = rows >= first_test_row
+    if is_test is not None:
         rows = rows - is_test * first_test_row  # A test set numbers its own rows from 0.
     table = Table(
         features,
-        replace(labels.target, within=facts.pop("within", None)),
+        target,
         rows,
         labels.names,
+        weights=facts.weights,
+        relations=related.relations,
+        folds=facts.folds,
         is_test=is_test,
         test_name=test_name,
         first_index=first_index,
@@ -210,20 +226,20 @@ def build_table(
         notes=columns.notes + _notes_on_missing_scores(declared["scores"]),
         order=labels.order,
         pair_columns=pair_columns,
-        roles=_roles_for_monitoring(roles, named, labels),
+        roles=monitored,
         **declared,
-        **facts,
     )
     _require_a_pair(table, source)
-    table = table.with_cautions(*labels.doubts, *columns.doubts)
-    table = with_ids(table, columns.ids, cells.prefix)
+    table = table.with_cautions(*labels.doubts, *columns.doubts, *related.cautions)
     if named["event"]:
         starts = columns.numbers(with_unused=True)
         if table.times is not None:
             starts[named["time"][0]] = table.times
-        doubts = entry_cautions(starts, table.target.labels, table.positive, table.groups)
-        table = table.with_cautions(*doubts)
-    return with_rows_linked(table, heeds_few_copies)
+        subjects = None if table.relations.are_copies else table.linked
+        table = table.with_cautions(
+            *entry_cautions(starts, target.labels, table.positive, subjects)
+        )
+    return replace(table, notes=table.notes + related.notes)
 
 
 def _named_columns(
@@ -279,18 +295,36 @@ def _take_rows(matrix: Matrix, rows: Any) -> Matrix:
     return X
 
 
+def _read_target_or_name_totals(
+    frame: pd.DataFrame, named: dict[str, list[str]], roles: Roles, cells: Cells
+) -> Labels:
+    """Parse a table's target. If that fails for a row of totals, refuse the row as such."""
+    try:
+        return read_target(frame, named, roles, cells)
+    except InputError as error:
+        refusal = error
+    parsed = {name: cells.plain_numbers(column) for name, column in frame.items()}
+    numbers = {name: values for name, values in parsed.items() if values is not None}
+    _refuse_totals(frame, numbers, named["target"] + named["event"], cells, frame.index[-1])
+    raise refusal
+
+
+def _target_as_numbers(
+    frame: pd.DataFrame, labels: Labels, target: str, cells: Cells
+) -> dict[str, Floats]:
+    """Return the target by its name, if it is a number that a row of totals could sum up."""
+    if not labels.target.has_classes and labels.order is None:
+        return {target: labels.target.labels}
+    # A total among the classes is an extra value, and so raises a doubt.
+    plain = cells.plain_numbers(frame[target]) if labels.doubts else None
+    return {} if plain is None else {target: plain}
+
+
 def _refuse_totals(
-    frame: pd.DataFrame, columns: Columns, labels: Labels, target: str, cells: Cells, last_row: int
+    frame: pd.DataFrame, numbers: dict[str, Floats], targets: list[str], cells: Cells, last_row: int
 ) -> None:
     """Refuse a table that has a row of totals, as spreadsheets often do."""
-    numbers = columns.numbers()
-    if not labels.target.has_classes and labels.order is None:
-        numbers[target] = labels.target.labels
-    elif labels.doubts:  # A total among the classes is an extra value, and so raises a doubt.
-        plain = cells.plain_numbers(frame[target])
-        if plain is not None:
-            numbers[target] = plain
-    position = row_of_totals(numbers, target)
+    position = row_of_totals(numbers, targets)
     if position is not None:
         row = int(frame.index[position])
         advice = cells.skip_advice([row], last_row) or " Remove it."

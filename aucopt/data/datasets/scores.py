@@ -18,6 +18,7 @@ from aucopt.data.datasets.frames import frame_table
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import check_distinct, folded
 from aucopt.data.parsing.cells import Cells
+from aucopt.data.parsing.special_columns import named_periods
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.table import Table
 from aucopt.pairs.many import MULTI_CLASS, ManyLabels
@@ -140,7 +141,8 @@ def _table_of_labels(
     if len(table.rows) < len(rows):
         raise InputError(f"In {name}, some rows have no label or no event. Remove them.")
     if "period" in rows:
-        table.segments["period"] = ("period", pd.Categorical(rows["period"].astype(str)))
+        segments = table.segments | {"period": ("period", named_periods(rows["period"]))}
+        table = replace(table, relations=replace(table.relations, segments=segments))
     return table
 
 
@@ -148,7 +150,7 @@ def _checked_lines(long: Any) -> pd.DataFrame:
     """Check the columns of a long DataFrame of scores, and fill in those that have a default."""
     if not is_frame(long):
         raise InputError(f"The scores must be a DataFrame, not {type(long).__name__}.")
-    frame = as_pandas(long)
+    frame = as_pandas(long, with_index=False)
     check_distinct(list(frame.columns), "The scores")
     frame = frame.rename(columns=folded)
     lacking = [name for name in _NEEDED if name not in frame]
@@ -269,11 +271,20 @@ def _refuse_overlap(train: pd.DataFrame, test: pd.DataFrame, where: str) -> None
             " both train and test. Give each one part.",
         )
     # The groups of `within` may have earlier rows that train and later ones that test.
-    if "group" in train and "within" not in train:
+    if "group" in train and "within" not in train and not _tests_later(train, test):
         groups = test["group"][test["group"].isin(train["group"].dropna())]
         if len(groups):
             raise InputError(
                 f"In {where}, {counted(groups.nunique(), 'group')} both train and test, which "
                 "flatters a model that remembers them. Split by group and fit again, or remove "
-                "those test rows."
+                "those test rows. If they return later in time, give each row's period."
             )
+
+
+def _tests_later(train: pd.DataFrame, test: pd.DataFrame) -> bool:
+    """Tell whether the periods show a split by time, in which a group may return to be tested."""
+    if "period" not in train:
+        return False
+    codes = named_periods(pd.concat([train["period"], test["period"]])).codes
+    earlier, later = codes[: len(train)], codes[len(train) :]
+    return bool(earlier.min() < later.max() and earlier.max() <= later.min())

@@ -8,7 +8,9 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
+from aucopt.core.grouping import natural
 from aucopt.core.privacy import FEWEST_SHOWN
+from aucopt.core.spelling import spelt
 from aucopt.data.names import match_columns, name_list
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 
@@ -16,6 +18,7 @@ _MOST_SEGMENTS = 30
 _MOST_PERIODS = 16
 # With fewer positives in a period, its interval is too wide to show a fall.
 _COUNTED_IN_A_PERIOD = 30
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _PERIODS = {"day": "D", "month": "M", "quarter": "Q", "year": "Y"}
 
 
@@ -122,6 +125,28 @@ def periods_of(
     else:
         codes, names = _numeric_ranges(moments, most)
     return pd.Categorical.from_codes(codes[index], names)
+
+
+def named_periods(column: pd.Series) -> pd.Categorical:
+    """Parse a column that names each row's period, and put the periods in the order of time.
+
+    An ordered category keeps its order. Numbers and months go by value, and any other name by the
+    numbers in it.
+    """
+    codes, values = pd.factorize(column, sort=getattr(column.dtype, "ordered", False))
+    names = [spelt(str(value)) for value in values]
+    if not getattr(column.dtype, "ordered", False):
+        numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+        if numbers.notna().all():
+            keys: list[Any] = list(numbers)
+        elif all(name[:3].title() in _MONTHS and name.isalpha() for name in names):
+            keys = [_MONTHS.index(name[:3].title()) for name in names]
+        else:
+            keys = [natural(name) for name in names]
+        order = [names[k] for k in sorted(range(len(names)), key=keys.__getitem__)]
+    else:
+        order = names
+    return pd.Categorical(names, list(dict.fromkeys(order))).take(codes, allow_fill=True)
 
 
 def _calendar_periods(

@@ -22,12 +22,18 @@ def is_frame(data: Any) -> bool:
     return is_polars or isinstance(data, pd.DataFrame | pa.Table)
 
 
-def as_pandas(frame: Any) -> pd.DataFrame:
-    """Convert a table to a pandas DataFrame, with rows numbered from 0 and names as strings."""
+def as_pandas(frame: Any, with_index: bool = True) -> pd.DataFrame:
+    """Convert a table to a pandas DataFrame, with rows numbered from 0 and names as strings.
+
+    `with_index` makes a column of each level of the index that has a name of its own.
+    """
     if isinstance(frame, pa.Table):
         frame = from_arrow(frame)
     elif not isinstance(frame, pd.DataFrame):
         frame = from_arrow(frame.lazy().collect().to_arrow())
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if with_index and levels:
+        frame = frame.reset_index(levels)
     return frame.reset_index(drop=True).rename(columns=str)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Indices
-from aucopt.core.errors import InputError, check_integer, check_number
+from aucopt.core.errors import InputError, check_flag, check_integer, check_number
 from aucopt.core.messages import Setting
 from aucopt.data.parsing.dates import time_text
-from aucopt.data.splits.folds import divide_spanning_groups, stratified_folds
 from aucopt.data.splits.split import Split, has_pairs, marked, require_pairs
 from aucopt.data.splits.training_rows import flipped_rows, subsampled, thinned
 from aucopt.data.table import Table
+from aucopt.pairs.folds import divide_spanning_groups
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,10 @@ class Splitter:
             raise InputError(
                 f"{is_tested.sum():,} of the {len(train):,} training rows are copies of a test "
                 "row, or share its group or id. Use test rows that are new, or split=holdout or "
-                "kfold, which keep such rows on one side."
+                "kfold, which keep such rows on one side. If the same units come back later, give "
+                "split=time and split.returning=true. If equal ids mean different units, set ",
+                Setting("dataset.independent"),
+                " to true, with no group.",
             )
         return train[~is_tested], test
 
@@ -163,8 +166,8 @@ class Holdout(_WithTestSize):
         if table.is_test is not None:
             return table.is_test
         strata, groups = table.strata, table.groups
-        if groups is not None and table.groups_are_copies:  # Copies go with the first of them.
-            _, first, index = np.unique(groups, return_index=True, return_inverse=True)
+        if table.linked is not None and table.relations.are_copies:  # They go with their first.
+            _, first, index = np.unique(table.linked, return_index=True, return_inverse=True)
             return self._draw_from_each_stratum(strata[first], seed)[index]
         if groups is not None and np.ptp(groups):
             return ByGroup(self.test_size)._test_rows(table, seed)
@@ -207,11 +210,20 @@ class ByGroup(_WithTestSize):
 
 @dataclass(frozen=True)
 class ByTime(_WithTestSize):
-    """A split that tests the latest rows, or those from `at` on. One moment is never divided."""
+    """A split that tests the latest rows, or those from `at` on. One moment is never divided.
+
+    With `returning`, a group may train before the cut and be tested after it.
+    """
 
     at: Any = None
+    returning: bool | None = None
 
     def check(self, table: Table) -> None:
+        if self.returning is not None:
+            check_flag("split.returning", self.returning)
+        if self.returning and table.is_test is not None:
+            self._require_a_later_test_set(table, table.is_test)
+            return
         super().check(table)
         if table.times is None or np.ptp(table.times) == 0:
             raise InputError(
@@ -223,15 +235,28 @@ class ByTime(_WithTestSize):
     def _separate_linked_rows(
         self, linked: Indices, train: Indices, test: Indices
     ) -> tuple[Indices, Indices]:
-        return divide_spanning_groups(linked, train, test)
+        return (train, test) if self.returning else divide_spanning_groups(linked, train, test)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         assert table.times is not None
+        if table.is_test is not None:
+            return table.is_test
         if self.at is not None:
             return self._rows_from_the_cut_off(table)
         moments, earlier = np.unique(np.sort(table.times), return_index=True)
         distance = np.abs(earlier[1:] - (1 - self.test_size) * len(table.times))
         return table.times >= moments[1:][distance.argmin()]
+
+    def _require_a_later_test_set(self, table: Table, is_test: Flags) -> None:
+        if self.at is not None or self.test_size != ByTime.test_size:
+            raise InputError("The separate test set fixes the cut; remove split.at or test_size.")
+        if not Split(np.flatnonzero(~is_test), np.flatnonzero(is_test)).is_forward(table):
+            raise InputError(
+                "Groups may return only in a test set that is later than every training row, by "
+                "the column in ",
+                Setting("dataset.time"),
+                ". Name that column, and remove any rows that overlap in time.",
+            )
 
     def _rows_from_the_cut_off(self, table: Table) -> Flags:
         """Return a mask of the test rows of a split by time: those from the time `at` on.
@@ -272,8 +297,8 @@ class KFold(Splitter):
         _require_rows_on_each_side(table, self.n_splits)
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
-        rows = np.arange(len(table.rows))
-        return marked(stratified_folds(table, rows, self.n_splits, seed)[self.fold].test, table)
+        folds = table.relations.random_folds(table.target, self.n_splits, seed)
+        return marked(folds[self.fold].test, table)
 
 
 def _require_rows_on_each_side(table: Table, least: int) -> None:

@@ -12,9 +12,11 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError
 from aucopt.core.known_settings import settings_of
 from aucopt.core.messages import Setting
+from aucopt.estimators.inner_splits import split_by
 from aucopt.estimators.pipelines import is_a, parts_of, tags_of
 from aucopt.estimators.refusals import NEEDS_GROUPS
 from aucopt.pairs.ranks import dense_ranks
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import CensoredTarget, Kind, Target
 from aucopt.scorers.portable import Portable
 
@@ -239,6 +241,13 @@ class Adapter:
 
         Tuning calls this to save time. By default it does nothing.
         """
+
+    def split_by(self, relations: Relations, target: Target, weights: Floats | None) -> None:
+        """Make any inner split of the next fit respect the groups and times of its rows.
+
+        A study calls this just before `fit`, unless the rows are independent.
+        """
+        split_by(self.estimator, relations, target, weights)
 
     def constrain(self, signs: Floats) -> None:
         """Make the score rise with the features whose sign is 1, and fall where it is −1.

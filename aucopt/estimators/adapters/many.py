@@ -21,6 +21,7 @@ from aucopt.estimators.pipelines import final_estimators, needs_many_outputs, ta
 from aucopt.estimators.refusals import NEEDS_MANY_LABELS
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels, ManyTarget
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.scorers.portable import Portable
 from aucopt.scorers.trees import Tree
@@ -121,6 +122,9 @@ class Jointly(_Many):
 
     def start_from(self, fitted: Adapter) -> None:
         self._one.start_from(fitted)
+
+    def split_by(self, relations: Relations, target: Target, weights: Floats | None) -> None:
+        self._one.split_by(relations, target, weights)
 
     def fit(self, X: Matrix, target: Target, weights: Floats | None) -> None:
         if reason := self.refusal_to_train(target):
@@ -225,6 +229,10 @@ class EachColumn(_Many):
     gives_probabilities = False
     _l2: float | None = None
     _starts: Sequence[Adapter | None] = ()
+    _relations: Relations | None = None
+
+    def split_by(self, relations: Relations, target: Target, weights: Floats | None) -> None:
+        self._relations = relations
 
     def match_penalty(self, l2: float, target: Target, weights: Floats | None) -> None:
         self._l2 = l2
@@ -247,6 +255,8 @@ class EachColumn(_Many):
                 adapter.match_penalty(self._l2, contrast.target, fit_weights)
             if self._starts and (start := self._starts[contrast.column]):
                 adapter.start_from(start)
+            if self._relations:
+                adapter.split_by(self._relations.take(contrast.rows), contrast.target, fit_weights)
             adapter.fit(adapter.as_input(rows[contrast.rows]), contrast.target, fit_weights)
             self._fits[contrast.column] = adapter
         self.estimator = [fit.estimator if fit else None for fit in self._fits]

@@ -7,47 +7,24 @@ import numpy as np
 
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError
-from aucopt.pairs.pairs import MANY_GROUPS
+from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import Target
 
 
-def hold_out(target: Target, share: float, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """Split a network's training rows at random, and return the validation rows and the rest.
+def hold_out(
+    target: Target, share: float, rng: np.random.Generator, relations: Relations | None = None
+) -> tuple[Indices, Indices]:
+    """Split a network's training rows, and return the validation rows and the rest.
 
-    If there are many groups, whole groups are held out. Otherwise the split is stratified. Refuse a
-    split in which either part has no pair.
+    Refuse rows that cannot be split so that both parts have a pair.
     """
-    within = target.within
-    if within is not None and len(np.unique(within)) >= MANY_GROUPS:
-        sides = _hold_out_groups(within, share, rng)
-    else:
-        sides = _hold_out_stratified(target.strata, share, rng)
-    if not all(len(rows) and target.take(rows).pairs().exist for rows in sides):
+    fold = (relations or Relations()).hold_out(target, share, rng)
+    if fold is None:
         raise InputError(
             "A network holds out some training rows, and both they and the rest must make a pair. "
             f"Add {target.terms.sides[0]}, or change validation_share."
         )
-    return sides
-
-
-def _hold_out_groups(
-    within: Indices, share: float, rng: np.random.Generator
-) -> tuple[Indices, Indices]:
-    groups = np.unique(within)
-    chosen = np.isin(within, rng.permutation(groups)[: ceil(share * len(groups))])
-    return np.flatnonzero(chosen), np.flatnonzero(~chosen)
-
-
-def _hold_out_stratified(
-    strata: Indices, share: float, rng: np.random.Generator
-) -> tuple[Indices, Indices]:
-    held_out, train = [], []
-    for stratum in np.unique(strata):
-        rows = rng.permutation(np.flatnonzero(strata == stratum))
-        count = min(ceil(share * len(rows)), len(rows) - 1)  # At least one row stays for training.
-        held_out.append(rows[:count])
-        train.append(rows[count:])
-    return np.concatenate(held_out), np.concatenate(train)
+    return fold.test, fold.train
 
 
 def batches(

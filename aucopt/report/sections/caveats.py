@@ -6,11 +6,11 @@ from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.errors import counted
 from aucopt.metrics.builtin import AUC
 from aucopt.records.data_wording import pairs_in_words, rows_in_words, sets_in_words
-from aucopt.records.record import Record
 from aucopt.report.doubts import run_cautions
 from aucopt.report.numbers import capitalised, joined
 from aucopt.report.references import has_several_references, references_in_words
 from aucopt.report.titles import table_name
+from aucopt.report.unused_rows import count_unused_rows, why_rows_are_unused
 
 _MOST_WARNINGS = 12
 
@@ -32,32 +32,14 @@ def method_note(comparison: Comparison) -> str:
         text = f"{rows} One split ({split_name}), with {sizes}."
     if cut_off := split.cut_off or record.config["split"].get("at"):
         text += f" The test rows start at {cut_off}."
-    n_unused = data.rows - split.n_train - split.n_test
-    if n_unused > 0 and split_name != "given":
-        text += f" {counted(n_unused, 'row')} in neither part: {_why_rows_are_unused(record)}."
+    if n_unused := count_unused_rows(record):
+        text += f" {counted(n_unused, 'row')} in neither part: {why_rows_are_unused(record)}."
     chance = comparison.metric.chance_for(data.kind, data.positives / data.rows)
     if chance not in (None, 0.5):
         text += f" By chance alone, the {comparison.metric.short_title} would be {chance:.3f}."
     if tests := sorted({row.test_name for row in comparison.rows if row.test_name}):
         text += f" Test: {joined(tests)}."
     return text
-
-
-def _why_rows_are_unused(record: Record) -> str:
-    """Return clauses with the possible reasons why some rows are neither trained on nor tested."""
-    split_settings = record.config["split"]
-    reasons = []
-    if record.data.has_missing_scores:
-        reasons.append("they would be tested, but lack an existing score")
-    if record.split.n_linked:
-        reasons.append("they belong with a row of the other part")
-    if split_settings.get("positive_share"):
-        reasons.append("training was thinned")
-    if split_settings.get("train_rows"):
-        reasons.append("train_rows leaves them out")
-    if "splitter" in split_settings or not reasons:
-        reasons.append("the split leaves them out")
-    return ", or ".join(reasons)
 
 
 def caveats(comparison: Comparison) -> list[str]:

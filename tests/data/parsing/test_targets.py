@@ -137,5 +137,5 @@ def test_groups_of_both_kinds_stay_whole_and_those_with_no_pair_are_shared_out()
     assert max(len(KFold(fold=k)(table, 0).test) for k in range(5)) < 280
     crossing = frame.assign(shop=np.arange(1200) % 50)
     table = table_from_frame(crossing, group="shop", **KINDS["within"])
-    assert "cross those of the group column" in table.notes[-1]
+    assert "may have rows on both sides" in table.notes[-1]
     assert table.groups.max() == 49

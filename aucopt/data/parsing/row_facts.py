@@ -1,15 +1,26 @@
 """Parse what each row has beside its features and target: weight, groups, time and segment."""
 
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from aucopt.core.arrays import Flags
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.special_columns import periods_of, segments_of
 from aucopt.data.roles import Roles
+from aucopt.pairs.relations import Relations
+
+
+class RowFacts(NamedTuple):
+    """Each row's weight, group for pairing and fold, and the relations that the user declared."""
+
+    weights: Floats | None
+    within: Indices | None
+    folds: pd.Categorical | None
+    relations: Relations
 
 
 def row_facts(
@@ -18,8 +29,8 @@ def row_facts(
     named: dict[str, list[str]],
     roles: Roles,
     counted: Flags | None = None,
-) -> dict[str, Any]:
-    """Parse each row's weight, groups, fold, time and segment, keyed by the attributes of `Table`.
+) -> RowFacts:
+    """Parse each row's weight, groups, fold, time and segment.
 
     `named` lists the columns of each role, as the frame spells them. If `counted` marks some rows,
     periods of time are made long enough to hold a fair number of those. Refuse a missing value in
@@ -31,34 +42,33 @@ def row_facts(
         _require_in_every_row(cells, frame[name], values.codes >= 0, need)
         return values
 
-    facts: dict[str, Any] = {"segments": {}}
+    weights = within = folds = None
+    relations, segments = Relations(), {}
     for name in named["weight"]:
-        facts["weights"] = cells.numbers(frame[name])
-        _require_in_every_row(cells, frame[name], facts["weights"] >= 0, "a weight of zero or more")
+        weights = cells.numbers(frame[name])
+        _require_in_every_row(cells, frame[name], weights >= 0, "a weight of zero or more")
     for name in named["group"]:
         groups = parse_groups(name, "a group")
-        facts["given_groups"] = groups
-        facts["groups"] = groups.codes.astype(np.int64)
-        facts["group_names"] = list(groups.categories)
+        numbers = groups.codes.astype(np.int64)
+        relations = Relations(groups=numbers, linked=numbers, given_groups=groups)
     for name in named["within"]:
-        facts["within"] = parse_groups(name, "a group").codes.astype(np.int64)
+        within = parse_groups(name, "a group").codes.astype(np.int64)
     for name in named["folds"]:
-        facts["folds"] = parse_groups(name, "a fold")
+        folds = parse_groups(name, "a fold")
     for name in named["segment"]:
-        segments = segments_of(frame[name], cells, name in named["categorical"])
-        facts["segments"]["segment"] = (name, segments)
+        segments["segment"] = (name, segments_of(frame[name], cells, name in named["categorical"]))
     for name in named["time"]:
         times, offsets = cells.times(frame[name], roles.time_format)
         _require_in_every_row(cells, frame[name], ~np.isnan(times), "a time")
         dated = offsets is not None
-        facts |= {"times": times, "dated": dated}
+        relations = replace(relations, times=times, dated=dated)
         if offsets is not None and offsets.any():
-            facts["utc_offsets"] = offsets
+            relations = replace(relations, utc_offsets=offsets)
             times = times + offsets
-        facts["segments"]["period"] = (name, periods_of(times, dated, roles.period, cells, counted))
+        segments["period"] = (name, periods_of(times, dated, roles.period, cells, counted))
     if roles.period and not named["time"]:
         raise InputError(cells.setting("period"), " needs ", cells.setting("time", "COLUMN"), ".")
-    return facts
+    return RowFacts(weights, within, folds, replace(relations, segments=segments))
 
 
 def _require_in_every_row(cells: Cells, column: pd.Series, valid: Flags, need: str) -> None:
