@@ -71,10 +71,7 @@ class Rows:
 
     def _as_codes(self, name: str) -> pd.Categorical:
         """Parse cells with all their digits, whatever their letter case or needless zeros."""
-        column = self.frame[name]
-        if column.dtype.kind == "O" and pd.api.types.infer_dtype(column) != "string":
-            column = column.astype(object).map(str, na_action="ignore")  # A cell may be a list.
-        codes, distinct = pd.factorize(column)
+        codes, distinct = pd.factorize(_with_plain_cells(self.frame[name]))
         text = self.cells.text(distinct.to_series()).to_pandas().str.lower()
         merged, names = pd.factorize(text.str.replace(r"^0+|\.0$", "", regex=True))
         # A blank cell has the code −1, which picks the appended entry.
@@ -95,7 +92,7 @@ class Rows:
         is_unparsed_text = name not in self.parsed and isinstance(
             self.columns[name], pd.Categorical
         )
-        return is_unparsed_text and self.cells.holds_dates(self.frame[name])
+        return is_unparsed_text and self.cells.holds_dates(_with_plain_cells(self.frame[name]))
 
     def hashed(self, without: list[str]) -> HashedRows:
         """Hash the rows in every column but the row ids, and those listed in `without`."""
@@ -114,6 +111,13 @@ class Rows:
             return is_row_id(name, values, self.is_test)
         codes = values.codes if self.is_test is None else values.codes[~self.is_test]
         return len(values.categories) >= len(codes) and pd.Index(codes).is_unique
+
+
+def _with_plain_cells(column: pd.Series) -> pd.Series:
+    """Turn cells such as lists or bytes, which a column that is no feature may hold, into text."""
+    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) in ("string", "categorical"):
+        return column
+    return column.astype(object).map(str, na_action="ignore")
 
 
 def _may_hide_ids(values: Values) -> bool:
