@@ -127,11 +127,11 @@ FAMILIES = {
     "measures": [
         Contest("pairwise logistic", rare_labels, (45, 15), metric="average_precision"),
         Contest("tied scores", noise, (100, 30), metric="average_precision"),
-        Contest("tied scores", noise_labels, (30, 0), metric="average_precision"),
+        Contest("tied scores", noise_labels, (30, 4), metric="average_precision"),
     ],
     "networks": [
-        Contest("networks", rare, (30, 0)),
-        Contest("a copy of the network", rare, (15, 0)),
+        Contest("networks", rare, (30, 4)),
+        Contest("a copy of the network", rare, (15, 2)),
     ],
 }
 
