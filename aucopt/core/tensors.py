@@ -26,10 +26,11 @@ def as_array(values: Any) -> Any:
 
 
 def as_columns(values: Any) -> Any:
-    """Return a PyTorch tensor as an array, with a network's shape (n, 1) flattened to (n,)."""
-    if not is_tensor(values):
+    """Return a PyTorch tensor as an array, and flatten the shape (n, 1) of any array to (n,)."""
+    values = as_array(values)
+    if getattr(values, "shape", ())[1:] != (1,) or hasattr(values, "tocsr"):
         return values
-    return as_array(values[:, 0] if values.shape[1:] == (1,) else values)
+    return values[values.columns[0]] if hasattr(values, "columns") else values[:, 0]
 
 
 def takes_tensors(function: Function) -> Function:

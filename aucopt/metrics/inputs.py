@@ -24,6 +24,13 @@ def in_own_order(y: Any) -> Any:
     return y
 
 
+def own_order(y: Any) -> list[Any] | None:
+    """Return the values of an ordered pandas category or a polars Enum in order, or else None."""
+    dtype: Any = getattr(y, "dtype", None)
+    is_ordered = type(dtype).__name__ == "Enum" or getattr(dtype, "ordered", False)
+    return list(dtype.categories) if is_ordered else None
+
+
 def positive_rows(y: ArrayLike) -> Flags:
     """Return a mask of the positive rows, which have the greater of two labels.
 
@@ -61,7 +68,7 @@ def score_vector(scores: ArrayLike, n_rows: int) -> Floats:
     Input that is already float64 is not checked for NaN or infinity here; `finite_scores` does
     that.
     """
-    values = np.asarray(scores)
+    values = np.asarray(in_own_order(scores))
     if values.shape != (n_rows,):
         raise InputError(f"Expected one score for each of {n_rows} labels, got {values.shape}.")
     if values.dtype == np.float64 and not np.ma.is_masked(scores):

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
-from aucopt.metrics.inputs import NOT_FINITE, has_missing, weight_vector
+from aucopt.core.spelling import spelt
+from aucopt.metrics.inputs import NOT_FINITE, has_missing, own_order, weight_vector
 from aucopt.pairs.many import (
     MISSING,
     MOST_OUTPUTS,
@@ -111,6 +112,8 @@ def many_target(
         found, codes = np.unique(values, return_inverse=True)
     except TypeError:
         raise InputError("The classes mix text and numbers; give them one type.") from None
+    if labels is None and (order := own_order(y)) is not None:
+        labels = order if len(order) == width else [name for name in order if name in found]
     names = found.tolist() if labels is None else np.asarray(labels).tolist()
     if len(set(names)) != width or len(names) != width:
         raise InputError(
@@ -143,6 +146,31 @@ def _read_label_matrix(y: Any, width: int) -> Any:
     return np.asfortranarray(marks)
 
 
+def _places_by_name(scores: Any, names: list[Any], are_listed: bool) -> list[int] | None:
+    """Return the place among `names` of each column of scores, if the columns are named for them.
+
+    The columns may share a prefix, as in score_cat and score_dog, unless the names `are_listed` by
+    the caller. Refuse columns of which only some are named for a class or label.
+    """
+    columns = list(getattr(scores, "columns", ()))
+    if columns == list(range(len(columns))):  # These are pandas' default names, or there are none.
+        return None
+    wanted = [spelt(str(name)) for name in names]
+    given = [spelt(str(column)) for column in columns]
+    for length in range(1 if are_listed else min(map(len, given))):
+        if len({column[:length] for column in given}) > 1:
+            break
+        bare = [column[length:] for column in given]
+        if sorted(bare) == sorted(wanted):
+            return [wanted.index(column) for column in bare]
+    if set(given) & set(wanted):
+        raise InputError(
+            f"The columns of the scores, {listing(columns)}, are named for only some of "
+            f"{listing(names)}. Name them alike, or give an array in that order."
+        )
+    return None
+
+
 class Columns:
     """The checked multi-class or multi-label input of a call such as `roc_auc`.
 
@@ -163,6 +191,14 @@ class Columns:
         self.shape = (len(y), np.shape(scores)[1])
         self.average = average
         self.target, self.names = many_target(y, self.shape[1], multi_class, labels)
+        self._are_listed = labels is not None
+        if (places := _places_by_name(scores, self.names, self._are_listed)) is not None:
+            # The target follows the scores, so that a result for each column is in their order.
+            self.names = [self.names[place] for place in places]
+            if np.ndim(y) == 2:
+                self.target = ManyLabels(_read_label_matrix(y, self.shape[1])[:, places])
+            else:
+                self.target = many_target(y, self.shape[1], multi_class, self.names)[0]
         self.weights = None if sample_weight is None else weight_vector(sample_weight, len(y))
         if multi_class == "ovo" and average not in ("macro", "weighted"):
             raise InputError('With multi_class="ovo", average is "macro" or "weighted".')
@@ -187,6 +223,9 @@ class Columns:
             )
         if np.ma.is_masked(scores) or not np.isfinite(values).all():
             raise InputError(NOT_FINITE)
+        places = _places_by_name(scores, self.names, self._are_listed)
+        if places is not None and places != sorted(places):
+            values = values[:, np.argsort(places)]
         return values.astype(float, copy=False)
 
     def cells(self, scores: Floats) -> tuple[BinaryTarget, Floats, Any]:

@@ -35,6 +35,8 @@ def target_of(y: Any, event: ArrayLike | None = None, within: ArrayLike | None =
         # The labels are the usual 0 and 1.
         return BinaryTarget(np.ascontiguousarray(values, bool), within=groups)
     is_highest = values == values.max()
+    if is_highest.all():  # With one value, only its sign can say which class it is.
+        return BinaryTarget(values > 0, within=groups)
     if (is_highest | (values == values.min())).all():
         return BinaryTarget(is_highest, within=groups)
     return OrderedTarget(_exact_floats(values), within=groups)

@@ -149,6 +149,10 @@ def _read_ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
         order = list(literal.categories(column.cat.categories.to_series()).dropna())
     if order:
         values = places_in(column, order, cells)
+        if (numbers := _as_rising_numbers(order)) is not None:
+            # Numbers keep their values, which NDCG takes for gains.
+            values = np.append(numbers, np.nan)[np.nan_to_num(values, nan=-1).astype(int)]
+            order = []
     else:
         advice = Message(
             "; grades are listed in ", cells.setting("ordered"), ", from lowest to highest"
@@ -164,6 +168,13 @@ def _read_ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
         ends = (f"{values.min():g}", f"{values.max():g}")
     notes = _note_rows_left_out(column, labelled, "no target", cells)
     return Labels(labelled, OrderedTarget(values), ends, notes, order=order or None)
+
+
+def _as_rising_numbers(grades: list[str]) -> Floats | None:
+    """Return listed grades as numbers, if they are rising numbers other than their own places."""
+    numbers = pd.to_numeric(pd.Series(grades), errors="coerce").to_numpy(float)
+    are_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+    return numbers if are_rising and (numbers != np.arange(len(numbers))).any() else None
 
 
 def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:

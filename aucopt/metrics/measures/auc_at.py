@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats
+from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError, check_number
 from aucopt.metrics.builtin import AUC, BuiltIn
 from aucopt.pairs.pairs import Pairs
@@ -44,51 +44,55 @@ class AucAt(BuiltIn):
     def chance(self, positive_share: float) -> float:
         return 0.5
 
-    def _cases_and_controls(self, target: Target) -> tuple[Flags, Flags]:
+    def _cases_and_controls(self, target: Target, weights: Floats | None) -> tuple[Flags, Flags]:
         """Return two masks: the rows with an event by the horizon, and the rows that outlast it."""
         assert isinstance(target, CensoredTarget)
         horizon = self.horizon or target.horizon or np.inf
         early, spared = target.by_horizon(horizon)
         later = target.times > horizon
-        # Rows that are censored at the horizon itself count only if no row lasts longer.
-        return early, (later if later.any() else spared)
+        # scikit-survival leaves out the rows that are censored at the horizon itself. They must
+        # count if they are most of the controls, as when the follow-up ends there.
+        mass = np.ones(len(later)) if weights is None else weights
+        return early, (later if 2 * mass[later].sum() >= mass[spared].sum() else spared)
 
     def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
-        early, later = self._cases_and_controls(target)
+        early, later = self._cases_and_controls(target, weights)
         mass = np.where(early | later, 1.0 if weights is None else weights, 0.0)
         return Pairs(early.view(np.int8), None, target.within, mass)
 
     def _weigh_for_censoring(
         self, target: Target, weights: Floats | None
-    ) -> tuple[Any, Target, Floats]:
+    ) -> tuple[Any, Indices, Target, Floats]:
         """Turn censored times into two classes at the horizon, weighted to undo the censoring.
 
-        Return the Kaplan-Meier curve of the censoring, the two-class target and the row weights.
-        Refuse a horizon that leaves a class empty.
+        Return the Kaplan-Meier curve of the censoring, each row's reach in it, the two-class target
+        and the row weights. Refuse a horizon that leaves a class empty.
         """
         from aucopt.pairs.censoring import Censoring
 
         assert isinstance(target, CensoredTarget)
         curve = Censoring(target.times, target.event, weights)
-        early, later = self._cases_and_controls(target)
+        early, later = self._cases_and_controls(target, weights)
         if not (early.any() and later.any()):
             lacking = replace(target, horizon=self.horizon or target.horizon).missing_side(None)
             raise InputError(
                 f"There is no {lacking}. These times run from {target.times.min():g} to "
                 f"{target.times.max():g}; choose a horizon among them."
             )
-        mass = early * curve.inverse(curve.moment + 1) + later
+        # Censoring at the time of a control has hidden nothing, and is not undone.
+        reach = np.minimum(curve.moment + 1, curve.moment[later].min())
+        mass = early * curve.inverse(reach) + later
         if weights is not None:
             mass = mass * weights
-        return curve, BinaryTarget(early, within=target.within), mass
+        return curve, reach, BinaryTarget(early, within=target.within), mass
 
     def _measure_one_column(self, target: Target, scores: Floats, weights: Floats | None) -> float:
-        _, classes, mass = self._weigh_for_censoring(target, weights)
+        _, _, classes, mass = self._weigh_for_censoring(target, weights)
         return AUC(classes, scores, mass)
 
     def _influences_on_one_column(
         self, target: Target, scores: Floats, weights: Floats | None
     ) -> Floats:
-        curve, classes, mass = self._weigh_for_censoring(target, weights)
+        curve, reach, classes, mass = self._weigh_for_censoring(target, weights)
         influences = AUC.influences(classes, scores, mass)
-        return influences + curve.influences(curve.moment + 1, influences * classes.positive)
+        return influences + curve.influences(reach, influences * classes.positive)

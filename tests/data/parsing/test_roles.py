@@ -175,7 +175,7 @@ def test_grades_that_begin_with_a_minus(cli, records):
     frame.assign(y=np.digitize(frame.a, [-0.5, 0.5]) - 1).to_csv("t.csv", index=False)
     words = "compare t.csv --target y --ordered -1,0,1 objective=ridge seed=0"
     assert cli(*words.split(), command="aucopt").code == 0
-    assert records("t")[0]["data"]["pairs"]["order"] == ["-1", "0", "1"]
+    assert records("t")[0]["data"]["labels"] == ["-1", "1"]
 
 
 def test_the_end_of_time():
