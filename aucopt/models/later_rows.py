@@ -19,7 +19,8 @@ from aucopt.data.parsing.special_columns import existing_score
 from aucopt.data.parsing.targets import censored_times, places_in
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.roles import ROLES, Roles
-from aucopt.data.row_relations import Rows, relate_rows
+from aucopt.data.row_relations import relate_rows
+from aucopt.data.rows_to_relate import Rows
 from aucopt.metrics.scored import Scores
 from aucopt.models.model import Model
 from aucopt.models.scoring import read_rows

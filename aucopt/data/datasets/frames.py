@@ -26,8 +26,9 @@ from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
 from aucopt.data.roles import ROLES, Names, Roles
-from aucopt.data.row_relations import Rows, relate_rows
+from aucopt.data.row_relations import relate_rows
 from aucopt.data.row_shapes import entry_cautions, row_of_totals
+from aucopt.data.rows_to_relate import Rows
 from aucopt.data.table import TEST_SET, Table
 
 
