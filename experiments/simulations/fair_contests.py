@@ -4,7 +4,8 @@
 
 Each contest is a call of `aucopt.compare` with its default settings, untuned and then tuned. The
 classes are Gaussian, so that the log odds are linear and log loss is the right loss. Each family
-of contests has its own CSV file in results/fair_contests/, and report.md sums up all of them.
+of contests has its own CSV file in results/fair_contests/, and report.md sums up all of them. The
+argument `report` only writes that page again.
 """
 
 import sys
@@ -219,7 +220,8 @@ def write_report() -> None:
         "sigmoid meet `logistic`. On splines, trees and networks, the pairwise logistic loss meets "
         "log loss. A copy is our estimator as an object, which meets the same estimator by name; "
         "the network's copy has another seed. For tied scores, the baseline is a decision stump, "
-        "which gives only two scores, and its rival is `logistic`, which gives no ties."
+        "which gives only two scores, and its rival is `logistic`, which gives no ties. The "
+        "gain in those rows is the bias of average precision, which the test must not call a win."
     )
     one_training_set = (
         "The contest with separate test rows is not a default one. All its fits share one training "
@@ -231,7 +233,8 @@ def write_report() -> None:
 
 
 def main() -> None:
-    for family in sys.argv[1:] or FAMILIES:
+    families = sys.argv[1:] or list(FAMILIES)
+    for family in [] if families == ["report"] else families:
         run_family(family)
     write_report()
 
