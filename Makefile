@@ -23,7 +23,7 @@ test-long: $(VENV)/.test
 
 test-torch: $(VENV)/.test $(VENV)/.pinned-torch
 	$(PY) -m pip install --quiet --no-deps libauc
-	$(PY) -m pytest tests/torch
+	$(PY) -m pytest tests/pytorch
 
 test-ray: $(VENV)/.test $(VENV)/.ray
 	$(PY) -m pytest tests/cli/test_ray.py
@@ -80,7 +80,7 @@ bench: $(VENV)/.bench $(VENV)/.pinned-torch
 # With the Python that has the machine's own PyTorch, and Numba, pytest and Hypothesis beside it.
 gpu:
 	$(PYTHON) -c "import torch; assert torch.cuda.is_available(), 'This PyTorch sees no GPU.'"
-	AUCOPT_DEVICE=cuda $(PYTHON) -m pytest --confcutdir tests/torch -o filterwarnings= -k "not needs_only" tests/torch/test_on_device.py
+	AUCOPT_DEVICE=cuda $(PYTHON) -m pytest --confcutdir tests/pytorch -o filterwarnings= -k "not needs_only" tests/pytorch/test_on_device.py
 	$(PYTHON) -m experiments.benchmarks.torch_loss
 
 $(PY):

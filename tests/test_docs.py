@@ -90,7 +90,9 @@ def test_single_commands(page, study, runs, root, tmp_path):
 
 
 def test_every_page_with_an_example_is_run_here(root):
-    tests = "".join((root / "tests" / f).read_text() for f in ("test_docs.py", "torch/test_nn.py"))
+    tests = "".join(
+        (root / "tests" / f).read_text() for f in ("test_docs.py", "pytorch/test_nn.py")
+    )
     for page in root.glob("docs/*.md"):
         if blocks(page, "bash") or blocks(page, "python"):
             assert f'"docs/{page.name}"' in tests
@@ -134,7 +136,7 @@ def test_every_public_name_has_an_example_that_holds(tmp_path, monkeypatch):
             assert arguments <= set(re.findall(r"\w+", item.__doc__.partition("Parameters")[2])), (
                 name
             )
-        if name == "NetworkRanker":  # tests/torch runs its example.
+        if name == "NetworkRanker":  # tests/pytorch runs its example.
             continue
         scope = {"np": np, "pd": pd, "aucopt": aucopt, **names}
         runner.run(doctest.DocTestParser().get_doctest(item.__doc__, scope, name, None, 0))

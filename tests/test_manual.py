@@ -38,7 +38,7 @@ def test_the_reference(root, tmp_path, monkeypatch):
     found = entries(site)
     assert found.keys() == {*aucopt.__all__, "Model", "AllPairsLoss"}
     assert "AllPairsLoss(loss='logistic', *, binary=False" in text(found.pop("AllPairsLoss"))
-    del found["NetworkRanker"]  # tests/torch has PyTorch.
+    del found["NetworkRanker"]  # tests/pytorch has PyTorch.
     listed_attributes_exist(found)
     examples_run(found, text((site / "reference/python.html").read_text()))
     defaults_are_those_of_the_configs((site / "reference/settings.html").read_text())

@@ -57,7 +57,7 @@ def test_an_error_is_one_line_without_a_traceback(mode, python):
     assert done.stderr.count("\n") == 1
 
 
-# tests/torch has the networks.
+# tests/pytorch has the networks.
 OBJECTIVES = {p.stem for p in CONF.glob("objective/*.yaml") if "network" not in p.stem} - {"none"}
 
 
