@@ -30,6 +30,8 @@ ALL = "all"
 POOLED = "pooled"
 # Chance alone gives a stability index of about (bands − 1)/rows, which must stay well below 0.1.
 FEWEST_ROWS_FOR_SHIFT = 200
+# By chance, the index times the number of independent rows is about 9, and hardly ever this.
+_BEYOND_CHANCE = 50
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,15 @@ class Slice:
     # The number of groups among the rows, if some rows belong together.
     units: int | None = None
 
-    @property
-    def independent_rows(self) -> int:
-        """Count the rows, with those of one group as one."""
-        return self.rows if self.units is None else self.units
+    def can_tell(self, index: float) -> bool:
+        """Tell whether these rows are enough to read a stability index of this size.
+
+        The rows of one group count as one. A few groups can still show a shift far beyond chance.
+        """
+        if self.rows < FEWEST_ROWS_FOR_SHIFT:
+            return False
+        units = self.rows if self.units is None else self.units
+        return units >= FEWEST_ROWS_FOR_SHIFT or index >= _BEYOND_CHANCE / units
 
     @property
     def change(self) -> Estimate | None:

@@ -69,7 +69,7 @@ def monitoring_document(
         sections.append(Section("Against existing scores", [_rivals_table(rivals, metric)]))
     sections += _breakdown_sections(found, model, metric)
     if len(columns):
-        sections.append(Section("The columns", list(_column_blocks(columns, whole.rows))))
+        sections.append(Section("The columns", list(_column_blocks(columns, whole))))
     if whole.calibration:
         sections.append(_probabilities_section(whole.calibration, whole.name, model))
     sections.append(_provenance_section(model, command))
@@ -157,24 +157,25 @@ def _rivals_table(rivals: list[Rival], metric: Metric) -> Table:
     return Table(["Score", "Rows", f"Its {metric.short_title}", *tested_columns()], rows, caption)
 
 
-def _describe_shift(index: float, n_rows: int) -> str:
+def _describe_shift(index: float, rows: Slice) -> str:
     """Put a population stability index into words, or say why it cannot be read."""
     if math.isnan(index):
         return "no past"
-    return shift_in_words(index) if n_rows >= FEWEST_ROWS_FOR_SHIFT else "too few rows"
+    return shift_in_words(index) if rows.can_tell(index) else "too few rows"
 
 
 def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:
     """Return a paragraph on how far a model's scores and columns have shifted since training."""
-    shift = _describe_shift(whole.shift, whole.independent_rows)
+    shift = _describe_shift(whole.shift, whole)
     sentences = [f"The spread of its scores has a PSI of {whole.shift:.3f}: {shift}."]
-    if len(columns) and whole.independent_rows >= FEWEST_ROWS_FOR_SHIFT:
-        shifted = columns[columns["stability"] >= _SOME_SHIFT]
-        names = [f"{row.column} ({row.stability:.2f})" for row in shifted.itertuples()]
-        if names:
-            sentences.append(f"Columns that have shifted: {joined(names)}.")
-        else:
-            sentences.append("No column has shifted.")
+    shifted = columns[columns["stability"] >= _SOME_SHIFT].itertuples()
+    names = [
+        f"{row.column} ({row.stability:.2f})" for row in shifted if whole.can_tell(row.stability)
+    ]
+    if names:
+        sentences.append(f"Columns that have shifted: {joined(names)}.")
+    elif len(columns) and whole.can_tell(_SOME_SHIFT):
+        sentences.append("No column has shifted.")
     with_new_categories = list(columns["column"][columns["rows_in_new"] > 0])
     if with_new_categories:
         sentences.append(f"There are new categories in {joined(with_new_categories)}.")
@@ -231,7 +232,7 @@ def _slices_table(parts: list[Slice], metric: Metric) -> Table:
             part.name,
             f"{part.rows:,}",
             fixed(part.shift, 3),
-            _describe_shift(part.shift, part.independent_rows),
+            _describe_shift(part.shift, part),
         ]
         for part in parts
     ]
@@ -309,14 +310,14 @@ def _provenance_section(model: Model, command: str) -> Section:
     return Section("How this was made", [*blocks, "This page came from:", Code([command])])
 
 
-def _column_blocks(columns: pd.DataFrame, n_rows: int) -> Iterator[Block]:
+def _column_blocks(columns: pd.DataFrame, whole: Slice) -> Iterator[Block]:
     """Yield the table of a model's most shifted columns, and a note on any new categories."""
     is_shown = (columns.index < _MOST_COLUMNS) | (columns["stability"] >= _SOME_SHIFT)
     rows = [
         [
             row.column,
             fixed(row.stability, 3),
-            _describe_shift(row.stability, n_rows),
+            _describe_shift(row.stability, whole),
             f"{row.missing_before:.0%}, {row.missing_now:.0%}",
         ]
         for row in columns[is_shown].itertuples()

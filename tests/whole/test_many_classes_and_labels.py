@@ -251,7 +251,7 @@ def test_a_leak_is_told_but_a_class_that_stands_apart_is_none():
 def test_the_commands(cli):
     FRAME.assign(p=FRAME.p.map({0: "0", 1: " 1 "})).to_csv("t.csv", index=False)
     words = ["t.csv", "--keep", "a,b,c", "objective=logistic,pairwise_hinge", "seed=0,1"]
-    flags = [word for tag in TAGS for word in ("--target", tag)]
+    flags = [word for tag in TAGS for word in ("--target", tag)] + ["--independent"]
     assert "4 fitted" in cli("compare", *words, *flags, command="aucopt").out
     assert "4 reused" in cli("compare", *words, *flags, command="aucopt").out
     expected = compare("labels", seeds=[0, 1]).summary().test_auc[0]
