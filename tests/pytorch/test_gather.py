@@ -30,7 +30,9 @@ def work(rank):
         AllPairsLoss(gather=True)(X[:, 0], codes, weights if rank else None)
     except ValueError as error:
         print(error, flush=True)
-    distributed.destroy_process_group()
+    distributed.barrier()
+    # gloo's threads now and then abort a process while Python shuts down.
+    os._exit(0)
 
 
 if __name__ == "__main__":
