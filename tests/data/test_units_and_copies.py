@@ -207,3 +207,10 @@ def test_monitor_sees_no_shift_in_a_few_units():
 def test_a_dropped_column_may_hold_anything():
     frame = noise(50).assign(tags=[[1, 2]] * 50, blob=[b"\xff"] * 50)
     assert list(table_from_frame(frame, "y", drop=["tags", "blob"]).features) == list("abc")
+
+
+@pytest.mark.parametrize(("size", "words"), [(20, "on one side"), (5, "on both sides")])
+def test_the_note_says_whether_a_named_group_keeps_the_lists_whole(size, words):
+    row = np.arange(600)
+    frame = noise(600).assign(query=row // 10, who=row // size)
+    assert words in table_from_frame(frame, "y", within="query", group="who").notes[-1]

@@ -18,6 +18,7 @@ NAMES = np.array(["well", "ill", "dead"])
 RIGHT = roc_auc_score(CODES, SCORES, multi_class="ovr")
 
 
+@pytest.mark.filterwarnings("ignore:One side of the pairs")
 @pytest.mark.parametrize("metric", ["precision_at_k", "ndcg"])
 @pytest.mark.parametrize("nothing", [0, False, -1, 0.0])
 def test_a_list_with_no_positive_row_scores_zero(metric, nothing):
@@ -88,3 +89,9 @@ def test_exponential_gains_give_lightgbms_figure():
     metric = {"name": "ndcg", "k": 5, "gain": "exponential"}
     found = aucopt.interval(CODES, start + model.predict(X), metric, within=np.arange(300) // 20)
     assert found.value == pytest.approx(history["training"]["ndcg@5"][-1])
+
+
+@pytest.mark.filterwarnings("ignore:One side of the pairs")
+def test_short_lists_of_only_positive_rows():
+    lists = np.arange(300) // 5
+    assert aucopt.interval(np.ones(300), SCORES[:, 0], "precision_at_k", within=lists).value == 0.5

@@ -132,3 +132,31 @@ def test_a_very_rare_label_is_named_and_the_others_have_verdicts():
     study = aucopt.compare_scores(pd.concat(long), baseline="a")
     assert "test rows of 'yak', and" in study.finding
     assert study.per_class().verdict.tolist().count("better") == 2
+
+
+@pytest.mark.parametrize("cause", ["weight", "group"])
+def test_a_label_may_be_too_rare_by_its_weights_or_its_groups(cause):
+    rng, row = np.random.default_rng(0), np.arange(600)
+    frame = pd.DataFrame({"a": rng.normal(size=600), "b": rng.normal(size=600)})
+    frame = frame.assign(common=row % 2, thin=1 * (row % 300 < 40), who=row, w=1.0 + row % 2)
+    if cause == "weight":  # One row in each half has nearly all the weight of the label.
+        frame["w"] = frame.w.mask(frame.thin == 1, 1e-3).mask(row % 300 == 0, 1)
+    else:
+        frame["who"] = frame.who.mask(frame.thin == 1, row // 300 - 2)
+    labels, given = ["common", "thin"], {"sample_weight": frame.w, "cluster": frame.who}
+    with pytest.warns(UserWarning, match="too few independent rows of 'thin'"):
+        aucopt.interval(frame[labels], frame[["a", "b"]].to_numpy(), "average_precision", **given)
+    options = {"target": labels, "weight": "w", "group": "who", "seeds": [0], "progress": False}
+    methods = ["logistic", "pairwise_squared"]
+    assert "'thin'" in aucopt.compare(frame[:300], methods, test=frame[300:], **options).finding
+
+
+def test_the_bias_of_a_two_way_area_counts_a_heavy_row_as_a_cluster_of_copies():
+    rng, metric = np.random.default_rng(0), as_metric({"name": "partial_auc", "min_tpr": 0.3})
+    y, counts = np.arange(200) < 30, rng.choice([1, 6], 200)
+    scores, person = rng.normal(size=200) + 2 * y, np.arange(200).repeat(counts)
+    heavy = metric._bias(BinaryTarget(y), scores, 1.0 * counts, None)
+    assert heavy == pytest.approx(
+        metric._bias(BinaryTarget(y[person]), scores[person], None, person)
+    )
+    assert heavy != 0
