@@ -214,3 +214,10 @@ def test_the_note_says_whether_a_named_group_keeps_the_lists_whole(size, words):
     row = np.arange(600)
     frame = noise(600).assign(query=row // 10, who=row // size)
     assert words in table_from_frame(frame, "y", within="query", group="who").notes[-1]
+
+
+@pytest.mark.parametrize("size", [5, 20])
+def test_a_guessed_unit_and_many_lists_both_stay_whole(size):
+    row = np.arange(800)
+    frame = noise(800).assign(query=row // 10, user_id=row // size)
+    assert are_alike(table_from_frame(frame, "y", within="query").groups, row // max(size, 10))
