@@ -2,7 +2,8 @@
 
 import io
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,7 @@ def read_sas(source: Source) -> pd.DataFrame:
         )
     import pyreadstat  # pandas would take a short last row of a transport file for padding.
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.xpt")
-        path.write_bytes(content)
+    with _on_disk(content) as path:
         return pyreadstat.read_xport(path, encoding=source.encoding)[0]
 
 
@@ -62,15 +61,22 @@ def read_spss(source: Source) -> pd.DataFrame:
     """Read an SPSS file, with its value labels applied."""
     import pyreadstat
 
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.sav")
-        path.write_bytes(source.content())
+    with _on_disk(source.content()) as path:
         about = pyreadstat.read_sav(path, metadataonly=True, encoding=source.encoding)[1]
         check_cells(source.name, about.number_rows or 0, about.number_columns or 0)
         frame = pyreadstat.read_sav(path, encoding=source.encoding)[0]
     for name, labels in about.variable_value_labels.items():
         frame[name] = _apply_value_labels(frame[name], labels, source)
     return frame
+
+
+@contextmanager
+def _on_disk(content: bytes) -> Iterator[Path]:
+    """Yield a temporary file with this content, since pyreadstat reads from a path."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table")
+        path.write_bytes(content)
+        yield path
 
 
 def _apply_value_labels(column: pd.Series, labels: Mapping[Any, str], source: Source) -> pd.Series:
