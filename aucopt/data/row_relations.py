@@ -61,7 +61,7 @@ def relate_rows(rows: Rows, roles: Roles) -> Related:
 
 def _keep_a_unit_together(related: Related, rows: Rows, equal: Indices) -> None:
     """Group the rows by the column that most likely names their unit, if there is such a column."""
-    found, restarting = find_units(rows.columns, rows.candidates(), equal, rows.is_test)
+    found, restarting = find_units(rows.columns, rows.candidates, equal, rows.is_test)
     prefix = rows.cells.prefix
     for name in restarting:
         text = (

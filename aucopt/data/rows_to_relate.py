@@ -71,6 +71,7 @@ class Rows:
         """Return the columns whose type the user has declared, and so wants as features."""
         return self.named["categorical"] + self.named["numeric"]
 
+    @cached_property
     def candidates(self) -> list[str]:
         """Return the columns that might name a unit: those that have no role, and are no dates."""
         declared = {name for role in _DECLARED for name in self.named[role]}
@@ -92,7 +93,7 @@ class Rows:
     @cached_property
     def row_ids(self) -> list[str]:
         """Return the columns that have another value in each row, and say nothing else of it."""
-        return list(filter(self._numbers_the_rows, self.candidates()))
+        return list(filter(self._numbers_the_rows, self.candidates))
 
     def _numbers_the_rows(self, name: str) -> bool:
         values = self.columns[name]
