@@ -62,6 +62,11 @@ class Roles:
         "value",
         "With an event, the time by which it counts. Models then give the risk by that time.",
     )
+    competing: Any = _role(
+        "value",
+        "The event column's values that rule the event out, as death does a relapse. [] says that "
+        "all other values are censoring.",
+    )
     within: str | None = _role(
         "column",
         "A column of groups, such as users or queries. Only rows of one group make pairs.",

@@ -356,7 +356,8 @@ class Table:
             add(self.within)
         if self.target.has_many_scores:
             add([self.target.type, self.order])
-        for further in (self.target.kind.horizon, self.mislabelled):
+        competing = self.target.columns().get("competing")
+        for further in (self.target.kind.horizon, self.mislabelled, competing):
             if further is not None:
                 add(further)
         if self.directions or self.special:

@@ -107,7 +107,7 @@ def _draw_scores_by_grade(
 
 
 def _draw_survival_by_band(drawn: Drawn, column: str, title: str) -> Figure:
-    """Draw a Kaplan-Meier curve for each quarter of the scores."""
+    """Draw the share of rows without the event over time, for each quarter of the scores."""
     scored = drawn.scored
     bands = profiles.bands_of(scored.scores, scored.weights, len(_BANDS))
     times = np.linspace(0, scored.target.labels.max(), 400)
@@ -116,7 +116,7 @@ def _draw_survival_by_band(drawn: Drawn, column: str, title: str) -> Figure:
         inside = scored.take(bands == band)
         target = inside.target
         assert isinstance(target, CensoredTarget)
-        survival = profiles.kaplan_meier(target.times, target.event, inside.weights, times)
+        survival = 1 - profiles.cumulative_incidence(target, inside.weights, times)
         lines.append(Series(_BANDS[band], int(band), times, 100 * survival))
     heading = "\n".join(line for line in (title, drawn.label) if line)
     figure = curves(lines, column, "% with no event yet", title=heading)

@@ -16,7 +16,8 @@ from aucopt.data.parsing.labels import Labels, read_labels
 from aucopt.data.parsing.many import read_many_labels
 from aucopt.data.parsing.row_facts import RowFacts, row_facts
 from aucopt.data.parsing.special_columns import existing_score
-from aucopt.data.parsing.targets import censored_times, places_in
+from aucopt.data.parsing.survival import censored_times
+from aucopt.data.parsing.targets import places_in
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.roles import ROLES, Roles
 from aucopt.data.row_relations import relate_rows
@@ -205,7 +206,12 @@ def _read_later_labels(
         event = rows[named["event"][0]]
         if positive is None and known:
             positive = known
-        labels = censored_times(column, event, positive, cells, known)
+        roles = Roles(
+            positive=positive,
+            horizon=model.pair_kind.horizon,
+            competing=model.roles.get("competing"),
+        )
+        labels = censored_times(column, event, roles, cells, known)
         assert isinstance(labels.target, CensoredTarget)
         return replace(labels, target=replace(labels.target, horizon=model.pair_kind.horizon))
     values = places_in(column, order, cells) if order else cells.numbers(column)

@@ -133,7 +133,8 @@ class Target(ABC):
     has_classes: ClassVar[bool] = False
     has_curves: ClassVar[bool] = False
     has_many_scores: ClassVar[bool] = False
-    # For each array of a subclass, its column in ``scores.csv`` and its dtype.
+    # For each array of a subclass, its column in ``scores.csv`` and its dtype. An array whose
+    # default is None may be absent.
     stored_as: ClassVar[dict[str, tuple[str, Any]]]
 
     def __init_subclass__(cls) -> None:
@@ -203,20 +204,22 @@ class Target(ABC):
     def columns(self) -> dict[str, Any]:
         """Return the target's arrays under the column names of a run's ``scores.csv``."""
         arrays = {column: getattr(self, name) for name, (column, _) in self.stored_as.items()}
-        if self.within is not None:
-            arrays["within"] = self.within
+        arrays["within"] = self.within
         return {
             column: values.view(np.int8) if values.dtype == bool else values
             for column, values in arrays.items()
+            if values is not None
         }
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Any], within: Indices | None) -> Self:
         """Rebuild a target from the columns of a run's ``scores.csv``."""
-        arrays = {
-            name: columns[column].astype(dtype) for name, (column, dtype) in cls.stored_as.items()
-        }
-        for name, (column, _) in cls.stored_as.items():
+        optional = {item.name for item in fields(cls) if item.default is None}
+        arrays = {}
+        for name, (column, dtype) in cls.stored_as.items():
+            if name in optional and column not in columns:
+                continue
+            arrays[name] = columns[column].astype(dtype)
             if (arrays[name] != columns[column]).any():
                 raise ValueError(f"the column {column} has an empty or impossible value")
         return cls(**arrays, within=within)
@@ -316,13 +319,21 @@ class CensoredTarget(Target):
 
     A row with an event should score above every row with a later time. A row that is censored at
     the very time of an event counts as later.
+
+    `competing` marks the rows that ended in another event, which rules this one out. At a horizon
+    they are known negatives. In the pairs of the full times, they count as censored.
     """
 
     times: Floats
     event: Flags
     horizon: float | None = None
+    competing: Flags | None = None
     type = "censored"
-    stored_as: ClassVar = {"times": ("label", float), "event": ("event", bool)}
+    stored_as: ClassVar = {
+        "times": ("label", float),
+        "event": ("event", bool),
+        "competing": ("competing", bool),
+    }
     terms = Terms(
         name="censored times",
         measure="C-index",
@@ -354,19 +365,25 @@ class CensoredTarget(Target):
     def kind(self) -> Kind:
         return Kind(self.type, self.within is not None, self.horizon)
 
+    @property
+    def uncensored(self) -> Flags:
+        """Return a mask of the rows that ended in the event, or in a competing one."""
+        return self.event if self.competing is None else self.event | self.competing
+
     def by_horizon(self, horizon: float) -> tuple[Flags, Flags]:
         """Return two masks: rows with an event by the horizon, and rows known to have had none."""
         early = self.event & (self.times <= horizon)
-        return early, ~early & (self.times >= horizon)
+        return early, ~early & ((self.times >= horizon) | self.uncensored)
 
     def _censoring_weights(self, horizon: float, weights: Floats | None) -> Floats:
         """Return row weights under which the share of events by the horizon is Kaplan-Meier's.
 
-        A row that is censored before the horizon gets weight 0, since its class is unknown.
+        With competing events, that share is Aalen and Johansen's cumulative incidence. A row that
+        is censored before the horizon gets weight 0, since its class is unknown.
         """
         from aucopt.pairs.censoring import Censoring
 
-        curve = Censoring(self.times, self.event, weights)
+        curve = Censoring(self.times, self.uncensored, weights)
         early, spared = self.by_horizon(horizon)
         moments_before = curve.moment[self.times < horizon].max(initial=-1) + 1
         mass = (early | spared) * curve.inverse(np.minimum(curve.moment, moments_before))
@@ -382,7 +399,7 @@ class CensoredTarget(Target):
         if self.horizon is None:
             return super().missing_side(weights)
         early, spared = self.by_horizon(self.horizon)
-        if early.any() and spared.any():
+        if early.any() and (spared & (self.times >= self.horizon)).any():
             return super().missing_side(weights)
         lacking = "row that is followed up to" if early.any() else "event by"
         return f"{lacking} the horizon, {self.horizon:g}"

@@ -8,13 +8,13 @@ from aucopt.pairs.target import CensoredTarget
 from aucopt.records.record import Review
 from aucopt.statistics.bands import N_BANDS, decile_from_the_top, score_bands
 from aucopt.statistics.calibration import calibration_slope, effective_units
-from aucopt.statistics.profiles import kaplan_meier
+from aucopt.statistics.profiles import cumulative_incidence
 
 
 def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
     """Compare the test rows' probabilities with their outcomes, overall and by score decile.
 
-    At a horizon, each decile's own Kaplan-Meier curve says how many of its rows had the event.
+    At a horizon, each decile's own cumulative incidence says how many of its rows had the event.
     """
     classes, groups, has_horizon = test.as_classes(), test.groups, test.target.kind.horizon
     positive, weights = classes.target.positive, classes.weights
@@ -36,11 +36,11 @@ def review(test: Scores, chance: Floats, fitted_on: str) -> Review:
 
 
 def _risk(rows: Scores) -> float:
-    """Return Kaplan and Meier's risk by the horizon, or by the end of follow-up if sooner."""
+    """Return the observed risk by the horizon, or by the end of follow-up if sooner."""
     rows = rows if rows.weights is None else rows.take(rows.weights > 0)
     target = rows.target
     assert isinstance(target, CensoredTarget) and target.horizon
     if not len(rows.rows):
         return 0.0
     moment = np.minimum([target.horizon], target.times.max())
-    return 1 - float(kaplan_meier(target.times, target.event, rows.weights, moment)[0])
+    return float(cumulative_incidence(target, rows.weights, moment)[0])

@@ -25,6 +25,7 @@ _TYPES = {
     "segment": pa.int64(),
     "period": pa.int64(),
     "event": pa.int8(),
+    "competing": pa.int8(),
     "within": pa.int64(),
 }
 _OF_ROWS = {"weight": "weights", "group": "groups", "segment": "segment", "period": "period"}

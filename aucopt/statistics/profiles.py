@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.arrays import Floats, Indices
 from aucopt.metrics.concordance_counts import count_pairs
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import Pairs
 from aucopt.pairs.ranks import percentiles
+from aucopt.pairs.target import CensoredTarget
 
 
 def group_concordances(pairs: Pairs, scores: Floats) -> tuple[Floats, Floats]:
@@ -34,13 +35,16 @@ def quartiles(values: Floats, weights: Floats | None) -> Floats:
     return values[order][np.searchsorted(below, below[-1] * np.array([0.25, 0.5, 0.75]))]
 
 
-def kaplan_meier(times: Floats, event: Flags, weights: Floats | None, at: Floats) -> Floats:
-    """Return the Kaplan-Meier estimate of the share with no event by each of the times `at`.
+def cumulative_incidence(target: CensoredTarget, weights: Floats | None, at: Floats) -> Floats:
+    """Return Aalen and Johansen's estimate of the share with the event by each of the times `at`.
 
-    The estimate is NaN after the last observed time. All weights must be above 0.
+    With no competing event, that is one minus the Kaplan-Meier curve. The estimate is NaN after the
+    last observed time. All weights must be above 0.
     """
-    moments, index = np.unique(times, return_inverse=True)
-    weights = np.ones(len(times)) if weights is None else weights
+    moments, index = np.unique(target.times, return_inverse=True)
+    weights = np.ones(len(index)) if weights is None else weights
     at_risk = np.cumsum(np.bincount(index, weights)[::-1])[::-1]
-    surviving = np.append(1.0, np.cumprod(1 - np.bincount(index, weights * event) / at_risk))
-    return np.where(at <= moments[-1], surviving[np.searchsorted(moments, at, "right")], np.nan)
+    surviving = np.cumprod(1 - np.bincount(index, weights * target.uncensored) / at_risk)
+    hazard = np.bincount(index, weights * target.event) / at_risk
+    incidence = np.append(0.0, np.cumsum(np.append(1.0, surviving[:-1]) * hazard))
+    return np.where(at <= moments[-1], incidence[np.searchsorted(moments, at, "right")], np.nan)

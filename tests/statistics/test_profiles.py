@@ -4,7 +4,7 @@ from other_pairs import made_up
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from aucopt.pairs.target import BinaryTarget
+from aucopt.pairs.target import BinaryTarget, CensoredTarget
 from aucopt.statistics import profiles
 
 
@@ -13,7 +13,8 @@ def test_kaplan_meier_and_quartiles_with_weights_as_copies():
     times, event, at = frame.months.to_numpy(), frame.ended.to_numpy(bool), np.arange(0, 40, 0.5)
     sample = stats.CensoredData.right_censored(times.repeat(copies), ~event.repeat(copies))
     expected = np.where(at <= times.max(), stats.ecdf(sample).sf.evaluate(at), np.nan)
-    assert profiles.kaplan_meier(times, event, copies, at) == pytest.approx(expected, nan_ok=True)
+    incidence = profiles.cumulative_incidence(CensoredTarget(times, event), copies, at)
+    assert 1 - incidence == pytest.approx(expected, nan_ok=True)
     expected = np.quantile(frame.a.repeat(copies), [0.25, 0.5, 0.75], method="inverted_cdf")
     assert list(profiles.quartiles(frame.a.to_numpy(), copies)) == list(expected)
 

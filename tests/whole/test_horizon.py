@@ -79,7 +79,7 @@ def test_models_give_the_risk_and_it_is_checked_against_kaplan_meier(study, meth
 def test_the_report_and_monitoring(study):
     text = study.report().with_suffix(".md").read_text()
     assert (
-        "Kaplan-Meier's. If another event competes" in text
+        "Kaplan and Meier's estimate of that risk" in text
         and "ROC curves of the test rows at 12" in text
     )
     later = cohort(2)[0]

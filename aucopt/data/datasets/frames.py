@@ -282,6 +282,8 @@ def _roles_for_monitoring(
     stored = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
     if labels.target.kind.horizon is not None:
         stored["horizon"] = labels.target.kind.horizon
+    if (competing := roles.competing) is not None:
+        stored["competing"] = competing if isinstance(competing, str) else name_list(competing)
     return stored
 
 

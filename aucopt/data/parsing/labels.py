@@ -132,11 +132,9 @@ def read_labels(
     twins = [spelling[key] for keys in keys_by_value for key in keys[1:]]
     if twins:
         notes.append(f"{name!r} includes {listing(twins)}, the same but for punctuation.")
-    if len(negatives) > 1:
+    if len(negatives) > 1 and role == "target":
         others = common_names({label: row_counts[label] for label in negatives})
         notes.append(f"{name!r} is set against the rest: {others}.")
-        if role != "target":
-            notes[-1] += " All of those count as censored, also if one is a competing event."
     if not labelled.all():
         notes.append(f"Left out {counted(int((~labelled).sum()), 'row')} with no label.{advice}")
 
@@ -335,3 +333,14 @@ def likely_targets(frame: pd.DataFrame) -> Message:
             likely.append(Message(f"{opening}{name!r} (", quoted_cells(values), ")"))
     all_columns = f"The columns are {listing(frame.columns, 30)}."
     return Message(*likely[:8], ". " if likely else "", all_columns)
+
+
+def note_rows_left_out(column: pd.Series, kept: Flags, lack: str, cells: Cells) -> list[Caution]:
+    """Return a list with one caution that counts the rows not `kept`, or [] if all are kept.
+
+    `lack` says what those rows have, such as "no time".
+    """
+    if kept.all():
+        return []
+    advice = cells.marker_advice(column, ~kept)
+    return [Caution(f"Left out {counted(int((~kept).sum()), 'row')} with {lack}.{advice}", "rows")]

@@ -1,7 +1,8 @@
 """The cumulative/dynamic AUC, which compares events by a time horizon with rows that last longer.
 
 An event weighs 1/G, where G is the chance of staying uncensored beyond the event's time, as in
-scikit-survival.
+scikit-survival. A row with a competing event by the horizon is a control, and weighs in the same
+way, as in R's riskRegression.
 """
 
 from dataclasses import dataclass, replace
@@ -45,19 +46,21 @@ class AucAt(BuiltIn):
         return 0.5
 
     def _cases_and_controls(self, target: Target, weights: Floats | None) -> tuple[Flags, Flags]:
-        """Return two masks: the rows with an event by the horizon, and the rows that outlast it."""
+        """Return two masks: the rows with the event by the horizon, and the rows without it."""
         assert isinstance(target, CensoredTarget)
         horizon = self.horizon or target.horizon or np.inf
         early, spared = target.by_horizon(horizon)
-        later = target.times > horizon
+        is_known = (target.times > horizon) | (spared & target.uncensored)
         # scikit-survival leaves out the rows that are censored at the horizon itself. They must
         # count if they are most of the controls, as when the follow-up ends there.
-        mass = np.ones(len(later)) if weights is None else weights
-        return early, (later if 2 * mass[later].sum() >= mass[spared].sum() else spared)
+        mass = np.ones(len(early)) if weights is None else weights
+        followed = spared & (target.times >= horizon)
+        are_most = 2 * mass[followed & is_known].sum() < mass[followed].sum()
+        return early, (spared if are_most else is_known)
 
     def _needed_pairs(self, target: Target, weights: Floats | None) -> Pairs:
-        early, later = self._cases_and_controls(target, weights)
-        mass = np.where(early | later, 1.0 if weights is None else weights, 0.0)
+        early, controls = self._cases_and_controls(target, weights)
+        mass = np.where(early | controls, 1.0 if weights is None else weights, 0.0)
         return Pairs(early.view(np.int8), None, target.within, mass)
 
     def _weigh_for_censoring(
@@ -71,17 +74,19 @@ class AucAt(BuiltIn):
         from aucopt.pairs.censoring import Censoring
 
         assert isinstance(target, CensoredTarget)
-        curve = Censoring(target.times, target.event, weights)
-        early, later = self._cases_and_controls(target, weights)
-        if not (early.any() and later.any()):
-            lacking = replace(target, horizon=self.horizon or target.horizon).missing_side(None)
+        curve = Censoring(target.times, target.uncensored, weights)
+        horizon = self.horizon or target.horizon or np.inf
+        early, controls = self._cases_and_controls(target, weights)
+        if not (early.any() and controls.any()):
+            lacking = replace(target, horizon=horizon).missing_side(None)
             raise InputError(
                 f"There is no {lacking}. These times run from {target.times.min():g} to "
                 f"{target.times.max():g}; choose a horizon among them."
             )
         # Censoring at the time of a control has hidden nothing, and is not undone.
-        reach = np.minimum(curve.moment + 1, curve.moment[later].min())
-        mass = early * curve.inverse(reach) + later
+        outlasting = controls & ((target.times > horizon) | ~target.uncensored)
+        reach = np.minimum(curve.moment + 1, curve.moment[outlasting].min(initial=len(early)))
+        mass = (early | controls) * curve.inverse(reach)
         if weights is not None:
             mass = mass * weights
         return curve, reach, BinaryTarget(early, within=target.within), mass
@@ -95,4 +100,4 @@ class AucAt(BuiltIn):
     ) -> Floats:
         curve, reach, classes, mass = self._weigh_for_censoring(target, weights)
         influences = AUC.influences(classes, scores, mass)
-        return influences + curve.influences(reach, influences * classes.positive)
+        return influences + curve.influences(reach, influences)

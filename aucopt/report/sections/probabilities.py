@@ -52,8 +52,8 @@ def _percent_interval(low: float, high: float) -> str:
 def horizon_note(horizon: float) -> str:
     """Explain what a probability means when censored times are judged at a fixed horizon."""
     return (
-        f"A probability is the risk of the event by {horizon:g}, and an observed rate is "
-        "Kaplan-Meier's. If another event competes and counts as censored, both are too high."
+        f"A probability is the risk of the event by {horizon:g}. An observed rate is Kaplan and "
+        "Meier's estimate of that risk, or Aalen and Johansen's if another event competes."
     )
 
 

@@ -42,7 +42,7 @@ def test_two_spellings_of_the_event(words):
 
 def test_a_third_outcome_is_heard_of():
     table = timed(LIVES.assign(ended=LIVES.ended * (1 + EVERY_OTHER)), positive=1)
-    assert "competing event" in table.warnings[0]
+    assert "These all count as censored" in table.warnings[0]
 
 
 @pytest.mark.parametrize(
