@@ -40,6 +40,7 @@ OPTIONS_OF: dict[str, tuple[str, ...]] = dict.fromkeys(FORMATS, ("encoding",)) |
     "parquet": (),
 }
 _UNPACK: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ARRAY_LOADERS = {".npz": "np.load", ".npy": "np.load", ".pt": "torch.load", ".pth": "torch.load"}
 # A larger file is first unpacked without being kept, to learn its size.
 _UNPACKED_AT_ONCE = 2**28
 
@@ -47,6 +48,17 @@ _UNPACKED_AT_ONCE = 2**28
 def plain_path(path: Path) -> Path:
     """Return a path without its compression suffix, such as ``.gz``."""
     return path.with_suffix("") if path.suffix.lower() in (*_UNPACK, ".zip") else path
+
+
+def refuse_file_of_arrays(path: Path) -> None:
+    """Refuse a file of NumPy's or PyTorch's arrays, which has no named columns to read."""
+    loader = _ARRAY_LOADERS.get(plain_path(path).suffix.lower())
+    if loader is not None:
+        raise InputError(
+            f"{path.name} holds arrays, and not a table. Load it in Python with {loader}. Then "
+            "give features as in aucopt.compare((X, y)), or scores as in "
+            "aucopt.compare_scores({'name': scores}, y=y)."
+        )
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,7 @@ class Source:
 
     def kind(self, default: str = "csv") -> str:
         """Return the file's format: the one that the user named, or else that of its suffix."""
+        refuse_file_of_arrays(self.path)
         if self.format is not None:
             check_choice(f"{self.prefix}format", self.format, FORMATS)
             return self.format
@@ -88,6 +101,7 @@ class Source:
         if self.path.suffix.lower() == ".zip":
             with self.reading("zip"):
                 inner = Path(self._only_zip_member())
+            refuse_file_of_arrays(inner)
         suffix = inner.suffix.lower()
         return next((kind for kind, known in FORMATS.items() if suffix in known), default)
 
