@@ -24,6 +24,10 @@ _Source = tuple[str, str]
 def _sources_of_rows(comparison: Comparison) -> set[_Source]:
     """Return where a dataset's rows come from. Datasets with a common source share rows."""
     settings, record = comparison.panel.settings, comparison.panel.first
+    table = ("table", str(settings.get("dataset.table", record.dataset)))
+    # Scores made elsewhere come with labels alone, and different tables may have equal labels.
+    if settings.get("split.name") == "given":
+        return {table}
     content = ("content", str(record.data_fingerprint))
     path = settings.get("dataset.path")
     if path is not None:
@@ -31,7 +35,7 @@ def _sources_of_rows(comparison: Comparison) -> set[_Source]:
     # The datasets credit and credit_full are different columns of one table.
     if settings.get("dataset._target_") == "aucopt.load_credit":
         return {content, ("table", "credit")}
-    return {content, ("table", str(settings.get("dataset.table", record.dataset)))}
+    return {content, table}
 
 
 def families(comparisons: list[Comparison]) -> list[list[Comparison]]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from aucopt.analysis import frames
-from aucopt.analysis.across_datasets import rank_across
+from aucopt.analysis.across_datasets import families, rank_across
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row, compare_all
 from aucopt.analysis.paired_runs import scores_on_test
@@ -24,6 +24,7 @@ from aucopt.core.cautions import Warnings
 from aucopt.core.errors import InputError
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
+from aucopt.pairs.many import MULTI_CLASS
 from aucopt.records.origins import measured_origin
 from aucopt.records.run import Run
 
@@ -207,7 +208,8 @@ class Study:
         DataFrame
             With dataset, objective, seed and fold, then the columns of ``scores.csv``. `row` is the
             position in the table as it was given. Many classes or labels have a line each, named
-            in `output`.
+            in `output`. Where they apply, the columns ordered, multi_class, horizon and variant_of
+            describe the dataset, so that `compare_scores` reads it as the study did.
         """
         if part not in (None, "train", "test"):
             raise InputError(f"part must be 'train' or 'test', not {part!r}.")
@@ -215,9 +217,12 @@ class Study:
         comparisons = self._comparisons if dataset is None else [self._comparison(dataset)]
         for comparison in comparisons:
             rows = comparison.rows if method is None else [chosen_row(comparison, method)]
-            for row in rows:
+            declared = _declared_columns(comparison, self._comparisons)
+            # With no usual baseline among the methods, `compare_scores` takes the first.
+            for row in sorted(rows, key=lambda row: not row.is_baseline):
                 found += [
-                    frames.scores_frame(run, comparison, row, part) for run in row.method.runs
+                    frames.scores_frame(run, comparison, row, part).assign(**declared)
+                    for run in row.method.runs
                 ]
         return pd.concat(found, ignore_index=True) if found else pd.DataFrame()
 
@@ -414,6 +419,19 @@ class Study:
         from aucopt.report.renderers.html import notebook_html
 
         return notebook_html(self._opening)
+
+
+def _declared_columns(comparison: Comparison, everyone: list[Comparison]) -> dict[str, Any]:
+    """Return the facts about a dataset that its labels do not show, such as its horizon."""
+    kind = comparison.panel.kind
+    variants = next(family for family in families(everyone) if comparison in family)
+    declared = {
+        "ordered": kind.target == "ordered" or None,
+        "multi_class": kind.target if kind.target in MULTI_CLASS else None,
+        "horizon": kind.horizon,
+        "variant_of": variants[0].panel.label if len(variants) > 1 else None,
+    }
+    return {name: value for name, value in declared.items() if value is not None}
 
 
 def _run_at(row: Row, seed: int | None, fold: int | None) -> Run:

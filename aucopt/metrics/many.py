@@ -146,7 +146,7 @@ def _read_label_matrix(y: Any, width: int) -> Any:
     return np.asfortranarray(marks)
 
 
-def _places_by_name(scores: Any, names: list[Any], are_listed: bool) -> list[int] | None:
+def places_by_name(scores: Any, names: list[Any], are_listed: bool) -> list[int] | None:
     """Return the place among `names` of each column of scores, if the columns are named for them.
 
     The columns may share a prefix, as in score_cat and score_dog, unless the names `are_listed` by
@@ -171,6 +171,37 @@ def _places_by_name(scores: Any, names: list[Any], are_listed: bool) -> list[int
     return None
 
 
+def are_probabilities(scores: Floats) -> bool:
+    """Tell whether each row of a matrix of scores is a distribution over the classes.
+
+    The tolerance allows for 16-bit floats. Rows with NaN are passed over.
+    """
+    return not ((scores < 0).any() or (np.abs(scores.sum(axis=1) - 1) > 0.02).any())
+
+
+def _refuse_unknown_as_class(y: Any, scores: Any) -> None:
+    """Refuse a vector of classes in which −100 or −1 seems to mark rows whose class is unknown.
+
+    A −1 may also be the first of the classes −1, 0, 1 and so on. It is taken for that unless there
+    is no column for it, or the highest scores clearly show that column 0 belongs to class 0.
+    """
+    values, matrix = np.asarray(y), np.asarray(scores)
+    if values.ndim != 1 or values.dtype.kind not in "if" or len(values) != len(matrix):
+        return
+    marker = -100 if (values == -100).any() else -1
+    if not (values == marker).any() or ((values < -1) & (values != -100)).any():
+        return
+    if marker == -1 and len(np.unique(values)) <= matrix.shape[1]:
+        best, known = matrix.argmax(axis=1)[values >= 0], values[values >= 0]
+        as_unknown, as_class = np.sum(best == known), np.sum(best == known + 1)
+        if as_unknown - as_class <= 4 * np.sqrt(as_unknown + as_class):
+            return
+    raise InputError(
+        f"y holds {marker}, which seems to mean that a row's class is unknown. Remove those rows, "
+        "or if it is a class, list each column's class in labels=."
+    )
+
+
 class Columns:
     """The checked multi-class or multi-label input of a call such as `roc_auc`.
 
@@ -190,9 +221,11 @@ class Columns:
         check_choice("average", average or "macro", AVERAGES)
         self.shape = (len(y), np.shape(scores)[1])
         self.average = average
+        if labels is None:
+            _refuse_unknown_as_class(y, scores)
         self.target, self.names = many_target(y, self.shape[1], multi_class, labels)
         self._are_listed = labels is not None
-        if (places := _places_by_name(scores, self.names, self._are_listed)) is not None:
+        if (places := places_by_name(scores, self.names, self._are_listed)) is not None:
             # The target follows the scores, so that a result for each column is in their order.
             self.names = [self.names[place] for place in places]
             if np.ndim(y) == 2:
@@ -223,7 +256,7 @@ class Columns:
             )
         if np.ma.is_masked(scores) or not np.isfinite(values).all():
             raise InputError(NOT_FINITE)
-        places = _places_by_name(scores, self.names, self._are_listed)
+        places = places_by_name(scores, self.names, self._are_listed)
         if places is not None and places != sorted(places):
             values = values[:, np.argsort(places)]
         return values.astype(float, copy=False)

@@ -79,14 +79,20 @@ def fit_cautions(trainer: "Trainer", fit: "Fit", encoding: Encoding) -> list[Cau
     return cautions
 
 
-def direction_cautions(name: str, scored: Scores) -> list[Caution]:
-    """Return a caution if an existing score does worse than chance, as a reversed one would."""
+def direction_cautions(name: str, scored: Scores, is_column: bool = True) -> list[Caution]:
+    """Return a caution if an existing score does worse than chance, as a reversed one would.
+
+    A score that `is_column` of the table can be reversed by an option.
+    """
     if scored.measured_by(AUC) >= 0.5:
         return []
     kind = scored.target.kind
     figure = "an AUC" if kind.has_roc_curve else f"a {kind.title}"
-    text = (
-        f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction. A "
-        f"score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
-    )
+    text = f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction."
+    if is_column:
+        text += (
+            f" A score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
+        )
+    else:
+        text += f" Change its sign if lower means {kind.terms.higher}."
     return [Caution(text, "reversed")]

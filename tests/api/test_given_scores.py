@@ -6,6 +6,7 @@ from scipy import stats
 import aucopt
 
 FIGURES = ["test_auc", "difference", "low", "high", "p_value", "p_holm", "ks"]
+AT_A_HORIZON = {"event": "end", "positive": "ill", "competing": ["dead"], "horizon": 1}
 METHODS = ["logistic", "pairwise_squared", "svm"]
 
 
@@ -24,6 +25,43 @@ def folded():
 def test_a_studys_own_scores_give_its_figures(part, folded):
     again = aucopt.compare_scores(folded.scores(part=part))
     np.testing.assert_allclose(table(again), table(folded), atol=1e-12)
+
+
+def test_the_scores_say_how_their_labels_are_read(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=150), "b": rng.normal(size=150)})
+    risk = frame.a + rng.normal(size=150)
+    grades = frame.assign(y=np.digitize(risk, [-0.8, 0.3]) - 1)
+    lives = frame.assign(y=np.exp(-risk), end=rng.choice(["ill", "ill", "dead", "left"], 150))
+    tables = {
+        "grades": aucopt.table_from_frame(grades, "y", ordered=True),
+        "classes": aucopt.table_from_frame(grades, "y", multi_class="ovo"),
+        "lives": aucopt.table_from_frame(lives, "y", **AT_A_HORIZON),
+    }
+    methods = ["pairwise_squared", "pairwise_logistic"]
+    columns = ["test_metric", "test_low", "difference", "low", "p_value"]
+    for given in (tables, tables["lives"]):
+        study = aucopt.compare(given, methods, seeds=[0], progress=False)
+        study.scores().to_csv(tmp_path / "scores.csv", index=False)
+        again = aucopt.compare_scores(pd.read_csv(tmp_path / "scores.csv"))
+        found, right = (
+            each.summary().set_index(["dataset", "objective"]) for each in (again, study)
+        )
+        pd.testing.assert_frame_equal(found[columns], right[columns])
+
+    tested = lives.iloc[study.scores(methods[0], part="test").row]
+    scores = {name: study.scores(name, part="test").score for name in methods}
+    again = aucopt.compare_scores(scores, tested.y, **AT_A_HORIZON | {"event": tested.end})
+    pd.testing.assert_frame_equal(again.summary()[columns], study.summary()[columns])
+
+
+def test_variants_of_one_table_stay_one_table(folded):
+    long = folded.scores(part="test")
+    assert "variant_of" not in long
+    twin = long.query("dataset == 'iris'").assign(dataset="twin", variant_of="iris")
+    study = aucopt.compare_scores(pd.concat([long, twin]).query("seed == 0 and fold < 3"))
+    assert study.across().datasets.max() == 3
+    assert set(study.scores().dropna(subset="variant_of").dataset) == {"iris", "twin"}
 
 
 def test_n_train_stands_in_for_rows_that_were_never_tested(tmp_path):
@@ -55,6 +93,8 @@ def test_n_train_stands_in_for_rows_that_were_never_tested(tmp_path):
         (lambda f: f.assign(score=f.score.mask(f.index == 2)), "score is missing for row 2 of a"),
         (lambda f: f.drop(columns="row"), "lack 'row'"),
         (lambda f: f.assign(part="valid"), "part must be"),
+        (lambda f: f.assign(competing=0), "goes with the column event"),
+        (lambda f: f.assign(horizon=f.row), "one value for each dataset"),
     ],
 )
 def test_disagreement_is_named(change, message):

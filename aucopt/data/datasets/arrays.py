@@ -10,7 +10,8 @@ from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_cells, check_width
-from aucopt.data.names import match_columns
+from aucopt.data.names import match_columns, name_list
+from aucopt.data.parsing.unknown_labels import blanked
 from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.readers.libsvm import check_finite
 from aucopt.data.roles import PER_ROW, Roles
@@ -31,7 +32,7 @@ def is_arrays(data: Any) -> bool:
     return np.ndim(y) > 0
 
 
-def _is_structured(y: Any) -> bool:
+def is_structured(y: Any) -> bool:
     """Tell whether y is a structured array, as scikit-survival's targets are."""
     return bool(getattr(getattr(y, "dtype", None), "names", None))
 
@@ -42,7 +43,7 @@ def _as_labels(y: Any) -> Any:
     return y[:, 0] if isinstance(y, np.ndarray) and y.shape[1:] == (1,) else y
 
 
-def _label_columns(y: Any) -> pd.DataFrame:
+def label_columns(y: Any) -> pd.DataFrame:
     """Convert a two-dimensional y to a DataFrame. Unnamed columns become y0, y1 and so on."""
     if is_frame(y):
         return as_pandas(y, with_index=False)
@@ -88,10 +89,10 @@ def _stack_features(X: Any, X_test: Any) -> Any:
 
 
 def _stack_targets(y: Any, y_test: Any) -> Any:
-    if _is_structured(y):
+    if is_structured(y):
         return np.concatenate([y, y_test])
     if np.ndim(y) == 2:
-        train, test = _label_columns(y), _label_columns(y_test)
+        train, test = label_columns(y), label_columns(y_test)
         if is_frame(y) and is_frame(y_test):
             test = test[match_columns(test.columns, train.columns, "The test labels")]
         return pd.concat([train, test.set_axis(train.columns, axis=1)], ignore_index=True)
@@ -116,12 +117,12 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         X, y = _stack_train_and_test((X, y), test)
     if "target" in options:
         raise InputError("With (X, y), y is the target; remove target=.")
-    if _is_structured(y):
+    if is_structured(y):
         y, options["event"] = time_and_event(y, options.get("event"))
     frame, matrix = _as_frame_and_matrix(X)
     arrays = _roles_given_as_arrays(options)
     if np.ndim(y) == 2 and np.shape(y)[0] == len(frame) and np.shape(y)[1] > 1:
-        labels = _label_columns(y).set_axis(frame.index)
+        labels = label_columns(y).set_axis(frame.index)
         frame = pd.concat([frame, labels], axis=1)
         options["target"] = list(labels)
     else:
@@ -137,6 +138,7 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         column = f"({role})" if role in frame else role
         frame[column] = as_series(values).array
         options[role] = column
+    _blank_ignored_labels(frame, options)
     table = frame_table(
         frame, options, origin="arrays", matrix=matrix, first_test_row=first_test_row
     )
@@ -144,6 +146,16 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         # An array that a model scores later must have the same columns, unused ones included.
         table.cell_options["array_width"] = np.shape(X)[1]
     return table
+
+
+def _blank_ignored_labels(frame: pd.DataFrame, options: dict[str, Any]) -> None:
+    """Blank each class or label of −100, by which PyTorch marks one that is not known."""
+    is_amount = name_list(options.get("ordered")) not in ([], ["False"]) or options.get("event")
+    if not is_amount and "-100" not in name_list(options.get("positive")):
+        targets = name_list(options["target"])
+        labels, found = blanked(frame[targets], ["-100"])
+        if found:
+            frame[targets] = labels
 
 
 def _as_frame_and_matrix(X: Any) -> tuple[pd.DataFrame, Any]:
