@@ -9,6 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import aucopt
+from aucopt.losses.tensors import module, on_device
 from aucopt.nn import AllPairsLoss
 
 FORMULAS = {
@@ -181,14 +182,41 @@ def test_an_overflow_shows_unless_its_row_is_left_out(device, loss, bad, y):
 
 @pytest.mark.parametrize("label", [-1, 2, 0.5])
 @pytest.mark.parametrize("shape", [(4,), (4, 2), "classes", "within"])
-def test_a_label_that_is_no_class_never_trains(device, label, shape):
+def test_a_label_that_is_no_class_never_trains(device, label, shape, monkeypatch):
     y = torch.tensor([0, 1, 1, label])
     given = {"within": torch.zeros(4)} if shape == "within" else {}
     y = torch.stack([y, y], 1) if shape == (4, 2) else y
     scores = torch.randn({"classes": (4, 2), "within": 4}.get(shape, shape), device=device)
-    value, gradient = with_gradient(lambda s: AllPairsLoss(binary=True)(s, y, **given), scores)
-    assert value.isnan()
-    assert gradient.isnan().any()
+    if scores.is_cpu or not module._stays_on_device(scores):
+        with pytest.raises(ValueError, match="label"):
+            AllPairsLoss(binary=True)(scores, y, **given)
+    if module._stays_on_device(scores):  # A GPU cannot raise an error.
+        monkeypatch.setattr(on_device, "_raise_unless", lambda sound: sound)
+        value, gradient = with_gradient(lambda s: AllPairsLoss(binary=True)(s, y, **given), scores)
+        assert value.isnan()
+        assert gradient.isnan().any()
+
+
+@pytest.mark.parametrize("loss", ["auc_margin", "average_precision", "logistic"])
+def test_smoothed_labels_raise_on_the_cpu(loss):
+    scores, y, _ = batch(20, 3)
+    with pytest.raises(ValueError, match="smoothed labels"):
+        AllPairsLoss(loss)(scores, 0.9 * y + 0.05)
+
+
+@pytest.mark.parametrize("ignored", [255, -1, -100])
+@pytest.mark.parametrize("as_labels", [torch.Tensor.float, torch.Tensor.long, np.float32])
+def test_a_given_ignore_index_applies_to_any_labels(device, ignored, as_labels):
+    scores, y, weights = batch()
+    kept = torch.arange(100) % 3 > 0
+    labels = torch.where(kept, 1 * y, ignored)
+    labels = as_labels(labels.numpy() if as_labels is np.float32 else labels)
+    ours = AllPairsLoss(ignore_index=ignored)
+    found = with_gradient(lambda s: ours(s, labels, weights), scores.to(device))
+    right = with_gradient(
+        lambda s: written_out("logistic", s, y & kept, ~y & kept, weights), scores
+    )
+    assert_within_the_bound(found, right)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -17,10 +17,7 @@ def differentiable(total: Any, scores: Tensor, *given: Any) -> Tensor:
     if torch.compiler.is_compiling():  # Compiled code has one derivative.
         value, gradient = total.first(scores.detach(), *given)
         return value + (gradient * _zero_with_gradient(scores)).sum()
-    if torch._C._are_functorch_transforms_active():
-        return _Total.apply(total, scores, *given)[0]
-    # Skips the argument binding in `Function.apply`, which takes as long as a small batch's sum.
-    return super(torch.autograd.Function, _Total).apply(total, scores, *given)[0]
+    return _Total.apply(total, scores, *given)[0]
 
 
 def _zero_with_gradient(scores: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ _SMALL = 20_000
 
 
 class _InvalidBatch(Exception):
-    """The error for a batch with a non-finite score or an unknown class, whose loss is then NaN."""
+    """The error for a batch with a non-finite score, whose loss is then NaN."""
 
 
 class _Column(NamedTuple):
@@ -50,7 +50,7 @@ class HostSum(NamedTuple):
         """Return a batch's mean pairwise loss and its gradient in the scores.
 
         Classes or labels are averaged, leaving out those with no pair. A batch with no pair gives
-        0, and one with a non-finite score or an unknown class gives NaN.
+        0, and one with a non-finite score gives NaN.
         """
         is_plain = all(values is None for values in given) and self.ignore_index not in (0, 1)
         if is_plain and scores.ndim == 1:
@@ -121,7 +121,7 @@ class HostSum(NamedTuple):
     ) -> Iterator[_Column]:
         """Yield for each class or label of a batch the rows that have a label and some weight.
 
-        Raise `_InvalidBatch` for a non-finite score, or a label that is no class.
+        Raise `_InvalidBatch` for a non-finite score, and refuse a label that is no class.
         """
         counted = y == y  # A NaN label is left out.
         if y.dtype.kind in ("iuf" if self.classes else "iu"):
@@ -133,7 +133,12 @@ class HostSum(NamedTuple):
         if self.classes:
             allowed = np.isin(y, range(scores.shape[1])) if has_codes else (y == 0) | (y == 1)
             if (counted & ~allowed).any():
-                raise _InvalidBatch
+                wanted = f"the classes 0 to {scores.shape[1] - 1}" if has_codes else "0 and 1"
+                raise InputError(
+                    f"y holds the label {y[counted & ~allowed][0]}, but AllPairsLoss takes only "
+                    f"{wanted} here. Round any smoothed labels, and mark an unknown one by NaN or "
+                    "ignore_index."
+                )
         if has_codes and self.classes == "ovo":  # Each other class weighs the same.
             codes = np.where(counted, y, 0).astype(int)
             weights = counted * (1.0 if weights is None else weights)

@@ -16,6 +16,8 @@ from aucopt.losses.tensors.on_host import on_host
 # These are defined for classes alone.
 OF_CLASSES = ("auc_margin", "average_precision")
 NAMES = (*FORMS, *OF_CLASSES)
+# PyTorch's usual mark of a label that is to be left out.
+_IGNORED = -100
 
 
 class AllPairsLoss(torch.nn.Module):
@@ -24,16 +26,22 @@ class AllPairsLoss(torch.nn.Module):
     Call it as ``loss(scores, y, sample_weight=None, within=None, event=None)``. Scores of shape
     (n, k) have a column for each class, with `y` of shape (n,), or for each label. A NaN label is
     left out. A batch with no pair gives zero, and one with a score that has overflowed gives NaN.
+    A label that is none of the declared classes raises an error on the CPU. On a GPU it gives NaN,
+    since to raise an error the loss would have to wait for the GPU.
+
+    "auc_margin" expects probabilities: give it the sigmoid of the logits, or their softmax for many
+    classes. Every other loss expects logits, or their `log_softmax` for many classes.
 
     Parameters
     ----------
     loss : str, callable or MarginLoss, default "logistic"
         "auc_margin", "average_precision", or a loss of `aucopt.pairwise_loss`.
     binary : bool, default False
-        The labels are 0 and 1, and any other makes the loss NaN. A Boolean `y` and several columns
-        of scores declare classes too. Otherwise `y` may be grades, which takes a slower path.
-    ignore_index : int, default -100
-        Rows with this class, or this integer label, are left out.
+        The labels are 0 and 1, and no other is valid. A Boolean `y` and several columns of scores
+        declare classes too. Otherwise `y` may be grades, which takes a slower path.
+    ignore_index : int, optional
+        Labels with this value are left out, whether they are integers or floats. By default that is
+        −100, except among floats that may be amounts or times.
     multi_class : {"ovr", "ovo"}, default "ovr"
         Each class against the rest, or against each other class.
     gather : bool, default False
@@ -51,12 +59,15 @@ class AllPairsLoss(torch.nn.Module):
     tensor([ 0.5000, -0.5000])
     """
 
+    # `NetworkRanker` asks this of a criterion before it hands over NaN labels.
+    takes_missing_labels = True
+
     def __init__(
         self,
         loss: Any = "logistic",
         *,
         binary: bool = False,
-        ignore_index: int = -100,
+        ignore_index: int | None = None,
         multi_class: str = "ovr",
         gather: bool = False,
         margin: float | None = None,
@@ -68,7 +79,8 @@ class AllPairsLoss(torch.nn.Module):
             loss = locate("aucopt.losses.margin.as_loss")(loss)
         check_flag("binary", binary)
         check_flag("gather", gather)
-        check_integer("ignore_index", ignore_index, -(2**63))
+        if ignore_index is not None:
+            check_integer("ignore_index", ignore_index, -(2**63))
         check_choice("multi_class", multi_class, ("ovr", "ovo"))
         if margin is not None:
             check_number("margin", margin)
@@ -90,6 +102,11 @@ class AllPairsLoss(torch.nn.Module):
         if self._loss in OF_CLASSES:
             return self._loss
         return locate("aucopt.losses.margin.as_loss")(self._loss)
+
+    @property
+    def needs_probabilities(self) -> bool:
+        """Tell whether the loss expects scores between 0 and 1, and not logits."""
+        return bool(self._loss == "auc_margin")
 
     def forward(
         self,
@@ -131,7 +148,7 @@ class AllPairsLoss(torch.nn.Module):
                 "be fixed, give sample_weight.detach()."
             )
         scores = scores.squeeze(1) if scores.ndim == 2 else scores
-        given = [_check_shape("y", y, scores.shape)]
+        given = [_with_nan_for(self.ignore_index, _check_shape("y", y, scores.shape))]
         for name, values in (("sample_weight", weights), ("within", within), ("event", event)):
             given.append(values if values is None else _check_shape(name, values, scores.shape[:1]))
         has_classes = scores.ndim > given[0].ndim
@@ -149,6 +166,7 @@ class AllPairsLoss(torch.nn.Module):
     def _mean(self, scores: Tensor, y: Any, weights: Any, within: Any, event: Any) -> Tensor:
         """Compute a checked batch's mean loss, on its device if possible and else on the CPU."""
         loss = self._loss
+        ignored = _IGNORED if self.ignore_index is None else self.ignore_index
         given = [y, weights, within, event]
         if not len(scores):
             return scores.sum()
@@ -162,15 +180,15 @@ class AllPairsLoss(torch.nn.Module):
                 y, weights = _move_to_device(scores, given[:2])
                 if scores.ndim == 1:
                     scores, y = scores[:, None], y[:, None]
-                settings = (self.ignore_index, self.multi_class, self.margin or 1.0)
+                settings = (ignored, self.multi_class, self.margin or 1.0)
                 return on_device.of_classes(loss, scores, y, weights, *settings)
             if len(scores) <= on_device.MOST_PAIRED_ROWS:
                 y, weights, within, event = _move_to_device(scores, given)
                 return on_device.of_any_pairs(
-                    loss, scores, y, weights, within, event, self.ignore_index, are_classes
+                    loss, scores, y, weights, within, event, ignored, are_classes
                 )
         classes = self.multi_class if are_classes else ""
-        return on_host(loss, classes, self.ignore_index, scores, *given)
+        return on_host(loss, classes, ignored, scores, *given)
 
 
 def _stays_on_device(scores: Tensor) -> bool:
@@ -194,6 +212,15 @@ def _check_shape(name: str, values: Any, shape: torch.Size) -> Any:
         wanted = f"({shape[0]},) or {tuple(shape) if len(shape) == 2 else (shape[0], 1)}"
         raise InputError(f"{name} must have shape {wanted}, not {tuple(values.shape)}.")
     return values[:, 0]
+
+
+def _with_nan_for(ignore_index: int | None, y: Any) -> Any:
+    """Return labels that are floats with NaN in place of `ignore_index`, and others as they are."""
+    if ignore_index is None:
+        return y
+    if isinstance(y, Tensor):
+        return y.masked_fill(y == ignore_index, torch.nan) if y.is_floating_point() else y
+    return np.where(y == ignore_index, np.nan, y) if y.dtype.kind == "f" else y
 
 
 def _move_to_device(scores: Tensor, given: list[Any]) -> list[Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
+from aucopt.core.errors import InputError
 from aucopt.losses.tensors.by_broadcast import ByBroadcast
 from aucopt.losses.tensors.by_sorting import BySorting
 from aucopt.losses.tensors.derivatives import differentiable
@@ -74,6 +75,30 @@ def _spread_and_gap(scores: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
 def _nan_unless_valid(value: Tensor, scores: Tensor, sound: Tensor) -> Tensor:
     """Multiply a loss by NaN if its input was not valid, and otherwise by 1.
 
-    As a factor, the NaN reaches the gradient too, which is what a loss scaler looks at.
+    As a factor, the NaN reaches the gradient too, which is what a loss scaler looks at. On the
+    CPU, where reading a value costs nothing, labels and weights that are not valid raise an error.
     """
+    if sound.is_cpu:
+        sound = _raise_unless(sound)
     return value * torch.where(sound & scores.isfinite().all(), 1.0, torch.nan)
+
+
+@torch.library.custom_op("aucopt::raise_unless", mutates_args=())
+def _raise_unless(sound: Tensor) -> Tensor:
+    """Raise unless a flag is true. As a custom operator, this also works in compiled code."""
+    if not sound.all():
+        raise InputError(
+            "y holds a label that is none of the classes, or a sample_weight is negative or not "
+            "finite. Round any smoothed labels, and mark an unknown one by NaN or ignore_index."
+        )
+    return sound.clone()
+
+
+@_raise_unless.register_fake
+def _(sound: Tensor) -> Tensor:
+    return torch.empty_like(sound)
+
+
+@_raise_unless.register_vmap
+def _(info: object, dims: tuple[int], sound: Tensor) -> tuple[Tensor, int]:
+    return _raise_unless(sound), dims[0]
