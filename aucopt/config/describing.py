@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.config.parts import Form, Part, stored_name
+from aucopt.core.tensors import as_array, is_tensor
 
 _MOST_LISTED_CELLS = 100
 
@@ -18,6 +19,10 @@ def described(value: Any) -> Any:
 
 def _description(part: Part) -> Any:
     value = part.value
+    if is_tensor(value):
+        return _description_of_array(as_array(value))
+    if any(key.form is not Form.PATH for key in part.code_in_keys()):  # JSON's keys are text.
+        return [described(list(pair)) for pair in value.items()]
     match part.form:
         case Form.PLAIN | Form.PATH:
             return value.item() if isinstance(value, np.generic) else value

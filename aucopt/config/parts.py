@@ -19,7 +19,7 @@ from aucopt.core.importing import locate
 from aucopt.names import stable_name
 
 # Keys whose text may be the dotted path of a class or function.
-_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module")
+_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module", "optimizer")
 # These keys do so only as arguments of some packages: Hydra's `get_method`, or our `MarginLoss`.
 _PATH_KEYS_BY_PACKAGE = {"hydra": ("path", "_args_"), "aucopt": ("_args_",)}
 # An object's state may lead on to a whole library, or back to itself, so that walk ends here.
@@ -110,6 +110,13 @@ class Part:
             return [Part(item, key) for key, item in (self.arguments or {}).items()]
         return []
 
+    def code_in_keys(self) -> list["Part"]:
+        """Return the keys of a mix of losses that are, or name, functions or objects."""
+        if self.form is not Form.DICT or str(self.key).split("__")[-1] != "loss":
+            return []
+        keys = [Part(key, self.key) for key in self.value]
+        return [key for key in keys if key.form is not Form.PLAIN]
+
     def walk(self, with_state: bool = False, levels: int = _DEEPEST) -> Iterator["Part"]:
         """Yield this setting and every value that is nested in it, at any depth.
 
@@ -117,7 +124,7 @@ class Part:
         levels.
         """
         yield self
-        inside = self.members()
+        inside = self.members() + self.code_in_keys()
         if with_state and self.form is Form.OBJECT:
             inside.append(Part(self.state))
         for member in inside:

@@ -18,6 +18,7 @@ import numpy as np
 from aucopt.config.parts import Form, Part, dotted_path, is_code
 from aucopt.config.reuse import is_library
 from aucopt.core.importing import locate
+from aucopt.core.tensors import as_array, is_module, is_tensor
 
 
 def source_hash(value: Any) -> str | None:
@@ -46,7 +47,7 @@ class _Reader:
         elif part.form is Form.CODE:
             yield from self._read_users_code(part.value)
         elif part.form is not Form.OBJECT:
-            for member in part.members():
+            for member in part.members() + part.code_in_keys():
                 yield from self.read_settings(member)
         elif part.arguments is None or not hasattr(part.value, "__dict__"):
             yield from self._read_value(part.value)
@@ -88,6 +89,8 @@ class _Reader:
             parts = [part for pair in item.items() for part in pair]
         elif isinstance(item, list | tuple | set | frozenset):
             parts = list(item) if isinstance(item, list | tuple) else sorted(item, key=repr)
+        elif is_tensor(item):  # Its pickle holds its address in memory.
+            parts = [as_array(item), item.requires_grad]
         elif inspect.ismethod(item):
             parts = [item.__func__, item.__self__]
         elif isinstance(item, partial):
@@ -110,7 +113,9 @@ class _Reader:
         elif inspect.isclass(item):
             own = {k: v for k, v in vars(item).items() if _is_written_by_user(k, v)}
             parts = [item.__bases__, own]
-        elif hasattr(item, "__dict__") and not is_library(type(item).__module__):
+        elif is_module(item) or (
+            hasattr(item, "__dict__") and not is_library(type(item).__module__)
+        ):
             parts = [type(item), vars(item)]
         else:
             parts = [pickle.dumps(item)]

@@ -16,6 +16,11 @@ def is_tensor(values: Any) -> bool:
     return isinstance(values, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def is_module(value: Any) -> bool:
+    """Tell whether a value is a `torch.nn.Module`, such as a network or a criterion."""
+    return isinstance(value, getattr(sys.modules.get("torch.nn"), "Module", ()))
+
+
 def as_array(values: Any) -> Any:
     """Return a PyTorch tensor as a NumPy array, from any device, and any other value as it is."""
     if not is_tensor(values):
