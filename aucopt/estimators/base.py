@@ -85,6 +85,14 @@ class Estimator(BaseEstimator):
         """
         return None
 
+    def refusal_of_weights(self) -> str | None:
+        """Return why these settings cannot take the sample weights that `fit` does, or None."""
+        return None
+
+    def wants_raw_columns(self, frame: Any) -> bool:
+        """Tell whether the default features would spoil some columns, such as token numbers."""
+        return False
+
     def check_ready(self, kind: Kind) -> None:
         """Raise an InputError before a study starts, if its fits would fail on this machine."""
 

@@ -133,7 +133,7 @@ def _check_estimator(trainer: "Trainer", table: Table) -> None:
         adapter = trainer.adapter(point)
         if table.weights is not None and not adapter.takes_weights:
             raise Refusal(
-                f"{trainer.name} takes no sample weights; remove ",
+                f"{trainer.name} {adapter.why_no_weights}; remove ",
                 Setting("dataset.weight"),
                 " or this method.",
             )

@@ -34,6 +34,8 @@ def add_model(
     If the model cannot be stored, the run's record notes why.
     """
     record, table, encoding = result.record, trainer.table, encoded.encoding
+    if scorer.adapter.network is not None:
+        encoding = encoding.as_numbers()
     network = _network_fields(scorer) if encoding.is_portable else {}
     if not encoding.is_portable:
         record.no_model_reason = "model.json cannot hold a transformer or a method on raw columns."

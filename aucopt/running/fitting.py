@@ -27,6 +27,7 @@ from aucopt.data.table import Table
 from aucopt.estimators.adapters.base import Adapter
 from aucopt.estimators.adapters.choice import adapter_class, adapter_for
 from aucopt.estimators.adapters.many import for_many
+from aucopt.estimators.adapters.own import declares
 from aucopt.estimators.pipelines import selects_by_name
 from aucopt.metrics.inputs import with_mean_one
 from aucopt.pairs.many import ManyTarget
@@ -207,7 +208,11 @@ class Trainer:
                 )
             return True
         is_default = chosen.name == "standard" and "_features_" not in self.settings.objective.keys
-        return bool(self.table.item_shape) and is_default and not adapter.needs_a_matrix
+        if not is_default or adapter.needs_a_matrix:
+            return False
+        if self.table.has_columns and declares(adapter.estimator, "wants_raw_columns"):
+            return adapter.estimator.wants_raw_columns(self.table.features)
+        return bool(self.table.item_shape)
 
     @cached_property
     def _penalty_setting(self) -> str | None:

@@ -15,7 +15,7 @@ from torch import Tensor
 from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import equal_items
 from aucopt.core.errors import InputError, one_line
-from aucopt.core.importing import locate
+from aucopt.scorers.fresh_modules import made_by
 from aucopt.scorers.portable import NetworkShape
 
 
@@ -31,21 +31,20 @@ def chosen_device(device: Any) -> torch.device:
         ) from None
 
 
-def made_by(factory: Any) -> torch.nn.Module:
-    """Call a user's factory function or dotted path, and return a copy of the module it makes.
+def dense_rows(X: Matrix, rows: Indices) -> Any:
+    """Return some rows of X as a dense array, laid out in order, as `Tensor.view` needs."""
+    return np.ascontiguousarray(X[rows] if isinstance(X, np.ndarray) else X[rows].toarray())
 
-    The copy matters because a factory may hand out the same backbone again and again. Refuse a
-    result that is no PyTorch module, or that ends in a sigmoid or a softmax.
-    """
-    module = (locate(factory) if isinstance(factory, str) else factory)()
-    if not isinstance(module, torch.nn.Module):
-        raise InputError(f"module() must return a torch.nn.Module, not {type(module).__name__}.")
-    last = module
-    while isinstance(last, torch.nn.Sequential) and len(last):
-        last = last[-1]
-    if isinstance(last, torch.nn.Sigmoid | torch.nn.Softmax):
-        raise InputError(f"The module must return logits; remove its last layer, {last}.")
-    return copy.deepcopy(module)
+
+def are_whole(X: Matrix) -> bool:
+    """Tell whether a dense or sparse array holds whole numbers alone."""
+    values = X if isinstance(X, np.ndarray) else X.data
+    return values.dtype.kind != "f" or bool((values == np.trunc(values)).all())
+
+
+def one_logit_each(outputs: Tensor, shape: NetworkShape) -> Tensor:
+    """Return a network's outputs, with the difference in place of two logits for two classes."""
+    return outputs[:, 1] - outputs[:, 0] if shape.outputs == 1 and outputs.ndim == 2 else outputs
 
 
 def perceptron(shape: NetworkShape, rng: np.random.Generator) -> torch.nn.Module:
@@ -72,20 +71,22 @@ class Network:
         self.shape = shape
         self._device = device
         floats = (part.dtype for part in module.parameters() if part.is_floating_point())
-        self._dtype = next(floats, torch.float32)
+        self.own_type = next(floats, torch.float32)
 
     @contextmanager
     def at_work(self) -> Iterator[torch.device]:
         """Move the module to its device for the length of a `with` block, and yield that device.
 
-        A perceptron gets one thread. More would slow it down, and change its rounding.
+        A perceptron gets one thread. More would slow it down, and change its rounding. The caller's
+        autocast is turned off, so that a network's scores do not depend on where it is called.
         """
         device = chosen_device(self._device)
         threads = torch.get_num_threads()
         torch.set_num_threads(threads if self.shape.hidden is None else 1)
         try:
             self.module.to(device)
-            yield device
+            with torch.autocast(device.type, enabled=False):
+                yield device
         finally:
             torch.set_num_threads(threads)
             self.module.cpu().eval()
@@ -93,22 +94,33 @@ class Network:
     def outputs(self, X: Matrix, rows: Indices, device: torch.device) -> Tensor:
         """Run the network on some rows of X, and return a tensor of their logits.
 
-        A single output gives a vector, and two logits for two classes give their difference. Refuse
-        a result of the wrong shape.
+        A single output gives a vector. Two classes may have a logit each, which `one_logit_each`
+        joins. Refuse a result of the wrong shape.
         """
-        batch = X[rows] if isinstance(X, np.ndarray) else X[rows].toarray()
-        found = self.module(torch.from_numpy(batch).to(device, self._dtype))
+        batch = dense_rows(X, rows)
+        dtype = getattr(torch, self.shape.input_type) if self.shape.input_type else self.own_type
+        if not dtype.is_floating_point and not are_whole(batch):
+            raise InputError("This network was fitted to whole numbers, but X holds fractions.")
+        # A module's own autocast keeps its rounded weights until the outermost autocast ends, and
+        # so would miss every step of the optimiser.
+        torch.clear_autocast_cache()
+        found = self.module(torch.from_numpy(batch).to(device, dtype))
         width = self.shape.outputs
         size = tuple(getattr(found, "shape", ()))
-        if width == 1 and size == (len(rows), 2):  # A logit for each of two classes.
-            return found[:, 1] - found[:, 0]
-        is_flat = width == 1 and size == (len(rows),)
-        if size != (len(rows), width) and not is_flat:
+        if width == 1 and size in ((len(rows),), (len(rows), 1)):
+            return found.reshape(-1)
+        if size != (len(rows), max(width, 2)):
             raise InputError(
                 f"For {len(rows)} rows the module must return a tensor of shape "
                 f"({len(rows)}, {width}), not {size or type(found).__name__}. Mend its last layer."
             )
-        return found if width > 1 else found.reshape(-1)
+        return found
+
+    def _logits(self, X: Matrix, rows: Indices, device: torch.device) -> Tensor:
+        """Return one logit for each of some rows, or one for each class or label."""
+        if len(rows) == 1:  # A final `squeeze()` or a batch norm cannot take a row alone.
+            return self._logits(X, rows.repeat(2), device)[:1]
+        return one_logit_each(self.outputs(X, rows, device), self.shape)
 
     def set_output_bias(self, logits: Tensor, X: Matrix, device: torch.device) -> None:
         """Set the trainable bias that is added to the module's outputs, if it has such a bias.
@@ -119,7 +131,7 @@ class Network:
         self.module.eval()
         rows = np.arange(2)
         with torch.no_grad():
-            before = self.outputs(X, rows, device).clone()
+            before = self._logits(X, rows, device).clone()
             for name, bias in reversed(list(self.module.named_parameters())):
                 has_two_logits = len(logits) == 1 and bias.shape == (2,)
                 fits = has_two_logits or bias.shape == logits.shape
@@ -128,7 +140,7 @@ class Network:
                 old = bias.clone()
                 bias.copy_(torch.cat([-logits, logits]) / 2 if has_two_logits else logits)
                 shift = (bias - old).diff() if has_two_logits else bias - old
-                moved = self.outputs(X, rows, device) - before
+                moved = self._logits(X, rows, device) - before
                 if (moved - shift).abs().max() <= 0.05 * shift.abs().max():
                     return
                 bias.copy_(old)
@@ -141,7 +153,7 @@ class Network:
         self.module.eval()
         parts = np.array_split(rows, ceil(len(rows) / self.shape.batch_size))
         with torch.no_grad():
-            found = torch.cat([self.outputs(X, part, device) for part in parts]).cpu().double()
+            found = torch.cat([self._logits(X, part, device) for part in parts]).cpu().double()
         if not found.isfinite().all():
             raise InputError("The network overflowed. Scale the features, or lower learning_rate.")
         return (found.softmax(1) if self.shape.softmax else found).numpy()

@@ -1,7 +1,7 @@
 """Fitted models as plain numbers, which can be stored as JSON."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,8 @@ class NetworkShape:
     """The description of a network in ``model.json``. Its weights are in a separate file.
 
     For the built-in perceptron, `hidden` has the widths of the layers. For a user's network,
-    `module` is the name of its factory, which is only shown and never run.
+    `module` is the name of its factory, which is only shown and never run. `input_type` is the
+    type of tensor that it takes, which by default is that of its weights.
     """
 
     inputs: list[int]
@@ -54,3 +55,4 @@ class NetworkShape:
     hidden: list[int] | None
     module: str | None
     checksum: int | None = None
+    input_type: Literal["float16", "bfloat16", "float32", "float64", "int64"] | None = None

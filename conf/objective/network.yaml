@@ -2,6 +2,9 @@
 _target_: aucopt.NetworkRanker
 loss: null
 module: null
+optimizer: null
+warm_up: 0
+warm_up_learning_rate: 3.0e-3
 positives_per_batch: null
 device: auto
 class_weight: null

@@ -173,14 +173,13 @@ def test_a_studys_network_stops_on_people_whom_it_does_not_train_on(kind, monkey
     frame = frame.assign(
         y=person % 2, z=1 * (person % 3 == 0), who=person, w=rng.integers(3, size=300)
     )
-    shared, train = [], NetworkRanker._train
+    shared, train = [], NetworkRanker._fit_target
 
     def spy(self, X, *rest):
-        flaw = train(self, X, *rest)
+        train(self, X, *rest)
         shared.append(set(X[self.held_out_, 0]) & set(np.delete(X[:, 0], self.held_out_)))
-        return flaw
 
-    monkeypatch.setattr(NetworkRanker, "_train", spy)
+    monkeypatch.setattr(NetworkRanker, "_fit_target", spy)
     method = {"name": "network", "max_epochs": 40}
     aucopt.compare(frame, [method], group="who", weight="w", seeds=[0], progress=False, **kind)
     assert shared == [set()]

@@ -78,7 +78,7 @@ def test_the_docstrings_and_the_tutorial(root, tmp_path, monkeypatch):
         assert found.attempted and not found.failed
     monkeypatch.chdir(tmp_path)
     exec(blocks(root / "docs/networks.md", "python"), names := {})
-    for study in (names["study"], names["elsewhere"]):
+    for study in (names["study"], names["published"], names["elsewhere"]):
         assert study.summary().test_auc.min() > 0.93
         assert set(study.summary().test.dropna()) == {"t-test over seeds and test rows"}
     assert names["probabilities"].shape == (797, 2)

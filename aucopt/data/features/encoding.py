@@ -1,7 +1,7 @@
 """The fitted preprocessing of a table, which a run and its stored model both apply."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.compiled import kernel
 from aucopt.core.threads import in_halves
 from aucopt.core.versioned import unstored
-from aucopt.data.features.columns import Column, expand
+from aucopt.data.features.columns import Column, NumericColumn, expand
 from aucopt.data.features.nystroem import Nystroem
 
 
@@ -57,6 +57,20 @@ class Encoding:
     def is_additive(self) -> bool:
         """Tell whether each feature comes from one column, so a linear score splits by column."""
         return self.is_portable and not self.kernel and bool(self.columns)
+
+    def as_numbers(self) -> "Encoding":
+        """Return a storable encoding that passes raw numeric columns on as an unscaled matrix.
+
+        Any other encoding is returned as it is.
+        """
+        if not self.by_name or self.transformer is not None:
+            return self
+        width = len(self.input_names())
+        is_plain = all(isinstance(c, NumericColumn) and not c.codes for c in self.columns)
+        if not is_plain or (self.columns and width != len(self.columns)):
+            return self
+        centre = None if self.sparse_indices else [0.0] * width
+        return replace(self, by_name=None, centre=centre, scale=[1.0] * width)
 
     def _keep_selected(self, items: list[Any]) -> list[Any]:
         return items if self.selected is None else [items[k] for k in self.selected]

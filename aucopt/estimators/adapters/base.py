@@ -196,6 +196,11 @@ class Adapter:
         return not self.is_ranker and any(map(self.fit_takes, ("sample_weight", *_OPEN_ARGUMENTS)))
 
     @property
+    def why_no_weights(self) -> str:
+        """Return the words that follow a method's name if `takes_weights` is false."""
+        return "takes no sample weights"
+
+    @property
     def direction_setting(self) -> str | None:
         """Return the name of the estimator's parameter for monotone constraints, or None.
 

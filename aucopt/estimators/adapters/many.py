@@ -75,6 +75,10 @@ class _Many(Adapter):
     def takes_weights(self) -> bool:
         return self._one.takes_weights
 
+    @property
+    def why_no_weights(self) -> str:
+        return self._one.why_no_weights
+
     def is_random(self, shape: tuple[int, int]) -> bool:
         return self._one.is_random(shape)
 

@@ -66,6 +66,14 @@ class OwnAdapter(TargetPassing):
         return self._traits.learns_an_offset
 
     @property
+    def takes_weights(self) -> bool:
+        return super().takes_weights and not self.estimator.refusal_of_weights()
+
+    @property
+    def why_no_weights(self) -> str:
+        return self.estimator.refusal_of_weights() or super().why_no_weights
+
+    @property
     def takes_directions(self) -> bool:
         return super().takes_directions and not self._traits.refuses_directions
 
@@ -90,6 +98,10 @@ class OwnAdapter(TargetPassing):
 
     def start_from(self, fitted: Adapter) -> None:
         self.estimator.start_from(fitted.estimator)
+
+    def solver_facts(self) -> dict[str, Any]:
+        device = getattr(self.estimator, "device_", None)
+        return super().solver_facts() | ({"device": device} if device else {})
 
     def as_input(self, X: Matrix) -> Matrix:
         """Return X without a copy, since our estimators take sparse input and never change it."""

@@ -1,1 +1,1 @@
-"""The loss, batches and early stopping of `NetworkRanker`. Only `batch_loss` needs PyTorch."""
+"""The parts of `NetworkRanker`. PyTorch is first imported by `fitting` and by `trials`."""

@@ -1,5 +1,6 @@
 """The training loss of a network: a weighted sum of losses on one batch."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,27 @@ from torch import Tensor
 from torch.nn import functional
 
 from aucopt.core.arrays import Floats, Indices
+from aucopt.core.errors import InputError, one_line
+from aucopt.core.tensors import is_module
+from aucopt.estimators.networks.criteria import extras_taken, name_of, uncompiled
+from aucopt.estimators.networks.loss_setting import Mix
 from aucopt.losses.tensors.module import AllPairsLoss
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels
 from aucopt.pairs.target import CensoredTarget, Target
+from aucopt.scorers.fresh_modules import copy_of
 
 
 class BatchLoss:
     """A network's training loss, which is called with a batch's outputs and its row numbers.
 
     `mix` lists the losses with their weights. The target and the sample weights of all rows are
-    copied to the device once.
+    copied to the device once. `criteria` has this fit's copies of the user's criteria, and
+    `without_gradient` those of them that have not yet given one.
     """
 
     def __init__(
         self,
-        mix: list[tuple[Any, float]],
+        mix: Mix,
         target: Target,
         weights: Floats | None,
         is_balanced: bool,
@@ -39,7 +46,9 @@ class BatchLoss:
 
         self._are_classes = isinstance(target, AgainstTheRest)
         self._n_outputs = target.n_scores
+        self._has_classes = target.has_classes
         self._y = to_device(_numeric_labels(target))
+        self._y_as_given = self._y if target.has_classes else to_device(target.labels)
         self._weights = to_device(weights)
         self._within = to_device(target.within)
         self._event = to_device(target.event if isinstance(target, CensoredTarget) else None)
@@ -50,16 +59,37 @@ class BatchLoss:
             "cox": self._cox,
         }
         multi_class = target.type if self._are_classes else "ovr"
-        self._terms = []
+        self.criteria: list[torch.nn.Module] = []
+        self._terms: list[tuple[Any, float]] = []
         for loss, weight in mix:
+            term: Any
             if isinstance(loss, str) and loss in usual:
-                self._terms.append((usual[loss], weight))
+                term = partial(self._on_logits, usual[loss])
+            elif type(uncompiled(loss)) is AllPairsLoss:
+                term = partial(self._on_logits, partial(self._over_pairs, loss))
+            elif is_module(loss):
+                self.criteria.append(_fresh_copy(loss).to(device))
+                term = partial(self._by_criterion, self.criteria[-1], extras_taken(loss))
             else:
-                self._terms.append((self._pairwise_term(loss, multi_class, margin), weight))
+                own_margin = margin if loss == "auc_margin" else None
+                mean = AllPairsLoss(loss, multi_class=multi_class, margin=own_margin)
+                term = partial(self._on_logits, partial(self._over_pairs, mean))
+            self._terms.append((term, weight))
+        self.without_gradient = list(self.criteria)
+
+    @property
+    def criterion(self) -> torch.nn.Module:
+        """Return the one criterion of the mix, or else a `ModuleList` of its several or none."""
+        return self.criteria[0] if len(self.criteria) == 1 else torch.nn.ModuleList(self.criteria)
 
     def __call__(self, outputs: Tensor, rows: Tensor) -> Tensor:
-        outputs = outputs.to(self._dtype)
         return sum(weight * term(outputs, rows) for term, weight in self._terms)
+
+    def _on_logits(self, loss: Any, outputs: Tensor, rows: Tensor) -> Tensor:
+        """Call one of our own losses, with one logit for each row, class or label."""
+        if self._n_outputs == 1 and outputs.ndim == 2:
+            outputs = outputs[:, 1] - outputs[:, 0]
+        return loss(outputs.to(self._dtype), rows)
 
     def base_rate_logits(self, rows: Indices) -> Tensor:
         """Return the constant outputs that have the least cross-entropy on these rows."""
@@ -95,22 +125,65 @@ class BatchLoss:
         events = mass * self._event[rows]
         return (events * (totals - outputs)).sum() / events.sum().clamp(min=1e-30)
 
-    def _pairwise_term(self, loss: Any, multi_class: str, margin: float | None) -> Any:
-        """Return a function that gives the mean of a pairwise loss over a batch's pairs."""
-        is_margin = loss == "auc_margin"
-        mean = AllPairsLoss(loss, multi_class=multi_class, margin=margin if is_margin else None)
+    def _over_pairs(self, mean: AllPairsLoss, outputs: Tensor, rows: Tensor) -> Tensor:
+        """Return the mean of a pairwise loss over a batch's pairs."""
+        # Logits of many classes cannot be compared across rows, so they are normalised. The
+        # AUC-margin loss needs scores between 0 and 1.
+        if self._are_classes:
+            outputs = outputs.softmax(1) if mean.needs_probabilities else outputs.log_softmax(1)
+        elif mean.needs_probabilities:
+            outputs = outputs.sigmoid()
+        given = (self._y, self._weights, self._within, self._event)
+        return mean(outputs, *(None if values is None else values[rows] for values in given))
 
-        def term(outputs: Tensor, rows: Tensor) -> Tensor:
-            # Logits of many classes cannot be compared across rows, so they are normalised. The
-            # AUC-margin loss needs scores between 0 and 1.
-            if self._are_classes:
-                outputs = outputs.softmax(1) if is_margin else outputs.log_softmax(1)
-            elif is_margin:
-                outputs = outputs.sigmoid()
-            given = (self._y, self._weights, self._within, self._event)
-            return mean(outputs, *(None if values is None else values[rows] for values in given))
+    def _by_criterion(
+        self, criterion: torch.nn.Module, extras: set[str], outputs: Tensor, rows: Tensor
+    ) -> Tensor:
+        """Call a user's criterion as their own loop would, and check that it returns one number.
 
-        return term
+        `extras` names the further arguments that it takes.
+        """
+        name = name_of(criterion)
+        # It would take a vector for the logits of a single row, with a class for each entry.
+        if outputs.ndim == 1 and isinstance(uncompiled(criterion), torch.nn.CrossEntropyLoss):
+            raise InputError(
+                f"The criterion {name} needs a logit for each class, but the module gives one "
+                "for each row. Give the module two outputs, or use BCEWithLogitsLoss."
+            )
+        outputs = outputs.to(torch.promote_types(outputs.dtype, torch.float32))
+        y = self._y_as_given[rows]
+        if outputs.ndim > y.ndim and not self._has_classes:
+            outputs = outputs[:, 1] - outputs[:, 0]
+        y = y.long() if outputs.ndim > y.ndim else y.to(outputs.dtype)
+        options = {"index": rows}
+        if self._weights is not None:
+            options["sample_weight"] = self._weights[rows].to(outputs.dtype)
+        if self._within is not None:
+            options["within"] = self._within[rows].long()
+        if self._event is not None:
+            options["event"] = self._event[rows]
+        options = {key: values for key, values in options.items() if key in extras}
+        try:
+            value = criterion(outputs, y, **options)
+        except (RuntimeError, TypeError, ValueError, IndexError) as error:
+            raise InputError(
+                f"The criterion {name} failed on logits of shape {tuple(outputs.shape)}, and y of "
+                f"{y.dtype} and shape {tuple(y.shape)}: {one_line(error)}"
+            ) from error
+        if not isinstance(value, Tensor) or value.numel() != 1:
+            found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else repr(value)
+            raise InputError(
+                f"The criterion {name} must return one number as a tensor, such as the mean over "
+                f"the batch, not {found:.80}."
+            )
+        if value.requires_grad and criterion in self.without_gradient:
+            self.without_gradient.remove(criterion)
+        return value.reshape(())
+
+
+def _fresh_copy(criterion: torch.nn.Module) -> torch.nn.Module:
+    why = f"Each fit needs a copy of the criterion {name_of(criterion)}"
+    return copy_of(criterion, why, "Define forward in its class, and keep only plain state.")
 
 
 def _numeric_labels(target: Target) -> Any:
