@@ -94,6 +94,7 @@ class PairwiseBoosting(Ranker):
         return Traits(
             family="trees",
             uses_usual_loss=self._is_cox,
+            scores_log_hazards=self._is_cox,
             is_random=is_users_loss(self.loss),
             bins_from_a_sample=True,
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from aucopt.core.errors import CautionWarning
 from aucopt.estimators.pipelines import final_estimators, is_a, parts_of
 
 # How XGBoost's and LightGBM's names for such objectives begin.
@@ -24,6 +25,7 @@ def without_pair_columns(estimator: Any) -> Any:
     warnings.warn(
         "decision_function_shape='ovo' gives a column for each pair of classes, which is no "
         "class's score. The same SVM is scored with 'ovr' instead.",
+        CautionWarning,
         stacklevel=2,
     )
     estimator = copy.deepcopy(estimator)  # A grid or a frozen step is still the user's own object.

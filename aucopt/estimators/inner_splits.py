@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Floats
-from aucopt.core.errors import InputError
+from aucopt.core.errors import CautionWarning, InputError
 from aucopt.estimators.base import Estimator
 from aucopt.estimators.pipelines import is_a, is_pipeline, is_search, parts_of, steps_of
 from aucopt.pairs.folds import Fold
@@ -35,6 +35,7 @@ def split_by(estimator: Any, relations: Relations, target: Target, weights: Floa
             warnings.warn(
                 f"The folds of {type(part).__name__} ignore which rows belong together, since it "
                 "is inside another estimator that splits the rows. The test rows are unaffected.",
+                CautionWarning,
                 stacklevel=2,
             )
 
@@ -84,6 +85,7 @@ def _give_folds(part: Any, relations: Relations, target: Target, weights: Floats
         warnings.warn(
             f"{type(part.cv).__name__} would separate rows that belong together, so "
             f"{type(part).__name__} gets {n_folds} folds that do not.",
+            CautionWarning,
             stacklevel=2,
         )
     part.cv = _study_folds(part, relations, target, weights, n_folds)

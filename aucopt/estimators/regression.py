@@ -135,6 +135,7 @@ class CoxRegression(PairsEstimator):
         return Traits(
             family="linear",
             uses_usual_loss=True,
+            scores_log_hazards=True,
             is_random=False,
             remedy="With no penalty it may have no optimum. Give it one, such as alpha=1.",
         )

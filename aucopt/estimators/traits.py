@@ -19,6 +19,7 @@ class Traits:
     needs_a_matrix: bool = True
     takes_a_horizon: bool = False
     has_an_output_per_score: bool = False
+    scores_log_hazards: bool = False
     # Whether another seed could give another fit, on a table of any size.
     is_random: bool = True
     # Whether the fit bins the features from a random sample of a very large table.

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from aucopt.core.privacy import masked
 from aucopt.core.versioned import Migrations
+from aucopt.data.features.columns import former_hash
 from aucopt.data.roles import ROLES
 
 
@@ -16,11 +16,9 @@ def _from_version_3(stored: dict[str, Any]) -> None:
     stored["encoding"]["shape"] = None
     for column in stored["encoding"]["columns"]:
         if "pooled" in column:
-            column["pooled"] = [level and masked(level) for level in column["pooled"]]
+            column["pooled"] = [former_hash(level) for level in column["pooled"]]
     if training := stored["training"]:
         training["segments"] = {}
-        for spread in (training["scores"], *training["columns"]):
-            spread["rare"] = []
     # Only a model of a file noted the roles of its columns.
     dataset = stored.get("origin", {}).get("settings", {}).get("dataset", {})
     stored["roles"] = {
@@ -33,4 +31,15 @@ def _from_version_3(stored: dict[str, Any]) -> None:
     }
 
 
-MIGRATIONS: Migrations = {2: _from_version_2, 3: _from_version_3}
+def _from_version_4(stored: dict[str, Any]) -> None:
+    origin = stored.get("origin", {})
+    stored["threshold_rate"] = None
+    if fpr := origin.get("settings", {}).get("split", {}).get("fpr"):
+        stored["threshold_rate"] = {"rate": fpr, "negatives": origin["training_rows"]}
+    for column in stored["encoding"]["columns"]:
+        if "pooled" in column:
+            hashes = column.pop("pooled")
+            column |= {"n_pooled": len(hashes), "pooled_hashes": hashes, "shares": None}
+
+
+MIGRATIONS: Migrations = {2: _from_version_2, 3: _from_version_3, 4: _from_version_4}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from aucopt.core.files import json_bytes
 from aucopt.core.importing import locate
 from aucopt.core.outputs import write_named
 from aucopt.core.versioned import DamagedError, as_stored, read_versioned, unstored
-from aucopt.data.features.columns import NumericColumn, stored_column
+from aucopt.data.features.columns import CategoricalColumn, NumericColumn, stored_column
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
@@ -27,17 +27,29 @@ from aucopt.pairs.target import TARGETS, Kind
 from aucopt.scorers.portable import NetworkShape, Portable
 from aucopt.scorers.trees import Tree
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 # Beside ``model.json``, a network has ``model.weights.npz``.
 WEIGHTS_SUFFIX = ".weights.npz"
 
 
 class Calibration(TypedDict):
-    """Platt scaling: the probability is the logistic function of ``slope · score + offset``."""
+    """The map from a score to a probability, which is a function of ``slope · score + offset``.
+
+    That function is the logistic one, as in Platt scaling. With the `link` "cloglog" it is
+    ``1 − exp(−exp(x))``, as for the risks of a Cox model.
+    """
 
     slope: float
     offset: float
     fitted_on: NotRequired[str]
+    link: NotRequired[Literal["cloglog"]]
+
+
+class ThresholdRate(TypedDict):
+    """The false-positive rate that a threshold was set for, and how many negatives measured it."""
+
+    rate: float
+    negatives: float
 
 
 class CellOptions(TypedDict, total=False):
@@ -85,8 +97,12 @@ class Model:
         The grades, from lowest to highest; or the class or label of each column of scores.
     threshold : float or None
         The label is positive above it. It and `calibration` need two classes or a horizon.
+    threshold_rate : dict or None
+        If the threshold was set for a false-positive rate, that `rate` as it was measured on
+        held-out rows, and the number of `negatives` among them.
     calibration : dict or None
-        The probability is the logistic function of ``slope · score + offset``.
+        The probability is the logistic function of ``x = slope · score + offset``. If `link` is
+        "cloglog", as for a Cox model, it is ``1 − exp(−exp(x))``.
     origin : dict
         The data's fingerprint, the settings, the versions and the measured AUC.
     training : object or None
@@ -122,6 +138,7 @@ class Model:
     roles: dict[str, Any] = field(default_factory=dict)
     softmax: bool = False
     network: NetworkShape | None = None
+    threshold_rate: ThresholdRate | None = None
     weights: bytes | None = unstored()
     # The model was read from these files, or fitted to them, so nothing may replace them.
     files: tuple[Path, ...] | None = unstored()
@@ -159,7 +176,7 @@ class Model:
     def predict(self, rows: Any, **reading: Any) -> Any:
         """Return each row's predicted class, or its score if the model has no threshold.
 
-        The threshold is where TPR − FPR was greatest on held-out rows.
+        The threshold is where TPR − FPR was greatest on held-out rows, unless `fpr` set it.
         """
         if self.threshold is None:
             return self.decision_function(rows, **reading)
@@ -192,8 +209,10 @@ class Model:
             )
         if getattr(self.scorer, "gives_probabilities", False):
             scores = log_odds(scores)
-        minus_log_odds = -self.calibration["slope"] * scores - self.calibration["offset"]
-        return np.exp(-np.logaddexp(0, minus_log_odds))
+        linear = self.calibration["slope"] * scores + self.calibration["offset"]
+        if self.calibration.get("link") == "cloglog":
+            return -np.expm1(-np.exp(np.minimum(linear, 700)))
+        return np.exp(-np.logaddexp(0, -linear))
 
     def outcomes(self, scores: Floats) -> pd.DataFrame:
         """Return a DataFrame of predictions, with the column "score" or one for each class.
@@ -337,7 +356,10 @@ def _is_sound_encoding(encoding: Encoding, n_inputs: int, n_features: int) -> bo
     if not is_raw and not min(encoding.scale, default=0) > 0:
         return False
     for column in encoding.columns:
-        if isinstance(column, NumericColumn):
+        if isinstance(column, CategoricalColumn):
+            if len(column.shares or column.levels) != len(column.levels):
+                return False
+        elif isinstance(column, NumericColumn):
             curve = column.spline or column.ranks
             if curve and not len(curve.values) == len(curve.ranks) > 0:
                 return False

@@ -132,6 +132,24 @@ class Relations:
                 return usable
         return []
 
+    def small_folds(self, target: Target, weights: Floats | None, n_folds: int) -> list[Fold]:
+        """Split training rows into folds that each train on all the rows that they do not hold out.
+
+        A fold holds out whole groups, or else a stretch of time, the latest first, or else random
+        rows. Unlike those of `folds`, its held-out rows need not hold a pair.
+        """
+        together = self._kept_together
+        n_units = len(target.labels if together is None else np.unique(together))
+        if n_units < 2:
+            return []
+        n_folds = min(n_folds, n_units)
+        if together is None and self.times is not None and len(np.unique(self.times)) >= n_folds:
+            n_later = np.searchsorted(np.sort(-self.times), -self.times)
+            folds = folds_of(n_later * n_folds // n_units, n_folds)
+        else:
+            folds = self.random_folds(target, n_folds, 0)
+        return [f for f in folds if len(f.test) and _hold_a_pair(target, weights, f.train)]
+
     def _ways_to_fold(self, target: Target, n_folds: int, seed: int) -> Iterator[list[Fold]]:
         if self.times is not None:
             yield [self._without_returns(fold) for fold in forward_folds(self.times, n_folds)]

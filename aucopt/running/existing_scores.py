@@ -14,8 +14,9 @@ from aucopt.metrics.scored import Scores
 from aucopt.records.record import Review
 from aucopt.records.reviews import review
 from aucopt.running import measuring
-from aucopt.running.calibration import TRAINING_ROWS, platt, undo_thinning
+from aucopt.running.calibration import platt, undo_thinning
 from aucopt.running.cautions import direction_cautions
+from aucopt.running.held_out import TRAINING_ROWS
 from aucopt.running.result import Result
 
 

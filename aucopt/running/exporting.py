@@ -12,15 +12,16 @@ from aucopt.core.digests import checksum
 from aucopt.core.files import csv_bytes
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.splits.split import Split
-from aucopt.models.model import Calibration, Model
+from aucopt.models.model import Model
 from aucopt.models.training_spread import Spread, Training, column_spreads, highest, segment_spreads
 from aucopt.records.identity import paths_in
 from aucopt.records.origins import measured_origin
 from aucopt.records.reviews import review
 from aucopt.records.run import Run
 from aucopt.running.cache import Cache
-from aucopt.running.calibration import BASE_RATE, UNCALIBRATED, calibrate
+from aucopt.running.calibration import UNCALIBRATED, Calibrated, calibrate
 from aucopt.running.fitting import Encoded, Trainer
+from aucopt.running.held_out import BASE_RATE
 from aucopt.running.result import Result
 from aucopt.running.scorer import Scorer
 from aucopt.scorers.portable import Portable
@@ -46,10 +47,11 @@ def add_model(
     model = replace(_uncalibrated_model(result, trainer, scorer, split, encoding), **network)
     test = result.parts.get("test")
     if table.target.kind.has_probabilities:
-        calibration, threshold = _calibration_if_needed(result, trainer, scorer, split, encoded)
-        model = replace(model, threshold=threshold, calibration=calibration)
+        calibrated = _calibration_if_needed(result, trainer, scorer, split, encoded)
+        model = replace(model, **calibrated._asdict())
         if result.is_reviewed and test:
-            record.review = review(test, model.probability(test.scores), calibration["fitted_on"])
+            fitted_on = calibrated.calibration["fitted_on"]
+            record.review = review(test, model.probability(test.scores), fitted_on)
     if test and not record.no_model_reason:
         model.origin.update(measured_origin(trainer.settings.judge, [[test]], record))
     result.model = model
@@ -115,18 +117,18 @@ def _coefficients(scorer: Scorer, encoding: Encoding) -> pd.DataFrame:
 
 def _calibration_if_needed(
     result: Result, trainer: Trainer, scorer: Scorer, split: Split, encoded: Encoded
-) -> tuple[Calibration, float]:
+) -> Calibrated:
     """Return a model's probability calibration and its decision threshold.
 
     If the model is neither stored nor reviewed, nothing is fitted, and placeholders are returned.
     """
     if result.record.no_model_reason and not result.is_reviewed:
-        return UNCALIBRATED, 0.0
-    calibration, threshold = calibrate(trainer, result.point, scorer, split, encoded)
-    if calibration["fitted_on"] == BASE_RATE:
+        return Calibrated(UNCALIBRATED, 0.0)
+    calibrated = calibrate(trainer, result.point, scorer, split, encoded)
+    if calibrated.calibration["fitted_on"] == BASE_RATE:
         text = "Too few rows could be held out, so every probability is the share of positives."
         result.record.add_cautions([Caution(text)])
-    return calibration, threshold
+    return calibrated
 
 
 def calibrated_model(run: Run, settings: Settings) -> Model:
@@ -140,6 +142,5 @@ def calibrated_model(run: Run, settings: Settings) -> Model:
     table = split.with_flipped_labels(table)
     encoded = Encoded(encoding, encoding.transform(table.features_of(split.train)), None)
     trainer, scorer = Trainer(settings, table, cache), cast(Scorer, model.scorer)
-    calibration, threshold = calibrate(trainer, run.point, scorer, split, encoded)
-    run.live = replace(model, calibration=calibration, threshold=threshold)
+    run.live = replace(model, **calibrate(trainer, run.point, scorer, split, encoded)._asdict())
     return run.live

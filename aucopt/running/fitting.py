@@ -15,9 +15,17 @@ from aucopt.config.building import Keys
 from aucopt.config.component import Component
 from aucopt.config.settings import Settings
 from aucopt.core.arrays import Floats, Indices, Matrix
+from aucopt.core.cautions import Caution
 from aucopt.core.clock import working_seconds
 from aucopt.core.digests import digest
-from aucopt.core.errors import InputError, Refusal, call_checked, check_number, listing
+from aucopt.core.errors import (
+    CautionWarning,
+    InputError,
+    Refusal,
+    call_checked,
+    check_number,
+    listing,
+)
 from aucopt.core.grids import candidates, grid_keys
 from aucopt.core.importing import locate
 from aucopt.data.features.encoding import Encoding
@@ -62,7 +70,7 @@ class Fit:
     scorer: Scorer
     seconds: float
     converged: bool | None
-    warnings: list[str]
+    warnings: list[Caution]
 
 
 class Trainer:
@@ -163,6 +171,12 @@ class Trainer:
                 f"Cannot tune: no inner fold has {need} on both sides. Add {more}, lower "
                 "tuning.folds or set tune=false."
             )
+        return [Split(train[fold.train], train[fold.test]) for fold in folds]
+
+    def small_folds(self, train: Indices, n_folds: int) -> list[Split]:
+        """Split the training rows into folds that each train on nearly all of them."""
+        target, weights = self.table.target.take(train), self.table.weights_of(train)
+        folds = self._relations_among(train).small_folds(target, weights, n_folds)
         return [Split(train[fold.train], train[fold.test]) for fold in folds]
 
     def _relations_among(self, rows: Indices) -> Relations:
@@ -276,9 +290,16 @@ def fit_estimator(
         start = working_seconds()
         adapter.fit(rows, target, weights)
         seconds = max(working_seconds() - start, 0.0)
-    others = [warning for warning in caught if not issubclass(warning.category, ConvergenceWarning)]
-    texts = dict.fromkeys(" ".join(str(warning.message).split()) for warning in others)
-    return Fit(scorer_for(adapter, X), seconds, adapter.converged(caught), list(texts))
+    cautions = []
+    for warning in caught:
+        text = " ".join(str(warning.message).split())
+        if issubclass(warning.category, CautionWarning):
+            cautions.append(Caution(text))
+        elif not issubclass(warning.category, ConvergenceWarning):
+            cautions.append(Caution(text, "library"))
+    return Fit(
+        scorer_for(adapter, X), seconds, adapter.converged(caught), [*dict.fromkeys(cautions)]
+    )
 
 
 def _built_features(chosen: Component, seed: int) -> Features:

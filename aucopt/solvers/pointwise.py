@@ -50,6 +50,25 @@ def logistic_regression(
     return coef[1:] / spread, float(coef[0] - coef[1:] / spread @ centre)
 
 
+def cloglog_regression(
+    scores: Floats, positive: Flags, weights: Floats | None, l2: float
+) -> tuple[float, float]:
+    """Fit the chance ``1 − exp(−exp(slope · score + offset))``, with a slope of at least zero.
+
+    Return the slope and the offset. `l2` is as for `logistic_regression`.
+    """
+    share = np.full(len(scores), 1 / len(scores)) if weights is None else weights / weights.sum()
+
+    def loss(linear: Floats) -> tuple[float, Floats]:
+        hazard = np.exp(linear.clip(-300, 50))
+        chance = -np.expm1(-hazard)
+        losses = np.where(positive, -np.log(chance), hazard)
+        return share @ losses, share * hazard * (1 - positive / chance)
+
+    found = minimise_signed(scores[:, None], loss, l2 * scores.var(), np.ones(1))
+    return float(found.coef[0]), found.intercept
+
+
 class SignedFit(NamedTuple):
     """The result of a linear fit under constraints on the signs of its coefficients."""
 

@@ -39,6 +39,16 @@ def test_each_format_opens_scores_and_reports(version, old, cli):
     assert "On loans," in cli("old", "--metric", "average_precision", command="report").out
 
 
+def test_format_5_with_a_competing_event_and_rare_categories(old, cli):
+    (folder,) = old("5_competing").glob("runs/*")
+    test, model = open_run(folder).scores()["test"], aucopt.load_model(folder)
+    rows = pd.read_csv("old/cohort.csv").iloc[test.rows]
+    assert list(test.target.competing) == list(rows.status == "death")
+    linear = model.calibration["slope"] * test.scores + model.calibration["offset"]
+    assert model.predict_proba(rows)[:, 1] == pytest.approx(1 - np.exp(-np.exp(linear)))
+    assert "events by 30" in cli("old", command="report").out
+
+
 def test_format_3_with_other_pairs(old, cli):
     (folder,) = old("3_pairs").glob("runs/*")
     run, model, loans = open_run(folder), aucopt.load_model(folder), pd.read_csv("loans.csv")

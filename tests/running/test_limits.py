@@ -12,8 +12,8 @@ from sklearn.tree import ExtraTreeClassifier
 
 import aucopt
 from aucopt.data.features.learning import Features
-from aucopt.running.calibration import can_overfit
 from aucopt.running.existing_scores import own_probabilities
+from aucopt.running.held_out import can_overfit
 from aucopt.statistics.bands import shift_in_words
 
 rng = np.random.default_rng(0)

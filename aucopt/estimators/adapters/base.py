@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
 from aucopt.core.arrays import Floats, Matrix
-from aucopt.core.errors import InputError
+from aucopt.core.errors import CautionWarning, InputError
 from aucopt.core.known_settings import settings_of
 from aucopt.core.messages import Setting
 from aucopt.estimators.inner_splits import split_by
@@ -61,6 +61,8 @@ class Adapter:
       not" by itself. Otherwise the study does that, and gives it two weighted classes.
     - `has_an_output_per_score` is true if one fit gives a score for every class or label, even for
       those that the training rows lack, as a network does.
+    - `scores_log_hazards` is true if the score is a log hazard ratio, as under Cox's loss. Risks at
+      a horizon then get the complementary log-log link.
     - `network` is set by `fit` to the trained PyTorch scorer, if there is one, so that the study
       can store its weights.
     - `held_out_rows` is set by `fit` to the positions in X of any rows that it kept out of
@@ -87,6 +89,7 @@ class Adapter:
     needs_a_matrix = False
     takes_a_horizon = False
     has_an_output_per_score = False
+    scores_log_hazards = False
     network: Any = None
     held_out_rows: Any = None
 
@@ -390,6 +393,7 @@ def _ranker_grades(target: Target) -> Any:
         return ranks
     warnings.warn(
         f"A ranker takes {_MOST_GRADES} grades at most, so it is fitted to the target's quantiles.",
+        CautionWarning,
         stacklevel=2,
     )
     return np.searchsorted(np.sort(values), values) * _MOST_GRADES // len(values)

@@ -60,6 +60,7 @@ class OwnAdapter(TargetPassing):
         self.needs_a_matrix = traits.needs_a_matrix
         self.takes_a_horizon = traits.takes_a_horizon
         self.has_an_output_per_score = traits.has_an_output_per_score
+        self.scores_log_hazards = traits.scores_log_hazards
 
     @property
     def learns_an_offset(self) -> bool:

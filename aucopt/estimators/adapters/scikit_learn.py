@@ -222,6 +222,11 @@ class ScikitSurvival(Adapter):
     # wrong way, so it must not be used.
     is_classifier = False
 
+    def __init__(self, estimator: Any) -> None:
+        super().__init__(estimator)
+        is_cox = type(estimator).__name__.startswith("Cox")
+        self.scores_log_hazards = is_cox or getattr(estimator, "loss", None) == "coxph"
+
     @property
     def gives_scores(self) -> bool:
         return hasattr(self.estimator, "predict")
