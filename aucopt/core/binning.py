@@ -79,9 +79,13 @@ def blurred(values: Floats, ordered: Floats) -> list[float]:
 def rounded_edges(edges: Floats, ordered: Floats) -> Floats:
     """Round each bin edge that is a rare value, for privacy, so that no row changes its bin.
 
-    `ordered` is the sorted column.
+    `ordered` is the sorted column. An edge that cannot be moved, as around a column's only value,
+    is left out.
     """
     following = np.append(ordered, np.inf)[ordered.searchsorted(edges, "right")]
     middles, room = (edges + following) / 2, (following - edges) / 2
     moved = np.array([*map(rounded, middles.tolist(), room.tolist())])
-    return np.where(_are_rare(edges, ordered) & (edges < moved) & (moved < following), moved, edges)
+    is_rare = _are_rare(edges, ordered)
+    can_move = (edges < moved) & (moved < following)
+    is_safe = ~is_rare | can_move | ~_are_rare(np.nextafter(edges, np.inf), ordered)
+    return np.where(is_rare & can_move, moved, edges)[is_safe]

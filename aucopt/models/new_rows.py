@@ -9,15 +9,14 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, listing
-from aucopt.core.spelling import loosely
 from aucopt.core.tensors import as_array, finite_items
-from aucopt.data.error_parts import quoted_cell, quoted_cells
 from aucopt.data.features.columns import CategoricalColumn, NumericColumn
 from aucopt.data.features.encoding import Encoding
 from aucopt.data.names import check_distinct, match_columns
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_finite
+from aucopt.models.new_categories import describe_unknown, respell_as_in_training
 
 # A share of fewer rows than this says nothing about a column.
 _FEWEST_FOR_A_SHARE = 5
@@ -50,9 +49,9 @@ def typed_rows(
         if isinstance(column, CategoricalColumn):
             values = cells.categories(frame[name])
             cells.refuse_errors(frame[name], values)
-            values = _respell_as_in_training(column, values)
+            values = respell_as_in_training(column, values)
             typed[column.name] = values
-            unseen = None if reports_new else _describe_unseen(column, pd.Series(values))
+            unseen = None if reports_new else describe_unknown(column, values)
             doubts = [unseen, _describe_emptiness(values.isna(), column.missing)]
         elif isinstance(column, NumericColumn):
             numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
@@ -99,29 +98,6 @@ def _checked_sparse(rows: Any, width: int) -> Matrix:
     return X
 
 
-def _respell_as_in_training(column: CategoricalColumn, values: pd.Categorical) -> pd.Categorical:
-    """Respell the categories of new rows as in training, where only case or 1 for 001 differs.
-
-    Refuse a category that could be any of several in training.
-    """
-    alike: dict[str, list[str]] = {}
-    for level in filter(None, column.levels):
-        alike.setdefault(loosely(level), []).append(level)
-    spellings = []
-    for name in values.categories:
-        found = alike.get(loosely(name), [name])
-        if name not in found and len(found) > 1:
-            raise InputError(
-                f"Column {column.name!r} holds ",
-                quoted_cell(name),
-                ", which could be any of training's ",
-                quoted_cells(found),
-                ". Spell it as in training.",
-            )
-        spellings.append(name if name in found else found[0])
-    return pd.Categorical(spellings).take(values.codes, allow_fill=True) if spellings else values
-
-
 def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: bool) -> Floats:
     """Rescale a column that has per cent signs either in training or now, but not in both.
 
@@ -152,30 +128,6 @@ def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: b
     # Rounding gives the very float that the training file would have.
     scaled = np.round(values / 100, 15) if was_percent else np.round(values * 100, 12)
     return np.where(np.isin(values, column.codes), values, scaled)
-
-
-def _describe_unseen(column: CategoricalColumn, values: pd.Series) -> str | None:
-    """Return a warning's text if new rows hold categories unknown to the model, or else None.
-
-    Refuse the column if none of its many cells is known, which suggests that it was recoded.
-    """
-    unseen = values[column.slots(values) < 0]
-    if not len(unseen):
-        return None
-    shown = unseen.astype(object).fillna("(missing)").unique()
-    is_recoded = unseen.count() == values.count() >= _MANY_ROWS and unseen.nunique() > 1
-    if is_recoded and len(column.levels) > 1 and not column.pooled:
-        raise InputError(
-            f"Column {column.name!r} holds ",
-            quoted_cells(shown, 5),
-            ", and none of training's ",
-            quoted_cells(filter(None, column.levels), 5),
-            ". Write them as in training, or leave the cells empty to score without them.",
-        )
-    return (
-        f"holds categories unseen in training, or too rare there, in {len(unseen):,} row(s), "
-        f"scored as the training average: {listing(shown, 5)}."
-    )
 
 
 def _describe_emptiness(missing: Any, in_training: float | None) -> str | None:

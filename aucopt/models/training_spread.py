@@ -8,7 +8,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.binning import rounded_edges
-from aucopt.core.privacy import FEWEST_SHOWN, masked
+from aucopt.core.privacy import FEWEST_SHOWN
 from aucopt.statistics.bands import band_masses, shift_index, stability_edges
 
 # A number's bands are found from at most about this many rows, evenly spaced.
@@ -24,15 +24,14 @@ class Spread:
     """The distribution of one column or score in training, as the share of rows in each band.
 
     The bands lie between `edges` for numbers, and are the `levels` for categories. The last of the
-    `shares` is that of missing cells. The `rare` categories are stored as hashes, and make up what
-    the shares lack of 1.
+    `shares` is that of missing cells. Rare categories are not named, and make up what the shares
+    lack of 1.
     """
 
     edges: list[float] | None
     levels: list[str] | None
     shares: list[float]
     rows: int
-    rare: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, values: Any, weights: Floats | None) -> "Spread":
@@ -47,8 +46,7 @@ class Spread:
         counts = np.bincount(seen.codes[seen.codes >= 0], minlength=len(seen.categories))
         is_named = counts >= FEWEST_SHOWN
         shares = _level_shares(seen, weights)[np.append(is_named, True)].tolist()
-        rare = sorted(map(masked, seen.categories[~is_named]))
-        return cls(None, list(seen.categories[is_named]), shares, len(seen), rare)
+        return cls(None, list(seen.categories[is_named]), shares, len(seen))
 
     @classmethod
     def _of_numbers(cls, values: Floats, weights: Floats | None) -> "Spread":
@@ -87,11 +85,16 @@ class Spread:
         return shift_index(*self.compared(values, weights), self.rows, len(values))
 
     def new_levels(self, values: pd.Categorical) -> list[str]:
-        """Return the categories among new values that training never saw, the commonest first."""
+        """Return the categories among new values that training never saw, the commonest first.
+
+        If training had rare categories, which are not named, a category counts as new only if it is
+        now too common to be one of those.
+        """
         counts = pd.Series(values).value_counts()
-        unnamed = counts.index[(counts > 0) & ~counts.index.isin(self.levels or [])]
-        rare = set(self.rare)
-        return [level for level in unnamed if masked(level) not in rare]
+        fewest = 1.0
+        if sum(self.shares) < 1 - 1e-9:
+            fewest = FEWEST_SHOWN * max(1, 3 * len(values) / self.rows)
+        return list(counts.index[(counts >= fewest) & ~counts.index.isin(self.levels or [])])
 
     @property
     def is_sound(self) -> bool:

@@ -64,15 +64,15 @@ def fit_cautions(trainer: "Trainer", fit: "Fit", encoding: Encoding) -> list[Cau
     """Return the cautions about one fit: pooled categories, its warnings, and its convergence."""
     cautions = []
     for column in encoding.columns:
-        if not isinstance(column, CategoricalColumn) or not column.pooled:
+        if not isinstance(column, CategoricalColumn) or not column.n_pooled:
             continue
         if len(column.signs()) == trainer.features.max_categories:
             text = (
-                f"Column {column.name!r} has {len(column.pooled):,} rare categories that share one "
+                f"Column {column.name!r} has {column.n_pooled:,} rare categories that share one "
                 "indicator; raise features.max_categories to tell them apart."
             )
             cautions.append(Caution(text))
-    cautions += map(Caution, fit.warnings)
+    cautions += fit.warnings
     if fit.converged is False:
         text = f"{trainer.name} did not converge. {fit.scorer.adapter.remedy}"
         cautions.append(Caution(text, "unconverged"))

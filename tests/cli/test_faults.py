@@ -97,7 +97,7 @@ def test_long_integers_stay_apart(run):
         run("big_ids.parquet", "categorical=branch split=none").record["folder"]
     )
     (branch,) = (column for column in model.encoding.columns if column.name == "branch")
-    assert len({*branch.levels, *branch.pooled} - {None}) == 6
+    assert len(set(branch.levels) - {None}) + branch.n_pooled == 6
 
 
 def test_copies_are_not_tested_and_trained_on(run, cli, tmp_path):

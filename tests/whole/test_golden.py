@@ -102,6 +102,8 @@ UNPINNED = {
     "solver",
     "format_version",
     "training",
+    "shares",
+    "n_pooled",
     "fit_seconds",
     "seconds",
 }

@@ -1,5 +1,6 @@
 """The fitted encodings of single columns, held as plain numbers that a model can store."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats
-from aucopt.core.privacy import masked
+from aucopt.core.spelling import loosely
 
 
 @dataclass(frozen=True)
@@ -152,38 +153,45 @@ class NumericColumn(Column):
 class CategoricalColumn(Column):
     """The fitted one-hot encoding of a categorical column.
 
-    Each of `levels` has an indicator, and the level None stands for a missing cell. The rare levels
-    in `pooled` share one more indicator. They are stored as hashes, so that a model does not name
-    them. `missing` is the share of empty cells in training.
+    Each of `levels` has an indicator, and the level None stands for a missing cell. If training had
+    enough rows of rarer levels, `n_pooled` counts those levels. Every value that is not among
+    `levels` then shares one more indicator, so a model need not know what the rare levels were.
+
+    `shares` has each level's share of the training rows, and `missing` that of the empty cells.
     """
 
     name: str
     levels: list[str | None]
-    pooled: list[str | None]
+    n_pooled: int
     missing: float | None = None
+    shares: list[float] | None = None
+    # A model of format 4 or earlier pools only the levels whose hashes it lists here.
+    pooled_hashes: list[str | None] | None = None
 
     def feature_names(self) -> list[str]:
         shown = ["(missing)" if level is None else level for level in self.levels]
-        if self.pooled:
+        if self.n_pooled:
             shown.append("(rare)")
         return [f"{self.name}={level}" for level in shown]
 
     def signs(self) -> list[int]:
-        return [0] * (len(self.levels) + bool(self.pooled))
+        return [0] * (len(self.levels) + bool(self.n_pooled))
 
     def slots(self, column: pd.Series) -> Any:
         """Return the position of each row's one-hot indicator, or −1 if its category has none."""
         slot_of = {level: k for k, level in enumerate(self.levels)}
-        pooled = set(self.pooled)
+        hashes = None if self.pooled_hashes is None else set(self.pooled_hashes)
         values = column.array
         by_code = []
         for level in [*values.categories, None]:  # A missing cell's code, −1, picks the last.
             if level in slot_of:
                 by_code.append(slot_of[level])
-            elif pooled and masked_level(level) in pooled:
-                by_code.append(len(self.levels))
+                continue
+            if hashes is None:
+                is_pooled = self.n_pooled and (level is not None or self.missing)
             else:
-                by_code.append(-1)
+                is_pooled = former_hash(level) in hashes
+            by_code.append(len(self.levels) if is_pooled else -1)
         return np.array(by_code)[values.codes]
 
     def write(self, column: pd.Series, out: Floats) -> None:
@@ -192,9 +200,9 @@ class CategoricalColumn(Column):
         out[slots < 0] = np.nan
 
 
-def masked_level(level: str | None) -> str | None:
-    """Return the hash by which a model stores a rare category. None, for missing, stays None."""
-    return masked(level) if level else level
+def former_hash(level: str | None) -> str | None:
+    """Return the hash by which a model of format 4 knew a rare category. None stays None."""
+    return level and hashlib.blake2b(loosely(level).encode(), digest_size=6).hexdigest()
 
 
 def stored_column(kind: type, stored: Any) -> Column:

@@ -19,9 +19,9 @@ from aucopt.data.features.columns import (
     Ranks,
     Seen,
     Spline,
-    masked_level,
 )
 from aucopt.data.features.encoding import Encoding
+from aucopt.data.features.lone_amounts import lone_features
 from aucopt.data.features.nystroem import Nystroem
 from aucopt.data.limits import MAX_DENSE_CELLS, MAX_DENSE_WIDTH, check_cells
 from aucopt.data.table import Table
@@ -157,6 +157,11 @@ class Features:
             mean, variance = mean_variance_axis(X, 0, weights)
         if not np.isfinite(variance).all():
             raise InputError("A column holds numbers beyond 1e150; rescale it or mend the cells.")
+        for feature in lone_features(X):
+            # Exact moments would give away the few amounts that differ from all the others.
+            spread = math.sqrt(variance[feature])
+            mean[feature] = rounded(mean[feature], spread / 10)
+            variance[feature] = rounded(spread, spread / 10) ** 2
         if not self.scale or self.transformer is not None:
             zeros, ones = [0.0] * len(mean), [1.0] * len(mean)
             return (zeros, ones, mean.tolist()) if is_dense else (None, ones, None)
@@ -198,7 +203,8 @@ class Features:
         flagged = [code for code in codes if deserves_indicator((known == code).sum())]
         if codes:
             known = known[~np.isin(known, codes)]
-        if not len(known):
+        is_too_sparse = 0 < len(known) < min(self.min_count, len(values) / 2)
+        if is_too_sparse or not len(known):
             known = np.zeros(1)
         *ends, median = _quantiles(known, np.array([0, 0.01, 0.99, 1, 0.5])).tolist()
         fill = median
@@ -209,11 +215,12 @@ class Features:
             name,
             fill,
             deserves_indicator(n_missing),
-            **self._fit_curve(known),
+            # So few values teach nothing, and would show in the model. Their curve is flat.
+            **({"ranks": Ranks([0.0], [0.0])} if is_too_sparse else self._fit_curve(known)),
             codes=codes,
             flagged_codes=flagged,
             direction=table.directions.get(name, 0),
-            seen=_rounded_summary(ends, median, n_missing / len(values)),
+            seen=None if is_too_sparse else _rounded_summary(ends, median, n_missing / len(values)),
         )
 
     def _fit_curve(self, ordered: Floats) -> dict[str, Any]:
@@ -247,10 +254,11 @@ class Features:
             # The commonest levels stay, and leave room for the shared indicator.
             common[np.argsort(counts, kind="stable")[: 1 - self.max_categories]] = False
         own = [levels[k] for k in np.flatnonzero(common)]
-        pooled = []
+        n_pooled = 0
         if counts[~common].sum() >= self.min_count:
-            pooled = [masked_level(levels[k]) for k in np.flatnonzero((counts > 0) & ~common)]
-        return CategoricalColumn(name, own, pooled, float(counts[0] / len(values)))
+            n_pooled = int(np.count_nonzero(counts[~common]))
+        shares = counts / len(values)
+        return CategoricalColumn(name, own, n_pooled, float(shares[0]), shares[common].tolist())
 
 
 def _rounded_summary(ends: list[float], median: float, missing_share: float) -> Seen:
