@@ -185,7 +185,7 @@ def _swept_columns(
     keys = swept_keys(of_methods, "objective") + swept_keys(of_panels, "dataset")
     keys += [key for key in selected_by if key not in keys]
     lines = [
-        of_panel | row.method.settings
+        of_panel | without_folders(row.method.settings)
         for of_panel, comparison in zip(of_panels, comparisons, strict=True)
         for row in comparison.rows
     ]

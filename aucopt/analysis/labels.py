@@ -6,6 +6,7 @@ from typing import Any
 
 from aucopt.config.penalties import grid_keys_for
 from aucopt.core.grids import grid_keys
+from aucopt.core.privacy import shown_setting
 from aucopt.records.identity import Flat
 
 # The value of a setting that tuning chooses anew on each split.
@@ -29,7 +30,8 @@ def labels_for(settings: list[Flat], group: str) -> list[str]:
 def _label(flat: Flat, everyone: Iterable[Flat], group: str) -> str:
     shown = []
     for key in _varying_keys(flat, everyone, group):
-        value = flat[key] if isinstance(flat[key], str) else json.dumps(flat[key])
+        value = shown_setting(key, flat[key])
+        value = value if isinstance(value, str) else json.dumps(value)
         shown.append(f"{short_key(key, group)}={value}")
     name = str(flat[f"{group}.name"])
     return f"{name} ({', '.join(shown)})" if shown else name

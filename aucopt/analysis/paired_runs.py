@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from aucopt.core.arrays import Floats
+from aucopt.core.errors import one_line
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
@@ -112,7 +113,10 @@ def estimated(matches: Sequence[Match], metric: Metric) -> Tested:
         test_name, estimate = tested(metric, trials_of(matches), overlap_ratio(matches))
     except DamagedError as error:
         theirs = mean_of(matches, THEIRS, metric, "test") if is_difference else 0.0
-        return Tested(f"none: {error}", Estimate(mean_of(matches, OURS, metric, "test") - theirs))
+        return Tested(
+            f"none: {one_line(error, shows_cells=False)}",
+            Estimate(mean_of(matches, OURS, metric, "test") - theirs),
+        )
     if is_difference and test_name not in (OVER_SEEDS, OVER_SPLITS):
         test_name = "paired DeLong test" if test_name == "DeLong" else f"paired {test_name}"
     return Tested(test_name, estimate)

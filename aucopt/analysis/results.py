@@ -19,7 +19,7 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.grids import is_a_search
 from aucopt.core.grouping import grouped, natural
-from aucopt.core.privacy import file_of
+from aucopt.core.privacy import shown_setting
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.builtin import AUC, Auc
 from aucopt.metrics.choice import (
@@ -507,7 +507,4 @@ def _group_by_table_and_split(items: list[_KeyedRun]) -> list[list[_KeyedRun]]:
 
 def without_folders(settings: Flat) -> Flat:
     """Cut each path among the settings down to its file name."""
-    return {
-        key: file_of(str(value)) if key.endswith("path") and value else value
-        for key, value in settings.items()
-    }
+    return {key: shown_setting(key, value) for key, value in settings.items()}

@@ -12,7 +12,7 @@ from aucopt.config.compose import complete, compose
 from aucopt.config.recipes import made_from
 from aucopt.config.settings import GROUPS, KEYS, Settings
 from aucopt.core.errors import InputError, check_number
-from aucopt.core.privacy import handed_on
+from aucopt.core.privacy import shown_command
 from aucopt.figures.runs import histogram
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import shared_options
@@ -127,5 +127,5 @@ def _test_figures(row: Row) -> dict[str, Any]:
         "test_interval": interval,
         "measured_in": {"study": record.config["study"], "splits": len(row.matches)},
         **measured_origin(row.metric, tested, record, overlap_ratio(row.matches)),
-        "command": handed_on(record.command, paths_in(record.config)),
+        "command": shown_command(record.command, paths_in(record.config)),
     }

@@ -7,9 +7,19 @@ from typing import Literal, NamedTuple
 
 from aucopt.core.errors import CautionWarning
 
-# Only runs from before format 4 have "overlap": test rows that also trained.
+# Only runs from before format 4 have "overlap": test rows that also trained. A "library" caution is
+# another library's warning, whose words a report leaves out, since they may quote the table.
 CautionKind = Literal[
-    "leak", "reversed", "overlap", "unsound", "future", "unconverged", "few_units", "rows", "other"
+    "leak",
+    "reversed",
+    "overlap",
+    "unsound",
+    "future",
+    "unconverged",
+    "few_units",
+    "rows",
+    "library",
+    "other",
 ]
 _GRAVE = ("leak", "reversed", "overlap", "unsound", "future")
 

@@ -53,11 +53,19 @@ def one_line(
 
     Another library's error keeps its type, which is often half of the cause.
     """
+    return " ".join(cause_of(error).worded(flags, shows_cells).split())
+
+
+def cause_of(error: BaseException) -> Message:
+    """Return an error's message, to be quoted in another.
+
+    A report hides the words of another library's error, since any of them may come from the table.
+    """
     if isinstance(error, InputError):
-        return " ".join(error.message.worded(flags, shows_cells).split())
-    if not shows_cells:  # There is no telling which of its words come from the table.
-        return f"{type(error).__name__}, whose message is in the run's record."
-    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+        return error.message
+    kind = type(error).__name__
+    text = " ".join(str(error).split())
+    return Message(CellValue(f"{kind}: {text}", f"{kind}, whose message is in the run's record."))
 
 
 def check_integer(name: str, value: object, minimum: int) -> None:

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import Any
 
-from aucopt.core.errors import InputError, missing_extra, one_line
+from aucopt.core.errors import InputError, cause_of, missing_extra
 
 _EXTRAS = {"lightgbm": "LightGBM", "xgboost": "XGBoost", "torch": "PyTorch"}
 
@@ -22,6 +22,7 @@ def locate(path: str) -> Any:
         if isinstance(error, ImportError) and error.name in _EXTRAS:
             raise missing_extra(_EXTRAS[error.name], error.name) from None
         raise InputError(
-            f"Cannot import {path!r} ({one_line(error)}). Install it, or run from the folder that "
-            "holds it."
+            f"Cannot import {path!r} (",
+            cause_of(error),
+            "). Install it, or run from the folder that holds it.",
         ) from None

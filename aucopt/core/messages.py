@@ -20,7 +20,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class CellValue:
-    """A value from the user's table that an error message quotes, and that may be private.
+    """A part of an error message that may be private, such as a cell of the table or a folder.
 
     A report shows the words `hidden` in its place.
     """

@@ -1,22 +1,27 @@
 """Keeping private values out of reports and models, which are made to be handed on."""
 
-import hashlib
 import math
+import os
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import fields, is_dataclass, replace
-from functools import lru_cache
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from aucopt.core.errors import counted, listing
-from aucopt.core.spelling import loosely
 
 # A value of fewer rows than this could point to a person.
 FEWEST_SHOWN = 6
-# From the root of a drive or the home folder, to the last separator.
-_FOLDERS = re.compile(
-    r"""(?<![^\s'"=(\[])(~|[A-Za-z]:)?[/\\]([^/\\'"=\s][^/\\'"=\n]*?[/\\])+(?=\S)"""
-)
+# aucopt named this folder, so it says nothing about the user.
+_DEFAULT_RESULTS = Path("results")
+_SEPARATOR = re.compile(r"[/\\]")
+_ROOTED = re.compile(r"(~\w*|\.\.?|[A-Za-z]:)?[/\\]\S")
+# A setting or flag with such a name takes a path.
+_PATH_KEY = re.compile(r"(path|dir|folder|output|reference)$")
+_QUOTED = r""" '(?:\\.|[^'])*' | "(?:\\.|[^"])*" """
+_PYTHON_TEXT = re.compile(_QUOTED, re.VERBOSE)
+# One of the values that Hydra reads from the right side of key=value.
+_HYDRA_VALUE = re.compile(_QUOTED + r"| [^,\[\]{}()=]+", re.VERBOSE)
 # A command may list a number for each row.
 _LONG_LIST = re.compile(r"\[(-?[\d.]+, ?){20,}[^\]]*\]")
 
@@ -26,12 +31,6 @@ def common_names(counts: Mapping[str, int], most: int = 12) -> str:
     named = [name for name, count in counts.items() if count >= FEWEST_SHOWN]
     rare = counted(len(counts) - len(named), "rare value") if len(named) < len(counts) else ""
     return " and ".join(filter(None, [listing(named, most), rare]))
-
-
-@lru_cache(maxsize=2**16)
-def masked(name: str) -> str:
-    """Return a short hash by which a model knows a rare category again, without naming it."""
-    return hashlib.blake2b(loosely(name).encode(), digest_size=6).hexdigest()
 
 
 def rounded(value: float, within: float, way: int = 0) -> float:
@@ -48,29 +47,60 @@ def rounded(value: float, within: float, way: int = 0) -> float:
 
 def file_of(path: str) -> str:
     """Return the last name in a path, whether that is written for Windows or for Unix."""
-    return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+    return _SEPARATOR.split(path.rstrip("/\\"))[-1]
 
 
-def _without_folders(text: str, paths: Iterable[str] = ()) -> str:
-    """Cut each of the `paths` in some text, and any absolute path, down to its last name."""
-    if "/" not in text and "\\" not in text:
-        return text
-    for path in sorted(paths, key=len, reverse=True):
-        if (name := file_of(path)) != path:
-            text = re.sub(rf"(?<![\w/.]){re.escape(path)}", name.replace("\\", ""), text)
-    return _FOLDERS.sub("", text)
+def shown_setting(key: str, value: Any) -> Any:
+    """Return a setting's value as a report or a model may show it: no folder, and no list of rows.
 
-
-def handed_on(value: Any, paths: Collection[str] = ()) -> Any:
-    """Return a copy of settings or of a document without the user's folders or lists of rows."""
-    if isinstance(value, str):
-        return _LONG_LIST.sub("[...]", _without_folders(value, paths))
+    A path is known by the setting's name, or by its start, such as ``/`` or ``./``.
+    """
     if isinstance(value, dict):
-        return {handed_on(key, paths): handed_on(item, paths) for key, item in value.items()}
-    if type(value) is list:
+        return {name: shown_setting(str(name), item) for name, item in value.items()}
+    if isinstance(value, list):
         is_rows = len(value) > 20 and all(isinstance(item, int | float) for item in value)
-        return "[...]" if is_rows else [handed_on(item, paths) for item in value]
-    if is_dataclass(value) and not isinstance(value, type):
-        shown = [item.name for item in fields(value) if item.repr]
-        return replace(value, **{name: handed_on(getattr(value, name), paths) for name in shown})
+        return "[...]" if is_rows else [shown_setting(key, item) for item in value]
+    if isinstance(value, str) and (_PATH_KEY.search(key) or _ROOTED.match(value)):
+        return file_of(value)
     return value
+
+
+def shown_command(command: str | None, paths: Iterable[str] = ()) -> str:
+    """Return a shell command or Python call as a report or a model may show it, with no folder.
+
+    Besides what `shown_setting` takes for a path, an argument is one if it names an existing file
+    or folder, or lies at or in one of the study's `paths`.
+    """
+    known = {Path(os.path.normpath(path)) for path in paths} - {Path()}
+
+    def without_folders(key: str, text: str) -> str:
+        quote = text[0] if text[:1] in ("'", '"') else ""
+        value = text.strip(quote) if quote else text
+        if not _SEPARATOR.search(value):
+            return text
+        place = Path(os.path.normpath(value))
+        if place.parent == _DEFAULT_RESULTS:
+            return text
+        is_known = any(
+            place.is_relative_to(path) or path.parts[-len(place.parts) :] == place.parts
+            for path in known
+        )
+        exists = os.path.exists(value)  # noqa: PTH110 (Path.exists raises on a long word)
+        return quote + shown_setting("path" if is_known or exists else key, value) + quote
+
+    command = _LONG_LIST.sub("[...]", command or "")
+    if re.match(r"[\w.]+\(", command):
+        return _PYTHON_TEXT.sub(lambda found: without_folders("", found[0]), command)
+    words, previous = [], ""
+    for word in shlex.split(command):
+        if setting := re.fullmatch(r"([-+~]*[\w.@-]+)=(.*)", word):
+            key, values = setting.groups()
+            if key.startswith("-"):
+                values = without_folders(key, values)
+            else:
+                values = _HYDRA_VALUE.sub(lambda found: without_folders(key, found[0]), values)  # noqa: B023
+            words.append(f"{key}={values}")
+        else:
+            words.append(without_folders(previous if previous.startswith("-") else "", word))
+        previous = word
+    return command if words == shlex.split(command) else shlex.join(words)

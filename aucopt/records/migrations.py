@@ -112,6 +112,7 @@ def _with_stable_names(value: Any) -> Any:
 def _without_cells(error: str) -> str:
     if foreign := re.match(r"(\w+(Error|Exception)): ", error):
         return f"{foreign[1]}, whose message is in the run's record."
+    error = re.sub(r"(?<=There is no file ').*[/\\]", "", error)
     return _QUOTED_CELL.sub("holds a value", error)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aucopt.core.errors import InputError
+from aucopt.core.messages import CellValue
 from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
@@ -84,7 +85,9 @@ class Run:
         try:
             yield
         except DamagedError as error:
-            raise DamagedError(f"{self.folder or self.name}{os.sep}{error}") from None
+            raise DamagedError(
+                CellValue(str(self.folder or self.name), self.name), f"{os.sep}{error}"
+            ) from None
 
     def measure(self, metric: Metric, part: str) -> float:
         """Return a metric's value on the "train" or "test" rows, or NaN if they are not stored.

@@ -6,7 +6,6 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import classes_frame, measures_frame, segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
-from aucopt.core.privacy import handed_on
 from aucopt.figures.style import png, png_and_pdf
 from aucopt.report.document import Document
 from aucopt.report.outline import outline
@@ -42,12 +41,10 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
     """Build every file of a study's report, and the summary to print in the terminal."""
     comparisons = compare_all(results)
     document = outline(results, comparisons)
-    # Reports are handed to other people, so each of the user's paths is cut to its last name.
-    shared = handed_on(document, results.paths)
-    tables = paper_tables(results, comparisons, shared.leading)
+    tables = paper_tables(results, comparisons, document.leading)
     beside = {
         "summary.csv": csv_bytes(summary_frame(comparisons, results.selected_settings)),
-        "table.tex": latex(handed_on(tables, results.paths), results.name).encode(),
+        "table.tex": latex(tables, results.name).encode(),
     }
     for name, tabulate in (("segments.csv", segments_frame), ("classes.csv", classes_frame)):
         frame = tabulate(comparisons)
@@ -55,4 +52,4 @@ def report_files(results: Results) -> tuple[dict[str, bytes], str]:
             beside[name] = csv_bytes(frame)
     if any(comparison.also for comparison in comparisons):
         beside["measures.csv"] = csv_bytes(measures_frame(comparisons))
-    return document_files(shared, beside), terminal(document)
+    return document_files(document, beside), terminal(document)

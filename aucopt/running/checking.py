@@ -93,7 +93,7 @@ def check_method(run: Settings, table: Table, request: Request) -> None:
         if table.target.kind == TWO_CLASSES:
             raise
         # The default methods of these targets include LightGBM, which can then be left out.
-        raise Refusal(f"For {run.objective.name}, {error}") from None
+        raise Refusal(f"For {run.objective.name}, ", error.message) from None
     if not table.features.shape[1]:
         raise InputError(
             "The table has no feature to fit. objective=none compares its scores alone."

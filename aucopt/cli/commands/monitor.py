@@ -41,10 +41,7 @@ def main(name: str, words: list[str]) -> int:
 
     roles = Roles(**given_roles(arguments))
     reading = reading_options(arguments)
-    paths = {str(arguments.model), str(arguments.file), arguments.reference, arguments.output}
-    command = shlex.join(
-        [*name.split(), *(Path(w).name if {w, str(Path(w))} & paths else w for w in words)]
-    )
+    command = f"{name} {shlex.join(words)}"
     model = load_model(arguments.model, arguments.module)
     found = monitored(model, arguments.file, roles, arguments.reference, "--", reading, command)
     default = Path("results", folder_name(f"{file_name(str(arguments.file))}-monitoring"))

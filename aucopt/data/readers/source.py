@@ -20,6 +20,7 @@ from aucopt.core.errors import (
     missing_extra,
     one_line,
 )
+from aucopt.core.messages import CellValue
 from aucopt.data.limits import MAX_UNPACKED_BYTES
 from aucopt.data.readers.skipping import Skipped
 
@@ -167,7 +168,11 @@ class Source:
     def reading(self, kind: str) -> Iterator[None]:
         """Turn any error that is raised while the file is read into a one-line `InputError`."""
         if not (self.path.is_file() or (self.path.is_dir() and kind == "parquet")):
-            raise InputError(f"There is no file {str(self.path.absolute())!r}. Check the path.")
+            raise InputError(
+                "There is no file ",
+                CellValue(repr(str(self.path.absolute())), repr(self.path.name)),
+                ". Check the path.",
+            )
         try:
             yield
         except InputError:
@@ -181,8 +186,10 @@ class Source:
             raise missing_extra(f"Reading {self.name}", kind) from None
         except Exception as error:  # Each format's library has its own family of errors.
             raise InputError(
-                f"Cannot read {self.name} as {kind} ({one_line(error)[:200]}). Check the file and "
-                f"its options; {self.prefix}format is one of {listing(FORMATS)}."
+                f"Cannot read {self.name} as {kind} (",
+                CellValue(one_line(error)[:200], type(error).__name__),
+                "). Check the file and "
+                f"its options; {self.prefix}format is one of {listing(FORMATS)}.",
             ) from None
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from aucopt.core.arrays import Indices
 from aucopt.core.errors import InputError, listing
 from aucopt.core.grouping import natural
+from aucopt.core.messages import CellValue
 from aucopt.data.limits import check_folds
 from aucopt.data.splits.split import Split
 from aucopt.data.splits.splitters import Splitter
@@ -67,7 +68,9 @@ def splitter_folds(splitter: Any, table: Table) -> list[GivenFold]:
         raise
     except ValueError as error:
         advice = "" if table.groups is not None else " Groups come from group=COLUMN."
-        raise InputError(f"{name} cannot split this table: {error}{advice}") from None
+        raise InputError(
+            f"{name} cannot split this table: ", CellValue(str(error), type(error).__name__), advice
+        ) from None
     if len(getattr(splitter, "test_fold", table.rows)) != len(table.rows):
         raise InputError(
             f"{name} has {len(splitter.test_fold):,} rows, but the table has {len(table.rows):,} "

@@ -44,7 +44,12 @@ def method_note(comparison: Comparison) -> str:
 
 def caveats(comparison: Comparison) -> list[str]:
     """List every caution, warning and remark about the comparison on one dataset, once each."""
-    warnings = [caution.text for caution in run_cautions(comparison)]
+    warnings = [caution.text for caution in run_cautions(comparison) if caution.kind != "library"]
+    if warned := [row for row in comparison.rows if _had_a_library_warning(row)]:
+        warnings.append(
+            f"Another library gave a warning while {_list_labels(warned)} was fitted. Its words "
+            "could quote the table, so they are only in the runs' records."
+        )
     if len(warnings) > _MOST_WARNINGS:
         n_shown = _MOST_WARNINGS - 1
         warnings[n_shown:] = [f"{len(warnings) - n_shown} more warnings are in the runs' records."]
@@ -92,6 +97,10 @@ def cautions(comparison: Comparison) -> list[str]:
             "looking at the test rows. A setting in the grid of tune=true is picked without them."
         )
     return found
+
+
+def _had_a_library_warning(row: Row) -> bool:
+    return any(each.kind == "library" for run in row.method.runs for each in run.record.cautions)
 
 
 def _list_labels(rows: list[Row]) -> str:

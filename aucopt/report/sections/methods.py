@@ -10,6 +10,7 @@ from aucopt.analysis.comparison import Comparison
 from aucopt.analysis.labels import TUNED, short_path
 from aucopt.analysis.results import Method
 from aucopt.core.grouping import natural
+from aucopt.core.privacy import shown_setting
 from aucopt.report.document import Section, Table
 from aucopt.report.wording import usual_loss
 
@@ -139,7 +140,7 @@ def _as_call(loss: Any) -> str:
     function = _as_call(loss.get("function") or _wrapped_function(loss) or loss["_target_"])
     parameters = [
         f"{key}={_as_call(value) if isinstance(value, dict) and '_target_' in value else value}"
-        for key, value in loss.items()
+        for key, value in shown_setting("loss", loss).items()
         if key not in ("_target_", "_args_", "function") and value != []
     ]
     if not _wrapped_function(loss):

@@ -8,6 +8,7 @@ from aucopt.analysis.comparison import Comparison, baseline_name
 from aucopt.analysis.results import Results
 from aucopt.core.errors import InputError
 from aucopt.core.grouping import natural
+from aucopt.core.privacy import shown_command, shown_setting
 from aucopt.records.record import Record, Search
 from aucopt.records.run import Run
 from aucopt.report.document import Block, Code, Column, Section, Table
@@ -25,7 +26,7 @@ def provenance(results: Results, comparisons: list[Comparison]) -> Section:
     blocks: list[Block] = [
         f"Judged by {results.metric.title}, against {baseline}, with a margin of "
         f"{judging.margin:g}. To repeat it, run this in the folder that has the data:",
-        Code(list(commands)),
+        Code([shown_command(command, results.paths) for command in commands]),
         f"Versions: {_list_versions(records)}.",
     ]
     if comparisons:
@@ -62,7 +63,11 @@ def data_table(comparisons: list[Comparison]) -> Table:
     rows = []
     for comparison in comparisons:
         panel = comparison.panel
-        origin = panel.first.data.origin or panel.settings.get("dataset.path") or NONE
+        origin = (
+            panel.first.data.origin
+            or shown_setting("path", panel.settings.get("dataset.path"))
+            or NONE
+        )
         fingerprint = str(panel.first.data_fingerprint)[:16]
         split = _describe_split(comparison)
         rows.append([panel.label, str(origin), fingerprint, split, *_size_cells(comparison)])
@@ -86,7 +91,7 @@ def _describe_split(comparison: Comparison) -> str:
     words = ["separate test set" if has_test_set else settings["split.name"]]
     for key, value in settings.items():
         if key.startswith("split.") and key not in hidden and value is not None:
-            words.append(f"{key.removeprefix('split.')}={value}")
+            words.append(f"{key.removeprefix('split.')}={shown_setting(key, value)}")
     words.append(_describe_seeds([run for row in comparison.rows for run in row.method.runs]))
     return ", ".join(words)
 
@@ -142,7 +147,9 @@ def _search_cells(searches: list[Search]) -> list[str]:
     """Sum up a method's tuning: its grid, metric, commonest choice, and two counts."""
     choices: Counter[str] = Counter()
     for search in searches:
-        choices[", ".join(f"{key}={value}" for key, value in search.chosen.items())] += 1
+        choices[
+            ", ".join(f"{key}={shown_setting(key, value)}" for key, value in search.chosen.items())
+        ] += 1
     commonest, _ = choices.most_common(1)[0]
     n_at_edge = sum(bool(search.at_edge) for search in searches)
     first = searches[0]
@@ -158,5 +165,7 @@ def _describe_grid(search: Search) -> str:
     tried = defaultdict(list)
     for candidate in search.candidates:
         for key, value in candidate["settings"].items():
-            tried[key].append(f"{value:g}" if isinstance(value, float) else str(value))
+            tried[key].append(
+                f"{value:g}" if isinstance(value, float) else str(shown_setting(key, value))
+            )
     return "; ".join(f"{key}: {', '.join(dict.fromkeys(values))}" for key, values in tried.items())
