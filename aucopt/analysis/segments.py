@@ -1,17 +1,17 @@
 """Comparing methods within each segment or period of the test rows, or for each class or label."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.paired_runs import Match, overlap_ratio, p_values_of, scores_on_test, trials_of
-from aucopt.core.errors import one_line
+from aucopt.core.errors import InputError, one_line
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
-from aucopt.statistics.changes import Fall, fall
-from aucopt.statistics.estimate import ALPHA, Estimate, holm, verdict
+from aucopt.statistics.collapses import Collapse, Watched, collapses
+from aucopt.statistics.estimate import Estimate, holm, verdict
 from aucopt.statistics.intervals import tested
 
 # The two ways in which a table's rows may be divided.
@@ -37,6 +37,12 @@ class Cell:
     # The error message, if the metric raised an error in this segment.
     fault: str = ""
     adjusted_p: float = np.nan
+
+    @property
+    def gain(self) -> float:
+        """Return the difference from the baseline, or 0 if there are too few rows to show one."""
+        difference = self.difference
+        return difference.estimate if difference and difference.units is None else 0.0
 
     @property
     def verdict(self) -> str:
@@ -107,35 +113,42 @@ def _measure_cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
         level = estimate([(ours, []) for ours, _ in row.matches])
         difference = estimate(paired)
     except Exception as error:  # A user's metric may raise anything on so few rows.
-        cell.fault = one_line(error)
+        is_ours = isinstance(error, InputError)  # Other errors may quote the table's cells.
+        cell.fault = one_line(error, shows_cells=False) if is_ours else type(error).__name__
     else:
         cell.level, cell.difference = level, difference
     return cell
 
 
-def falls(comparison: Comparison) -> dict[Row, Fall]:
-    """Find the methods that lose over half of their lead over chance, from some period on."""
-    if "falls" not in comparison.breakdowns:
-        found = [(row, _find_collapse(row, len(comparison.rows))) for row in comparison.rows]
-        comparison.breakdowns["falls"] = [(row, fallen) for row, fallen in found if fallen]
-    return dict(comparison.breakdowns["falls"])
+def extremes(comparison: Comparison) -> dict[Row, list[Cell]]:
+    """Return each method's largest gain and largest loss in any one class or label.
 
-
-def _find_collapse(row: Row, n_methods: int) -> Fall | None:
-    """Return the drop in a method's test metric over time if it is severe, or else None.
-
-    A severe drop is significant, and takes over half of the method's lead over random scores.
+    The method with the largest of them all comes first. One that never gains has only its loss.
     """
-    if not row.has_test_rows or "period" not in row.runs[0].record.data.segments:
-        return None
-    by_test_set = [[scores_on_test(run) for run in ours] for ours, _ in row.matches]
-    try:
-        fallen = fall(row.metric, by_test_set, overlap_ratio(row.matches))
-        chance = row.chance if fallen else None
-    except Exception:  # A user's metric may raise anything on the rows of a few periods.
-        return None
-    if fallen is None:
-        return None
-    is_halved = chance is None or fallen.after.estimate < (fallen.before.estimate + chance) / 2
-    is_significant = fallen.p_value * n_methods < ALPHA
-    return fallen if is_halved and is_significant else None
+    found = {}
+    cells = breakdown(comparison, CLASS)
+    for row in comparison.rows:
+        own = sorted((c for c in cells if c.label == row.label), key=lambda cell: -cell.gain)
+        ends = [cell for cell in own[:1] if cell.gain > 0]
+        ends += [cell for cell in own[-1:] if cell.gain < 0]
+        if ends:
+            found[row] = ends
+    return dict(sorted(found.items(), key=lambda item: -max(abs(cell.gain) for cell in item[1])))
+
+
+def collapses_in(comparison: Comparison) -> list[Collapse]:
+    """Find the periods from which some methods on a table lose most of their lead over chance."""
+    if "collapses" not in comparison.breakdowns:
+        try:
+            found = collapses(comparison.metric, list(_methods_with_periods(comparison)))
+        except Exception:  # A user's metric may raise anything on the rows of a few periods.
+            found = []
+        comparison.breakdowns["collapses"] = found
+    return comparison.breakdowns["collapses"]
+
+
+def _methods_with_periods(comparison: Comparison) -> Iterator[Watched]:
+    for row in comparison.rows:
+        if row.has_test_rows and "period" in row.runs[0].record.data.segments:
+            by_test_set = [[scores_on_test(run) for run in ours] for ours, _ in row.matches]
+            yield Watched(row.label, by_test_set, row.chance, overlap_ratio(row.matches))

@@ -6,9 +6,10 @@ from aucopt.analysis import segments
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.core.cautions import Caution, Warnings
 from aucopt.core.grouping import grouped
-from aucopt.report.numbers import NONE, fixed, joined
+from aucopt.report.numbers import NONE, fixed, joined, level_interval
 from aucopt.report.references import reference_label
 from aucopt.report.wording import with_verb
+from aucopt.statistics.changes import Fall
 from aucopt.statistics.estimate import Estimate
 
 MOST_CAUTIONS = 4
@@ -93,19 +94,45 @@ def _explain_backwards(row: Row) -> str:
 
 
 def collapses(comparison: Comparison) -> Iterator[str]:
-    """Yield a sentence for each period from which some methods' test metric falls steeply."""
-    falls = segments.falls(comparison)
-    for rows in grouped(falls, lambda row: falls[row].period):
-        first = rows[0]
-        period = first.runs[0].record.data.segments["period"].levels[falls[first].period]
-        figures = []
-        for row in rows:
-            before, after = falls[row].before.estimate, falls[row].after.estimate
-            figures.append(f"from {fixed(before, 3)} to {fixed(after, 3)} for {row.label}")
-        text = f"test {first.metric.short_title} falls {joined(figures, 4)}"
-        if all(is_at_chance(falls[row].after, row.chance) for row in rows):
+    """Yield sentences on which methods collapsed, from when and how far, and which held."""
+    for collapse in segments.collapses_in(comparison):
+        period = comparison.panel.first.data.segments["period"].levels[collapse.period]
+        measure = f"test {comparison.metric.short_title}"
+        text = f"In the latest rows, from {period} on, {measure} falls {_falls(collapse.fell)}"
+        chance = comparison.rows[0].chance
+        if all(is_at_chance(fallen.after, chance) for fallen in collapse.fell.values()):
             text += ", which is about chance"
-        yield f"In the latest rows, from {period} on, {text}."
+        if collapse.held:
+            levels = [
+                f"{label} ({fixed(held.before.estimate, 3)} before, "
+                f"{fixed(held.after.estimate, 3)} since)"
+                for label, held in collapse.held.items()
+            ]
+            text += f". {joined(levels, 4)} held, with no detectable fall"
+        yield f"{text}."
+
+
+def _falls(falls: dict[str, Fall]) -> str:
+    """Return a phrase on how far some methods fell: each by itself, or many of them as a range."""
+    if len(falls) <= 3:
+        return joined(
+            [
+                f"from {fixed(fallen.before.estimate, 3)} to {fixed(fallen.after.estimate, 3)} for "
+                f"{label} (95% interval {level_interval(fallen.after, 3)})"
+                for label, fallen in falls.items()
+            ]
+        )
+    before = [fallen.before.estimate for fallen in falls.values()]
+    after = [fallen.after for fallen in falls.values()]
+    return (
+        f"for {joined(list(falls), 12)}: from {_span(before)} to "
+        f"{_span([level.estimate for level in after])}, with 95% intervals inside "
+        f"{_span([end for level in after for end in (level.low, level.high)])}"
+    )
+
+
+def _span(values: list[float]) -> str:
+    return f"{fixed(min(values), 3)}–{fixed(max(values), 3)}"
 
 
 def _note_on_unconverged_baseline(comparisons: list[Comparison]) -> list[str]:

@@ -52,16 +52,49 @@ def fall(
     if cut is None:
         return None
     period, n_possible = cut
-    before = _level_among(metric, runs, lambda part: _periods(part) < period, test_to_train)
-    if before is None:
+
+    def level(first: float, stop: float) -> Estimate | None:
+        return _level_in_periods(metric, runs, first, stop, test_to_train)
+
+    def is_on_the_way_down(period: int) -> bool:
+        before, own, rest = level(0, period), level(period, period + 1), level(period + 1, math.inf)
+        if before is None or own is None or rest is None or math.isnan(rest.low):
+            return False
+        still_to_fall = own.estimate - rest.estimate
+        return own.low > rest.estimate and still_to_fall > (before.estimate - rest.estimate) / 4
+
+    # After a few lucky periods the search cuts too early. So a period counts as before the fall if
+    # it is detectably above all the later ones, with over a quarter of the fall still to come.
+    while is_on_the_way_down(period):
+        period += 1
+    found = fall_at(period, metric, runs, test_to_train)
+    if found is None or not found.p_value * n_possible < ALPHA:
         return None
-    after = _level_among(metric, runs, lambda part: _periods(part) >= period, test_to_train)
-    if after is None:
+    return found._replace(p_value=found.p_value * n_possible)
+
+
+def fall_at(
+    period: int, metric: Metric, runs: Sequence[Sequence[Scores]], test_to_train: float = 0.0
+) -> Fall | None:
+    """Compare a metric before a given period and from then on, or return None if a side is empty.
+
+    The p-value is 1 unless the metric is lower by enough to be called a fall.
+    """
+    before = _level_in_periods(metric, runs, 0, period, test_to_train)
+    after = _level_in_periods(metric, runs, period, math.inf, test_to_train)
+    if before is None or after is None:
         return None
     found = change(after, before, metric)
-    p_value = found.p_value * n_possible
-    is_fall = found.estimate < -_LEAST_FALL and p_value < ALPHA
-    return Fall(period, before, after, p_value) if is_fall else None
+    return Fall(period, before, after, found.p_value if found.estimate < -_LEAST_FALL else 1.0)
+
+
+def _level_in_periods(
+    metric: Metric, runs: Sequence[Sequence[Scores]], first: float, stop: float, ratio: float
+) -> Estimate | None:
+    def are_inside(part: Scores) -> Flags:
+        return (first <= _periods(part)) & (_periods(part) < stop)
+
+    return _level_among(metric, runs, are_inside, ratio)
 
 
 def _find_likeliest_cut(runs: Sequence[Sequence[Scores]]) -> tuple[int, int] | None:

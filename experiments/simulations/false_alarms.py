@@ -30,6 +30,7 @@ from aucopt.running.measuring import scored
 from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
 from aucopt.statistics.intervals import Trial, tested
 from experiments.common.pages import table_text, write_page
+from experiments.simulations.collapses import collapses_table
 
 N_TABLES = 4000
 
@@ -366,6 +367,11 @@ def main() -> None:
         "Each cell has the highest rate of three: for pure noise, a weak signal and a clear one. "
         "After the semicolon is the power for the large gain.",
         few_training_table(N_TABLES // 8),
+        "## Collapses over time",
+        f"The share of {N_TABLES // 8:,} test sets on which a report says that a method collapsed. "
+        "12% of the rows are positive. Three methods have an AUC of 0.76, and may change from the "
+        "middle period on. An existing score stays at 0.69. Two columns are false alarms.",
+        collapses_table(N_TABLES // 8),
         "## One small test set",
         f"{method(N_TABLES // 4)} Below {FEWEST_UNITS} the report gives no verdict; the rate that "
         "its test would have had is in brackets.",

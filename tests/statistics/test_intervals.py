@@ -175,6 +175,15 @@ def test_a_group_that_is_drawn_twice_is_two_groups():
     assert sizes == {6}
 
 
+def test_a_slight_further_dip_does_not_move_the_date_of_a_fall():
+    rng, period = np.random.default_rng(5), np.arange(20_000) // 5000
+    y = rng.random(20_000) < 0.3
+    scores = rng.normal(size=20_000) + y * np.array([1.5, 1.5, 0.2, 0])[period]
+    assert (
+        fall(AUC, [[Scores(np.arange(20_000), BinaryTarget(y), scores, period=period)]]).period == 2
+    )
+
+
 @pytest.mark.parametrize("start", [3, 6, 9, None])
 def test_a_fall_is_dated(start):
     rng, period = np.random.default_rng(5), np.arange(3000) // 300
