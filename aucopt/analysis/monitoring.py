@@ -21,9 +21,11 @@ from aucopt.models.model import Model
 from aucopt.models.training_spread import Spread, Training, highest
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.reviews import review
+from aucopt.statistics import by_class
 from aucopt.statistics.changes import change, fall, levels_by_segment
 from aucopt.statistics.estimate import Estimate, holm, verdict
 from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.thresholds import Rate, flagged_shares, p_value_of_drift
 
 # Besides "period" and "segment", a slice is `by` one of these.
 ALL = "all"
@@ -32,6 +34,9 @@ POOLED = "pooled"
 FEWEST_ROWS_FOR_SHIFT = 200
 # By chance, the index times the number of independent rows is about 9, and hardly ever this.
 _BEYOND_CHANCE = 50
+# A threshold's rate is judged on all rows, since any fall, and in the latest period. Together those
+# tests should raise a false alarm less often than one in twenty times.
+_RATE_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,18 @@ class Slice:
     adjusted_p: float = math.nan
     # The number of groups among the rows, if some rows belong together.
     units: int | None = None
+    # The shares of the negatives and of the positives that the model's threshold flags.
+    false_positives: Rate | None = None
+    recall: Rate | None = None
+    # The adjusted p-value of a change in the false-positive rate that the threshold was set for.
+    rate_p: float = math.nan
+    # The classes or labels that the metric leaves out, as they have no pair here or had none then.
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def has_lost_its_rate(self) -> bool:
+        """Tell whether the threshold detectably misses the false-positive rate it was set for."""
+        return self.rate_p < _RATE_LEVEL
 
     def can_tell(self, index: float) -> bool:
         """Tell whether these rows are enough to read a stability index of this size.
@@ -99,6 +116,8 @@ class Slice:
             return "its rows with a label make no pair"
         if self.level.units is not None:
             return f"one side of the pairs has fewer than {FEWEST_UNITS} independent rows"
+        if self.left_out and self.then is None:
+            return "the model has no earlier figure for the classes or labels that are left"
         whose = "this segment" if self.by == "segment" else "when it was made"
         return f"the model has no tested figure from {whose}"
 
@@ -158,9 +177,10 @@ def slices(model: Model, past: Past, later: LaterRows) -> list[Slice]:
             parts.append(slicer.measure(kind, name, np.asarray(values == name)))
     raw = p_values_of(part.change for part in [whole, *parts])
     adjusted = [raw[0], *holm(raw[1:])]
+    of_rates = [whole.rate_p, *holm(np.array([part.rate_p for part in parts]))]
     found = [
-        replace(part, adjusted_p=float(p_value))
-        for part, p_value in zip([whole, *parts], adjusted, strict=True)
+        replace(part, adjusted_p=float(p_value), rate_p=float(rate_p))
+        for part, p_value, rate_p in zip([whole, *parts], adjusted, of_rates, strict=True)
     ]
     return found + slicer.before_and_after_a_fall()
 
@@ -190,12 +210,45 @@ class _Slicer:
         if self._labelled is None:
             return part
         scored = self._labelled.take(inside[self._labelled.rows])
-        calibration = _check_calibration(self._model, scored)
+        part = replace(part, positives=scored.target.n_positive)
+        if _can_judge_classes(self._model, scored):
+            part = self._with_calibration_and_rates(part, scored)
         metric = self._past.metric
+        if scored.target.has_many_scores and scored.suits(metric):
+            part, scored = self._on_the_same_classes(part, scored)
         level = tested(metric, [Trial([scored])]).estimate if scored.suits(metric) else None
-        return replace(
-            part, positives=scored.target.n_positive, level=level, calibration=calibration
-        )
+        return replace(part, level=level)
+
+    def _with_calibration_and_rates(self, part: Slice, scored: Scores) -> Slice:
+        """Add to a slice how well the model's probabilities and its threshold do on its rows."""
+        model = self._model
+        assert model.threshold is not None
+        check = checked_reviews([review(scored, model.probability(scored.scores), "")])
+        false_positives, recall = flagged_shares(scored, model.threshold)
+        part = replace(part, calibration=check, false_positives=false_positives, recall=recall)
+        # A segment's own rate may always have differed from the overall one.
+        if (was := model.threshold_rate) and false_positives and part.by != "segment":
+            then = Rate(was["rate"], was["negatives"])
+            part = replace(part, rate_p=p_value_of_drift(false_positives, then))
+        return part
+
+    def _on_the_same_classes(self, part: Slice, scored: Scores) -> tuple[Slice, Scores]:
+        """Narrow a slice's earlier figure and its rows to the classes or labels that both have."""
+        figures = None if part.by == "segment" else self._model.origin.get("by_class")
+        kept = by_class.measurable(scored)
+        if figures:
+            kept &= by_class.measured_then(figures)
+        if kept.all():
+            return part, scored
+        names = np.array(self._model.order, object)
+        scored = by_class.only(scored, kept)
+        then = None
+        if figures and part.then and scored.suits(self._past.metric):
+            value = by_class.mean_then(figures, scored, kept)
+            # At worst, all the noise of the full mean came from those that are kept.
+            reach = (part.then.high - part.then.low) / 2 / kept.mean()
+            then = Estimate(value, value - reach, value + reach)
+        return replace(part, then=then, left_out=tuple(names[~kept])), scored
 
     def _earlier_figures(self, by: str, name: str) -> tuple[Spread | None, Estimate | None]:
         """Return the earlier score distribution and metric to compare monitored rows with.
@@ -232,23 +285,19 @@ class _Slicer:
         ):
             part = self.measure(POOLED, name, inside)
             p_value = part.change.p_value * n_cuts if part.change else math.nan
-            found.append(replace(part, adjusted_p=float(np.minimum(p_value, 1))))
+            adjusted_p, rate_p = np.minimum([p_value, part.rate_p * n_cuts], 1).tolist()
+            found.append(replace(part, adjusted_p=adjusted_p, rate_p=rate_p))
         return found
 
 
-def _check_calibration(model: Model, scored: Scores) -> CalibrationCheck | None:
-    """Test a model's probabilities against observed labels, and return the calibration check.
-
-    The result is None if the model has no probabilities, or the rows cannot judge them.
-    """
+def _can_judge_classes(model: Model, scored: Scores) -> bool:
+    """Tell whether a model has probabilities and a threshold, and some rows can judge them."""
     kind = model.pair_kind
     has_weight = len(scored.rows) > 0 and (scored.weights is None or scored.weights.any())
     if not has_weight or not kind.has_probabilities:
-        return None
+        return False
     # Rows that were all followed for less than the horizon say nothing of the risk by then.
-    if kind.horizon and scored.target.labels.max() < kind.horizon:
-        return None
-    return checked_reviews([review(scored, model.probability(scored.scores), "")])
+    return not kind.horizon or bool(scored.target.labels.max() >= kind.horizon)
 
 
 def slices_frame(found: list[Slice], metric: Metric) -> pd.DataFrame:
@@ -278,7 +327,13 @@ def _columns_that_need_labels(part: Slice, metric: Metric) -> dict[str, object]:
         **_interval_columns("observed", check.observed if check else None),
         **_interval_columns("slope", check.slope if check else None),
         "calibration": check.verdict if check else "not tested",
+        **_interval_columns("fpr", _interval_of(part.false_positives)),
+        **_interval_columns("recall", _interval_of(part.recall)),
     }
+
+
+def _interval_of(rate: Rate | None) -> Estimate | None:
+    return rate.interval if rate else None
 
 
 def _interval_columns(name: str, estimate: Estimate | None) -> dict[str, float]:

@@ -1,10 +1,12 @@
 """`monitor`, the Python function that checks a stored model on rows from after its training."""
 
+import hashlib
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import joblib
 import pandas as pd
 
 from aucopt.analysis.monitoring import Past, columns_frame, past_of, slices, slices_frame
@@ -14,13 +16,14 @@ from aucopt.core.digests import digest
 from aucopt.core.errors import InputError
 from aucopt.core.files import csv_bytes
 from aucopt.core.outputs import ReportFolder
-from aucopt.core.privacy import handed_on
+from aucopt.core.privacy import shown_command
 from aucopt.data.roles import Roles
 from aucopt.models.later_rows import LaterRows, later_rows
 from aucopt.models.model import Model
+from aucopt.records.identity import library_versions
 from aucopt.records.stored_models import load_model
 from aucopt.report.files import document_files
-from aucopt.report.monitoring import monitoring_document
+from aucopt.report.monitoring import Provenance, monitoring_document
 from aucopt.report.renderers.html import notebook_html
 from aucopt.report.renderers.terminal import terminal
 
@@ -35,7 +38,7 @@ class Monitoring:
         later: LaterRows,
         source: str,
         inputs: list[Path],
-        command: str,
+        made_by: Provenance,
     ) -> None:
         self._inputs = (*inputs, *(model.files or ()))
         self._slices = slices(model, past, later)
@@ -49,7 +52,7 @@ class Monitoring:
             self._rivals,
             self._columns,
             later.notes,
-            command,
+            made_by,
         )
         self.finding = self._document.finding
 
@@ -79,7 +82,7 @@ class Monitoring:
         beside = {"summary.csv": csv_bytes(self.summary()), "columns.csv": csv_bytes(columns)}
         if self._rivals:
             beside["against.csv"] = csv_bytes(self.against())
-        files = document_files(handed_on(self._document, [*map(str, self._inputs)]), beside)
+        files = document_files(self._document, beside)
         Warnings().give(ReportFolder(place, self._inputs).write(files, about=self._about))
         return place / "report.html"
 
@@ -232,4 +235,23 @@ def monitored(
     source = Path(data).name if isinstance(data, str | os.PathLike) else "the table"
     inputs = [Path(p).expanduser() for p in (data, reference) if isinstance(p, str | os.PathLike)]
     later = later_rows(model, data, roles, prefix, **reading)
-    return Monitoring(model, past, later, source, inputs, command)
+    fingerprints = {"the model": _fingerprint(model), source: _fingerprint(data)}
+    if reference is not None:
+        fingerprints["the reference rows"] = _fingerprint(reference)
+    command = shown_command(command, map(str, [*inputs, *(model.files or ())]))
+    made_by = Provenance(command, fingerprints, library_versions())
+    return Monitoring(model, past, later, source, inputs, made_by)
+
+
+def _fingerprint(given: Any) -> str:
+    """Return the SHA-256 hash of a file, or a hash of a model or of rows that are in memory."""
+    if isinstance(given, Model):
+        stored = [file for file in given.files or () if file.suffix == ".json" and file.is_file()]
+        return _fingerprint(stored[0]) if stored else hashlib.sha256(given.to_bytes()).hexdigest()
+    if not isinstance(given, str | os.PathLike):
+        return str(joblib.hash(given, "sha1"))
+    path = Path(given).expanduser()
+    if path.is_dir():  # A Parquet table may be a folder of parts.
+        return digest([_fingerprint(part) for part in sorted(path.iterdir())])
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Setting
+from aucopt.core.privacy import common_names
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns, match_roles, name_list
 from aucopt.data.parsing.cells import Cells
@@ -214,12 +216,22 @@ def _read_later_labels(
         labels = censored_times(column, event, roles, cells, known)
         assert isinstance(labels.target, CensoredTarget)
         return replace(labels, target=replace(labels.target, horizon=model.pair_kind.horizon))
-    values = places_in(column, order, cells) if order else cells.numbers(column)
+    if not order:
+        values = cells.numbers(column)
+        return Labels(~np.isnan(values), OrderedTarget(values[~np.isnan(values)]), ("", ""), [])
+    values, unknown = places_in(column, order, cells)
     labelled = ~np.isnan(values)
+    doubts = []
+    if unknown:
+        text = (
+            f"Left out {counted(sum(unknown.values()), 'row')} whose {column.name!r} is new to the "
+            f"model: {common_names(unknown)}."
+        )
+        doubts.append(Caution(text))
     target: Target = OrderedTarget(values[labelled])
     if model.kind in MULTI_CLASS:
         target = MULTI_CLASS[model.kind](values[labelled].astype(np.int64), len(order))
-    return Labels(labelled, target, ("", ""), [])
+    return Labels(labelled, target, ("", ""), doubts)
 
 
 def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:

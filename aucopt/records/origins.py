@@ -6,13 +6,14 @@ from typing import Any
 
 import msgspec
 
-from aucopt.core.privacy import handed_on
+from aucopt.core.privacy import shown_command, shown_setting
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.records.identity import paths_in
 from aucopt.records.record import Record
+from aucopt.statistics.by_class import figures_by_class
 from aucopt.statistics.changes import levels_by_segment
 from aucopt.statistics.intervals import Trial, tested
 
@@ -23,12 +24,12 @@ def run_origin(record: Record) -> dict[str, Any]:
     settings = {key: config[key] for key in ("objective", "features", "dataset", "split", "seed")}
     return {
         "run": record.id,
-        "command": handed_on(record.command, paths),
+        "command": shown_command(record.command, paths),
         "dataset": record.dataset,
         "data_fingerprint": record.data_fingerprint,
         "training_rows": record.split.n_train,
-        "settings": handed_on(settings, paths),
-        "tuned": record.tuning and record.tuning.chosen,
+        "settings": shown_setting("settings", settings),
+        "tuned": record.tuning and shown_setting("tuned", record.tuning.chosen),
         "versions": record.versions,
         "train_auc": record.train_auc,
         "test_auc": record.test_auc,
@@ -55,6 +56,8 @@ def measured_origin(
             "test": found.estimate,
             "interval": ends,
         }
+    if record.data.outputs:
+        origin["by_class"] = figures_by_class(metric, [run for same in runs for run in same])
     if described := record.data.segments.get("segment"):
         origin["segments"] = levels_by_segment(metric, runs, described.levels, test_to_train)
     return origin

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ from aucopt.report.numbers import (
     signed,
     with_sign,
 )
-from aucopt.report.sections import probabilities
+from aucopt.report.sections import probabilities, thresholds
 from aucopt.report.sections.charts import chance_guide
 from aucopt.report.sections.tables import tested_cells, tested_columns
 from aucopt.report.wording import MARKS
@@ -36,6 +37,7 @@ _MOST_COLUMNS = 10
 # By convention, a population stability index of this size marks some shift.
 _SOME_SHIFT = 0.1
 _CHANGES = {"better": "higher", "worse": "lower", "not detectable": "no detectable change"}
+_WORKS, _UNKNOWN = "still works", "cannot be compared with its past"
 _HOW_TO_READ = (
     "A change is from the test figure from when the model was made, or in a segment from that "
     "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
@@ -47,6 +49,14 @@ _HOW_TO_READ = (
 )
 
 
+class Provenance(NamedTuple):
+    """How a monitoring page was made: its command, its inputs' hashes by name, and the versions."""
+
+    command: str
+    fingerprints: dict[str, str]
+    versions: dict[str, str]
+
+
 def monitoring_document(
     model: Model,
     metric: Metric,
@@ -55,7 +65,7 @@ def monitoring_document(
     rivals: list[Rival],
     columns: pd.DataFrame,
     notes: list[str],
-    command: str,
+    made_by: Provenance,
 ) -> Document:
     """Build the report on whether a stored model still works on later rows, and what has shifted.
 
@@ -71,17 +81,20 @@ def monitoring_document(
     if len(columns):
         sections.append(Section("The columns", list(_column_blocks(columns, whole))))
     if whole.calibration:
-        sections.append(_probabilities_section(whole.calibration, whole.name, model))
-    sections.append(_provenance_section(model, command))
+        sections.append(thresholds.threshold_section(model, found))
+        sections.append(_probabilities_section(overall, model))
+    sections.append(_provenance_section(model, made_by))
     sections.append(Section("How to read this", [_HOW_TO_READ]))
     for number, section in enumerate(sections, 1):
         section.anchor = f"section-{number}"
 
     paragraphs = [_verdict_paragraph(model, metric, source, found)]
+    if whole.calibration:
+        paragraphs.append(thresholds.threshold_paragraph(model, found))
     paragraphs += [_rival_sentence(rival) for rival in rivals]
     paragraphs.append(_shifts_paragraph(whole, columns))
     if whole.calibration:
-        paragraphs.append(_probabilities_sentence(whole.calibration))
+        paragraphs.append(_probabilities_paragraph(overall))
     leading = {f"Stability and {metric.short_title}": _slices_table(found, metric)}
     return Document(f"Monitoring: {model.objective}", paragraphs, notes, sections, leading)
 
@@ -101,6 +114,15 @@ def _verdict_paragraph(model: Model, metric: Metric, source: str, found: list[Sl
     where = f"in {source}, {judged.name}" if has_fallen else f"on {all_rows}"
     state = _state_of_model(model, metric, judged, has_fallen)
     sentences = [f"{model.objective} {state}: {where}, {_evidence(judged, metric)}."]
+    if thresholds.where_the_rate_is_lost(found) and state in (_WORKS, _UNKNOWN):
+        opening = f"{model.objective} no longer keeps the false-positive rate of its threshold."
+        sentences = [opening, f"{capitalised(where)}, {_evidence(judged, metric)}."]
+    if judged.left_out:
+        both = "Both figures leave" if judged.then else "That leaves"
+        sentences.append(
+            f"{both} out {joined(judged.left_out, 12)}, for which these rows or the model's test "
+            "rows have no positive or no negative."
+        )
     if has_fallen and pooled[0].level:
         sentences.append(f"Before that it was {fixed(pooled[0].level.estimate, 3)}.")
     kinds = ["segment"] if has_fallen else ["period", "segment"]
@@ -120,7 +142,7 @@ def _state_of_model(model: Model, metric: Metric, judged: Slice, has_fallen: boo
         return "no longer works"
     if is_worse:
         return "works less well than it did"
-    return "cannot be compared with its past" if judged.verdict == "not tested" else "still works"
+    return _UNKNOWN if judged.verdict == "not tested" else _WORKS
 
 
 def _evidence(judged: Slice, metric: Metric) -> str:
@@ -182,25 +204,41 @@ def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def _probabilities_sentence(check: CalibrationCheck) -> str:
-    expected = probabilities.percent(check.expected)
-    observed = probabilities.percent(check.observed.estimate)
-    evidence = f"{expected} expected, {observed} observed"
-    if check.slope:
-        interval = level_interval(check.slope, 2)
-        evidence += f"; a slope of {fixed(check.slope.estimate, 2)}, 95% interval {interval}"
-    return f"Its probabilities: {check.verdict} ({evidence})."
+def _calibrations(overall: list[Slice]) -> dict[str, CalibrationCheck]:
+    """Return the checks of a model's probabilities before and after a fall, or else on all rows."""
+    whole, *pooled = overall
+    parts = pooled if pooled and all(part.calibration for part in pooled) else [whole]
+    return {part.name: part.calibration for part in parts if part.calibration}
 
 
-def _probabilities_section(check: CalibrationCheck, rows_name: str, model: Model) -> Section:
+def _probabilities_paragraph(overall: list[Slice]) -> str:
+    checks = _calibrations(overall)
+    sentences = []
+    for name, check in checks.items():
+        expected = probabilities.percent(check.expected)
+        observed = probabilities.percent(check.observed.estimate)
+        evidence = f"{expected} expected, {observed} observed"
+        if check.slope:
+            interval = level_interval(check.slope, 2)
+            evidence += f"; a slope of {fixed(check.slope.estimate, 2)}, 95% interval {interval}"
+        when = f" {name}" if len(checks) > 1 else ""
+        sentences.append(f"Its probabilities{when}: {check.verdict} ({evidence}).")
+    return " ".join(sentences)
+
+
+def _probabilities_section(overall: list[Slice], model: Model) -> Section:
+    checks = _calibrations(overall)
     blocks: list[Block] = []
     if horizon := model.pair_kind.horizon:
         blocks.append(probabilities.horizon_note(horizon))
     header = ["Rows of", *probabilities.HEADER]
-    row = [rows_name, *probabilities.calibration_cells(check)]
-    blocks.append(Table(header, [row], probabilities.READING, text_columns=2))
-    palette = {model.objective: -1}
-    blocks.append(probabilities.reliability_chart({model.objective: check}, palette, ""))
+    rows = [[name, *probabilities.calibration_cells(check)] for name, check in checks.items()]
+    blocks.append(Table(header, rows, probabilities.READING, text_columns=2))
+    palette = {name: number for number, name in enumerate(checks, -1)}
+    blocks.append(probabilities.reliability_chart(checks, palette, ""))
+    for name, check in checks.items():
+        if check.bands_off.any():
+            blocks.append(probabilities.bands_table(check, f"{model.objective}, {name}"))
     return Section("Probabilities", blocks)
 
 
@@ -296,7 +334,7 @@ def _marks_of(part: Slice) -> list[Mark]:
     ]
 
 
-def _provenance_section(model: Model, command: str) -> Section:
+def _provenance_section(model: Model, made_by: Provenance) -> Section:
     origin = model.origin
     text = f"The model is {model.objective}"
     if "run" in origin:
@@ -307,7 +345,19 @@ def _provenance_section(model: Model, command: str) -> Section:
         blocks = [f"{text}. Its study came from:", Code([origin["command"]])]
     else:
         blocks = [f"{text}."]
-    return Section("How this was made", [*blocks, "This page came from:", Code([command])])
+    blocks += ["This page came from:", Code([made_by.command])]
+    fingerprints = made_by.fingerprints | {"its training table": origin.get("data_fingerprint")}
+    hashes = [[name, value[:16]] for name, value in fingerprints.items() if value]
+    caption = "The fingerprint of a file is the start of its SHA-256 hash."
+    blocks.append(Table(["Input", "Fingerprint"], hashes, caption, text_columns=2))
+    for when, versions in (
+        ("for this page", made_by.versions),
+        ("of the fit", origin.get("versions")),
+    ):
+        if versions:
+            listed = ", ".join(f"{name} {version}" for name, version in versions.items())
+            blocks.append(f"Versions {when}: {listed}.")
+    return Section("How this was made", blocks)
 
 
 def _column_blocks(columns: pd.DataFrame, whole: Slice) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Parse the target of a table: classes, labels, ordered values or censored times."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -143,7 +144,16 @@ def _read_ordered(column: pd.Series, order: list[str], cells: Cells) -> Labels:
         literal = replace(cells, keep_default_na=False)
         order = list(literal.categories(column.cat.categories.to_series()).dropna())
     if order:
-        values = places_in(column, order, cells)
+        values, unlisted = places_in(column, order, cells)
+        if unlisted:
+            raise InputError(
+                f"The target {column.name!r} holds ",
+                quoted_cells(unlisted),
+                ", which ",
+                cells.setting("ordered"),
+                f" does not list. Add each in its place, or to {cells.prefix}na_values if it means "
+                "missing.",
+            )
         if (numbers := _as_rising_numbers(order)) is not None:
             # Numbers keep their values, which NDCG takes for gains.
             values = np.append(numbers, np.nan)[np.nan_to_num(values, nan=-1).astype(int)]
@@ -172,10 +182,11 @@ def _as_rising_numbers(grades: list[str]) -> Floats | None:
     return numbers if are_rising and (numbers != np.arange(len(numbers))).any() else None
 
 
-def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
+def places_in(column: pd.Series, order: list[str], cells: Cells) -> tuple[Floats, Counter[str]]:
     """Return the position of each row's grade in `order`, from 0, with NaN where missing.
 
-    A grade that is listed, such as NA, does not count as missing. An unlisted grade is refused.
+    A grade that is listed, such as NA, does not count as missing. A grade that is not listed does,
+    and the second result counts the rows of each such grade.
     """
     literal = replace(cells, keep_default_na=False, na_values=[])
     grades = list(literal.categories(pd.Series(order)))
@@ -187,16 +198,7 @@ def places_in(column: pd.Series, order: list[str], cells: Cells) -> Floats:
     known = [_place_of_grade(grade, grades) for grade in found.categories]
     places = np.append(known, np.nan)[found.codes]
     strange = np.isnan(places) & (cells.categories(column).codes >= 0)
-    if strange.any():
-        raise InputError(
-            f"The target {column.name!r} holds ",
-            quoted_cells(found[strange].unique()),
-            ", which ",
-            cells.setting("ordered"),
-            f" does not list. Add each in its place, or to {cells.prefix}na_values if it means "
-            "missing.",
-        )
-    return places
+    return places, Counter(found[strange])
 
 
 def _place_of_grade(grade: str, grades: list[str]) -> float:
