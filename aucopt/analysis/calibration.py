@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from aucopt.analysis.comparison import Row
+from aucopt.core.arrays import Flags, Floats
 from aucopt.records.record import Review
 from aucopt.statistics.calibration import Z, wilson
-from aucopt.statistics.estimate import Estimate
+from aucopt.statistics.estimate import ALPHA, Estimate, holm
 
 
 @dataclass(frozen=True)
@@ -18,12 +20,14 @@ class CalibrationCheck:
 
     `expected` is the mean probability, and `slope` the calibration slope, which should be 1.
     `bands` has a line for each decile of the score, highest first; its `rows` are for one split.
+    `bands_off` marks the bands whose expected rate is detectably wrong.
     """
 
     observed: Estimate
     expected: float
     slope: Estimate | None
     bands: pd.DataFrame
+    bands_off: Flags
 
     @property
     def faults(self) -> list[str]:
@@ -37,12 +41,15 @@ class CalibrationCheck:
             faults.append("too extreme")
         if self.slope and self.slope.low > 1:
             faults.append("too flat")
+        if self.bands_off.any():
+            faults.append(f"off in {self.bands_off.sum()} of {len(self.bands)} bands")
         return faults
 
     @property
     def verdict(self) -> str:
         """Say in words what is wrong with the probabilities, or that no fault was detected."""
-        return " and ".join(self.faults) or "no fault detected"
+        *others, last = self.faults or ["no fault detected"]
+        return f"{', '.join(others)} and {last}" if others else last
 
 
 def calibration_of(row: Row) -> CalibrationCheck | None:
@@ -74,12 +81,29 @@ def checked_reviews(reviews: list[Review], test_share: float = 1.0) -> Calibrati
         rate = float(np.mean(risks_at_horizon))
     else:
         rate = min(total["positives"] / total["weight"], 1)
+    bands = _tabulate_bands(mean_bands, effective_sets)
     return CalibrationCheck(
         observed=wilson(rate, effective_sets * units),
         expected=total["expected"] / total["weight"],
         slope=_pool_slopes(reviews, effective_sets),
-        bands=_tabulate_bands(mean_bands, effective_sets),
+        bands=bands,
+        bands_off=_are_off(bands, effective_sets * mean_bands["units"].to_numpy()),
     )
+
+
+def _are_off(bands: pd.DataFrame, units: Floats) -> Flags:
+    """Mark the bands whose observed rate is too far from the expected one to be chance.
+
+    Each band gets the exact binomial test, and Holm's adjustment allows for their number.
+    """
+    expected = bands["predicted"].to_numpy().clip(0, 1)
+    positives = bands["bad_rate"].to_numpy() * units
+    negatives = units - positives
+    at_least = np.where(positives > 0, scipy.special.betainc(positives, negatives + 1, expected), 1)
+    at_most = np.where(
+        negatives > 0, scipy.special.betainc(negatives, positives + 1, 1 - expected), 1
+    )
+    return holm(2 * np.minimum(at_least, at_most)) < ALPHA
 
 
 def _pool_slopes(reviews: list[Review], effective_sets: float) -> Estimate | None:

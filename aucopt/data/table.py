@@ -315,10 +315,14 @@ class Table:
             "columns": self.pair_columns,
             "order": self.order,
             "horizon": self.target.kind.horizon,
+            "events_by_horizon": self._events_by_horizon(rows),
             "count": sum(round(layout.pair_weights.sum() * layout.unit**2) for layout in layouts),
             "groups": max((int(layout.has_pairs.sum()) for layout in layouts), default=0),
             "groups_left_out": sum(layout.groups_left_out for layout in layouts),
         }
+
+    def _events_by_horizon(self, rows: Indices) -> int | None:
+        return self.classes_among(rows)[0].n_positive if self.target.kind.horizon else None
 
     @cached_property
     def fingerprint(self) -> str:

@@ -111,7 +111,9 @@ def curves_by_panel(
         if "x" in log:
             log_ticks(axes.xaxis, most=7 if n_columns == 1 else 4)
         elif ticks:
-            axes.set_xticks(range(len(ticks)), ticks, rotation=45 if len(ticks) > 3 else 0)
+            labels = [shortened(tick, 16) for tick in ticks]
+            is_crowded = len(labels) * (1 + max(map(len, labels))) > 48 // n_columns
+            axes.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=8)
         axes.grid()

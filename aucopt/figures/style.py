@@ -10,13 +10,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 import PIL.Image
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 # In inches. At this width, text of 10 points is still 10 pixels high on a phone.
 WIDTH = 4.5
@@ -54,6 +55,7 @@ _CJK_FONTS = (
     "Arial Unicode MS",
 )
 _LINE_HEIGHT = 0.19  # In inches.
+_DIGIT_WIDTH = 0.64  # As a share of the font's size.
 _FONT_ADVICE = (
     "No installed font has some characters of the labels, so figures show them as boxes. "
     "Install one that does, such as Noto Sans CJK, and delete Matplotlib's font cache."
@@ -111,16 +113,40 @@ def png_and_pdf(
     buffer = io.BytesIO()
     # Warnings about missing glyphs are left to `png`, which turns them into advice.
     with styled(), warnings.catch_warnings(action="ignore"):
-        figure = draw(*arguments, **options)
+        figure = _with_ticks_apart(draw(*arguments, **options))
         figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
-    return png(lambda: figure), buffer.getvalue()
+    return _encoded(lambda: figure), buffer.getvalue()
 
 
 def png(draw: Callable[..., Figure], *arguments: Any, **options: Any) -> Image:
     """Call a drawing function under aucopt's style, and encode its figure as a PNG image."""
+    return _encoded(lambda: _with_ticks_apart(draw(*arguments, **options)))
+
+
+def _with_ticks_apart(figure: Figure) -> Figure:
+    """Thin out the numbers on each x axis of a figure until they no longer run into each other."""
+    for axes in figure.axes:
+        if isinstance(axes.xaxis.get_major_locator(), FixedLocator | NullLocator):
+            continue  # Such ticks name categories, and none may be left out.
+        low, high = sorted(axes.get_xlim())
+        ticks = [tick for tick in axes.xaxis.get_majorticklocs() if low <= tick <= high]
+        if len(ticks) < 2:
+            continue
+        longest = max(map(len, axes.xaxis.get_major_formatter().format_ticks(ticks)))
+        size = axes.xaxis.majorTicks[0].label1.get_fontsize()
+        needed = (_DIGIT_WIDTH * longest + 0.3) * float(size) / 72 * figure.dpi
+        places = axes.transData.transform([(tick, axes.get_ylim()[0]) for tick in ticks])[:, 0]
+        step = math.ceil(needed / abs(np.diff(places)).min())
+        if step > 1:
+            first = ticks.index(0) % step if 0 in ticks else 0
+            axes.set_xticks(ticks[first::step])
+    return figure
+
+
+def _encoded(draw: Callable[[], Figure]) -> Image:
     with styled(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        canvas = FigureCanvasAgg(draw(*arguments, **options))
+        canvas = FigureCanvasAgg(draw())
         canvas.draw()
     lacks_glyphs = any(re.match("Glyph .* missing from", str(item.message)) for item in caught)
     return Image(_encode_with_palette(canvas), [_FONT_ADVICE] if lacks_glyphs else [])

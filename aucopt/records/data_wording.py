@@ -15,7 +15,12 @@ def rows_in_words(data: Data) -> str:
     if data.pairs.target == "censored":
         share = 1 - data.positives / data.rows
         horizon = f", with a horizon of {data.pairs.horizon:g}" if data.pairs.horizon else ""
-        return f"{rows}, {counted(data.positives, 'event')} and {share:.1%} censored{horizon}"
+        events = counted(data.positives, "event")
+        if (early := data.pairs.events_by_horizon) is not None:
+            return (
+                f"{rows} and {events}, {early:,} of them by the horizon of {data.pairs.horizon:g}"
+            )
+        return f"{rows}, {events} and {share:.1%} censored{horizon}"
     if data.pairs.order:
         return f"{rows}, in the order {listing(data.pairs.order, 30)}"
     return f"{rows}, from {data.labels[0]} to {data.labels[1]}"

@@ -44,6 +44,7 @@ class PairFacts(Struct):
     groups: int
     groups_left_out: int
     horizon: float | None = None
+    events_by_horizon: int | None = None
 
 
 class Data(Struct, omit_defaults=True):

@@ -96,9 +96,15 @@ class Table:
 
     @property
     def width_of_figures(self) -> int:
-        """Count the characters across the table's columns of numbers, which cannot wrap."""
-        columns = list(zip(*self.rows, strict=True))[self.text_columns :]
-        return sum(max(len(str(cell)) for cell in column) for column in columns)
+        """Count the characters across the columns of numbers, with the gaps between them.
+
+        Neither a number nor a word of its heading can wrap.
+        """
+        columns = list(zip(self.headings, *self.rows, strict=True))[self.text_columns :]
+        return sum(
+            2 + max(len(str(text)) for text in (*str(heading).split(), *cells))
+            for heading, *cells in columns
+        )
 
     def in_parts(self, most: int) -> list["Table"]:
         """Cut a wide table into several, each with at most `most` columns of numbers.

@@ -13,6 +13,7 @@ from aucopt.records.run import Run
 from aucopt.report.few_rows import notes_on_few_rows
 from aucopt.report.numbers import capitalised, gain_interval, joined, signed
 from aucopt.report.references import reference_label
+from aucopt.report.target_findings import target_findings
 from aucopt.report.titles import table_name
 from aucopt.report.wording import (
     PICKED_ON_TEST_ROWS,
@@ -61,14 +62,15 @@ def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
     opening = f"{capitalised(on_dataset(comparison))}, "
     baseline = comparison.baseline
     if baseline is None or len(comparison.rows) == 1 or comparison.part == "train":
-        return [opening + _finding_without_tests(comparison)]
+        return [opening + _finding_without_tests(comparison), *target_findings(comparison)]
 
     measure = f"test {comparison.metric.title}"
     outcomes = [_outcome_of(row, baseline) for row in comparison.rows if row is not baseline]
     if answers := _answer_questions(outcomes, effects, [comparison]):
         paragraphs = [opening + _leader_or_baseline(comparison, baseline, measure), *answers]
     else:
-        paragraphs = [opening + _sentence(outcomes, comparison.margin, measure)]
+        paragraphs = [opening + _whole_answer(outcomes, comparison.margin, measure)]
+    paragraphs += target_findings(comparison)
     if found := limits(comparison):
         paragraphs.append(" ".join(found))
     return paragraphs
@@ -188,7 +190,7 @@ def ranking_finding(
     if answers := _answer_questions(outcomes, effects, comparisons):
         paragraphs = [opening + _best_mean_rank(ranking, comparisons), *answers]
     else:
-        paragraphs = [opening + _sentence(outcomes, margin, measure)]
+        paragraphs = [opening + _whole_answer(outcomes, margin, measure)]
     level = float(ranking.figures[:, ranking.baseline].mean())
     return paragraphs + _note_on_power(outcomes, comparisons[0], level)
 
@@ -289,7 +291,33 @@ def _answer_questions(
     if not by_question[_LOSS] or not by_question[_MODEL]:
         return []
     margin = comparisons[0].margin
-    return [f"{asked} {_answer(found, margin)}" for asked, found in by_question.items() if found]
+    is_a_mean = comparisons[0].panel.kind.has_many_scores
+    return [
+        f"{asked} {_answer(found, margin, is_a_mean)}{_largest_gain(found, margin)}"
+        for asked, found in by_question.items()
+        if found
+    ]
+
+
+def _whole_answer(outcomes: list[Outcome], margin: float, measure: str) -> str:
+    return _sentence(outcomes, margin, measure) + _largest_gain(outcomes, margin)
+
+
+def _largest_gain(outcomes: list[Outcome], margin: float) -> str:
+    """Return a sentence on the largest gain, if its verdict does not give its size already.
+
+    The sentence starts with a space. It is "" if no method gains.
+    """
+    gains = [(each.gain, each) for each in outcomes if each.gain and each.gain.estimate >= 5e-5]
+    if not gains:
+        return ""
+    gain, best = max(gains, key=lambda pair: pair[0].estimate)
+    if best.concluded(margin) not in ("not detectable", "equivalent", "doubtful"):
+        return ""
+    size = f"{signed(gain.estimate)} over {best.reference} (95% interval {gain_interval(gain)})"
+    if len(outcomes) == 1:
+        return f" The gain of {best.label} is {size}."
+    return f" The largest gain is that of {best.label}, {size}."
 
 
 def _sort_by_question(
@@ -318,10 +346,11 @@ def _sort_by_question(
     return by_question
 
 
-def _answer(outcomes: list[Outcome], margin: float) -> str:
+def _answer(outcomes: list[Outcome], margin: float, is_a_mean: bool) -> str:
     """Return a sentence on whether some methods beat the baseline, opening with "Yes" or "No".
 
-    It may also open with "Hardly", "Unknown" or "Not detectably". The evidence follows.
+    It may also open with "Hardly", "Unknown" or "Not detectably". The evidence follows. If the
+    metric `is_a_mean` over classes or labels, the answer says that it holds for that mean only.
     """
     concluded = set()
     for outcome in outcomes:
@@ -334,21 +363,23 @@ def _answer(outcomes: list[Outcome], margin: float) -> str:
     elif concluded & {"not tested", "doubtful"}:
         short_answer = "Unknown"
     elif "not detectable" in concluded:
-        return _answer_not_detectably(outcomes, margin)
+        return _answer_not_detectably(outcomes, margin, is_a_mean)
     else:
-        short_answer = "No"
+        short_answer = "Not in the mean" if is_a_mean else "No"
     return f"{short_answer}: {_sentence(outcomes, margin)}"
 
 
-def _answer_not_detectably(outcomes: list[Outcome], margin: float) -> str:
+def _answer_not_detectably(outcomes: list[Outcome], margin: float, is_a_mean: bool) -> str:
     """Return the answer "Not detectably", with any method that is worse, equivalent or in doubt."""
+    answer = "Not detectably in the mean" if is_a_mean else "Not detectably"
     notable = [
         each for each in outcomes if each.doubt or each.concluded(margin) != "not detectable"
     ]
-    if not notable:
-        return "Not detectably."
-    link = ": " if len(notable) == len(outcomes) else ", and "
-    return f"Not detectably{link}{_sentence(notable, margin)}"
+    if len(notable) == len(outcomes):
+        return f"{answer}: {_sentence(notable, margin)}"
+    references = dict.fromkeys(each.reference for each in outcomes if each not in notable)
+    answer += f", against {joined(list(references))}"
+    return f"{answer}; {_sentence(notable, margin)}" if notable else f"{answer}."
 
 
 def _sentence(outcomes: list[Outcome], margin: float, measure: str = "") -> str:

@@ -61,6 +61,11 @@ def usual_loss(comparisons: list[Comparison]) -> str:
     return losses.pop() if len(losses) == 1 else "the usual loss"
 
 
+def class_noun(comparison: Comparison) -> str:
+    """Return "label" or "class", for a target with many of either."""
+    return "label" if comparison.panel.kind.target == "labels" else "class"
+
+
 def model_words(model: ModelKind) -> str:
     """Return a report's words for a model, such as "splines features" or "trees"."""
     if model.family == "linear":
@@ -130,16 +135,19 @@ def difference_cell(row: Row, comparison: Comparison, link: str = "") -> Cell:
     if row.difference is None:
         return Cell(NONE, "not tested", "?", "not tested", link)
     text = signed(row.difference.estimate, fine=False)
-    if discounted(row.verdict, row.reference_flaw) == "doubtful":
-        words = qualified(row.verdict, row.reference_flaw)
-        return Cell(text, "doubtful", f"?{_UNCONVERGED}", words, link)
-    is_equivalent = conclusion(row.verdict, row.difference, comparison.margin) == "equivalent"
-    mark = _EQUIVALENT if is_equivalent else MARKS[row.verdict]
-    words = one_verdict(row.verdict, row.difference, comparison.margin)
-    if doubt := unconverged(row):
-        mark += _UNCONVERGED
-        words += f"; {doubt}"
-    return Cell(text, row.verdict, mark, words, link)
+    cell = marked_cell(text, row.verdict, row.difference, comparison.margin, row.reference_flaw)
+    if cell.verdict != "doubtful" and (doubt := unconverged(row)):
+        cell = replace(cell, mark=cell.mark + _UNCONVERGED, words=f"{cell.words}; {doubt}")
+    return replace(cell, link=link)
+
+
+def marked_cell(text: str, verdict: str, gain: Estimate, margin: float, flaw: str) -> Cell:
+    """Make a narrow cell with one verdict, as a sign for a wide page and in words for a phone."""
+    if discounted(verdict, flaw) == "doubtful":
+        return Cell(text, "doubtful", f"?{_UNCONVERGED}", qualified(verdict, flaw))
+    is_equivalent = conclusion(verdict, gain, margin) == "equivalent"
+    mark = _EQUIVALENT if is_equivalent else MARKS[verdict]
+    return Cell(text, verdict, mark, one_verdict(verdict, gain, margin))
 
 
 def marked_figure(row: Row, comparison: Comparison, link: str = "") -> Cell:

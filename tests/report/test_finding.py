@@ -61,7 +61,7 @@ def test_a_loss_is_judged_on_every_model_and_each_thing_is_said_once():
     assert "pairwise_boosting is equivalent to lightgbm" in loss or "than lightgbm" in loss
     assert "pairwise_boosting" not in model
     finding = study_of(FRAME[:200], methods, seeds=range(2), margin=1e-9).finding
-    assert finding.count("Not detectably.") == 2
+    assert finding.count("Not detectably, against ") == 2
     assert "told apart" not in finding
     assert finding.count("These tests") == 1
 

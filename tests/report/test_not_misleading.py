@@ -170,6 +170,6 @@ def test_the_verdict_on_calibration(study):
     scored = study.scores("logistic", part="test")
     assert row.observed == pytest.approx(scored.label.mean())
     assert row.expected == pytest.approx(study.model("logistic").probability(scored.score).mean())
-    assert row.verdict == "too high and too extreme"
+    assert row.verdict == "too high, too extreme and off in 5 of 10 bands"
     bands = study.bands("logistic")
     assert ((bands.low <= bands.bad_rate) & (bands.bad_rate <= bands.high)).all()

@@ -82,6 +82,10 @@ def test_the_report_and_monitoring(study):
         "Kaplan and Meier's estimate of that risk" in text
         and "ROC curves of the test rows at 12" in text
     )
+    rows = pd.concat([TRAIN, TEST])
+    assert f"have {((rows.months <= 12) & (rows.died == 1)).sum():,} events by 12" in study.finding
+    assert f"The test AUC at 12 is {study.summary().test_metric.max():.3f}" in study.finding
+    assert "No fault is detected in any method's risks" in study.finding
     later = cohort(2)[0]
     found = aucopt.monitor(study.model("cox"), later, scores="old")
     assert found.summary().observed[0] == pytest.approx(risk(later))

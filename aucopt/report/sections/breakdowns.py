@@ -16,7 +16,7 @@ from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.report import wording
 from aucopt.report.document import Block, Cell, Chart, Section, Table
-from aucopt.report.numbers import NONE, capitalised, fixed, joined
+from aucopt.report.numbers import NONE, capitalised, fixed, joined, with_sign
 from aucopt.report.palette import Palette
 from aucopt.report.references import has_several_references, reference_label, references_in_words
 from aucopt.report.sections.charts import (
@@ -25,12 +25,16 @@ from aucopt.report.sections.charts import (
     if_several_splits,
     leading,
     mark,
+    note_on_filling,
+    with_intervals,
 )
-from aucopt.statistics.estimate import Estimate, qualified
+from aucopt.statistics.estimate import Estimate
 
 # A list for each segment, which holds every method's result there.
 BySegment = list[list[segments.Cell]]
-_MOST_CLASSES = 100
+# More classes than these do not fit a phone, in a chart and in a table.
+_MOST_DRAWN = 30
+_MOST_TABULATED = 12
 
 
 def breakdown_section(comparison: Comparison, kind: str, palette: Palette) -> Section | None:
@@ -60,7 +64,8 @@ def class_section(comparison: Comparison, palette: Palette) -> Section | None:
     found = _results_by_segment(comparison, segments.CLASS)
     if not found:
         return None
-    noun = "label" if comparison.panel.kind.target == "labels" else "class"
+    noun = wording.class_noun(comparison)
+    found.sort(key=lambda cells: -max(abs(cell.gain) for cell in cells))
     if comparison.metric == AUC:
         # Over all classes it has a title such as "mean AUC", but one class has a plain AUC.
         comparison = replace(comparison, metric=AUC)
@@ -68,7 +73,13 @@ def class_section(comparison: Comparison, palette: Palette) -> Section | None:
     blocks: list[Block] = [paragraph for paragraph in paragraphs if paragraph]
     for rival in _rivals_to_draw(comparison):
         blocks += _class_chart(found, comparison, rival, palette, noun)
-    blocks.append(_table(found, comparison, capitalised(noun), TWO_CLASSES, "classes.csv"))
+    table = _table(
+        found[:_MOST_TABULATED], comparison, capitalised(noun), TWO_CLASSES, "classes.csv"
+    )
+    remark = " The largest differences come first." if len(comparison.rows) > 1 else ""
+    if len(found) > _MOST_TABULATED:
+        remark += f" Shown are {_MOST_TABULATED} of {len(found):,}; classes.csv has them all."
+    blocks.append(replace(table, caption=table.caption + remark))
     return Section(f"By {noun}", blocks)
 
 
@@ -105,9 +116,12 @@ def _level_mark(label: str, look: int, level: Estimate) -> Mark:
 
 
 def _rivals_to_draw(comparison: Comparison) -> list[Row | None]:
-    """Return the leading methods whose gain in each class is charted, or [None] if untested."""
-    shown, _ = leading(comparison, 2)
-    return [row for row in shown if row.reference] or [None]
+    """Return the methods whose gain in each class is charted, or [None] if none is tested.
+
+    They are the method with the largest gain or loss in any class, and the leading ones overall.
+    """
+    shown = [*list(segments.extremes(comparison))[:1], *leading(comparison, 2)[0]]
+    return [row for row in dict.fromkeys(shown) if row.reference] or [None]
 
 
 def _class_chart(
@@ -132,17 +146,17 @@ def _class_chart(
     lines.sort(key=lambda line: (-line[1].estimate, -line[0].estimate))
 
     measure = comparison.metric.short_title
-    caption = f"The test {measure} of {base.label} for each {noun}, with 95% intervals."
-    if rival:
-        caption += (
-            f" Beside it is the gain of {rival.label} over it. A filled point is "
-            "significant after Holm's adjustment."
-        )
-    if len(lines) > _MOST_CLASSES:
-        half = _MOST_CLASSES // 2
-        caption += f" Shown are the first and last {half} of {len(lines):,}."
+    remark = ""
+    if len(lines) > _MOST_DRAWN:
+        half = _MOST_DRAWN // 2
+        what = "gains" if rival else "figures"
+        remark = f" Of {len(lines):,}, those with the {half} highest and lowest {what} are shown."
         lines = lines[:half] + lines[-half:]
     levels, gains = zip(*lines, strict=True)
+    caption = f"The test {measure} of {base.label} by {noun}{with_intervals(levels)}."
+    if rival:
+        caption += f" Beside it is the gain of {rival.label} over it.{note_on_filling(gains)}"
+    caption += remark
     axes = (
         f"test {measure} of\n{shortened(base.label, 20)}",
         f"gain of\n{shortened(gainer.label, 20)}",
@@ -283,8 +297,8 @@ def _table(found: BySegment, comparison: Comparison, column: str, kind: Kind, fi
         source = f". {references_in_words([comparison])}" if several else " from it:"
         caption = (
             f"The test {comparison.metric.title} of {comparison.baseline.label}, and each method's "
-            f"difference{source} ▲ better, ▼ worse, · not detectable, ? not tested. Holm's "
-            f"adjustment covers the whole table; {file} has the intervals."
+            f"difference{source} {wording.legend(comparison.margin)} Holm's adjustment covers all "
+            f"of these differences; {file} has the intervals."
         )
     caption += if_several_splits(comparison, " Counts are means over splits.")
     return Table(header, rows, caption)
@@ -294,12 +308,9 @@ def _result_cell(result: segments.Cell, comparison: Comparison) -> Cell:
     """Show a method's difference from the baseline in a segment, or else its own metric there."""
     if result.level is None:
         return Cell(NONE)
-    level = fixed(result.level.estimate, 3)
     if result.difference is None:
-        return Cell(level)
-    text = f"{result.difference.estimate:+.3f}".replace("-", "−")
-    if wording.discounted(result.verdict, comparison.baseline_flaw) == "doubtful":
-        return Cell(text, "doubtful", "?†", qualified(result.verdict, comparison.baseline_flaw))
-    verdict = wording.one_verdict(result.verdict, result.difference, comparison.margin)
-    words = f"{verdict}; {comparison.metric.short_title} {level}"
-    return Cell(text, result.verdict, wording.MARKS[result.verdict], words)
+        return Cell(fixed(result.level.estimate, 3))
+    text = with_sign(result.difference.estimate, 3)
+    row = comparison.row(result.label)
+    flaw = row.reference_flaw if row else ""
+    return wording.marked_cell(text, result.verdict, result.difference, comparison.margin, flaw)

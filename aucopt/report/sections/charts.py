@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -95,11 +95,30 @@ def interval_chart(
             marks.append(heading(f"against {group[0][0]}"))
         marks += [point for _, point in group]
     axis = f"gain in {measure}" if len(groups) > 1 else f"{measure} minus {gains[0][0]}'s"
-    caption = (
-        f"{what}, with 95% intervals. A filled point is significant after Holm's adjustment; the "
-        f"grey band is ±{margin:g}."
-    )
+    points = [point for _, point in gains]
+    caption = f"{what}{with_intervals(points)}.{note_on_filling(points)}"
+    ends = [0, *(end for point in points for end in (point.low, point.estimate, point.high))]
+    lowest, highest = np.nanmin(ends), np.nanmax(ends)
+    if margin < (highest - lowest) / 200:  # The band would hide behind the line at zero.
+        margin = 0.0
+    elif margin > max(-lowest, highest):
+        caption += f" The whole figure lies within the margin of ±{margin:g}, and so is grey."
+    else:
+        caption += f" Grey marks the margin of ±{margin:g}."
     return Chart(name, caption, intervals, (marks, axis, margin))
+
+
+def with_intervals(drawn: Iterable[Mark | Series]) -> str:
+    """Return the words ", with 95% intervals" for a caption, or "" if the chart shows none."""
+    has_any = any(item.low is not None and not np.isnan(item.low).all() for item in drawn)
+    return ", with 95% intervals" if has_any else ""
+
+
+def note_on_filling(gains: Iterable[Mark]) -> str:
+    """Return a caption's sentence on which of a chart's points are significant."""
+    if any(gain.filled for gain in gains):
+        return " A filled point is significant after Holm's adjustment."
+    return " No point is significant after Holm's adjustment."
 
 
 def difference_chart(comparison: Comparison, palette: Palette) -> Iterator[Chart]:
@@ -138,9 +157,10 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
     cliques = [
         (first, min(last, last_shown)) for first, last in ranking.cliques() if first < last_shown
     ]
+    reading = "A bar joins methods of which no two can" if cliques else "Every two methods can"
     caption = (
-        f"Critical-difference diagram of {measure}. A bar joins methods of which no two can be "
-        "told apart, with Holm's adjustment over all pairs, which is stricter than the table's."
+        f"Critical-difference diagram of {measure}. {reading} be told apart, with Holm's "
+        "adjustment over all pairs, which is stricter than the table's."
     )
     yield Chart("ranks-test", caption, critical_difference, (ranks, cliques))
 
@@ -219,8 +239,8 @@ def _profile_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]
     if has_survival_curves:
         for method in drawn:
             caption = (
-                f"Kaplan-Meier curves of {shown}, by quarter of the score of {method.label}. The "
-                "further apart, the better it ranks."
+                f"The estimated share with no event yet among {shown}, by quarter of the score of "
+                f"{method.label}. The further apart the curves, the better it ranks."
             )
             yield Chart("survival", caption, profile, ([method], data), about=method.label)
     elif drawn and kind.is_within:

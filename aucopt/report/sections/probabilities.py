@@ -15,7 +15,7 @@ from aucopt.report.sections.charts import leading
 READING = (
     "Probabilities are too high or too low if the expected rate of positives lies outside the "
     "interval of the observed one. A slope of 1 is right: below it they are too extreme, and above "
-    "it too flat."
+    "it too flat. They are off in a band of scores if its own observed rate detectably differs."
 )
 # The headings of the cells that `calibration_cells` returns.
 HEADER = ["Verdict", "Expected", "Observed", "Its 95% interval", "Slope", "Slope's interval"]
@@ -29,7 +29,7 @@ def probability_blocks(comparison: Comparison, palette: Palette) -> Iterator[Blo
             checks[row] = check
     if not checks:
         return
-    yield _calibration_finding({row.label: check for row, check in checks.items()})
+    yield calibration_finding({row.label: check for row, check in checks.items()})
     if horizon := comparison.panel.kind.horizon:
         yield horizon_note(horizon)
     yield _calibration_table(checks, comparison)
@@ -37,7 +37,7 @@ def probability_blocks(comparison: Comparison, palette: Palette) -> Iterator[Blo
     shown, remark = leading(comparison, 3, list(checks))
     yield reliability_chart({row.label: checks[row] for row in shown}, palette, remark)
     for row in shown:
-        yield _bands_table(checks[row], f"{row.label} on the test rows")
+        yield bands_table(checks[row], f"{row.label} on the test rows")
 
 
 def percent(share: float) -> str:
@@ -67,15 +67,15 @@ def calibration_cells(check: CalibrationCheck) -> list[str]:
     return [*cells, fixed(slope.estimate, 2), f"{fixed(slope.low, 2)} to {fixed(slope.high, 2)}"]
 
 
-def _calibration_finding(checks: Mapping[str, CalibrationCheck]) -> str:
+def calibration_finding(checks: Mapping[str, CalibrationCheck], noun: str = "probabilities") -> str:
     """Return sentences on which methods' probabilities are miscalibrated, and in what way."""
     faulty = [label for label, check in checks.items() if check.faults]
     if not faulty:
-        return "No fault is detected in any method's probabilities, overall or in their slope."
+        return f"No fault is detected in any method's {noun}: overall, in their slope or in a band."
     alike = grouped(faulty, lambda label: tuple(checks[label].faults))
     clauses = [f"{checks[labels[0]].verdict} for {joined(labels)}" for labels in alike]
     others = " No fault is detected in the others." if len(faulty) < len(checks) else ""
-    return f"On the test rows, the probabilities are {'; '.join(clauses)}.{others}"
+    return f"On the test rows, the {noun} are {'; '.join(clauses)}.{others}"
 
 
 def _calibration_table(checks: Mapping[Row, CalibrationCheck], comparison: Comparison) -> Table:
@@ -104,12 +104,12 @@ def _calibrated_on(row: Row) -> str:
     return joined(sorted({review.calibration for review in reviews}))
 
 
-def _bands_table(check: CalibrationCheck, whose: str) -> Table:
+def bands_table(check: CalibrationCheck, whose: str) -> Table:
     """Tabulate the expected and the observed rate of positives in each decile of a score."""
     rows = []
-    for band in check.bands.to_dict("records"):
+    for band, is_off in zip(check.bands.to_dict("records"), check.bands_off, strict=True):
         expected = percent(band["predicted"])
-        if not band["low"] <= band["predicted"] <= band["high"]:
+        if is_off:
             expected += " *"
         rows.append(
             [
@@ -123,8 +123,9 @@ def _bands_table(check: CalibrationCheck, whose: str) -> Table:
         )
     header = ["Band", "Rows", "Expected", "Observed", "Its 95% interval", "Captured"]
     caption = (
-        f"Score bands of {whose}, highest first. A star marks an expected rate outside the "
-        "interval of the observed one. Captured is the cumulative share of the positives."
+        f"Score bands of {whose}, highest first. A star marks an expected rate that is "
+        "detectably wrong, after Holm's adjustment for the number of bands. Captured is the "
+        "cumulative share of the positives."
     )
     return Table(header, rows, caption)
 

@@ -13,7 +13,7 @@ from aucopt.report.document import Block, Bullets, Cell, Chart, Section, Table, 
 from aucopt.report.numbers import NONE, fixed, joined, setting_text
 from aucopt.report.palette import Palette
 from aucopt.report.references import references_in_words
-from aucopt.report.sections.charts import MOST_SERIES
+from aucopt.report.sections.charts import MOST_SERIES, with_intervals
 from aucopt.report.sections.provenance import mean_positives
 from aucopt.report.sweep_wording import best_setting, sweep_finding
 from aucopt.statistics.estimate import Estimate
@@ -99,8 +99,9 @@ def _gain_chart(each: list["_SweepCharts"]) -> Iterator[Chart]:
     names = list(dict.fromkeys(baselines.values()))
     ylabel = f"gain in {first.measure}"
     caption = (
-        f"The {first.measure} minus that of {' or '.join(names)} on the same splits, with 95% "
-        "intervals. Pairing removes the noise that the splits share."
+        f"The {first.measure} minus that of {' or '.join(names)} on the same splits"
+        f"{with_intervals(line for lines in panels.values() for line in lines)}. Pairing removes "
+        "the noise that the splits share."
     )
     # The figure may go into a paper without its caption, so it names the reference itself.
     titled = {f"{name}, against {baselines[name]}": lines for name, lines in panels.items()}
@@ -148,7 +149,7 @@ class _SweepCharts:
         ]
         for label, point in self._levels:
             lines.append(Series(label, self._palette[point.row.label], None, point.level.estimate))
-        caption = f"Mean {self.measure} against {self.sweep.key}, with 95% intervals."
+        caption = f"Mean {self.measure} against {self.sweep.key}{with_intervals(lines)}."
         return self.chart("", caption + self._remark, lines, self.measure)
 
     def gain_lines(self) -> list[Series]:
