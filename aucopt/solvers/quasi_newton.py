@@ -135,6 +135,7 @@ def _minimise(
             "ftol": tol,
             "gtol": 1e-9,
             "maxcor": 20,
+            "maxls": 50,  # A step into a narrowly rounded corner takes more than the usual 20.
         },
     )
     stop = {0: Stop.TOLERANCE, 1: Stop.ITERATION_CAP}.get(found.status, Stop.STALLED)
