@@ -19,7 +19,7 @@ from aucopt.core.importing import locate
 from aucopt.names import stable_name
 
 # Keys whose text may be the dotted path of a class or function.
-_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "module", "optimizer")
+_PATH_KEYS = ("_target_", "_adapter_", "loss", "function", "kinks", "module", "optimizer")
 # These keys do so only as arguments of some packages: Hydra's `get_method`, or our `MarginLoss`.
 _PATH_KEYS_BY_PACKAGE = {"hydra": ("path", "_args_"), "aucopt": ("_args_",)}
 # An object's state may lead on to a whole library, or back to itself, so that walk ends here.

@@ -10,7 +10,7 @@ from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError, check_flag
 from aucopt.losses.base import PairSum
 from aucopt.losses.by_row import Classes, paired_rows
-from aucopt.losses.margin import NAMED, as_loss, is_convex
+from aucopt.losses.margin import NAMED, as_loss, is_convex, is_smooth
 from aucopt.losses.ranked import RankedRows
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
@@ -96,7 +96,7 @@ class BoostingObjective:
         self.__name__ = "all_pairs"
         # A leaf's step is gradient over curvature, which must not vanish or turn negative.
         curves_at_zero = np.diff(self.loss(np.array([-0.1, 0, 0.1])), 2)[0] > 1e-9
-        is_well_curved = curves_at_zero and not self.loss.kinks and is_convex(self.loss)
+        is_well_curved = curves_at_zero and is_smooth(self.loss) and is_convex(self.loss)
         self._floor = 0.0 if is_well_curved else 1.0
         self._name = next((name for name, named in NAMED.items() if named is self.loss), None)
         self._rows = _DatasetCache(paired_rows, censored)

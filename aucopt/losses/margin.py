@@ -1,8 +1,10 @@
 """Pairwise losses that are given by a formula of the margin, and the five named ones."""
 
 import copy
+import inspect
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,46 +13,41 @@ import numpy as np
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, call_checked, listing
 from aucopt.core.importing import locate
+from aucopt.losses.approximation import Approximation, Rough, Smooth, approximate
 from aucopt.losses.base import Loss, PairSum, Sides
-from aucopt.losses.formula_checks import Derived, refuse_isolated_values
-from aucopt.losses.kernels.interpolation import (
-    Function,
-    Level,
-    NotFiniteError,
-    interpolate,
-    require_finite,
-    values_at,
-)
+from aucopt.losses.formula_checks import Derived
+from aucopt.losses.kernels.blocks import BlockKernel
+from aucopt.losses.kernels.direct import MOST_PAIRS, DirectSum
+from aucopt.losses.kernels.interpolation import Function, NotFiniteError, require_finite, values_at
 from aucopt.losses.kernels.logistic import LogisticSum
-from aucopt.losses.kernels.piecewise import (
-    Piece,
-    check_pieces,
-    corners,
-    fit_pieces,
-    rounding,
-)
+from aucopt.losses.kernels.one_block import OneBlockSum
+from aucopt.losses.kernels.piecewise import Piecewise
 from aucopt.losses.kernels.ramp import squared_hinge
-from aucopt.losses.kernels.smooth import SmoothSum
+from aucopt.losses.kernels.smooth import BlockBoxes, SmoothSum
 from aucopt.losses.kernels.squared import SquaredSum
-from aucopt.losses.kernels.windows import PiecewiseSum
+from aucopt.losses.kernels.windows import BlockWindows
 
+# A direct sum of this many pairs takes about as long as an attempt to fit polynomials.
+_FEW_PAIRS = 5_000_000
 _NEAR_ZERO = np.array([-0.37, -0.011, 0.23, 0.81])
 
 
 class MarginLoss:
     """A loss as a function of a pair's margin: the positive's score minus the negative's.
 
-    No derivative is needed. The function is checked wherever it is used, and refused, with the
-    cause, if its sum over pairs cannot be had to 1e-8.
+    Any finite, continuous function serves, and no derivative is needed. A smooth one, or one with
+    some kinks, is summed in time that grows as a sort's does. One that is rough everywhere is
+    summed pair by pair, up to 100 million pairs.
 
     Parameters
     ----------
     function : callable or str
         Takes a NumPy array of margins and returns the loss of each. Text is a dotted path.
-    kinks : sequence of float, default ()
-        The margins at which the formula changes. With none the function must be smooth. With any
-        it must be continuous, and quadratic or linear between them; at a kink itself the
-        derivatives are those from the right.
+    kinks : sequence of float, callable or str, default ()
+        The margins at which the formula changes. Any that you leave out are searched for, which is
+        slower. At a kink itself the derivatives are those from the right. For kinks that follow
+        the parameters, give a function that takes some of them by name and returns the margins,
+        or its dotted path.
     **parameters
         Further arguments of `function`. A grid reaches them as ``loss__name``.
 
@@ -58,31 +55,40 @@ class MarginLoss:
     ----------
     function : callable
     kinks : tuple of float
+        The declared kinks at the current parameters.
 
     Examples
     --------
     >>> ramp = MarginLoss(lambda m: np.clip(1 - m, 0, 2), kinks=(-1, 1))
     >>> aucopt.pairwise_loss([0, 1, 1], [0.0, 0.5, -9.0], ramp).value
     1.25
+    >>> ramp = MarginLoss(lambda m, w: np.clip(w - m, 0, 2 * w), kinks=lambda w: [-w, w], w=1.0)
+    >>> ramp.set_params(w=0.5).kinks
+    (-0.5, 0.5)
     """
 
+    _find_kinks: Callable[..., Any] | None = None
+
     def __init__(
-        self, function: Callable[..., Any] | str, kinks: Iterable[float] = (), **parameters: Any
+        self,
+        function: Callable[..., Any] | str,
+        kinks: Iterable[float] | Callable[..., Any] | str = (),
+        **parameters: Any,
     ) -> None:
         self.function = locate(function) if isinstance(function, str) else function
         if not callable(self.function):
             raise InputError(f"A loss must be a function of the margin, not {function!r}.")
-        try:
-            places = np.unique(np.array(kinks if np.isscalar(kinks) else [*kinks], float))
-        except (TypeError, ValueError):
-            places = np.array([np.nan])
-        if not np.isfinite(places).all():
-            raise InputError(f"kinks must be a list of finite numbers, not {kinks!r}.")
-        self.kinks = tuple(places.tolist())
         self.parameters = parameters
-        self._cache: dict[Any, Derived[Any]] = {}
+        self._cache: dict[float, Derived[Approximation | None]] = {}
         if parameters:
-            call_checked("loss", self.function, np.zeros(1), **parameters)
+            with np.errstate(all="ignore"):
+                call_checked("loss", self.function, np.zeros(1), **parameters)
+        if isinstance(kinks, str) and kinks[:1].isidentifier() and "." in kinks:
+            kinks = locate(kinks)
+        if callable(kinks):
+            self._find_kinks = kinks
+            kinks = _kinks_at(kinks, self.function, parameters)
+        self.kinks = _checked_kinks(kinks)
 
     @property
     def formula(self) -> Function:
@@ -92,14 +98,15 @@ class MarginLoss:
         return partial(self.function, **self.parameters)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {"function": self.function, "kinks": self.kinks, **self.parameters}
+        kinks = self._find_kinks or self.kinks
+        return {"function": self.function, "kinks": kinks, **self.parameters}
 
     def set_params(self, **changes: Any) -> "MarginLoss":
-        vars(self).update(vars(MarginLoss(**self.get_params() | changes)))
+        self.__dict__ = vars(MarginLoss(**self.get_params() | changes))
         return self
 
     def __sklearn_clone__(self) -> "MarginLoss":
-        return MarginLoss(self.function, self.kinks, **copy.deepcopy(dict(self.parameters)))
+        return MarginLoss(**self.get_params() | copy.deepcopy(dict(self.parameters)))
 
     def __call__(self, margins: Any) -> Floats:
         return values_at(self.formula, np.asarray(margins, float))
@@ -115,48 +122,71 @@ class MarginLoss:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}
 
-    def _cached_analysis(self, key: Any, derive: Callable[[Function], Any]) -> Any:
-        """Return `derive(function)`, an approximation of the loss, cached until that changes."""
-        known = self._cache.get(key)
-        if known is None or not (self.function in _FIXED or known.describes(self.formula)):
-            known = self._cache[key] = Derived(self.formula, derive)
-        return known.item
+    def _approximation_within(self, reach: float) -> Approximation | None:
+        """Return the form in which this loss is summed, for margins within at least ±`reach`.
 
-    def _pieces(self, reach: float = 0.0) -> list[Piece]:
-        """Return this kinked loss as a list of quadratic pieces, one between each two kinks.
-
-        Refuse a loss that differs from those pieces at margins within ±`reach`.
+        The result is cached until the function changes. It is None if the loss is not finite and
+        continuous there, which is no fault yet, since those margins may never occur.
         """
         bound = _power_of_two_above(reach)
 
-        def derive(function: Function) -> list[Piece]:
-            refuse_isolated_values(function, -bound, bound, self.kinks)
-            pieces = fit_pieces(function, list(self.kinks))
-            check_pieces(function, pieces, -bound, bound)
-            return pieces
-
-        return self._cached_analysis(bound, derive)
-
-    def _levels(self, low: float, high: float) -> list[Level]:
-        """Return the polynomials by which the fast multipole method sums this smooth loss.
-
-        They hold for margins from `low` to `high`. Refuse a loss that is too rough there.
-        """
-
-        def derive(function: Function, low: float, high: float) -> list[Level]:
-            levels = interpolate(function, low, high)
-            refuse_isolated_values(function, low, high, ())
-            return levels
-
-        def derive_widely(function: Function) -> list[Level] | None:
+        def derive(function: Function) -> Approximation | None:
             try:
-                return derive(function, -bound, bound)
-            except InputError:  # The fault may lie beyond the margins that occur.
+                return approximate(function, self.kinks, -bound, bound)
+            except InputError:
                 return None
 
-        bound = _power_of_two_above(max(-low, high))
-        levels = self._cached_analysis(bound, derive_widely)
-        return levels or Derived(self.formula, partial(derive, low=low, high=high)).item
+        known = self._cache.get(bound)
+        if known is None or not (self.function in _FIXED or known.describes(self.formula)):
+            known = self._cache[bound] = Derived(self.formula, derive)
+        return known.item
+
+    def _approximation_between(self, low: float, high: float) -> Approximation:
+        """Return the form in which this loss is summed from `low` to `high`, or refuse the loss."""
+        derive = partial(approximate, kinks=self.kinks, low=low, high=high)
+        return Derived(self.formula, derive).item
+
+    def _shape(self) -> Approximation:
+        """Return this loss's form on the margins that fits usually meet, to choose a solver by."""
+        wide = self._approximation_within(max([63.0, *map(abs, self.kinks)]))
+        if isinstance(wide, Smooth | Piecewise):
+            return wide
+        return self._approximation_within(0.0) or self._approximation_between(-4.0, 4.0)
+
+
+def _kinks_at(find: Callable[..., Any], function: Any, parameters: dict[str, Any]) -> Any:
+    """Call a user's function for the kinks, with those parameters of the loss that it names."""
+    with suppress(TypeError, ValueError):  # NumPy's own functions may have no signature.
+        declared = list(inspect.signature(function).parameters.values())[1:]
+        defaults = {each.name: each.default for each in declared if each.default is not each.empty}
+        parameters = defaults | parameters
+    signature = inspect.signature(find)
+    if all(each.kind is not each.VAR_KEYWORD for each in signature.parameters.values()):
+        wanted = {name: value for name, value in parameters.items() if name in signature.parameters}
+    else:
+        wanted = parameters
+    try:
+        signature.bind(**wanted)
+    except TypeError as error:
+        raise InputError(
+            f"kinks must take parameters of the loss by their names, but it is {error}. "
+            f"The loss has {listing(parameters) if parameters else 'no parameters'}."
+        ) from None
+    return find(**wanted)
+
+
+def _checked_kinks(kinks: Any) -> tuple[float, ...]:
+    """Return a user's kinks as distinct numbers in ascending order, or refuse them."""
+    try:
+        places = np.unique(np.array(kinks if np.isscalar(kinks) else [*kinks], float))
+    except (TypeError, ValueError):
+        places = np.array([np.nan])
+    if not np.isfinite(places).all():
+        raise InputError(
+            "kinks must be a list of finite numbers, or a function of the loss's parameters that "
+            f"returns one, not {kinks!r}."
+        )
+    return tuple(places.tolist())
 
 
 def _power_of_two_above(reach: float) -> float:
@@ -176,11 +206,47 @@ def _sum_formula(
 ) -> PairSum:
     low = float(scores.pos.min() - scores.neg.max())
     high = float(scores.pos.max() - scores.neg.min())
+    form = _choose_form(loss, width, low, high, len(scores.pos) * len(scores.neg))
+    if isinstance(form, Smooth):
+        return SmoothSum(scores, weights, form.levels)
+    return OneBlockSum(scores, weights, _kernel_of(form, loss, width))
+
+
+def block_kernel(
+    loss: MarginLoss, width: float, low: float, high: float, n_pairs: int
+) -> BlockKernel:
+    """Prepare a loss for a sum over `n_pairs` pairs in blocks, with margins from `low` to `high`.
+
+    Any corners of the loss are rounded over `width`.
+    """
+    return _kernel_of(_choose_form(loss, width, low, high, n_pairs), loss, width)
+
+
+def _choose_form(
+    loss: MarginLoss, width: float, low: float, high: float, n_pairs: int
+) -> Approximation:
+    """Return the form in which to sum a loss, or refuse a direct sum of too many pairs."""
     refuse_huge_margins(low, high)
-    if not loss.kinks:
-        return SmoothSum(scores, weights, loss._levels(low, high))
-    pieces = loss._pieces(max(-low, high))
-    return PiecewiseSum(scores, weights, pieces + (rounding(pieces, width) if width else []))
+    # The rounding of a corner reaches margins that lie half its width away.
+    form = loss._approximation_within(max(-low, high) + width / 2)
+    if form is None or (isinstance(form, Rough) and n_pairs > _FEW_PAIRS):
+        form = loss._approximation_between(low, high)  # The trouble may lie beyond these margins.
+    if isinstance(form, Rough) and n_pairs > MOST_PAIRS:
+        raise InputError(
+            f"The loss is too rough for a fast sum between margins of {low:.3g} and {high:.3g}: it "
+            "oscillates, has thousands of kinks, or loses digits to rounding. It would be summed "
+            f"pair by pair, which is limited to {MOST_PAIRS:,} pairs, and here are {n_pairs:,}. "
+            "Compute it in float64 and in a stable form, such as np.logaddexp, or use fewer rows."
+        )
+    return form
+
+
+def _kernel_of(form: Approximation, loss: MarginLoss, width: float) -> BlockKernel:
+    if isinstance(form, Smooth):
+        return BlockBoxes(form.levels)
+    if isinstance(form, Piecewise):
+        return BlockWindows(form.rounded(width))
+    return DirectSum(loss.formula, form.step)
 
 
 def refuse_huge_margins(low: float, high: float) -> None:
@@ -188,17 +254,26 @@ def refuse_huge_margins(low: float, high: float) -> None:
         raise NotFiniteError("Margins beyond 1e150 overflow; scale the scores down.")
 
 
+def is_smooth(loss: MarginLoss) -> bool:
+    """Tell whether a loss has no kinks, whether declared or not."""
+    return not loss.kinks and isinstance(loss._shape(), Smooth)
+
+
 def has_corners(loss: MarginLoss) -> bool:
     """Tell whether a loss's slope jumps at any margin, as the hinge's does."""
-    return bool(loss.kinks and corners(loss._pieces()))
+    shape = loss._shape()
+    return isinstance(shape, Piecewise) and bool(shape.corners)
 
 
 def is_convex(loss: MarginLoss) -> bool:
-    """Tell whether a loss is convex in the margin, from its pieces or from a grid of its values."""
-    if loss.kinks:
-        pieces = loss._pieces()
-        return min([p.bend for p in pieces] + [jump for _, jump in corners(pieces)]) >= 0
-    loss._levels(-4.0, 4.0)  # This refuses a function that is not smooth.
+    """Tell whether a loss is convex in the margin, with a curvature fit for Newton's method."""
+    shape = loss._shape()
+    if isinstance(shape, Rough):
+        return False
+    if isinstance(shape, Piecewise):  # The grid below could step over a short piece.
+        squares = [piece.terms[2] for piece in shape.pieces if len(piece.terms) == 3]
+        if min([0.0, *squares, *(jump for _, jump in shape.corners)]) < 0:
+            return False
     margins = np.sinh(np.linspace(-8, 8, 801))
     values = loss(margins)
     margins, values = margins[np.isfinite(values)], values[np.isfinite(values)]

@@ -15,22 +15,22 @@ from aucopt.core.arrays import Floats, Indices
 from aucopt.core.compiled import vector_kernel
 from aucopt.core.threads import both
 from aucopt.losses.base import Loss, PairSum, Sides
-from aucopt.losses.kernels.blocks import Blocks, margin_range
+from aucopt.losses.kernels.blocks import BlockKernel, Blocks, margin_range
 from aucopt.losses.kernels.leaf_logistic import (
     LEAF_SIZE,
     add_leaf_derivatives,
     add_leaf_rows,
     leaf_value,
 )
-from aucopt.losses.kernels.piecewise import Piece, rounding
-from aucopt.losses.kernels.smooth import BlockBoxes
+from aucopt.losses.kernels.piecewise import Piece
 from aucopt.losses.kernels.windows import BlockWindows
-from aucopt.losses.margin import NAMED, MarginLoss, refuse_huge_margins
+from aucopt.losses.margin import NAMED, MarginLoss, block_kernel, refuse_huge_margins
 from aucopt.metrics.inputs import plain_scores
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import Pairs
 
-_SQUARED = [Piece(-np.inf, 1.0, 0.0, 0.0, 2.0), Piece(1.0, np.inf, 0.0, 0.0, 2.0)]
+_SQUARED = [Piece(-np.inf, 1.0, (0.0, 0.0, 1.0)), Piece(1.0, np.inf, (0.0, 0.0, 1.0))]
+_HINGE = [Piece(-np.inf, 1.0, (0.0, 1.0))]
 
 
 class RankedRows:
@@ -47,6 +47,8 @@ class RankedRows:
         self.rows = Sides(layout.order, layout.order)
         leading = layout.leading * layout.pair_factors(average)[layout.group] * (layout.below > 0)
         self.shares = Sides(leading, layout.weights)
+        # A sum pair by pair also visits the pairs whose upper row is censored.
+        self.n_pairs = int(layout.rank_start.sum() - layout.starts[:-1] @ np.diff(layout.starts))
         self._blocks: dict[int, Blocks] = {}
 
     def blocks(self, leaf_size: int) -> Blocks:
@@ -106,7 +108,7 @@ class RankedSum:
         if len(self._sorted):
             low, high = margin_range(layout.starts, layout.rank_start, self._scores, weights.pos)
             self._least_margin = low
-            self._kernel = _choose_kernel(loss, width, low, high)
+            self._kernel = _choose_kernel(loss, width, low, high, rows.n_pairs)
         upper, lower = self._partner_sums(weights)
         on_upper, on_lower = both(
             partial(_apply_weights, upper, weights.pos),
@@ -183,7 +185,7 @@ class RankedSum:
 
     def hinge(self) -> float:
         """Return the exact mean hinge loss at the scores for which this loss was summed."""
-        sums, exact = np.zeros((len(self._scores), 3)), BlockWindows(NAMED["hinge"]._pieces())
+        sums, exact = np.zeros((len(self._scores), 3)), BlockWindows(_HINGE)
         for blocks in self._blocks.rounds(self._scores, self._sorted):
             exact.add(blocks, self._weights.neg, True, sums)
         return float(self._weights.pos @ sums[:, 0])
@@ -203,12 +205,9 @@ def _apply_weights(sums: Floats, weights: Floats) -> tuple[float, Floats, Floats
 
 
 def _choose_kernel(
-    loss: MarginLoss, width: float, low: float, high: float
-) -> BlockWindows | BlockBoxes:
-    refuse_huge_margins(low, high)
+    loss: MarginLoss, width: float, low: float, high: float, n_pairs: int
+) -> BlockKernel:
     if loss is NAMED["squared"]:
+        refuse_huge_margins(low, high)
         return BlockWindows(_SQUARED)
-    if not loss.kinks:
-        return BlockBoxes(loss._levels(low, high))
-    pieces = loss._pieces(max(-low, high))
-    return BlockWindows(pieces + (rounding(pieces, width) if width else []))
+    return block_kernel(loss, width, low, high, n_pairs)

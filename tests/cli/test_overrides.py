@@ -79,6 +79,20 @@ def test_a_loss_parameter_goes_to_the_losses_that_have_it(own_loss, cli):
     assert sorted(summary()["loss.gamma"].dropna()) == [0, 1]
 
 
+@pytest.mark.slow
+def test_kinks_follow_a_swept_parameter(own_loss, cli):
+    Path("ramps.py").write_text(
+        "import numpy as np\ndef ramp(m, width): return np.clip(width - m, 0, 2 * width)\n"
+        "def kinks(width): return [-width, width]\n"
+    )
+    Path("mine/objective/ramp.yaml").write_text(
+        "defaults: [pairwise, _self_]\n"
+        "loss: {_target_: aucopt.MarginLoss, function: ramps.ramp, kinks: ramps.kinks, width: 1}\n"
+    )
+    done = cli(*own_loss, "objective=ramp", "objective.loss.width=0.5,2")
+    assert "2 fitted, 0 reused, 0 failed" in done.out
+
+
 def test_a_loss_that_hydra_imports_is_the_users_code(own_loss, cli):
     Path("mine/objective/got.yaml").write_text(
         "defaults: [pairwise, _self_]\nloss:\n  _target_: aucopt.MarginLoss\n  gamma: 1.0\n"

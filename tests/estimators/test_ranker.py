@@ -85,8 +85,8 @@ def test_the_named_hinge_is_the_certified_one(reference):
     )
     with pytest.raises(ValueError, match="for each of the 4 columns"):
         PairwiseRanker(signs=[1, 2, 0, 0]).fit(iris.X, iris.y)
-    with pytest.raises(ValueError, match="kink"):
-        PairwiseRanker(lambda m: np.maximum(0, 1 - m)).fit(iris.X, iris.y)
+    with pytest.raises(ValueError, match="jumps"):
+        PairwiseRanker(lambda m: 1.0 * (m < 0)).fit(iris.X, iris.y)
 
 
 def test_the_sigmoid_fit_is_a_stationary_point_of_the_pair_sum(reference):

@@ -139,18 +139,14 @@ def test_a_loss_that_grows_without_bound(spread):
 @pytest.mark.parametrize(
     ("loss", "message"),
     [
-        (lambda m: np.maximum(0, 1 - m), r"kink .* kinks=\[1\]"),
-        (lambda m: np.maximum(0, 0.3 - m) ** 2, r"kink .* 0\.3"),
-        (lambda m: np.logaddexp(0, -m) + 1e-5 * np.abs(m - 20), "kink .* 20"),
-        (lambda m: 1.0 * (m < 0), "kink or a jump"),
+        (lambda m: 1.0 * (m < 0), "jumps at a margin of 0,"),
+        (lambda m: np.logaddexp(0, -m) + 0.01 * (m < np.pi), "jumps at a margin of 3.14159,"),
+        (lambda m: np.floor(np.e * 50 * m), "jumps"),
+        (lambda m: 1 / np.abs(m - 0.3), "margin of (exactly )?0.3"),
         (lambda m: np.log(m + 5), "is NaN at a margin"),
         (lambda m: np.log(1 + np.exp(-m)), "overflows at a margin"),
-        (lambda m: np.tanh(m.astype(np.float32)), "too rough"),
         (lambda m: math.exp(-m), "NumPy array"),
         (lambda m: np.mean(m), "one value for each"),
-        (MarginLoss(lambda m: np.clip(1 - m, 0, 500), [1]), "not quadratic"),
-        (MarginLoss(lambda m: np.maximum(0, 1 - m) ** 3, [1]), "not quadratic"),
-        (MarginLoss(lambda m: np.maximum(0, 1 - m), [1.001]), "not quadratic"),
         (MarginLoss(lambda m: 1.0 * (m < 0), [0]), "jumps"),
         (lambda m: np.exp(-m / 900 - (-m / 900).max()), "that margin alone"),
         (lambda m: (m - m.mean()) ** 2, "that margin alone"),
@@ -178,7 +174,7 @@ def test_a_function_that_changes_is_followed():
 
 
 @pytest.mark.parametrize("kinks", [(), (1,)])
-def test_a_change_far_from_zero_is_followed_or_refused(kinks):
+def test_a_change_far_from_zero_is_followed(kinks):
     scores, cap = 40 * np.random.default_rng(0).normal(size=200), 1e9
     y, base = np.arange(200) % 2 == 0, (hinge if kinks else logistic)
 
@@ -188,9 +184,5 @@ def test_a_change_far_from_zero_is_followed_or_refused(kinks):
     loss = MarginLoss(capped, kinks)
     pairwise_loss(y, scores, loss)
     cap = 50
-    if kinks:
-        with pytest.raises(ValueError, match="not quadratic"):
-            pairwise_loss(y, scores, loss)
-    else:
-        expected = capped(scores[y, None] - scores[~y]).mean()
-        assert pairwise_loss(y, scores, loss).value == pytest.approx(expected, abs=1e-8)
+    expected = capped(scores[y, None] - scores[~y]).mean()
+    assert pairwise_loss(y, scores, loss).value == pytest.approx(expected, abs=1e-8)

@@ -8,6 +8,7 @@ smallest blocks up, and merging each block's two parts keeps the next round's so
 A row's position in the order of group and rank is its place. A part that is not cut is a leaf.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -98,6 +99,29 @@ class Round(NamedTuple):
     bounds: Indices
     scores: Floats
     places: Indices
+
+
+class BlockKernel(ABC):
+    """A loss that is ready to be summed over the pairs of the blocks in a `Round`."""
+
+    @abstractmethod
+    def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
+        """Add to `out` each row's sum of the loss over its pairs, and two derivatives.
+
+        The sums are those of the blocks' upper rows if `on_upper`, and else of their lower rows.
+        `weights` weigh a pair's other row.
+        """
+
+    def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
+        """Multiply features by the loss's second derivatives, for a linear model's Hessian.
+
+        Each row's line of `out` gains the `rows` of those that it should outscore in its block,
+        each times the pair's second derivative.
+        """
+        for column, total in zip(rows.T, out.T, strict=True):
+            sums = np.zeros((len(out), 3))
+            self.add(blocks, np.ascontiguousarray(column), True, sums)
+            total += sums[:, 2]
 
 
 class Blocks:

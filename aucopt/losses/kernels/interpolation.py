@@ -19,7 +19,7 @@ from aucopt.core.arrays import Flags, Floats, Indices
 from aucopt.core.errors import InputError
 
 TERMS = 12
-_NODES = np.cos(np.pi * np.arange(65) / 64)
+NODES = np.cos(np.pi * np.arange(65) / 64)
 _MIDDLE = 32  # This node lies at zero.
 _TOLERANCE = 2e-10
 # A narrow feature near zero must not slip between the nodes of a wide box.
@@ -93,7 +93,7 @@ def _matrices() -> tuple[Floats, Floats, Floats]:
     those into a polynomial in two rows' scores. The third turns their sizes into bounds on the
     series and its first two derivatives.
     """
-    order = np.arange(len(_NODES))
+    order = np.arange(len(NODES))
     ends = np.where(order % order[-1], 1.0, 0.5)
     turns = np.outer(order, order) % (2 * order[-1])
     to_series = np.cos(np.pi * turns / order[-1]) * np.outer(ends, ends) * 2 / order[-1]
@@ -107,6 +107,22 @@ def _matrices() -> tuple[Floats, Floats, Floats]:
                 )
     squares = order**2.0
     return to_series, to_table, np.stack([order**0, squares, squares * (squares - 1) / 3], axis=1)
+
+
+def chebyshev_series(values: Floats) -> Floats:
+    """Return the Chebyshev coefficients for each line of a function's values at the `NODES`."""
+    series = (values - values[:, _MIDDLE, None]) @ _matrices()[0]
+    series[:, 0] += values[:, _MIDDLE]
+    return series
+
+
+def typical_change(function: Function) -> float:
+    """Return by how much a loss varies near a margin of zero, as a yardstick for its errors."""
+    for reach in (1, 16):
+        values = values_at(function, reach * NODES)
+        if np.isfinite(values).all() and np.ptp(values):
+            return float(np.ptp(values))
+    return 0.0
 
 
 class _Fit(NamedTuple):
@@ -127,10 +143,9 @@ def _fit_series(values: Floats, offsets: Indices, width: float, scale: float) ->
     Each line of `values` holds the loss at one interval's nodes. The result says which series are
     accurate enough.
     """
-    to_series, _, peaks = _matrices()
+    _, _, peaks = _matrices()
     with np.errstate(all="ignore"):
-        series = (values - values[:, _MIDDLE, None]) @ to_series
-        series[:, 0] += values[:, _MIDDLE]
+        series = chebyshev_series(values)
         # Rounding comes from the value, the margin, and terms that the formula cancels.
         reach = (np.abs(offsets) + 1) * np.ptp(values, axis=1) / 2
         reach += scale * np.minimum((np.abs(offsets) + 1) * width, 1000)
@@ -143,14 +158,13 @@ def _fit_series(values: Floats, offsets: Indices, width: float, scale: float) ->
     return _Fit(series[:, :TERMS], size, rounding, is_accurate & np.isfinite(size).all(axis=1))
 
 
-def interpolate(function: Function, low: float, high: float) -> list[Level]:
+def interpolate(function: Function, low: float, high: float) -> list[Level] | None:
     """Approximate a smooth loss by polynomials, for every margin from `low` to `high`.
 
-    Return a `Level` for each box width, widest first. Refuse a loss that is too rough.
+    Return a `Level` for each box width, widest first, or None if the loss is not smooth.
     """
     _, to_table, peaks = _matrices()
-    require_finite(function, np.linspace(low, high, 33))
-    near_zero = values_at(function, _NODES)
+    near_zero = values_at(function, NODES)
     scale = float(np.ptp(near_zero)) if np.isfinite(near_zero).all() else 0.0
     level = max(math.frexp(max(-low, high))[1], 0)
     offsets = np.arange(-1, 2)
@@ -160,26 +174,24 @@ def interpolate(function: Function, low: float, high: float) -> list[Level]:
         width = 2.0**level
         needed = (width * (offsets + 1) > low) & (width * (offsets - 1) < high)
         offsets, applies = offsets[needed], applies[needed]
-        margins: Any = width * (offsets[:, None] + _NODES)
+        margins: Any = width * (offsets[:, None] + NODES)
         centres = margins[:, _MIDDLE]
         fit = _fit_series(values_at(function, margins), offsets, width, scale)
         served = fit.is_accurate & ((np.abs(offsets) > 1) | (level <= _WIDEST_AT_ZERO))
         tables = np.tensordot(fit.series[served], to_table, 1)
         levels.append(Level(width, offsets[served].astype(float), applies[served], tables))
         noise = fit.rounding * peaks[TERMS - 1, 2] / width**2
-        roundings.append(np.c_[noise, fit.size[:, 2], centres][served])
+        roundings.append(np.c_[noise, fit.size[:, 2]][served])
         sizes.append(fit.size[served, 2][np.abs(centres[served]) < 8].max(initial=scale))
         if not served.all() and (level == _NARROWEST or (~served).sum() > _MOST_OFFSETS):
             require_finite(function, margins[~served].clip(low, high))
-            raise _not_smooth(centres[~served], level == _NARROWEST)
+            return None
         offsets, applies = _halve_boxes(offsets[~served])
         level -= 1
     # In very narrow boxes, the rounding of the values can swamp the second derivative.
-    noise, curvature, where = np.vstack(roundings).T
+    noise, curvature = np.vstack(roundings).T
     drowned = noise > 1e-8 * np.maximum(curvature, max(sizes))
-    if drowned.any() and max(sizes) > 0:
-        raise _not_smooth(where[drowned], True)
-    return levels
+    return None if drowned.any() and max(sizes) > 0 else levels
 
 
 def _halve_boxes(open_offsets: Indices) -> tuple[Indices, Flags]:
@@ -189,18 +201,3 @@ def _halve_boxes(open_offsets: Indices) -> tuple[Indices, Flags]:
     """
     offsets = np.unique(2 * open_offsets[:, None] + np.arange(-1, 2))
     return offsets, np.isin((offsets[:, None] + np.arange(2)) // 2, open_offsets)
-
-
-def _not_smooth(margins: Floats, narrow: bool) -> InputError:
-    """Return the error for a loss that polynomials cannot approximate at these margins."""
-    places = list(dict.fromkeys(np.round(margins, 3) + 0.0))
-    if narrow and len(places) <= 8:
-        listed = ", ".join(f"{place:g}" for place in places)
-        return InputError(
-            f"The loss has a kink or a jump near a margin of {listed}. If it is quadratic between "
-            f"its kinks, declare their exact places: MarginLoss(function, kinks=[{listed}])."
-        )
-    return InputError(
-        f"The loss is too rough between margins of {margins.min():.3g} and {margins.max():.3g} to "
-        "be summed to 1e-8: it has undeclared kinks, oscillates, or loses digits to rounding."
-    )

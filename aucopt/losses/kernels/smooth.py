@@ -15,7 +15,7 @@ import numpy as np
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.threads import both
 from aucopt.losses.base import Sides, cross_by_columns
-from aucopt.losses.kernels.blocks import Round
+from aucopt.losses.kernels.blocks import BlockKernel, Round
 from aucopt.losses.kernels.boxes import locate
 from aucopt.losses.kernels.interpolation import TERMS, Level
 from aucopt.losses.kernels.multipole import (
@@ -124,7 +124,7 @@ class SmoothSum:
         return cross_by_columns(lambda column: self._couple_one_side(True, column), X, rows)
 
 
-class BlockBoxes:
+class BlockBoxes(BlockKernel):
     """A smooth loss, prepared for the fast multipole method on grouped, ordered or censored pairs.
 
     Such pairs come in blocks of upper and lower rows. The polynomials that approximate the loss are
@@ -155,10 +155,6 @@ class BlockBoxes:
         self._stretches = np.c_[centres, 2 / widths, self._tables[True][:, 0]][chosen]
 
     def add(self, blocks: Round, weights: Floats, on_upper: bool, out: Floats) -> None:
-        """Add to `out` each row's sum of the smooth loss over its pairs, and two derivatives.
-
-        The sums are those of the blocks' upper rows if `on_upper`, and else of their lower rows.
-        """
         add_smooth_blocks(
             *blocks,
             weights,
@@ -171,14 +167,3 @@ class BlockBoxes:
             self._stretches,
             out,
         )
-
-    def add_rows(self, blocks: Round, rows: Floats, out: Floats) -> None:
-        """Multiply features by the smooth loss's second derivatives, for a linear model's Hessian.
-
-        Each row's line of `out` gains the `rows` of those that it should outscore in its block,
-        each times the pair's second derivative.
-        """
-        for column, total in zip(rows.T, out.T, strict=True):
-            sums = np.zeros((len(rows), 3))
-            self.add(blocks, np.ascontiguousarray(column), True, sums)
-            total += sums[:, 2]
