@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from experiments.benchmarks.any_pairs import any_pairs, horizon
 from experiments.benchmarks.commands import commands
-from experiments.benchmarks.losses import losses
+from experiments.benchmarks.losses import kinks, losses
 from experiments.benchmarks.measures import metrics
 from experiments.benchmarks.scaling import cliffs, scale
 from experiments.benchmarks.solvers import peers
@@ -32,16 +32,15 @@ def describe_machine() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in PACKAGES.split())
+    installed = [name for name in PACKAGES.split() if any(metadata.distributions(name=name))]
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in installed)
     processor = names[0] if names else platform.processor()
     return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {versions}."
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part
-        for part in (metrics, peers, losses, any_pairs, horizon, studies, scale, cliffs, commands)
-    }
+    of_kernels = (metrics, peers, losses, kinks, any_pairs, horizon)
+    parts = {part.__name__: part for part in (*of_kernels, studies, scale, cliffs, commands)}
     unknown = set(sys.argv[1:]) - set(parts)
     if unknown:
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")

@@ -51,7 +51,9 @@ def _format_amount(value: float, unit: str) -> str:
     return f"{value:.3g} {unit}" if value < 999 else f"{value:,.0f} {unit}"
 
 
-def race(*contestants: Callable[[], object], rounds: int) -> list[float]:
+def race(
+    *contestants: Callable[[], object], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Call the functions in turn for several rounds, and return each one's median time in seconds.
 
     There is no warm-up round, since callers have run each function once to check its answer.
@@ -59,9 +61,9 @@ def race(*contestants: Callable[[], object], rounds: int) -> list[float]:
     times = np.empty((rounds, len(contestants)))
     for i in range(rounds):
         for j, contestant in enumerate(contestants):
-            start = time.perf_counter()
+            start = clock()
             contestant()
-            times[i, j] = time.perf_counter() - start
+            times[i, j] = clock() - start
     return np.median(times, axis=0).tolist()
 
 
