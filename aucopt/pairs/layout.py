@@ -67,6 +67,15 @@ def _locate_ranks(starts: Indices, rank: Indices, weights: Floats, leading: Floa
     return group, level, first, last, below, above
 
 
+@kernel
+def _sum_runs(starts: Indices, values: Floats) -> Floats:
+    """Return the sum of the values from each start up to the next."""
+    sums = np.empty(len(starts) - 1)
+    for run in range(len(sums)):
+        sums[run] = values[starts[run] : starts[run + 1]].sum()
+    return sums
+
+
 class Layout:
     """The rows of a table, sorted by group and then by target rank, ready for sums over pairs.
 
@@ -124,7 +133,7 @@ class Layout:
         """Return each group's sum of `values`, which has an entry for each row in sorted order."""
         if len(self.starts) == 2:
             return values.sum(keepdims=True)
-        return np.bincount(self.group, values, len(self.starts) - 1).astype(float, copy=False)
+        return _sum_runs(self.starts, np.asarray(values, float))
 
     @property
     def groups_left_out(self) -> int:
