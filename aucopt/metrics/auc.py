@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
 from aucopt.core.errors import InputError
+from aucopt.core.ordering import sort_in_place
 from aucopt.core.tensors import takes_tensors
 from aucopt.core.threads import PARALLEL_FROM, both
 from aucopt.metrics.inputs import NOT_FINITE, checked, positive_rows, score_vector
@@ -57,7 +58,7 @@ def _count_sorted(few: Floats, many: Floats) -> tuple[int, int]:
 
 def _sort_finite(scores: Floats) -> None:
     """Sort the scores in place, and raise `InputError` if any is NaN or infinite."""
-    scores.sort()
+    sort_in_place(scores)
     if len(scores) and not -np.inf < scores[0] <= scores[-1] < np.inf:
         raise InputError(NOT_FINITE)
 

@@ -130,7 +130,7 @@ def curve_resampler(
     signed = np.where(positive, 1.0, -1.0)
     if weights is not None:
         signed = signed * (weights / weights.max())
-    order = np.argsort(-scores)
+    order = sort_with_order(-scores)[1]
     sorted_signed, sorted_unit = signed[order], unit[order]
     level = np.cumsum(np.append(1, np.diff(scores[order]) != 0))
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats
 from aucopt.core.compiled import kernel
-from aucopt.core.ordering import sort_with_order
+from aucopt.core.ordering import sort_in_place, sort_with_order
 from aucopt.core.threads import both
 from aucopt.metrics.inputs import checked
 
@@ -79,8 +79,8 @@ def roc_curve(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None =
     positive, values, weights = checked(y, scores, sample_weight)
     if sample_weight is None:
         pos, neg = both(
-            lambda: np.sort(values.compress(positive)),
-            lambda: np.sort(values.compress(~positive)),
+            lambda: sort_in_place(values.compress(positive)),
+            lambda: sort_in_place(values.compress(~positive)),
             len(values),
         )
         return RocCurve(*_merge_from_the_top(pos, neg))

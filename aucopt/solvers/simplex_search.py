@@ -14,6 +14,7 @@ import numpy as np
 from aucopt.core.arrays import Flags, Floats
 from aucopt.core.compiled import kernel
 from aucopt.core.linear import linear_scores
+from aucopt.core.ordering import sort_in_place
 from aucopt.losses.margin import NAMED
 from aucopt.metrics.weighted import near_one, weigh_pairs
 from aucopt.pairs.target import Target
@@ -138,7 +139,7 @@ class PairCounter:
     def _count(self) -> tuple[float, float]:
         pos, neg = self._sides
         few, many = (neg, pos) if len(neg) < len(pos) else (pos, neg)
-        few.sort()
+        sort_in_place(few)
         greater, tied = _count_by_lookup(few, many)
         won = greater if many is pos else self._n_pairs - greater - tied
         return won, tied

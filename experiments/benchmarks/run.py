@@ -18,7 +18,7 @@ from tqdm import tqdm
 from experiments.benchmarks.any_pairs import any_pairs, horizon
 from experiments.benchmarks.commands import commands
 from experiments.benchmarks.losses import kinks, losses
-from experiments.benchmarks.measures import metrics
+from experiments.benchmarks.measures import metrics, sorts
 from experiments.benchmarks.scaling import cliffs, scale
 from experiments.benchmarks.solvers import peers
 from experiments.benchmarks.studies import studies
@@ -39,7 +39,7 @@ def describe_machine() -> str:
 
 
 def main() -> None:
-    of_kernels = (metrics, peers, losses, kinks, any_pairs, horizon)
+    of_kernels = (metrics, sorts, peers, losses, kinks, any_pairs, horizon)
     parts = {part.__name__: part for part in (*of_kernels, studies, scale, cliffs, commands)}
     unknown = set(sys.argv[1:]) - set(parts)
     if unknown:
