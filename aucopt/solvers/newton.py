@@ -55,6 +55,9 @@ def line_search(
         secant = -low_slope / (high_slope - low_slope)
         corner = (high_slope - (high_value - low_value) / span) / (high_slope - low_slope)
         share = secant if attempt % 2 == 0 else max(secant, corner)
+        if attempt >= 6 and not low:
+            # A loss with no curvature at the start gives a first step that is vastly too long.
+            share = min(secant, corner)
         step = low + span * float(np.clip(share, 0.02, 0.9))
     return problem.evaluate(loss, start.coef + low * direction) if low else None
 

@@ -205,6 +205,14 @@ def test_a_linear_fit_reaches_the_minimum(name, is_declared, levels):
     assert_fits_the_minimum(LOSSES[name, is_declared], FORMULAS[name][0], levels)
 
 
+def test_a_loss_that_is_straight_at_zero_fits_columns_of_any_scale():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(60, 3))
+    y = X[:, 0] + rng.normal(size=60) > 0
+    plain, scaled = (PairwiseRanker(LOSSES["dwd", True], l2=0).fit(c * X, y) for c in (1, 1e4))
+    assert scaled.objective_value_ == pytest.approx(plain.objective_value_, rel=1e-7)
+
+
 @pytest.mark.long
 def test_a_rough_loss_is_fitted():
     assert_fits_the_minimum(RIPPLE, ripple)
