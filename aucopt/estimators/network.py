@@ -179,6 +179,7 @@ class NetworkRanker(Ranker):
             # It trains on the horizon's two classes, but early stopping needs the full times.
             takes_a_horizon=True,
             has_an_output_per_score=True,
+            scores_log_hazards=loss_setting.is_cox_alone(self.loss),
             remedy="Raise its max_epochs, its patience or its learning_rate.",
             why_not_portable="The module's state_dict holds more than dense tensors.",
         )

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.errors import InputError, one_line
+from aucopt.core.errors import InputError, cause_of
 from aucopt.core.tensors import is_module
 from aucopt.estimators.networks.criteria import extras_taken, name_of, uncompiled
 from aucopt.estimators.networks.loss_setting import Mix
@@ -168,7 +168,8 @@ class BatchLoss:
         except (RuntimeError, TypeError, ValueError, IndexError) as error:
             raise InputError(
                 f"The criterion {name} failed on logits of shape {tuple(outputs.shape)}, and y of "
-                f"{y.dtype} and shape {tuple(y.shape)}: {one_line(error)}"
+                f"{y.dtype} and shape {tuple(y.shape)}: ",
+                cause_of(error),
             ) from error
         if not isinstance(value, Tensor) or value.numel() != 1:
             found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else repr(value)

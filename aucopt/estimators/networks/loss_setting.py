@@ -43,6 +43,11 @@ def is_usual_alone(setting: Any) -> bool:
     return len(losses) == 1 and losses[0] in USUAL_LOSSES
 
 
+def is_cox_alone(setting: Any) -> bool:
+    """Tell whether a `loss` setting is Cox's loss, and has no other term."""
+    return [loss for loss, weight in _as_given(setting) if weight] == ["cox"]
+
+
 def mix_of(setting: Any, default: str = "cross_entropy") -> Mix:
     """Check a `loss` setting, and return its losses with their positive weights."""
     mix = []

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from aucopt.core.arrays import Floats, Matrix
 from aucopt.core.errors import InputError, one_line
+from aucopt.core.messages import CellValue
 from aucopt.scorers.fresh_modules import made_by
 from aucopt.scorers.networks import Network, are_whole, dense_rows, one_logit_each
 
@@ -53,7 +54,9 @@ def choose_input_type(network: Network, X: Matrix, device: torch.device) -> None
         advice = ' If X holds token numbers, they must not be standardised: give features="raw".'
     raise InputError(
         f"The module cannot take a batch of shape {(len(rows), *X.shape[1:])} as "
-        f"{' or '.join(errors)}: {one_line(shown).rstrip('.')}.{advice}"
+        f"{' or '.join(errors)}: ",
+        CellValue(one_line(shown).rstrip("."), type(shown).__name__),
+        f".{advice}",
     ) from shown
 
 

@@ -191,6 +191,10 @@ def _describe_network(objective: dict[str, Any], usual: str) -> str:
     else:
         network = "a network of your own"
     text = f"{network} under {_describe_network_loss(objective.get('loss'), usual)}"
+    if optimizer := objective.get("optimizer"):
+        text += f", with the optimiser from {_as_call(optimizer)}"
+    if epochs := objective.get("warm_up"):
+        text += f", after a {epochs}-epoch warm-up under {usual}"
     if count := objective.get("positives_per_batch"):
         text += f", with {count} positives in each batch"
     return text
@@ -202,8 +206,14 @@ def _describe_network_loss(loss: Any, usual: str) -> str:
         return usual
     is_sum = isinstance(loss, dict) and "_target_" not in loss
     weighted_losses = list(loss.items()) if is_sum else [(loss, 1)]
+    if isinstance(loss, list):  # A sum that holds objects is stored as pairs.
+        weighted_losses = loss
     terms = []
     for each, weight in weighted_losses:
-        words = _UNPAIRED_LOSSES.get(str(each), f"{_name_loss(each)} {_PAIRS} of each batch")
+        words = _UNPAIRED_LOSSES.get(str(each), _name_loss(each))
+        # A dotted path or an object may be a criterion, which need not look at pairs.
+        is_named = isinstance(each, str) and "." not in each and each not in _UNPAIRED_LOSSES
+        if is_named or "MarginLoss" in str(each):
+            words += f" {_PAIRS} of each batch"
         terms.append(words if weight == 1 else f"{weight:g} × {words}")
     return " plus ".join(terms)
