@@ -56,6 +56,7 @@ results: $(VENV)/.lightgbm
 	$(PY) -m experiments.objectives.julia_post
 	$(PY) -m experiments.tutorials.figures
 	$(PY) -m experiments.simulations.false_alarms
+	$(PY) -m experiments.simulations.gain_coverage
 	$(PY) -m experiments.simulations.concordance_coverage
 	$(PY) -m experiments.simulations.many_classes
 	$(PY) -m experiments.simulations.measure_coverage

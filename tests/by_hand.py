@@ -1,8 +1,10 @@
 """The report's figures from a frame of stored scores, by scikit-learn and written-out formulas."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
 
 
@@ -79,6 +81,46 @@ def _t(mean, variance, freedom, bias):
     return np.array([mean, lower.ppf(0.025), upper.ppf(0.975), p_value])
 
 
+def effects_variance(rows_by_split, figure):
+    """`figure(j, rows)` is split j's on some rows, with their weight, or None with no pair."""
+    count, design, differences = len(rows_by_split), [], []
+    for j, k in combinations(range(count), 2):
+        shared = np.intersect1d(rows_by_split[j], rows_by_split[k])
+        if len(shared) and (first := figure(j, shared)):
+            root = np.sqrt(first[1])
+            design.append(root * (np.eye(count)[j] - np.eye(count)[k]))
+            differences.append(root * (first[0] - figure(k, shared)[0]))
+    if not design or np.linalg.matrix_rank(design) < count - 1:
+        return None
+    return np.linalg.lstsq(np.array(design), differences)[0].var(ddof=1)
+
+
+def _variance_of_fits(signs, metric):
+    def figure(split, rows):
+        sides = [(sign, filled(runs[split][runs[split].row.isin(rows)])) for sign, runs in signs]
+        lines = sides[0][1]
+        if lines.label[lines.weight > 0].nunique() < 2:
+            return None
+        return sum(sign * value(lines, metric) for sign, lines in sides), lines.weight.sum()
+
+    return effects_variance([run.row for run in signs[0][1]], figure)
+
+
+def shared_rows(mean, by_rows, freedom, of_fits, spread, tests, count, ratio, bias=0.0):
+    """The test over splits, as the manual has it. `tests` counts how often each row is tested."""
+    if of_fits is None:
+        of_fits = max(spread - by_rows * count * tests.sum() / (tests**2).sum(), 0)
+        known = 2 * by_rows
+    else:
+        known = by_rows + min(of_fits / ratio, by_rows)
+    z, t = stats.t.ppf(0.975, [min(freedom, 1e9), count - 1])
+    total = known + of_fits / count
+    quantile = np.sqrt((z**2 * known + t**2 * of_fits / count) / total)
+    if of_fits:
+        freedom = optimize.brentq(lambda v: stats.t.ppf(0.975, v) - quantile, 0.5, 1e10)
+    return _t(mean, total, freedom, bias)
+
+
 def interval(ours, theirs=(), ratio=None, metric=roc_auc_score):
     """Estimate, low, high and p, from a frame for each run. With no `ratio`, of one test set."""
     signs = [(1, ours), *([(-1, theirs)] if len(theirs) else [])]
@@ -102,9 +144,14 @@ def interval(ours, theirs=(), ratio=None, metric=roc_auc_score):
         total = by_rows + spread / count
         freedom = total**2 / (by_rows**2 / freedom + (spread / count) ** 2 / (count - 1))
         return _t(mean, total, freedom, bias)
-    variance = (1 / count + max(ratio, 2 * ratio / (1 + ratio**2))) * spread
-    if ratio > 1:
-        variance = min(variance, (by_rows**0.5 + (spread / ratio) ** 0.5) ** 2 + spread / count)
+    if ratio <= 1:
+        of_fits = _variance_of_fits(signs, metric)
+        tests = pd.concat(ours).row.value_counts()
+        found = shared_rows(mean, by_rows, freedom, of_fits, spread, tests, count, ratio, bias)
+        return np.array([mean, max(found[1], 1 - len(signs)), min(found[2], 1), found[3]])
+    variance = min(
+        (1 / count + ratio) * spread, (by_rows**0.5 + (spread / ratio) ** 0.5) ** 2 + spread / count
+    )
     found, floor = _t(mean, variance, count - 1, bias), _t(mean, by_rows, freedom, bias)
     ends = np.fmin(found[1], floor[1]), np.fmax(found[2], floor[2])
     return np.array(

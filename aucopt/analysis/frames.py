@@ -12,6 +12,7 @@ from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.calibration import calibration_of
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.analysis.labels import TUNED, short_key, swept_keys
+from aucopt.analysis.paired_runs import p_value_of_nadeau_and_bengio
 from aucopt.analysis.results import Results, without_folders
 from aucopt.analysis.segments import CLASS, KINDS, breakdown
 from aucopt.metrics.builtin import AUC
@@ -61,6 +62,7 @@ SUMMARY_COLUMNS = (
     "test_high",
     "baseline_metric",
     "findable",
+    "p_nadeau_bengio",
 )
 _NO_ESTIMATE = Estimate(math.nan)
 
@@ -121,6 +123,7 @@ def _summarise(row: Row, comparison: Comparison) -> dict[str, Any]:
         "runs": len(row.method.runs),
         "splits": len(row.matches),
         **row_means(row, comparison),
+        "p_nadeau_bengio": p_value_of_nadeau_and_bengio(row.matches, metric),
         "test_auc_sd": row.spread(AUC),
         "test_metric_sd": row.spread(metric),
         "test_low": row.level.low,

@@ -11,8 +11,10 @@ from aucopt.core.versioned import DamagedError
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
 from aucopt.records.run import Run
-from aucopt.statistics.estimate import Estimate
-from aucopt.statistics.intervals import OVER_SEEDS, OVER_SPLITS, Tested, Trial, tested
+from aucopt.statistics.estimate import Estimate, nadeau_bengio
+from aucopt.statistics.intervals import OVER_SEEDS, Tested, tested
+from aucopt.statistics.over_splits import BY_SPREAD, SHARED_ROWS
+from aucopt.statistics.trials import Trial
 
 # The runs on one test set: a method's own, and those of the method that it is compared with.
 # Either side has several runs if several seeds share the test set.
@@ -57,7 +59,7 @@ def mean_of(matches: Sequence[Match], side: int, metric: Metric, part: str) -> f
 def overlap_ratio(matches: Sequence[Match]) -> float:
     """Return the number of test rows per training row, for the method that trains on fewer rows.
 
-    The corrected t-test needs this ratio, to allow for the rows that different splits share.
+    A test over splits needs this ratio, to allow for the rows that different splits share.
     """
     ratios = []
     for side in (OURS, THEIRS):
@@ -117,9 +119,20 @@ def estimated(matches: Sequence[Match], metric: Metric) -> Tested:
             f"none: {one_line(error, shows_cells=False)}",
             Estimate(mean_of(matches, OURS, metric, "test") - theirs),
         )
-    if is_difference and test_name not in (OVER_SEEDS, OVER_SPLITS):
+    if is_difference and test_name not in (OVER_SEEDS, SHARED_ROWS, BY_SPREAD):
         test_name = "paired DeLong test" if test_name == "DeLong" else f"paired {test_name}"
     return Tested(test_name, estimate)
+
+
+def p_value_of_nadeau_and_bengio(matches: Sequence[Match], metric: Metric) -> float:
+    """Return the p-value of Nadeau and Bengio's test for two methods, or NaN with one split."""
+    if len(matches) < 2 or not matches[0][THEIRS]:
+        return np.nan
+    gains = [
+        mean_of([match], OURS, metric, "test") - mean_of([match], THEIRS, metric, "test")
+        for match in matches
+    ]
+    return nadeau_bengio(np.array(gains), overlap_ratio(matches)).p_value
 
 
 def level(runs: Sequence[Run], metric: Metric) -> Estimate:

@@ -10,7 +10,8 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.metric import Metric
 from aucopt.models.later_rows import LaterRows
 from aucopt.statistics.estimate import Estimate, holm, qualified, verdict
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.intervals import tested
+from aucopt.statistics.trials import Trial
 
 _COLUMNS = ["score", "rows", "score_metric", "difference", "low", "high", "p_holm", "verdict"]
 

@@ -206,7 +206,7 @@ class Metric(ABC):
         `low` and `high` are the ends of the usual symmetric interval around `value`. `units` is the
         effective sample size, and `level` the coverage, such as 0.95. Override this where the
         symmetric interval is poor, as it is near a bound. It is not called for a difference between
-        models, or for a mean over splits whose values vary.
+        models.
 
         The default keeps the interval, but returns two NaNs if the interval has no width.
         """

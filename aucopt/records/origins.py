@@ -15,7 +15,8 @@ from aucopt.records.identity import paths_in
 from aucopt.records.record import Record
 from aucopt.statistics.by_class import figures_by_class
 from aucopt.statistics.changes import levels_by_segment
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.intervals import tested
+from aucopt.statistics.trials import Trial
 
 
 def run_origin(record: Record) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.loss_vs_model import Effect, differ_only_in_settings, model_of
+from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
 from aucopt.records.run import Run
@@ -30,6 +31,10 @@ _LOSS = "Does another loss help on the same model?"
 _MODEL = "Does another model help?"
 _SETTING = "Does another setting of the baseline help?"
 _EXISTING = "Is an existing score better?"
+
+_RANDOM_SPLITS = ("holdout", "kfold")
+# Beyond this many splits, it is the rows that limit a test.
+_ENOUGH_SPLITS = 10
 
 
 class Outcome(NamedTuple):
@@ -118,6 +123,7 @@ def limits(comparison: Comparison) -> list[str]:
     outcomes = [_outcome_of(row, baseline) for row in rows]
     return [
         *_note_on_power(outcomes, comparison, baseline.mean(comparison.metric, "test")),
+        *_note_on_few_splits(rows, comparison),
         *(_note_on_single_seeds(rows) or _note_on_one_training_set(rows)),
         *notes_on_few_rows(rows, comparison),
     ]
@@ -481,6 +487,23 @@ def _note_on_power(outcomes: list[Outcome], comparison: Comparison, level: float
     if hopeless:
         sentences.append(f"For {joined(hopeless)}, they {too_weak}")
     return sentences
+
+
+def _note_on_few_splits(rows: list[Row], comparison: Comparison) -> list[str]:
+    """Say that more splits would help, if a few random ones leave some verdict open."""
+    record = comparison.panel.first
+    is_random = record.config["split"]["name"] in _RANDOM_SPLITS and not record.data.test_set
+    counts = [
+        len(row.matches)
+        for row in rows
+        if conclusion(row.verdict, row.difference, comparison.margin) == "not detectable"
+    ]
+    if not counts or min(counts) >= _ENOUGH_SPLITS or not is_random:
+        return []
+    return [
+        f"With only {counted(min(counts), 'split')}, more would narrow these intervals: run "
+        f"{_ENOUGH_SPLITS} or more seeds."
+    ]
 
 
 def _note_on_single_seeds(rows: list[Row]) -> list[str]:

@@ -25,7 +25,8 @@ from aucopt.running.cautions import fit_cautions, split_cautions
 from aucopt.running.fitting import Encoded, Fit, Trainer
 from aucopt.running.result import Result
 from aucopt.statistics.bands import stability_index
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.intervals import tested
+from aucopt.statistics.trials import Trial
 
 
 def new_result(

@@ -1,6 +1,7 @@
 """An estimate with its uncertainty, the t-tests that produce one, and the verdicts that follow."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +10,11 @@ import scipy  # It loads `special` at first use, which a report that is current 
 from aucopt.core.arrays import Floats
 
 ALPHA = 0.05
+_UPPER_END = 1 - ALPHA / 2
 # Figures that are closer than this differ by rounding alone.
 NOISE = 1e-12
+# A variance, and its degrees of freedom.
+Variance = tuple[float, float]
 
 # A ratio of test rows to training rows between this and its inverse is taken for 2-fold
 # cross-validation. Its two folds mirror each other, so they count as one split.
@@ -100,6 +104,31 @@ def t_estimate(estimate: float, variance: float, freedom: float) -> Estimate:
     return Estimate(estimate, estimate - margin, estimate + margin, p_value, None, error, freedom)
 
 
+def banerjee_estimate(estimate: float, parts: Sequence[Variance]) -> Estimate:
+    """Return the interval of an estimate whose variance is a sum of independent parts.
+
+    Each part brings the t quantile of its own degrees of freedom, as Banerjee proposed. The p-value
+    is that of the t-test which has the same 95% interval.
+    """
+    total = sum(variance for variance, _ in parts)
+    positive = [(variance, freedom) for variance, freedom in parts if variance > 0]
+    if len(positive) < 2:
+        return t_estimate(estimate, total, positive[0][1] if positive else math.inf)
+    squared = sum(
+        variance / total * scipy.special.stdtrit(min(freedom, 1e9), _UPPER_END) ** 2
+        for variance, freedom in positive
+    )
+    return t_estimate(
+        estimate, total, float(scipy.special.stdtridf(_UPPER_END, math.sqrt(squared)))
+    )
+
+
+def nadeau_bengio(values: Floats, test_to_train: float) -> Estimate:
+    """Test the mean of figures from overlapping splits, exactly as Nadeau and Bengio (2003) do."""
+    variance = (1 / len(values) + test_to_train) * float(values.var(ddof=1))
+    return t_estimate(float(values.mean()), variance, len(values) - 1)
+
+
 def overlap_variance(test_to_train: float) -> float:
     """Return the variance that overlapping splits add to their mean, over their sample variance.
 
@@ -112,7 +141,7 @@ def overlap_variance(test_to_train: float) -> float:
 
 
 def corrected_t_test(values: Floats, test_to_train: float) -> Estimate:
-    """Test the mean of figures from overlapping splits, by the Nadeau-Bengio corrected t-test.
+    """Test the mean of figures from overlapping splits, by a t-test with `overlap_variance`.
 
     `test_to_train` is the ratio of test rows to training rows. With 0, this is the plain t-test.
     """

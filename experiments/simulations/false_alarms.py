@@ -7,6 +7,7 @@ informative, so by symmetry the methods are equally good. Writes results/false_a
 """
 
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,18 +22,20 @@ from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.measures.average_precision import AveragePrecision
 from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
-from aucopt.metrics.scored import Scores
+from aucopt.metrics.scored import Scores, distinct_rows
 from aucopt.pairs.layout import Layout
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.pairs.relations import Relations
 from aucopt.pairs.target import BinaryTarget
 from aucopt.running.measuring import scored
-from aucopt.statistics.estimate import ALPHA, corrected_t_test, t_estimate
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.calibration import Z
+from aucopt.statistics.estimate import ALPHA, nadeau_bengio
+from aucopt.statistics.intervals import tested
+from aucopt.statistics.trials import Trial, row_variance
 from experiments.common.pages import table_text, write_page
 from experiments.simulations.collapses import collapses_table
 
-N_TABLES = 4000
+N_TABLES = 2000
 
 
 class Case(NamedTuple):
@@ -177,26 +180,28 @@ def _p_value_of_kind(
         [concordance_by_row(layout, own[split.test]) for own in scores[:, k]]
         for k, (split, layout) in enumerate(zip(splits, layouts, strict=True))
     ]
-    return _report_p_value(table, splits, scores, -np.diff(figures).ravel())
+    return _report_p_value(table, splits, scores, float(np.diff(figures).mean()))
 
 
-def _report_p_value(table: Table, splits: list[Split], scores: Any, gains: Any) -> float:
-    """Return the report's p-value for the two methods, or 1 where it cannot be below 0.05.
+def _report_p_value(table: Table, splits: list[Split], scores: Any, gain: float) -> float:
+    """Return the report's p-value for the two methods, whose mean gain is known."""
+    trials = []
+    for split, ours, theirs in zip(splits, *scores, strict=True):
+        own = scored(table, split.test, ours[split.test])
+        trials.append(Trial([own], [replace(own, scores=theirs[split.test])]))
+    return p_value_if_small(trials, gain, len(splits[0].test) / len(splits[0].train))
 
-    Unless few rows train, the report's p-value is never below that of the corrected t-test, which
-    is far quicker and so runs first.
+
+def p_value_if_small(trials: list[Trial], gain: float, test_to_train: float) -> float:
+    """Return the report's p-value for a mean gain in AUC, or 1 where it cannot be below 0.05.
+
+    No interval is narrower than the test rows alone make it, and their variance is far quicker to
+    find than the whole test.
     """
-    ratio = len(splits[0].test) / len(splits[0].train)
-    if len(splits) > 1 and ratio <= 1 and not corrected_t_test(gains, ratio).p_value < ALPHA:
+    rows = distinct_rows([trial.ours[0] for trial in trials])
+    if gain**2 < Z**2 * row_variance(AUC, trials, rows):
         return 1.0
-    trials = [
-        Trial(
-            [scored(table, split.test, ours[split.test])],
-            [scored(table, split.test, theirs[split.test])],
-        )
-        for split, ours, theirs in zip(splits, *scores, strict=True)
-    ]
-    return tested(AUC, trials, ratio).estimate.p_value
+    return tested(AUC, trials, test_to_train).estimate.p_value
 
 
 def kinds_table(n_tables: int) -> str:
@@ -221,12 +226,11 @@ def _our_and_original_p_values(X: Any, table: Table, splits: list[Split]) -> tup
         for k, split in enumerate(splits)
     ]
     gains = -np.diff(aucs).ravel()
-    ours = _report_p_value(table, splits, scores, gains)
+    ours = _report_p_value(table, splits, scores, gains.mean())
     if len(splits) == 1:
         return ours, ours
     ratio = len(splits[0].test) / len(splits[0].train)
-    original = (1 / len(gains) + ratio) * gains.var(ddof=1)
-    return ours, t_estimate(gains.mean(), original, len(gains) - 1).p_value
+    return ours, nadeau_bengio(gains, ratio).p_value
 
 
 def seeds_rate(n_seeds: int, n_rows: int, spread: float, gain: float, n_tables: int) -> float:
@@ -277,8 +281,7 @@ def few_training_rate(
     rejected = []
     for _ in range(n_tables):
         X = rng.standard_normal((1000, 6)) + np.repeat(shifts, 3) * y[:, None]
-        scores = fit_two_methods(X, y, splits)
-        rejected.append(_report_p_value(table, splits, scores, None) < ALPHA)
+        rejected.append(_our_and_original_p_values(X, table, splits)[0] < ALPHA)
     return float(np.mean(rejected))
 
 
@@ -347,7 +350,7 @@ def main() -> None:
 
     parts = [
         f"{method(N_TABLES)} The 95% interval misses zero on the same tables. In brackets is the "
-        "rate under Nadeau and Bengio's original variance. Tables have 300 rows, 30% positive, "
+        "rate of Nadeau and Bengio's test. Tables have 300 rows, 30% positive, "
         "unless they have 5% positives (2,000 rows) or groups (100 of 10 rows).",
         rates_table(EQUAL, N_TABLES),
         "## Other kinds of pair",
@@ -355,23 +358,23 @@ def main() -> None:
         "times of which about half are censored. Each cell is for pure noise, then for a signal.",
         kinds_table(N_TABLES // 2),
         "## Power",
-        f"The same for {N_TABLES // 4:,} tables of 1,000 rows on which one method is better: its "
+        f"The same for {N_TABLES // 2:,} tables of 1,000 rows on which one method is better: its "
         "features are shifted by 0.5, and the other's by 0.35 or 0.25.",
-        rates_table(UNEQUAL, N_TABLES // 4),
+        rates_table(UNEQUAL, N_TABLES // 2),
         "## Seeds on one test set",
         f"{method(N_TABLES // 2)} Both methods shift the positives by 1.5, give or take what the "
         "seed adds. After the semicolon is the power, where one shifts them by 0.3 more.",
         seeds_table(N_TABLES // 2),
         "## Few training rows",
-        f"{method(N_TABLES // 8)} Tables have 1,000 rows, and all that do not train are tested. "
+        f"{method(N_TABLES // 4)} Tables have 1,000 rows, and all that do not train are tested. "
         "Each cell has the highest rate of three: for pure noise, a weak signal and a clear one. "
         "After the semicolon is the power for the large gain.",
-        few_training_table(N_TABLES // 8),
+        few_training_table(N_TABLES // 4),
         "## Collapses over time",
-        f"The share of {N_TABLES // 8:,} test sets on which a report says that a method collapsed. "
+        f"The share of {N_TABLES // 4:,} test sets on which a report says that a method collapsed. "
         "12% of the rows are positive. Three methods have an AUC of 0.76, and may change from the "
         "middle period on. An existing score stays at 0.69. Two columns are false alarms.",
-        collapses_table(N_TABLES // 8),
+        collapses_table(N_TABLES // 4),
         "## One small test set",
         f"{method(N_TABLES // 4)} Below {FEWEST_UNITS} the report gives no verdict; the rate that "
         "its test would have had is in brackets.",

@@ -19,10 +19,11 @@ from aucopt.data.splits.splitters import Holdout
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.many import many_target
 from aucopt.running.measuring import scored
-from aucopt.statistics.estimate import ALPHA, corrected_t_test
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.estimate import ALPHA
+from aucopt.statistics.trials import Trial
 from experiments.benchmarks.timing import race
 from experiments.common.pages import table_text, write_page
+from experiments.simulations.false_alarms import p_value_if_small
 
 KINDS = ("ovr", "ovo", "labels")
 # The numbers of classes or labels.
@@ -111,9 +112,7 @@ def study_rate(kind: str, count: int, shifts: tuple[float, float]) -> float:
             [t.ours[0].measured_by(AUC) - t.theirs[0].measured_by(AUC) for t in trials]
         )
         ratio = len(split.test) / len(split.train)
-        # The report's p-value is never below that of the corrected t-test, which is far quicker.
-        if corrected_t_test(gains, ratio).p_value < ALPHA:
-            alarms += tested(AUC, trials, ratio).estimate.p_value < ALPHA
+        alarms += p_value_if_small(trials, gains.mean(), ratio) < ALPHA
     return alarms / N_STUDIES
 
 

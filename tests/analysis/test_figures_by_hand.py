@@ -3,11 +3,12 @@
 import math
 from pathlib import Path
 
+import by_hand
 import numpy as np
+import pandas as pd
 import pytest
 from made_up import MadeUp
 from msgspec.structs import replace
-from scipy import stats
 
 import aucopt
 from aucopt.analysis.across_datasets import Ranking, families, figures_by_table, rank_across
@@ -35,9 +36,19 @@ def compared(study, **judging):
     return compare_all(judged(load_results(study.folder), **judging))
 
 
-def p_value(gains, ratio=0.5):
-    variance = (1 / len(gains) + max(ratio, 2 * ratio / (1 + ratio**2))) * np.var(gains, ddof=1)
-    return 2 * stats.t.sf(abs(np.mean(gains)) / np.sqrt(variance), len(gains) - 1)
+def by_hand_test(comparison, ours, theirs=None, ratio=0.5):
+    def runs(label):
+        tests = [run.scores()["test"] for run in comparison.row(label).runs]
+        return [
+            pd.DataFrame({"row": s.rows, "label": s.target.labels, "score": s.scores})
+            for s in tests
+        ]
+
+    return by_hand.interval(runs(ours), runs(theirs) if theirs else (), ratio)
+
+
+def p_value(*arguments):
+    return by_hand_test(*arguments)[3]
 
 
 def aucs(comparison, label):
@@ -49,18 +60,16 @@ def test_a_panel_of_two_splits(study):
         study.add(name, strength, range(2), record={"fit_seconds": 0.25})
     (found,) = compared(study)
     table = summary_frame([found]).set_index("objective")
-    good, base = aucs(found, "good"), aucs(found, "logistic")
+    good = aucs(found, "good")
     assert (list(table.index), found.is_even, not found.baseline_flaw) == (
         ["good", "logistic", "bad"],
         True,
         True,
     )
     assert (table.test_auc_sd["good"], table.fit_seconds["good"]) == (good.std(ddof=1), 0.25)
-    assert table.p_value["good"] == pytest.approx(p_value(good - base))
+    assert table.p_value["good"] == pytest.approx(p_value(found, "good", "logistic"))
     assert (table.verdict["logistic"], found.row("good").label) == ("baseline", "good")
-    assert level(found.row("good").runs, AUC).low == pytest.approx(
-        good.mean() - stats.t.ppf(0.975, 1) * np.sqrt(1.3) * good.std(ddof=1)
-    )
+    assert level(found.row("good").runs, AUC).low == pytest.approx(by_hand_test(found, "good")[1])
     assert [row.label for row in compared(study, baseline="none")[0].rows] == list(table.index)
     assert compared(study, baseline="GOOD")[0].baseline.label == "good"
 
@@ -87,7 +96,7 @@ def test_the_greater_overlap_of_the_two_sides_counts(study):
     (found,) = compared(study)
     for run in found.row("thin").runs:
         run.record.split = replace(run.record.split, n_train=600)
-    expected = p_value(aucs(found, "thin") - aucs(found, "logistic"), 2 / 3)
+    expected = p_value(found, "thin", "logistic", 2 / 3)
     for a, b in (("thin", "logistic"), ("logistic", "thin")):
         assert estimated(found.row(a).against(found.row(b)), AUC).estimate.p_value == pytest.approx(
             expected
@@ -132,7 +141,7 @@ def test_losses_and_models_are_two_families_of_tests(study):
         "trees": ("logistic", "trees", False),
         "pair_trees": ("trees", "trees", True),
     }
-    raw = {k: p_value(aucs(panel, k) - aucs(panel, c.reference)) for k, c in found.items()}
+    raw = {k: p_value(panel, k, c.reference) for k, c in found.items()}
     least = min(("hinge", "svm", "pair_trees"), key=raw.get)
     assert found["trees"].adjusted_p == pytest.approx(raw["trees"])
     assert found[least].adjusted_p == pytest.approx(3 * raw[least])
@@ -184,8 +193,7 @@ def test_the_best_setting_is_tested_allowing_for_every_pair(study):
     (sweep,) = sweeps([panel])
     (curve,) = sweep.curves
     assert (curve.best.setting, list(sweep.levels), curve.omits_values) == (1, ["logistic"], False)
-    best, *others = (aucs(panel, f"m (l2={l2})") for l2 in (1.0, 0.1, 10.0))
-    raw = sorted(p_value(other - best) for other in others)
+    raw = sorted(p_value(panel, f"m (l2={l2})", "m (l2=1.0)") for l2 in (0.1, 10.0))
     for scale, verdicts in ((1.01, {"worse"}), (0.99, {"not detectable"})):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("aucopt.statistics.estimate.ALPHA", scale * 2 * 1.5 * raw[0])

@@ -47,9 +47,8 @@ def test_the_figures_are_those_of_cross_val_score(splitter, matrix):
         assert figures(study, label) == pytest.approx(expected[label], abs=1e-9)
     gains = expected["b"] - expected["a"]
     train, test = np.sum([[*map(len, fold)] for fold in splitter.split(X, Y, GROUPS)], axis=0)
-    overlap = max(test / train, 2 * test * train / (train**2 + test**2))
-    t = gains.mean() / np.sqrt((1 / len(gains) + overlap) * gains.var(ddof=1))
-    found = study.summary().set_index("objective").p_value["b"]
+    t = gains.mean() / np.sqrt((1 / len(gains) + test / train) * gains.var(ddof=1))
+    found = study.summary().set_index("objective").p_nadeau_bengio["b"]
     assert found == pytest.approx(2 * stats.t.sf(abs(t), len(gains) - 1))
     assert study.model("a").decision_function(matrix(X)).shape == (240,)
 

@@ -183,9 +183,11 @@ def test_training_auc_is_never_ranked_across_datasets(study):
 
 
 def test_no_gain_is_promised_that_would_take_the_auc_above_one():
-    study = aucopt.compare("iris", ["logistic", "nelder_mead"], seeds=[0, 1], **QUIET)
+    y = np.arange(60) % 2
+    scores = np.random.default_rng(0).normal(size=(2, 60)) + 2 * y
+    study = aucopt.compare_scores({"logistic": scores[0], "other": scores[1]}, y=y)
     summary = study.summary().set_index("objective")
-    assert summary.test_auc["logistic"] + summary.findable["nelder_mead"] > 1
+    assert summary.test_auc["logistic"] + summary.findable["other"] > 1
     assert "too weak to detect any possible gain" in study.finding
 
 

@@ -151,14 +151,6 @@ class Loop:
         return fit.predict_proba(scaler.transform(scores[:, None]))[:, 1]
 
 
-def corrected(values, splits):
-    share = sum(len(test) for _, test, _ in splits) / (N * len(splits))
-    correlation = 2 * share * (1 - share)
-    error = np.sqrt((1 / len(values) + correlation / (1 - correlation)) * np.var(values, ddof=1))
-    law = stats.t(len(values) - 1, np.mean(values), error)
-    return [np.mean(values), *law.interval(0.95), 2 * min(law.cdf(0), law.sf(0))]
-
-
 def delong(y, a, b):
     wins = [np.sign(s[y == 1, None] - s[y == 0]) / 2 for s in (a, b)]
     gains = wins[0] - wins[1]
@@ -184,7 +176,8 @@ def compared(frame, methods=METHODS, **options):
     ],
     ids=lambda options: "-".join(options),
 )
-def test_every_figure(options, frame):
+def test_every_figure(options, frame, monkeypatch):
+    monkeypatch.setattr("aucopt.statistics.over_splits._ENOUGH_PAIRS", 999)  # The loop uses all.
     study, loop = compared(frame, **options), Loop(frame, **options)
     splits, summary, runs = loop.splits(), study.summary().set_index("objective"), study.runs()
     found = {
@@ -290,14 +283,13 @@ def test_runs_are_paired_by_their_rows_and_not_by_their_order(frame, tmp_path):
     study = aucopt.compare(frame, {"heavy": METHODS["heavy"]}, seeds=[*SEEDS, 9], **options)
     loop = Loop(frame)
     splits = list(loop.splits().values())
-    gains = [
-        np.subtract(
-            *(
-                loop.measure(loop.run(name, train, seed).scores, test)
-                for name in ("heavy", "logistic")
-            )
-        )
-        for train, test, seed in splits
+    facts = pd.DataFrame({"row": ROWS, "label": loop.y})
+    sides = [
+        [
+            facts.assign(score=loop.run(name, train, seed).scores).iloc[test]
+            for train, test, seed in splits
+        ]
+        for name in ("heavy", "logistic")
     ]
     row = study.summary().set_index("objective").loc["heavy"]
-    assert list(row[["difference", "low", "high", "p_value"]]) == close(corrected(gains, splits))
+    assert list(row[["difference", "low", "high", "p_value"]]) == close(interval(*sides, 3 / 7))

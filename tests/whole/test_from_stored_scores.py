@@ -119,9 +119,10 @@ def test_the_summary(study):
         list(rivals.train_auc - summary.train_auc["logistic"])
     )
     assert list(rivals.baseline_metric) == pytest.approx([summary.test_auc["logistic"]] * 4)
-    error = (rivals.high - rivals.low) / 2 / stats.t.ppf(0.975, 2)
-    assert rivals.findable.max() == pytest.approx(
-        error.max() * stats.t.ppf([1 - 0.025 / 4, 0.8], 2).sum()
+    gain = study._comparisons[0].row("old").difference
+    error = (gain.high - gain.low) / 2 / stats.t.ppf(0.975, gain.freedom)
+    assert rivals.findable["old"] == pytest.approx(
+        error * stats.t.ppf([1 - 0.025 / 4, 0.8], gain.freedom).sum()
     )
 
 

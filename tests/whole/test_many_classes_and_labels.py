@@ -87,8 +87,8 @@ def test_the_means_and_the_verdict(stored):
         assert [row.test_auc, row.difference] == pytest.approx(
             [figures[method].mean(), gains.mean()]
         )
-        error = np.sqrt((1 / 3 + 2 * ratio / (1 + ratio**2)) * gains.var(ddof=1))
-        assert row.high - row.difference >= stats.t.ppf(0.975, 2) * error * (1 - 1e-9)
+        t = gains.mean() / np.sqrt((1 / 3 + ratio) * gains.var(ddof=1))
+        assert row.p_nadeau_bengio == pytest.approx(2 * stats.t.sf(abs(t), 2) if gains.any() else 1)
 
 
 def test_one_runs_interval_adds_a_groups_influences_over_the_contrasts(stored):

@@ -89,12 +89,11 @@ def test_every_figure(kind, tmp_path):
         for found, rows in ((gains, test), (northern, test[frame["s"][test] == "n"])):
             found.append(np.subtract(*(brute_concordance(kind, frame, s, rows) for s in both)))
         tested += len(test)
-    correlation = 2 * (tested / 1440) * (1 - tested / 1440)
-    error = np.sqrt((1 / 3 + correlation / (1 - correlation)) * np.var(gains, ddof=1))
+    t = np.mean(gains) / np.sqrt((1 / 3 + tested / (1440 - tested)) * np.var(gains, ddof=1))
     row = study.summary().set_index("objective").loc["pairwise_logistic"]
     assert row.baseline == usual
     assert row.difference == pytest.approx(np.mean(gains))
-    assert row.high >= stats.t(2, np.mean(gains), error).ppf(0.975) - 1e-9  # The rows set a floor.
+    assert row.p_nadeau_bengio == pytest.approx(2 * stats.t.sf(abs(t), 2))
     cell = study.segments().set_index(["objective", "segment"]).loc["pairwise_logistic", "n"]
     assert cell.difference == pytest.approx(np.mean(northern), abs=1e-12)
 
