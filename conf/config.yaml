@@ -18,7 +18,7 @@ baseline: logistic  # The objective, existing score or report row to compare wit
 margin: 0.005  # A method whose interval lies this close to the baseline is equivalent to it.
 also: null  # Further metrics to report beside it, as in `[uno,auc]`. With a horizon, by default Harrell's and Uno's C.
 overwrite: false  # Fit again even if the run is stored.
-n_jobs: 1  # Processes for a sweep; -1 uses every core.
+n_jobs: 1  # Processes for a sweep; -1 uses every core. `auto`, the default of `aucopt compare`, uses up to six if there are many runs on one table of moderate size.
 histogram: true  # Draw `histogram.png` for each run.
 review: null  # Report probabilities, stability and contributions. By default, if the dataset has `scores`, a direction, `special` or `segment`.
 trace_auc: false  # Record training and test AUC at each step of aucopt's solvers.

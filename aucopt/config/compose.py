@@ -214,8 +214,8 @@ def file_name(path: str) -> str:
 
 
 def check_n_jobs(n_jobs: object) -> None:
-    """Raise unless `n_jobs` is None or a number of processes, as joblib takes it."""
-    if n_jobs is not None and (type(n_jobs) is not int or n_jobs == 0):
+    """Raise unless `n_jobs` is None, "auto", or a number of processes as joblib takes it."""
+    if n_jobs not in (None, "auto") and (type(n_jobs) is not int or n_jobs == 0):
         raise InputError(
-            f"n_jobs must be a number of processes, or -1 for all cores, not {n_jobs!r}."
+            f"n_jobs must be a number of processes, -1 for all cores, or auto, not {n_jobs!r}."
         )

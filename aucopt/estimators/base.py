@@ -96,6 +96,9 @@ class Estimator(BaseEstimator):
     def check_ready(self, kind: Kind) -> None:
         """Raise an InputError before a study starts, if its fits would fail on this machine."""
 
+    def make_quicker(self) -> None:
+        """Lower any setting that buys only the last digits of the training figure."""
+
     def start_from(self, fitted: Any) -> None:
         """Offer the next fit a start: a fit to the same rows under a stronger penalty."""
         self._warm_start = getattr(fitted, "_solution", None)

@@ -95,7 +95,12 @@ class Trainer:
             return self.fit(point, split.train, encoded), encoded
 
     def fit(
-        self, point: Keys, rows: Indices, encoded: Encoded, warm_start: Fit | None = None
+        self,
+        point: Keys,
+        rows: Indices,
+        encoded: Encoded,
+        warm_start: Fit | None = None,
+        is_for_calibration: bool = False,
     ) -> Fit:
         """Fit a new estimator to some of the table's rows, and return the fit.
 
@@ -114,6 +119,8 @@ class Trainer:
             adapter.constrain(encoded.encoding.signs())
         if warm_start is not None:
             adapter.start_from(warm_start.scorer.adapter)
+        if is_for_calibration:
+            adapter.make_quicker()
         relations = self._relations_among(rows)
         return fit_estimator(adapter, encoded.train, target, weights, relations)
 

@@ -137,7 +137,7 @@ def _held_out_scores(
     else:
         for_final = _features_of(fold.train, encoded.train, train)
         own = Encoded(encoded.encoding, for_final, _features_of(fold.test, encoded.train, train))
-    scorer = trainer.fit(point, fold.train, own).scorer
+    scorer = trainer.fit(point, fold.train, own, is_for_calibration=True).scorer
     scores = scorer(own.test)
     is_linear = scorer.coef is not None
     if final.adapter.learns_an_offset and not is_linear:

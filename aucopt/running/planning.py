@@ -27,6 +27,11 @@ from aucopt.running.cache import cache_for
 from aucopt.running.checking import check_equal_tuning, check_method, check_metrics
 from aucopt.running.request import Request
 
+# The limits of ``n_jobs=auto``.
+_RUNS_PER_WORKER = 20
+_MOST_WORKERS = 6
+_MOST_CELLS_IN_WORKERS = 10_000_000
+
 
 class Failure(NamedTuple):
     """A run that is known to fail before it is tried, with its failed record."""
@@ -270,3 +275,17 @@ def _note_on_refitting(runs: list[Settings]) -> list[str]:
         "of your own. To reuse them, vouch for it with a version: version='1' in Python, or "
         "+objective.version=1."
     ]
+
+
+def workers_worth_starting(n_runs: int, table: Table | None) -> int:
+    """Return the number of processes for ``n_jobs=auto``, from the runs that are left to do.
+
+    Each worker takes seconds to start, and holds its own copy of the table. So there is one process
+    for few runs, for a large table, and for several tables, whose sizes are not known here.
+    """
+    if table is None:
+        return 1
+    from joblib import cpu_count
+
+    fitting_in_memory = _MOST_CELLS_IN_WORKERS // max(table.features.size, 1)
+    return max(min(cpu_count(), _MOST_WORKERS, n_runs // _RUNS_PER_WORKER, fitting_in_memory), 1)

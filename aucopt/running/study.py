@@ -3,7 +3,9 @@
 Every table is planned before the first fit, so that a refusal costs no work.
 """
 
+from collections import deque
 from collections.abc import Generator
+from typing import Literal
 
 from aucopt.config.settings import Settings
 from aucopt.core.grouping import grouped
@@ -35,19 +37,28 @@ def plan_table(jobs: list[Settings], request: Request) -> TablePlan:
 
 
 def run_study(
-    plan: StudyPlan, request: Request, n_jobs: int | None = None
+    plan: StudyPlan, request: Request, n_jobs: int | Literal["auto"] | None = None
 ) -> Generator[Outcome, None, None]:
     """Do all of a study's planned runs, and yield the outcome of each as it finishes."""
     try:
         with storing.request_noted(plan.all_settings, plan.kinds, request):
             for failure in plan.failures:
                 yield storing.save(failure.settings, failure.run, request)
+            runs = deque(plan.runs)
+            if n_jobs == "auto":
+                # A study that is only resumed needs no workers.
+                while runs:
+                    outcome = run_one(runs.popleft(), request)
+                    yield outcome
+                    if not outcome.reused:
+                        break
+                n_jobs = planning.workers_worth_starting(len(runs), plan.table)
             if n_jobs in (None, 1):
-                yield from (run_one(settings, request) for settings in plan.runs)
+                yield from (run_one(settings, request) for settings in runs)
             else:
                 from aucopt.running.workers import run_in_workers
 
-                yield from run_in_workers(run_one, plan.runs, request, n_jobs)
+                yield from run_in_workers(run_one, list(runs), request, n_jobs)
     finally:
         cache_for.cache_clear()
 

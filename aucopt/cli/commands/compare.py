@@ -28,7 +28,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
         prog=name,
         usage="%(prog)s DATA --target COLUMN [--positive VALUE] [options] [key=value ...]",
         description="Fit the default methods to the same splits, and say whether any is better.",
-        epilog="Any setting may follow, such as tune=true, split=kfold or n_jobs=2.",
+        epilog="Any setting may follow, such as tune=true, split=kfold or n_jobs=1.",
     )
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a bundled table")
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
@@ -54,6 +54,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         "seed": "range(10)",
         "study": quoted(name),
         "histogram": "false",
+        "n_jobs": "auto",
     }
     typed = []
     for word in arguments.overrides:

@@ -250,6 +250,13 @@ class Adapter:
         Tuning calls this to save time. By default it does nothing.
         """
 
+    def make_quicker(self) -> None:
+        """Lower any setting that buys only the last digits of the training figure.
+
+        A study calls this before the further fits that calibrate a model. By default it does
+        nothing.
+        """
+
     def split_by(self, relations: Relations, target: Target, weights: Floats | None) -> None:
         """Make any inner split of the next fit respect the groups and times of its rows.
 

@@ -104,6 +104,9 @@ class OwnAdapter(TargetPassing):
         device = getattr(self.estimator, "device_", None)
         return super().solver_facts() | ({"device": device} if device else {})
 
+    def make_quicker(self) -> None:
+        self.estimator.make_quicker()
+
     def as_input(self, X: Matrix) -> Matrix:
         """Return X without a copy, since our estimators take sparse input and never change it."""
         return X
