@@ -24,8 +24,9 @@ from aucopt.records.reviews import review
 from aucopt.statistics import by_class
 from aucopt.statistics.changes import change, fall, levels_by_segment
 from aucopt.statistics.estimate import Estimate, holm, verdict
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.intervals import tested
 from aucopt.statistics.thresholds import Rate, flagged_shares, p_value_of_drift
+from aucopt.statistics.trials import Trial
 
 # Besides "period" and "segment", a slice is `by` one of these.
 ALL = "all"
@@ -210,7 +211,7 @@ class _Slicer:
         if self._labelled is None:
             return part
         scored = self._labelled.take(inside[self._labelled.rows])
-        part = replace(part, positives=scored.target.n_positive)
+        part = replace(part, positives=scored.as_classes().target.n_positive)
         if _can_judge_classes(self._model, scored):
             part = self._with_calibration_and_rates(part, scored)
         metric = self._past.metric

@@ -105,7 +105,7 @@ def _measure_cell(name: str, row: Row, inside: Mapping[Run, Scores]) -> Cell:
         return tested(row.metric, trials, overlap_ratio(matches)).estimate if trials else None
 
     test_sets = [inside[ours[0]] for ours, _ in row.matches]
-    sizes = [(len(scores.rows), scores.target.n_positive) for scores in test_sets]
+    sizes = [(len(scores.rows), scores.as_classes().target.n_positive) for scores in test_sets]
     n_rows, n_positives = np.mean(sizes, axis=0).tolist()
     cell = Cell(name, row.label, row.is_baseline, n_rows, n_positives, None, None)
     paired = [(ours, theirs) for ours, theirs in row.matches if theirs and theirs[0] in inside]

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Setting
 from aucopt.core.privacy import common_names
 from aucopt.data.error_parts import quoted_cells
-from aucopt.data.names import folded, match_columns, match_roles, name_list
+from aucopt.data.names import folded, match_roles, name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import Labels, read_labels
 from aucopt.data.parsing.many import read_many_labels
@@ -152,7 +153,9 @@ def _with_the_models_roles(given: Roles, model: Model, header: list[str], prefix
                 raise InputError(
                     f"Labels of {model.pair_kind} need ", setting, "; name that column."
                 )
-        if value is None and in_training is not None:
+        if value is None and key == "target" and model.kind == "labels":
+            value = [name for name in in_training if folded(name) in present]
+        elif value is None and in_training is not None:
             if set(map(folded, name_list(in_training))) <= present:
                 value = in_training
             elif key == "weight" or (key == "group" and roles["target"]):
@@ -190,20 +193,14 @@ def _read_later_labels(
     """Parse the target of rows that a model is monitored on, as its training target was parsed."""
     columns = rows[named["target"]]
     order = model.order or []
-    wanted = len(order) if model.kind == "labels" else 1
-    if columns.shape[1] != wanted:
-        raise InputError(
-            cells.setting("target"), f" must name {counted(wanted, 'column')} for this model."
-        )
+    if model.kind == "labels":
+        return _read_later_label_columns(model, columns, positive, cells)
+    if columns.shape[1] != 1:
+        raise InputError(cells.setting("target"), " must name 1 column for this model.")
     column = columns.iloc[:, 0]
     known = model.roles.get("positive", [])
     if model.kind == "binary":
         return _read_two_classes(model, column, positive, cells)
-    if model.kind == "labels":
-        # Columns with the model's own names are matched by name, and any others by position.
-        if set(map(folded, columns)) == set(map(folded, order)):
-            columns = columns[match_columns(columns, order, "")]
-        return read_many_labels(columns, positive, cells, known)
     if model.kind == "censored":
         event = rows[named["event"][0]]
         if positive is None and known:
@@ -234,6 +231,29 @@ def _read_later_labels(
     return Labels(labelled, target, ("", ""), doubts)
 
 
+def _read_later_label_columns(model: Model, columns: Any, positive: object, cells: Cells) -> Labels:
+    """Parse the many labels of monitored rows, in the model's order.
+
+    Columns are matched by name. A label with no column is unknown, and a new one is left out. If no
+    column has one of the model's names, they are matched by position.
+    """
+    order = model.order or []
+    by_name = {folded(name): name for name in columns}
+    new = [name for name in columns if folded(name) not in map(folded, order)]
+    doubts = []
+    if len(new) < columns.shape[1]:
+        columns = columns.reindex(columns=[by_name.get(folded(name), name) for name in order])
+        if new:
+            doubts.append(Caution(f"Left out {listing(new)}, which the model does not predict."))
+    elif columns.shape[1] != len(order):
+        raise InputError(
+            cells.setting("target"),
+            f" must name some of the model's labels, {listing(order)}, or a column for each.",
+        )
+    labels = read_many_labels(columns, positive, cells, model.roles.get("positive", []))
+    return replace(labels, doubts=labels.doubts + doubts)
+
+
 def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells) -> Labels:
     """Parse the labels of rows that a two-class model is monitored on.
 
@@ -241,6 +261,9 @@ def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells)
     class, or no label yet. If training had a single negative label, refuse unknown labels.
     """
     found = cells.categories(column)
+    for ours, theirs in permutations([["0", "1"], ["false", "true"]]):
+        if sorted(map(folded, model.labels)) == ours and set(found.categories) <= set(theirs):
+            found = found.rename_categories(dict(zip(theirs, ours, strict=True)))
     if not set(map(folded, name_list(positive))) <= set(map(folded, model.labels)):
         return read_labels(column, found, positive, cells)
     positives = model.roles.get("positive", model.labels[1:])

@@ -37,6 +37,8 @@ def _from_version_4(stored: dict[str, Any]) -> None:
     if fpr := origin.get("settings", {}).get("split", {}).get("fpr"):
         stored["threshold_rate"] = {"rate": fpr, "negatives": origin["training_rows"]}
     for column in stored["encoding"]["columns"]:
+        if column.get("seen"):
+            column["seen"]["is_flag"] = False
         if "pooled" in column:
             hashes = column.pop("pooled")
             column |= {"n_pooled": len(hashes), "pooled_hashes": hashes, "shares": None}

@@ -205,7 +205,7 @@ class Model:
         if self.calibration is None:
             raise InputError(
                 f"A model of {self.pair_kind} ranks rows, and gives no probabilities. Use "
-                "decision_function, or for censored times compare with a horizon."
+                "decision_function, or for censored times compare with a horizon and no within."
             )
         if getattr(self.scorer, "gives_probabilities", False):
             scores = log_odds(scores)

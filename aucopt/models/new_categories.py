@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import scipy  # It loads `special` at first use, which rows with known categories never make.
 
+from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, listing
 from aucopt.core.spelling import loosely
 from aucopt.data.error_parts import quoted_cell, quoted_cells
-from aucopt.data.features.columns import CategoricalColumn
+from aucopt.data.features.columns import CategoricalColumn, NumericColumn
 from aucopt.data.parsing.labels import NO, YES
 
 # Even if training had no rare category, this share of new rows is expected to bring one.
@@ -82,6 +83,18 @@ def describe_unknown(column: CategoricalColumn, values: pd.Categorical) -> str |
         f"scored as {'its rare categories' if are_pooled else 'the training average'}: "
         f"{listing(shown, 5)}."
     )
+
+
+def refuse_recoded_flag(column: NumericColumn, values: Floats) -> None:
+    """Refuse a column of 0 and 1 in which 2 or −1 seems to have taken the place of 0."""
+    if column.seen is None or not column.seen.is_flag or (values == 0).any():
+        return
+    others = np.unique(values[~np.isnan(values) & ~np.isin(values, [1, *column.codes])])
+    if len(others) == 1 and others[0] in (-1, 2):
+        raise InputError(
+            f"Column {column.name!r} held only 0 and 1 in training. Here it holds {others[0]:g} "
+            "and no 0, so it may have been recoded. Write it as in training."
+        )
 
 
 def _shares_among_filled_cells(column: CategoricalColumn) -> dict[str, float]:

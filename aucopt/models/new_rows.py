@@ -16,7 +16,11 @@ from aucopt.data.names import check_distinct, match_columns
 from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.libsvm import check_finite
-from aucopt.models.new_categories import describe_unknown, respell_as_in_training
+from aucopt.models.new_categories import (
+    describe_unknown,
+    refuse_recoded_flag,
+    respell_as_in_training,
+)
 
 # A share of fewer rows than this says nothing about a column.
 _FEWEST_FOR_A_SHARE = 5
@@ -59,6 +63,8 @@ def typed_rows(
             if was_percent != cells.holds_percent(frame[name]):
                 numbers = _on_the_training_scale(column, numbers, was_percent)
             typed[column.name] = numbers
+            if not reports_new:
+                refuse_recoded_flag(column, numbers)
             missing = column.seen.missing if column.seen else None
             doubts = [
                 _describe_outliers(column, numbers),

@@ -51,6 +51,11 @@ def read_rows(
         raise InputError(f"{min(options)} is for reading a file, but the rows are in memory.")
     if is_frame(data):
         return skipped.from_frame(as_pandas(data), "the table").reset_index(drop=True), cells
+    if isinstance(data, tuple):
+        raise InputError(
+            "Give the rows alone, and not (X, y). For labels, give a DataFrame of the model's "
+            "columns, such as x0 and x1, and a target column."
+        )
     if further:
         raise InputError(f"Only a file or a DataFrame has named columns such as {further[0]!r}.")
     return data, cells

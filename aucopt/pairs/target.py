@@ -371,9 +371,13 @@ class CensoredTarget(Target):
         return self.event if self.competing is None else self.event | self.competing
 
     def by_horizon(self, horizon: float) -> tuple[Flags, Flags]:
-        """Return two masks: rows with an event by the horizon, and rows known to have had none."""
+        """Return two masks: rows with an event by the horizon, and rows known to have had none.
+
+        If no row is followed to the horizon, the risk by then is unknown, and the second is empty.
+        """
         early = self.event & (self.times <= horizon)
-        return early, ~early & ((self.times >= horizon) | self.uncensored)
+        followed = ~early & (self.times >= horizon)
+        return early, (followed | (~early & self.uncensored) if followed.any() else followed)
 
     def _censoring_weights(self, horizon: float, weights: Floats | None) -> Floats:
         """Return row weights under which the share of events by the horizon is Kaplan-Meier's.
@@ -399,7 +403,7 @@ class CensoredTarget(Target):
         if self.horizon is None:
             return super().missing_side(weights)
         early, spared = self.by_horizon(self.horizon)
-        if early.any() and (spared & (self.times >= self.horizon)).any():
+        if early.any() and spared.any():
             return super().missing_side(weights)
         lacking = "row that is followed up to" if early.any() else "event by"
         return f"{lacking} the horizon, {self.horizon:g}"

@@ -11,6 +11,7 @@ from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.metrics.curves import roc_curve
 from aucopt.models.model import Calibration, ThresholdRate, log_odds
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.running.fitting import Encoded, Trainer
 from aucopt.running.held_out import (
     BASE_RATE,
@@ -82,23 +83,36 @@ def _threshold_for_rate(
 
     That rate is lower than `fpr` where many scores tie.
     """
-    # A fold's fit may put a whole tie below the cut, and the final fit not. So the rate must hold
-    # on the training rows too.
-    candidates = []
-    for rows, scores, _ in (held_out, trained):
-        positive, weights = classes_of(table, rows)
-        mass = ~positive * (1.0 if weights is None else weights)
-        # A curve needs a positive, which those rows may lack.
-        curve = roc_curve(
-            np.append(positive, True), np.append(scores, scores.min()), np.append(mass, 1.0)
-        )
-        threshold = curve.threshold_for(fpr)
-        candidates.append((threshold, float(np.average(scores > threshold, weights=mass))))
-    threshold, rate = max(candidates)
+    threshold, rate = _cut_for_rate(fpr, table, held_out)
+    # The folds' fits give a tie of the final fit slightly different scores, so their threshold may
+    # seem to part it. The training rows then say what is really flagged.
+    tie, trained_rate = _cut_for_rate(fpr, table, trained)
+    if threshold < tie or _lies_in_a_tie(threshold, tie, table, trained):
+        threshold, rate = tie, trained_rate
     positive, weights = classes_of(table, held_out.rows)
     own_weights = None if weights is None else weights[~positive]
     negatives = effective_units(int((~positive).sum()), own_weights, None)
     return threshold, {"rate": rate, "negatives": negatives}
+
+
+def _cut_for_rate(fpr: float, table: Table, sample: Sample) -> tuple[float, float]:
+    """Return the lowest threshold that flags at most `fpr` of some negatives, and its rate."""
+    positive, weights = classes_of(table, sample.rows)
+    scores, mass = sample.scores, ~positive * (1.0 if weights is None else weights)
+    # A curve needs a positive, which these rows may lack.
+    curve = roc_curve(
+        np.append(positive, True), np.append(scores, scores.min()), np.append(mass, 1)
+    )
+    threshold = curve.threshold_for(fpr)
+    return threshold, float(np.average(scores > threshold, weights=mass))
+
+
+def _lies_in_a_tie(threshold: float, tie: float, table: Table, trained: Sample) -> bool:
+    """Tell whether a threshold is a fold's version of a score that rows of both classes share."""
+    positive = classes_of(table, trained.rows)[0][trained.scores == tie]
+    next_score = trained.scores[trained.scores > tie].min(initial=np.inf)
+    is_shared = len(positive) >= FEWEST_UNITS and 0 < positive.mean() < 1
+    return bool(is_shared and tie < threshold < (tie + next_score) / 2)
 
 
 def platt(positive: Flags, scores: Floats, weights: Floats | None, fitted_on: str) -> Calibration:

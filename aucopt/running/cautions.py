@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from aucopt.core.cautions import Caution
 from aucopt.data.features.columns import CategoricalColumn
 from aucopt.data.features.encoding import Encoding
@@ -26,6 +28,8 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
         cautions.append(Caution(text, "rows"))
     if table.target.has_many_scores:
         cautions += _outputs_without_pairs(table, split)
+    if table.is_test is not None and table.has_columns and len(split.test) and len(split.train):
+        cautions += _categories_new_in_the_test_set(table, split)
     if split.trains_on_the_future(table):
         text = (
             "Some training rows are later than test rows, so a model may learn from the future. "
@@ -40,6 +44,23 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
             "no interval."
         )
         cautions.append(Caution(text, "few_units"))
+    return cautions
+
+
+def _categories_new_in_the_test_set(table: Table, split: Split) -> list[Caution]:
+    """Return a warning for each column whose categories in a separate test set are mostly new."""
+    cautions = []
+    for name, column in table.features.select_dtypes("category").items():
+        trained, tested = (column.cat.codes.to_numpy()[rows] for rows in (split.train, split.test))
+        is_new = ~np.isin(tested[tested >= 0], trained)
+        # A column of many categories, such as postcodes, always brings new ones.
+        has_few = len(np.unique(trained)) < len(trained) / 20
+        if has_few and is_new.any() and is_new.mean() > 0.5:
+            text = (
+                f"In {table.test_name}, {is_new.mean():.0%} of the cells of {name!r} hold "
+                "categories that training lacks. If they were recoded, write them as in training."
+            )
+            cautions.append(Caution(text, "unsound"))
     return cautions
 
 

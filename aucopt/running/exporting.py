@@ -128,6 +128,13 @@ def _calibration_if_needed(
     if calibrated.calibration["fitted_on"] == BASE_RATE:
         text = "Too few rows could be held out, so every probability is the share of positives."
         result.record.add_cautions([Caution(text)])
+    fpr, reached = trainer.settings.split.keys.get("fpr"), calibrated.threshold_rate
+    if fpr and reached and reached["rate"] < fpr / 2:
+        text = (
+            f"So many scores tie that the threshold flags {reached['rate']:.2%} of the negatives, "
+            f"and a lower one would flag over {fpr:.2%}. Use a model with finer scores."
+        )
+        result.record.add_cautions([Caution(text, "unsound")])
     return calibrated
 
 

@@ -65,7 +65,8 @@ def cloglog_regression(
         losses = np.where(positive, -np.log(chance), hazard)
         return share @ losses, share * hazard * (1 - positive / chance)
 
-    found = minimise_signed(scores[:, None], loss, l2 * scores.var(), np.ones(1))
+    variance = share @ (scores - share @ scores) ** 2
+    found = minimise_signed(scores[:, None], loss, l2 * variance, np.ones(1))
     return float(found.coef[0]), found.intercept
 
 

@@ -41,15 +41,18 @@ def _figures_of_labels(metric: Metric, run: Scores) -> list[float]:
 
 def _aucs_of_class_pairs(run: Scores) -> Floats:
     """Return a matrix whose entry (i, j) is the AUC of class i against class j, in i's scores."""
+    from aucopt.core.ordering import sort_with_order
+
     codes, n_classes = run.target.labels, run.target.n_scores
     weights = np.ones(len(codes)) if run.weights is None else run.weights
     sizes = np.bincount(codes, weights, n_classes)
     won = np.zeros((n_classes, n_classes))
     for index, scores in enumerate(run.scores.T):
         own = np.flatnonzero(codes == index)
-        own = own[np.argsort(scores[own])]
+        ordered, order = sort_with_order(scores[own])
+        own = own[order]
         above = sizes[index] - np.append(0.0, np.cumsum(weights[own]))
-        beaten_by = sum(above[scores[own].searchsorted(scores, side)] for side in ("left", "right"))
+        beaten_by = sum(above[ordered.searchsorted(scores, side)] for side in ("left", "right"))
         won[index] = np.bincount(codes, weights * beaten_by / 2, n_classes)
     pairs = np.outer(sizes, sizes)
     return np.divide(won, pairs, out=np.full_like(won, np.nan), where=pairs > 0)

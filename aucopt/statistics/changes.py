@@ -14,7 +14,8 @@ from aucopt.metrics.scored import Scores
 from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.statistics.calibration import Z
 from aucopt.statistics.estimate import ALPHA, Estimate, t_estimate
-from aucopt.statistics.intervals import Trial, tested
+from aucopt.statistics.intervals import tested
+from aucopt.statistics.trials import Trial
 
 # A metric that falls by less than this is only drifting, and the fall is not reported.
 _LEAST_FALL = 0.03
@@ -70,6 +71,13 @@ def fall(
     found = fall_at(period, metric, runs, test_to_train)
     if found is None or not found.p_value * n_possible < ALPHA:
         return None
+    # A dip from which the metric has recovered is no fall.
+    last = max(int(_periods(run).max()) for same_test_set in runs for run in same_test_set)
+    midpoint = (found.before.estimate + found.after.estimate) / 2
+    for start in {last, (period + last + 1) // 2} - {period}:
+        latest = level(start, math.inf)
+        if latest and latest.low > found.after.estimate and latest.estimate > midpoint:
+            return None
     return found._replace(p_value=found.p_value * n_possible)
 
 

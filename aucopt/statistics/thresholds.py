@@ -1,14 +1,13 @@
 """How a stored threshold does on labelled rows: the shares of each class that it flags."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import scipy  # It loads `special` at first use, which a report that is current never makes.
 
 from aucopt.core.arrays import Flags
 from aucopt.metrics.scored import Scores
-from aucopt.statistics.calibration import wilson
+from aucopt.statistics.calibration import effective_units, wilson
 from aucopt.statistics.estimate import Estimate
 
 # A rate within this factor of the one that was set is kept, however many rows show the gap.
@@ -37,20 +36,11 @@ def flagged_shares(scored: Scores, threshold: float) -> tuple[Rate | None, Rate 
 
 
 def _flagged_share(scored: Scores, chosen: Flags, threshold: float) -> Rate | None:
-    mass = chosen * (1.0 if scored.weights is None else scored.weights)
+    mass: Any = chosen * (1.0 if scored.weights is None else scored.weights)
     if not mass.any():
         return None
-    mass = mass / mass.sum()
-    is_flagged = scored.scores > threshold
-    share = min(float(mass @ is_flagged), 1.0)
-    units = 1 / float(mass @ mass)
-    if scored.groups is not None and 0 < share < 1:
-        # The rows of a group count for less only as far as they are flagged together.
-        by_group = np.bincount(
-            np.unique(scored.groups, return_inverse=True)[1], mass * (is_flagged - share)
-        )
-        units = min(units, share * (1 - share) / max(float(by_group @ by_group), 1e-300))
-    return Rate(share, float(units))
+    share = min(float(mass @ (scored.scores > threshold) / mass.sum()), 1.0)
+    return Rate(share, effective_units(len(mass), mass, scored.groups))
 
 
 def p_value_of_drift(now: Rate, then: Rate) -> float:

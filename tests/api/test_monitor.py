@@ -70,7 +70,7 @@ def test_with_labels_each_figure_is_the_textbook_one(model):
         slope = LogisticRegression(C=np.inf, tol=1e-10).fit(odds, y[rows]).coef_.item()
         assert row.slope == pytest.approx(slope, rel=1e-5)
     assert (table.rows["all rows"], table.verdict["all rows"]) == (3000, "worse")
-    assert table.calibration["all rows"] == "too low and too extreme"
+    assert table.calibration["all rows"].startswith("too low, too extreme and off in")
 
 
 def test_rows_like_those_of_training_raise_no_alarm(model):

@@ -4,6 +4,7 @@ They hand on the columns `weight` and `person` if the table has them.
 """
 
 import json
+import re
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -202,7 +203,7 @@ def compared(frame, kind, methods, **options):
 
 def _tables(study):
     """Return a study's tables and its verdict."""
-    found = {"finding": study.finding}
+    found = {"finding": re.sub(r"have \d+ events", "", study.finding)}  # That is a count of rows.
     for name in ("summary", "measures", "segments"):
         found[name] = _by_method(getattr(study, name)())
     if "output" in study.scores():

@@ -31,6 +31,7 @@ VECTORS = [kind for kind in KINDS if kind not in MANY_SCORES and "horizon" not i
 
 # These count rows or pairs of rows, whatever they weigh.
 COUNTS = ["positives$", "/positives_", "/pairs/count", "classes/rows", "bands/(.+/)?rows"]
+COUNTS += ["encoding/columns/.+/shares", "events_by_horizon"]
 # For privacy, a band's edge is rounded if few rows have that score. Its share must still agree.
 COUNTS += ["training/(scores|segments/.+)/edges"]
 EFFORTS = ["seconds", "figures/(time|trace)", "/iterations", "/calls"]

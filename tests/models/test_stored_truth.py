@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -143,8 +144,6 @@ def test_a_command_is_shown_without_folders(typed, shown):
 
 class Talkative(KNeighborsClassifier):
     def fit(self, X, y):
-        import warnings
-
         warnings.warn("Roe is a strange name", stacklevel=1)
         return super().fit(X, y)
 
@@ -158,3 +157,26 @@ def test_a_report_keeps_users_text_and_hides_another_librarys(tmp_path):
     text = study.report(tmp_path).with_suffix(".md").read_text()
     assert "/web/shop/a" in text and "Another library gave a warning" in text
     assert not re.search("Roe", text)
+
+
+@pytest.mark.parametrize("fpr", [0.1, 0.4])
+def test_where_scores_tie_the_stored_rate_is_the_real_one(fpr):
+    frame = BRANCHES.assign(a=BRANCHES.a.clip(-1, 1).round())[["a", "y"]]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = refitted(frame, fpr=fpr, independent=True)
+    flagged = model.predict(frame[frame.y == 0]).mean()
+    assert model.threshold_rate["rate"] == pytest.approx(flagged) and flagged <= fpr
+    assert any("scores tie" in str(each.message) for each in caught) == (flagged < fpr / 2)
+
+
+def test_a_flag_that_comes_back_as_one_and_two_is_refused():
+    frame = BRANCHES.assign(smoker=BRANCHES.index % 2)
+    with pytest.raises(InputError, match="'smoker' held only 0 and 1"):
+        refitted(frame).predict(frame[:4].assign(smoker=[1, 2, 2, 1]))
+
+
+def test_a_recoded_test_set_leads_the_finding():
+    test = BRANCHES[900:].assign(branch=BRANCHES.branch.str[0])
+    finding = aucopt.compare(BRANCHES[:900], ["logistic"], target="y", test=test, seeds=[0]).finding
+    assert finding.startswith("Caution: In the test set, 100% of the cells of 'branch'")

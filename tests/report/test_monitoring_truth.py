@@ -105,3 +105,23 @@ def test_a_missing_class_is_left_out_of_both_means(roles):
     if "multi_class" in roles:
         with pytest.warns(UserWarning, match="leave out 20 rows whose 'tree' is new.*'yew'"):
             aucopt.monitor(model, test.assign(tree=test.tree.mask(test.index < 20, "yew")))
+
+
+def test_label_columns_that_vanish_or_are_new():
+    model = aucopt.compare(
+        plants(0), ["logistic"], target=["wet", "tall"], keep="a", seeds=[0]
+    ).model()
+    later = plants(1).drop(columns="wet").assign(old=lambda rows: 1 - rows.tall)
+    expected = roc_auc_score(later.tall, model.decision_function(later)[:, 1])
+    assert aucopt.monitor(model, later).summary().auc[0] == pytest.approx(expected)
+    with pytest.warns(UserWarning, match="'old', which the model does not predict"):
+        found = aucopt.monitor(model, later, ["old", "tall"])
+    assert found.summary().auc[0] == pytest.approx(expected) and "leave out wet" in found.finding
+
+
+def test_true_and_false_are_one_and_zero(model):
+    later = payments(500, 1)
+    found = [
+        aucopt.monitor(model, rows).summary().auc[0] for rows in (later, later.astype({"y": bool}))
+    ]
+    assert found[0] == found[1]

@@ -17,8 +17,8 @@ from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.scored import Scores
 from aucopt.pairs.target import BinaryTarget, CensoredTarget, OrderedTarget
 from aucopt.statistics.changes import fall
-from aucopt.statistics.intervals import Trial
 from aucopt.statistics.intervals import tested as estimated
+from aucopt.statistics.trials import Trial
 
 Y = np.arange(300) % 3 == 0
 
@@ -191,3 +191,10 @@ def test_a_fall_is_dated(start):
     scores = rng.normal(size=3000) + 1.5 * y * (period < (start or 10))
     found = fall(AUC, [[Scores(np.arange(3000), BinaryTarget(y), scores, period=period)]])
     assert (found and found.period) == start
+
+
+def test_a_dip_that_is_over_is_no_fall():
+    rng, period = np.random.default_rng(5), np.arange(3000) // 500
+    y = rng.random(3000) < 0.3
+    scores = rng.normal(size=3000) + 2 * y * ~np.isin(period, [3, 4])
+    assert fall(AUC, [[Scores(np.arange(3000), BinaryTarget(y), scores, period=period)]]) is None

@@ -15,8 +15,8 @@ from aucopt.running.calibration import platt
 from aucopt.statistics.across_datasets import friedman, midranks, typical_gain, wilcoxon
 from aucopt.statistics.bands import decile_from_the_top, score_bands, stability_edges
 from aucopt.statistics.estimate import Estimate, qualified, t_estimate, verdict
-from aucopt.statistics.intervals import Trial
 from aucopt.statistics.intervals import tested as estimated
+from aucopt.statistics.trials import Trial
 
 
 def test_equivalence_and_verdicts():

@@ -75,3 +75,21 @@ def test_the_user_says_what_a_third_outcome_is():
         assert aucopt.table_from_frame(TRAIN, competing=none, **ROLES).target.competing is None
     both = aucopt.table_from_frame(TRAIN, competing="death, lost", **ROLES)
     assert both.target.uncensored.all()
+
+
+def test_other_spellings_compete_too():
+    respelt = TRAIN.assign(
+        status=TRAIN.status.mask((TRAIN.status == "death") & (TRAIN.w == 1), "Death.")
+    )
+    table = aucopt.table_from_frame(respelt, competing="death", **ROLES)
+    assert list(table.target.competing) == list(TRAIN.status == "death")
+    assert "Counted as censored: 'lost'" in " ".join(table.notes)
+
+
+def test_deaths_do_not_stand_in_for_a_follow_up_to_the_horizon(study):
+    young = TEST.assign(
+        status=TEST.status.mask(TEST.months > 9, "lost"), months=TEST.months.clip(0, 9)
+    )
+    assert "is unknown" in aucopt.monitor(study.model("cox"), young).finding
+    with pytest.raises(InputError, match="no row that is followed up"):
+        aucopt.compare(TRAIN, ["cox"], test=young, competing="death", **ROLES)

@@ -103,6 +103,7 @@ UNPINNED = {
     "format_version",
     "training",
     "shares",
+    "is_flag",
     "n_pooled",
     "fit_seconds",
     "seconds",

@@ -49,7 +49,7 @@ class Seen:
     """A summary of a numeric column in training, by which unusual new values are noticed.
 
     `low` and `high` are its range, and `bulk_low` and `bulk_high` its 1st and 99th percentiles, all
-    rounded. `missing` is its share of empty cells.
+    rounded. `missing` is its share of empty cells. It `is_flag` if it held just 0 and 1.
     """
 
     low: float
@@ -57,6 +57,7 @@ class Seen:
     bulk_high: float
     high: float
     missing: float
+    is_flag: bool = False
 
 
 class Column(ABC):

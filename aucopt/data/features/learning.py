@@ -220,7 +220,9 @@ class Features:
             codes=codes,
             flagged_codes=flagged,
             direction=table.directions.get(name, 0),
-            seen=None if is_too_sparse else _rounded_summary(ends, median, n_missing / len(values)),
+            seen=None
+            if is_too_sparse
+            else _rounded_summary(ends, median, n_missing / len(values), _is_flag(known)),
         )
 
     def _fit_curve(self, ordered: Floats) -> dict[str, Any]:
@@ -261,7 +263,7 @@ class Features:
         return CategoricalColumn(name, own, n_pooled, float(shares[0]), shares[common].tolist())
 
 
-def _rounded_summary(ends: list[float], median: float, missing_share: float) -> Seen:
+def _rounded_summary(ends: list[float], median: float, missing_share: float, is_flag: bool) -> Seen:
     """Round a column's extremes and outer percentiles, so that they reveal no row's value."""
     low, bulk_low, bulk_high, high = ends
     grain = (bulk_high - bulk_low or high - low) / 10
@@ -275,7 +277,14 @@ def _rounded_summary(ends: list[float], median: float, missing_share: float) -> 
         round_end(bulk_high, 0),
         round_end(high, 1),
         missing_share,
+        is_flag,
     )
+
+
+def _is_flag(ordered: Floats) -> bool:
+    """Tell whether some sorted values are zeros and ones, with some of each."""
+    n_zeros = int(ordered.searchsorted(0, "right"))
+    return bool(ordered[0] == 0 and ordered[-1] == 1 and ordered[n_zeros] == 1)
 
 
 def _quantiles(ordered: Floats, shares: Floats) -> Floats:

@@ -14,6 +14,7 @@ from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_number
 from aucopt.core.messages import CellValue, Message
 from aucopt.core.privacy import common_names
+from aucopt.core.spelling import loosely
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, name_list
 from aucopt.data.parsing.cells import Cells
@@ -24,6 +25,7 @@ from aucopt.data.parsing.labels import (
     label_key,
     note_rows_left_out,
     read_labels,
+    unpunctuated,
 )
 from aucopt.data.roles import Roles
 from aucopt.pairs.target import CensoredTarget
@@ -69,7 +71,7 @@ def _competing_values(
     `others` are the outcomes of the rows without the event. At a horizon, refuse several kinds of
     them until the user says which compete, since the risks depend on that.
     """
-    held = {label_key(value) for value in others.categories}
+    held = {_outcome_key(value) for value in others.categories}
     if roles.competing is None:
         if roles.horizon is not None and len(held) > 1:
             raise InputError(
@@ -83,7 +85,7 @@ def _competing_values(
         return []
     wanted = set()
     for value in _listed_values(roles.competing, held):
-        key = label_key(cells.categories(pd.Series([value]))[0])
+        key = _outcome_key(cells.categories(pd.Series([value]))[0])
         if key not in held and not are_later_rows:
             raise InputError(
                 cells.setting("competing"),
@@ -92,7 +94,12 @@ def _competing_values(
                 ".",
             )
         wanted.add(key)
-    return [value for value in others.categories if label_key(value) in wanted]
+    return [value for value in others.categories if _outcome_key(value) in wanted]
+
+
+def _outcome_key(value: str) -> str:
+    """Normalise an outcome for comparison, so that "Death." is "death", and 02 is 2."""
+    return loosely(unpunctuated(label_key(value)))
 
 
 def _listed_values(given: Any, held: Collection[str]) -> list[str]:
@@ -100,7 +107,7 @@ def _listed_values(given: Any, held: Collection[str]) -> list[str]:
 
     A shell gives the text "[]" for none, and "a,b" for two, unless the column holds that very text.
     """
-    if not isinstance(given, str) or label_key(given) in held:
+    if not isinstance(given, str) or _outcome_key(given) in held:
         return name_list(given)
     return [part.strip() for part in given.strip("[]").split(",") if part.strip()]
 
@@ -113,10 +120,12 @@ def _note_other_outcomes(
     if competing:
         names = common_names(counts[competing].to_dict())
         text = f"Competing events, which rule the event out: {names}."
+        if censored := counts.drop(competing).to_dict():
+            text += f" Counted as censored: {common_names(censored)}."
         if roles.horizon is None:
             text += " With no horizon, they end a row's follow-up as censoring does."
         return [Caution(text, "rows")]
-    if len(set(map(label_key, others.categories))) > 1:
+    if len(set(map(_outcome_key, others.categories))) > 1:
         return [Caution(f"These all count as censored: {common_names(counts.to_dict())}.", "rows")]
     return []
 
@@ -133,7 +142,7 @@ def with_horizon(labels: Labels, given: Any, cells: Cells) -> Labels:
     assert isinstance(labels.target, CensoredTarget)
     target = replace(labels.target, horizon=float(given))
     had_event, had_none = target.by_horizon(given)
-    if not (had_event.any() and (had_none & (target.times >= given)).any()):
+    if not (had_event.any() and had_none.any()):
         raise InputError(
             f"There is no {target.missing_side(None)}. The times run from ",
             CellValue(f"{target.times.min():g}"),

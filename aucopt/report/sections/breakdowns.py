@@ -280,7 +280,7 @@ def _table(found: BySegment, comparison: Comparison, column: str, kind: Kind, fi
     counted = kind.terms.counted
     header = [column, "Test rows"]
     if counted:
-        header.append(capitalised(counted))
+        header.append(capitalised(counted) + (f" by {kind.horizon:g}" if kind.horizon else ""))
     header += [cell.label for cell in found[0]]
     rows = []
     for cells in found:
