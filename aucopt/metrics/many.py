@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.errors import InputError, check_choice, listing
-from aucopt.core.spelling import spelt
+from aucopt.metrics.column_names import places_by_name
 from aucopt.metrics.inputs import NOT_FINITE, has_missing, own_order, weight_vector
 from aucopt.pairs.many import (
     MISSING,
@@ -144,31 +144,6 @@ def _read_label_matrix(y: Any, width: int) -> Any:
         if n_known + np.count_nonzero(marks == MISSING) < values.size:
             raise InputError("Each label is 1, 0, or NaN where it is not known.")
     return np.asfortranarray(marks)
-
-
-def places_by_name(scores: Any, names: list[Any], are_listed: bool) -> list[int] | None:
-    """Return the place among `names` of each column of scores, if the columns are named for them.
-
-    The columns may share a prefix, as in score_cat and score_dog, unless the names `are_listed` by
-    the caller. Refuse columns of which only some are named for a class or label.
-    """
-    columns = list(getattr(scores, "columns", ()))
-    if columns == list(range(len(columns))):  # These are pandas' default names, or there are none.
-        return None
-    wanted = [spelt(str(name)) for name in names]
-    given = [spelt(str(column)) for column in columns]
-    for length in range(1 if are_listed else min(map(len, given))):
-        if len({column[:length] for column in given}) > 1:
-            break
-        bare = [column[length:] for column in given]
-        if sorted(bare) == sorted(wanted):
-            return [wanted.index(column) for column in bare]
-    if set(given) & set(wanted):
-        raise InputError(
-            f"The columns of the scores, {listing(columns)}, are named for only some of "
-            f"{listing(names)}. Name them alike, or give an array in that order."
-        )
-    return None
 
 
 def are_probabilities(scores: Floats) -> bool:

@@ -99,6 +99,16 @@ def test_many_classes(how):
         assert auc(scores, y, multi_class=how, weight=np.ones(N)) == pytest.approx(right)
 
 
+def test_the_names_of_columns_tell_which_class_is_absent():
+    rows = CODES < 2
+    right = np.mean([roc_auc_score(CODES[rows] == k, CHANCES[rows, k]) for k in (0, 1)])
+    for classes, columns in (([1, 2], "p1 p2 p3"), (["dog", "cat"], "P(Dog) P(Cat) P(Ant)")):
+        scores = pd.DataFrame(CHANCES[rows], columns=columns.split())
+        assert auc(scores, np.array(classes)[CODES[rows]]) == pytest.approx(right)
+    right = roc_auc_score(CODES, CHANCES, multi_class="ovr")
+    assert auc(pd.DataFrame(CHANCES), CODES + 1) == pytest.approx(right)
+
+
 def test_times_grades_and_lists():
     times, event = np.exp(-A[0] + B[1]), CODES > 0
     right = aucopt.concordance(times, A[0], event=event).value

@@ -25,13 +25,54 @@ def test_a_list_with_no_positive_row_scores_zero(metric, nothing):
     assert aucopt.interval(np.full(300, nothing), SCORES[:, 0], metric).value == 0
 
 
-@pytest.mark.parametrize("prefix", ["", "score_"])
+@pytest.mark.parametrize("spell", [str, "score_{}".format, "P({})".format, str.title])
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
-def test_columns_are_matched_to_classes_by_name(prefix, library):
-    scores = library({prefix + name: SCORES[:, k] for k, name in enumerate(NAMES)})
+def test_columns_are_matched_to_classes_by_name(spell, library):
+    scores = library({spell(name): SCORES[:, k] for k, name in enumerate(NAMES)})
     assert aucopt.roc_auc(NAMES[CODES], scores) == pytest.approx(RIGHT)
     turned = scores[list(scores.columns)[1:] + list(scores.columns)[:1]]
     assert aucopt.paired_test(NAMES[CODES], scores, turned, "auc").difference == 0
+
+
+@pytest.mark.parametrize(
+    ("classes", "columns"),
+    [
+        (["cat", "bat", "rat"], ["Cat_prob", "Bat_prob", "Rat_prob"]),
+        (["sea lion", "Red-fox", "ant"], ["p_sea_lion", "p_red_fox", "p_ant"]),
+        (["is_dog", "is_cat", "is_ant"], ["dog_pred", "cat_pred", "ant_pred"]),
+        (["a", "A", "b"], ["P(a)", "P(A)", "P(b)"]),
+        (["A-", "A+", "A"], ["A- score", "A+ score", "A score"]),
+        ([12, 10, 11], ["p12", "p10", "p11"]),
+        ([10, 2, 1], ["p10.0", "p02.0", "p01.0"]),
+        # These names say nothing, so the columns are in the classes' sorted order.
+        ([1, 2, 3], ["p0", "p1", "p2"]),
+        ([-2, -1, 0], ["p0", "p1", "p2"]),
+        ([1, 2, 3], [0, 1, 2]),
+        (["a", "b", "p"], ["p_x", "p_y", "p_z"]),
+    ],
+)
+def test_other_ways_to_name_a_column_for_its_class(classes, columns):
+    y, scores = np.array(classes)[CODES], pd.DataFrame(SCORES, columns=columns)
+    assert aucopt.roc_auc(y, scores) == pytest.approx(RIGHT)
+
+
+@pytest.mark.parametrize(
+    ("classes", "columns"),
+    [
+        (NAMES, ["well_prob", "ill_prob", "other_prob"]),
+        (NAMES, ["probWell", "ill_prob", "P(dead)"]),
+        (["tag2", "tag0", "tag1"], ["p0", "p1", "p2"]),
+    ],
+)
+def test_unclear_names_of_columns_are_refused(classes, columns):
+    y = pd.DataFrame(np.eye(3)[CODES], columns=np.roll(classes, int(classes is NAMES)))
+    with pytest.raises(InputError, match="Name them alike"):
+        aucopt.roc_auc(y, pd.DataFrame(SCORES, columns=columns))
+
+
+def test_listed_classes_outrank_the_numbers_of_columns():
+    scores = pd.DataFrame(SCORES).add_prefix("p")
+    assert aucopt.roc_auc(2 - CODES, scores, labels=[2, 1, 0]) == pytest.approx(RIGHT)
 
 
 def test_columns_are_matched_to_labels_by_name_and_keep_their_own_order():

@@ -10,7 +10,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
-from aucopt.core.spelling import spelt
+from aucopt.core.spelling import loosely, spelt
 from aucopt.core.tensors import as_array, as_columns
 from aucopt.data.datasets.arrays import is_structured, label_columns
 from aucopt.data.datasets.scored_table import (
@@ -25,8 +25,9 @@ from aucopt.data.names import name_list
 from aucopt.data.parsing import unknown_labels
 from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.table import Table
+from aucopt.metrics.column_names import own_names, places_by_name, stems
 from aucopt.metrics.inputs import own_order
-from aucopt.metrics.many import are_probabilities, places_by_name
+from aucopt.metrics.many import are_probabilities
 from aucopt.metrics.targets import time_and_event
 
 # This maps a method and a seed to its scores, with one column or several.
@@ -154,6 +155,8 @@ def _score_frame(given: Any, n_rows: int, key: tuple[str, int]) -> pd.DataFrame:
         )
     values = values.toarray() if hasattr(values, "toarray") else values
     frame = pd.DataFrame(values if len(shape) == 2 else as_series(values).to_frame(0))
+    if not own_names(given):  # Default names have become text, which could pass for classes.
+        frame.columns = range(frame.shape[1])
     frame = frame.infer_objects()
     if any(dtype.kind not in "biuf" for dtype in frame.dtypes):
         raise InputError(f"{_scores_of(key)} must all be numbers.")
@@ -250,11 +253,14 @@ def _class_names(y: pd.Series, run: pd.DataFrame, key: tuple[str, int]) -> list[
     except TypeError:
         raise InputError("The classes in y mix text and numbers; give them one type.") from None
     order = own_order(y) or []
+    by_spelling = {loosely(spelt(str(name))): name for name in found}
+    columns = own_names(run)
     candidates = (
         [name for name in order if name in found],
         order,
         found,
-        [] if isinstance(run.columns, pd.RangeIndex) else list(run.columns),
+        [by_spelling.get(loosely(column), column) for column in columns],
+        [by_spelling.get(loosely(stem), stem) for stem in stems(columns)],
         list(range(width)),
     )
     for names in candidates:
