@@ -1,5 +1,6 @@
 """PyTorch's tensors as arrays, without importing PyTorch."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -8,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from aucopt.core.errors import InputError
+from aucopt.core.row_order import check_row_order, index_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,10 +41,15 @@ def as_columns(values: Any) -> Any:
 
 
 def takes_tensors(function: Function) -> Function:
-    """Wrap a function of arrays so that it also takes PyTorch tensors."""
+    """Wrap a function of arrays so that it takes PyTorch tensors, and checks pandas' indexes."""
+    names = list(inspect.signature(function).parameters)
+    scores = [name for name in names if name.startswith("scores")]
 
     @wraps(function)
     def on_arrays(*arguments: Any, **options: Any) -> Any:
+        if any(hasattr(value, "index") for value in (*arguments, *options.values())):
+            given = dict(zip(names, arguments, strict=False)) | options
+            check_row_order({name: index_of(given.get(name)) for name in names}, scores)
         options = {name: as_columns(value) for name, value in options.items()}
         return function(*map(as_columns, arguments), **options)
 

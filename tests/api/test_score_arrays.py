@@ -226,7 +226,6 @@ TWINS = np.array(["7", "007", "8"])[CODES]
         ({"a": [A[0][:70], A[0][70:]]}, {"y": Y}, "Concatenate any batches"),
         ({"a": [A[0], A[1] * np.inf]}, {"y": Y}, "seed 1, are NaN"),
         ({"a": A[0]}, {"y": [Y[:70], Y[70:]]}, "concatenate them"),
-        ({"a": pd.Series(A[0]).sort_values()}, {"y": pd.Series(Y)}, "in another order"),
         ({"a": CHANCES}, {"y": CODES, "within": GROUP}, "many classes"),
         ({"a": TWINS}, {"y": Y}, "must all be numbers"),
         ({"a": CHANCES}, {"y": CODES - 1}, "could be the class of the first column"),

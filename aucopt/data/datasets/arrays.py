@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.errors import InputError
+from aucopt.core.row_order import check_row_order, index_of
 from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.datasets.test_sets import with_test_rows
@@ -108,10 +109,11 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
     X = as_array(X)
     y = _as_labels(y)
     options = {key: as_columns(value) for key, value in options.items()}
+    if test is not None and not is_arrays(test):
+        raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
+    _check_indexes((X, y), test, _roles_given_as_arrays(options))
     first_test_row = None
     if test is not None:
-        if not is_arrays(test):
-            raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
         test = as_array(test[0]), _as_labels(test[1])
         first_test_row = np.shape(X)[0]
         X, y = _stack_train_and_test((X, y), test)
@@ -146,6 +148,21 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         # An array that a model scores later must have the same columns, unused ones included.
         table.cell_options["array_width"] = np.shape(X)[1]
     return table
+
+
+def _check_indexes(train: tuple[Any, Any], test: Any, arrays: dict[str, Any]) -> None:
+    """Refuse X, y and roles whose pandas indexes have the same rows in different orders."""
+    indexes = {"X": index_of(train[0]), "y": index_of(train[1])}
+    if test is not None:
+        of_test = {"X": index_of(test[0]), "y": index_of(test[1])}
+        check_row_order(indexes)
+        check_row_order({f"the test {name}": index for name, index in of_test.items()})
+        indexes = {
+            f"{name} followed by the test {name}": index.append(of_test[name])
+            for name, index in indexes.items()
+            if index is not None and of_test[name] is not None
+        }
+    check_row_order(indexes | {role: index_of(values) for role, values in arrays.items()})
 
 
 def _blank_ignored_labels(frame: pd.DataFrame, options: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from aucopt.core.arrays import Floats, Indices
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
+from aucopt.core.row_order import check_row_order, index_of
 from aucopt.core.spelling import loosely, spelt
 from aucopt.core.tensors import as_array, as_columns
 from aucopt.data.datasets.arrays import is_structured, label_columns
@@ -47,7 +48,9 @@ def scored_arrays(
     labels = _label_frame(y)
     columns = {role: _fact_column(role, values, len(labels)) for role, values in facts.items()}
     row_facts = pd.DataFrame(columns, labels.index)
-    runs = _runs_of(scores, y, len(labels))
+    given = _arrays_by_run(scores, len(labels))
+    runs = {key: _score_frame(array, len(labels), key) for key, array in given.items()}
+    _check_indexes(y, facts, given)
     if labels.shape[1] > 1 or all(run.shape[1] == 1 for run in runs.values()):
         table = table_of_labels(labels, row_facts, options, labels.index)
         arrays = {key: _in_order(run, list(labels), key) for key, run in runs.items()}
@@ -99,33 +102,28 @@ def _fact_column(role: str, values: Any, n_rows: int) -> pd.Series:
     return as_series(values).reset_index(drop=True)
 
 
-def _runs_of(scores: Mapping[Any, Any], y: Any, n_rows: int) -> _Runs:
-    """Return each array of scores as a DataFrame, by its method and its seed."""
+def _arrays_by_run(scores: Mapping[Any, Any], n_rows: int) -> dict[tuple[str, int], Any]:
+    """Return each array of scores as it was given, by its method and its seed."""
     names = list(map(str, scores))
     if not names or len(set(names)) < len(names):
         raise InputError(
             "Give each method's scores under a name of its own, as in {'mine': array}."
         )
-    runs = {}
+    runs: dict[tuple[str, int], Any] = {}
     for name, given in zip(names, scores.values(), strict=True):
         arrays = given if _is_list_of_seeds(given, n_rows) else [given]
-        for seed, array in enumerate(arrays):
-            runs[name, seed] = _score_frame(array, n_rows, (name, seed))
-            _refuse_other_order(array, y, (name, seed))
+        runs |= {(name, seed): array for seed, array in enumerate(arrays)}
     return runs
 
 
-def _refuse_other_order(scores: Any, y: Any, key: tuple[str, int]) -> None:
-    """Refuse scores whose pandas index shows that they are of y's rows in another order."""
-    if not all(isinstance(each, pd.Series | pd.DataFrame) for each in (scores, y)):
-        return
-    own = scores.index
-    is_default = own.equals(pd.RangeIndex(len(own)))  # Such an index says nothing about the rows.
-    if not is_default and not own.equals(y.index) and own.isin(y.index).all():
-        raise InputError(
-            f"{_scores_of(key)} have the index of y in another order, but rows are matched by "
-            "their position. Put them in one order, as with scores.loc[y.index]."
-        )
+def _check_indexes(y: Any, facts: dict[str, Any], runs: dict[tuple[str, int], Any]) -> None:
+    """Refuse labels, facts and scores whose pandas indexes have the rows in different orders."""
+    scores = {
+        f"the scores of {method}" + (f" (seed {seed})" if seed else ""): array
+        for (method, seed), array in runs.items()
+    }
+    given = {"y": y} | facts | scores
+    check_row_order({name: index_of(values) for name, values in given.items()}, scores)
 
 
 def _is_list_of_seeds(given: Any, n_rows: int) -> bool:
