@@ -11,8 +11,7 @@ from aucopt.core.tensors import as_array, as_columns, finite_items
 from aucopt.data.datasets.frames import frame_table
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_cells, check_width
-from aucopt.data.names import match_columns, name_list
-from aucopt.data.parsing.unknown_labels import blanked
+from aucopt.data.names import match_columns
 from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.readers.libsvm import check_finite
 from aucopt.data.roles import PER_ROW, Roles
@@ -140,7 +139,6 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
         column = f"({role})" if role in frame else role
         frame[column] = as_series(values).array
         options[role] = column
-    _blank_ignored_labels(frame, options)
     table = frame_table(
         frame, options, origin="arrays", matrix=matrix, first_test_row=first_test_row
     )
@@ -163,16 +161,6 @@ def _check_indexes(train: tuple[Any, Any], test: Any, arrays: dict[str, Any]) ->
             if index is not None and of_test[name] is not None
         }
     check_row_order(indexes | {role: index_of(values) for role, values in arrays.items()})
-
-
-def _blank_ignored_labels(frame: pd.DataFrame, options: dict[str, Any]) -> None:
-    """Blank each class or label of −100, by which PyTorch marks one that is not known."""
-    is_amount = name_list(options.get("ordered")) not in ([], ["False"]) or options.get("event")
-    if not is_amount and "-100" not in name_list(options.get("positive")):
-        targets = name_list(options["target"])
-        labels, found = blanked(frame[targets], ["-100"])
-        if found:
-            frame[targets] = labels
 
 
 def _as_frame_and_matrix(X: Any) -> tuple[pd.DataFrame, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_keys
 from aucopt.core.messages import Message, Setting
 from aucopt.data.datasets.columns import typed_columns
@@ -22,6 +23,7 @@ from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.parsing.labels import Labels
 from aucopt.data.parsing.row_facts import row_facts
 from aucopt.data.parsing.targets import read_target
+from aucopt.data.parsing.unknown_labels import without_minus_100
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
@@ -41,7 +43,7 @@ def table_from_frame(frame: pd.DataFrame, target: Names, **options: Any) -> Tabl
         A pandas or polars DataFrame.
     {roles}
     keep_default_na : bool, default True
-        False makes ``NA``, ``?`` and the like ordinary text.
+        False makes ``NA``, ``?`` and the like ordinary text, and −100 an ordinary label.
     na_values : str or list of str, optional
         Further markers of a missing value.
     decimal, thousands : str, optional
@@ -156,16 +158,21 @@ def build_table(
     test_name: str = TEST_SET,
     matrix: Matrix = None,
     first_index: int = 0,
+    are_unknown_blank: bool = False,
 ) -> Table:
     """Parse a DataFrame of raw cells into a table, check it, and group its dependent rows.
 
     `source` names the table in errors, and `origin` in reports. `sep` is a text file's separator.
     The rows from the index label `first_test_row` on are a separate test set. If the features are a
     `matrix`, sparse or of images, the frame holds only the columns that have a role.
+    `are_unknown_blank` tells that the caller has already blanked the labels that mean unknown.
     """
     named = _named_columns(frame, roles, source, cells.prefix)
     pair_columns = _pair_columns(named)
     last_row = frame.index[-1]
+    of_unknown: list[Caution] = []
+    if not are_unknown_blank:
+        frame, of_unknown = without_minus_100(frame, named, roles, cells)
     labels = _read_target_or_name_totals(frame, named, roles, cells)
     if not labels.labelled.all():
         frame = frame[labels.labelled]
@@ -231,7 +238,7 @@ def build_table(
         **declared,
     )
     _require_a_pair(table, source)
-    table = table.with_cautions(*labels.doubts, *columns.doubts, *related.cautions)
+    table = table.with_cautions(*of_unknown, *labels.doubts, *columns.doubts, *related.cautions)
     if named["event"]:
         starts = columns.numbers(with_unused=True)
         if table.times is not None:

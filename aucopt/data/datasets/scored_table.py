@@ -135,7 +135,9 @@ def table_of_labels(
     )
     frame = pd.concat([labels, facts[list(columns)].rename(columns=columns)], axis=1)
     no_features = sparse.csr_matrix((len(frame), 0))
-    table = build_table(frame, cells, "The table of labels", roles, matrix=no_features)
+    table = build_table(
+        frame, cells, "The table of labels", roles, matrix=no_features, are_unknown_blank=True
+    )
     if options.multi_class is not None:
         table = _as_classes(table, options.multi_class, row_names)
     facts = facts.take(table.rows)

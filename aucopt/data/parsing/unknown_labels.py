@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from aucopt.core.arrays import Flags
 from aucopt.core.cautions import Caution
 from aucopt.core.spelling import spelt
 from aucopt.data.names import name_list
+from aucopt.data.numerals import matches
 from aucopt.data.parsing.cells import Cells
+from aucopt.data.roles import Roles
 
 MARKERS = ["-100", "-1"]
+# Beside an amount this low, −100 is an ordinary one.
+_LOW_AMOUNT = -50
+# Grades are whole numbers, no further from 0 than this.
+_HIGHEST_GRADE = 20
 
 
 def markers_among_classes(labels: pd.DataFrame, real: Any = None) -> list[str]:
@@ -32,7 +39,7 @@ def markers_among_amounts(labels: pd.Series) -> tuple[list[str], list[Caution]]:
     """
     numbers = pd.to_numeric(labels.astype(object), errors="coerce").to_numpy(float)
     negatives = set(np.unique(numbers[numbers < 0])) - {-100}
-    markers = ["-100"] if min(negatives, default=0) > -50 else []
+    markers = ["-100"] if min(negatives, default=0) > _LOW_AMOUNT else []
     text = (
         "A label of -1 counts as the lowest grade. If it means unknown, give na_values=[-1, -100]; "
         "if not, na_values=[] says so."
@@ -55,8 +62,57 @@ def blanked(labels: pd.DataFrame, markers: list[str]) -> tuple[pd.DataFrame, lis
         marks = [value for value in values.dropna().unique() if spelt(str(value).strip()) in wanted]
         if marks:
             found |= {spelt(str(value).strip()) for value in marks}
-            # As floats, long integers would be rounded.
-            column = column.convert_dtypes() if column.dtype.kind in "iu" else column
-            column = column.mask(column.isin(marks))
+            column = _masked(column, column.isin(marks).to_numpy())
         columns[name] = column
     return pd.DataFrame(columns), [marker for marker in wanted if marker in found]
+
+
+def _masked(column: pd.Series, is_unknown: Flags) -> pd.Series:
+    # As floats, long integers would be rounded.
+    return (column.convert_dtypes() if column.dtype.kind in "iu" else column).mask(is_unknown)
+
+
+def without_minus_100(
+    frame: pd.DataFrame, named: dict[str, list[str]], roles: Roles, cells: Cells
+) -> tuple[pd.DataFrame, list[Caution]]:
+    """Blank each class, label, event or grade of −100, which in PyTorch means "unknown".
+
+    Return the table and a caution. An amount of −100 may be real, so it stays. So does a −100 that
+    the user has named, as the positive class for example. `named` lists the columns of each role.
+    """
+    listed = [*cells.na_values, *name_list(roles.positive), *name_list(roles.competing)]
+    grades = name_list(roles.ordered)
+    if not cells.keep_default_na or len(grades) > 1 or "-100" in map(spelt, listed):
+        return frame, []
+    names = named["event"] or named["target"]
+    marks = {name: is_it for name in names if (is_it := _is_minus_100(frame[name], cells)).any()}
+    if not marks:
+        return frame, []
+    name, is_real = next(iter(marks)), f"{cells.prefix}keep_default_na=false"
+    others = frame[name][~marks[name]]
+    if grades and spelt(grades[0]) == "true":
+        numbers = pd.to_numeric(cells.text(others.drop_duplicates()).to_pandas(), errors="coerce")
+        if (numbers <= _LOW_AMOUNT).any():
+            return frame, []
+        if ((numbers % 1 > 0) | (numbers.abs() > _HIGHEST_GRADE)).any():
+            text = (
+                f"-100 counts as the lowest amount of {name!r}, though it lies far below the "
+                f"others. If it means unknown, list it in {cells.prefix}na_values; if not, "
+                f"{is_real} says so."
+            )
+            return frame, [Caution(text)]
+    elif len(names) == 1:
+        values = _distinct_values(others.to_frame())
+        if len(values) == 1 and not values <= {"0", "1", "false", "true"}:
+            return frame, []  # It is one of two classes, as beside 100.
+    frame = frame.copy(deep=False)
+    for column, is_unknown in marks.items():
+        frame[column] = _masked(frame[column], is_unknown)
+    text = f"-100 in {name!r} is taken to mean unknown. If it is a real value, set {is_real}."
+    return frame, [Caution(text, "rows")]
+
+
+def _is_minus_100(column: pd.Series, cells: Cells) -> Flags:
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float, na_value=np.nan) == -100
+    return matches(cells.text(column), r"^-100([.,]00?)?$")
