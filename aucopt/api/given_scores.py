@@ -14,6 +14,7 @@ from aucopt.core.errors import InputError, check_integer, listing
 from aucopt.data.datasets.score_arrays import scored_arrays
 from aucopt.data.datasets.scored_table import LabelOptions, ScoredTable
 from aucopt.data.datasets.scores import scored_tables
+from aucopt.data.datasets.two_columns import with_two_logits_normalised
 from aucopt.data.readers.dataframes import is_frame
 from aucopt.data.readers.source import refuse_file_of_arrays
 from aucopt.metrics.builtin import AUC
@@ -105,7 +106,7 @@ def compare_scores(
     options = LabelOptions(
         positive, ordered, multi_class, horizon, competing, na_values, keep_default_na
     )
-    tables = _read_scores(scores, y, facts, options)
+    tables = list(map(with_two_logits_normalised, _read_scores(scores, y, facts, options)))
     names = list(dict.fromkeys(name for table in tables for name in table.methods))
     if baseline is not None and baseline not in names:
         raise InputError(f"There is no method {baseline!r}. Choose from {listing(names, 40)}.")

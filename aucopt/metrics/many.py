@@ -154,6 +154,12 @@ def are_probabilities(scores: Floats) -> bool:
     return not ((scores < 0).any() or (np.abs(scores.sum(axis=1) - 1) > 0.02).any())
 
 
+def are_normalised(scores: Floats) -> bool:
+    """Tell whether each row of a matrix of scores holds probabilities, or their logarithms."""
+    # The cap avoids an overflow, and is no log-probability.
+    return are_probabilities(scores) or are_probabilities(np.exp(np.minimum(scores, 1)))
+
+
 def _refuse_unknown_as_class(y: Any, scores: Any) -> None:
     """Refuse a vector of classes in which −100 or −1 seems to mark rows whose class is unknown.
 

@@ -3,14 +3,14 @@
 from itertools import product
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from aucopt.core.arrays import Floats
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import listing
 from aucopt.data.datasets.scored_table import ScoredTable
-from aucopt.metrics.many import are_probabilities
-from aucopt.pairs.many import AgainstTheRest, ManyLabels
+from aucopt.metrics.many import are_normalised
+from aucopt.pairs.many import ManyLabels
 from aucopt.pairs.target import Target
 
 _ADVICE = (
@@ -24,18 +24,19 @@ def softmax_cautions(scored: ScoredTable) -> list[Caution]:
 
     It is grave if other scores are, since that difference alone can decide the verdict.
     """
-    if not _has_one_class_per_row(scored.table.target):
+    target = scored.table.target
+    if target.n_scores == 1:
         return []
     raw: list[tuple[str, Floats]] = []
     normalised: list[tuple[str, Floats]] = []
     for split in scored.splits:
         for method, sides in split.methods.items():
             rows, scores = sides["test"]
-            is_normalised = are_probabilities(scores) or are_probabilities(_exp(scores))
+            is_normalised = are_normalised(scores)
             # A few rows are enough to recognise the same model again.
             (normalised if is_normalised else raw).append((method, scores[np.argsort(rows)[:20]]))
-    if scored.is_from_study:
-        # A study's methods that score each class on its own have no softmax, and are right as is.
+    if scored.is_from_study or not _seems_many_classes(target, bool(normalised)):
+        # Scores of labels, and a study's scores of each class on its own, are right as they are.
         twins = [
             pair for pair in product(raw, normalised) if _is_softmax_of(pair[1][1], pair[0][1])
         ]
@@ -49,18 +50,19 @@ def softmax_cautions(scored: ScoredTable) -> list[Caution]:
     return [Caution(f"{subject}, {contrast}. {_ADVICE}", "unsound")]
 
 
-def _has_one_class_per_row(target: Target) -> bool:
-    """Tell whether a target has many classes, even if they were given as a column for each."""
-    if isinstance(target, ManyLabels):
-        return bool(((target.marks == 1).sum(axis=1) == 1).all())
-    return isinstance(target, AgainstTheRest)
+def _seems_many_classes(target: Target, has_softmax: bool) -> bool:
+    """Tell whether a target seems to be many classes, even if given as a column for each.
+
+    A few rows may have no class, or two. If some method `has_softmax`, any number may have none.
+    """
+    if not isinstance(target, ManyLabels):
+        return True
+    counts = (target.marks == 1).sum(axis=1)
+    return bool((counts == 1).mean() >= 0.9 or (has_softmax and (counts <= 1).mean() >= 0.9))
 
 
-def _exp(scores: Floats) -> Floats:
-    return np.exp(np.minimum(scores, 1))  # The cap avoids an overflow, and is no log-probability.
-
-
-def _is_softmax_of(probabilities: Floats, logits: Floats) -> bool:
-    if probabilities.shape != logits.shape:
+def _is_softmax_of(normalised: Floats, logits: Floats) -> bool:
+    if normalised.shape != logits.shape:
         return False
-    return np.allclose(softmax(logits, axis=1), probabilities, atol=1e-5)
+    forms = (softmax(logits, axis=1), log_softmax(logits, axis=1))
+    return any(np.allclose(form, normalised, atol=1e-5) for form in forms)

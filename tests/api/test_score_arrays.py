@@ -194,6 +194,34 @@ def test_datasets_with_equal_labels_stay_apart():
     assert aucopt.compare_scores(pd.concat(long)).across().datasets.max() == 3
 
 
+def test_two_logits_rank_by_their_difference_however_the_classes_are_given():
+    logits, one_hot = np.c_[LOGITS[:, 0], LOGITS[:, 0] + A[0]], np.eye(2)[Y]
+    right = pytest.approx(roc_auc_score(Y, A[0], sample_weight=WEIGHT))
+    assert auc(logits, one_hot, weight=WEIGHT) == right
+    assert auc(logits, Y, multi_class="ovr", weight=WEIGHT) == right
+    study, said = heard(lines(logits, one_hot, weight=WEIGHT.repeat(2)))
+    assert (study.summary().test_auc.item(), said) == (right, "")
+    assert auc(logits, TAGS[:, :2]) == pytest.approx(roc_auc_score(TAGS[:, :2], logits))
+
+
+def test_logits_of_an_absent_class_must_be_declared():
+    right = np.mean([roc_auc_score(k == Y, LOGITS[:, k]) for k in (0, 1)])
+    assert auc(LOGITS, Y, multi_class="ovr") == pytest.approx(right)
+
+
+def test_logits_of_many_labels_are_remarked_on_only_beside_their_own_softmax():
+    assert "softmax" not in heard({"logits": LOGITS, "other": CHANCES[::-1]}, TAGS)[1]
+    assert "softmax" in heard({"logits": LOGITS, "logs": log_softmax(LOGITS, 1)}, TAGS)[1]
+
+
+def test_rows_of_no_class_do_not_hide_that_scores_are_logits():
+    y = np.eye(3)[CODES] * (np.arange(N) > 0)[:, None]
+    assert "softmax" in heard({"logits": LOGITS}, y)[1]
+    y[:40] = 0
+    study = heard({"logits": LOGITS, "other": CHANCES[::-1]}, y)[0]
+    assert "The scores of 'logits' are not probabilities" in study.finding
+
+
 @pytest.mark.parametrize("y", [CODES, np.eye(3)[CODES]])
 def test_probabilities_do_not_beat_their_logits_unremarked(y):
     study, said = heard({"logits": LOGITS, "chances": CHANCES}, y)
@@ -231,6 +259,13 @@ TWINS = np.array(["7", "007", "8"])[CODES]
         ({"a": CHANCES}, {"y": CODES - 1}, "could be the class of the first column"),
         ({"a": CHANCES}, {"y": np.arange(N) % 4}, "3 columns, but y holds 4 values"),
         ({"a": CHANCES, "b": A[0]}, {"y": CODES}, "b have 1 column, but need 3"),
+        ({"a": CHANCES, "b": np.c_[LOGITS, Y]}, {"y": CODES}, "b have 4 columns, but need 3"),
+        ({"a": np.transpose(A)}, {"y": Y}, "a have 3 columns.*are seeds"),
+        ({"a": B[0], "b": np.transpose(A)}, {"y": Y}, "b have 3 columns.*are seeds"),
+        ({"a": CHANCES}, {"y": Y > 0, "multi_class": "ovr"}, "a have 3 columns.*are seeds"),
+        ({"a": np.transpose(B)}, {"y": Y}, "a have two columns.*are seeds"),
+        ({"a": -np.transpose(B)}, {"y": np.eye(2)[Y]}, "a have two columns.*are seeds"),
+        ({"a": np.transpose(A)}, {"y": CODES, "ordered": True}, "are seeds"),
         ({"a": A[0]}, {"y": TAGS}, "1 column, but need 3"),
         ({"a": LOGITS}, {"y": TAGS * 2}, "positive"),
         ({"a": LOGITS}, {"y": TAGS, "multi_class": "ovr"}, "1 for one class"),

@@ -21,6 +21,7 @@ from aucopt.data.datasets.scored_table import (
     table_of_labels,
     unknown_cautions,
 )
+from aucopt.data.datasets.two_columns import second_of_two_classes, seem_two_models
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import name_list
 from aucopt.data.parsing import unknown_labels
@@ -28,11 +29,12 @@ from aucopt.data.readers.dataframes import as_pandas, as_series, is_frame
 from aucopt.data.table import Table
 from aucopt.metrics.column_names import own_names, places_by_name, stems
 from aucopt.metrics.inputs import own_order
-from aucopt.metrics.many import are_probabilities
+from aucopt.metrics.many import are_normalised, are_probabilities
 from aucopt.metrics.targets import time_and_event
 
 # This maps a method and a seed to its scores, with one column or several.
 _Runs = dict[tuple[str, int], pd.DataFrame]
+_IF_SEEDS = "If the columns are seeds, give a list with an array for each, as in list(scores.T)."
 
 
 def scored_arrays(
@@ -56,6 +58,7 @@ def scored_arrays(
         arrays = {key: _in_order(run, list(labels), key) for key, run in runs.items()}
     else:
         table, arrays = _read_classes(labels, row_facts, runs, options)
+    _refuse_two_seeds_as_columns(runs, table)
     splits: dict[int, GivenSplit] = {}
     for (method, seed), values in arrays.items():
         split = splits.setdefault(seed, GivenSplit(seed, None, "y", {}))
@@ -167,6 +170,7 @@ def _in_order(run: pd.DataFrame, names: list[Any], key: tuple[str, int]) -> Floa
         raise InputError(
             f"{_scores_of(key)} have {counted(run.shape[1], 'column')}, but need {len(names)}: "
             f"one for each of {listing(names)}."
+            + (f" {_IF_SEEDS}" if run.shape[1] > len(names) else "")
         )
     if len(names) == 1:
         return run.to_numpy()[:, 0]
@@ -198,11 +202,21 @@ def _read_classes(
     if options.ordered or "event" in facts:
         raise InputError(
             f"{_scores_of(widest)} have {width} columns, but grades, amounts and times need a "
-            "single score for each row."
+            f"single score for each row. {_IF_SEEDS}"
         )
+    labels, cautions = _without_unknown_classes(labels, width, options)
+    n_found = labels["y"].nunique()
+    if n_found <= 2 < width and not _has_absent_classes(labels["y"], runs, options):
+        raise InputError(
+            f"{_scores_of(widest)} have {width} columns, but y holds only "
+            f"{counted(n_found, 'value')}. {_IF_SEEDS} If they are classes, of which y lacks some, "
+            "give each row's class by its number or name, and set multi_class to 'ovr'."
+        )
+    # If the methods differ in their columns, one that suits y is not the one at fault.
+    model = next((key for key, run in runs.items() if 2 < run.shape[1] == n_found), widest)
+    width = runs[model].shape[1]
+    names = _class_names(labels["y"], runs[model], model)
     if width == 2 and options.multi_class is None:
-        labels, cautions = _without_unknown_classes(labels, None, options)
-        names = _class_names(labels["y"], runs[widest], widest)
         positive = names[1] if options.positive is None else options.positive
         options = replace(options, positive=positive, na_values=[])
         table = table_of_labels(labels, facts, options, labels.index)
@@ -211,8 +225,6 @@ def _read_classes(
     else:
         if options.positive is not None:
             raise InputError("positive does not go with a score for each class; remove it.")
-        labels, cautions = _without_unknown_classes(labels, width, options)
-        names = _class_names(labels["y"], runs[widest], widest)
         codes = pd.Index(names).get_indexer(labels["y"].astype(object))
         marks = pd.DataFrame(codes[:, None] == np.arange(width), columns=list(map(str, names)))
         marks = marks.astype("Int8").mask(np.broadcast_to(codes[:, None] < 0, marks.shape))
@@ -222,8 +234,31 @@ def _read_classes(
     return replace(table, doubts=[*cautions, *table.doubts]), arrays
 
 
+def _has_absent_classes(y: pd.Series, runs: _Runs, options: LabelOptions) -> bool:
+    """Tell whether over two columns of scores are surely classes, though `y` holds only two."""
+    width, *other_widths = {run.shape[1] for run in runs.values()}
+    if other_widths or pd.api.types.infer_dtype(y) == "boolean":
+        return False
+    is_declared = options.multi_class is not None or len(own_order(y) or []) == width
+    return is_declared or any(are_normalised(run.to_numpy()) for run in runs.values())
+
+
+def _refuse_two_seeds_as_columns(runs: _Runs, table: Table) -> None:
+    """Refuse two columns that were read as the logits of two classes, but seem to be two seeds."""
+    for key, run in runs.items():
+        if run.shape[1] != 2:
+            continue
+        target = table.target
+        one_class = target.positive if target.n_scores == 1 else second_of_two_classes(target)
+        if one_class is not None and seem_two_models(run.to_numpy()[table.rows], one_class):
+            raise InputError(
+                f"{_scores_of(key)} have two columns that rank the same class higher, unlike the "
+                f"logits of two classes. {_IF_SEEDS} If they are logits, give their softmax."
+            )
+
+
 def _without_unknown_classes(
-    labels: pd.DataFrame, n_classes: int | None, options: LabelOptions
+    labels: pd.DataFrame, n_classes: int, options: LabelOptions
 ) -> tuple[pd.DataFrame, list[Caution]]:
     """Blank the classes that mean "unknown". Refuse a −1 that could be one of `n_classes`."""
     markers = name_list(options.na_values)
