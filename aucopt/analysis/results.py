@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from aucopt.analysis.edited_code import notes_on_edited_code
 from aucopt.analysis.labels import labels_for, with_tuned_marked
 from aucopt.analysis.shared_settings import unequal_settings
 from aucopt.config import defaults
@@ -289,6 +290,7 @@ def results_of(runs: list[Run], name: str, judging: Judging, metric: Metric) -> 
     n_replaced = sum(run.record.ok for run in runs) - len(succeeded)
     if n_replaced:
         results.notes.append(f"{n_replaced} run(s) from older data, code or options are left out.")
+    results.notes += notes_on_edited_code(runs, results.runs)
     return results
 
 

@@ -61,13 +61,17 @@ def _flat(value: Any, prefix: str) -> Flat:
     return {k: v for key, item in value.items() for k, v in _flat(item, f"{prefix}.{key}").items()}
 
 
-def _objective_settings(config: dict[str, Any]) -> Flat:
-    """Return an objective's flat settings, without those that do not change the method.
+def _used_objective(config: dict[str, Any]) -> dict[str, Any]:
+    """Return an objective's settings, without those that do not change the method.
 
     A new `version` is new code for the same method, and an unused grid changes nothing.
     """
     unused = ["version"] if config["tune"] else ["version", "grid"]
-    return _flat({k: v for k, v in config["objective"].items() if k not in unused}, "objective")
+    return {key: value for key, value in config["objective"].items() if key not in unused}
+
+
+def _objective_settings(config: dict[str, Any]) -> Flat:
+    return _flat(_used_objective(config), "objective")
 
 
 def definition(config: dict[str, Any], code_version: str | None) -> str:
@@ -114,5 +118,13 @@ def paths_in(config: dict[str, Any]) -> list[str]:
 
 def code_named(config: dict[str, Any]) -> tuple[str, ...]:
     """Return an objective's name, and the dotted paths of the code that its settings name."""
-    texts = [value for value in _objective_settings(config).values() if isinstance(value, str)]
-    return (config["objective"]["name"], *sorted(t for t in texts if _DOTTED.fullmatch(t)))
+    return (config["objective"]["name"], *sorted(dotted_paths(_used_objective(config))))
+
+
+def dotted_paths(settings: Any) -> set[str]:
+    """Return the dotted paths, such as my_losses.ramp, among stored settings of any depth."""
+    if isinstance(settings, dict):
+        return dotted_paths([*settings, *settings.values()])  # A mix of losses has them as keys.
+    if isinstance(settings, list | tuple):
+        return set().union(*map(dotted_paths, settings))
+    return {settings} if isinstance(settings, str) and _DOTTED.fullmatch(settings) else set()
