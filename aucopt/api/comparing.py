@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aucopt.analysis.results import Results, load_results, results_of
+from aucopt.api.argument_names import as_arguments, errors_naming_arguments
 from aucopt.api.call_text import call_text
 from aucopt.api.study import Study
 from aucopt.config.arguments import jobs_of
@@ -142,15 +143,16 @@ def compare(
     place = None if folder is None else Path(folder).expanduser()
     command = call_text(data, methods, given | ({} if folder is None else {"folder": place}))
     request = Request(command, histogram, stores=place is not None, keeps_models=True)
-    plan = plan_study(jobs_of(data, methods, given, place), request)
+    with errors_naming_arguments():
+        plan = plan_study(jobs_of(data, methods, given, place), request)
     said = Warnings()
-    said.give(plan.notes)
+    said.give(map(as_arguments, plan.notes))
     outcomes = []
     total = len(plan.all_settings)
     with closing(run_study(plan, request, n_jobs)) as finishing:  # An interrupt ends the workers.
         for outcome in tqdm(finishing, total=total, unit="run", disable=not progress, leave=False):
             outcomes.append(outcome)
-            said.give(outcome.run.record.warnings)
+            said.give(map(as_arguments, outcome.run.record.warnings))
     runs, first = [outcome.run for outcome in outcomes], plan.all_settings[0]
     _tell_of_faults(runs)
     if place is None:
@@ -159,7 +161,7 @@ def compare(
     else:
         results = _with_live_models(load_results(place, first.judge, also), runs)
     study = Study(results, place, {outcome.run.record.id: outcome.settings for outcome in outcomes})
-    said.give(study._cautions())
+    said.give(map(as_arguments, study._cautions()))
     return study
 
 
@@ -180,12 +182,11 @@ def _tell_of_faults(runs: list[Run]) -> None:
     """Warn once of each fault that failed a run, or raise if every run failed."""
     failed = [run.record for run in runs if not run.record.ok]
     if len(failed) == len(runs):
-        raise InputError(f"{failed[0].objective}: {failed[0].error}")
+        raise InputError(as_arguments(f"{failed[0].objective}: {failed[0].error}"))
     for error in dict.fromkeys(record.error for record in failed):
         names = [record.objective for record in failed if record.error == error]
-        warnings.warn(
-            f"{len(names)} run(s) of {listing(dict.fromkeys(names))} failed: {error}", stacklevel=3
-        )
+        text = f"{len(names)} run(s) of {listing(dict.fromkeys(names))} failed: {error}"
+        warnings.warn(as_arguments(text), stacklevel=3)
 
 
 def _with_live_models(results: Results, fitted: list[Run]) -> Results:
@@ -224,5 +225,5 @@ def load_study(folder: str | os.PathLike[str], **judging: Any) -> Study:
     failures = [
         f"{f.method} on {f.panel} failed: {f.run.record.error}" for f in study._results.failures
     ]
-    Warnings().give(failures + study._cautions())
+    Warnings().give(map(as_arguments, failures + study._cautions()))
     return study

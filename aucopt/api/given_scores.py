@@ -1,5 +1,6 @@
 """`compare_scores`: a study of scores that were made elsewhere."""
 
+import inspect
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from aucopt.analysis.results import judged, load_results, results_of
 from aucopt.api.study import Study
 from aucopt.config.compose import compose
 from aucopt.core.cautions import Warnings
-from aucopt.core.errors import InputError, check_integer, listing
+from aucopt.core.errors import InputError, check_integer, check_keys, listing
 from aucopt.data.datasets.score_arrays import scored_arrays
 from aucopt.data.datasets.scored_table import LabelOptions, ScoredTable
 from aucopt.data.datasets.scores import scored_tables
@@ -47,6 +48,7 @@ def compare_scores(
     margin: float | None = None,
     also: Any = None,
     folder: str | os.PathLike[str] | None = None,
+    **others: Any,
 ) -> Study:
     """Give scores made elsewhere the tests, figures and report of a study. Nothing is fitted.
 
@@ -81,6 +83,8 @@ def compare_scores(
         As for `compare`.
     folder : path, optional
         Store the runs there.
+    **others
+        Any other argument is refused, with the name of the nearest one.
 
     Returns
     -------
@@ -93,6 +97,7 @@ def compare_scores(
     >>> compare_scores({"old": old, "new": old + 30 * y}, y=y).summary()["verdict"].tolist()
     ['better', 'baseline']
     """
+    _refuse_other_arguments(others)
     if n_train is not None:
         check_integer("n_train", n_train, 1)
     arrays = {
@@ -127,6 +132,16 @@ def compare_scores(
     study = Study(results, place)
     Warnings().give(study._cautions())
     return study
+
+
+def _refuse_other_arguments(others: dict[str, Any]) -> None:
+    if "labels" in others:
+        raise InputError(
+            "There is no setting labels. Give the rows' labels as y. To say which class each "
+            "column of scores is for, name them: pandas.DataFrame(scores, columns=classes)."
+        )
+    known = list(inspect.signature(compare_scores).parameters)[:-1]
+    check_keys("", others, known)
 
 
 def _read_scores(

@@ -275,6 +275,8 @@ TWINS = np.array(["7", "007", "8"])[CODES]
         ({"a": A[0]}, {"y": Y, "group": TWINS}, "may or may not be one group"),
         ({"a": A[0]}, {"y": Y, "weight": WEIGHT * np.inf}, "must be finite"),
         ({"a": A[0]}, {"y": Y, "weight": 1.0 * Y}, "no negative"),
+        ({"a": CHANCES}, {"y": CODES, "labels": [2, 1, 0]}, "columns=classes"),
+        ({"a": A[0]}, {"y": Y, "sample_weight": WEIGHT}, "Did you mean weight"),
         (lines(A[0]), {"y": Y}, "remove y"),
         (lines(A[0]), {"weight": WEIGHT}, "as a column"),
         (lines(A[0] * np.inf), {}, "row 0 of a.*must be finite"),

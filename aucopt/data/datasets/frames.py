@@ -27,7 +27,7 @@ from aucopt.data.parsing.unknown_labels import without_minus_100
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
-from aucopt.data.roles import ROLES, Names, Roles
+from aucopt.data.roles import PER_ROW, ROLES, Names, Roles
 from aucopt.data.row_relations import relate_rows
 from aucopt.data.row_shapes import entry_cautions, row_of_totals
 from aucopt.data.rows_to_relate import Rows
@@ -262,6 +262,14 @@ def _named_columns(
     check_distinct(header, source)
     if not len(frame):
         raise InputError(f"{source} has no rows.")
+    for key in (*PER_ROW, "segment", "scores"):
+        count = len(given[key])
+        if (count > len(header) or 1 < count == len(frame)) and set(given[key]) - set(header):
+            raise InputError(
+                Setting(f"{prefix}{key}"),
+                f" takes the name of a column, and not {count:,} values. Add them to the table as "
+                "a column, and give its name.",
+            )
     named = match_roles(header, given, source)
     for key, names in named.items():
         if ROLES[key].takes == "column" and len(names) > 1 and key != "target":
