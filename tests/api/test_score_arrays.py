@@ -7,6 +7,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import log_softmax, softmax
 from sklearn.metrics import roc_auc_score
 
@@ -59,6 +61,37 @@ def test_arrays_and_lines_agree_whatever_the_seeds():
     long += [lines(s, Y, "b", seed=10 + seed, **facts) for seed, s in enumerate(B)]
     pd.testing.assert_frame_equal(figures(aucopt.compare_scores(pd.concat(long))), found)
     assert found.low["b"] > 0
+
+
+@settings(max_examples=6)
+@given(
+    seed=st.integers(0, 1000),
+    kind=st.sampled_from(["two classes", "classes", "labels", "grades", "times"]),
+    roles=st.sets(st.sampled_from(["weight", "group"])),
+    n_seeds=st.tuples(st.integers(1, 2), st.integers(1, 2)),
+)
+def test_any_arrays_give_the_figures_of_their_long_table(seed, kind, roles, n_seeds):
+    rng = np.random.default_rng(seed)
+    labels = {"two classes": Y, "classes": np.eye(3)[CODES], "labels": TAGS}.get(kind, CODES + 1)
+    y, labels = (CODES if kind == "classes" else labels).copy(), labels.copy()
+    unknown = rng.random(N) < 0.1
+    y[unknown] = labels[unknown] = -100
+    facts = {role: {"weight": WEIGHT, "group": GROUP}[role] for role in sorted(roles)}
+    facts |= {"event": TAGS[:, 0]} if kind == "times" else {}
+    options = {"classes": {"multi_class": "ovo"}, "grades": {"ordered": True}}.get(kind, {})
+    scores = {
+        name: [(labels.clip(0) + rng.normal(size=labels.shape)).round(1) for _ in range(count)]
+        for name, count in zip("ab", n_seeds, strict=True)
+    }
+    of_lines = {role: values.repeat(labels.size // N) for role, values in facts.items()}
+    long = pd.concat(
+        lines(array, labels, name, seed=number, **of_lines)
+        for name, arrays in scores.items()
+        for number, array in enumerate(arrays)
+    )
+    of_arrays = heard(scores, y, baseline="a", **facts, **options)[0]
+    of_long = heard(long.sample(frac=1, random_state=seed), baseline="a", **options)[0]
+    pd.testing.assert_frame_equal(figures(of_long), figures(of_arrays))
 
 
 def test_only_one_method_lists_its_training_rows():
@@ -123,9 +156,9 @@ def test_an_unknown_label_is_left_out(marker):
     known, y = ~UNKNOWN, np.where(UNKNOWN, marker, Y)
     right = roc_auc_score(Y[known], A[0][known], sample_weight=WEIGHT[known])
     scores = np.where(UNKNOWN, np.nan, A[0])
-    for given in (({"a": scores}, y), (lines(scores, y, weight=WEIGHT),)):
-        options = {"weight": WEIGHT} if len(given) > 1 else {}
-        study, said = heard(*given, positive=1, **options)
+    for form in (({"a": scores}, y), (lines(scores, y, weight=WEIGHT),)):
+        options = {"weight": WEIGHT} if len(form) > 1 else {}
+        study, said = heard(*form, positive=1, **options)
         assert study.summary().test_auc.item() == pytest.approx(right)
         assert "Left out 18 rows" in said
         assert study.scores().row.tolist() == np.flatnonzero(known).tolist()
@@ -167,8 +200,8 @@ def test_an_unknown_label_does_not_take_an_absent_classs_column(marker):
 
 
 def test_compare_leaves_out_what_pytorch_ignores():
-    given = (LOGITS, np.where(UNKNOWN, -100, CODES))
-    study = aucopt.compare(given, ["logistic"], multi_class="ovr", seeds=[0], progress=False)
+    rows = (LOGITS, np.where(UNKNOWN, -100, CODES))
+    study = aucopt.compare(rows, ["logistic"], multi_class="ovr", seeds=[0], progress=False)
     assert set(study.scores().output) == {"0", "1", "2"}
     assert set(study.scores().row) == set(np.flatnonzero(~UNKNOWN))
 
