@@ -13,6 +13,7 @@ import numpy as np
 from aucopt.core.arrays import Floats
 from aucopt.core.errors import InputError, call_checked, listing
 from aucopt.core.importing import locate
+from aucopt.core.tensors import is_module
 from aucopt.losses.approximation import Approximation, Rough, Smooth, approximate
 from aucopt.losses.base import Loss, PairSum, Sides
 from aucopt.losses.formula_checks import Derived
@@ -76,13 +77,11 @@ class MarginLoss:
         **parameters: Any,
     ) -> None:
         self.function = locate(function) if isinstance(function, str) else function
-        if not callable(self.function):
-            raise InputError(f"A loss must be a function of the margin, not {function!r}.")
+        _check_function(self.function)
         self.parameters = parameters
         self._cache: dict[float, Derived[Approximation | None]] = {}
         if parameters:
-            with np.errstate(all="ignore"):
-                call_checked("loss", self.function, np.zeros(1), **parameters)
+            values_at(partial(call_checked, "loss", self.function, **parameters), np.zeros(2))
         if isinstance(kinks, str) and kinks[:1].isidentifier() and "." in kinks:
             kinks = locate(kinks)
         if callable(kinks):
@@ -152,6 +151,20 @@ class MarginLoss:
         if isinstance(wide, Smooth | Piecewise):
             return wide
         return self._approximation_within(0.0) or self._approximation_between(-4.0, 4.0)
+
+
+def _check_function(function: Any) -> None:
+    """Refuse what is no function of the margin, and name the estimator that does take it."""
+    if is_module(function) or (isinstance(function, type) and hasattr(function, "forward")):
+        name = getattr(function, "__name__", type(function).__name__)
+        raise InputError(
+            f"{name} is a PyTorch criterion, which trains a network: give it as "
+            "NetworkRanker(loss=...), with hidden=() for a linear score. Here a loss is a name, "
+            'such as "logistic", or a NumPy function of the margin.'
+        )
+    if not callable(function):
+        mix = " Only NetworkRanker takes a mix." if isinstance(function, dict | list) else ""
+        raise InputError(f"A loss must be a function of the margin, not {function!r}.{mix}")
 
 
 def _kinks_at(find: Callable[..., Any], function: Any, parameters: dict[str, Any]) -> Any:

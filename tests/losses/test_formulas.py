@@ -186,3 +186,17 @@ def test_a_change_far_from_zero_is_followed(kinks):
     cap = 50
     expected = capped(scores[y, None] - scores[~y]).mean()
     assert pairwise_loss(y, scores, loss).value == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: lambda m: (1 - m).clamp(min=0),
+        lambda: MarginLoss(lambda m, width: (width - m).relu(), width=1),
+        lambda: lambda outputs, labels: (outputs - labels) ** 2,
+        lambda: {"logistic": 1, "hinge": 1},
+    ],
+)
+def test_a_loss_that_is_written_for_a_network_is_sent_there(make):
+    with pytest.raises(ValueError, match="NetworkRanker"):
+        pairwise_loss([0, 1], [0.0, 1.0], make())

@@ -352,3 +352,16 @@ def test_an_edit_to_a_criterion_changes_its_hash(loss, monkeypatch):
         monkeypatch.setitem(sys.modules, "edited", ModuleType("edited"))
         hashes.append(source_hash({"loss": loss}))
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+@pytest.mark.parametrize(
+    "loss", [Focal(), nn.BCEWithLogitsLoss, AllPairsLoss(), lambda m: functional.softplus(-m)]
+)
+def test_models_that_take_no_criterion_name_the_one_that_does(loss):
+    for use in (
+        lambda: aucopt.PairwiseRanker(loss).fit(X, Y),
+        lambda: aucopt.boosting_objective(loss),
+        lambda: aucopt.pairwise_loss(Y, X[:, 0], loss),
+    ):
+        with pytest.raises(InputError, match="NetworkRanker"):
+            use()

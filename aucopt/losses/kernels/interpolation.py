@@ -61,14 +61,27 @@ def values_at(function: Function, margins: Floats) -> Floats:
     try:
         with np.errstate(all="ignore"):
             values = np.asarray(function(margins.flatten()), float)
-    except (TypeError, ValueError, ArithmeticError) as error:
+    except InputError:
+        raise
+    except (TypeError, ValueError, ArithmeticError, AttributeError, RuntimeError) as error:
         raise InputError(
-            "A loss must take a NumPy array of margins and return the loss of each; use np.exp and "
-            f"np.maximum, not math.exp, max or if. This one raised {type(error).__name__}: {error}"
+            "A loss must take a NumPy array of margins and return the loss of each. "
+            f"{_advice_after(error)} This one raised {type(error).__name__}: {error}"
         ) from error
     if values.shape != (margins.size,):
         raise InputError(f"A loss must return one value for each margin, not shape {values.shape}.")
     return values.reshape(margins.shape)
+
+
+def _advice_after(error: Exception) -> str:
+    """Return the likely fix for an error that a loss function raised on an array of margins."""
+    to_network = "call it in the forward of a torch.nn.Module, and give that to NetworkRanker."
+    if "required positional argument" in str(error):
+        return f"Give any parameters to MarginLoss. If it takes outputs and labels, {to_network}"
+    lacks_method = isinstance(error, AttributeError) and isinstance(error.obj, np.ndarray)
+    if lacks_method or "Tensor" in str(error):
+        return f"If it is written for tensors, rewrite it with NumPy, or else {to_network}"
+    return "Use np.exp and np.maximum, not math.exp, max or if."
 
 
 def require_finite(function: Function, margins: Floats) -> Floats:
