@@ -46,7 +46,8 @@ class MarginLoss:
         Takes a NumPy array of margins and returns the loss of each. Text is a dotted path.
     kinks : sequence of float, callable or str, default ()
         The margins at which the formula changes. Any that you leave out are searched for, which is
-        slower. At a kink itself the derivatives are those from the right. For kinks that follow
+        slower, and can miss a spike that is narrower than 0.001, or than a thousandth of its
+        margin. At a kink itself the derivatives are those from the right. For kinks that follow
         the parameters, give a function that takes some of them by name and returns the margins,
         or its dotted path.
     **parameters
@@ -131,7 +132,7 @@ class MarginLoss:
 
         def derive(function: Function) -> Approximation | None:
             try:
-                return approximate(function, self.kinks, -bound, bound)
+                return approximate(function, self.kinks, -bound, bound, self.formula)
             except InputError:
                 return None
 
@@ -142,7 +143,7 @@ class MarginLoss:
 
     def _approximation_between(self, low: float, high: float) -> Approximation:
         """Return the form in which this loss is summed from `low` to `high`, or refuse the loss."""
-        derive = partial(approximate, kinks=self.kinks, low=low, high=high)
+        derive = partial(approximate, kinks=self.kinks, low=low, high=high, unrecorded=self.formula)
         return Derived(self.formula, derive).item
 
     def _shape(self) -> Approximation:

@@ -16,7 +16,7 @@ import aucopt
 from aucopt import MarginLoss, PairwiseRanker, pairwise_loss
 from aucopt.losses.approximation import Rough, approximate
 from aucopt.losses.by_row import paired_rows
-from aucopt.losses.margin import has_corners, is_convex
+from aucopt.losses.margin import NAMED, has_corners, is_convex
 
 CLIP = -np.log(np.expm1(2))
 
@@ -148,6 +148,21 @@ def test_no_continuous_shape_is_refused(formula):
     found = pairwise_loss(y, scores, formula)
     assert found.value == pytest.approx(expected, abs=1e-9)
     assert np.isfinite(found.gradient).all()
+
+
+@pytest.mark.parametrize(
+    "spike", [lambda z: np.maximum(0, 1 - abs(z)), lambda z: np.exp(-36 * z * z)]
+)
+@pytest.mark.parametrize(("base", "kinks"), [("logistic", ()), ("hinge", ()), ("hinge", [1])])
+def test_a_narrow_spike_that_nobody_declared_is_found(spike, base, kinks):
+    def formula(m):
+        return NAMED[base](m) + spike((m - 0.3829) / 0.0005) + spike((m + 2.71) / 0.0014)
+
+    y, scores = np.arange(40) < 20, np.zeros(40)
+    scores[:20] = np.append(np.linspace(0.382, 0.384, 10), np.linspace(-2.712, -2.708, 10))
+    expected = formula(scores[:20]).mean()
+    found = pairwise_loss(y, scores, MarginLoss(formula, kinks))
+    assert found.value == pytest.approx(expected, rel=1e-8)
 
 
 @pytest.mark.slow
