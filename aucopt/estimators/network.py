@@ -17,6 +17,7 @@ from aucopt.estimators.networks import loss_setting
 from aucopt.estimators.networks.settings import HIDDEN, WEIGHT_DECAY, check_settings
 from aucopt.estimators.networks.stopping import Epochs
 from aucopt.estimators.traits import Traits
+from aucopt.losses.unknown_labels import marked_unknown, refuse_unknown
 from aucopt.metrics.inputs import weight_vector
 from aucopt.metrics.many import many_target
 from aucopt.metrics.targets import target_of
@@ -226,20 +227,46 @@ class NetworkRanker(Ranker):
         """Train the network on X, an array of any shape with one item for each row.
 
         `y` holds classes, or a column for each label, or times if `event` is given, or amounts if
-        `ordered` is true. A study passes `target` instead.
+        `ordered` is true. A study passes `target` instead. A class or label of −100 is unknown and
+        is left out, and so is any that equals a criterion's `ignore_index`.
         """
         self._start_fit()
         self.__dict__.pop("classes_", None)
         X = self._checked_input(X, reset=True)
+        weights = as_columns(sample_weight)
+        weights = None if weights is None else weight_vector(weights, X.shape[0])
         if target is None:
-            target = self._read_target(
-                as_columns(y), as_columns(event), as_columns(within), ordered
-            )
+            y = as_columns(y)
+            if event is None and np.shape(y)[:1] == X.shape[:1]:
+                y, weights = self._without_unknown_labels(y, weights, ordered)
+            target = self._read_target(y, as_columns(event), as_columns(within), ordered)
         if reason := self.refusal(target):
             raise InputError(f"This NetworkRanker {reason}, and does not fit {target.kind}.")
-        if sample_weight is not None:
-            sample_weight = weight_vector(as_columns(sample_weight), X.shape[0])
-        return self._fit_weighted(X, target, sample_weight)
+        return self._fit_weighted(X, target, weights)
+
+    def _without_unknown_labels(
+        self, y: Any, weights: Floats | None, ordered: bool
+    ) -> tuple[Any, Floats | None]:
+        """Return `y` and the weights, changed so that no label which means "unknown" counts.
+
+        Among many labels it becomes NaN. Otherwise its row gets a known label and no weight.
+        """
+        values = np.asarray(y)
+        if values.dtype.kind not in "iuf":
+            return y, weights
+        is_unknown = np.isin(values, loss_setting.ignored_labels(self.loss))
+        if ordered:
+            refuse_unknown(np.where(is_unknown, 0, values), weights)
+        is_unknown |= marked_unknown(values)
+        if not is_unknown.any():
+            return y, weights
+        if values.ndim > 1:
+            return np.where(is_unknown, np.nan, values), weights
+        if is_unknown.all():
+            raise InputError(f"Every label is {values[0]}, which means that it is unknown.")
+        is_known: Floats = (~is_unknown).astype(float)
+        values = np.where(is_unknown, values[~is_unknown][0], values)
+        return values, is_known if weights is None else is_known * weights
 
     def _read_target(self, y: Any, event: Any, within: Any, ordered: bool) -> Target:
         """Build the `Target` that the arguments of `fit` describe, and set `classes_` if any."""

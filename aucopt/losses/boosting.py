@@ -12,6 +12,7 @@ from aucopt.losses.base import PairSum
 from aucopt.losses.by_row import Classes, paired_rows
 from aucopt.losses.margin import NAMED, as_loss, is_convex, is_smooth
 from aucopt.losses.ranked import RankedRows
+from aucopt.losses.unknown_labels import refuse_unknown
 from aucopt.metrics.concordance_counts import concordance_by_row
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.targets import pairs_of
@@ -67,7 +68,9 @@ class _DatasetCache:
         if within is not None and weights is not None and len(weights) != len(labels):
             weights = weights[within]  # XGBoost weighs whole groups.
         if not self._censored:
-            return self._make(labels, weights, None, within)
+            made = self._make(labels, weights, None, within)
+            refuse_unknown(labels, weights)
+            return made
         event = ~np.signbit(labels)  # A negative label is a censored time.
         if ((labels == 0) & event).any():
             raise InputError(
@@ -191,7 +194,8 @@ def boosting_objective(loss: Any = "logistic", censored: bool = False) -> Boosti
     Gradient and curvature are scaled by twice the pairs for each row, ``2·n·p·(1 − p)``, so that
     the learning rate and leaf limits mean what they do under log loss. Where a loss is not smooth
     and convex, a row's curvature is raised to at least the size of its gradient. Sample weights
-    are honoured. The model's raw scores rank the rows; they are not log-odds.
+    are honoured. The model's raw scores rank the rows; they are not log-odds. A label of −100 far
+    below the others is refused, since it usually means "unknown".
 
     Parameters
     ----------

@@ -13,6 +13,7 @@ from aucopt.core.threads import both
 from aucopt.losses.base import PairSum, Sides, class_shares
 from aucopt.losses.margin import MarginLoss, as_loss, summed
 from aucopt.losses.ranked import RankedRows
+from aucopt.losses.unknown_labels import refuse_unknown
 from aucopt.metrics.inputs import (
     plain_scores,
     positive_rows,
@@ -109,7 +110,8 @@ def pairwise_loss(
     Parameters
     ----------
     y : array-like of shape (n,)
-        Two labels, of which the greater is the positive one; or any target of `concordance`.
+        Two labels, of which the greater is the positive one; or any target of `concordance`. A
+        label of −100 far below the others is refused, since it usually means "unknown".
     scores : array-like of shape (n,) or (n, k)
         With a column for each class or label, as for `roc_auc`, the loss is their mean.
     loss : str, callable or MarginLoss
@@ -140,6 +142,7 @@ def pairwise_loss(
             raise InputError("event, within and average are for one score in each row.")
         return _mean_over_columns(columns.contrasts, columns.checked(scores), as_loss(loss))
     rows = paired_rows(y, sample_weight, event, within, average)
+    refuse_unknown(y, sample_weight)
     pairs = rows.pairs(as_loss(loss), scores)
     gradient, curvature = both(
         lambda: rows.merged(pairs.gradient),

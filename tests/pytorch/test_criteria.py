@@ -365,3 +365,33 @@ def test_models_that_take_no_criterion_name_the_one_that_does(loss):
     ):
         with pytest.raises(InputError, match="NetworkRanker"):
             use()
+
+
+@pytest.mark.parametrize(
+    ("loss", "y", "marker", "given"),
+    [
+        (nn.CrossEntropyLoss(), np.arange(200) % 3, -100, {}),
+        (None, 1.0 * Y, -100, {"sample_weight": WEIGHTS, "within": GROUPS}),
+        (AllPairsLoss(ignore_index=-1), 1 * Y, -1, {}),
+        (AllPairsLoss(ignore_index=255), np.arange(200) % 5, 255, {"ordered": True}),
+    ],
+)
+def test_rows_with_an_unknown_label_are_left_out(loss, y, marker, given):
+    known = np.arange(200) % 7 > 0
+    marked = NetworkRanker(loss, **QUICK).fit(X, np.where(known, y, marker), **given)
+    given = {name: value if value is True else value[known] for name, value in given.items()}
+    without = NetworkRanker(loss, **QUICK).fit(X[known], y[known], **given)
+    assert np.array_equal(marked.predict(X), without.predict(X))
+    assert np.array_equal(marked.decision_function(X), without.decision_function(X))
+
+
+def test_other_places_of_an_unknown_label():
+    by_nan, by_marker = (
+        NetworkRanker(**QUICK).fit(X, np.where(X[:, 1:] > 1, marker, MARKS)).decision_function(X)
+        for marker in (np.nan, -100)
+    )
+    assert np.array_equal(by_nan, by_marker)
+    with pytest.raises(InputError, match="seems to mean that a row's label is unknown"):
+        NetworkRanker(**QUICK).fit(X, np.where(Y, -100, TIMES), ordered=True)
+    with pytest.raises(InputError, match="ignore_index, 1, is also the number of a class"):
+        NetworkRanker(nn.CrossEntropyLoss(ignore_index=1)).fit(X, 1 + np.arange(200) % 4)

@@ -204,12 +204,12 @@ def test_smoothed_labels_raise_on_the_cpu(loss):
         AllPairsLoss(loss)(scores, 0.9 * y + 0.05)
 
 
-@pytest.mark.parametrize("ignored", [255, -1, -100])
+@pytest.mark.parametrize("ignored", [255, -1, None])
 @pytest.mark.parametrize("as_labels", [torch.Tensor.float, torch.Tensor.long, np.float32])
-def test_a_given_ignore_index_applies_to_any_labels(device, ignored, as_labels):
+def test_ignore_index_applies_to_any_labels(device, ignored, as_labels):
     scores, y, weights = batch()
     kept = torch.arange(100) % 3 > 0
-    labels = torch.where(kept, 1 * y, ignored)
+    labels = torch.where(kept, 1 * y, ignored or -100)
     labels = as_labels(labels.numpy() if as_labels is np.float32 else labels)
     ours = AllPairsLoss(ignore_index=ignored)
     found = with_gradient(lambda s: ours(s, labels, weights), scores.to(device))

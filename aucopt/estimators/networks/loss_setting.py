@@ -5,6 +5,7 @@ A *mix* is a list of pairs, each of a loss and its weight. A single loss is a mi
 
 import inspect
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from aucopt.core.arrays import Floats
@@ -158,6 +159,13 @@ def refusal(setting: Any, target: Target, weights: Floats | None) -> str | None:
         is_for_another_target = loss in USUAL_LOSSES and loss != usual
         if lacks_curves or is_for_another_target:
             return f"has the loss {loss}"
+    # A criterion gets the classes renumbered from 0, so such a value would drop another class.
+    n_codes = max(target.n_scores, 2) if target.has_classes else 0
+    if clashes := [label for label in ignored_labels(setting) if 0 <= label < n_codes]:
+        return (
+            f"has a criterion whose ignore_index, {clashes[0]}, is also the number of a class "
+            "(mark unknown labels by -100 instead)"
+        )
     needs = {
         "sample_weight": weights is not None,
         "within": target.within is not None,
@@ -187,6 +195,12 @@ def refusal_of_missing_labels(setting: Any, target: Target) -> str | None:
                     "the attribute takes_missing_labels = True"
                 )
     return None
+
+
+def ignored_labels(setting: Any) -> list[int]:
+    """Return the `ignore_index` of each criterion that has one."""
+    found = (getattr(criterion, "ignore_index", None) for criterion in _criteria_in(setting))
+    return [int(label) for label in found if isinstance(label, Integral)]
 
 
 def _criteria_in(setting: Any) -> list[Any]:

@@ -124,7 +124,7 @@ class HostSum(NamedTuple):
         Raise `_InvalidBatch` for a non-finite score, and refuse a label that is no class.
         """
         counted = y == y  # A NaN label is left out.
-        if y.dtype.kind in ("iuf" if self.classes else "iu"):
+        if y.dtype.kind in "iuf":
             counted &= y != self.ignore_index
         if weights is not None:
             weights = weight_vector(weights, len(y))

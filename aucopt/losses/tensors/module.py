@@ -12,12 +12,11 @@ from aucopt.losses.tensors import on_device
 from aucopt.losses.tensors.forms import FORMS
 from aucopt.losses.tensors.gathering import gathered
 from aucopt.losses.tensors.on_host import on_host
+from aucopt.losses.unknown_labels import UNKNOWN
 
 # These are defined for classes alone.
 OF_CLASSES = ("auc_margin", "average_precision")
 NAMES = (*FORMS, *OF_CLASSES)
-# PyTorch's usual mark of a label that is to be left out.
-_IGNORED = -100
 
 
 class AllPairsLoss(torch.nn.Module):
@@ -41,7 +40,7 @@ class AllPairsLoss(torch.nn.Module):
         declare classes too. Otherwise `y` may be grades, which takes a slower path.
     ignore_index : int, optional
         Labels with this value are left out, whether they are integers or floats. By default that is
-        −100, except among floats that may be amounts or times.
+        −100. If an amount can be exactly −100, give a value that none can be.
     multi_class : {"ovr", "ovo"}, default "ovr"
         Each class against the rest, or against each other class.
     gather : bool, default False
@@ -148,7 +147,7 @@ class AllPairsLoss(torch.nn.Module):
                 "be fixed, give sample_weight.detach()."
             )
         scores = scores.squeeze(1) if scores.ndim == 2 else scores
-        given = [_with_nan_for(self.ignore_index, _check_shape("y", y, scores.shape))]
+        given = [_check_shape("y", y, scores.shape)]
         for name, values in (("sample_weight", weights), ("within", within), ("event", event)):
             given.append(values if values is None else _check_shape(name, values, scores.shape[:1]))
         has_classes = scores.ndim > given[0].ndim
@@ -166,7 +165,7 @@ class AllPairsLoss(torch.nn.Module):
     def _mean(self, scores: Tensor, y: Any, weights: Any, within: Any, event: Any) -> Tensor:
         """Compute a checked batch's mean loss, on its device if possible and else on the CPU."""
         loss = self._loss
-        ignored = _IGNORED if self.ignore_index is None else self.ignore_index
+        ignored = UNKNOWN if self.ignore_index is None else self.ignore_index
         given = [y, weights, within, event]
         if not len(scores):
             return scores.sum()
@@ -212,15 +211,6 @@ def _check_shape(name: str, values: Any, shape: torch.Size) -> Any:
         wanted = f"({shape[0]},) or {tuple(shape) if len(shape) == 2 else (shape[0], 1)}"
         raise InputError(f"{name} must have shape {wanted}, not {tuple(values.shape)}.")
     return values[:, 0]
-
-
-def _with_nan_for(ignore_index: int | None, y: Any) -> Any:
-    """Return labels that are floats with NaN in place of `ignore_index`, and others as they are."""
-    if ignore_index is None:
-        return y
-    if isinstance(y, Tensor):
-        return y.masked_fill(y == ignore_index, torch.nan) if y.is_floating_point() else y
-    return np.where(y == ignore_index, np.nan, y) if y.dtype.kind == "f" else y
 
 
 def _move_to_device(scores: Tensor, given: list[Any]) -> list[Any]:

@@ -26,12 +26,12 @@ class Classes(NamedTuple):
     sound: Tensor
 
 
-def _has_label(y: Tensor, ignore_index: int | None) -> Tensor:
+def _has_label(y: Tensor, ignore_index: int) -> Tensor:
     """Return a mask of the labels that are neither NaN nor `ignore_index`."""
     if y.dtype == torch.bool:
         return torch.ones_like(y)
     if y.is_floating_point():
-        return ~y.isnan() if ignore_index is None else ~y.isnan() & (y != ignore_index)
+        return ~y.isnan() & (y != ignore_index)
     return y.long() != ignore_index  # A narrow type would wrap the index around.
 
 
@@ -88,7 +88,7 @@ def pair_shares(
 
     Return that matrix, a mask of the rows that count, and whether the input is valid.
     """
-    counted = _has_label(y, None if y.is_floating_point() and not binary else ignore_index)
+    counted = _has_label(y, ignore_index)
     mass = counted.to(scores.dtype)
     sound = ~y.isinf().any()
     if weights is not None:
