@@ -52,8 +52,10 @@ class Focal(nn.Module):
 
 
 class Weighted(Focal):
+    batches = ()
+
     def forward(self, logits, y, sample_weight, index):
-        Weighted.batches.append(index)
+        self.batches += (index,)
         return functional.binary_cross_entropy_with_logits(logits + self.shift, y, sample_weight)
 
 
@@ -70,7 +72,7 @@ def sgd(module, loss, rate):
 
 @pytest.mark.parametrize("optimizer", [None, sgd])
 def test_a_mix_with_a_criterion_trains_as_a_plain_loop_does(optimizer):
-    criterion, Weighted.batches = Weighted(), []
+    criterion = Weighted()
     settings = QUICK | {"module": linear, "optimizer": optimizer, "learning_rate": 0.1}
     ours = NetworkRanker({criterion: 2, "squared": 0.5}, **settings).fit(X, Y, WEIGHTS)
     assert criterion.shift == 0
@@ -78,7 +80,7 @@ def test_a_mix_with_a_criterion_trains_as_a_plain_loop_does(optimizer):
     module, own = linear(), copy.deepcopy(criterion)
     adamw = torch.optim.AdamW([*module.parameters(), own.shift], 0.1, weight_decay=0.01)
     optimiser = sgd(module, own, 0.1) if optimizer else adamw
-    for rows in list(Weighted.batches):
+    for rows in ours.criteria_[0].batches:
         y, w = torch.tensor(Y)[rows], torch.tensor(WEIGHTS).float()[rows]
         logits = module(torch.tensor(X)[rows])[:, 0]
         shares = w[y, None] * w[~y]
@@ -162,7 +164,7 @@ def wrapped_focal():
         ({"loss": Focal()}, (np.where(X[:, 1:] > 1, np.nan, MARKS),), "Focal, and some training"),
         ({"loss": nn.BCEWithLogitsLoss(reduction="none")}, (Y,), "must return one number"),
         ({"loss": nn.CrossEntropyLoss()}, (Y,), "needs a logit for each class"),
-        ({"loss": nn.BCELoss()}, (Y,), "BCELoss failed on logits"),
+        ({"loss": nn.MultiLabelMarginLoss()}, (Y,), "MultiLabelMarginLoss failed on logits"),
         ({"loss": {"logistic": 1, Detached(): 1}}, (Y,), "Detached gave no gradient"),
         ({"loss": Diverges()}, (Y,), "Diverges, the weights became NaN"),
         ({"loss": wrapped_focal()}, (Y,), "copy of the criterion Focal"),
@@ -395,3 +397,78 @@ def test_other_places_of_an_unknown_label():
         NetworkRanker(**QUICK).fit(X, np.where(Y, -100, TIMES), ordered=True)
     with pytest.raises(InputError, match="ignore_index, 1, is also the number of a class"):
         NetworkRanker(nn.CrossEntropyLoss(ignore_index=1)).fit(X, 1 + np.arange(200) % 4)
+
+
+class Calls(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, logits, y):
+        return self.function(logits, y)
+
+
+def fitted_scores(loss, y, outputs, last=nn.Identity):
+    def module():
+        return nn.Sequential(nn.Linear(4, outputs), last())
+
+    settings = QUICK | {"module": module, "learning_rate": 0.1, "start_at_base_rate": False}
+    return NetworkRanker(loss, **settings).fit(X, y).decision_function(X)
+
+
+class Difference(nn.Module):
+    def forward(self, logits):
+        return logits[:, 1] - logits[:, 0]
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        AUCMOnLogits(),
+        AUCMOnLogits(version="v2"),
+        Focal(),
+        Calls(lambda s, y: functional.softplus(s[y == 0] - s[y == 1, None]).mean()),
+        Calls(lambda s, y: (s.reshape(len(s), -1) - y[:, None] + torch.rand(1)).square().mean()),
+    ],
+)
+def test_a_criterion_of_one_score_gets_the_difference_of_two_logits(loss):
+    assert np.array_equal(fitted_scores(loss, Y, 2), fitted_scores(loss, Y, 2, Difference))
+
+
+@pytest.mark.parametrize("outputs", [1, 2])
+def test_a_criterion_that_would_broadcast_a_vector_gets_a_column(outputs):
+    of_columns = Calls(lambda s, y: (s - y[:, None]).square().mean())
+    expected = fitted_scores(nn.MSELoss(), Y, outputs)
+    assert fitted_scores(of_columns, Y, outputs) == pytest.approx(expected, abs=1e-5)
+
+
+CLASSES = X[:, :3].argmax(1)
+
+
+@pytest.mark.parametrize(
+    ("loss", "y", "outputs", "last"),
+    [
+        (nn.NLLLoss(), CLASSES, 3, nn.Identity),
+        (nn.NLLLoss(), Y, 2, nn.Identity),
+        (Calls(functional.nll_loss), CLASSES, 3, lambda: nn.LogSoftmax(1)),
+        (Calls(functional.cross_entropy), Y, 2, nn.Identity),
+        (nn.BCELoss(), Y, 1, nn.Identity),
+        (nn.SoftMarginLoss(), Y, 1, nn.Identity),
+    ],
+)
+def test_each_spelling_of_cross_entropy_trains_as_it_does(loss, y, outputs, last):
+    expected = fitted_scores("cross_entropy", y, outputs)
+    assert fitted_scores(loss, y, outputs, last) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("loss", "y", "message"),
+    [
+        (AUCMOnLogits(), CLASSES, "all 3 classes alike"),
+        (Calls(lambda s, y: (s[:, 0] - y).square().mean()), Y, "only one of the module's two"),
+        (Calls(functional.nll_loss), CLASSES, "has no minimum"),
+    ],
+)
+def test_a_criterion_that_misreads_the_classes_logits_is_refused(loss, y, message):
+    with pytest.raises(InputError, match=message):
+        fitted_scores(loss, y, len(set(y)))

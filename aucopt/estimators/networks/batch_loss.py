@@ -9,22 +9,20 @@ from torch import Tensor
 from torch.nn import functional
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.errors import InputError, cause_of
 from aucopt.core.tensors import is_module
-from aucopt.estimators.networks.criteria import extras_taken, name_of, uncompiled
+from aucopt.estimators.networks.criteria import uncompiled
+from aucopt.estimators.networks.criterion_calls import CriterionCall
 from aucopt.estimators.networks.loss_setting import Mix
 from aucopt.losses.tensors.module import AllPairsLoss
 from aucopt.pairs.many import MISSING, AgainstTheRest, ManyLabels
 from aucopt.pairs.target import CensoredTarget, Target
-from aucopt.scorers.fresh_modules import copy_of
 
 
 class BatchLoss:
     """A network's training loss, which is called with a batch's outputs and its row numbers.
 
     `mix` lists the losses with their weights. The target and the sample weights of all rows are
-    copied to the device once. `criteria` has this fit's copies of the user's criteria, and
-    `without_gradient` those of them that have not yet given one.
+    copied to the device once. `criteria` has this fit's copies of the user's criteria.
     """
 
     def __init__(
@@ -59,7 +57,7 @@ class BatchLoss:
             "cox": self._cox,
         }
         multi_class = target.type if self._are_classes else "ovr"
-        self.criteria: list[torch.nn.Module] = []
+        self._calls: list[CriterionCall] = []
         self._terms: list[tuple[Any, float]] = []
         for loss, weight in mix:
             term: Any
@@ -68,14 +66,19 @@ class BatchLoss:
             elif type(uncompiled(loss)) is AllPairsLoss:
                 term = partial(self._on_logits, partial(self._over_pairs, loss))
             elif is_module(loss):
-                self.criteria.append(_fresh_copy(loss).to(device))
-                term = partial(self._by_criterion, self.criteria[-1], extras_taken(loss))
+                self._calls.append(CriterionCall(loss, device))
+                term = partial(self._by_criterion, self._calls[-1])
             else:
                 own_margin = margin if loss == "auc_margin" else None
                 mean = AllPairsLoss(loss, multi_class=multi_class, margin=own_margin)
                 term = partial(self._on_logits, partial(self._over_pairs, mean))
             self._terms.append((term, weight))
-        self.without_gradient = list(self.criteria)
+        self.criteria = [call.criterion for call in self._calls]
+
+    @property
+    def without_gradient(self) -> list[torch.nn.Module]:
+        """Return the criteria that have not yet given a gradient."""
+        return [call.criterion for call in self._calls if not call.has_given_gradient]
 
     @property
     def criterion(self) -> torch.nn.Module:
@@ -136,55 +139,20 @@ class BatchLoss:
         given = (self._y, self._weights, self._within, self._event)
         return mean(outputs, *(None if values is None else values[rows] for values in given))
 
-    def _by_criterion(
-        self, criterion: torch.nn.Module, extras: set[str], outputs: Tensor, rows: Tensor
-    ) -> Tensor:
-        """Call a user's criterion as their own loop would, and check that it returns one number.
-
-        `extras` names the further arguments that it takes.
-        """
-        name = name_of(criterion)
-        # It would take a vector for the logits of a single row, with a class for each entry.
-        if outputs.ndim == 1 and isinstance(uncompiled(criterion), torch.nn.CrossEntropyLoss):
-            raise InputError(
-                f"The criterion {name} needs a logit for each class, but the module gives one "
-                "for each row. Give the module two outputs, or use BCEWithLogitsLoss."
-            )
+    def _by_criterion(self, call: CriterionCall, outputs: Tensor, rows: Tensor) -> Tensor:
+        """Call a user's criterion with a batch's labels as given, and all its extras."""
         outputs = outputs.to(torch.promote_types(outputs.dtype, torch.float32))
         y = self._y_as_given[rows]
         if outputs.ndim > y.ndim and not self._has_classes:
             outputs = outputs[:, 1] - outputs[:, 0]
-        y = y.long() if outputs.ndim > y.ndim else y.to(outputs.dtype)
-        options = {"index": rows}
+        extras = {"index": rows}
         if self._weights is not None:
-            options["sample_weight"] = self._weights[rows].to(outputs.dtype)
+            extras["sample_weight"] = self._weights[rows].to(outputs.dtype)
         if self._within is not None:
-            options["within"] = self._within[rows].long()
+            extras["within"] = self._within[rows].long()
         if self._event is not None:
-            options["event"] = self._event[rows]
-        options = {key: values for key, values in options.items() if key in extras}
-        try:
-            value = criterion(outputs, y, **options)
-        except (RuntimeError, TypeError, ValueError, IndexError) as error:
-            raise InputError(
-                f"The criterion {name} failed on logits of shape {tuple(outputs.shape)}, and y of "
-                f"{y.dtype} and shape {tuple(y.shape)}: ",
-                cause_of(error),
-            ) from error
-        if not isinstance(value, Tensor) or value.numel() != 1:
-            found = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else repr(value)
-            raise InputError(
-                f"The criterion {name} must return one number as a tensor, such as the mean over "
-                f"the batch, not {found:.80}."
-            )
-        if value.requires_grad and criterion in self.without_gradient:
-            self.without_gradient.remove(criterion)
-        return value.reshape(())
-
-
-def _fresh_copy(criterion: torch.nn.Module) -> torch.nn.Module:
-    why = f"Each fit needs a copy of the criterion {name_of(criterion)}"
-    return copy_of(criterion, why, "Define forward in its class, and keep only plain state.")
+            extras["event"] = self._event[rows]
+        return call(outputs, y, extras)
 
 
 def _numeric_labels(target: Target) -> Any:
