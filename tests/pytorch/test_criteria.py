@@ -472,3 +472,37 @@ def test_each_spelling_of_cross_entropy_trains_as_it_does(loss, y, outputs, last
 def test_a_criterion_that_misreads_the_classes_logits_is_refused(loss, y, message):
     with pytest.raises(InputError, match=message):
         fitted_scores(loss, y, len(set(y)))
+
+
+class Passes(AUCMLoss):
+    def __init__(self, gamma=1.0, **others):
+        super().__init__(**others)
+        self.gamma, self.head = gamma, nn.Linear(1, 1)
+        self.register_buffer("power", torch.tensor(gamma / 2))
+
+
+def test_a_grid_keeps_all_else_of_a_criterion_or_refuses_it():
+    def tuned(criterion):
+        return NetworkRanker(criterion).set_params(loss__gamma=6.0).loss
+
+    given = Passes(margin=0.3, version="v2")
+    given.a.requires_grad_(False).fill_(1)
+    given.takes_missing_labels = True
+    new = tuned(given)
+    assert (new.margin, new.version, new.power, new.takes_missing_labels) == (0.3, "v2", 3, True)
+    assert (new.a.item(), new.a.requires_grad, new.b.requires_grad) == (1, False, True)
+    assert torch.equal(new.head.weight, given.head.weight)
+    given.power.fill_(9)  # It follows from gamma, so neither value would be right.
+    for criterion in (given, Passes(imratio=0.1)):
+        with pytest.raises(InputError, match="do not show how it was made"):
+            tuned(criterion)
+
+
+@pytest.mark.parametrize("key", ["loss__margin", "loss__loss__margin"])
+def test_a_grid_reaches_the_formula_inside_a_criterion(key):
+    formula = MarginLoss(lambda m, margin: (margin - m).clip(0), lambda margin: margin, margin=1.0)
+    new = clone(NetworkRanker(AllPairsLoss(formula, binary=True))).set_params(**{key: 3.0}).loss
+    assert new(torch.zeros(2), torch.tensor([0, 1])) == pytest.approx(3)
+    assert (new.binary, new.loss.kinks, formula.kinks) == (True, (3,), (1,))
+    named = NetworkRanker(AllPairsLoss("hinge")).set_params(loss__binary=True).loss
+    assert described(named) == described(AllPairsLoss("hinge", binary=True))

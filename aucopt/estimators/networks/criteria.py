@@ -1,9 +1,7 @@
-"""What a user's PyTorch criterion can take, and how to remake it with other arguments."""
+"""What a user's PyTorch criterion can take, and the arguments from which it was made."""
 
 import inspect
 from typing import Any
-
-from aucopt.core.errors import InputError, listing
 
 # A criterion gets each of these that its `forward` names, if the fit has it.
 EXTRAS = ("sample_weight", "within", "event", "index")
@@ -41,33 +39,3 @@ def arguments_of(criterion: Any) -> dict[str, Any]:
         for name, parameter in inspect.signature(type(criterion)).parameters.items()
         if parameter.kind not in _OPEN_KINDS
     }
-
-
-def remade(criterion: Any, changes: dict[str, Any]) -> Any:
-    """Return a new criterion of the same class, with some constructor arguments changed.
-
-    Setting an attribute would miss whatever the constructor derives from it. Refuse a criterion
-    whose other arguments cannot be read back from its attributes.
-    """
-    kind, arguments = type(criterion), arguments_of(criterion)
-    if arguments.keys() - changes.keys() and not _follows_from(criterion, arguments):
-        raise InputError(
-            f"To change {listing(changes)}, {kind.__name__} is made anew, but its attributes do "
-            "not show how it was made. Keep each argument of __init__ under its own name, or "
-            'list whole criteria, as in the grid {"loss": [first, second]}.'
-        )
-    return kind(**arguments | changes)
-
-
-def _follows_from(criterion: Any, arguments: dict[str, Any]) -> bool:
-    """Tell whether these arguments make a criterion like this one, apart from any random start."""
-    if any(value is inspect.Parameter.empty for value in arguments.values()):
-        return False
-    first, second = (_public_state(type(criterion)(**arguments)) for _ in range(2))
-    given = _public_state(criterion)
-    return all(first.get(key) == given.get(key) for key in first if first[key] == second[key])
-
-
-def _public_state(criterion: Any) -> dict[str, str]:
-    state = vars(criterion) | dict(criterion.state_dict())
-    return {key: repr(value) for key, value in state.items() if key[0] != "_" and key != "training"}

@@ -107,25 +107,51 @@ def parameters_of_loss(setting: Any) -> dict[str, Any]:
 def _own_parameters(loss: Any) -> dict[str, Any]:
     if isinstance(loss, MarginLoss):
         return loss.get_params()
-    return criteria.arguments_of(loss) if is_module(loss) else {}
+    if not is_module(loss):
+        return {}
+    arguments = criteria.arguments_of(loss)
+    return arguments | {key: value for key, (*_, value) in _inner_parameters(arguments).items()}
+
+
+def _inner_parameters(arguments: dict[str, Any]) -> dict[str, tuple[str, str, Any]]:
+    """Find the parameters of any formula among a criterion's arguments, as in `AllPairsLoss`.
+
+    Return the argument, the name and the value of each, under the key ``argument__name``. The bare
+    name is a key too, unless the criterion uses it itself.
+    """
+    found = {}
+    for argument, formula in arguments.items():
+        for name, value in formula.parameters.items() if isinstance(formula, MarginLoss) else ():
+            found[f"{argument}__{name}"] = (argument, name, value)
+            if arguments.get(name) is None:
+                found[name] = (argument, name, value)
+    return found
+
+
+def _changed(loss: Any, changes: dict[str, Any]) -> Any:
+    """Return a formula or a criterion anew, with those of the changes that apply to it."""
+    parameters = _own_parameters(loss)
+    own = {name: value for name, value in changes.items() if name in parameters}
+    if not own:
+        return loss
+    if isinstance(loss, MarginLoss):
+        return MarginLoss(**parameters | own)
+    from aucopt.estimators.networks.remaking import remade
+
+    for key, (argument, name, _) in _inner_parameters(criteria.arguments_of(loss)).items():
+        if key in own:
+            own[argument] = _changed(own.get(argument, parameters[argument]), {name: own.pop(key)})
+    return remade(loss, own)
 
 
 def with_parameters(setting: Any, changes: dict[str, Any]) -> Any:
     """Return a new `loss` setting, in which each loss takes those of the changes that it has."""
     check_keys("loss__", changes, parameters_of_loss(setting))
-
-    def changed(loss: Any) -> Any:
-        parameters = _own_parameters(loss)
-        own = {name: value for name, value in changes.items() if name in parameters}
-        if not own:
-            return loss
-        return criteria.remade(loss, own) if is_module(loss) else MarginLoss(**parameters | own)
-
     if isinstance(setting, Mapping):
-        return {changed(loss): weight for loss, weight in setting.items()}
+        return {_changed(loss, changes): weight for loss, weight in setting.items()}
     if isinstance(setting, list | tuple):
-        return [[changed(loss), weight] for loss, weight in setting]
-    return changed(setting)
+        return [[_changed(loss, changes), weight] for loss, weight in setting]
+    return _changed(setting, changes)
 
 
 def usual_loss(target: Target) -> str:

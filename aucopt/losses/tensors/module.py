@@ -76,6 +76,9 @@ class AllPairsLoss(torch.nn.Module):
             check_choice("loss", loss, NAMES)
         else:
             loss = locate("aucopt.losses.margin.as_loss")(loss)
+            # The attribute `loss` gives a named loss as an object, but a GPU needs its name.
+            named = locate("aucopt.losses.margin.NAMED")
+            loss = next((name for name in named if named[name] is loss), loss)
         check_flag("binary", binary)
         check_flag("gather", gather)
         if ignore_index is not None:
