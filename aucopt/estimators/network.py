@@ -200,12 +200,11 @@ class NetworkRanker(Ranker):
         return loss_setting.refusal_of_argument(self.loss, "sample_weight")
 
     def wants_raw_columns(self, frame: Any) -> bool:
-        is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-        if self.module is None or not is_numeric or frame.isna().any(axis=None):
+        if self.module is None or not frame.shape[1]:
             return False
-        from aucopt.estimators.networks.trials import looks_up_tokens
+        from aucopt.estimators.networks.tokens import reads_tokens
 
-        return looks_up_tokens(self.module, frame.to_numpy(float))
+        return reads_tokens(self.module, frame)
 
     def check_ready(self, kind: Kind) -> None:
         self._check_settings()  # This also reports a missing PyTorch.
@@ -293,7 +292,13 @@ class NetworkRanker(Ranker):
         if np.ndim(X) > 2:
             X = finite_items(X, "X")
         else:
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=[float, np.float32])
+            layout = {"accept_sparse": "csr", "dtype": [float, np.float32]}
+            X = validate_data(self, X, reset=reset, ensure_all_finite=False, **layout)
+            if not np.isfinite(X if isinstance(X, np.ndarray) else X.data).all():
+                raise InputError(
+                    "X holds NaN or infinity, which a network cannot take. Fill those cells, and "
+                    "give a missing token a number of its own."
+                )
         if not reset and list(X.shape[1:]) != self.network_.shape.inputs:
             fitted = tuple(self.network_.shape.inputs)
             raise InputError(f"It was fitted to items of shape {fitted}, not {X.shape[1:]}.")

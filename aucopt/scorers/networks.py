@@ -14,8 +14,10 @@ from torch import Tensor
 
 from aucopt.core.arrays import Floats, Indices, Matrix
 from aucopt.core.digests import equal_items
-from aucopt.core.errors import InputError, one_line
+from aucopt.core.errors import InputError, cause_of, one_line
+from aucopt.core.messages import CellValue
 from aucopt.scorers.fresh_modules import made_by
+from aucopt.scorers.lookups import Lookups
 from aucopt.scorers.portable import NetworkShape
 
 
@@ -40,6 +42,11 @@ def are_whole(X: Matrix) -> bool:
     """Tell whether a dense or sparse array holds whole numbers alone."""
     values = X if isinstance(X, np.ndarray) else X.data
     return values.dtype.kind != "f" or bool((values == np.trunc(values)).all())
+
+
+def type_of_weights(module: torch.nn.Module) -> torch.dtype:
+    floats = (part.dtype for part in module.parameters() if part.is_floating_point())
+    return next(floats, torch.float32)
 
 
 def one_logit_each(outputs: Tensor, shape: NetworkShape) -> Tensor:
@@ -70,8 +77,7 @@ class Network:
         self.module = module
         self.shape = shape
         self._device = device
-        floats = (part.dtype for part in module.parameters() if part.is_floating_point())
-        self.own_type = next(floats, torch.float32)
+        self.own_type = type_of_weights(module)
 
     @contextmanager
     def at_work(self) -> Iterator[torch.device]:
@@ -104,7 +110,12 @@ class Network:
         # A module's own autocast keeps its rounded weights until the outermost autocast ends, and
         # so would miss every step of the optimiser.
         torch.clear_autocast_cache()
-        found = self.module(torch.from_numpy(batch).to(device, dtype))
+        inputs = torch.from_numpy(batch).to(device, dtype)
+        try:
+            found = self.module(inputs)
+        except (IndexError, RuntimeError) as error:
+            _refuse_failed_lookup(self.module, inputs, error)
+            raise
         width = self.shape.outputs
         size = tuple(getattr(found, "shape", ()))
         if width == 1 and size in ((len(rows),), (len(rows), 1)):
@@ -184,6 +195,22 @@ class Network:
         file = io.BytesIO()
         np.savez(file, **{name: values.numpy(force=True) for name, values in wide.items()})
         return file.getvalue()
+
+
+def _refuse_failed_lookup(module: torch.nn.Module, inputs: Tensor, error: Exception) -> None:
+    """Name the cause if a module raised this error because it has no such token."""
+    numbers = Lookups(module, inputs).missed
+    if numbers is None:
+        return
+    advice = "Renumber the tokens, or enlarge the table."
+    if (inputs % 1 != 0).any(dim=0).all():
+        advice = 'X holds fractions. If a study has standardised its tokens, give features="raw".'
+    raise InputError(
+        "The module failed to look up ",
+        CellValue(f"numbers from {numbers.min()} to {numbers.max()}", "some numbers"),
+        f". A table of n tokens takes the numbers from 0 to n - 1. {advice} It raised ",
+        cause_of(error),
+    ) from error
 
 
 def with_weights(shape: NetworkShape, weights: bytes, module: Any) -> Network:

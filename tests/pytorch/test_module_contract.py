@@ -227,3 +227,60 @@ def test_a_fit_on_the_cpu_leaves_cuda_alone():
     names = ("get_rng_state", "manual_seed_all", "init")
     with mock.patch.multiple(torch.cuda, device_count=lambda: 1, **dict.fromkeys(names, starts)):
         assert NetworkRanker(device="cpu", **QUICK).fit(X, Y).device_ == "cpu"
+
+
+class Table(nn.Module):
+    """It looks up tokens from 0 to 5 without an embedding."""
+
+    def __init__(self, lookup):
+        super().__init__()
+        self.table, self.lookup = nn.Parameter(torch.zeros(6)), lookup
+
+    def forward(self, batch):
+        return self.lookup(self.table, batch).sum(1)
+
+
+LOOKUPS = [
+    lambda table, batch: table[batch.long()],
+    lambda table, batch: table[batch],
+    lambda table, batch: nn.functional.one_hot(batch.to(torch.int64), 6).float() @ table,
+    lambda table, batch: nn.functional.embedding(batch, table[:, None])[..., 0],
+]
+TOKENS = pd.DataFrame({"first": 4 + Y, "second": np.arange(200) % 3})
+
+
+@pytest.mark.parametrize("lookup", LOOKUPS)
+def test_any_lookup_gets_raw_tokens_and_names_one_that_it_lacks(lookup):
+    def module():
+        return Table(lookup)
+
+    ranker = NetworkRanker(module=module, **QUICK)
+    assert ranker.wants_raw_columns(TOKENS) and ranker.wants_raw_columns(TOKENS + 9)
+    with pytest.raises(InputError, match="empty cells in 'first'"):
+        ranker.wants_raw_columns(TOKENS.assign(first=TOKENS["first"].where(Y)))
+    with pytest.raises(InputError, match="text in 'second'"):
+        ranker.wants_raw_columns(TOKENS.assign(second=pd.Categorical(["a", "b"] * 100)))
+    late = TOKENS.to_numpy(copy=True)
+    late[-1] = 6
+    for tokens in (TOKENS + 1, late):
+        with pytest.raises(InputError, match=r"look up numbers from \d to 6"):
+            scores(module, tokens)
+    with pytest.raises(InputError, match="missing token a number"):
+        scores(module, TOKENS.where(TOKENS > 0))
+
+
+def test_tokens_that_are_categories_arrive_as_their_numbers():
+    method = NetworkRanker(
+        module=lambda: torch.compile(Table(LOOKUPS[0]), backend="eager"), **QUICK
+    )
+    options = {"target": "y", "seeds": [0], "independent": True}
+    as_numbers, as_categories = (
+        aucopt.compare(frame.assign(y=Y), [method], **options).model().decision_function(frame)
+        for frame in (TOKENS, TOKENS.astype("category"))
+    )
+    assert np.array_equal(as_numbers, as_categories) and roc_auc_score(Y, as_numbers) == 1
+
+
+def test_a_module_that_routes_by_its_largest_column_reads_no_tokens():
+    routes = NetworkRanker(module=lambda: Table(lambda table, batch: table[batch.argmax(1), None]))
+    assert not routes.wants_raw_columns(TOKENS.assign(second=9 * TOKENS["second"]))

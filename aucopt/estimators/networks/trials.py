@@ -1,7 +1,6 @@
 """Trying a user's module on a few rows, to learn what it takes and whether it returns logits."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aucopt.core.arrays import Floats, Matrix
+from aucopt.core.arrays import Matrix
 from aucopt.core.errors import InputError, one_line
-from aucopt.core.messages import CellValue
-from aucopt.scorers.fresh_modules import made_by
+from aucopt.core.messages import CellValue, Message
 from aucopt.scorers.networks import Network, are_whole, dense_rows, one_logit_each
 
 _MOST_TRIED_ROWS = 32
@@ -48,16 +46,17 @@ def choose_input_type(network: Network, X: Matrix, device: torch.device) -> None
         else:
             _refuse_rounded_tokens(network, X)
             return
-    shown = next(iter(errors.values()))
+    # An embedding's complaint about floats would hide what goes wrong with integers.
+    causes = [
+        Message(f" As {name}: ", CellValue(one_line(error).rstrip("."), type(error).__name__), ".")
+        for name, error in errors.items()
+    ]
     advice = ""
     if _embeddings_of(network.module) and not are_whole(dense_rows(X, rows)):
         advice = ' If X holds token numbers, they must not be standardised: give features="raw".'
     raise InputError(
-        f"The module cannot take a batch of shape {(len(rows), *X.shape[1:])} as "
-        f"{' or '.join(errors)}: ",
-        CellValue(one_line(shown).rstrip("."), type(shown).__name__),
-        f".{advice}",
-    ) from shown
+        f"The module cannot take a batch of shape {(len(rows), *X.shape[1:])}.", *causes, advice
+    ) from next(iter(errors.values()))
 
 
 def _input_types(network: Network, X: Matrix) -> Iterator[Any]:
@@ -133,45 +132,3 @@ def _shaken_outputs(network: Network, X: Matrix, device: torch.device) -> Iterat
                 for part, before in zip(parts, saved, strict=True):
                     part.copy_(before)
         yield outputs
-
-
-def looks_up_tokens(factory: Any, X: Floats) -> bool:
-    """Tell whether a factory's module looks up some whole-number columns of X in an embedding.
-
-    The module is run with those columns at their least and at their greatest. An embedding of
-    positions gets the same indices both times.
-    """
-    is_whole = (X % 1 == 0).all(axis=0)
-    if not is_whole.any():
-        return False
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
-        try:
-            module = made_by(factory)
-        except Exception:  # A user's code may raise anything. The fit will report it.
-            return False
-        if not _embeddings_of(module):
-            return False
-        least, greatest = (
-            _indices_looked_up(module, np.where(is_whole, end, X[0]))
-            for end in (X.min(axis=0), X.max(axis=0))
-        )
-    if not least and not greatest:  # Compiled code may skip the hooks that note the indices.
-        return bool(is_whole.all())
-    return least != greatest
-
-
-def _indices_looked_up(module: torch.nn.Module, row: Floats) -> list[Any]:
-    """Return the indices that a module's embeddings get when it is run on one row."""
-    seen: list[Any] = []
-
-    def note(layer: torch.nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen.extend(indices.tolist() for indices in inputs[:1])
-
-    hooks = [layer.register_forward_pre_hook(note) for layer in _embeddings_of(module)]
-    module.cpu().eval()
-    for dtype in (torch.float32, torch.int64):
-        with suppress(Exception):  # The indices are noted even if a later step fails.
-            module(torch.tensor(np.stack([row, row])).to(dtype))
-    for hook in hooks:
-        hook.remove()
-    return seen
