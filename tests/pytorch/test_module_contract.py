@@ -63,6 +63,8 @@ class EndsIn(nn.Module):
         lambda: EndsIn(lambda logits: 1 / (1 + (-logits).exp()), bias=False),
         lambda: EndsIn(lambda logits: logits.softmax(1)[:, 1], 2),
         lambda: EndsIn(nn.Softmax(1), 2),
+        lambda: EndsIn(nn.LogSoftmax(1)),
+        lambda: EndsIn(nn.Softmax(1)),
         lambda: EndsIn(torch.tanh),
         lambda: EndsIn(torch.relu),
         lambda: torch.compile(EndsIn(torch.sigmoid), backend="eager"),
@@ -128,6 +130,12 @@ def test_shared_weights_are_copied_or_refused():
     shared = wrapped(torch.autocast("cpu", enabled=False))
     with pytest.raises(InputError, match="would still run the original"):
         scores(lambda: shared)
+
+
+def test_a_module_that_ignores_its_rows_has_not_converged():
+    with pytest.warns(UserWarning, match="all held-out rows the same score"):
+        ranker = NetworkRanker(module=lambda: EndsIn(nn.LayerNorm(1)), **QUICK).fit(X, Y)
+    assert not ranker.converged_
 
 
 def test_a_module_without_a_gradient_is_refused():

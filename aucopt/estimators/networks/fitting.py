@@ -173,6 +173,11 @@ class _Stages:
         fit.criteria = [criterion.cpu() for criterion in loss.criteria]
         fit.best_epoch, fit.epochs = stopping.best_epoch, stopping.epoch
         fit.flaw = stopping.why_unconverged()
+        if np.ptp(best_scores, axis=0).max() <= 1e-6 * np.abs(best_scores).max():
+            fit.flaw = (
+                "gives all held-out rows the same score. Check that its module's output depends on "
+                "X, or lower learning_rate."
+            )
         if fit.flaw is None and self._has_hardly_moved(best_scores):
             fit.flaw = "still ranks the rows much as its random start did. Raise learning_rate."
 

@@ -89,17 +89,25 @@ def _refuse_rounded_tokens(network: Network, X: Matrix) -> None:
 def refuse_unless_logits(
     network: Network, X: Matrix, device: torch.device, needs_both_signs: bool
 ) -> None:
-    """Refuse a module whose outputs are bounded, as they are after a sigmoid or a softmax.
+    """Refuse a module whose outputs are constant, or bounded as after a sigmoid or a softmax.
 
     A logit can take any value. So the weights are shaken until the outputs leave the range from −1
     to 1, at both ends if `needs_both_signs`. That works on any code, even if it is compiled.
     """
-    low, high = np.inf, -np.inf
+    low, high, n_told = np.inf, -np.inf, 0
     for outputs in _shaken_outputs(network, X, device):
         values = outputs[~outputs.isnan()].tolist()
+        n_told += bool(values)
         low, high = min([low, *values]), max([high, *values])
         if (low < -1 and high > 1) if needs_both_signs else (low < -1 or high > 1):
             return
+    rows = dense_rows(X, _tried_rows(network, X))
+    has_weights = any(part.requires_grad for part in network.module.parameters())
+    if low == high and n_told == _SHAKES and has_weights and (rows != rows[0]).any():
+        raise InputError(
+            f"The module must return logits, but its output is {low + 0.0:.3g} for every row, "
+            "whatever its weights are. Remove any softmax or log_softmax of a single output."
+        )
     is_bounded = max(-low, high) <= 1 or low >= 0 or high <= 0
     if low < high and is_bounded:
         raise InputError(
