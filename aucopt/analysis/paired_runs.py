@@ -70,10 +70,20 @@ def overlap_ratio(matches: Sequence[Match]) -> float:
     return max(ratios)
 
 
-@lru_cache(maxsize=48)  # The baseline's scores are needed again for each other method.
 def scores_on_test(run: Run) -> Scores:
-    """Read the scores that a run gave to its test rows."""
+    """Read the scores that a run gave to its test rows, unless they were read lately."""
+    is_small = run.record.split.n_test * max(len(run.record.data.outputs), 1) <= _FEW_SCORES
+    return _small_test_sets(run) if is_small else _large_test_sets(run)
+
+
+def _read_test_scores(run: Run) -> Scores:
     return run.scores()["test"]
+
+
+# Every test and every figure needs the scores again, and the baseline's most often.
+_FEW_SCORES = 30_000
+_small_test_sets = lru_cache(maxsize=256)(_read_test_scores)
+_large_test_sets = lru_cache(maxsize=48)(_read_test_scores)
 
 
 def trials_of(

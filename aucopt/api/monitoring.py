@@ -21,7 +21,7 @@ from aucopt.data.roles import Roles
 from aucopt.models.later_rows import LaterRows, later_rows
 from aucopt.models.model import Model
 from aucopt.records.identity import library_versions
-from aucopt.records.stored_models import load_model
+from aucopt.records.stored_models import load_model, with_test_interval
 from aucopt.report.files import document_files
 from aucopt.report.monitoring import Provenance, monitoring_document
 from aucopt.report.renderers.html import notebook_html
@@ -205,7 +205,7 @@ def monitored(
     It serves both `monitor` and ``aucopt monitor``. `prefix` is what error messages put before an
     option's name: "--" for the command.
     """
-    model = model if isinstance(model, Model) else load_model(model)
+    model = with_test_interval(model if isinstance(model, Model) else load_model(model))
     if roles.scores and model.pair_kind.has_many_scores:
         raise InputError(f"One column cannot stand against a model of {model.pair_kind}.")
     if roles.positive is not None and not (roles.target or model.roles.get("target")):

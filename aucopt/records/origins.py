@@ -11,6 +11,7 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import keys_of_object
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores
+from aucopt.pairs.pairs import FEWEST_UNITS
 from aucopt.records.identity import paths_in
 from aucopt.records.record import Record
 from aucopt.statistics.by_class import figures_by_class
@@ -39,18 +40,27 @@ def run_origin(record: Record) -> dict[str, Any]:
 
 
 def measured_origin(
-    metric: Metric, runs: Sequence[Sequence[Scores]], record: Record, test_to_train: float = 0.0
+    metric: Metric,
+    runs: Sequence[Sequence[Scores]],
+    record: Record,
+    test_to_train: float = 0.0,
+    may_bootstrap: bool = True,
 ) -> dict[str, Any]:
     """Return the entries of a model's `origin` that hold its test metric, overall and by segment.
 
     `runs` has a list of scored runs for each test set. A user's own metric cannot be stored, so the
-    AUC stands in for it. Under the AUC, the overall entry is None.
+    AUC stands in for it. Under the AUC, the overall entry is None. Without `may_bootstrap`, a metric
+    whose interval needs one gets no interval and no segments.
     """
     origin: dict[str, Any] = {"metric": None}
     if "object" in keys_of_object(metric):
         metric = AUC
+    is_deferred = not may_bootstrap and "bootstrap" in metric.variance_method(
+        runs[0][0].target, False, False
+    )
     if metric != AUC:
-        found = tested(metric, [*map(Trial, runs)], test_to_train).estimate
+        fewest = math.inf if is_deferred else FEWEST_UNITS
+        found = tested(metric, [*map(Trial, runs)], test_to_train, fewest).estimate
         ends = None if math.isnan(found.low) else {"low": found.low, "high": found.high}
         origin["metric"] = {
             "keys": keys_of_object(metric),
@@ -59,6 +69,6 @@ def measured_origin(
         }
     if record.data.outputs:
         origin["by_class"] = figures_by_class(metric, [run for same in runs for run in same])
-    if described := record.data.segments.get("segment"):
+    if not is_deferred and (described := record.data.segments.get("segment")):
         origin["segments"] = levels_by_segment(metric, runs, described.levels, test_to_train)
     return origin

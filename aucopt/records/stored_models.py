@@ -7,8 +7,10 @@ from typing import Any
 
 from aucopt.core.errors import InputError
 from aucopt.core.versioned import DamagedError
+from aucopt.metrics.choice import metric_of
 from aucopt.models.model import WEIGHTS_SUFFIX, Model
-from aucopt.records.store import read_record
+from aucopt.records.origins import measured_origin
+from aucopt.records.store import open_run, read_record
 
 
 def load_model(path: str | os.PathLike[str], module: Any = None) -> Model:
@@ -54,3 +56,19 @@ def load_model(path: str | os.PathLike[str], module: Any = None) -> Model:
         ) from None
     model = replace(model, files=(file, weights))
     return model if module is None else model.with_module(module)
+
+
+def with_test_interval(model: Model) -> Model:
+    """Return a model with the interval of its test metric, if its run left that bootstrap undone.
+
+    That needs the run's scores, so a ``model.json`` that was copied elsewhere stays as it is.
+    """
+    stored = model.origin.get("metric")
+    folders = [file.parent for file in model.files or () if file.name == "model.json"]
+    if not stored or stored["interval"] or not folders or not (folders[0] / "run.json").exists():
+        return model
+    run = open_run(folders[0])
+    if run.record.id != model.origin.get("run") or "test" not in run.stored_sizes:
+        return model
+    measured = measured_origin(metric_of(stored["keys"]), [[run.scores()["test"]]], run.record)
+    return replace(model, origin=model.origin | measured)

@@ -53,7 +53,9 @@ def add_model(
             fitted_on = calibrated.calibration["fitted_on"]
             record.review = review(test, model.probability(test.scores), fitted_on)
     if test and not record.no_model_reason:
-        model.origin.update(measured_origin(trainer.settings.judge, [[test]], record))
+        # Few runs' models are ever monitored, so a bootstrap waits until one is.
+        judge = trainer.settings.judge
+        model.origin.update(measured_origin(judge, [[test]], record, may_bootstrap=False))
     result.model = model
 
 

@@ -39,7 +39,10 @@ class Tested(NamedTuple):
 
 
 def tested(
-    metric: Metric, trials: Sequence[Trial], test_to_train: float = 0.0, fewest: int = FEWEST_UNITS
+    metric: Metric,
+    trials: Sequence[Trial],
+    test_to_train: float = 0.0,
+    fewest: float = FEWEST_UNITS,
 ) -> Tested:
     """Estimate a method's metric, or its gain over another method, with an interval and a p-value.
 

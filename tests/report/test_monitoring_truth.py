@@ -125,3 +125,13 @@ def test_true_and_false_are_one_and_zero(model):
         aucopt.monitor(model, rows).summary().auc[0] for rows in (later, later.astype({"y": bool}))
     ]
     assert found[0] == found[1]
+
+
+def test_a_run_leaves_its_bootstrap_to_monitoring(tmp_path):
+    frame = payments(600, 0).drop(columns=["day", "w"])
+    options = {"metric": "recall_at_fpr", "folder": tmp_path, "histogram": False}
+    study = aucopt.compare(frame, ["logistic"], target="y", seeds=[0], **options)
+    folder = study.runs().folder[0]
+    assert aucopt.load_model(folder).origin["metric"]["interval"] is None
+    from_folder, from_study = (aucopt.monitor(m, frame).summary() for m in (folder, study.model()))
+    assert from_folder.change_low[0] == from_study.change_low[0] < 0
