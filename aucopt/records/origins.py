@@ -55,9 +55,8 @@ def measured_origin(
     origin: dict[str, Any] = {"metric": None}
     if "object" in keys_of_object(metric):
         metric = AUC
-    is_deferred = not may_bootstrap and "bootstrap" in metric.variance_method(
-        runs[0][0].target, False, False
-    )
+    method = metric.variance_method(runs[0][0].target, weighted=False, grouped=False)
+    is_deferred = "bootstrap" in method and not may_bootstrap
     if metric != AUC:
         fewest = math.inf if is_deferred else FEWEST_UNITS
         found = tested(metric, [*map(Trial, runs)], test_to_train, fewest).estimate

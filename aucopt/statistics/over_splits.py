@@ -79,7 +79,7 @@ def _variance_of_fits(metric: Metric, trials: Sequence[Trial]) -> float | None:
     The result is None if the shared rows hold too few pairs to link all the splits.
     """
     # Of many splits only some pairs are used, and which must not depend on the order of the runs.
-    trials = sorted(trials, key=lambda trial: zlib.crc32(np.sort(trial.ours[0].rows)))
+    trials = sorted(trials, key=lambda trial: zlib.crc32(np.sort(trial.ours[0].rows).data))
     n_splits = len(trials)
     normal_matrix, totals = np.zeros((n_splits, n_splits)), np.zeros(n_splits)
     n_pairs = 0

@@ -1,7 +1,10 @@
 """Benchmarks of whole aucopt commands, each run in a process of its own."""
 
+import io
+import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,10 +16,12 @@ import pandas as pd
 from aucopt import load_study
 from experiments.benchmarks.inputs import synthetic
 from experiments.benchmarks.timing import Line, agree, race
+from experiments.common.paths import ROOT
 
 # A function that runs Python with the given arguments, and returns what it printed.
 Python = Callable[..., str]
 HERE = Path(__file__).parent
+RELEASE_0_4_0 = "b68ab49"
 RUN = ("-m", "aucopt.run")
 EIGHT = (
     "logistic,logistic_quantile,svm,pairwise_logistic,pairwise_hinge,pairwise_squared_hinge,"
@@ -94,3 +99,31 @@ def commands() -> Iterator[Line]:
         yield resumed_line(python)
         yield from large_file_lines(python, Path(folder))
         yield from compare_lines(python, Path(folder))
+
+
+def first_commands() -> Iterator[Line]:
+    """Time the README's two comparisons beside release 0.4.0, which comes from the git history."""
+    book = str(ROOT / "docs/examples/book.csv")
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder, "earlier")
+        archive = subprocess.check_output(
+            ["git", "archive", RELEASE_0_4_0, "aucopt", "conf"], cwd=ROOT
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(earlier, filter="data")
+
+        def compare(source: Path, *words: str) -> None:
+            command = [sys.executable, "-m", "aucopt", "compare", *words]
+            with tempfile.TemporaryDirectory() as place:
+                environment = os.environ | {"PYTHONPATH": str(source)}
+                subprocess.run(command, cwd=place, env=environment, check=True, capture_output=True)
+
+        for name, words, share in (
+            ("book.csv", [book, "--target", "bad", "--positive", "1"], 1 / 3),
+            ("credit", ["credit"], 1 / 2),
+        ):
+            ours, theirs = (partial(compare, source, *words) for source in (ROOT, earlier))
+            for contestant in (ours, theirs):
+                contestant("seed=0,1")  # This compiles the kernels.
+            times = race(ours, theirs, rounds=1)
+            yield Line(f"aucopt compare {name}", "release 0.4.0", *times, at_most=round(share, 3))

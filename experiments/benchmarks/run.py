@@ -16,7 +16,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from experiments.benchmarks.any_pairs import any_pairs, horizon
-from experiments.benchmarks.commands import commands
+from experiments.benchmarks.commands import commands, first_commands
+from experiments.benchmarks.features import features
 from experiments.benchmarks.losses import kinks, losses
 from experiments.benchmarks.measures import metrics, sorts
 from experiments.benchmarks.scaling import cliffs, scale
@@ -40,7 +41,8 @@ def describe_machine() -> str:
 
 def main() -> None:
     of_kernels = (metrics, sorts, peers, losses, kinks, any_pairs, horizon)
-    parts = {part.__name__: part for part in (*of_kernels, studies, scale, cliffs, commands)}
+    of_commands = (commands, first_commands, features)
+    parts = {part.__name__: part for part in (*of_kernels, studies, scale, cliffs, *of_commands)}
     unknown = set(sys.argv[1:]) - set(parts)
     if unknown:
         raise SystemExit(f"Unknown part {unknown.pop()!r}; choose among {', '.join(parts)}.")
