@@ -49,8 +49,8 @@ def measured_origin(
     """Return the entries of a model's `origin` that hold its test metric, overall and by segment.
 
     `runs` has a list of scored runs for each test set. A user's own metric cannot be stored, so the
-    AUC stands in for it. Under the AUC, the overall entry is None. Without `may_bootstrap`, a metric
-    whose interval needs one gets no interval and no segments.
+    AUC stands in for it. Under the AUC, the overall entry is None. Without `may_bootstrap`, a
+    metric whose interval needs one gets no interval and no segments.
     """
     origin: dict[str, Any] = {"metric": None}
     if "object" in keys_of_object(metric):

@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,7 @@ from typing import Any
 
 from joblib import ParallelBackendBase, cpu_count, parallel_config
 from joblib.externals.loky.backend.process import LokyProcess
+from threadpoolctl import threadpool_limits
 
 # A worker waits this long for a further call, which then need not import the libraries again.
 _IDLE_SECONDS = 300
@@ -33,13 +35,24 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    """A process that carries out one task at a time. It ends when this object is dropped."""
+    """A process that carries out one task at a time. It ends when this object is dropped.
 
-    def __init__(self, environment: dict[str, str]) -> None:
+    With no `environment` it is a fork of this process, and so has its libraries and tables at once.
+    """
+
+    def __init__(self, environment: dict[str, str] | None) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
-        # Unlike the standard library's, loky's process does not run the caller's script again.
-        self._process = LokyProcess(target=_serve, args=(far_end,), daemon=True, env=environment)
-        self._process.start()
+        if environment is None:
+            start = multiprocessing.get_context("fork").Process
+            self._process: Any = start(target=_serve_in_a_fork, args=(far_end,), daemon=True)
+        else:
+            # Unlike the standard library's, loky's process does not run the caller's script again.
+            self._process = LokyProcess(
+                target=_serve, args=(far_end,), daemon=True, env=environment
+            )
+        # Python warns of a fork beside threads. Ours are idle, and a fork uses none of their pools.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self._process.start()
         far_end.close()
         self._last_heard = time.monotonic()
 
@@ -76,17 +89,25 @@ class Worker:
 
 
 class Pool:
-    """A pool of up to `size` worker processes, among which the CPU cores are divided."""
+    """A pool of up to `size` worker processes, among which the CPU cores are divided.
 
-    def __init__(self, size: int) -> None:
+    If it `may_fork`, it saves the seconds that each worker takes to import the libraries. That is
+    safe only on Linux, and not beside PyTorch, whose GPU a fork cannot use.
+    """
+
+    def __init__(self, size: int, may_fork: bool = False) -> None:
         self.size = size
+        self._forks = may_fork and sys.platform == "linux" and "torch" not in sys.modules
         self.busy: list[Worker] = []
         threads = str(max(cpu_count() // size, 1))
         names = ParallelBackendBase.MAX_NUM_THREADS_VARS
         self._environment = {name: os.environ.get(name, threads) for name in names}
         # What a worker prints, and the traceback of its crash, must not be lost with it.
         self._environment |= {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
-        self._idle = _idle_workers(os.getpid(), threading.current_thread(), str(self._environment))
+        self._idle = []
+        if not self._forks:
+            thread = threading.current_thread()
+            self._idle = _idle_workers(os.getpid(), thread, str(self._environment))
 
     def take(self, wanted: int) -> list[Worker]:
         """Mark up to `wanted` more worker processes as busy, within the pool's size; return them.
@@ -95,8 +116,9 @@ class Pool:
         """
         self._idle[:] = filter(Worker.is_ready, self._idle)
         n_busy = len(self.busy)
+        environment = None if self._forks else self._environment
         for _ in range(min(wanted, self.size - n_busy)):
-            self.busy.append(self._idle.pop() if self._idle else Worker(self._environment))
+            self.busy.append(self._idle.pop() if self._idle else Worker(environment))
         return self.busy[n_busy:]
 
     def release(self, worker: Worker) -> None:
@@ -115,7 +137,9 @@ class Pool:
                     return worker
 
     def close(self) -> None:
-        """Kill the workers that are still busy."""
+        """Kill the workers that are still busy, and any forks."""
+        if self._forks:
+            self.busy += self._idle
         while self.busy:
             self.busy.pop().kill()
 
@@ -145,6 +169,13 @@ def end_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _serve_in_a_fork(pipe: Any) -> None:
+    """Run a forked worker's loop on one thread, since OpenMP's pool does not survive a fork."""
+    os.environ.update(dict.fromkeys(ParallelBackendBase.MAX_NUM_THREADS_VARS, "1"))
+    with threadpool_limits(1):
+        _serve(pipe)
 
 
 def _serve(pipe: Any) -> None:

@@ -44,7 +44,7 @@ def run_study(
         with storing.request_noted(plan.all_settings, plan.kinds, request):
             for failure in plan.failures:
                 yield storing.save(failure.settings, failure.run, request)
-            runs = deque(plan.runs)
+            runs, is_auto = deque(plan.runs), n_jobs == "auto"
             if n_jobs == "auto":
                 # A study that is only resumed needs no workers.
                 while runs:
@@ -58,7 +58,7 @@ def run_study(
             else:
                 from aucopt.running.workers import run_in_workers
 
-                yield from run_in_workers(run_one, list(runs), request, n_jobs)
+                yield from run_in_workers(run_one, list(runs), request, n_jobs, may_fork=is_auto)
     finally:
         cache_for.cache_clear()
 

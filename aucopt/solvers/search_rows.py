@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from aucopt.core.arrays import Flags, Floats, Indices
-from aucopt.core.compiled import kernel
+from aucopt.core.compiled import vector_kernel
 from aucopt.core.ordering import sort_with_order
 from aucopt.losses.base import Sides
 from aucopt.losses.margin import MarginLoss
@@ -59,30 +59,47 @@ class SearchRows(ABC):
         """Return the `Problem` that fits a convex pairwise loss to these rows, with features X."""
 
 
-@kernel
-def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope: Floats) -> float:
-    """Return the AUC smoothed by a Laplace kernel, and write twice its gradient into `slope`.
+@vector_kernel
+def _decays(ordered: Floats) -> Floats:
+    """Return ``exp(−gap)`` for each gap between neighbouring sorted scores, and a last 0.
 
-    `order` sorts the rows by score, and `decay[k]` is ``exp(−gap)`` between sorted rows k and k +
-    1.
+    The result is the 256th power of a short series, which vectorises where NumPy's exp does not.
+    """
+    decay = np.zeros(len(ordered))
+    for k in range(len(ordered) - 1):
+        x = max(ordered[k] - ordered[k + 1], -50.0) / 256
+        power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
+        for _ in range(8):
+            power *= power
+        decay[k] = power
+    return decay
+
+
+@vector_kernel
+def _laplace_sum(order: Indices, decay: Floats, pos: Floats, neg: Floats, slope: Floats) -> float:
+    """Return the AUC smoothed by a Laplace kernel, and write its gradient into `slope`.
+
+    `order` sorts the rows by score, and `decay[k]` is ``exp(−gap)`` from sorted row k to the next.
     """
     n = len(order)
+    own_pos, own_neg, from_below = np.empty(n), np.empty(n), np.empty(n)
     value = neg_below = near_pos = near_neg = 0.0
     for k in range(n):
         row = np.uint64(order[k])
-        value += pos[row] * (neg_below - near_neg / 2)
-        slope[row] = pos[row] * near_neg - neg[row] * near_pos
-        neg_below += neg[row]
-        near_pos = (near_pos + pos[row]) * decay[k] + 1e-200  # Subnormal numbers are slow.
-        near_neg = (near_neg + neg[row]) * decay[k] + 1e-200
+        own_pos[k], own_neg[k] = p, q = pos[row], neg[row]
+        value += p * (neg_below - near_neg / 2)
+        from_below[k] = p * near_neg - q * near_pos
+        neg_below += q
+        near_pos = (near_pos + p) * decay[k] + 1e-200  # Subnormal numbers are slow.
+        near_neg = (near_neg + q) * decay[k] + 1e-200
     near_pos = near_neg = 0.0
     for k in range(n - 1, -1, -1):
-        row = np.uint64(order[k])
+        p, q = own_pos[k], own_neg[k]
         near_pos, near_neg = near_pos * decay[k] + 1e-200, near_neg * decay[k] + 1e-200
-        value += pos[row] * (near_neg + neg[row]) / 2
-        slope[row] += pos[row] * near_neg - neg[row] * near_pos
-        near_pos += pos[row]
-        near_neg += neg[row]
+        value += p * (near_neg + q) / 2
+        slope[np.uint64(order[k])] = (from_below[k] + p * near_neg - q * near_pos) / 2
+        near_pos += p
+        near_neg += q
     return value
 
 
@@ -111,10 +128,8 @@ class TwoClassRows(SearchRows):
 
     def smoothed(self, scores: Floats) -> tuple[float, Floats]:
         ordered, order = sort_with_order(scores)
-        decay, slope = np.zeros(len(scores)), np.empty(len(scores))
-        np.subtract(ordered[:-1], ordered[1:], out=decay[:-1])
-        np.exp(np.maximum(decay, -100, out=decay), out=decay)
-        return _laplace_sum(order, decay, *self.shares, slope), slope / 2
+        slope = np.empty(len(scores))
+        return _laplace_sum(order, _decays(ordered), *self.shares, slope), slope
 
     def problem(self, X: Floats, l2: float) -> Problem:
         rows = np.concatenate(self._rows)

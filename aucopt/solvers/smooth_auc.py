@@ -52,7 +52,7 @@ class SmoothAuc:
     """
 
     def __init__(self, X: Floats, rows: SearchRows, penalty: Penalty | None = None) -> None:
-        self._X = X
+        self._X = np.asfortranarray(X)  # Both of its products are then twice as quick.
         self._rows = rows
         self._penalty = penalty
         self.calls = 0
