@@ -18,6 +18,7 @@ from aucopt.analysis.paired_runs import (
     p_values_of,
 )
 from aucopt.analysis.results import Method, Panel, Results
+from aucopt.core.forks import map_in_forks
 from aucopt.metrics.measures.partial_auc import PartialAuc
 from aucopt.metrics.metric import Metric
 from aucopt.pairs.target import TWO_CLASSES
@@ -325,8 +326,8 @@ def _choose_reference(method: Method, variants: list[Method]) -> Method:
     return min(variants, key=mismatches)
 
 
-def _test_against(row: Row, reference: Row) -> None:
-    """Test one method against a variant of the baseline, and note the result in `row`.
+def _pair_with(row: Row, reference: Row) -> None:
+    """Pair the runs of one method with those of a variant of the baseline, and note that in `row`.
 
     Only their shared splits count from then on. If they share none, nothing changes.
     """
@@ -336,8 +337,14 @@ def _test_against(row: Row, reference: Row) -> None:
     row.matches = matches
     row.reference = reference
     row.train_difference = row.mean(row.metric, "train") - row.reference_mean("train")
-    if row.has_test_rows:
-        row.test_name, row.difference = estimated(matches, row.metric)
+
+
+def _test_against_references(rows: list[Row]) -> None:
+    """Test each method that is paired with a reference, and note the result in its row."""
+    tested = [row for row in rows if row.reference and row.has_test_rows]
+    found = map_in_forks(lambda row: estimated(row.matches, row.metric), tested)
+    for row, (test_name, difference) in zip(tested, found, strict=True):
+        row.test_name, row.difference = test_name, difference
 
 
 def _narrow_to_paired_runs(baseline: Row, others: list[Row]) -> None:
@@ -362,7 +369,8 @@ def compare_panel(panel: Panel, results: Results, metric: Metric | None = None) 
     if baseline:
         baseline.is_baseline = True
         for row in others:
-            _test_against(row, row_of[_choose_reference(row.method, variants)])
+            _pair_with(row, row_of[_choose_reference(row.method, variants)])
+        _test_against_references(others)
         _narrow_to_paired_runs(baseline, others)
         _adjust_p_values(others)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from aucopt.core.errors import InputError, one_line
+from aucopt.core.forks import allow_forks
 
 DEBUG_VARIABLE = "AUCOPT_DEBUG"
 
@@ -29,6 +30,7 @@ def command_line() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports create many objects that never die; scanning them costs a tenth of a short command.
     gc.set_threshold(200_000)
+    allow_forks()
     try:
         try:
             yield

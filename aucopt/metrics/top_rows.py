@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from aucopt.core.arrays import Floats, Indices
-from aucopt.core.ordering import sort_in_place
 from aucopt.metrics.builtin import BuiltIn
 from aucopt.metrics.inputs import finite_scores
 from aucopt.metrics.metric import Resampled
@@ -85,7 +84,7 @@ class TopOfGroups(BuiltIn):
         if n_kept < len(rows):
             # NDCG's ideal ranking needs the rows of highest gain too, whatever their scores.
             top_by_gain = rows[np.argsort(-(gains * mass)[rows], kind="stable")[:n_kept]]
-            top_by_score = rows[scores[rows] >= sort_in_place(scores[rows])[-n_kept]]
+            top_by_score = rows[scores[rows] >= np.partition(scores[rows], -n_kept)[-n_kept]]
             rows = np.union1d(top_by_score, top_by_gain)
 
         def measure_resample(draws: Indices) -> float:

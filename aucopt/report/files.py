@@ -6,8 +6,9 @@ from aucopt.analysis.comparison import compare_all
 from aucopt.analysis.frames import classes_frame, measures_frame, segments_frame, summary_frame
 from aucopt.analysis.results import Results
 from aucopt.core.files import csv_bytes
-from aucopt.figures.style import png, png_and_pdf
-from aucopt.report.document import Document
+from aucopt.core.forks import map_in_forks
+from aucopt.figures.style import Image, png, png_and_pdf
+from aucopt.report.document import Chart, Document
 from aucopt.report.outline import outline
 from aucopt.report.paper import paper_tables
 from aucopt.report.renderers.html import html
@@ -23,12 +24,18 @@ def document_files(document: Document, beside: dict[str, bytes]) -> dict[str, by
     """
     document = replace(document, files=list(beside), notes=list(document.notes))
     without_pdf = [b for each in document.sections if not each.with_pdfs for b in each.blocks]
-    images, files = {}, dict(beside)
-    for chart, name in document.figure_names().items():
+
+    def draw(chart: Chart) -> tuple[Image, bytes | None]:
         if any(chart is block for block in without_pdf):
-            image = png(chart.draw, *chart.arguments, **chart.options)
-        else:
-            image, pdf = png_and_pdf(chart.draw, *chart.arguments, **chart.options)
+            return png(chart.draw, *chart.arguments, **chart.options), None
+        return png_and_pdf(chart.draw, *chart.arguments, **chart.options)
+
+    names = document.figure_names()
+    images, files = {}, dict(beside)
+    for (chart, name), (image, pdf) in zip(
+        names.items(), map_in_forks(draw, list(names)), strict=True
+    ):
+        if pdf is not None:
             files[f"figures/{name}.pdf"] = pdf
         document.notes += [text for text in image.warnings if text not in document.notes]
         images[chart] = files[f"figures/{name}.png"] = image.content

@@ -11,7 +11,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -21,6 +20,8 @@ from typing import Any
 from joblib import ParallelBackendBase, cpu_count, parallel_config
 from joblib.externals.loky.backend.process import LokyProcess
 from threadpoolctl import threadpool_limits
+
+from aucopt.core.forks import start_fork
 
 # A worker waits this long for a further call, which then need not import the libraries again.
 _IDLE_SECONDS = 300
@@ -43,15 +44,12 @@ class Worker:
     def __init__(self, environment: dict[str, str] | None) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
         if environment is None:
-            start = multiprocessing.get_context("fork").Process
-            self._process: Any = start(target=_serve_in_a_fork, args=(far_end,), daemon=True)
+            self._process = start_fork(_serve_in_a_fork, far_end)
         else:
             # Unlike the standard library's, loky's process does not run the caller's script again.
             self._process = LokyProcess(
                 target=_serve, args=(far_end,), daemon=True, env=environment
             )
-        # Python warns of a fork beside threads. Ours are idle, and a fork uses none of their pools.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self._process.start()
         far_end.close()
         self._last_heard = time.monotonic()
@@ -91,13 +89,12 @@ class Worker:
 class Pool:
     """A pool of up to `size` worker processes, among which the CPU cores are divided.
 
-    If it `may_fork`, it saves the seconds that each worker takes to import the libraries. That is
-    safe only on Linux, and not beside PyTorch, whose GPU a fork cannot use.
+    If it `forks`, it saves the seconds that each worker takes to import the libraries.
     """
 
-    def __init__(self, size: int, may_fork: bool = False) -> None:
+    def __init__(self, size: int, forks: bool = False) -> None:
         self.size = size
-        self._forks = may_fork and sys.platform == "linux" and "torch" not in sys.modules
+        self._forks = forks
         self.busy: list[Worker] = []
         threads = str(max(cpu_count() // size, 1))
         names = ParallelBackendBase.MAX_NUM_THREADS_VARS

@@ -8,6 +8,7 @@ from collections.abc import Generator
 from typing import Literal
 
 from aucopt.config.settings import Settings
+from aucopt.core.forks import may_fork
 from aucopt.core.grouping import grouped
 from aucopt.data.table import Table
 from aucopt.records.record import Record
@@ -58,7 +59,9 @@ def run_study(
             else:
                 from aucopt.running.workers import run_in_workers
 
-                yield from run_in_workers(run_one, list(runs), request, n_jobs, may_fork=is_auto)
+                yield from run_in_workers(
+                    run_one, list(runs), request, n_jobs, forks=is_auto and may_fork()
+                )
     finally:
         cache_for.cache_clear()
 

@@ -53,7 +53,7 @@ def run_in_workers(
     runs: list[Settings],
     request: Request,
     n_jobs: int | None,
-    may_fork: bool = False,
+    forks: bool = False,
 ) -> Iterator[Outcome]:
     """Call `run_one` for each run in `n_jobs` processes, and yield the outcomes as they arrive.
 
@@ -74,7 +74,7 @@ def run_in_workers(
     if len(batches) < 2 * n_workers:
         batches = deque([run] for run in runs)
     given: dict[Worker, _Order] = {}
-    with closing(Pool(n_workers, may_fork)) as pool:
+    with closing(Pool(n_workers, forks)) as pool:
         while batches or given:
             for worker in pool.take(len(batches)):
                 given[worker], pickled = orders.write(batches.popleft())

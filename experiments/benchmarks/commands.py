@@ -125,5 +125,7 @@ def first_commands() -> Iterator[Line]:
             ours, theirs = (partial(compare, source, *words) for source in (ROOT, earlier))
             for contestant in (ours, theirs):
                 contestant("seed=0,1")  # This compiles the kernels.
-            times = race(ours, theirs, rounds=1)
-            yield Line(f"aucopt compare {name}", "release 0.4.0", *times, at_most=round(share, 3))
+            now, then = race(ours, theirs, rounds=3)
+            yield Line(
+                f"aucopt compare {name}", "release 0.4.0", now, then, at_most=round(share, 3)
+            )

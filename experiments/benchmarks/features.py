@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import chdir, redirect_stdout
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -60,7 +61,7 @@ CALLS: dict[str, Callable[[], object]] = {
 }
 
 
-def _study(data: object, methods: list[str], **options: object) -> aucopt.Study:
+def _study(data: Any, methods: list[str], **options: Any) -> aucopt.Study:
     return aucopt.compare(data, methods, seeds=SEEDS, progress=False, **options)
 
 
@@ -77,6 +78,8 @@ def _write_tables(name: str, n_timed_rows: int | None) -> dict[str, int]:
     table.features.iloc[:, :-4].join(marks).to_csv("labels.csv", index=False)
     churn = pd.read_csv(ROOT / "aucopt/data/tables/churn_times.csv.gz", nrows=n_timed_rows)
     churn = churn.assign(time=churn.pop("months"), event=1 * (churn.pop("churn") == "Yes"))
+    # scikit-survival refuses an event at the very end of the follow-up.
+    churn.loc[churn["time"] == churn["time"].max(), "event"] = 0
     churn.to_csv("times.csv", index=False)
     _study("table.csv", ["logistic"], target="y", folder="results/plain", histogram=False)
     return dict.fromkeys(COMMANDS, len(frame)) | {"horizon": len(churn), "monitor": len(frame) // 2}
@@ -93,11 +96,11 @@ def _lines(name: str, size: str, warms_up: bool = False) -> Iterator[Line]:
     with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         if warms_up:  # The first call loads the libraries.
             race(*contestants, rounds=1)
-        times = race(*contestants, rounds=1)
-    yield Line(f"{work}, from Python", "a plain script", *times, faster=2)
-    ours = partial(shell, "-m", "aucopt", *COMMANDS[name].split())
-    times = race(ours, partial(shell, plain_features.__file__, name), rounds=1)
-    yield Line(f"{work}, from the shell", "a plain script", *times, faster=2)
+        ours, theirs = race(*contestants, rounds=1)
+    yield Line(f"{work}, from Python", "a plain script", ours, theirs, faster=2)
+    command = partial(shell, "-m", "aucopt", *COMMANDS[name].split())
+    ours, theirs = race(command, partial(shell, plain_features.__file__, name), rounds=1)
+    yield Line(f"{work}, from the shell", "a plain script", ours, theirs, faster=2)
 
 
 def features() -> Iterator[Line]:
