@@ -82,9 +82,11 @@ class TopOfGroups(BuiltIn):
         rows = np.flatnonzero(mass)
         n_kept = (4 * (self.k or len(rows)) + 50) * np.bincount(unit).max()
         if n_kept < len(rows):
+            from aucopt.core.ordering import sort_in_place
+
             # NDCG's ideal ranking needs the rows of highest gain too, whatever their scores.
             top_by_gain = rows[np.argsort(-(gains * mass)[rows], kind="stable")[:n_kept]]
-            top_by_score = rows[scores[rows] >= np.partition(scores[rows], -n_kept)[-n_kept]]
+            top_by_score = rows[scores[rows] >= sort_in_place(scores[rows])[-n_kept]]
             rows = np.union1d(top_by_score, top_by_gain)
 
         def measure_resample(draws: Indices) -> float:
