@@ -173,7 +173,7 @@ def test_an_svms_columns_for_pairs_are_not_taken_for_classes(make, count):
     expected = getattr(fitted, "predict_proba", None) or fitted.decision_function
     scores, said = scores_for_many(make("ovo"), AgainstTheRest(y, count))
     assert scores == pytest.approx(expected(X[TEST]))
-    assert "for each pair of classes" in " ".join(said)
+    assert "for each pair of classes" in " ".join(caution.text for caution in said)
 
 
 def test_a_study_of_such_an_svm_has_its_weights_and_leaves_a_frozen_one_as_it_is():
