@@ -6,18 +6,18 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 import PIL.Image
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+
+from aucopt.figures.fonts import font_families
 
 # In inches. At this width, text of 10 points is still 10 pixels high on a phone.
 WIDTH = 4.5
@@ -41,19 +41,6 @@ _COLOURS = (
 N_COLOURS = len(_COLOURS)
 _MARKERS = "sD^vPX<>*hp"
 _DASHES = ("-", "--", "-.")
-_CJK_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Microsoft YaHei",
-    "WenQuanYi Micro Hei",
-    "WenQuanYi Zen Hei",
-    "Droid Sans Fallback",
-    "Arial Unicode MS",
-)
 _LINE_HEIGHT = 0.19  # In inches.
 _DIGIT_WIDTH = 0.64  # As a share of the font's size.
 _FONT_ADVICE = (
@@ -69,14 +56,6 @@ class Image(NamedTuple):
     warnings: list[str]
 
 
-@cache
-def _font_families() -> list[str]:
-    """Return the default font, and a fallback for Chinese and Japanese if one is installed."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fallbacks = [name for name in _CJK_FONTS if name in installed]
-    return ["DejaVu Sans", *fallbacks[:1]]
-
-
 @contextmanager
 def styled() -> Iterator[None]:
     """Apply aucopt's Matplotlib settings to the figures that are drawn inside a `with` block."""
@@ -84,7 +63,7 @@ def styled() -> Iterator[None]:
         "text.parse_math": False,
         "text.usetex": False,
         "text.hinting": "no_hinting",
-        "font.family": _font_families(),
+        "font.family": font_families(),
         "font.size": 10,
         "axes.titlesize": 10,
         "axes.spines.top": False,
