@@ -19,22 +19,19 @@ from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.data.roles import ROLES
 
-# The others are settings: split.column and dataset.special.
-_FLAGS = [name for name in ROLES if name not in ("folds", "special")]
-
 
 def _parser(name: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=name,
         usage="%(prog)s DATA --target COLUMN [--positive VALUE] [options] [key=value ...]",
-        description="Fit the default methods to the same splits, and say whether any is better.",
-        epilog="Any setting may follow, such as tune=true, split=kfold or n_jobs=1.",
+        description="Fit several methods to the same splits, and test each against a baseline.",
+        epilog="Any setting may follow, such as study=NAME, tune=true or split=kfold.",
     )
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a bundled table")
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--test", metavar="FILE", help="a separate file of test rows")
     parser.add_argument("--also", action="append", metavar="A,B", help=ALSO_HELP)
-    add_role_flags(parser, _FLAGS)
+    add_role_flags(parser, ROLES)
     return parser
 
 
@@ -46,7 +43,7 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
     from aucopt.cli.hydra.overrides import quoted
 
     name, table = _table_settings(arguments)
-    by_flag = table | {f"dataset.{role}": value for role, value in given_roles(arguments).items()}
+    by_flag = table | _role_settings(arguments)
     if arguments.also:
         by_flag["also"] = arguments.also
     usual = {
@@ -66,8 +63,22 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         usual.pop(key, None)
         # The one dataset says itself which options it takes, whether or not its config lists them.
         typed.append(f"++{word.lstrip('+')}" if key.startswith("dataset.") else word)
-    from_flags = [f"{key}={quoted(value)}" for key, value in by_flag.items()]
+    # The special codes are a dict or a list, which Hydra has to parse.
+    from_flags = [
+        f"{key}={value if key == 'dataset.special' else quoted(value)}"
+        for key, value in by_flag.items()
+    ]
     return ["-m", *from_flags, *(f"{key}={value}" for key, value in usual.items()), *typed]
+
+
+def _role_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the settings for which the flags of the column roles stand."""
+    roles = given_roles(arguments)
+    for role in ("folds", "special"):
+        if isinstance(roles.get(role), list):
+            raise InputError(f"{flag_of(role)} is given twice.")
+    split = {"split": "column", "split.column": roles.pop("folds")} if "folds" in roles else {}
+    return {f"dataset.{role}": value for role, value in roles.items()} | split
 
 
 def _table_settings(arguments: argparse.Namespace) -> tuple[str, dict[str, Any]]:
@@ -103,5 +114,5 @@ def main(name: str, words: list[str]) -> int:
     arguments = _parser(name).parse_intermixed_args(spelt_out)
     from aucopt.cli.hydra.command import launch
 
-    flags = {f"dataset.{role}": flag_of(role) for role in _FLAGS}
+    flags = {f"dataset.{role}": flag_of(role) for role in ROLES}
     return launch(Call.of(name, words, flags), _overrides(arguments))

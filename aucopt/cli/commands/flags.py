@@ -8,7 +8,7 @@ from typing import Any
 
 from aucopt.data.roles import ROLES
 
-ALSO_HELP = "further metrics to set side by side, as in average_precision,precision_at_k:k=100"
+ALSO_HELP = "further metrics to report, as in average_precision,precision_at_k:k=100"
 
 
 def flag_of(role: str) -> str:
@@ -21,7 +21,7 @@ def add_role_flags(parser: argparse.ArgumentParser, names: Iterable[str]) -> Non
     add = parser.add_argument_group("the roles of columns").add_argument
     for name in names:
         role = ROLES[name]
-        meaning = role.meaning.replace("%", "%%")
+        meaning = role.summary.replace("%", "%%")
         if name == "ordered":
             add(flag_of(name), help=meaning, metavar="LOW,...,HIGH", nargs="?", const="true")
         elif name == "independent":
@@ -74,7 +74,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add(
         "--format",
-        help="such as csv, parquet, excel or libsvm (default: by the file's suffix)",
+        help="the file's format, such as csv, parquet, excel or libsvm (default: by its suffix)",
     )
     add("--sep", help="the field separator (default: found in the file)")
     add("--encoding", help="the text encoding (default: UTF-8)")
@@ -83,16 +83,16 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         "--header",
         type=_true_or_false,
         metavar="true|false",
-        help="whether a line names the columns",
+        help="whether the file has a line of column names",
     )
     add(
         "--skiprows",
         type=json.loads,
         default=0,
         metavar="N|[2,7]",
-        help="lines to leave out: a count from the top, or their numbers",
+        help="how many lines to skip at the top, or a list of the line numbers to skip",
     )
-    add("--skipfooter", type=int, default=0, help="lines to leave out at the end")
+    add("--skipfooter", type=int, default=0, help="how many lines to skip at the end")
     add(
         "--quoting",
         type=_true_or_false,
@@ -106,7 +106,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         "--na_values",
         nargs="+",
         default=[],
-        help="further markers of a missing value",
+        help="further texts that mean a missing value",
     )
 
 
