@@ -1,9 +1,9 @@
 # The methods that objective=default_methods stands for, by the kind of target.
-# lambdarank joins only with dataset.within.
+# lambdarank is included only if the dataset has groups to rank within (dataset.within).
 two_classes:
   [logistic, logistic_balanced, logistic_quantile, logistic_splines, boosting, svm, pairwise_logistic,
    pairwise_hinge, pairwise_squared_hinge, pairwise_sigmoid, nelder_mead, auc_search]
-# Two classes within groups.
+# Two classes that are ranked within groups.
 binary:
   [logistic, logistic_splines, boosting, lightgbm, lambdarank, pairwise_logistic, pairwise_hinge,
    nelder_mead, pairwise_logistic_splines, pairwise_boosting]

@@ -11,25 +11,25 @@ defaults:
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
 
-seed: 0  # Seeds the split, the inner folds and the estimator.
-study: default  # Runs go to `<results_dir>/<study>/runs/`.
-results_dir: results  # The folder of all studies.
-baseline: logistic  # The objective, existing score or report row to compare with. The default stands for `ridge` or `cox` with other targets.
-margin: 0.005  # A method whose interval lies this close to the baseline is equivalent to it.
-also: null  # Further metrics to report beside it, as in `[uno,auc]`. With a horizon, by default Harrell's and Uno's C.
-overwrite: false  # Fit again even if the run is stored.
-n_jobs: 1  # Processes for a sweep; -1 uses every core. `auto`, the default of `aucopt compare`, uses up to six if there are many runs on one table of moderate size.
-histogram: true  # Draw `histogram.png` for each run.
-review: null  # Report probabilities, stability and contributions. By default, if the dataset has `scores`, a direction, `special` or `segment`.
-trace_auc: false  # Record training and test AUC at each step of aucopt's solvers.
-scores_format: csv  # Or `parquet`, which is far smaller.
-scores_rows: all  # Or `test`, to store no training scores.
-tune: false  # Choose settings from `objective.grid`, on the training rows.
+seed: 0  # The random seed of the split, of the inner folds and of the estimator.
+study: default  # The study's name. Its runs and its report are stored in `<results_dir>/<study>/`. `aucopt compare` uses the table's name instead of this default.
+results_dir: results  # The folder that holds all studies.
+baseline: logistic  # The method that the others are compared with: an objective, an existing score or a label from the report. For grades or amounts the default becomes `ridge`, and for censored times `cox`.
+margin: 0.005  # The margin of equivalence, which is the largest difference that is too small to matter. A method is equivalent to the baseline if the whole interval of its gain lies within ± this value. It is unrelated to the margin of a pair.
+also: null  # Further metrics to report beside the main one, as in `[uno,auc]`. With a horizon, the default is Harrell's C and Uno's C.
+overwrite: false  # Whether to fit a run again although it is already stored.
+n_jobs: 1  # The number of processes that run a sweep. -1 uses every core. `auto`, the default of `aucopt compare`, uses up to six if there are many runs on one table of moderate size.
+histogram: true  # Whether to draw each run's scores, in `histogram.png`. `aucopt compare` turns this off unless you ask.
+review: null  # Whether the report also covers probabilities, the stability of the scores and each column's contribution. By default it does if the dataset has `scores`, `increasing`, `decreasing`, `special`, `segment` or `horizon`.
+trace_auc: false  # Whether to record the training and test AUC at each step of aucopt's own solvers.
+scores_format: csv  # The file format of each run's scores: `csv`, or `parquet`, which is far smaller.
+scores_rows: all  # The rows whose scores each run stores: `all`, or only the `test` rows.
+tune: false  # Whether to choose each method's settings from its `objective.grid`, by cross-validation on the training rows.
 tuning:
-  candidates: null  # The most settings that a method may try. By default, its whole grid.
-  folds: 3  # The inner folds on which each is scored.
+  candidates: null  # The most combinations of settings that tuning tries for one method. By default it tries the whole grid.
+  folds: 3  # The number of folds into which tuning cuts the training rows.
 metric:
-  max_fpr: 0.1  # The false-positive rate of `recall_at_fpr`, and where partial AUC ends, as a metric and as an objective.
+  max_fpr: 0.1  # The false-positive rate at which `recall_at_fpr` is measured. Partial AUC ends at this rate too, both as a metric and as an objective.
 
 
 hydra:

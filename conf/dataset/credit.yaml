@@ -1,3 +1,3 @@
-# Credit card defaults, on the ten columns of the blog post.
+# Credit card defaults, with the ten columns that the Julia blog post on optimising AUC used.
 _target_: aucopt.load_credit
-all_columns: false  # Use every column of the credit table.
+all_columns: false  # Whether to use every column of the credit table.

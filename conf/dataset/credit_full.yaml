@@ -1,3 +1,3 @@
-# Credit card defaults, on every column.
+# Credit card defaults, with every column.
 _target_: aucopt.load_credit
 all_columns: true

@@ -1,3 +1,3 @@
 _target_: aucopt.load_bundled
 table: magic
-distinct: true  # Repeated rows would land on both sides of a split.
+distinct: true  # Whether to drop repeated rows, which would otherwise land on both sides of a split.

@@ -1,5 +1,5 @@
 # @package _global_
-# The main objectives and the baselines on the same 10 splits.
+# The default methods, which are the main objectives and the baselines, on the same 10 splits.
 defaults:
   - override /objective: default_methods
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Fifteen methods on 24 bundled tables, with every penalty tuned on one budget.
+# Fifteen methods on 24 bundled tables. Tuning tries at most seven settings for each method.
 defaults:
   - override /split: kfold
 

@@ -1,5 +1,5 @@
 # @package _global_
-# The contest's tables and folds, tuned and judged by partial AUC.
+# Five methods on the tables and folds of `contest`, tuned and judged by partial AUC.
 defaults:
   - contest
   - override /metric: partial_auc

@@ -1,6 +1,7 @@
 # @package _global_
-# Pairwise training against classification, as training positives become rare. Every method is
-# tuned, since a fixed C weakens as rows are added and a fixed l2 does not.
+# Pairwise objectives against ordinary classifiers, as positives become rarer in the training rows.
+# Every method is tuned, because a fixed `C` would penalise less as rows are added, and a fixed `l2`
+# would not.
 study: imbalance
 baseline: svm
 tune: true

@@ -1,5 +1,5 @@
 # @package _global_
-# Test AUC and time against the number of sampled pairs, beside the all-pairs fit.
+# How test AUC and fit time depend on the number of sampled pairs, compared with a fit to all pairs.
 study: pairs
 baseline: pairwise_hinge
 histogram: false

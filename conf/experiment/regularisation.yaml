@@ -1,5 +1,5 @@
 # @package _global_
-# The all-pairs objectives over a range of penalties.
+# Three convex objectives on all pairs, each with six strengths of the penalty `l2`.
 defaults:
   - override /dataset: credit_full
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Every objective on 17 tables, tuned where it has a grid.
+# Eleven objectives on 17 tables. Each is tuned if it has a grid.
 study: suite
 tune: true
 histogram: false

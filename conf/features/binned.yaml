@@ -1,4 +1,5 @@
-# Cuts each number into bins of equal count. A value that would fill one has it to itself.
-n_bins: 10  # The bins for each column.
+# Cuts each numeric column into bins that hold equally many rows. A value that is common enough to
+# fill a bin gets a bin of its own.
+n_bins: 10  # The number of bins for each column.
 max_categories: 200
 min_count: 6

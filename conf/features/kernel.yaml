@@ -1,5 +1,6 @@
-# Nyström features of a Gaussian kernel.
-n_components: 200  # The landmark rows.
-gamma: null  # The kernel's inverse squared width; by default one over the number of features.
+# Approximates a Gaussian kernel by Nyström's method, so that a linear model can fit a non-linear
+# score.
+n_components: 200  # The number of training rows that serve as the kernel's landmarks.
+gamma: null  # The kernel's inverse squared width. By default it is one over the number of features.
 max_categories: 200
 min_count: 6

@@ -1,4 +1,4 @@
-# As `standard`, without standardising.
-scale: false  # Whether to standardise.
+# The same as `standard`, but the features are not standardised.
+scale: false  # Whether to standardise the features.
 max_categories: 200
 min_count: 6

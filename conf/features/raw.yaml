@@ -1,2 +1,2 @@
 # The table's own columns, as a DataFrame, for a method that prepares them itself.
-by_name: true  # Hand over named columns, not a matrix.
+by_name: true  # Whether the method gets named columns in place of a matrix.

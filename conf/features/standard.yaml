@@ -1,3 +1,4 @@
-# Fills missing numbers with the median and flags them, one-hot encodes text, then standardises.
-max_categories: 200  # The most indicators for one column. Its rarest categories share the last.
-min_count: 6  # A category, special code or missing flag in fewer training rows gets no weight of its own.
+# Fills missing numbers with the median and flags them, gives each category a 0/1 indicator, and
+# then standardises the features.
+max_categories: 200  # The most indicators that one column gets. If it has more categories, the rarest share the last indicator.
+min_count: 6  # The fewest training rows that a category, special code or missing flag needs in order to get a weight of its own.

@@ -1,4 +1,4 @@
-# As `standard`, keeping the features whose own AUC is furthest from 0.5.
-k: 10  # How many to keep.
+# The same as `standard`, but keeps only the features whose own AUC is furthest from 0.5.
+k: 10  # The number of features to keep.
 max_categories: 200
 min_count: 6

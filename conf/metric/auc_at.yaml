@@ -1,2 +1,2 @@
-# The AUC of events by a time, against the rows that last longer.
-horizon: null  # That time. By default the dataset's.
+# The AUC of the rows that have the event by a given time, against the rows that last longer.
+horizon: null  # The time by which an event counts. By default it is `dataset.horizon`.

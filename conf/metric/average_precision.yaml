@@ -1,2 +1,2 @@
-# The precision at each score, weighted by the recall that it adds.
+# The mean of the precision at each threshold, weighted by the recall that the threshold adds.
 max_fpr: 0.1

@@ -1,3 +1,4 @@
-# The normalised discounted cumulative gain of the `k` highest scores, or of all: the mean over groups.
+# The normalised discounted cumulative gain of the `k` highest scores, averaged over the groups.
+# Without `k`, all rows count.
 k: null
-gain: linear  # Or `exponential`, for 2**grade − 1.
+gain: linear  # What a row of each grade is worth: `linear` for the grade itself, or `exponential` for `2**grade − 1`.

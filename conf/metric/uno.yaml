@@ -1,2 +1,2 @@
-# Uno's C, which undoes the censoring.
-tau: null  # Only events before this time lead a pair.
+# Uno's C, a concordance for censored times that reweights the pairs to correct for the censoring.
+tau: null  # If given, a pair counts only if its earlier event comes before this time.

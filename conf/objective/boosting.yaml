@@ -1,4 +1,5 @@
-# scikit-learn's boosted trees, the non-linear yardstick that needs no extra.
+# scikit-learn's boosted trees. They show what a non-linear model gains, and need no further
+# package.
 _target_: sklearn.ensemble.HistGradientBoostingClassifier
 learning_rate: 0.05
 max_iter: 150

@@ -1,6 +1,7 @@
-# Cox regression of censored times, with Efron's ties, penalised as much as the losses on pairs are.
+# Cox regression for censored times, with Efron's method for ties. Its penalty matches that of the
+# pairwise objectives.
 _target_: aucopt.CoxRegression
-l2: 1.0e-3  # On the scale of a loss on pairs.
-alpha: null  # The penalty on the likelihood itself, which replaces `l2`. 0 is none, like R's coxph.
+l2: 1.0e-3  # aucopt converts this to the `alpha` that shrinks as much as a pairwise objective's `l2`.
+alpha: null  # The penalty on the likelihood itself. If given, it replaces `l2`. 0 means no penalty, as in R's coxph.
 grid:
   l2: [1000.0, 100.0, 10.0, 1.0, 0.1, 1.0e-2, 1.0e-3, 1.0e-4, 1.0e-5, 1.0e-6, 1.0e-7]

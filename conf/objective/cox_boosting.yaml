@@ -1,4 +1,5 @@
-# LightGBM under Cox's loss: the twin of `pairwise_boosting` for censored times.
+# LightGBM's trees under Cox's loss, for censored times. Apart from the loss, it is the same as
+# `pairwise_boosting`.
 defaults:
   - pairwise_boosting
   - _self_

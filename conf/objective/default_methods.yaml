@@ -1,4 +1,4 @@
-# The default comparison: the usual objectives and baselines for each table's kind of target. One that
-# cannot do what the table asks is left out, and a note says so.
+# Stands for the methods that `aucopt compare` fits: the usual objectives and baselines for the
+# table's kind of target. A method that cannot do what the table asks is left out, with a note.
 _target_: null
 _by_method_: {}

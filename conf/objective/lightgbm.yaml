@@ -1,4 +1,5 @@
-# LightGBM under log loss, or squared error for an ordered target: the twin of `pairwise_boosting`.
+# LightGBM's trees under log loss, or under squared error for an ordered target. It has the same
+# settings as `pairwise_boosting`, so the two show the effect of the loss.
 _target_: lightgbm.LGBMClassifier
 n_estimators: 150
 learning_rate: 0.05

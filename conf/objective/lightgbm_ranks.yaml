@@ -1,4 +1,4 @@
-# LightGBM under squared error, of an ordered target's ranks.
+# LightGBM under squared error, fitted to the ranks of an ordered target.
 defaults:
   - lightgbm
   - _self_

@@ -1,6 +1,6 @@
-# Logistic regression, fitted to each of many classes on its own.
+# Logistic regression, with a separate model for each of many classes.
 defaults:
   - logistic
   - _self_
 
-_each_: true  # One fit of two classes for each class or label, in place of one fit to all.
+_each_: true  # Fit a separate two-class model for each class or label, in place of one model for all.

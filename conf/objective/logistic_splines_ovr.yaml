@@ -1,6 +1,6 @@
-# Logistic regression on splines, fitted to each of many classes on its own.
+# Logistic regression on splines, with a separate model for each of many classes.
 defaults:
   - logistic_splines
   - _self_
 
-_each_: true  # One fit of two classes for each class or label, in place of one fit to all.
+_each_: true  # Fit a separate two-class model for each class or label, in place of one model for all.

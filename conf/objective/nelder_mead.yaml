@@ -1,4 +1,4 @@
-# A linear score that maximises the exact AUC, by simplex search.
+# A linear score that maximises the exact training AUC, by Nelder and Mead's simplex search.
 _target_: aucopt.NelderMeadAUC
 max_iter: 1000
 restarts: 0

@@ -1,4 +1,4 @@
-# A network under the usual loss: cross-entropy, squared error or Cox's.
+# A neural network under the usual loss for its target: cross-entropy, squared error or Cox's loss.
 _target_: aucopt.NetworkRanker
 loss: null
 module: null

@@ -1,4 +1,5 @@
-# A linear score learnt one row at a time, against a pool of the other class.
+# A linear score that is learnt one row at a time. Each row is paired with a sample of earlier rows
+# of the other class.
 _target_: aucopt.OnlinePairs
 l2: 1.0e-3
 loss: hinge

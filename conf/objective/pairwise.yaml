@@ -1,4 +1,4 @@
-# A linear score under any loss of the margin, over all pairs.
+# A linear score under any loss that is a function of a pair's margin, over all pairs.
 _target_: aucopt.PairwiseRanker
 loss: logistic
 l2: 1.0e-3

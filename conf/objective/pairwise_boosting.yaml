@@ -1,4 +1,4 @@
-# LightGBM's trees under any loss of the margin, over all pairs.
+# LightGBM's trees under any loss that is a function of a pair's margin, over all pairs.
 _target_: aucopt.PairwiseBoosting
 loss: logistic
 n_estimators: 150

@@ -1,4 +1,5 @@
-# A linear score under the sigmoid loss over all pairs, a smoothed count of them.
+# A linear score under the sigmoid loss over all pairs. That loss is a smooth count of the pairs
+# that are in the wrong order.
 _target_: aucopt.PairwiseSigmoid
 l2: 1.0e-3
 tol: 1.0e-9

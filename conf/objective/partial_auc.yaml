@@ -1,4 +1,4 @@
-# A linear score fitted to the ROC curve up to a false-positive rate.
+# A linear score fitted to the area under the ROC curve up to a given false-positive rate.
 _target_: aucopt.PartialAUC
 max_fpr: ${metric.max_fpr}
 min_tpr: ${oc.select:metric.min_tpr,null}

@@ -1,4 +1,5 @@
-# A linear classifier of the differences of randomly drawn pairs.
+# A linear score from randomly drawn pairs. A classifier is fitted to the differences between each
+# pair's features.
 _target_: aucopt.SampledPairs
 n_pairs: 20000
 l2: 1.0e-3

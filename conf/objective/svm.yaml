@@ -1,7 +1,7 @@
 # A linear support vector machine that classifies rows.
 _target_: sklearn.svm.LinearSVC
-l2: 1.0e-3  # On the scale of a loss on pairs.
-C: null  # scikit-learn's own penalty, which replaces `l2`.
+l2: 1.0e-3  # aucopt converts this to the `C` that shrinks as much as a pairwise objective's `l2`.
+C: null  # scikit-learn's own setting. If given, it replaces `l2`.
 loss: squared_hinge
 tol: 1.0e-4
 max_iter: 10000

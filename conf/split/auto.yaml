@@ -1,4 +1,4 @@
-# `time` if the dataset has a `time`, and otherwise `holdout`.
+# The same as `time` if the dataset has a time column, and otherwise the same as `holdout`.
 defaults:
   - holdout
   - _self_

@@ -1,4 +1,4 @@
-# A random share of the groups in `dataset.group` is tested.
+# A random share of the groups in `dataset.group` is tested, and the other groups train.
 _target_: aucopt.ByGroup
 test_size: 0.3
 train_rows: null
