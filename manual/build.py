@@ -22,10 +22,13 @@ FILES = (
     "aucopt/data/tables/README.md",
     "docs/**/*.*",
     "experiments/study/tables.yaml",
+    "results/study/*.csv",
 )
 # In the repository, a link into conf/ leads to a commented file. In the manual it leads to the
 # reference instead.
 _CONF_LINK = re.compile(r"\]\(((?:\.\./)*)conf/(?:(\w+)/)?[\w./]*\)")
+# A link to the study's folder leads to the page that lists its CSV files.
+_STUDY_LINK = re.compile(r"\]\(((?:\.\./)*)results/study/?\)")
 _LINK = re.compile(r"""(?:\]\(|src=")(?!http)([^)#"]+)""")
 
 
@@ -46,6 +49,7 @@ def gather(path: Path, source: Path) -> None:
         shutil.copy(path, copy)
         return
     text = _CONF_LINK.sub(_link_to_reference, path.read_text(encoding="utf-8"))
+    text = _STUDY_LINK.sub(r"](\1reference/study-files.md)", text)
     copy.write_text(_front_matter(path) + text, encoding="utf-8")
     for target in _LINK.findall(text):
         linked = (path.parent / target).resolve()

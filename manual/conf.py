@@ -1,11 +1,13 @@
 """Sphinx's settings for the manual. build.py gathers the pages and runs Sphinx."""
 
+from pathlib import Path
+
 import aucopt
 
 project = "aucopt"
 release = aucopt.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-myst_heading_anchors = 3
+myst_heading_anchors = 4
 myst_enable_extensions = ["html_image"]
 default_role = "literal"  # Docstrings mark code as Markdown does.
 # The manual is built without PyTorch. Sphinx's mock of it cannot evaluate `Tensor | None`, so the
@@ -26,4 +28,6 @@ html_theme = "furo"
 html_title = f"aucopt {release}"
 html_static_path = ["static"]
 html_css_files = ["manual.css"]
+html_js_files = ["copy.js"]
+html_search_scorer = str(Path(__file__).with_name("scorer.js"))
 html_show_copyright = html_show_sphinx = html_copy_source = False

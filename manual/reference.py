@@ -4,10 +4,12 @@ Each function for a page returns that page as a list of Markdown paragraphs.
 """
 
 import ast
+import csv
 import inspect
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -16,23 +18,35 @@ import yaml
 
 import aucopt
 from aucopt.__main__ import COMMANDS
+from aucopt.cli.commands.flags import flag_of
 from aucopt.config.defaults import CONF, option, options, top_level
 from aucopt.core.importing import locate
 from aucopt.data.roles import ROLES
 from aucopt.models.model import Model
 
 IMPORTS = "import aucopt, numpy as np, pandas as pd; from aucopt import *"
+STUDY = Path(__file__).parents[1] / "results/study"
 
 
 def pages() -> dict[str, str]:
     """Return the Markdown text of each reference page, by the page's name."""
-    made = {"commands": commands, "settings": settings, "objectives": objectives, "python": python}
+    made = {
+        "commands": commands,
+        "settings": settings,
+        "objectives": objectives,
+        "python": python,
+        "study-files": study_files,
+    }
     return {name: "\n\n".join(page()) + "\n" for name, page in made.items()}
 
 
 def commands() -> list[str]:
     """Return the reference page of the commands, with the ``--help`` text of each."""
-    parts = ["# Commands", "`aucopt COMMAND` and `python -m aucopt COMMAND` are the same."]
+    parts = [
+        "# Commands",
+        "`aucopt COMMAND` and `python -m aucopt COMMAND` are the same. The flags that name columns "
+        "are [explained in full](settings.md#the-roles-of-columns) among the settings.",
+    ]
     for name, meaning in COMMANDS.items():
         command = [sys.executable, "-m", "aucopt", name, "--help"]
         text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -56,34 +70,45 @@ def settings() -> list[str]:
             flat |= {f"{key}.{inner_key}": inner for inner_key, inner in value.items()}
         else:
             flat[key] = value
-    rows = [[f"`{k}`", _format_value(v), meanings[k.rpartition(".")[2]]] for k, v in flat.items()]
     parts = [
         "# Settings",
-        "`key=value` changes a setting, and `group=option` picks one of a group's options. "
-        "[The how-to](../docs/configuration.md) shows how they are used, and the "
-        "[objectives](objectives.md) have a page of their own.",
-        _markdown_table(["Key", "Default", "Meaning"], rows),
+        "On the command line, `key=value` changes a setting, and `group=option` picks one of a "
+        "group's options. [The page on sweeps](../docs/configuration.md) shows how they are used, "
+        "and the [objectives](objectives.md) have a page of their own.",
+        "## General settings",
     ]
+    for key, value in flat.items():
+        if not key.startswith("metric."):  # That group lists its own keys.
+            meaning = meanings[key.rpartition(".")[2]]
+            parts.append(_setting_entry(key, meaning, Default=_format_value(value)))
     for group in ("dataset", "split", "features", "metric"):
         parts += [
             f"## {group}",
             f"The default is `{group}={chosen[group]}`.",
             *_describe_group(group),
         ]
-    roles = [[f"`dataset.{name}`", role.meaning] for name, role in ROLES.items()]
     parts += [
         "## The roles of columns",
-        "Every dataset takes these.",
-        _markdown_table(["Key", "Meaning"], roles),
+        "Every dataset takes these settings. Each is also a flag of `aucopt compare`, and, without "
+        "`dataset.`, an argument in Python.",
     ]
+    for name, role in ROLES.items():
+        facts = {"Flag": f"`{flag_of(name)}`", "Default": role.default}
+        parts.append(_setting_entry(f"dataset.{name}", role.meaning, **facts))
     presets = [
         [f"`{name}`", _read_top_comment("experiment", name)] for name in options("experiment")
     ]
     return [*parts, "## experiment", _markdown_table(["Option", "What it sweeps"], presets)]
 
 
+def _setting_entry(key: str, meaning: str, **facts: str) -> str:
+    """Return a setting's own entry, which has an anchor and is found by a search for its key."""
+    listed = "\n".join(f"- **{label}:** {fact}" for label, fact in facts.items())
+    return _code_block(f"{{confval}} {key}", f"\n{meaning}\n\n{listed}")
+
+
 def _describe_group(group: str) -> list[str]:
-    """Return the tables of a config group, such as `split`: one of its options, one of its keys."""
+    """Return the table of a config group's options, and an entry for each of its keys."""
     described, others = [], []
     for name in options(group):
         if summary := _read_top_comment(group, name):
@@ -98,51 +123,91 @@ def _describe_group(group: str) -> list[str]:
     return [
         _markdown_table(["Option", "What it is"], described),
         bundled if others else "",
-        _markdown_table(["Key", "Options", "Default", "Meaning"], _describe_keys(group)),
+        *_describe_keys(group),
     ]
 
 
-def _describe_keys(group: str) -> list[list[str]]:
-    """Return a table row for each key of a config group: its options, default and meaning."""
+def _describe_keys(group: str) -> list[str]:
+    """Return an entry for each key of a config group, with its meaning, default and options."""
     defaults: dict[str, dict[str, object]] = {}
     for name in options(group):
         for key, value in option(group, name).items():
             defaults.setdefault(key, {})[name] = value
     defaults.pop("_target_", None)
     if group == "dataset":
-        # The roles of columns have a table of their own.
+        # The roles of columns have a section of their own.
         for role in ROLES:
             defaults.pop(role, None)
     meanings = _read_key_comments(f"{group}/*.yaml")
     if missing := defaults.keys() - meanings.keys():
         raise SystemExit(f"{group}.{min(missing)} needs a comment in conf/{group}/.")
 
-    rows = []
+    entries = []
     for key, by_option in defaults.items():
-        is_common = len(by_option) > max(len(options(group)) / 2, 7)
-        takers = "most" if is_common else ", ".join(f"`{name}`" for name in by_option)
-        distinct = {_format_value(value) for value in by_option.values()}
-        if len(distinct) == 1:
-            default = distinct.pop()
-        elif is_common:
-            default = "varies"
+        if (group, key) == ("dataset", "table"):  # A list of its defaults would name every table.
+            facts = {"Default": "the option's own table", "Options": "the bundled tables"}
         else:
-            default = ", ".join(
-                f"{_format_value(value)} for `{name}`" for name, value in by_option.items()
-            )
-        rows.append([f"`{group}.{key}`", takers, default, meanings[key]])
-    return rows
+            facts = {"Default": _format_defaults(by_option), "Options": _format_names(by_option)}
+        entries.append(_setting_entry(f"{group}.{key}", meanings[key], **facts))
+    return entries
+
+
+def _format_defaults(by_option: dict[str, object]) -> str:
+    """Format a key's default, and say which options have which if they differ."""
+    names_by_value: dict[str, list[str]] = {}
+    for name, value in by_option.items():
+        names_by_value.setdefault(_format_value(value), []).append(name)
+    if len(names_by_value) == 1:
+        return next(iter(names_by_value))
+    return "; ".join(
+        f"{value} for {_format_names(names)}" for value, names in names_by_value.items()
+    )
+
+
+def _format_names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _describe_shared_objective_keys() -> list[str]:
+    """Return the entries of the keys that many objectives share, such as `l2`."""
+    named = {name: option("objective", name) for name in options("objective") if "/" not in name}
+    penalties = {name: keys["l2"] for name, keys in named.items() if "l2" in keys}
+    l2 = (
+        "The strength of the penalty that keeps a linear model's coefficients small. A larger "
+        "value keeps them smaller. A pairwise objective minimises its mean loss over all pairs "
+        "plus `l2·|w|²/2`, where w holds the coefficients of the standardised features.\n\n"
+        "`logistic` has a loss on rows, not pairs, so aucopt converts `l2` to the scikit-learn "
+        "setting `C` that shrinks small coefficients equally. With n training rows, of which the "
+        "share p is positive, `C = 1/(2·l2·n·p·(1 − p))`. For example, `l2=0.001` on 1,000 rows "
+        "with 50% positives is `C=2`. To set `C` yourself, give `objective.C` in place of `l2`. "
+        "`svm`, `ridge` and `cox` are [converted too](../docs/statistics.md#what-is-compared)."
+    )
+    grid = "The values that `tune=true` tries for each key. `{}` leaves the objective untuned."
+    features = "The features for this objective alone, in place of the setting `features`."
+    name = "The method's name in reports. Add it with `+objective.name=NAME`."
+    version = (
+        "Any label for the current state of your own code. With it, runs of that code are "
+        "[reused](../docs/configuration.md#reuse). Add it with `+objective.version=1`."
+    )
+    return [
+        _setting_entry("objective.l2", l2, Default=_format_defaults(penalties)),
+        _setting_entry("objective.grid", grid, Default="listed below for each objective"),
+        _setting_entry("objective._features_", features, Default="none, unless listed below"),
+        _setting_entry("objective.name", name, Default="the objective's own name"),
+        _setting_entry("objective.version", version, Default="none"),
+    ]
 
 
 def objectives() -> list[str]:
     """Return the reference page of the objectives, with each one's class and default keys."""
     parts = [
         "# Objectives",
-        "Pick one with `objective=NAME`, and change a key with `objective.KEY=VALUE`. The keys are "
-        "the arguments of the class. `grid` lists what `tune=true` may try, and `_features_` "
-        "replaces the run's features. [Losses and solvers](../docs/objectives.md) explains them.",
-        "`l2` is the weight of the penalty `|w|²/2` on the coefficients w of standardised "
-        "features, which is added to the mean loss. A larger one keeps them smaller.",
+        "Pick an objective with `objective=NAME`, and change one of its keys with "
+        "`objective.KEY=VALUE`. Each objective is listed below with its keys and their defaults. "
+        "Most keys are arguments of the objective's class, whose entry explains them. "
+        "[Losses and solvers](../docs/objectives.md) explains how the objectives work.",
+        "## Keys that objectives share",
+        *_describe_shared_objective_keys(),
     ]
     unexported = {}
     variants = []
@@ -168,9 +233,11 @@ def objectives() -> list[str]:
     return [
         *parts,
         "## Variants",
-        f"The studies use these, with a wider grid or a number of pairs: {', '.join(variants)}.",
+        "The published studies use these variants of the objectives above. Each has another grid, "
+        f"or a set number of sampled pairs: {', '.join(variants)}.",
         "## Classes without a public name",
-        "Use these through their objectives. Their keys are public, and their paths may change.",
+        "Choose these classes by the name of their objective, because their import paths may "
+        "change. Their arguments are public, as the objective's keys.",
         *unexported.values(),
     ]
 
@@ -198,6 +265,21 @@ def python() -> list[str]:
         if title == "Stored models":
             parts.append(_autodoc_directive(Model, f"{Model.__module__}.Model"))
     return [*parts, "## PyTorch", *_document_torch_loss()]
+
+
+def study_files() -> list[str]:
+    """Return the page that links each CSV file of the published study."""
+    rows = []
+    for path in sorted(STUDY.glob("*.csv")):
+        header, *lines = csv.reader(path.read_text(encoding="utf-8").splitlines())
+        link = f"[{path.name}](../results/study/{path.name})"
+        rows.append([link, f"{len(lines):,}", _format_names(header)])
+    return [
+        "# The study's CSV files",
+        "These files hold the measurements behind [the findings](../docs/findings.md), so that you "
+        "can analyse them yourself. [The plan](../docs/study-plan.md) says how they were made.",
+        _markdown_table(["File", "Rows", "Columns"], rows),
+    ]
 
 
 def _document_torch_loss() -> list[str]:
