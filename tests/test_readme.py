@@ -1,11 +1,12 @@
-"""The README's figures are those of results/."""
+"""The README's outputs are those of its commands, and its other figures are those of results/."""
 
 import re
+import shlex
+import shutil
+import subprocess
 
 import pandas as pd
 import pytest
-
-from aucopt.report.numbers import fixed, signed
 
 
 def section(root, title):
@@ -26,24 +27,32 @@ def figures(text):
     return re.findall(r"[−+]?\d+\.\d+", text)
 
 
-def test_the_sample_output(root):
-    shown = section(root, "Get a report").partition("```text")[2].replace("(-", "(−")
-    summary = pd.read_csv(root / "results/credit/summary.csv", index_col="objective")
-    expected = [fixed(summary.test_auc[name]) for name in ("boosting", "logistic")]
-    named = re.findall(r"(\w+) \([−+][\d.]+(,?)", shown)
-    for name, has_interval in named:
-        columns = ["difference", "low", "high"] if has_interval else ["difference"]
-        expected += map(signed, summary.loc[name, columns])
-        # So far below 0.05 that no machine's rounding changes the verdict.
-        assert summary.p_value[name] * len(named) < 0.02
-    assert figures(shown.replace(f"less than {summary.margin.iloc[0]}", "")) == expected
+def examples(root):
+    """Each command, as a list of words, with the output that stands directly below it."""
+    pattern = r"```bash\n([^`]*)```\n\n```text\n([^`]*)```"
+    found = re.findall(pattern, (root / "README.md").read_text())
+    assert len(found) == 3
+    return [(shlex.split(command.replace("\\\n", "")), output) for command, output in found]
 
 
-def test_the_sweeps_answer(root):
-    quoted = re.search(r"> (On credit.*?chance\.)", section(root, "Get a report"))[1]
-    assert quoted.replace("> ", "") in (root / "results/sweep/report.md").read_text().replace(
-        "\\", ""
-    )
+def test_no_command_writes_into_a_published_folder(root):
+    listed = subprocess.run(["git", "ls-files", "results"], cwd=root, capture_output=True)
+    if listed.returncode:
+        pytest.skip("This is no git checkout.")
+    for _, output in examples(root):
+        assert re.findall(r"results/\w+/", output)[-1] not in listed.stdout.decode()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("number", range(3))
+def test_each_command_prints_what_is_shown(number, root, tmp_path, python):
+    """This is a long test, since another machine's rounding may change a search's last digit."""
+    shutil.copytree(root / "docs/examples", tmp_path / "docs/examples")
+    words, shown = examples(root)[number]
+    done = python(*(words[1:] if words[0] == "python" else ["-m", *words]))
+    printed = " ".join(done.stdout.split())
+    for part in shown.split("…"):
+        assert " ".join(part.split()) in printed, done.stderr
 
 
 def test_the_answer(root):
