@@ -145,9 +145,10 @@ def _describe_keys(group: str) -> list[str]:
     entries = []
     for key, by_option in defaults.items():
         if (group, key) == ("dataset", "table"):  # A list of its defaults would name every table.
-            facts = {"Default": "the option's own table", "Options": "the bundled tables"}
+            default, takers = "the option's own table", "the bundled tables"
         else:
-            facts = {"Default": _format_defaults(by_option), "Options": _format_names(by_option)}
+            default, takers = _format_defaults(by_option), _format_names(by_option)
+        facts = {"Default": default, "Applies to": takers}
         entries.append(_setting_entry(f"{group}.{key}", meanings[key], **facts))
     return entries
 

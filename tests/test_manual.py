@@ -135,7 +135,7 @@ def facts_of_settings(site):
     """Each setting's listed facts, such as its Default, by the setting's key."""
     pages = "".join((site / f"reference/{n}.html").read_text() for n in ("settings", "objectives"))
     return {
-        key: {label: text(fact) for label, fact in re.findall(r">(\w+):</strong> (.*)", entry)}
+        key: {label: text(fact) for label, fact in re.findall(r">([\w ]+):</strong> (.*)", entry)}
         for key, entry in re.findall(r'id="confval-([\w.]+)"(.*?)</dd>', pages, re.S)
     }
 
@@ -143,12 +143,12 @@ def facts_of_settings(site):
 def defaults_are_those_of_the_configs(settings):
     assert settings["margin"]["Default"] == str(top_level()[0]["margin"])
     assert re.search(r"0\.001 for [^;]* logistic,", settings["objective.l2"]["Default"])
-    of_groups = {name: facts for name, facts in settings.items() if "Options" in facts}
+    of_groups = {name: facts for name, facts in settings.items() if "Applies to" in facts}
     del of_groups["dataset.table"]
     assert len(of_groups) > 30
     for name, facts in of_groups.items():
         group, key = name.split(".")
         own = {o: option(group, o)[key] for o in options(group) if key in option(group, o)}
-        assert facts["Options"].split(", ") == list(own), name
+        assert facts["Applies to"].split(", ") == list(own), name
         if " for " not in facts["Default"]:
             assert all(value == yaml.safe_load(facts["Default"]) for value in own.values()), name
