@@ -114,7 +114,7 @@ class Slice:
         if self.verdict != "not tested":
             return ""
         if self.level is None:
-            return "its rows with a label make no pair"
+            return "its rows with a label make no pair to rank"
         if self.level.units is not None:
             return f"one side of the pairs has fewer than {FEWEST_UNITS} independent rows"
         if self.left_out and self.then is None:

@@ -46,7 +46,10 @@ def rivals(metric: Metric, later: LaterRows) -> list[Rival]:
         assert labelled is not None
         ours = labelled.take(~np.isnan(scores[labelled.rows]))
         if not ours.suits(metric):
-            raise InputError(f"The rows that have a label and the score {column!r} make no pair.")
+            raise InputError(
+                f"The rows that have a label and the score {column!r} make no pair to rank, so "
+                "that score cannot be measured."
+            )
         theirs = replace(ours, scores=scores[ours.rows])
         level = tested(metric, [Trial([theirs])]).estimate
         gain = tested(metric, [Trial([ours], [theirs])]).estimate

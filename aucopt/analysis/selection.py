@@ -86,7 +86,9 @@ def selected(
             if is_kept and has_settings and method.label not in left_out:
                 runs += method.runs
     if not runs:
-        raise InputError("No run of this study is left by that selection.")
+        raise InputError(
+            "No run of this study is left by that selection. Select more methods or datasets."
+        )
     failures = [
         failure
         for failure in results.failures

@@ -207,7 +207,10 @@ def monitored(
     """
     model = with_test_interval(model if isinstance(model, Model) else load_model(model))
     if roles.scores and model.pair_kind.has_many_scores:
-        raise InputError(f"One column cannot stand against a model of {model.pair_kind}.")
+        raise InputError(
+            f"One column of existing scores cannot be compared with a model of {model.pair_kind}, "
+            "which has several scores for each row."
+        )
     if roles.positive is not None and not (roles.target or model.roles.get("target")):
         raise InputError(f"{prefix}positive needs {prefix}target.")
     earlier = None

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from aucopt.report.document import Document
 
 _NEEDS_REVIEW = (
-    "Compare again with review=True; only two classes or a horizon, with no within, have them."
+    "Compare again with review=True. That needs a target with two classes or a horizon, and no "
+    "within."
 )
 
 

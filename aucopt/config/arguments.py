@@ -90,7 +90,10 @@ def _in_memory(label: str | None, table: Table) -> Component:
 def _file_with_test_set(label: str | None, path: Any, columns: Keys, test: Any) -> Component:
     is_one_test_set = is_frame(test) or isinstance(test, str | os.PathLike)
     if not _is_path(path) or "test_path" in columns or not is_one_test_set:
-        raise InputError("test is one DataFrame or path, and goes with a DataFrame or a path.")
+        raise InputError(
+            "test must be one DataFrame or path, and the training data must be a DataFrame or a "
+            "path too."
+        )
     if not is_frame(test):
         return _dataset(label, path, columns | {"test_path": str(test)})
     options = choose("dataset", "file", path=str(path), **columns).options

@@ -48,16 +48,16 @@ def entry_cautions(
             starts, stops, event, units
         ):
             raise InputError(
-                f"Rows start, in {name!r}, where others stop, so each is one piece (start, stop] "
-                "of a longer time. aucopt takes one row for each subject: keep its whole time, "
-                "its final outcome and the columns as they were at its start."
+                f"Rows start, in {name!r}, where others stop. So each row seems to be one piece "
+                "(start, stop] of a subject's follow-up. aucopt takes one row for each subject: "
+                "keep its whole time, its final outcome and the columns as they were at its start."
             )
         shuffled = np.random.default_rng(0).permutation(starts)
         if np.count_nonzero(shuffled > stops) >= max(20, 0.05 * len(stops)):
             text = (
                 f"Column {name!r} is never above the time, as a time of entry would be. Every row "
-                "is taken to be at risk from time 0, so late entry, or a column that grows with "
-                "the time, flatters the figures."
+                "is taken to be at risk from time 0, so the figures will be too high if subjects "
+                "entered late, or if this column grows with the time."
             )
             found.append(Caution(text, "leak"))
     return found

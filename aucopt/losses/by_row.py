@@ -139,7 +139,9 @@ def pairwise_loss(
     columns = columns_of(y, scores, sample_weight, "macro", multi_class, labels)
     if columns:
         if event is not None or within is not None or average != "rows":
-            raise InputError("event, within and average are for one score in each row.")
+            raise InputError(
+                "event, within and average need one score in each row, and not a matrix of scores."
+            )
         return _mean_over_columns(columns.contrasts, columns.checked(scores), as_loss(loss))
     rows = paired_rows(y, sample_weight, event, within, average)
     refuse_unknown(y, sample_weight)

@@ -142,7 +142,7 @@ def _read_label_matrix(y: Any, width: int) -> Any:
     if n_known < values.size:
         marks[values != values] = MISSING
         if n_known + np.count_nonzero(marks == MISSING) < values.size:
-            raise InputError("Each label is 1, 0, or NaN where it is not known.")
+            raise InputError("Each label must be 1, 0, or NaN where it is not known.")
     return np.asfortranarray(marks)
 
 

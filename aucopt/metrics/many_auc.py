@@ -66,7 +66,10 @@ def average_auc_and_influences(columns: Columns, given: ArrayLike) -> tuple[floa
     """
     scores = columns.checked(given)
     if columns.average is None:
-        raise InputError("An interval or a test needs an average; for one class, give its column.")
+        raise InputError(
+            "An interval or a test needs an average over the classes. To test one class, give "
+            "only its column."
+        )
     if columns.average == "samples":
         return _average_within_rows(columns, scores)
     if columns.average == "micro":

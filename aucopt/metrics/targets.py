@@ -54,7 +54,7 @@ def time_and_event(y: Any, event: Any) -> tuple[Any, Any]:
     names = y.dtype.names
     if len(names) != 2 or y.dtype[0].kind != "b" or event is not None:
         raise InputError(
-            "A structured y holds a Boolean event and then a time, and needs no event=."
+            "A structured y must hold a Boolean event and then a time, and needs no event=."
         )
     return y[names[1]], y[names[0]]
 

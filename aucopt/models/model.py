@@ -254,7 +254,7 @@ class Model:
         that aucopt built.
         """
         if module is not None and not (self.network and self.network.module):
-            raise InputError(f"{self.objective} is no module of your own; remove module.")
+            raise InputError(f"{self.objective} has no module of your own, so remove module.")
         if module is None and self.network and self.network.module:
             raise InputError(
                 f"These are the weights of {self.network.module}. Give that as module= to "

@@ -89,7 +89,10 @@ def _explain_backwards(row: Row) -> str:
     if row.method.settings.get("objective.made_elsewhere"):
         text += " Change the sign of its scores."
     elif row.runs[0].record.is_existing_score:
-        text += " A score is in decreasing if, and only if, a lower one means a higher risk."
+        text += (
+            " If a lower score means a higher risk, list its column in the setting decreasing. If "
+            "not, leave it out of that setting."
+        )
     return text
 
 
@@ -145,7 +148,7 @@ def _note_on_unconverged_baseline(comparisons: list[Comparison]) -> list[str]:
         return []
     where = f" on {joined(datasets)}" if len(comparisons) > 1 else ""
     return [
-        f"The baseline did not converge{where}, so a lead over it is no gain: give it a penalty "
+        f"The baseline did not converge{where}, so a lead over it is no gain. Give it a penalty "
         "or set tune=true, and compare again."
     ]
 

@@ -20,9 +20,9 @@ def notes_on_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
         noun = "label" if comparison.panel.kind.target == "labels" else "class"
         return [
             f"The mean is not tested, because there are too few independent test {units} of "
-            f"{listing(rare)}, and most of its noise would come from there. Each {noun} with "
-            "enough is tested by itself, in the report and in per_class(). For a verdict on the "
-            f"mean of the rest, leave out each {noun} named here."
+            f"{listing(rare)}, which would cause most of the mean's noise. Each {noun} that has "
+            "enough of them is tested by itself, in the report and in per_class(). For a verdict "
+            f"on the mean of the rest, leave out each {noun} named here."
         ]
     side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
     return [

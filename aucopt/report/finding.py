@@ -519,8 +519,9 @@ def _note_on_single_seeds(rows: list[Row]) -> list[str]:
     if not names:
         return []
     return [
-        f"With one seed of {joined(names)}, which may be random, the verdict is about these fitted "
-        "models and not about their methods. More seeds, and no fixed random_state, would tell."
+        f"With one seed of {joined(names)}, which may be random, the verdict is about these "
+        "fitted models and not about their methods. To compare the methods, run more seeds, and "
+        "do not fix random_state."
     ]
 
 
@@ -532,7 +533,7 @@ def _note_on_one_training_set(rows: list[Row]) -> list[str]:
             if are_fitted:
                 return [
                     "With one training set, the verdict is about these fitted models: other "
-                    "training rows could change it. Several splits would tell."
+                    "training rows could change it. To compare the methods, run several splits."
                 ]
     return []
 

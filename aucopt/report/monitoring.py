@@ -39,13 +39,14 @@ _SOME_SHIFT = 0.1
 _CHANGES = {"better": "higher", "worse": "lower", "not detectable": "no detectable change"}
 _WORKS, _UNKNOWN = "still works", "cannot be compared with its past"
 _HOW_TO_READ = (
-    "A change is from the test figure from when the model was made, or in a segment from that "
-    "segment's own, and allows for the uncertainty of both. Holm's adjustment covers all periods "
-    "and segments together. The population stability index (PSI) compares the shares of the "
-    "training deciles, or of the categories, then and now. By convention, 0.1 marks some shift and "
-    f"0.25 a large one; with fewer than {FEWEST_ROWS_FOR_SHIFT} rows or groups, chance can reach "
-    "those. "
-    "summary.csv has every interval, and the probabilities of each period and segment."
+    "A change is the figure on these rows minus the model's test figure from when it was made. A "
+    "segment is compared with its own earlier figure. The test of a change allows for the "
+    "uncertainty of both figures, and Holm's adjustment covers all periods and segments together. "
+    "The population stability index (PSI) measures how far a column or the score has shifted. It "
+    "compares the share of rows in each training decile, or in each category, then and now. By "
+    "convention, 0.1 marks some shift and 0.25 a large one. With fewer than "
+    f"{FEWEST_ROWS_FOR_SHIFT} rows or groups, chance alone can give such values. summary.csv has "
+    "every interval, and the probabilities of each period and segment."
 )
 
 
@@ -295,7 +296,10 @@ def _notes_on_untested(parts: list[Slice]) -> Iterator[str]:
         names = joined([part.name for part in same_reason], 30)
         yield f"Not tested, since {same_reason[0].why_not_tested}: {names}."
     if all(part.by == "segment" and math.isnan(part.shift) for part in parts):
-        yield "Segments get a past from a study with that segment, or from reference rows."
+        yield (
+            "The model has no earlier figures for these segments. To get them, name the segment "
+            "column in the study, or give reference rows."
+        )
 
 
 def _slices_chart(parts: list[Slice], model: Model, metric: Metric) -> Iterator[Chart]:
@@ -382,4 +386,7 @@ def _column_blocks(columns: pd.DataFrame, whole: Slice) -> Iterator[Block]:
         categories = joined(row.new_categories, 5) or "rare ones"
         new.append(f"{row.column}: {categories} ({counted(row.rows_in_new, 'row')})")
     if new:
-        yield f"New categories, which are scored as the average. {'; '.join(new)}."
+        yield (
+            "New categories, for which the model has no weight of their own, are in these "
+            f"columns. {'; '.join(new)}."
+        )

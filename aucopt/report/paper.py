@@ -106,10 +106,14 @@ def _main_caption(comparisons: list[Comparison]) -> str:
         )
     sentences = [
         f"{capitalised(judged_parts(comparisons))} {comparisons[0].metric.title}, {weighting}: "
-        f"{spread}. The best on each dataset is in bold, which is no test of significance."
+        f"{spread}. The best figure on each dataset is in bold. Bold does not mean that its lead "
+        "is significant."
     ]
     if any(comparison.is_swept(row) for comparison in comparisons for row in comparison.rows):
-        sentences.append("Among one method's settings, that best is picked on the test rows.")
+        sentences.append(
+            "Where a method has several settings, the best of them is picked on the test rows, so "
+            "its figure is optimistic."
+        )
     if any(row.difference for row in rows):
         sentences.append(references_in_words(comparisons))
         sentences.append(f"{_SIGNS} (p < 0.05, with Holm's adjustment on each dataset).")

@@ -20,13 +20,14 @@ _UNCONVERGED = "†"
 PICKED_ON_TEST_ROWS = "(a setting picked on the test rows, so that figure is optimistic)"
 
 _READING = (
-    "With several runs, a figure is their mean, and ± their standard deviation. A difference is "
-    "a method's test figure minus the baseline's, on the same splits. Each interval stands alone, "
-    "while p-values are adjusted by Holm's method for all the comparisons in a table, and a "
-    'verdict needs an adjusted p below 0.05. "Not detectable" does not mean equal: a method is '
-    "only called equivalent, or said to differ by less than the margin, if its whole interval lies "
-    "within the margin. The highest test figure of several is optimistic as an estimate for new "
-    "data."
+    "With several runs, a figure is their mean, and the number after ± is their standard "
+    "deviation. A difference is a method's test figure minus the baseline's, on the same splits. "
+    "The p-values are adjusted by Holm's method for all the comparisons in a table, and a verdict "
+    "needs an adjusted p below 0.05. The intervals are not adjusted, so one may exclude zero "
+    'although the verdict is "not detectable". That verdict does not mean that two methods are '
+    "equal. A method is only called equivalent, or said to differ by less than the margin, if its "
+    "whole interval lies within the margin. The highest of several test figures is partly luck, "
+    "so expect a little less on new data."
 )
 
 
@@ -39,17 +40,20 @@ def how_to_read(comparisons: list[Comparison]) -> str:
     metrics = [each.metric for main in comparisons for each in (main, *main.also)]
     if any(isinstance(metric, TopOfGroups) for metric in metrics):
         sentences.append(
-            "In NDCG and precision at k, tied scores share their places, and all groups count."
+            "In NDCG and precision at k, rows with tied scores share their places in the ranking. "
+            "Every group counts, even one with no positive row."
         )
     if any(kind.is_within for kind in kinds) and AUC in metrics:
         sentences.append(
-            "A group concordance is the mean of the groups' own, weighted by their rows."
+            "A group concordance is computed within each group, and then averaged. A group weighs "
+            "as much as its number of rows."
         )
     if any(kind.horizon for kind in kinds):
         sentences.append(
-            "The AUC at a horizon is that of the events by then against the rows that last longer. "
-            "It and Uno's C weigh rows to undo the censoring. Survival models fit the full times, "
-            "and all other methods those two weighted classes."
+            "The AUC at a horizon compares two classes: the rows that have their event by the "
+            "horizon, and the rows that last longer. This AUC and Uno's C weigh the rows to make "
+            "up for those that were censored. Survival models are fitted to the full times, and "
+            "all other methods to those two weighted classes."
         )
     return " ".join(sentence for sentence in dict.fromkeys(sentences) if sentence)
 

@@ -112,7 +112,8 @@ def direction_cautions(name: str, scored: Scores, is_column: bool = True) -> lis
     text = f"The score {name!r} has {figure} below 0.5, so it may be given in the wrong direction."
     if is_column:
         text += (
-            f" A score is in dataset.decreasing if, and only if, lower means {kind.terms.higher}."
+            f" If lower means {kind.terms.higher}, list the score in dataset.decreasing. If not, "
+            "leave it out of that setting."
         )
     else:
         text += f" Change its sign if lower means {kind.terms.higher}."

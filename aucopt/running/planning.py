@@ -256,8 +256,8 @@ def _notes_on_judging(runs: list[Settings]) -> list[str]:
     if all(same[0].judging == run.judging for same in by_folder for run in same):
         return []
     return [
-        "A report has one metric, baseline and margin, so it takes the last that was swept. For "
-        "another, use aucopt report with --metric, --baseline or --margin, and --output."
+        "A report has one metric, baseline and margin, so it takes the last value that was swept. "
+        "For another, use aucopt report with --metric, --baseline or --margin, and --output."
     ]
 
 
@@ -271,9 +271,9 @@ def _note_on_refitting(runs: list[Settings]) -> list[str]:
     if not names:
         return []
     return [
-        f"Runs with {listing(names)} are fitted again each time, since they rest on code or state "
-        "of your own. To reuse them, vouch for it with a version: version='1' in Python, or "
-        "+objective.version=1."
+        f"Runs with {listing(names)} are fitted again each time, since they depend on code or "
+        "state of your own, in which aucopt cannot see changes. To reuse them, give a version, "
+        "and change it when the code changes: version='1' in Python, or +objective.version=1."
     ]
 
 

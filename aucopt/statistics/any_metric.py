@@ -143,7 +143,9 @@ class _Measurement:
         target: Target
         if columns := columns_of(y, scores[0], sample_weight):
             if event is not None or within is not None:
-                raise InputError("event and within are for one score in each row.")
+                raise InputError(
+                    "event and within need one score in each row, and not a matrix of scores."
+                )
             target, weights = columns.target, columns.weights
             scores = [columns.checked(own) for own in scores]
         else:

@@ -18,7 +18,7 @@ def test_a_refusal_names_the_argument():
 
 
 def test_a_warning_names_the_argument():
-    with pytest.warns(UserWarning, match="A score is in decreasing"):
+    with pytest.warns(UserWarning, match="list the score in decreasing"):
         study_of(ROWS, [], scores="b")
 
 

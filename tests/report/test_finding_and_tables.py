@@ -57,7 +57,7 @@ def test_one_label_of_many_is_named_drawn_and_put_first(tmp_path):
     assert f"(+{after - before:.3f}, from {before:.3f} to {after:.3f})" in study.finding
     assert "broad gains most on" in study.finding
     text = study.report(tmp_path).with_suffix(".md").read_text().partition("By label")[2]
-    assert "Beside it is the gain of narrow" in text and "Shown are 12 of 40" in text
+    assert "Beside it is the gain of narrow" in text and "The table shows 12 of 40" in text
     first, second = [line for line in text.splitlines() if line.startswith("|")][2:4]
     assert f"+{after - before:.3f} ▲" in first and "≈" in second
 

@@ -78,11 +78,11 @@ def test_a_late_fall_stands_beside_the_verdict(study, text):
         "54 rows in neither part: they would be tested, but lack an existing score",
         "One split (time)",
         "The test rows start at 2024-10-01",
-        "having no such coefficients",
-        "no sum of one term for each column",
+        "have no such coefficients",
+        "not a sum of one term for each column",
         "| current_score | an existing score",
         "| logistic_splines | logistic regression, on splines",
-        "Shown are the baseline and the best of 6 others",
+        "The figure shows the baseline and the best of 6 others",
     ],
 )
 def test_the_report_says(words, text):

@@ -109,7 +109,9 @@ def table_from_arrays(X: Any, y: Any, test: Any = None, **options: Any) -> Table
     y = _as_labels(y)
     options = {key: as_columns(value) for key, value in options.items()}
     if test is not None and not is_arrays(test):
-        raise InputError(f"Beside (X, y), test is (X, y) too, not {type(test).__name__}.")
+        raise InputError(
+            f"The data is (X, y), so test must be (X, y) too, not {type(test).__name__}."
+        )
     _check_indexes((X, y), test, _roles_given_as_arrays(options))
     first_test_row = None
     if test is not None:

@@ -164,7 +164,9 @@ def _load_libsvm(sources: list[Source], roles: Roles, test_path: Any) -> Table:
                 "LIBSVM files have no column names; remove ", Setting(f"dataset.{role}"), "."
             )
     if is_frame(test_path):
-        raise InputError("The test set of a LIBSVM file is a LIBSVM file too.")
+        raise InputError(
+            "The training data is a LIBSVM file, so the test set must be a LIBSVM file too."
+        )
     try:
         return _libsvm_table(sources, roles)
     except InputError as error:
@@ -196,7 +198,8 @@ def _libsvm_table(sources: list[Source], roles: Roles) -> Table:
     if queries:
         if len(queries) != len(frame):
             raise InputError(
-                f"{len(frame) - len(queries):,} rows lack the qid that others have. Give each one."
+                f"{len(frame) - len(queries):,} rows lack the qid that others have. Give every "
+                "row a qid."
             )
         frame["qid"] = queries
         if not any(names == ["qid"] for names in roles.named().values()):

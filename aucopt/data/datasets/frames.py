@@ -88,7 +88,8 @@ def frame_table(
             test = Source(Path(test).expanduser(), na_values=tuple(cells.na_values))
         elif not is_frame(test):
             raise InputError(
-                f"Beside a DataFrame, test is a DataFrame or a path, not {type(test).__name__}."
+                "The data is a DataFrame, so test must be a DataFrame or a path, not "
+                f"{type(test).__name__}."
             )
         test_name = test.name if isinstance(test, Source) else TEST_SET
         rows = with_test_rows(rows, test, roles.named())

@@ -325,16 +325,17 @@ def _refuse_overlap(train: pd.DataFrame, test: pd.DataFrame, where: str) -> None
         raise InputError(
             f"In {where}, the rows ",
             quoted_cells(shared.index[shared], 5),
-            " both train and test. Give each one part.",
+            " both train and test. Put each row in one part only.",
         )
     # The groups of `within` may have earlier rows that train and later ones that test.
     if "group" in train and "within" not in train and not _tests_later(train, test):
         groups = test["group"][test["group"].isin(train["group"].dropna())]
         if len(groups):
             raise InputError(
-                f"In {where}, {counted(groups.nunique(), 'group')} both train and test, which "
-                "flatters a model that remembers them. Split by group and fit again, or remove "
-                "those test rows. If they return later in time, give each row's period."
+                f"In {where}, {counted(groups.nunique(), 'group')} both train and test, so a "
+                "model that remembers them would seem better than it is. Split by group and fit "
+                "again, or remove those test rows. If they return later in time, give each row's "
+                "period."
             )
 
 

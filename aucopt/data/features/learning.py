@@ -133,7 +133,10 @@ class Features:
                 "Splines, quantiles and bins make a sparse table dense; use features=standard."
             )
         if table.item_shape and self.bends_columns:
-            raise InputError("Splines, quantiles and bins are for columns; use features=standard.")
+            raise InputError(
+                "Splines, quantiles and bins are for columns of a table, and not for images or "
+                "other arrays. Use features=standard."
+            )
         if table.item_shape and not self.by_name:
             advice = "It is too large to be flattened; give it to a network with module=."
             check_cells("X", len(table.rows), table.features[0].size, advice=advice)

@@ -184,7 +184,7 @@ def _refuse_one_sided_gaps(column: pd.Series, is_blank: Flags, happened: Flags) 
         if own.sum() >= 10 and own.mean() > 0.1 + 4 * other.mean():
             raise InputError(
                 f"The time {column.name!r} is empty for {own.mean():.0%} of the {name}, and for "
-                f"{other.mean():.0%} of the others. Leaving them out would bend the result: give "
+                f"{other.mean():.0%} of the others. Leaving them out would bias the result. Give "
                 "each the time for which it was followed, or remove them yourself."
             )
 

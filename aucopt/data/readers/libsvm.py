@@ -59,10 +59,10 @@ def check_same_base(X: Matrix, trained: range, name: str) -> None:
     """
     if trained.start == 1 and not first_index(X) and X.nnz:
         found = 0
-        fix = "Save both alike; if both start at 0, add 0:0 to a row of training's."
+        fix = "Save both alike. If both do start at 0, add 0:0 to a row of the training file."
     elif trained.start == 0 and first_index(X) and X.shape[1] == trained.stop + 1:
         found = 1
-        fix = f"Save both alike; if both start at 0, add 0:0 to a row of {name}."
+        fix = f"Save both alike. If both do start at 0, add 0:0 to a row of {name}."
     else:
         return
     raise InputError(

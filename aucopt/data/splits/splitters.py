@@ -106,7 +106,7 @@ class AllTrain(NoSplit):
 
     def check(self, table: Table) -> None:
         if self.with_test and table.is_test is None:
-            raise InputError("This study has no separate test set to take in.")
+            raise InputError("This study has no separate test set to add to the training rows.")
 
     def _test_rows(self, table: Table, seed: int) -> Flags:
         if table.is_test is None or self.with_test:

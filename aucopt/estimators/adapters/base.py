@@ -380,7 +380,7 @@ class Adapter:
     def why_not_portable(self) -> str:
         """Return a sentence that tells the user why the fitted model cannot be stored."""
         name = type(self.estimator).__name__
-        return f"{name} is neither linear nor LightGBM, which model.json holds."
+        return f"{name} is neither linear nor LightGBM, so model.json cannot hold it."
 
     def intercept(self) -> float:
         """Return the fitted estimator's intercept, or 0 if it has none."""

@@ -125,8 +125,8 @@ class LightGbm(Adapter):
     @property
     def why_not_portable(self) -> str:
         return (
-            "model.json holds sums of plain trees, which LightGBM does not give with "
-            "zero_as_missing, linear_tree, categorical_feature or pred_early_stop."
+            "model.json can only hold a sum of plain trees. LightGBM makes another kind of model "
+            "if you set zero_as_missing, linear_tree, categorical_feature or pred_early_stop."
         )
 
 

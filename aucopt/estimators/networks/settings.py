@@ -60,11 +60,11 @@ def _check_module(module: Any, hidden: Any) -> None:
         return
     if is_module(module) or not (callable(module) or isinstance(module, str)):
         raise InputError(
-            "module is a function or a class that makes a fresh module for each fit, as in "
+            "module must be a function or a class that makes a fresh module for each fit, as in "
             f"module=lambda: Net(), not a {type(module).__name__}."
         )
     if tuple(hidden) != HIDDEN:
-        raise InputError("hidden is for the perceptron; with module=, remove it.")
+        raise InputError("hidden is for the built-in network. With module=, remove it.")
 
 
 def _check_optimizer(optimizer: Any) -> None:
@@ -79,7 +79,7 @@ def _check_optimizer(optimizer: Any) -> None:
         is_factory = not hasattr(make, "zero_grad")
     if not is_factory:
         raise InputError(
-            "optimizer is a function of the module, the loss and the learning rate, as in "
-            "optimizer=lambda module, loss, rate: torch.optim.SGD(module.parameters(), rate), "
-            f"not {optimizer!r:.60}."
+            "optimizer must be a function of the module, the loss and the learning rate, as in "
+            "optimizer=lambda module, loss, rate: torch.optim.SGD(module.parameters(), rate), not "
+            f"{optimizer!r:.60}."
         )

@@ -118,4 +118,7 @@ class _RefuseThirdDerivative(_Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Any) -> Any:
-        raise RuntimeError("AllPairsLoss has two derivatives; the second cannot be differentiated.")
+        raise RuntimeError(
+            "AllPairsLoss has two derivatives, so its second derivative cannot be differentiated "
+            "again."
+        )

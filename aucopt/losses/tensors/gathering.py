@@ -20,7 +20,7 @@ def gathered(scores: Tensor, *given: Tensor | None) -> list:
     row_bytes = [0 if v is None else v.element_size() * v.shape[1:].numel() for v in tensors]
     headers = _all_gather(torch.tensor([len(scores), *row_bytes], device=scores.device))
     if any(header[1:].tolist() != row_bytes for header in headers):
-        raise InputError("With gather=True, all processes give the same arguments and types.")
+        raise InputError("With gather=True, all processes must give the same arguments and types.")
     sizes = [int(header[0]) for header in headers]
     score_parts = _gather_uneven(scores.detach(), sizes)
     zero_with_gradient = torch.where(scores.isfinite(), scores - scores.detach(), 0)

@@ -78,7 +78,10 @@ def class_section(comparison: Comparison, palette: Palette) -> Section | None:
     )
     remark = " The largest differences come first." if len(comparison.rows) > 1 else ""
     if len(found) > _MOST_TABULATED:
-        remark += f" Shown are {_MOST_TABULATED} of {len(found):,}; classes.csv has them all."
+        remark += (
+            f" The table shows {_MOST_TABULATED} of {len(found):,}. The file classes.csv has them "
+            "all."
+        )
     blocks.append(replace(table, caption=table.caption + remark))
     return Section(f"By {noun}", blocks)
 

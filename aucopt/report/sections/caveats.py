@@ -68,12 +68,12 @@ def cautions(comparison: Comparison) -> list[str]:
     if not comparison.is_even:
         found.append(
             "The seeds are uneven: methods ran on different splits, so their means are not "
-            "comparable. A method's figures are of the splits that it shares with the baseline."
+            "comparable. A method's figures come from the splits that it shares with the baseline."
         )
     if untested := [row for row in rows if _lacks_a_test_despite_enough_rows(row)]:
         found.append(
-            f"No test for {_list_labels(untested)}: the differences come from two halves alone, or "
-            "rest on unreadable scores."
+            f"No test for {_list_labels(untested)}. Either the study is a single round of 2-fold "
+            "cross-validation, or the stored scores cannot be read."
         )
     if perfect := [row for row in rows if 1.0 in row.values(AUC, comparison.part)]:
         found.append(
@@ -94,7 +94,8 @@ def cautions(comparison: Comparison) -> list[str]:
     if len({row.method.name for row in rows}) < len(rows):
         found.append(
             "Settings were swept, so the best test figure here is optimistic: it was picked by "
-            "looking at the test rows. A setting in the grid of tune=true is picked without them."
+            "looking at the test rows. To pick a setting on the training rows alone, put it in "
+            "the grid and give tune=true."
         )
     return found
 

@@ -62,7 +62,7 @@ def leading(
         noun = "others" if shown else "methods"
         count = f" {len(best)}" if len(best) > 1 else ""
         shown.append(f"the best{count} of {len(others) - len(own)} {noun}")
-    return rows, f" Shown are {joined(shown)}."
+    return rows, f" The figure shows {joined(shown)}."
 
 
 def if_several_splits(comparison: Comparison, words: str) -> str:
@@ -159,8 +159,8 @@ def ranking_charts(ranking: Ranking, comparison: Comparison, palette: Palette) -
     ]
     reading = "A bar joins methods of which no two can" if cliques else "Every two methods can"
     caption = (
-        f"Critical-difference diagram of {measure}. {reading} be told apart, with Holm's "
-        "adjustment over all pairs, which is stricter than the table's."
+        f"Critical-difference diagram of {measure}. {reading} be told apart. Holm's adjustment "
+        "here covers every two methods, so it is stricter than in the table."
     )
     yield Chart("ranks-test", caption, critical_difference, (ranks, cliques))
 
@@ -220,9 +220,11 @@ def _class_histogram_charts(comparison: Comparison) -> Iterator[Chart]:
     for label, (scored, training) in _read_first_scores(rows, comparison.part).items():
         drawn = of_each_class(scored, names, training)
         shown = _describe_rows_shown(comparison, training is not None)
-        caption = f"Scores of {shown} under {label}, for each on its own axis."
+        caption = f"Scores of {shown} under {label}. Each class or label has its own axis."
         if len(drawn) < len(names):
-            caption += f" Shown are {len(drawn)} of {len(names):,}, from the best to the worst."
+            caption += (
+                f" The figure shows {len(drawn)} of {len(names):,}, from the best to the worst."
+            )
         yield Chart("histograms", caption, ridges, (drawn, OWN_AND_OTHERS), about=label)
 
 
@@ -239,8 +241,9 @@ def _profile_charts(comparison: Comparison, palette: Palette) -> Iterator[Chart]
     if has_survival_curves:
         for method in drawn:
             caption = (
-                f"The estimated share with no event yet among {shown}, by quarter of the score of "
-                f"{method.label}. The further apart the curves, the better it ranks."
+                f"The estimated share with no event yet among {shown}. The rows are cut into four "
+                f"equal groups by the score of {method.label}, with one curve for each group. The "
+                "further apart the curves, the better the method ranks."
             )
             yield Chart("survival", caption, profile, ([method], data), about=method.label)
     elif drawn and kind.is_within:
@@ -347,6 +350,8 @@ def _coefficient_chart(comparison: Comparison, palette: Palette) -> Iterator[Cha
         f"vector is scaled to length 1{if_several_splits(comparison, ', then averaged')}.{remark}"
     )
     if others := [row.label for row in rows if row.label not in vectors]:
-        caption += f" Not shown, having no such coefficients: {joined(others, 12)}."
+        caption += (
+            f" These methods have no such coefficients, and are left out: {joined(others, 12)}."
+        )
     labels = [original_cell(name) for name in names]
     yield Chart("coefficients", caption, coefficients, (labels, shown))

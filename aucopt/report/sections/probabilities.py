@@ -14,8 +14,10 @@ from aucopt.report.sections.charts import leading
 
 READING = (
     "Probabilities are too high or too low if the expected rate of positives lies outside the "
-    "interval of the observed one. A slope of 1 is right: below it they are too extreme, and above "
-    "it too flat. They are off in a band of scores if its own observed rate detectably differs."
+    "interval of the observed one. The calibration slope should be 1. A lower slope means that "
+    "the probabilities are too extreme, and a higher one that they vary too little. They are off "
+    "in a band of scores if the observed rate in that band differs detectably from the expected "
+    "rate."
 )
 # The headings of the cells that `calibration_cells` returns.
 HEADER = ["Verdict", "Expected", "Observed", "Its 95% interval", "Slope", "Slope's interval"]
@@ -123,9 +125,9 @@ def bands_table(check: CalibrationCheck, whose: str) -> Table:
         )
     header = ["Band", "Rows", "Expected", "Observed", "Its 95% interval", "Captured"]
     caption = (
-        f"Score bands of {whose}, highest first. A star marks an expected rate that is "
-        "detectably wrong, after Holm's adjustment for the number of bands. Captured is the "
-        "cumulative share of the positives."
+        f"Score bands of {whose}, highest first. A star marks an expected rate that is detectably "
+        "wrong, after Holm's adjustment for the number of bands. The column Captured gives the "
+        "share of all positives that lie in this band or a higher one."
     )
     return Table(header, rows, caption)
 
@@ -140,6 +142,9 @@ def reliability_chart(
             ["predicted", "bad_rate", "low", "high"]
         ].T.values
         lines.append(Series(label, palette[label], expected, observed, low, high))
-    caption = "By score band, with 95% intervals. Right probabilities lie on the diagonal."
+    caption = (
+        "The observed rate against the expected rate in each score band, with 95% intervals. If "
+        "the probabilities are right, the points lie on the diagonal."
+    )
     axes = ("expected rate of positives", "observed rate")
     return Chart("reliability", caption + remark, curves, (lines, *axes), {"guide": "diagonal"})

@@ -64,8 +64,9 @@ def _stability_table(comparison: Comparison) -> Table:
         index = row_means(row, comparison)["stability"]
         rows.append([row.label, fixed(index), NONE if math.isnan(index) else shift_in_words(index)])
     caption = (
-        "The population stability index (PSI) between training and test scores, over the training "
-        "deciles. By convention, 0.1 marks some shift and 0.25 a large one."
+        "The population stability index (PSI) measures how far the test scores have shifted from "
+        "the training scores. It compares their shares in each decile of the training scores. By "
+        "convention, 0.1 marks some shift and 0.25 a large one."
     )
     return Table(["Method", "PSI", "Reading"], rows, caption)
 
@@ -78,9 +79,12 @@ def _contribution_blocks(comparison: Comparison, palette: Palette) -> Iterator[B
     if not shown:
         return
     if labels := [row.label for row in comparison.rows if row not in additive_rows]:
-        yield f"Not shown, as they are no sum of one term for each column: {joined(labels, 12)}."
+        yield (
+            "These methods are not shown, because their score is not a sum of one term for each "
+            f"column: {joined(labels, 12)}."
+        )
     if labels := [row.label for row in additive_rows if row not in shown]:
-        yield f"Not shown, to save space: {joined(labels, 12)}."
+        yield f"To save space, these methods are not shown: {joined(labels, 12)}."
     for row in shown:
         yield _contributions_chart(row, by_row[row], comparison, palette)
         yield from _coefficients_table(row, by_row[row], with_range=comparison.n_splits > 1)

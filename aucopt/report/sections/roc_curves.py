@@ -104,6 +104,9 @@ def _differences_chart(
         if gaps:
             lines.append(Series(row.label, palette[row.label], kind.x, np.mean(gaps, axis=0)))
     if lines:
-        caption = f"{kind.title} less that of {baseline.label}: where each gains and loses.{remark}"
+        caption = (
+            f"{kind.title} minus that of {baseline.label}. A method is better where its line is "
+            f"above zero, and worse where it is below.{remark}"
+        )
         arguments = (lines, kind.xlabel, f"gain in {kind.ylabel}")
         yield Chart(f"{kind.name}-differences", caption, curves, arguments, {"guide": "zero"})

@@ -129,7 +129,9 @@ class _SweepCharts:
         self.about = sweep.key.removeprefix("objective.").replace(".", "-")
         # The methods that lack the setting are drawn as dotted level lines.
         self._levels = _own_first(sweep.levels.items(), lambda item: item[1])[:_MOST_LEVEL_LINES]
-        self._remark = " Dotted lines are methods without that setting." if self._levels else ""
+        self._remark = (
+            " Dotted lines show the methods that do not have that setting." if self._levels else ""
+        )
 
         # Values of very different sizes call for a log axis. That has no place for zero or
         # infinity, so values that include those are spaced evenly instead.

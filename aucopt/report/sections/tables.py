@@ -232,8 +232,9 @@ def ranking_table(ranking: Ranking, comparisons: list[Comparison]) -> Table:
     caption = f"Test {metric.title} on {len(ranking.figures)} datasets."
     if distinct:
         caption += (
-            f" {_caption_on_references(distinct)} The typical difference is Hodges and Lehmann's "
-            "estimate, tested by Wilcoxon's signed-rank test with Holm's adjustment."
+            f" {_caption_on_references(distinct)} The typical difference is a kind of median over "
+            "the datasets (Hodges and Lehmann's estimate). It is tested by Wilcoxon's signed-rank "
+            "test, with Holm's adjustment."
         )
     return Table(header, rows, caption, text_columns)
 
