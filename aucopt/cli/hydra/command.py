@@ -16,7 +16,7 @@ from omegaconf import DictConfig
 from aucopt.cli.call import Call
 from aucopt.cli.hydra.overrides import for_hydra
 from aucopt.cli.hydra.refusals import explained
-from aucopt.config.defaults import CONF
+from aucopt.config import defaults
 from aucopt.core.errors import InputError
 from aucopt.core.terminal import wants_tracebacks
 
@@ -99,7 +99,7 @@ def _run_hydra(task: Any, call: Call, typed: list[str]) -> str | None:
     error: Exception | None = None
     try:
         with _lazy_help_allowed():
-            hydra.main(str(CONF), "config", version_base="1.3")(task)()
+            hydra.main(str(defaults.CONF), "config", version_base="1.3")(task)()
     except _LeaveHydra as stop:
         error = stop.error
     except Exception as raised:
