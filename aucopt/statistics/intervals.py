@@ -6,6 +6,7 @@ which is one method's value, and a *gain*, which is the difference between two m
 docs/statistics.md has the formulas.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from aucopt.core.arrays import Floats
 from aucopt.metrics.metric import Metric
 from aucopt.metrics.scored import Scores, distinct_rows
 from aucopt.pairs.pairs import FEWEST_UNITS
+from aucopt.pairs.target import BinaryTarget, Target
 from aucopt.statistics.estimate import (
     ALPHA,
     NOISE,
@@ -79,14 +81,16 @@ def tested(
     of_rows = row_variance(metric, trials, rows)
     first = trials[0].ours[0]
     tally = metric._tally(first.target, units, len(rows.rows) / len(first.rows))
+    above_chance = math.nan
     if trials[0].theirs:
         our_mean = float(np.mean([ours.mean() for ours, _ in figures]))
         of_rows = gain_variance(tally, of_rows, our_mean, our_mean - mean)
+        above_chance = max(our_mean, our_mean - mean) - _chance(metric, rows.target)
     by_rows = of_rows, metric.degrees_of_freedom(rows.target, units, weighted, grouped)
     if has_one_test_set:
         found = _combine_variances(mean, [by_rows, *by_seeds])
     else:
-        found = over_splits(metric, trials, values, test_to_train, by_rows)
+        found = over_splits(metric, trials, values, test_to_train, by_rows, above_chance)
 
     bias = sum(factor * run.bias_of(metric) for factor, run in signed_terms(trials))
     lowest, highest = metric.bounds
@@ -101,6 +105,13 @@ def tested(
     low, high = level_ends(tally, mean, found.low, found.high, 1 - ALPHA)
     found = replace(found, low=low, high=high)
     return Tested(name, found.allowing_for(bias).within(lowest, highest))
+
+
+def _chance(metric: Metric, target: Target) -> float:
+    """Return the metric's value for random scores, or NaN if that is not known."""
+    share = float(target.positive.mean()) if isinstance(target, BinaryTarget) else math.nan
+    chance = metric.chance_for(target.kind, share)
+    return math.nan if chance is None else chance
 
 
 def _measure_runs(metric: Metric, runs: Sequence[Scores]) -> Floats:

@@ -40,11 +40,17 @@ def name_of_test(test_to_train: float) -> str:
 
 
 def over_splits(
-    metric: Metric, trials: Sequence[Trial], values: Floats, test_to_train: float, by_rows: Variance
+    metric: Metric,
+    trials: Sequence[Trial],
+    values: Floats,
+    test_to_train: float,
+    by_rows: Variance,
+    above_chance: float,
 ) -> Estimate:
     """Return the interval and p-value for the mean of a figure over several splits of one table.
 
-    `values` has each split's figure, and `by_rows` is the mean's variance from the test rows.
+    `values` has each split's figure, and `by_rows` is the mean's variance from the test rows. For a
+    gain, `above_chance` is how far the better method lies above chance. It is NaN if not known.
     """
     if name_of_test(test_to_train) == BY_SPREAD:
         return by_spread(values, test_to_train, by_rows)
@@ -69,7 +75,12 @@ def over_splits(
         # the figure no more by training than by being tested.
         of_training_rows = min(of_fits / max(test_to_train, NOISE), of_test_rows)
     parts = [(of_test_rows + of_training_rows, freedom), (of_fits / n_splits, n_splits - 1)]
-    return banerjee_estimate(float(values.mean()), parts)
+    found = banerjee_estimate(float(values.mean()), parts)
+    if above_chance < _width(found) / 2:
+        # Both methods may have learnt only noise. Such fits can exceed the cap, if they leave out
+        # few rows: the test rows are then what the training rows lack, and score below chance.
+        return _more_cautious(found, by_spread(values, test_to_train, by_rows))
+    return found
 
 
 def _variance_of_fits(metric: Metric, trials: Sequence[Trial]) -> float | None:
@@ -150,9 +161,13 @@ def by_spread(values: Floats, test_to_train: float, by_rows: Variance) -> Estima
         with_few_rows = t_estimate(mean, shared + spread / len(values), len(values) - 1)
         if _width(with_few_rows) < _width(found):
             found = with_few_rows
-    floor = t_estimate(mean, *by_rows)
-    wider = floor if _width(floor) > _width(found) else found
-    return replace(wider, p_value=float(np.fmax(floor.p_value, found.p_value)))
+    return _more_cautious(found, t_estimate(mean, *by_rows))
+
+
+def _more_cautious(first: Estimate, second: Estimate) -> Estimate:
+    """Return the wider of two intervals of the same mean, with the higher of their p-values."""
+    wider = second if _width(second) > _width(first) else first
+    return replace(wider, p_value=float(np.fmax(first.p_value, second.p_value)))
 
 
 def _width(found: Estimate) -> float:
