@@ -53,7 +53,7 @@ def run_study(
                     yield outcome
                     if not outcome.reused:
                         break
-                n_jobs = planning.workers_worth_starting(len(runs), plan.table)
+                n_jobs = planning.workers_worth_starting(len(runs) + 1, plan.table)
             if n_jobs in (None, 1):
                 yield from (run_one(settings, request) for settings in runs)
             else:
