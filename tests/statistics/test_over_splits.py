@@ -15,6 +15,7 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.scored import Scores
 from aucopt.pairs.target import BinaryTarget
 from aucopt.statistics import intervals
+from aucopt.statistics.estimate import corrected_t_test
 from aucopt.statistics.trials import Trial
 from experiments.simulations.gain_coverage import SETTINGS, coverage_and_power
 
@@ -110,6 +111,24 @@ def test_swapping_the_methods_mirrors_the_interval_and_the_p_value_agrees(seed, 
         (-back.high, -back.low, back.p_value)
     )
     assert (forth.p_value < 0.05) == (forth.low > 0 or forth.high < 0)
+
+
+@pytest.mark.parametrize("signal", [0, 2])
+def test_near_chance_the_interval_is_as_wide_as_the_spread_of_the_splits_asks(signal):
+    rng, y = np.random.default_rng(0), np.arange(300) % 2 == 0
+    scores = rng.normal(size=(2, 300)) + signal * y
+    trials = [
+        Trial(*([Scores(rows, BinaryTarget(y[rows]), own[rows])] for own in scores))
+        for rows in np.split(np.arange(300), 3)
+    ]
+    gains = [
+        np.subtract(*(roc_auc_score(y[rows], own[rows]) for own in scores))
+        for rows in np.split(np.arange(300), 3)
+    ]
+    by_spread = corrected_t_test(np.array(gains), 1 / 2)
+    found = intervals.tested(AUC, trials, 1 / 2).estimate
+    assert (found.high == pytest.approx(by_spread.high)) == (signal == 0)
+    assert found.high <= by_spread.high + 1e-12
 
 
 def test_the_finding_asks_for_more_splits_only_if_it_has_few():
