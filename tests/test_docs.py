@@ -117,6 +117,13 @@ def test_the_page_on_other_targets(root, tmp_path):
     assert aucopt.concordance(names["frame"]["loss"], names["scores"]).value > 0.8
 
 
+def test_the_worked_example_of_the_statistics_prints_what_the_page_shows(root, capsys):
+    page = root / "docs/statistics.md"
+    exec(blocks(page, "python"), {})
+    printed = capsys.readouterr().out.strip()
+    assert "beats logistic" in printed and printed in page.read_text()
+
+
 def test_the_page_on_pairs(root):
     exec(blocks(root / "docs/pairs.md", "python"), names := {})
     assert names["found"].groups_left_out > 0

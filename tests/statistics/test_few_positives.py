@@ -130,7 +130,7 @@ def test_a_very_rare_label_is_named_and_the_others_have_verdicts():
         cells.assign(objective="b", score=scores + 3 * cells.label),
     ]
     study = aucopt.compare_scores(pd.concat(long), baseline="a")
-    assert "test rows of 'yak', and" in study.finding
+    assert "test rows of 'yak', which" in study.finding
     assert study.per_class().verdict.tolist().count("better") == 2
 
 
