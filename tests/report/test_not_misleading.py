@@ -125,7 +125,7 @@ def test_a_method_has_one_verdict_and_one_colour():
         study.finding.count(f"{name} ") <= 1 for name in ("pairwise_hinge", "svm", "boosting")
     )
     loss, model = study.finding.split("Does another model help?")
-    assert model.startswith(" Not detectably.") and "nelder_mead" not in model
+    assert model.startswith(" Not detectably, against logistic.") and "nelder_mead" not in model
     assert "boosting" not in loss
     lines = study.figures()["time"].axes[0].lines
     assert len({line.get_color() for line in lines}) == 12
