@@ -7,6 +7,7 @@ The budget is counted in evaluations, never in seconds, so a seed fixes the answ
 """
 
 from itertools import cycle
+from math import ceil, inf
 
 import numpy as np
 
@@ -29,6 +30,11 @@ _BUDGET = 4.4e7
 _OVERHEAD = 1500
 # A penalty flattens the distant maxima that later rounds look for, so it needs less of the budget.
 _PENALISED_SHARE = 0.05
+# With this many pairs the AUC is nearly smooth, and has few maxima that a later round could find.
+# The search then also ends when this many rounds in a row have gained next to nothing.
+_MANY_PAIRS = 1e7
+_IDLE_ROUNDS = 8
+_NEGLIGIBLE_GAIN = 1e-5
 
 
 def auc_search(
@@ -141,7 +147,7 @@ class _Search:
         return self._smooth.calls + 3 * self._sweeps
 
     def run(self, effort: float, start_l2: float) -> Floats:
-        """Search for the highest AUC until the budget ends, and return the best coefficients."""
+        """Search for the highest AUC until budget or gains run out; return the coefficients."""
         n_rows, rank = self._X.shape
         budget = effort * _BUDGET / (n_rows * (1 + rank / 40) + _OVERHEAD) / self._rows.cost
         if self._penalty:
@@ -157,11 +163,18 @@ class _Search:
                 self._perturb_by_a_step,
             ]
         )
-        while best_value < 1 and (self.calls < budget or not self._trace.steps):
+        patience = ceil(effort * _IDLE_ROUNDS) if self._rows.n_pairs > _MANY_PAIRS else inf
+        idle_rounds, value_to_beat = 0, -inf
+        while best_value < 1:
             coef, value = self._polish(*self._anneal(coef, width))
             if value >= best_value:
                 best, best_value = coef, value
             self._record_round(best, best_value, value)
+            idle_rounds += 1
+            if best_value > value_to_beat:
+                idle_rounds, value_to_beat = 0, best_value + _NEGLIGIBLE_GAIN
+            if self.calls >= budget or idle_rounds >= patience:
+                break
             coef, width = next(moves)(best)
         if not self._trace.steps:
             self._record_round(best, best_value, best_value)

@@ -99,3 +99,15 @@ def test_the_smoothed_auc_and_its_gradient():
     assert value == pytest.approx(by_pairs(coef), abs=1e-12)
     slopes = [(by_pairs(coef + h) - by_pairs(coef - h)) / 2e-6 for h in 1e-6 * np.eye(3)]
     assert gradient == pytest.approx(slopes, abs=1e-7)
+
+
+def test_with_many_pairs_the_search_ends_when_its_rounds_stop_gaining():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(7000, 3))
+    y = X[:, 0] + X[:, 1] + rng.normal(size=7000) > 0
+    best = [step["value"] for step in AUCSearch(effort=0.5).fit(X, y).trace_]
+    # Half the effort waits for four rounds, and the round before those had still gained.
+    assert best[-1] - best[-5] <= 1e-5
+    assert len(best) == 5 or best[-5] - best[max(len(best) - 9, 0)] > 1e-5
+    with_fewer_pairs = AUCSearch(effort=0.5).fit(X[:6000], y[:6000]).trace_
+    assert len(with_fewer_pairs) > 2 * len(best)
