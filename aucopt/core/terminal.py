@@ -30,6 +30,10 @@ def command_line() -> Iterator[None]:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports create many objects that never die; scanning them costs a tenth of a short command.
     gc.set_threshold(200_000)
+    # By default, OpenMP's threads spin so long for each other that a fit of boosted trees takes
+    # minutes on a busy machine. This shorter wait costs little on an idle one.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "300")
     allow_forks()
     try:
         try:
