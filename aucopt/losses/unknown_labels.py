@@ -10,6 +10,11 @@ from aucopt.core.errors import InputError
 UNKNOWN = -100
 
 
+def has_low_amounts(values: Any) -> bool:
+    """Tell whether a number other than −100 lies nearly as low, so that −100 is ordinary."""
+    return bool(((values <= UNKNOWN / 2) & (values != UNKNOWN)).any())
+
+
 def marked_unknown(y: Any) -> Flags:
     """Return a mask of the labels that are −100, unless other labels lie nearly as low.
 
@@ -19,7 +24,7 @@ def marked_unknown(y: Any) -> Flags:
     if values.dtype.kind not in "if":
         return np.zeros(values.shape, bool)
     is_marked = values == UNKNOWN
-    if is_marked.any() and (values[~is_marked] <= UNKNOWN / 2).any():
+    if is_marked.any() and has_low_amounts(values):
         return np.zeros(values.shape, bool)
     return is_marked
 

@@ -12,10 +12,9 @@ from aucopt.data.names import name_list
 from aucopt.data.numerals import matches
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.roles import Roles
+from aucopt.losses.unknown_labels import has_low_amounts
 
 MARKERS = ["-100", "-1"]
-# Beside an amount this low, −100 is an ordinary one.
-_LOW_AMOUNT = -50
 # Grades are whole numbers, no further from 0 than this.
 _HIGHEST_GRADE = 20
 
@@ -39,7 +38,7 @@ def markers_among_amounts(labels: pd.Series) -> tuple[list[str], list[Caution]]:
     """
     numbers = pd.to_numeric(labels.astype(object), errors="coerce").to_numpy(float)
     negatives = set(np.unique(numbers[numbers < 0])) - {-100}
-    markers = ["-100"] if min(negatives, default=0) > _LOW_AMOUNT else []
+    markers = [] if has_low_amounts(numbers) else ["-100"]
     text = (
         "A label of -1 counts as the lowest grade. If it means unknown, give na_values=[-1, -100]; "
         "if not, na_values=[] says so."
@@ -92,7 +91,7 @@ def without_minus_100(
     others = frame[name][~marks[name]]
     if grades and spelt(grades[0]) == "true":
         numbers = pd.to_numeric(cells.text(others.drop_duplicates()).to_pandas(), errors="coerce")
-        if (numbers <= _LOW_AMOUNT).any():
+        if has_low_amounts(numbers):
             return frame, []
         if ((numbers % 1 > 0) | (numbers.abs() > _HIGHEST_GRADE)).any():
             text = (
@@ -115,4 +114,6 @@ def without_minus_100(
 def _is_minus_100(column: pd.Series, cells: Cells) -> Flags:
     if column.dtype.kind in "biuf":
         return column.to_numpy(float, na_value=np.nan) == -100
-    return matches(cells.text(column), r"^-100([.,]00?)?$")
+    # A long column has few distinct labels, and matching each cell would be slow.
+    labels = column.drop_duplicates()
+    return column.isin(labels[matches(cells.text(labels), r"^-100([.,]00?)?$")]).to_numpy()
