@@ -340,11 +340,15 @@ def _pair_with(row: Row, reference: Row) -> None:
 
 
 def _test_against_references(rows: list[Row]) -> None:
-    """Test each method that is paired with a reference, and note the result in its row."""
+    """Test each method that is paired with a reference, and note the result in its row.
+
+    Its own interval is computed in the same go, while its scores are at hand.
+    """
     tested = [row for row in rows if row.reference and row.has_test_rows]
-    found = map_in_forks(lambda row: estimated(row.matches, row.metric), tested)
-    for row, (test_name, difference) in zip(tested, found, strict=True):
-        row.test_name, row.difference = test_name, difference
+    found = map_in_forks(lambda row: (estimated(row.matches, row.metric), row.level), tested)
+    for row, (test, level) in zip(tested, found, strict=True):
+        row.test_name, row.difference = test
+        row.level = level
 
 
 def _narrow_to_paired_runs(baseline: Row, others: list[Row]) -> None:

@@ -56,9 +56,8 @@ def over_splits(
         return by_spread(values, test_to_train, by_rows)
     of_test_rows, freedom = by_rows
     n_splits = len(trials)
-    times_tested = np.unique(np.concatenate([t.ours[0].rows for t in trials]), return_counts=True)[
-        1
-    ]
+    tested_rows = np.concatenate([trial.ours[0].rows for trial in trials])
+    _, times_tested = np.unique(tested_rows, return_counts=True)
     if n_splits == 2 and times_tested.max() == 1 and test_to_train > 1 / _MOST_TEST_TO_TRAIN:
         # Two halves that train for each other mirror each other's luck, and count as one split.
         return by_spread(values, test_to_train, by_rows)
