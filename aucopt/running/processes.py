@@ -11,9 +11,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -35,22 +35,16 @@ class WorkerDied(Exception):
     """The error for a worker that ended before it answered. The message says how it ended."""
 
 
+# A function that starts a process which serves the given end of a pipe, and returns that process.
+Start = Callable[[Any], Any]
+
+
 class Worker:
-    """A process that carries out one task at a time. It ends when this object is dropped.
+    """A process that carries out one task at a time. It ends when this object is dropped."""
 
-    With no `environment` it is a fork of this process, and so has its libraries and tables at once.
-    """
-
-    def __init__(self, environment: dict[str, str] | None) -> None:
+    def __init__(self, start: Start) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
-        if environment is None:
-            self._process = start_fork(_serve_in_a_fork, far_end)
-        else:
-            # Unlike the standard library's, loky's process does not run the caller's script again.
-            self._process = LokyProcess(
-                target=_serve, args=(far_end,), daemon=True, env=environment
-            )
-            self._process.start()
+        self._process = start(far_end)
         far_end.close()
         self._last_heard = time.monotonic()
 
@@ -87,35 +81,20 @@ class Worker:
 
 
 class Pool:
-    """A pool of up to `size` worker processes, among which the CPU cores are divided.
+    """A pool of up to `size` worker processes. It starts new ones only if none is `idle`."""
 
-    If it `forks`, it saves the seconds that each worker takes to import the libraries.
-    """
-
-    def __init__(self, size: int, forks: bool = False) -> None:
+    def __init__(self, size: int, start: Start, idle: list[Worker]) -> None:
         self.size = size
-        self._forks = forks
         self.busy: list[Worker] = []
-        threads = str(max(cpu_count() // size, 1))
-        names = ParallelBackendBase.MAX_NUM_THREADS_VARS
-        self._environment = {name: os.environ.get(name, threads) for name in names}
-        # What a worker prints, and the traceback of its crash, must not be lost with it.
-        self._environment |= {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
-        self._idle = []
-        if not self._forks:
-            thread = threading.current_thread()
-            self._idle = _idle_workers(os.getpid(), thread, str(self._environment))
+        self._start = start
+        self._idle = idle
 
     def take(self, wanted: int) -> list[Worker]:
-        """Mark up to `wanted` more worker processes as busy, within the pool's size; return them.
-
-        Idle workers are used before new ones are started.
-        """
+        """Mark up to `wanted` more workers as busy, within the pool's size, and return them."""
         self._idle[:] = filter(Worker.is_ready, self._idle)
         n_busy = len(self.busy)
-        environment = None if self._forks else self._environment
         for _ in range(min(wanted, self.size - n_busy)):
-            self.busy.append(self._idle.pop() if self._idle else Worker(environment))
+            self.busy.append(self._idle.pop() if self._idle else Worker(self._start))
         return self.busy[n_busy:]
 
     def release(self, worker: Worker) -> None:
@@ -133,12 +112,41 @@ class Pool:
                 if worker.pipe in ready or not (ready or worker.is_alive()):
                     return worker
 
-    def close(self) -> None:
-        """Kill the workers that are still busy, and any forks."""
-        if self._forks:
-            self.busy += self._idle
-        while self.busy:
-            self.busy.pop().kill()
+
+@contextmanager
+def lasting_pool(size: int) -> Iterator[Pool]:
+    """Provide a pool of new processes that divide the cores, and wait for a further call."""
+    threads = str(max(cpu_count() // size, 1))
+    names = ParallelBackendBase.MAX_NUM_THREADS_VARS
+    environment = {name: os.environ.get(name, threads) for name in names}
+    # What a worker prints, and the traceback of its crash, must not be lost with it.
+    environment |= {"PYTHONUNBUFFERED": "1", "PYTHONFAULTHANDLER": "1"}
+
+    def start(pipe: Any) -> Any:
+        # Unlike the standard library's, loky's process does not run the caller's script again.
+        process = LokyProcess(target=_serve, args=(pipe,), daemon=True, env=environment)
+        process.start()
+        return process
+
+    idle = _idle_workers(os.getpid(), threading.current_thread(), str(environment))
+    pool = Pool(size, start, idle)
+    try:
+        yield pool
+    finally:
+        for worker in pool.busy:
+            worker.kill()
+
+
+@contextmanager
+def forked_pool(size: int) -> Iterator[Pool]:
+    """Provide a pool of forks of this process, which have its libraries and tables at once."""
+    idle: list[Worker] = []
+    pool = Pool(size, partial(start_fork, _serve_in_a_fork), idle)
+    try:
+        yield pool
+    finally:
+        for worker in pool.busy + idle:
+            worker.kill()
 
 
 @lru_cache(maxsize=1)

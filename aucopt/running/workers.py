@@ -14,7 +14,7 @@ import traceback
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import chdir, closing, suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -31,7 +31,7 @@ from aucopt.core.importing import LOCATED, locate
 from aucopt.records.run import Run
 from aucopt.running import storing
 from aucopt.running.cache import cache_for
-from aucopt.running.processes import Pool, Worker, WorkerDied
+from aucopt.running.processes import Worker, WorkerDied, forked_pool, lasting_pool
 from aucopt.running.request import Outcome, Request
 
 try:  # Before 1.6, joblib has its own copy, which is newer than the one that Ray's launcher allows.
@@ -69,12 +69,13 @@ def run_in_workers(
     if orders is None:
         yield from (run_one(run, request) for run in runs)
         return
-    # The runs of one split share its features, so they go to one worker if all workers stay busy.
-    batches = deque(grouped(runs, Settings.split_key))
-    if len(batches) < 2 * n_workers:
-        batches = deque([run] for run in runs)
+    # The runs of one split share its features, so they go to one worker. The last splits are
+    # handed out run by run, so that no worker is idle while another has much left to do.
+    by_split = grouped(runs, Settings.split_key)
+    n_whole = max(len(by_split) - 2 * n_workers + 1, 0)
+    batches = deque(by_split[:n_whole] + [[run] for rest in by_split[n_whole:] for run in rest])
     given: dict[Worker, _Order] = {}
-    with closing(Pool(n_workers, forks)) as pool:
+    with (forked_pool if forks else lasting_pool)(n_workers) as pool:
         while batches or given:
             for worker in pool.take(len(batches)):
                 given[worker], pickled = orders.write(batches.popleft())
