@@ -71,7 +71,8 @@ def compare_scores(
         By default "logistic", "ridge" or "cox", as the target suggests, or else the first method.
     n_train : int, optional
         The training rows of a split that lists none, which the test needs to allow for overlap. By
-        default, they are the table's other rows.
+        default, they are the table's other rows. If random holdouts leave some rows untested, the
+        table's size is estimated from their overlap.
     positive, ordered, horizon, competing, keep_default_na : optional
         As for `table_from_frame`.
     multi_class : {"ovr", "ovo"}, optional

@@ -30,7 +30,8 @@ from aucopt.running.softmax_check import softmax_cautions
 def runs_from(scored: ScoredTable, n_train: int | None, settings: Settings) -> Iterator[Run]:
     """Yield a run for each method and split of one dataset's scores.
 
-    A split that lists no training rows trained on `n_train` rows, or else on all the other rows.
+    A split that lists no training rows trained on `n_train` rows, or else on all the other rows
+    of the table, whose size may have to be estimated.
     """
     table = scored.table
     distinct = np.unique(table.rows, return_index=True)[1]
@@ -41,6 +42,15 @@ def runs_from(scored: ScoredTable, n_train: int | None, settings: Settings) -> I
     splits, cautions = _splits_with_pairs(scored)
     by_test_set = grouped(splits, lambda split: split.rows_in("test").tobytes())
     cautions += table.doubts + softmax_cautions(scored) + _unshared_cautions(scored, by_test_set)
+    n_rows = len(distinct)
+    if n_train is None and not any(len(split.rows_in("train")) for split in splits):
+        n_rows = _rows_of_whole_table([table.rows[same[0].rows_in("test")] for same in by_test_set])
+        if n_rows > len(distinct):
+            text = (
+                f"By the overlap of the test sets, the table has about {n_rows:,} rows. "
+                "The test over splits needs the number of training rows, so give it as n_train."
+            )
+            cautions.append(Caution(text))
     for same_test in by_test_set:
         test = same_test[0].rows_in("test")
         hits = table.target.take(test).n_positive
@@ -49,7 +59,7 @@ def runs_from(scored: ScoredTable, n_train: int | None, settings: Settings) -> I
         train_id, test_id = _hash(np.sort(table.rows[trained])), _hash(np.sort(table.rows[test]))
         for split in same_test:
             train = split.rows_in("train")
-            n_trained = len(train) or len(trained) or n_train or len(distinct) - len(test)
+            n_trained = len(train) or len(trained) or n_train or n_rows - len(test)
             of_split = split_cautions(table, Split(train, test))
             for method, sides in split.methods.items():
                 own = _settings_of(settings, scored, method, split)
@@ -75,6 +85,20 @@ def runs_from(scored: ScoredTable, n_train: int | None, settings: Settings) -> I
                 measuring.measure(result, own)
                 record.note_files(result.files)
                 yield Run(record, record.created, None, result.files)
+
+
+def _rows_of_whole_table(test_sets: list[Indices]) -> int:
+    """Estimate how many rows a table has, from the rows of its test sets.
+
+    Folds test every row equally often. Random holdouts miss some rows, and two of them are expected
+    to share the product of their sizes, divided by the number of rows.
+    """
+    _, times_tested = np.unique(np.concatenate(test_sets), return_counts=True)
+    if not np.ptp(times_tested):
+        return len(times_tested)
+    sizes = np.array([len(rows) for rows in test_sets], float)
+    n_shared = times_tested @ (times_tested - 1.0)
+    return max(round((sizes.sum() ** 2 - sizes @ sizes) / n_shared), len(times_tested))
 
 
 def _lack_of_pairs(table: Table, rows: Indices) -> str | None:

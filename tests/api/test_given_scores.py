@@ -64,6 +64,16 @@ def test_variants_of_one_table_stay_one_table(folded):
     assert set(study.scores().dropna(subset="variant_of").dataset) == {"iris", "twin"}
 
 
+def test_two_holdouts_without_n_train_are_not_taken_for_the_whole_table():
+    """They test only half of the rows, so each would seem to train on fewer rows than it tests."""
+    study = aucopt.compare("spambase", ["logistic", "svm"], seeds=range(2), progress=False)
+    with pytest.warns(UserWarning, match="give it as n_train"):
+        given = aucopt.compare_scores(study.scores(part="test"))
+    assert given.runs().n_train[0] == pytest.approx(study.runs().n_train[0], rel=0.15)
+    assert list(given.summary().test) == list(study.summary().test)
+    np.testing.assert_allclose(table(given).high, table(study).high, atol=2e-4)
+
+
 def test_n_train_stands_in_for_rows_that_were_never_tested(tmp_path):
     study = aucopt.compare("haberman", METHODS, seeds=range(3), progress=False)
     long = study.scores(part="test").sample(frac=1, random_state=0)
