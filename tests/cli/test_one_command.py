@@ -67,3 +67,11 @@ def test_a_list_of_grades_longer_than_any_file_name(cli, loans):
     words = ["--target", "status", "--ordered", grades, "objective=ridge", "seed=0"]
     done = cli("compare", "loans.csv", *words, command="aucopt")
     assert "ridge has a test concordance" in done.out
+
+
+def test_compare_takes_a_folder_of_configs(aucopt):
+    Path("mine/objective").mkdir(parents=True)
+    Path("mine/objective/strong.yaml").write_text("defaults: [pairwise_hinge, _self_]\nl2: 1.0\n")
+    settings = ["--config-dir", "mine", "objective=logistic,strong", "seed=0"]
+    assert aucopt("compare", "my loans.csv", *FLAGS, *settings).code == 0
+    assert set(pd.read_csv("results/my loans/summary.csv").objective) == {"logistic", "strong"}

@@ -31,6 +31,7 @@ def _parser(name: str) -> argparse.ArgumentParser:
     parser.add_argument("overrides", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--test", metavar="FILE", help="a separate file of test rows")
     parser.add_argument("--also", action="append", metavar="A,B", help=ALSO_HELP)
+    parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own config files")
     add_role_flags(parser, ROLES)
     return parser
 
@@ -68,7 +69,9 @@ def _overrides(arguments: argparse.Namespace) -> list[str]:
         f"{key}={value if key == 'dataset.special' else quoted(value)}"
         for key, value in by_flag.items()
     ]
-    return ["-m", *from_flags, *(f"{key}={value}" for key, value in usual.items()), *typed]
+    options = ["--config-dir", arguments.config_dir] if arguments.config_dir else []
+    defaults_left = [f"{key}={value}" for key, value in usual.items()]
+    return [*options, "-m", *from_flags, *defaults_left, *typed]
 
 
 def _role_settings(arguments: argparse.Namespace) -> dict[str, Any]:
