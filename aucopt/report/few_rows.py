@@ -25,10 +25,13 @@ def notes_on_few_rows(rows: list[Row], comparison: Comparison) -> list[str]:
             f"on the mean of the rest, leave out each {noun} named here."
         ]
     side = "One class" if comparison.panel.kind.has_classes else "One side of the pairs"
-    return [
+    text = (
         f"{side} has only {math.floor(min(counts))} independent test {units}; with so few, a test "
         "would raise too many false alarms."
-    ]
+    )
+    if comparison.panel.first.data.weighted:
+        text += f" If a few {units} carry most of the weight, the other {units} hardly count."
+    return [text]
 
 
 def _too_rare_names(rows: list[Row], comparison: Comparison) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags
 from aucopt.core.cautions import Caution
+from aucopt.core.errors import listing
 from aucopt.core.spelling import spelt
 from aucopt.data.names import name_list
 from aucopt.data.numerals import matches
@@ -107,7 +108,8 @@ def without_minus_100(
     frame = frame.copy(deep=False)
     for column, is_unknown in marks.items():
         frame[column] = _masked(frame[column], is_unknown)
-    text = f"-100 in {name!r} is taken to mean unknown. If it is a real value, set {is_real}."
+    where = listing(marks, 5)
+    text = f"-100 in {where} is taken to mean unknown. If it is a real value, set {is_real}."
     return frame, [Caution(text, "rows")]
 
 
