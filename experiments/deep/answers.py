@@ -23,12 +23,12 @@ from experiments.common.pages import table_text, write_page
 from experiments.common.paths import RESULTS
 from experiments.deep.sources import CREDITS, IMAGE_ENCODER, TEXT_ENCODER, source
 from experiments.deep.tasks import CASES, SEEDS, Case, fits
-from experiments.deep.training import FIFTH_RATE, METHODS, RATES
+from experiments.deep.training import EPOCHS, METHODS, RATES
 
 FOLDER = RESULTS / "study"
 # The first three methods are forms of cross-entropy. The others train for the AUC.
-USUAL = METHODS[:3]
-FOR_AUC = METHODS[3:]
+USUAL = list(METHODS)[:3]
+FOR_AUC = list(METHODS)[3:]
 PLAIN = USUAL[0]
 
 
@@ -132,21 +132,8 @@ class Setting:
 
     def levels(self) -> str:
         """Tabulate each method's mean test AUC on each task."""
-        rows = [[task, *map(fixed, own[METHODS])] for (_, task), own in self.aucs.iterrows()]
+        rows = [[task, *map(fixed, own[list(METHODS)])] for (_, task), own in self.aucs.iterrows()]
         return table_text(["Task", *METHODS], rows)
-
-    def with_a_fifth_rate(self) -> list[str]:
-        """Return a table row with LibAUC's gain if tuning may also pick a fifth, higher rate."""
-        own = self.runs.query("method == 'LibAUC'").copy()
-        chosen = 0
-        for index, run in own.iterrows():
-            case = Case(run["model"], run["share"], run["task"])
-            planned, fifth = (fits(case, method, run["seed"]) for method in ("LibAUC", FIFTH_RATE))
-            if fifth.held_out.max() > planned.held_out.max():
-                own.loc[index, "fair"] = fifth.test.flat[fifth.held_out.argmax()]
-                chosen += 1
-        gain = over_sources(by_task(own)["LibAUC"] - self.aucs[self.baseline])
-        return [self.name, f"{chosen / len(own):.0%}", signed(gain.estimate), gain_interval(gain)]
 
     def protocols(self) -> dict[str, float]:
         """Return the AUC methods' mean gain under the fair evaluation and under each unfair one."""
@@ -189,7 +176,7 @@ def tuning_choices(every: pd.DataFrame) -> Iterator[list[str]]:
     """Yield a table row for each method: how often it chose each rate, and the last epoch."""
     for method, own in every.groupby("method", sort=False):
         shares = [(own["rate"] == rate).mean() for rate in RATES[method]]
-        yield [method, *(f"{share:.0%}" for share in [*shares, (own["epoch"] == 12).mean()])]
+        yield [method, *(f"{share:.0%}" for share in [*shares, (own["epoch"] == EPOCHS).mean()])]
 
 
 def main() -> None:
@@ -208,7 +195,8 @@ def main() -> None:
     image = png(intervals, marks, "gain in test AUC over the best cross-entropy")
     (FOLDER / "deep.png").write_bytes(image.content)
     parts = [
-        "The tests are those of [the plan](../../docs/study-plan.md#images-and-text). A gain is "
+        "The tests are those of [the plan](../../docs/study-plan.md#images-and-text), as amended. "
+        "A gain is "
         "the mean over sources, and its interval takes each source as one observation; the CNN has "
         f"too few for one ({NONE}). deep_tests.csv has each task's interval, and deep.csv each "
         f"run. The encoders are `{IMAGE_ENCODER}` at 64 pixels and `{TEXT_ENCODER}` on 48 tokens.",
@@ -219,7 +207,7 @@ def main() -> None:
         parts += [heading, f"The baseline is {s.baseline}.", s.verdicts(), s.levels()]
     parts += [
         "## 12. The protocol",
-        "The mean gain of the four AUC methods, from the same fits.",
+        "The mean gain of the five AUC methods, from the same fits.",
         side_by_side("Protocol", {s.name: s.protocols() for s in settings}, signed),
         "The share of tasks and AUC methods for which p is below 0.05 against the best "
         "cross-entropy, with no adjustment.",
@@ -228,12 +216,6 @@ def main() -> None:
         table_text(
             ["Method", "Lowest rate", "Second", "Third", "Highest rate", "Last epoch"],
             [*tuning_choices(every)],
-        ),
-        f"*Exploratory:* since LibAUC often chose its highest rate, it alone got a fifth, "
-        f"{RATES[FIFTH_RATE][0]}. These are its gains over the best cross-entropy with all five.",
-        table_text(
-            ["Setting", "Chose the fifth", "Gain", "95% interval"],
-            [s.with_a_fifth_rate() for s in settings],
         ),
         "## Credit",
         "\n".join(f"- {credit}" for credit in CREDITS.values()),

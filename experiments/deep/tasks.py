@@ -3,7 +3,7 @@
 import io
 import warnings
 from contextlib import redirect_stdout
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from experiments.deep.sources import encoded, source
 SEEDS = range(5)
 # The shares of positives among the training rows.
 SHARES = (0.01, 0.1)
-# A "head" is a small network on a frozen encoder's features. The CNN trains from scratch on pixels.
+# A "head" is a small network on a frozen encoder's features. The CNN learns from the pixels.
 MOST_NEGATIVES = {"head": 5000, "CNN": 3000}
 # Each task has a source dataset, and the classes of that dataset which count as positive.
 TASKS = {
@@ -32,7 +32,7 @@ TASKS = {
     "polarity": ("polarity", "positive"),
     "subjectivity": ("subjectivity", "subjective"),
 }
-FROM_SCRATCH = ("fashion shirt", "fashion coat", "mnist 8")
+CNN_TASKS = ("fashion shirt", "fashion coat", "mnist 8")
 
 
 class Case(NamedTuple):
@@ -70,7 +70,7 @@ class Case(NamedTuple):
 
 
 CASES = [Case("head", *rest) for rest in product(SHARES, TASKS)]
-CASES += [Case("CNN", *rest) for rest in product(SHARES, FROM_SCRATCH)]
+CASES += [Case("CNN", *rest) for rest in product(SHARES, CNN_TASKS)]
 
 
 class Fits(NamedTuple):
@@ -95,26 +95,31 @@ def fits(case: Case, method: str, seed: int) -> Fits:
     return Fits(**np.load(path))
 
 
+@lru_cache(maxsize=1)
+def _inputs_and_start(case: Case, seed: int) -> tuple[Any, Any]:
+    """Return a task's inputs, and a function that makes the network that all methods start from."""
+    from experiments.deep.training import cnn, head, warmed_up
+
+    if case.model == "head":
+        X = encoded(case.source)
+        return X, partial(head, X.shape[1])
+    X = source(case.source).items / np.float32(128) - 0.5
+    train = case.training_rows(seed)
+    return X, warmed_up(cnn, X[train], case.labels[train], seed)
+
+
 def _fit_all_rates(case: Case, method: str, seed: int) -> Fits:
     """Train a method at each of its learning rates, and measure the network after every epoch."""
     import torch
 
-    from experiments.deep.training import EPOCHS, RATES, cnn, epochs, head, held_out
+    from experiments.deep.training import EPOCHS, RATES, epochs, held_out
 
     torch.set_num_threads(1)
-    items, _, is_test = source(case.source)
-    X: Any
-    module: Any
-    if case.model == "head":
-        X = encoded(case.source)
-        module = partial(head, X.shape[1])
-    else:
-        X = items / np.float32(128) - 0.5
-        module = cnn
+    X, module = _inputs_and_start(case, seed)
     y = case.labels
     train = case.training_rows(seed)
     held_out_rows = train[held_out(y[train], seed)[0]]
-    test_rows = np.flatnonzero(is_test)
+    test_rows = np.flatnonzero(source(case.source).is_test)
     held_out_batches = torch.from_numpy(X[held_out_rows]).split(500)
     test_batches = torch.from_numpy(X[test_rows]).split(500)
 
@@ -130,8 +135,6 @@ def _fit_all_rates(case: Case, method: str, seed: int) -> Fits:
         for epoch, network in enumerate(epochs(method, rate, module, X[train], y[train], seed)):
             held_out_scores = score(network, held_out_batches)
             test_scores = score(network, test_batches)
-            if not np.isfinite(test_scores).all():
-                break
             held_out_auc = roc_auc(y[held_out_rows], held_out_scores)
             if held_out_auc > held_out_aucs.max():
                 best_scores = test_scores
