@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from aucopt.records.stored_models import load_model
     from aucopt.statistics.any_metric import interval, paired_test
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = sorted(_names.PUBLIC)
 
