@@ -15,7 +15,7 @@ from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_keys
 from aucopt.core.messages import Message, Setting
 from aucopt.data.datasets.columns import typed_columns
-from aucopt.data.datasets.test_sets import with_test_rows
+from aucopt.data.datasets.test_sets import refuse_labels_only_in_test, with_test_rows
 from aucopt.data.limits import check_cells, check_width
 from aucopt.data.names import check_distinct, match_roles, name_list
 from aucopt.data.parsing import special_columns
@@ -179,6 +179,8 @@ def build_table(
         frame = frame[labels.labelled]
     rows = frame.index.to_numpy(np.int64)
     is_test = None if first_test_row is None else rows >= first_test_row
+    if is_test is not None:
+        refuse_labels_only_in_test(frame[named["target"][0]], is_test, labels, cells, test_name)
     if sep == ";":
         cells.refuse_doubtful_points(frame.drop(columns=named["drop"] + named["categorical"]), sep)
     columns = typed_columns(frame, cells, named, is_test, bool(roles.independent))

@@ -142,6 +142,19 @@ def test_day_first_times(load):
     assert np.diff(load(content, time="t", time_format="%d/%m/%Y").times) == 30 * 86400
 
 
+@pytest.mark.parametrize("respelt", [{"default": "bad"}, {"default": 1, "paid": 0}])
+def test_a_test_file_with_other_labels_is_refused(respelt, loans, load, tmp_path):
+    pd.concat([loans[80:100], loans[100:].replace(respelt)]).to_csv(tmp_path / "test.csv")
+    with pytest.raises(InputError, match="training rows have only 'paid', 'default'"):
+        load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
+
+
+def test_a_test_file_may_close_its_labels_with_a_full_stop(loans, load, tmp_path):
+    loans[80:].assign(status=loans["status"] + ".").to_csv(tmp_path / "test.csv")
+    table = load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
+    assert table.target.is_positive.tolist() == (loans["status"] == "default").tolist()
+
+
 def test_a_test_file_with_its_own_layout(loans, load, tmp_path):
     loans[80:].iloc[:, ::-1].rename(columns=str.upper).to_parquet(tmp_path / "test.parquet")
     table = load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.parquet")
