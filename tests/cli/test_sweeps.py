@@ -204,6 +204,26 @@ def test_each_job_has_the_settings_that_hydra_would_give_it_alone(cli, records):
     assert [record["status"] for record in records()] == ["ok"] * 6
 
 
+HEAD = "# @package _global_\n"
+PARAMS = "hydra:\n  sweeper:\n    params:\n      seed: 1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (PARAMS, "Begin the experiment file with"),
+        (HEAD + "split: kfold", "- override /split: NAME"),
+        (HEAD + "defaults: [split: kfold]", "- override /split: kfold"),
+        (HEAD + PARAMS, "add -m to the command"),
+    ],
+)
+def test_a_slip_in_an_experiment_file_is_named(text, advice, cli):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/slip.yaml").write_text(text)
+    done = cli("--config-dir", "mine", "experiment=slip", "dataset=iris", "objective=logistic")
+    assert advice in done.error + done.out
+
+
 def test_a_sweep_reads_the_primary_config_that_is_named(cli, records):
     Path("mine").mkdir()
     Path("mine/top.yaml").write_text("defaults: [config, _self_]\nstudy: chosen\nmargin: 0.02\n")

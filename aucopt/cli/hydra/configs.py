@@ -59,9 +59,7 @@ def _checked_settings(
 
     `choices` has the option that is chosen for each group. `find_given` is `_Composer.given`.
     """
-    for group in GROUPS:
-        if not isinstance(raw.get(group), dict):
-            raise InputError(f"{group} must be chosen by name; --help lists the options.")
+    _refuse_misplaced_choices(raw, overrides)
     optional = _apply_optional_settings(raw, overrides)
     values = _resolved(raw, overrides)
     check_n_jobs(values.pop("n_jobs", None))
@@ -76,6 +74,23 @@ def _checked_settings(
     if values.get("tune"):
         values["objective"] = replace(values["objective"], given=find_given(overrides))
     return replace(compose(values), optional=optional)
+
+
+def _refuse_misplaced_choices(raw: dict[str, Any], overrides: list[str]) -> None:
+    """Refuse the slips by which an objective, a split or an experiment is not what was meant."""
+    if "experiment" in raw:
+        raise InputError("Begin the experiment file with the line: # @package _global_")
+    for key, _, value in (as_typed(line).partition("=") for line in overrides):
+        # Hydra would merge the listed options into one.
+        if key in GROUPS and value.startswith("["):
+            raise InputError(f"To sweep several values of {key}, write a,b without the brackets.")
+    for group in GROUPS:
+        if not isinstance(raw.get(group), dict):
+            raise InputError(
+                f"Choose the {group} as {group}=NAME in the command, or with the line "
+                f"'- override /{group}: NAME' under 'defaults:' in an experiment file. --help "
+                "lists the names."
+            )
 
 
 def _apply_optional_settings(raw: dict[str, Any], overrides: list[str]) -> dict[str, Any]:

@@ -82,6 +82,8 @@ def explained(error: Exception, flags: Mapping[str, str]) -> str:
         return f"There is no setting {found[1]} in the chosen configs. {advice}"
     if found := re.search(r"Could not find '(hydra/launcher/(joblib|ray|submitit).*?)'", text):
         return str(missing_extra(found[1], found[2]))
+    if found := re.match(r"In '(experiment/.*?)': Could not find 'experiment/(\w+)/(.*?)'", text):
+        return f"In {found[1]}, choose the {found[2]} with '- override /{found[2]}: {found[3]}'."
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         return str(defaults.unknown_option(group, name, list(error.options)))

@@ -17,7 +17,8 @@ def single_job(config: DictConfig, request: Request) -> None:
 
     A report is written too if there are several runs, existing scores or a review.
     """
-    settings = read_settings(config, HydraConfig.get())
+    hydra = HydraConfig.get()
+    settings = read_settings(config, hydra)
     plan = plan_study([settings], request)
     table, has_many_runs = plan.table, len(plan.runs) > 1
     assert table is not None
@@ -25,6 +26,8 @@ def single_job(config: DictConfig, request: Request) -> None:
     print(describe_data(settings.dataset.name, table.summary(), doubts), flush=True)
     for note in plan.notes:
         print(f"  note: {note}")
+    if hydra.sweeper.get("params"):
+        print("  note: This is one run. To sweep hydra.sweeper.params, add -m to the command.")
     errors, said = [], set(doubts)
     title = "the default methods" if settings.wants_default_methods else settings.objective.name
     with fit_progress(title):
