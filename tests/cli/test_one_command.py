@@ -29,6 +29,7 @@ def test_compare_gives_the_whole_answer(aucopt):
     assert aucopt("report", "results/my loans", "--baseline", "svm").code == 0
     model = aucopt("refit", "results/my loans", "logistic_splines").out.split("Model: ")[1].strip()
     assert len(aucopt("predict", model, "my loans.csv").out.splitlines()) == 121
+    assert "is a second run" in aucopt("predict", model, model, "my loans.csv").err
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,8 @@ def test_compare_gives_the_whole_answer(aucopt):
         ([], "with --target. Likely columns, with two values: \"it's, a"),
         (FLAGS[:2], "positive class with --positive"),
         ([*FLAGS, "dataset.positive=paid"], "given twice"),
+        ([*FLAGS, "--decimal", ","], "Give the setting dataset.decimal="),
+        ([*FLAGS, "objective=[logistic,svm]"], "without the brackets"),
         ([*FLAGS, "--increasing", "rate", "objective=logistic,svm"], "svm cannot keep"),
     ],
 )

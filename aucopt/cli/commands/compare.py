@@ -111,9 +111,19 @@ def _with_order_spelt_out(words: list[str]) -> list[str]:
     return ["--ordered=true" if is_bare(a, b) else a for a, b in pairwise([*words, ""])]
 
 
+def _refuse_settings_as_flags(words: list[str]) -> None:
+    """Refuse a flag such as --sep, which ``aucopt predict`` has, and name the setting to give."""
+    flags = [word.partition("=")[0] for word in words if word.startswith("--")]
+    for flag in flags:
+        key = flag.removeprefix("--").replace("-", "_")
+        if key not in ROLES and key in defaults.option("dataset", "file"):
+            raise InputError(f"There is no flag {flag} here. Give the setting dataset.{key}=VALUE.")
+
+
 def main(name: str, words: list[str]) -> int:
     """Run ``aucopt compare`` with the words that follow it, and return the exit status."""
     spelt_out = _with_order_spelt_out(with_negative_values_joined(words))
+    _refuse_settings_as_flags(words)
     arguments = _parser(name).parse_intermixed_args(spelt_out)
     from aucopt.cli.hydra.command import launch
 

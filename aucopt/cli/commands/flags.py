@@ -2,8 +2,10 @@
 
 import argparse
 import json
+import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from aucopt.data.roles import ROLES
@@ -63,6 +65,15 @@ def with_negative_values_joined(words: list[str]) -> list[str]:
         else:
             joined.append(word)
     return joined
+
+
+def file_of_rows(text: str) -> Path:
+    """Return the path of the rows that follow a model, unless it is a second run's folder."""
+    if os.path.isfile(Path(text, "run.json")):  # noqa: PTH113 (Path.is_file raises on a long word)
+        raise argparse.ArgumentTypeError(
+            f"{text} is a second run. Name one run, and not a pattern that matches several."
+        )
+    return Path(text)
 
 
 def _true_or_false(text: str) -> bool | str:

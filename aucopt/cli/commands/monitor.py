@@ -7,6 +7,7 @@ from pathlib import Path
 from aucopt.cli.commands.flags import (
     add_reading_flags,
     add_role_flags,
+    file_of_rows,
     given_roles,
     reading_options,
     with_negative_values_joined,
@@ -22,7 +23,7 @@ def main(name: str, words: list[str]) -> int:
         description="Report what has shifted since training and, with labels, how the model does.",
     )
     parser.add_argument("model", type=Path, help="a run's folder, or its model.json")
-    parser.add_argument("file", type=Path, help="the later rows")
+    parser.add_argument("file", type=file_of_rows, help="the later rows")
     parser.add_argument("-o", "--output", metavar="DIR", help="default: results/<file>-monitoring")
     add_role_flags(parser, [name for name, role in ROLES.items() if role.monitored])
     parser.add_argument(

@@ -5,7 +5,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from aucopt.cli.commands.flags import add_reading_flags, reading_options
+from aucopt.cli.commands.flags import add_reading_flags, file_of_rows, reading_options
 
 
 def _arguments(name: str, words: list[str]) -> argparse.Namespace:
@@ -15,7 +15,7 @@ def _arguments(name: str, words: list[str]) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("run", type=Path, help="a run's folder, or its model.json")
-    add("file", type=Path, help="the rows to score, in any format that a study reads")
+    add("file", type=file_of_rows, help="the rows to score, in any format that a study reads")
     add("-o", "--output", type=Path, help="the CSV file to write (default: standard output)")
     add(
         "--id",
