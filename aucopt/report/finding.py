@@ -483,7 +483,10 @@ def _note_on_power(outcomes: list[Outcome], comparison: Comparison, level: float
     span = f"{min(sizes):g}"
     if max(sizes) > min(sizes):
         span += f" to {max(sizes):g}, depending on the method"
-    sentences = [f"These tests have 80% power to detect a true gain of about {span}."]
+    sentences = [
+        f"Where the question is open, the tests have 80% power to detect a true gain of "
+        f"about {span}."
+    ]
     if hopeless:
         sentences.append(f"For {joined(hopeless)}, they {too_weak}")
     return sentences

@@ -184,7 +184,9 @@ def _describe_shift(index: float, rows: Slice) -> str:
     """Put a population stability index into words, or say why it cannot be read."""
     if math.isnan(index):
         return "no past"
-    return shift_in_words(index) if rows.can_tell(index) else "too few rows"
+    if rows.can_tell(index):
+        return shift_in_words(index)
+    return "too few rows" if rows.rows < FEWEST_ROWS_FOR_SHIFT else "too few groups"
 
 
 def _shifts_paragraph(whole: Slice, columns: pd.DataFrame) -> str:

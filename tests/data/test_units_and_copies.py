@@ -201,7 +201,7 @@ def test_monitor_sees_no_shift_in_a_few_units():
     later = signal(30, 5).iloc[np.arange(30).repeat(12)].assign(who=np.arange(30).repeat(12))
     model = study_of(signal(400)).refit()
     assert "have shifted" in aucopt.monitor(model, later, independent=True).finding
-    assert "too few rows" in aucopt.monitor(model, later, group="who").finding
+    assert "too few groups" in aucopt.monitor(model, later, group="who").finding
 
 
 def test_a_dropped_column_may_hold_anything():
