@@ -17,6 +17,8 @@ def describe_data(name: str, summary: dict[str, Any], warnings: list[str]) -> st
     """Describe a table for the terminal: its size, its columns, and any notes and warnings."""
     data = msgspec.convert(summary, Data)
     which = {"binary": f" ({data.labels[1]!r})", "censored": f" (the event is {data.labels[1]!r})"}
+    if data.test_set:
+        name += f", with {data.test_set}"
     lines = [
         f"{name}: {rows_in_words(data)}{which.get(data.kind.target, '')}; "
         f"{data.numeric_columns:,} numeric and {data.categorical_columns:,} categorical columns"
