@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -68,12 +67,13 @@ def with_negative_values_joined(words: list[str]) -> list[str]:
 
 
 def file_of_rows(text: str) -> Path:
-    """Return the path of the rows that follow a model, unless it is a second run's folder."""
-    if os.path.isfile(Path(text, "run.json")):  # noqa: PTH113 (Path.is_file raises on a long word)
+    """Return the path of the rows that follow a model, unless it is a second run."""
+    path = Path(text)
+    if path.name == "model.json" or any(path.glob("run.json")):
         raise argparse.ArgumentTypeError(
             f"{text} is a second run. Name one run, and not a pattern that matches several."
         )
-    return Path(text)
+    return path
 
 
 def _true_or_false(text: str) -> bool | str:
