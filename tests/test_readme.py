@@ -57,13 +57,21 @@ def test_each_command_prints_what_is_shown(number, root, tmp_path, python):
 
 def test_the_answer(root):
     answer, expected = section(root, "Does it pay?"), []
-    for comparison in ("pairwise_sigmoid", "logistic_splines", "lightgbm"):
+    for comparison in ("pairwise_logistic", "logistic_splines", "lightgbm"):
         expected += cells(root, "study/answers.md", f"{comparison} − logistic")[1:3]
     assert figures(answer) == figures(" ".join(expected))
     rows = (root / "results/study/tables.md").read_text()
     assert f"On {len(re.findall(r'[|] (?:old|new) [|]', rows))} real tables" in answer
     assert pd.read_csv(root / "results/study/deep.csv").task.nunique() == 10
     assert "ten tasks" in answer
+
+
+def test_each_interval_of_the_findings_is_in_the_results(root):
+    answers = "".join(page.read_text() for page in (root / "results/study").glob("*.md"))
+    findings = " ".join((root / "docs/findings.md").read_text().replace("**", "").split())
+    quoted = re.findall(r"([−+][\d.]+) \(([−+][\d.]+ to [−+][\d.]+)\)", findings)
+    assert len(quoted) > 30
+    assert [pair for pair in quoted if " | ".join(pair) not in answers] == []
 
 
 SPEEDS = [
