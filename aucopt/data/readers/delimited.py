@@ -16,7 +16,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from aucopt.core.errors import InputError
@@ -218,9 +217,15 @@ def _read_with_arrow(body: bytes, dialect: _Dialect, width: int) -> pa.Table | N
         )
     except pa.ArrowInvalid:
         return None
-    if quoted and any(pc.any(pc.match_substring_regex(c, "[\r\n]")).as_py() for c in table.columns):
-        return None
-    return table
+    return None if quoted and _holds_a_line_break(table) else table
+
+
+def _holds_a_line_break(table: pa.Table) -> bool:
+    """Tell whether any cell of a table of text has a line break."""
+    # Arrow keeps a chunk's cells end to end in its last buffer, which is quick to search whole.
+    chunks = (chunk for column in table.columns for chunk in column.chunks)
+    texts = (bytes(chunk.buffers()[-1] or b"") for chunk in chunks)
+    return any(b"\n" in text or b"\r" in text for text in texts)
 
 
 class _LineParser:
