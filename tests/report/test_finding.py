@@ -63,7 +63,7 @@ def test_a_loss_is_judged_on_every_model_and_each_thing_is_said_once():
     finding = study_of(FRAME[:200], methods, seeds=range(2), margin=1e-9).finding
     assert finding.count("Not detectably, against ") == 2
     assert "told apart" not in finding
-    assert finding.count("These tests") == 1
+    assert finding.count("80% power") == 1
 
 
 def test_the_winner_is_named_when_another_methods_setting_was_swept():
