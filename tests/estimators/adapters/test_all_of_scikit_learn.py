@@ -29,6 +29,7 @@ def estimators():
         settings = {
             "estimator": inner,
             "estimators": [("inner", inner)],
+            "min_samples": 20,
             "n_estimators": 5,
             "random_state": 0,
             "voting": "soft",
@@ -58,6 +59,8 @@ def test_a_study_gives_the_figure_that_scikit_learn_gives(estimator):
     y = 1 * (NOISY[:, 0] > 1)
     expected = get_scorer("roc_auc")(fitted(y), X[TEST], y[TEST])
     assert auc_in_study(estimator, y) == pytest.approx(expected)
+    if not get_tags(estimator).classifier_tags.multi_class:
+        return
     y = NOISY[:, :3].argmax(axis=1)
     model = fitted(y)
     scores = (getattr(model, "predict_proba", None) or model.decision_function)(X[TEST])
