@@ -1,10 +1,12 @@
 """A study's folder of runs. A record is there whole or not at all, without any lock."""
 
+import errno
 import glob
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,29 +72,36 @@ class Store:
             if record.objective == objective:
                 yield folder, record
 
+    def add(self, run: Run) -> Run | None:
+        """Write a run and return it as read from its folder, or return None if it has one already.
+
+        Of several processes that add one run at the same time, exactly one succeeds.
+        """
+        folder = self.folder(run.record)
+        with self._staged(run) as staged:
+            return replace(run, folder=folder, files={}) if _moved(staged, folder) else None
+
     def save(self, run: Run) -> Run:
-        """Write a run's files to its folder, and return the run as read from there.
+        """Write a run in place of any stored copy, and return it as read from its folder.
 
         A failed run never replaces a stored run that succeeded.
         """
         folder = self.folder(run.record)
-        if run.record.ok or not self.finished(run.record):
-            self._write(folder, {**run.files, "run.json": run.record.to_bytes()})
+        with self._staged(run) as staged:
+            is_saved = _moved(staged, folder)
+            while not is_saved and (run.record.ok or not self.finished(run.record)):
+                is_saved = _swapped(staged, folder)
         return replace(run, folder=folder, files={})
 
-    def _write(self, folder: Path, files: dict[str, bytes]) -> None:
+    @contextmanager
+    def _staged(self, run: Run) -> Iterator[Path]:
+        """Write a run's files to a hidden folder, which lasts for a `with` block."""
         staging = self.study_folder / f".staging-{uuid.uuid4().hex}"
         self._runs.mkdir(parents=True, exist_ok=True)
         try:
-            for name, content in files.items():
-                write_whole(staging / name, content)
-            try:
-                staging.rename(folder)
-            except OSError:
-                # The run is there already. Replace its files one by one, the record last.
-                for name in files:
-                    (staging / name).replace(folder / name)
-                (folder / _SUPERSEDED).unlink(missing_ok=True)
+            for name, content in {**run.files, "run.json": run.record.to_bytes()}.items():
+                write_whole(staging / "new" / name, content)
+            yield staging / "new"
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -105,6 +114,43 @@ class Store:
             except InputError as error:
                 unreadable.append((folder.name, str(error).removeprefix(f"{folder}{os.sep}")))
         return runs, unreadable
+
+
+def _moved(source: Path, folder: Path) -> bool:
+    """Rename a folder in one step, and return False if the new name is taken."""
+    try:
+        source.rename(folder)
+    except OSError as error:
+        if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            return False
+        raise
+    return True
+
+
+def _swapped(staged: Path, folder: Path) -> bool:
+    """Put a staged run in place of a stored one, and return False if another process got between.
+
+    Two fits of one run differ, if only in their times. So whole folders change places: replacing
+    one file after another could leave some files of each fit.
+    """
+    old = staged.with_name(uuid.uuid4().hex)
+    replaced = [_SUPERSEDED, *(path.name for path in staged.iterdir())]
+    try:
+        with suppress(FileNotFoundError):
+            folder.rename(old)
+            # The folder may also hold files that are not the fit's, such as a user's notes.
+            shutil.copytree(
+                old,
+                staged,
+                symlinks=True,
+                ignore=lambda parent, _: replaced if Path(parent) == old else [],
+                dirs_exist_ok=True,
+            )
+        return _moved(staged, folder)
+    except BaseException:
+        with suppress(OSError):
+            old.rename(folder)
+        raise
 
 
 def read_record(folder: Path) -> Record:

@@ -187,7 +187,16 @@ def failed_run(record: Record, error: Exception) -> Run:
 
 def save(settings: Settings, run: Run, request: Request) -> Outcome:
     """Save a run to its study's folder, unless the study is in memory, and return its `Outcome`."""
-    return Outcome(settings, Store(settings.study_folder).save(run) if request.stores else run)
+    if not request.stores:
+        return Outcome(settings, run)
+    store = Store(settings.study_folder)
+    if run.record.ok and may_reuse(settings, request):
+        if added := store.add(run):
+            return Outcome(settings, added)
+        # Another sweep may have stored this run during the fit, and may be reading it now.
+        if reused := reuse(settings, run.record, request):
+            return reused
+    return Outcome(settings, store.save(run))
 
 
 @contextmanager

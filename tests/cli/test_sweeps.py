@@ -11,6 +11,7 @@ import pytest
 from aucopt.config.defaults import CONF
 from aucopt.data.datasets import bundled
 from aucopt.records.store import Store
+from aucopt.running import storing
 
 QUICK = ["-m", "dataset=iris", "histogram=false"]
 SWEEP = [*QUICK, "objective=pairwise_hinge,nelder_mead"]
@@ -112,6 +113,22 @@ def test_a_sweep_covers_the_folds(cli, records):
     assert list(summary()["splits"]) == [3, 3]
 
 
+def test_a_run_that_another_sweep_stores_during_the_fit_is_kept(cli, records, monkeypatch):
+    cli(*SWEEP)
+    stored_first, finished_run = records(), storing.finished_run
+    runs = Path("results/default/runs")
+    other_sweep = runs.rename("elsewhere")
+
+    def finish_second(*arguments):
+        shutil.copytree(other_sweep, runs, dirs_exist_ok=True)
+        return finished_run(*arguments)
+
+    monkeypatch.setattr(storing, "finished_run", finish_second)
+    assert "0 failed" in cli(*SWEEP).out
+    assert len(stored_first) == 2
+    assert records() == stored_first
+
+
 @pytest.mark.slow
 def test_a_killed_sweep_and_two_at_once(cli, tmp_path):
     store = Store(tmp_path / "results/default")
@@ -168,15 +185,15 @@ def test_each_preset(preset, cli):
 
 
 def test_a_stopped_sweep_says_how_much_is_missing(cli, monkeypatch):
-    save, allowed = Store.save, iter(range(3))
+    add, allowed = Store.add, iter(range(3))
 
     def interrupted(store, run):
         if next(allowed, None) is None:
             raise KeyboardInterrupt
-        return save(store, run)
+        return add(store, run)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Store, "save", interrupted)
+        patch.setattr(Store, "add", interrupted)
         cli(*SWEEP, "seed=range(4)")
     assert "5 of its 8 runs are missing" in " ".join(
         cli("results/default", command="report").out.split()

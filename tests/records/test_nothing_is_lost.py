@@ -79,15 +79,15 @@ def test_splines_are_refused_on_a_sparse_table():
 
 def test_a_repeat_that_was_stopped_says_so(monkeypatch):
     study_of(FRAME, seeds=range(4), folder="s")
-    saved, save = [], aucopt.records.store.Store.save
+    saved, add = [], aucopt.records.store.Store.add
 
     def stop(store, run):
         if saved:
             raise KeyboardInterrupt
         saved.append(run)
-        return save(store, run)
+        return add(store, run)
 
-    monkeypatch.setattr("aucopt.records.store.Store.save", stop)
+    monkeypatch.setattr("aucopt.records.store.Store.add", stop)
     with pytest.raises(KeyboardInterrupt):
         study_of(FRAME[:150], seeds=range(4), folder="s")
     with pytest.warns(CautionWarning, match="3 of its 4 runs are missing"):

@@ -1,4 +1,6 @@
 import io
+import itertools
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,6 +69,74 @@ def test_a_failure_never_replaces_a_finished_run(run, tmp_path):
         replace(run, record=structs.replace(run.record, status="failed", error="no"), files={})
     )
     assert store.finished(run.record).record == run.record
+
+
+def another_fit(run):
+    """The same run from another process, whose trace has other times."""
+    files = run.files | {"trace.csv": run.files["trace.csv"] + b"\n"}
+    record = structs.replace(run.record, created="later")
+    record.note_files(files)
+    return replace(run, record=record, files=files)
+
+
+def before_each_rename(act, monkeypatch):
+    def watched(real):
+        def rename(source, target):
+            act()
+            return real(source, target)
+
+        return rename
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(Path, name, watched(getattr(Path, name)))
+
+
+def test_a_kill_while_a_run_is_replaced_never_mixes_two_fits(run, tmp_path, monkeypatch):
+    store, changed = Store(tmp_path), []
+    store.save(run)
+
+    def look():
+        runs, unreadable = store.load()
+        changed.append(unreadable + [name for seen in runs for name in seen.changed_files])
+
+    before_each_rename(look, monkeypatch)
+    store.save(another_fit(run))
+    assert len(changed) > len(run.files)
+    assert not any(changed)
+    assert store.finished(run.record).record.created == "later"
+
+
+@pytest.mark.parametrize("step", range(12))
+def test_two_processes_that_replace_a_run_leave_one_whole_fit(step, run, tmp_path, monkeypatch):
+    store, steps = Store(tmp_path), itertools.count()
+    store.save(run)
+    before_each_rename(lambda: next(steps) == step and store.save(run), monkeypatch)
+    store.save(another_fit(run))
+    assert store.finished(run.record)
+    assert [path.name for path in tmp_path.iterdir()] == ["runs"]
+
+
+@pytest.mark.parametrize("step", range(12))
+def test_ctrl_c_while_a_run_is_replaced_loses_nothing(step, run, tmp_path, monkeypatch):
+    store, steps = Store(tmp_path), itertools.count()
+    store.save(run)
+
+    def interrupt():
+        if next(steps) == step:
+            raise KeyboardInterrupt
+
+    before_each_rename(interrupt, monkeypatch)
+    with suppress(KeyboardInterrupt):
+        store.save(another_fit(run))
+    assert store.finished(run.record)
+
+
+def test_replacing_a_run_keeps_a_file_that_the_user_put_there(run, tmp_path):
+    store = Store(tmp_path)
+    notes = store.save(run).folder / "notes.txt"
+    notes.write_text("mine")
+    store.save(another_fit(run))
+    assert notes.read_text() == "mine"
 
 
 @given(st.text(min_size=1) | st.sampled_from(["..", ".", "../x", "a/b", "长" * 200]))
