@@ -12,10 +12,9 @@ from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Setting
 from aucopt.core.privacy import common_names
-from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_roles, name_list
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import Labels, read_labels
+from aucopt.data.parsing.labels import Labels, read_labels, refuse_new_labels
 from aucopt.data.parsing.many import read_many_labels
 from aucopt.data.parsing.row_facts import RowFacts, row_facts
 from aucopt.data.parsing.special_columns import existing_score
@@ -267,21 +266,13 @@ def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells)
     if not set(map(folded, name_list(positive))) <= set(map(folded, model.labels)):
         return read_labels(column, found, positive, cells)
     positives = model.roles.get("positive", model.labels[1:])
-    has_one_negative_label = model.labels[0] != f"not {model.labels[1]}"
-    known = [*positives, model.labels[0]] if has_one_negative_label else positives
+    negative = model.roles.get("negative")
+    known = positives if negative is None else [negative, *positives]
     if positive is None:
         positive = positives
     labels = read_labels(column, found, positive, cells, known=known)
-    if has_one_negative_label and labels.names[0] == f"not {labels.names[1]}":
-        strange = [name for name in found.categories if folded(name) not in map(folded, known)]
-        raise InputError(
-            f"The target {column.name!r} holds ",
-            quoted_cells(strange, 5),
-            ", but the model knows ",
-            quoted_cells(model.labels),
-            ". Spell the labels as in training, and list an outcome that is still open in "
-            f"{cells.prefix}na_values.",
-        )
+    if negative is not None:
+        refuse_new_labels(found.categories, known, f"The target {column.name!r}", cells)
     return labels
 
 

@@ -105,8 +105,24 @@ def test_monitor_remembers_the_roles(tmp_path):
     plain = aucopt.monitor(model, frame.drop(columns="w"), weight="").summary().auc[0]
     assert plain == pytest.approx(aucopt.roc_auc(FRAME.y, model.decision_function(frame)))
     assert aucopt.monitor(model, frame.assign(y="ok")).summary().positives[0] == 0
-    with pytest.raises(InputError, match="'open', but the model knows"):
+    with pytest.raises(InputError, match="'open', but the training rows had only"):
         aucopt.monitor(model, frame.assign(y=frame.y.where(frame.index > 9, "open")))
+
+
+def test_a_negative_label_that_starts_with_not_is_still_one_label():
+    frame = FRAME.assign(y=np.where(FRAME.y, "fraud", "not fraud"))
+    model = aucopt.compare(frame, "logistic", target="y", positive="fraud", seeds=[0]).refit()
+    with pytest.raises(InputError, match="'open', but the training rows had only"):
+        aucopt.monitor(model, frame.assign(y=frame.y.where(frame.index > 9, "open")))
+    with_full_stops = aucopt.monitor(model, frame.assign(y=frame.y + ".")).summary()
+    assert with_full_stops.positives[0] == FRAME.y.sum()
+
+
+def test_a_model_of_one_class_against_the_rest_takes_any_other_label_as_negative():
+    frame = FRAME.assign(y=np.where(FRAME.y, "fraud", np.resize(["not fraud", "late"], len(FRAME))))
+    model = aucopt.compare(frame, "logistic", target="y", positive="fraud", seeds=[0]).refit()
+    later = frame.replace({"y": {"late": "sold"}})
+    assert aucopt.monitor(model, later).summary().positives[0] == FRAME.y.sum()
 
 
 def text_below(folder):

@@ -14,6 +14,7 @@ from aucopt.config import defaults
 from aucopt.config.compose import choose
 from aucopt.config.parts import paths_to_code, stored_name
 from aucopt.config.settings import GROUPS
+from aucopt.core.errors import InputError
 from aucopt.core.importing import locate
 from aucopt.names import MODULES
 from aucopt.records.identity import panel_settings
@@ -37,6 +38,14 @@ def test_each_format_opens_scores_and_reports(version, old, cli):
         assert scores[test.rows] == pytest.approx(test.scores, abs=1e-12)
     assert "On loans," in cli("old", command="report").out
     assert "On loans," in cli("old", "--metric", "average_precision", command="report").out
+
+
+@pytest.mark.parametrize("version", [3, 4])
+def test_an_old_model_refuses_a_new_label(version, old):
+    model, rows = aucopt.load_model(min(old(version).glob("runs/*"))), pd.read_csv("loans.csv")
+    rows.loc[0, "status"] = "open"
+    with pytest.raises(InputError, match="'open', but the training rows had only"):
+        aucopt.monitor(model, rows)
 
 
 def test_format_5_with_a_competing_event_and_rare_categories(old, cli):

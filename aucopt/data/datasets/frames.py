@@ -298,6 +298,8 @@ def _roles_for_monitoring(
     given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
     given |= {"positive": labels.positives, "scores": None, "decreasing": None}
     stored = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
+    if labels.negative is not None:
+        stored["negative"] = labels.negative
     if labels.target.kind.horizon is not None:
         stored["horizon"] = labels.target.kind.horizon
     if (competing := roles.competing) is not None:

@@ -6,10 +6,9 @@ import pandas as pd
 
 from aucopt.core.arrays import Flags
 from aucopt.core.errors import InputError
-from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import check_distinct, folded, match_columns
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import Labels, label_key, unpunctuated
+from aucopt.data.parsing.labels import Labels, label_key, refuse_new_labels, unpunctuated
 from aucopt.data.readers.dataframes import as_pandas
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.source import Source
@@ -47,27 +46,15 @@ def with_test_rows(frame: pd.DataFrame, test: Any, named: dict[str, list[str]]) 
 def refuse_labels_only_in_test(
     column: pd.Series, is_test: Flags, labels: Labels, cells: Cells, test_name: str
 ) -> None:
-    """Refuse a test set that has other labels than the two of the training rows.
-
-    They would all count as negative, although one may be another spelling of the positive class.
-    """
-    if not isinstance(labels.target, BinaryTarget) or labels.names[0] != f"not {labels.names[1]}":
+    """Refuse a test set's new labels, unless the training rows have several negative ones too."""
+    if not isinstance(labels.target, BinaryTarget):
         return
     found, is_negative = cells.categories(column), ~labels.target.is_positive
     in_training = found[is_negative & ~is_test].dropna().unique()
-    in_test = found[is_negative & is_test].dropna().unique()
-    known = {unpunctuated(label_key(label)) for label in in_training}
-    strange = [label for label in in_test if unpunctuated(label_key(label)) not in known]
-    if len(known) == 1 and strange:
-        raise InputError(
-            f"In {test_name}, the target {column.name!r} holds ",
-            quoted_cells(strange, 5),
-            ", but the training rows have only ",
-            quoted_cells([in_training[0], *labels.positives]),
-            ". Spell the labels as in training, and list an outcome that is still open in ",
-            cells.setting("na_values"),
-            ".",
-        )
+    if len({unpunctuated(label_key(label)) for label in in_training}) == 1:
+        in_test = found[is_negative & is_test].dropna().unique()
+        subject = f"In {test_name}, the target {column.name!r}"
+        refuse_new_labels(in_test, [in_training[0], *labels.positives], subject, cells)
 
 
 def _needed_columns(frame: pd.DataFrame, named: dict[str, list[str]]) -> list[str]:

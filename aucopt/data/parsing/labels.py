@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -39,7 +39,7 @@ class Labels:
     `target` covers only the rows marked `labelled`. `names` are the negative and the positive
     class, or the two ends of a range. `classes` are the names in the column's own type. `order`
     lists the grades, classes or labels, if there are such. `positives` are the values that count as
-    positive.
+    positive. `negative` is the other value of a two-class target, or None if it has several.
     """
 
     labelled: Flags
@@ -49,6 +49,7 @@ class Labels:
     classes: list[Any] | None = None
     order: list[str] | None = None
     positives: list[str] = field(default_factory=list)
+    negative: str | None = None
 
 
 def label_key(label: object) -> str:
@@ -59,6 +60,26 @@ def label_key(label: object) -> str:
 def unpunctuated(key: str) -> str:
     """Strip closing punctuation from a label, unless nothing else would be left."""
     return key.rstrip(".,;:!?*'\"_ ") or key
+
+
+def refuse_new_labels(
+    found: Iterable[str], trained_on: Sequence[str], subject: str, cells: Cells
+) -> None:
+    """Refuse a label that is none of those `trained_on`. `subject` says which column holds it.
+
+    It would count as negative, although it may be another spelling of the positive class.
+    """
+    known = {unpunctuated(label_key(label)) for label in trained_on}
+    if new := [label for label in found if unpunctuated(label_key(label)) not in known]:
+        raise InputError(
+            f"{subject} holds ",
+            quoted_cells(new, 5),
+            ", but the training rows had only ",
+            quoted_cells(trained_on),
+            ". Spell the labels as in training, and list an outcome that is still open in ",
+            cells.setting("na_values"),
+            ".",
+        )
 
 
 def refuse_notes_among_rows(
@@ -149,6 +170,7 @@ def read_labels(
         [Caution(text, "rows") for text in notes],
         typed_names(names, column),
         positives=positives,
+        negative=negatives[0] if len(negatives) == 1 else None,
     )
 
 

@@ -145,7 +145,7 @@ def test_day_first_times(load):
 @pytest.mark.parametrize("respelt", [{"default": "bad"}, {"default": 1, "paid": 0}])
 def test_a_test_file_with_other_labels_is_refused(respelt, loans, load, tmp_path):
     pd.concat([loans[80:100], loans[100:].replace(respelt)]).to_csv(tmp_path / "test.csv")
-    with pytest.raises(InputError, match="training rows have only 'paid', 'default'"):
+    with pytest.raises(InputError, match="training rows had only 'paid', 'default'"):
         load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
 
 
