@@ -1,65 +1,39 @@
 """The sentences that answer a study's questions, with which its report opens."""
 
 import math
-from collections import Counter, defaultdict
-from typing import NamedTuple
+from collections import Counter
 
 from aucopt.analysis.across_datasets import Ranking, baseline_flaw
 from aucopt.analysis.comparison import Comparison, Row, baseline_name
 from aucopt.analysis.loss_vs_model import Effect, differ_only_in_settings, model_of
-from aucopt.core.errors import counted
 from aucopt.core.grouping import grouped
 from aucopt.records.data_wording import sets_in_words
-from aucopt.records.run import Run
-from aucopt.report.few_rows import notes_on_few_rows
-from aucopt.report.numbers import capitalised, gain_interval, joined, signed
+from aucopt.report.limits import limits, note_on_power
+from aucopt.report.numbers import capitalised, joined
+from aucopt.report.outcomes import (
+    Outcome,
+    gains_and_losses,
+    largest_gain,
+    outcome_of,
+    short_answer_on,
+    verdict_sentence,
+)
 from aucopt.report.references import reference_label
 from aucopt.report.target_findings import target_findings
 from aucopt.report.titles import table_name
 from aucopt.report.wording import (
     PICKED_ON_TEST_ROWS,
-    conclusion,
     discounted,
     doubts_across,
     named,
     unconverged,
     with_verb,
 )
-from aucopt.statistics.estimate import Estimate
 
 _LOSS = "Does another loss help on the same model?"
 _MODEL = "Does another model help?"
 _SETTING = "Does another setting of the baseline help?"
 _EXISTING = "Is an existing score better?"
-
-_RANDOM_SPLITS = ("holdout", "kfold")
-# Beyond this many splits, it is the rows that limit a test.
-_ENOUGH_SPLITS = 10
-
-
-class Outcome(NamedTuple):
-    """The result of testing one method against another, the `reference`.
-
-    `doubt` says that some of the method's own runs did not converge, and `flaw` says what is wrong
-    with the reference. Either may be empty. The method `is_favoured` if it had more care.
-    """
-
-    label: str
-    reference: str
-    verdict: str
-    gain: Estimate | None
-    doubt: str = ""
-    flaw: str = ""
-    is_favoured: bool = False
-
-    def concluded(self, margin: float) -> str:
-        """Return a test's verdict, such as "slightly better", given the margin of equivalence.
-
-        A win over a flawed baseline is "doubtful".
-        """
-        if discounted(self.verdict, self.flaw) == "doubtful":
-            return "doubtful"
-        return conclusion(self.verdict, self.gain, margin)
 
 
 def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
@@ -70,7 +44,7 @@ def panel_finding(comparison: Comparison, effects: list[Effect]) -> list[str]:
         return [opening + _finding_without_tests(comparison), *target_findings(comparison)]
 
     measure = f"test {comparison.metric.title}"
-    outcomes = [_outcome_of(row, baseline) for row in comparison.rows if row is not baseline]
+    outcomes = [outcome_of(row, baseline) for row in comparison.rows if row is not baseline]
     if answers := _answer_questions(outcomes, effects, [comparison]):
         paragraphs = [opening + _leader_or_baseline(comparison, baseline, measure), *answers]
     else:
@@ -112,28 +86,8 @@ def _note_on_picking(comparison: Comparison) -> str:
 def verdicts(rows: list[Row], comparison: Comparison) -> str:
     """Sum up the tests of some methods on one dataset in a sentence, with their references."""
     assert comparison.baseline is not None
-    return _sentence([_outcome_of(row, comparison.baseline) for row in rows], comparison.margin)
-
-
-def limits(comparison: Comparison) -> list[str]:
-    """Return sentences on the limits of a dataset's tests: low power, one seed or few rows."""
-    baseline = comparison.baseline
-    assert baseline is not None
-    rows = [row for row in comparison.rows if row is not baseline]
-    outcomes = [_outcome_of(row, baseline) for row in rows]
-    return [
-        *_note_on_power(outcomes, comparison, baseline.mean(comparison.metric, "test")),
-        *_note_on_few_splits(rows, comparison),
-        *(_note_on_single_seeds(rows) or _note_on_one_training_set(rows)),
-        *notes_on_few_rows(rows, comparison),
-    ]
-
-
-def _outcome_of(row: Row, baseline: Row) -> Outcome:
-    reference = row.reference or baseline
-    doubt = unconverged(row)
-    return Outcome(
-        row.label, reference.label, row.verdict, row.difference, doubt, row.reference_flaw
+    return verdict_sentence(
+        [outcome_of(row, comparison.baseline) for row in rows], comparison.margin
     )
 
 
@@ -198,7 +152,7 @@ def ranking_finding(
     else:
         paragraphs = [opening + _whole_answer(outcomes, margin, measure)]
     level = float(ranking.figures[:, ranking.baseline].mean())
-    return paragraphs + _note_on_power(outcomes, comparisons[0], level)
+    return paragraphs + note_on_power(outcomes, comparisons[0], level)
 
 
 def _best_mean_rank(ranking: Ranking, comparisons: list[Comparison]) -> str:
@@ -261,29 +215,13 @@ def model_finding(effects: list[Effect], measure: str) -> str:
     for of_loss, changed in ((True, "loss"), (False, "model")):
         outcomes = [_outcome_of_effect(effect) for effect in effects if effect.of_loss == of_loss]
         if outcomes:
-            sentences.append(
-                f"Changing the {changed} alone {_gains_and_losses(outcomes, measure)}."
-            )
+            sentences.append(f"Changing the {changed} alone {gains_and_losses(outcomes, measure)}.")
     return " ".join(sentences)
 
 
 def _outcome_of_effect(effect: Effect, doubt: str = "") -> Outcome:
     flaw = effect.reference_flaw
     return Outcome(effect.label, effect.reference, effect.verdict, effect.gain, doubt, flaw)
-
-
-def _gains_and_losses(outcomes: list[Outcome], measure: str) -> str:
-    """Return a phrase on which methods a change helps or harms: "gains test AUC for svm"."""
-    clauses = []
-    for verdict, verb in (("better", "gains"), ("worse", "loses")):
-        found = [each for each in outcomes if discounted(each.verdict, each.flaw) == verdict]
-        if found:
-            clauses.append(f"{verb} {measure} for {joined(_names_with_gains(found), 20)}")
-    if clauses:
-        return ", and ".join(clauses)
-    if all(outcome.verdict == "not detectable" for outcome in outcomes):
-        return f"makes no detectable difference to {measure}"
-    return "has no verdict"
 
 
 def _answer_questions(
@@ -299,31 +237,14 @@ def _answer_questions(
     margin = comparisons[0].margin
     is_a_mean = comparisons[0].panel.kind.has_many_scores
     return [
-        f"{asked} {_answer(found, margin, is_a_mean)}{_largest_gain(found, margin)}"
+        f"{asked} {short_answer_on(found, margin, is_a_mean)}{largest_gain(found, margin)}"
         for asked, found in by_question.items()
         if found
     ]
 
 
 def _whole_answer(outcomes: list[Outcome], margin: float, measure: str) -> str:
-    return _sentence(outcomes, margin, measure) + _largest_gain(outcomes, margin)
-
-
-def _largest_gain(outcomes: list[Outcome], margin: float) -> str:
-    """Return a sentence on the largest gain, if its verdict does not give its size already.
-
-    The sentence starts with a space. It is "" if no method gains.
-    """
-    gains = [(each.gain, each) for each in outcomes if each.gain and each.gain.estimate >= 5e-5]
-    if not gains:
-        return ""
-    gain, best = max(gains, key=lambda pair: pair[0].estimate)
-    if best.concluded(margin) not in ("not detectable", "equivalent", "doubtful"):
-        return ""
-    size = f"{signed(gain.estimate)} over {best.reference} (95% interval {gain_interval(gain)})"
-    if len(outcomes) == 1:
-        return f" The gain of {best.label} is {size}."
-    return f" The largest gain is that of {best.label}, {size}."
+    return verdict_sentence(outcomes, margin, measure) + largest_gain(outcomes, margin)
 
 
 def _sort_by_question(
@@ -350,197 +271,3 @@ def _sort_by_question(
         else:
             by_question[_MODEL].append(outcome)
     return by_question
-
-
-def _answer(outcomes: list[Outcome], margin: float, is_a_mean: bool) -> str:
-    """Return a sentence on whether some methods beat the baseline, opening with "Yes" or "No".
-
-    It may also open with "Hardly", "Unknown" or "Not detectably". The evidence follows. If the
-    metric `is_a_mean` over classes or labels, the answer says that it holds for that mean only.
-    """
-    concluded = set()
-    for outcome in outcomes:
-        may_be_unfair = outcome.is_favoured and outcome.verdict == "better"
-        concluded.add("doubtful" if may_be_unfair else outcome.concluded(margin))
-    if "better" in concluded:
-        short_answer = "Yes"
-    elif "slightly better" in concluded:
-        short_answer = "Hardly"
-    elif concluded & {"not tested", "doubtful"}:
-        short_answer = "Unknown"
-    elif "not detectable" in concluded:
-        return _answer_not_detectably(outcomes, margin, is_a_mean)
-    else:
-        short_answer = "Not in the mean" if is_a_mean else "No"
-    return f"{short_answer}: {_sentence(outcomes, margin)}"
-
-
-def _answer_not_detectably(outcomes: list[Outcome], margin: float, is_a_mean: bool) -> str:
-    """Return the answer "Not detectably", with any method that is worse, equivalent or in doubt."""
-    answer = "Not detectably in the mean" if is_a_mean else "Not detectably"
-    notable = [
-        each for each in outcomes if each.doubt or each.concluded(margin) != "not detectable"
-    ]
-    if len(notable) == len(outcomes):
-        return f"{answer}: {_sentence(notable, margin)}"
-    references = dict.fromkeys(each.reference for each in outcomes if each not in notable)
-    answer += f", against {joined(list(references))}"
-    return f"{answer}; {_sentence(notable, margin)}" if notable else f"{answer}."
-
-
-def _sentence(outcomes: list[Outcome], margin: float, measure: str = "") -> str:
-    """Sum up some methods' test results in one sentence, with a clause for each verdict.
-
-    With a `measure` the sentence stands alone: it names the measure, and says so if no method wins.
-    Without one, it follows a short answer such as "Yes".
-    """
-    clauses = []
-    for same_reference in grouped(outcomes, lambda outcome: outcome.reference):
-        clauses += _clauses(same_reference, margin, measure)
-    return "; ".join(clauses) + "."
-
-
-def _clauses(outcomes: list[Outcome], margin: float, measure: str) -> list[str]:
-    """Return a clause for each verdict, such as "a and b beat logistic", for a report's answer."""
-    by_conclusion = defaultdict(list)
-    for outcome in outcomes:
-        by_conclusion[outcome.concluded(margin)].append(outcome)
-    slightly = f", by less than {margin:g}"
-    clauses: list[str] = []
-
-    def reference() -> str:
-        """Return the baseline's name for a sentence's first clause, and "it" for later clauses."""
-        if clauses:
-            return "it"
-        return f"{outcomes[0].reference} in {measure}" if measure else outcomes[0].reference
-
-    for concluded, qualifier in (("better", ""), ("slightly better", slightly)):
-        if found := by_conclusion[concluded]:
-            names = _names_with_gains(found, with_interval=len(found) <= 3)
-            clauses.append(f"{with_verb(names, 'beats', 'beat')} {reference()}{qualifier}")
-    unclear = by_conclusion["not detectable"]
-    some_are_tested = len(by_conclusion["not tested"]) < len(outcomes)
-    if measure and not clauses and some_are_tested and not by_conclusion["doubtful"]:
-        clauses.append(f"no method detectably beats {reference()}")
-        unclear = [outcome for outcome in unclear if outcome.doubt]
-    for concluded, qualifier in (("worse", ""), ("slightly worse", slightly)):
-        if found := by_conclusion[concluded]:
-            subject = with_verb(_names_with_gains(found), "is", "are")
-            than = "" if clauses else f" than {reference()}"
-            clauses.append(f"{subject} worse{than}{qualifier}")
-    if found := by_conclusion["equivalent"]:
-        subject = with_verb(_names(found), "is", "are")
-        clauses.append(f"{subject} equivalent to {reference()}, within ±{margin:g}")
-    if unclear:
-        # A long list is cut short, so the methods with a doubt come first.
-        unclear.sort(key=lambda outcome: not outcome.doubt)
-        clauses.append(f"{joined(_names(unclear))} cannot be told apart from {reference()}")
-    if found := by_conclusion["doubtful"]:
-        subject = with_verb(_names(found), "has", "have")
-        clauses.append(f"{subject} no verdict against {reference()}")
-    if found := by_conclusion["not tested"]:
-        subject = joined(_names_with_gains(found))
-        clauses.append(f"{subject} could not be tested against {reference()}")
-    return clauses
-
-
-def _names(outcomes: list[Outcome]) -> list[str]:
-    return [named(outcome.label, outcome.doubt) for outcome in outcomes]
-
-
-def _names_with_gains(outcomes: list[Outcome], with_interval: bool = False) -> list[str]:
-    """Return each method's label with its gain in brackets, such as "svm (+0.0021)"."""
-    names = []
-    for outcome in outcomes:
-        size = ""
-        if outcome.gain is not None:
-            size = signed(outcome.gain.estimate)
-            if with_interval:
-                size += f", 95% interval {gain_interval(outcome.gain)}"
-        names.append(named(outcome.label, size, outcome.doubt))
-    return names
-
-
-def _note_on_power(outcomes: list[Outcome], comparison: Comparison, level: float) -> list[str]:
-    """Say how large a gain the study could have detected, if it found no method to be better.
-
-    `level` is the baseline's figure, above which the metric has only so much room.
-    """
-    if any(outcome.verdict == "better" for outcome in outcomes):
-        return []
-    tested = [outcome for outcome in outcomes if outcome.verdict != "not tested"]
-    sizes, hopeless = [], []
-    for outcome in tested:
-        if outcome.gain and outcome.concluded(comparison.margin) == "not detectable":
-            size = float(f"{outcome.gain.findable(len(tested)):.2g}")
-            if level + size > comparison.metric.bounds[1]:
-                hopeless.append(outcome.label)
-            elif size > 0:
-                sizes.append(size)
-    too_weak = "are too weak to detect any possible gain reliably."
-    if not sizes:
-        return [f"These tests {too_weak}"] if hopeless else []
-    span = f"{min(sizes):g}"
-    if max(sizes) > min(sizes):
-        span += f" to {max(sizes):g}, depending on the method"
-    sentences = [
-        f"Where the question is open, the tests have 80% power to detect a true gain of "
-        f"about {span}."
-    ]
-    if hopeless:
-        sentences.append(f"For {joined(hopeless)}, they {too_weak}")
-    return sentences
-
-
-def _note_on_few_splits(rows: list[Row], comparison: Comparison) -> list[str]:
-    """Say that more splits would help, if a few random ones leave some verdict open."""
-    record = comparison.panel.first
-    is_random = record.config["split"]["name"] in _RANDOM_SPLITS and not record.data.test_set
-    counts = [
-        len(row.matches)
-        for row in rows
-        if conclusion(row.verdict, row.difference, comparison.margin) == "not detectable"
-    ]
-    if not counts or min(counts) >= _ENOUGH_SPLITS or not is_random:
-        return []
-    return [
-        f"With only {counted(min(counts), 'split')}, more would narrow these intervals: run "
-        f"{_ENOUGH_SPLITS} or more seeds."
-    ]
-
-
-def _note_on_single_seeds(rows: list[Row]) -> list[str]:
-    """Warn if a verdict rests on one split, and on one seed of a method that may be random."""
-    names = []
-    for row in rows:
-        if row.difference and len(row.matches) == 1:
-            for runs in row.matches[0]:  # The method's runs, and then the baseline's.
-                record = runs[0].record
-                may_be_random = record.is_random is not False
-                if may_be_random and _has_one_seed(runs) and record.objective not in names:
-                    names.append(record.objective)
-    if not names:
-        return []
-    return [
-        f"With one seed of {joined(names)}, which may be random, the verdict is about these "
-        "fitted models and not about their methods. To compare the methods, run more seeds, and "
-        "do not fix random_state."
-    ]
-
-
-def _note_on_one_training_set(rows: list[Row]) -> list[str]:
-    """Warn if one fitted method beats another on the only training set that they had."""
-    for row in rows:
-        if row.verdict == "better" and len(row.matches) == 1:
-            are_fitted = not any(runs[0].record.is_existing_score for runs in row.matches[0])
-            if are_fitted:
-                return [
-                    "With one training set, the verdict is about these fitted models: other "
-                    "training rows could change it. To compare the methods, run several splits."
-                ]
-    return []
-
-
-def _has_one_seed(runs: list[Run]) -> bool:
-    has_fixed_seed = runs[0].record.config["objective"].get("random_state") is not None
-    return len(runs) == 1 or has_fixed_seed

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from aucopt.analysis.comparison import Comparison, Row
 from aucopt.report import finding
+from aucopt.report.limits import limits
 from aucopt.report.numbers import capitalised, fixed, gain_interval, p_text
 from aucopt.report.target_findings import target_findings
 from aucopt.report.wording import conclusion, discounted
@@ -27,7 +28,7 @@ def dataset_answer(comparison: Comparison, on_curves: Collection[Row]) -> str:
         others = others[1:]
     if others := [row for row in others if row not in on_curves]:
         sentences.append(finding.verdicts(others, comparison))
-    return " ".join(sentences + target_findings(comparison) + finding.limits(comparison))
+    return " ".join(sentences + target_findings(comparison) + limits(comparison))
 
 
 def _lead(leader: Row, tested: Row, comparison: Comparison) -> str:

@@ -1,4 +1,4 @@
-"""The words and signs in which tables give a verdict. `finding.py` has the sentences."""
+"""The words and signs in which tables give a verdict. `outcomes.py` has the sentences."""
 
 from dataclasses import replace
 
