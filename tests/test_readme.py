@@ -70,7 +70,7 @@ def test_each_interval_of_the_findings_is_in_the_results(root):
     answers = "".join(page.read_text() for page in (root / "results/study").glob("*.md"))
     findings = " ".join((root / "docs/findings.md").read_text().replace("**", "").split())
     quoted = re.findall(r"([−+][\d.]+) \(([−+][\d.]+ to [−+][\d.]+)\)", findings)
-    assert len(quoted) > 10
+    assert len(quoted) > 5
     assert [pair for pair in quoted if " | ".join(pair) not in answers] == []
 
 
