@@ -175,8 +175,9 @@ def _note_on_few(comparisons: list[Comparison]) -> list[str]:
     if ranking is None:
         return []
     return [
-        "Each answer holds for its own dataset alone. For a test across datasets, "
-        f"{len(ranking.labels)} methods need at least {ranking.datasets_needed}."
+        "Each answer holds for its own dataset alone. "
+        f"Testing {len(ranking.labels)} methods across datasets takes at least "
+        f"{ranking.datasets_needed} datasets."
     ]
 
 

@@ -82,7 +82,7 @@ def test_ranks_across_datasets(study):
         for name, strength in (("logistic", 1), ("good", 1.5), ("twin", 1)):
             study.add(name, strength, [0], dataset=dataset)
         if dataset == "c":
-            assert "3 methods need at least 7" in study.report()[0]
+            assert "3 methods across datasets takes at least 7 datasets" in study.report()[0]
     text, _ = study.report()
     assert "Across 8 datasets, good (+" in text.partition("##")[0]
     assert "| twin | 2.50 |" in text

@@ -244,7 +244,7 @@ def test_the_datasets_that_a_ranking_needs_allow_for_all_its_tests(close):
     # A method that wins on all of n datasets has a p-value of 2/2ⁿ, and three are tested.
     needed = next(n for n in range(1, 99) if 3 * 2 / 2**n < 0.05)
     few = close.select(datasets=["table 0", "table 1", "table 2"])
-    assert f"4 methods need at least {needed}." in few.finding
+    assert f"4 methods across datasets takes at least {needed} datasets." in few.finding
 
 
 @pytest.fixture(scope="module")
