@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,17 @@ import pandas as pd
 from aucopt.core.errors import InputError, check_keys
 from aucopt.core.messages import Setting
 from aucopt.data.datasets.frames import build_table
+from aucopt.data.datasets.second_file import source_of_test
 from aucopt.data.datasets.test_sets import with_test_rows
 from aucopt.data.limits import check_width
 from aucopt.data.names import name_list
 from aucopt.data.parsing.cells import Cells
 from aucopt.data.parsing.labels import likely_targets
 from aucopt.data.readers.dataframes import is_frame
-from aucopt.data.readers.excel import sheet_cells
 from aucopt.data.readers.libsvm import check_same_base, first_index, query_ids, read_libsvm
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.skipping import Skipped
-from aucopt.data.readers.source import OPTIONS_OF, Source
+from aucopt.data.readers.source import Source
 from aucopt.data.roles import ROLES, Names, Roles
 from aucopt.data.table import TEST_SET, Table
 
@@ -67,11 +66,12 @@ def load_file(
         quoting=quoting,
         na_values=tuple(name_list(na_values)),
     )
-    sources = [source]
-    if test_path is not None and not is_frame(test_path):
-        sources.append(_test_source(source, Path(str(test_path)).expanduser(), skiprows))
     roles = Roles(target, **columns)
     named = roles.named()
+    sources = [source]
+    if test_path is not None and not is_frame(test_path):
+        test_file = Path(str(test_path)).expanduser()
+        sources.append(source_of_test(source, test_file, skiprows, named["target"]))
     # LIBSVM files often have no suffix, and never a named target.
     if source.kind("libsvm" if target is None else "csv") == "libsvm":
         return _load_libsvm(sources, roles, test_path)
@@ -117,39 +117,6 @@ def load_file(
         is_target_last = str(target) == str(width - 1)
         table.cell_options["widths"] = [width, width - 1 if is_target_last else width]
     return table
-
-
-def _test_source(source: Source, path: Path, skiprows: object) -> Source:
-    """Return a test file's source, with those of the training file's options that apply to it.
-
-    A line that ``skiprows`` lists by number is skipped in the test file only if it reads the same
-    in both files.
-    """
-    test = replace(source, path=path)
-    kind = source.kind()
-    if test.kind() != kind:
-        options = {key: getattr(source, key) for key in OPTIONS_OF[test.kind()]}
-        return Source(path, na_values=source.na_values, **options)
-    if isinstance(skiprows, Integral) or not source.skipped.lines:
-        return test
-    if kind not in ("csv", "arff", "libsvm", "excel"):
-        return replace(test, skipped=replace(test.skipped, lines=frozenset()))
-    in_train = _numbered_lines(source, kind)
-    in_test = _numbered_lines(test, kind)
-    shared = frozenset(
-        line for line in source.skipped.lines if in_train.get(line) == in_test.get(line)
-    )
-    return replace(test, skipped=replace(test.skipped, lines=shared))
-
-
-def _numbered_lines(source: Source, kind: str) -> dict[int, Any]:
-    """Return a text file's lines, or an Excel sheet's rows, by their number from 1."""
-    with source.reading(kind):
-        if kind == "excel":
-            lines = sheet_cells(source)[0].to_numpy().tolist()
-        else:
-            lines = source.utf8().splitlines()
-    return dict(enumerate(lines, 1))
 
 
 def _describe_origin(sources: list[Source]) -> str:

@@ -59,6 +59,11 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
         if filled == [str(first + k) for k in range(len(filled))]:
             return
     top = frame.head(2000)
+    # Files that were joined repeat their header, which a later check names as the fault.
+    maybe_repeated = top[top.iloc[:, 0].isin(frame.columns[:1])]
+    top = top.drop(
+        index=[row[0] for row in maybe_repeated.itertuples() if list(map(folded, row[1:])) == names]
+    )
 
     def is_number(name: str) -> bool:
         return bool(re.match(NUMBER, name))

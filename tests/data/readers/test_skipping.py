@@ -82,6 +82,24 @@ def test_a_test_file_loses_only_the_lines_that_it_shares(suffix, loans, tmp_path
     assert list(table.features["rate"]) == list(loans["rate"])
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("n_notes", [0, 1, 2])
+def test_a_test_file_with_fewer_notes_loses_no_row(n_notes, suffix, loans, tmp_path):
+    for name, rows, count in (("a", loans[:80], 2), ("b", loans[80:], n_notes)):
+        notes = [[f"Note {k} on {name}"] for k in range(count)]
+        sheet = pd.DataFrame([*notes, list(rows), *rows.to_numpy().tolist(), *notes])
+        save = sheet.to_csv if suffix == "csv" else sheet.to_excel
+        save(tmp_path / f"{name}.{suffix}", index=False, header=False)
+    options = {"test_path": tmp_path / f"b.{suffix}", "positive": "default"}
+    table = load_file(tmp_path / f"a.{suffix}", "status", skiprows=2, skipfooter=2, **options)
+    assert list(table.features["rate"]) == list(loans["rate"])
+
+
+def test_a_repeated_header_is_named_as_the_fault(loans, load):
+    joined = loans[:50].to_csv(index=False) + loans[50:].to_csv(index=False)
+    assert advised(lambda: load(joined)) == [52]
+
+
 def test_a_frame_takes_what_its_errors_advise(loans):
     written = loans.assign(rate=loans["rate"].map(lambda rate: str(rate).replace(".", ",")))
     written["income"] = written["income"].astype(object).fillna("n.a.")
