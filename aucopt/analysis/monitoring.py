@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,8 @@ _BEYOND_CHANCE = 50
 # A threshold's rate is judged on all rows, since any fall, and in the latest period. Together those
 # tests should raise a false alarm less often than one in twenty times.
 _RATE_LEVEL = 0.01
+
+_Figure = TypeVar("_Figure")
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,12 @@ class Slice:
             return "the model has no earlier figure for the classes or labels that are left"
         whose = "this segment" if self.by == "segment" else "when it was made"
         return f"the model has no tested figure from {whose}"
+
+
+def _of_segment(by_segment: dict[str, _Figure], name: str) -> _Figure | None:
+    """Return a segment's earlier figure, although its name may now be in another letter case."""
+    alike = [known for known in by_segment if folded(known) == folded(name)]
+    return by_segment.get(alike[0] if len(alike) == 1 else name)
 
 
 def past_of(model: Model, reference: LaterRows | None) -> Past | None:
@@ -264,7 +273,7 @@ class _Slicer:
         column, _ = self._segments["segment"]
         if folded(column) != folded(past.segment):
             return None, None
-        return past.training.segments.get(name), past.segments.get(name)
+        return _of_segment(past.training.segments, name), _of_segment(past.segments, name)
 
     def before_and_after_a_fall(self) -> list[Slice]:
         """Measure the periods before and after a significant fall in the metric, if any."""

@@ -104,6 +104,15 @@ def test_segments_are_monitored_without_labels():
     assert found.rows.sum() == 2 * 3000  # All rows, and then each city's.
 
 
+def test_a_segment_in_another_letter_case_is_compared_with_its_own_past():
+    options = {"target": "status", "positive": "bad", "seeds": [0], "progress": False}
+    model = aucopt.compare(book(0), ["logistic"], segment="city", **options).model()
+    later = book(1)
+    clean = aucopt.monitor(model, later).summary().select_dtypes("number")
+    found = aucopt.monitor(model, later.assign(city=later.city.str.upper())).summary()
+    pd.testing.assert_frame_equal(found.select_dtypes("number"), clean)
+
+
 def test_censored_times_cannot_be_monitored_without_their_event():
     rows = book(0, 300).assign(months=lambda frame: np.exp(frame.z)).drop(columns="z")
     options = {"target": "months", "event": "status", "positive": "bad", "progress": False}
