@@ -257,7 +257,7 @@ def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells)
     """Parse the labels of rows that a two-class model is monitored on.
 
     Unless the user names a positive value that the model does not know, the rows may hold only one
-    class, or no label yet. If training had a single negative label, refuse unknown labels.
+    class, or no label yet. If the model lists its negative labels, refuse any new one.
     """
     found = cells.categories(column)
     for ours, theirs in permutations([["0", "1"], ["false", "true"]]):
@@ -266,12 +266,12 @@ def _read_two_classes(model: Model, column: Any, positive: object, cells: Cells)
     if not set(map(folded, name_list(positive))) <= set(map(folded, model.labels)):
         return read_labels(column, found, positive, cells)
     positives = model.roles.get("positive", model.labels[1:])
-    negative = model.roles.get("negative")
-    known = positives if negative is None else [negative, *positives]
+    negatives = model.roles.get("negative", [])
+    known = [*negatives, *positives]
     if positive is None:
         positive = positives
     labels = read_labels(column, found, positive, cells, known=known)
-    if negative is not None:
+    if negatives:
         refuse_new_labels(found.categories, known, f"The target {column.name!r}", cells)
     return labels
 

@@ -35,7 +35,7 @@ def _from_version_4(stored: dict[str, Any]) -> None:
     origin = stored.get("origin", {})
     negative, positive = stored["labels"]
     if stored["kind"] == "binary" and negative != f"not {positive}":  # That names several labels.
-        stored["roles"]["negative"] = negative
+        stored["roles"]["negative"] = [negative]
     stored["threshold_rate"] = None
     if fpr := origin.get("settings", {}).get("split", {}).get("fpr"):
         stored["threshold_rate"] = {"rate": fpr, "negatives": origin["training_rows"]}

@@ -56,7 +56,7 @@ def typed_rows(
             values = respell_as_in_training(column, values)
             typed[column.name] = values
             unseen = None if reports_new else describe_unknown(column, values)
-            doubts = [unseen, _describe_emptiness(values.isna(), column.missing)]
+            doubts = [unseen, describe_emptiness(values.isna(), column.missing)]
         elif isinstance(column, NumericColumn):
             numbers = with_exact_codes(cells.numbers(frame[name]), frame[name], column.codes)
             was_percent = column.name in trained.get("percent", [])
@@ -68,7 +68,7 @@ def typed_rows(
             missing = column.seen.missing if column.seen else None
             doubts = [
                 _describe_outliers(column, numbers),
-                _describe_emptiness(np.isnan(numbers), missing),
+                describe_emptiness(np.isnan(numbers), missing),
             ]
         for doubt in filter(None, doubts):
             warnings.warn(f"Column {name!r} {doubt}", stacklevel=4)
@@ -136,7 +136,7 @@ def _on_the_training_scale(column: NumericColumn, values: Floats, was_percent: b
     return np.where(np.isin(values, column.codes), values, scaled)
 
 
-def _describe_emptiness(missing: Any, in_training: float | None) -> str | None:
+def describe_emptiness(missing: Any, in_training: float | None) -> str | None:
     """Return a warning's text if a column is mostly empty, unlike in training, or else None."""
     if in_training is None or len(missing) < _FEWEST_FOR_A_SHARE:
         return None

@@ -11,6 +11,7 @@ from aucopt.data.splits.split import Split
 from aucopt.data.table import Table
 from aucopt.metrics.builtin import AUC
 from aucopt.metrics.scored import Scores
+from aucopt.models.new_rows import describe_emptiness
 from aucopt.pairs.pairs import FEWEST_UNITS
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def split_cautions(table: Table, split: Split) -> list[Caution]:
         cautions += _outputs_without_pairs(table, split)
     if table.is_test is not None and table.has_columns and len(split.test) and len(split.train):
         cautions += _categories_new_in_the_test_set(table, split)
+        cautions += _numbers_unlike_in_the_test_set(table, split)
+        cautions += _columns_empty_in_the_test_set(table, split)
     if split.trains_on_the_future(table):
         text = (
             "Some training rows are later than test rows, so a model may learn from the future. "
@@ -61,6 +64,35 @@ def _categories_new_in_the_test_set(table: Table, split: Split) -> list[Caution]
                 "categories that training lacks. If they were recoded, write them as in training."
             )
             cautions.append(Caution(text, "unsound"))
+    return cautions
+
+
+def _numbers_unlike_in_the_test_set(table: Table, split: Split) -> list[Caution]:
+    """Return a warning for each column whose test values mostly lie outside its training range."""
+    cautions = []
+    for name, column in table.features.select_dtypes("number").items():
+        values = column.to_numpy()
+        is_amount = ~np.isnan(values) & ~np.isin(values, table.special.get(name, []))
+        trained, tested = (values[rows][is_amount[rows]] for rows in (split.train, split.test))
+        if min(len(trained), len(tested)) < FEWEST_UNITS:
+            continue
+        share = np.mean((tested < trained.min()) | (tested > trained.max()))
+        if share > 0.5:
+            text = (
+                f"In {table.test_name}, {share:.0%} of the values of {name!r} lie outside their "
+                "training range. Check that both sets have the same unit and decimal mark."
+            )
+            cautions.append(Caution(text))
+    return cautions
+
+
+def _columns_empty_in_the_test_set(table: Table, split: Split) -> list[Caution]:
+    """Return a warning for each column that is mostly empty in a separate test set alone."""
+    cautions = []
+    for name, column in table.features.items():
+        is_missing = column.isna().to_numpy()
+        if doubt := describe_emptiness(is_missing[split.test], is_missing[split.train].mean()):
+            cautions.append(Caution(f"In {table.test_name}, column {name!r} {doubt}"))
     return cautions
 
 

@@ -340,3 +340,10 @@ def test_a_file_of_arrays_is_refused_as_such(options, tmp_path):
     np.savez(tmp_path / "rows.npz", X=LOGITS, y=Y)
     with pytest.raises(InputError, match=r"rows\.npz holds arrays"):
         aucopt.compare(tmp_path / "rows.npz", **options)
+
+
+def test_a_marker_of_unknown_labels_matches_in_any_letter_case():
+    y = np.where(np.arange(N) < 10, "Open", np.where(Y, "bad", "good"))
+    scores = RNG.normal(size=N)
+    study = aucopt.compare_scores({"a": scores}, y=y, positive="bad", na_values=["open"])
+    assert study.summary().test_auc[0] == pytest.approx(roc_auc_score(Y[10:], scores[10:]))

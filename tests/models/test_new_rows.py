@@ -118,10 +118,19 @@ def test_a_negative_label_that_starts_with_not_is_still_one_label():
     assert with_full_stops.positives[0] == FRAME.y.sum()
 
 
-def test_a_model_of_one_class_against_the_rest_takes_any_other_label_as_negative():
+def test_a_model_against_the_rest_takes_a_new_label_only_if_training_had_a_rare_one():
     frame = FRAME.assign(y=np.where(FRAME.y, "fraud", np.resize(["not fraud", "late"], len(FRAME))))
-    model = aucopt.compare(frame, "logistic", target="y", positive="fraud", seeds=[0]).refit()
     later = frame.replace({"y": {"late": "sold"}})
+
+    def fitted(rows):
+        return aucopt.compare(rows, "logistic", target="y", positive="fraud", seeds=[0]).refit()
+
+    assert aucopt.monitor(fitted(frame), frame).summary().positives[0] == FRAME.y.sum()
+    with pytest.raises(InputError, match="'sold', but the training rows had only"):
+        aucopt.monitor(fitted(frame), later)
+    frame.loc[0, "y"] = "rare"
+    model = fitted(frame)
+    assert "negative" not in model.roles
     assert aucopt.monitor(model, later).summary().positives[0] == FRAME.y.sum()
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from aucopt.data.parsing.cells import Cells, with_exact_codes
 from aucopt.data.parsing.labels import Labels
 from aucopt.data.parsing.row_facts import row_facts
 from aucopt.data.parsing.targets import read_target
-from aucopt.data.parsing.unknown_labels import without_minus_100
+from aucopt.data.parsing.unknown_labels import cautions_on_shared_markers, without_minus_100
 from aucopt.data.readers.dataframes import as_pandas, is_frame
 from aucopt.data.readers.skipping import Skipped
 from aucopt.data.readers.source import Source
@@ -175,7 +175,8 @@ def build_table(
     if not are_unknown_blank:
         frame, of_unknown = without_minus_100(frame, named, roles, cells)
     labels = _read_target_or_name_totals(frame, named, roles, cells)
-    if not labels.labelled.all():
+    unlabelled = frame.loc[~labels.labelled, named["target"]]
+    if len(unlabelled):
         frame = frame[labels.labelled]
     rows = frame.index.to_numpy(np.int64)
     is_test = None if first_test_row is None else rows >= first_test_row
@@ -212,6 +213,11 @@ def build_table(
     )
     for name, codes in declared["special"].items():
         columns.features[name] = with_exact_codes(columns.features[name], frame[name], codes)
+    of_text = [name for name in columns.features if name not in columns.numbers()]
+    columns.doubts += cautions_on_shared_markers(unlabelled, frame[of_text], cells)
+    columns.doubts += special_columns.cautions_on_absent_codes(
+        declared["special"], columns.features, isinstance(roles.special, Mapping)
+    )
     cell_options = cells.options()
     percent = [name for name in columns.numbers() if cells.holds_percent(frame[name])]
     if percent:
@@ -298,8 +304,8 @@ def _roles_for_monitoring(
     given = {key: named[key][0] if named.get(key) else getattr(roles, key) for key in ROLES}
     given |= {"positive": labels.positives, "scores": None, "decreasing": None}
     stored = {key: given[key] for key, role in ROLES.items() if role.monitored and given[key]}
-    if labels.negative is not None:
-        stored["negative"] = labels.negative
+    if labels.negatives:
+        stored["negative"] = labels.negatives
     if labels.target.kind.horizon is not None:
         stored["horizon"] = labels.target.kind.horizon
     if (competing := roles.competing) is not None:

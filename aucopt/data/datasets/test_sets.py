@@ -8,7 +8,7 @@ from aucopt.core.arrays import Flags
 from aucopt.core.errors import InputError
 from aucopt.data.names import check_distinct, folded, match_columns
 from aucopt.data.parsing.cells import Cells
-from aucopt.data.parsing.labels import Labels, label_key, refuse_new_labels, unpunctuated
+from aucopt.data.parsing.labels import Labels, all_there_are, refuse_new_labels
 from aucopt.data.readers.dataframes import as_pandas
 from aucopt.data.readers.reader import read_sheet
 from aucopt.data.readers.source import Source
@@ -46,15 +46,15 @@ def with_test_rows(frame: pd.DataFrame, test: Any, named: dict[str, list[str]]) 
 def refuse_labels_only_in_test(
     column: pd.Series, is_test: Flags, labels: Labels, cells: Cells, test_name: str
 ) -> None:
-    """Refuse a test set's new labels, unless the training rows have several negative ones too."""
+    """Refuse a test set's new labels, unless the training rows lead one to expect some."""
     if not isinstance(labels.target, BinaryTarget):
         return
     found, is_negative = cells.categories(column), ~labels.target.is_positive
-    in_training = found[is_negative & ~is_test].dropna().unique()
-    if len({unpunctuated(label_key(label)) for label in in_training}) == 1:
+    in_training = found[is_negative & ~is_test].remove_unused_categories().value_counts()
+    if negatives := all_there_are(in_training.to_dict()):
         in_test = found[is_negative & is_test].dropna().unique()
         subject = f"In {test_name}, the target {column.name!r}"
-        refuse_new_labels(in_test, [in_training[0], *labels.positives], subject, cells)
+        refuse_new_labels(in_test, [*negatives, *labels.positives], subject, cells)
 
 
 def _needed_columns(frame: pd.DataFrame, named: dict[str, list[str]]) -> list[str]:

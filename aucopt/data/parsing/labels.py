@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -16,7 +16,7 @@ from aucopt.core.arrays import Flags
 from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, counted, listing
 from aucopt.core.messages import Message
-from aucopt.core.privacy import common_names
+from aucopt.core.privacy import FEWEST_SHOWN, common_names
 from aucopt.core.spelling import NUMBER, loosely
 from aucopt.data.error_parts import quoted_cell, quoted_cells
 from aucopt.data.names import folded
@@ -39,7 +39,8 @@ class Labels:
     `target` covers only the rows marked `labelled`. `names` are the negative and the positive
     class, or the two ends of a range. `classes` are the names in the column's own type. `order`
     lists the grades, classes or labels, if there are such. `positives` are the values that count as
-    positive. `negative` is the other value of a two-class target, or None if it has several.
+    positive. `negatives` are the other values, if `all_there_are` finds that no more are to be
+    expected.
     """
 
     labelled: Flags
@@ -49,7 +50,7 @@ class Labels:
     classes: list[Any] | None = None
     order: list[str] | None = None
     positives: list[str] = field(default_factory=list)
-    negative: str | None = None
+    negatives: list[str] = field(default_factory=list)
 
 
 def label_key(label: object) -> str:
@@ -60,6 +61,19 @@ def label_key(label: object) -> str:
 def unpunctuated(key: str) -> str:
     """Strip closing punctuation from a label, unless nothing else would be left."""
     return key.rstrip(".,;:!?*'\"_ ") or key
+
+
+def all_there_are(row_counts: Mapping[str, int]) -> list[str]:
+    """Return training's negative labels, or [] if other rows may well hold further ones.
+
+    That is so if the labels are many, or if there are several and one of them is rare.
+    """
+    counts = Counter[str]()
+    for label, count in row_counts.items():
+        counts[unpunctuated(label_key(label))] += count
+    are_many = len(counts) >= _FEW_VALUES
+    has_a_rare_one = len(counts) > 1 and min(counts.values()) < FEWEST_SHOWN
+    return [] if are_many or has_a_rare_one else list(row_counts)
 
 
 def refuse_new_labels(
@@ -170,7 +184,7 @@ def read_labels(
         [Caution(text, "rows") for text in notes],
         typed_names(names, column),
         positives=positives,
-        negative=negatives[0] if len(negatives) == 1 else None,
+        negatives=all_there_are({label: row_counts[label] for label in negatives}),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aucopt.core.arrays import Flags, Floats, Indices
+from aucopt.core.cautions import Caution
 from aucopt.core.errors import InputError, check_choice, listing
 from aucopt.core.grouping import natural
 from aucopt.core.privacy import FEWEST_SHOWN
@@ -44,6 +45,19 @@ def special_codes(
             f"{special!r}. A word for a missing value belongs in {cells.prefix}na_values.",
         ) from None
     return {name: found for name, found in zip(names, codes, strict=True) if found}
+
+
+def cautions_on_absent_codes(
+    special: dict[str, list[float]], features: Mapping[str, Any], are_by_column: bool
+) -> list[Caution]:
+    """Return a caution if none of a column's special codes occurs in it, as after a slip in typing.
+
+    Codes that were not given by column need to occur in only one.
+    """
+    absent = [name for name, codes in special.items() if not np.isin(features[name], codes).any()]
+    if not absent or (not are_by_column and len(absent) < len(special)):
+        return []
+    return [Caution(f"None of the special codes occurs in {listing(absent)}. Check their values.")]
 
 
 def directions_of(

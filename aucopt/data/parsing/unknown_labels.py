@@ -1,5 +1,6 @@
 """Blank the labels that stand for "unknown", which in a training loop are usually −1 or −100."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -54,22 +55,52 @@ def _distinct_values(labels: pd.DataFrame) -> set[str]:
 
 def blanked(labels: pd.DataFrame, markers: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """Return columns of labels with their `markers` made missing, and the markers that occurred."""
-    wanted = [spelt(marker.strip()) for marker in markers]
+    wanted = list(map(_marker_key, markers))
     numbers = pd.to_numeric(pd.Series(wanted, dtype=object), errors="coerce").dropna()
     columns, found = {}, set()
     for name, column in labels.items():
         values = column[column.isin(numbers)] if column.dtype.kind in "iuf" else column
-        marks = [value for value in values.dropna().unique() if spelt(str(value).strip()) in wanted]
+        marks = [value for value in values.dropna().unique() if _marker_key(value) in wanted]
         if marks:
-            found |= {spelt(str(value).strip()) for value in marks}
+            found |= set(map(_marker_key, marks))
             column = _masked(column, column.isin(marks).to_numpy())
         columns[name] = column
     return pd.DataFrame(columns), [marker for marker in wanted if marker in found]
 
 
+def _marker_key(value: object) -> str:
+    return spelt(str(value)).lower()
+
+
 def _masked(column: pd.Series, is_unknown: Flags) -> pd.Series:
     # As floats, long integers would be rounded.
     return (column.convert_dtypes() if column.dtype.kind in "iu" else column).mask(is_unknown)
+
+
+def cautions_on_shared_markers(
+    unlabelled: pd.DataFrame, features: pd.DataFrame, cells: Cells
+) -> list[Caution]:
+    """Return a caution if a word in `na_values` blanks both labels and categories of a feature.
+
+    A word such as "open" may be listed for the target's sake, and be a real category elsewhere.
+    `unlabelled` has the target's cells in the rows left out, and `features` the columns of text.
+    """
+
+    def words_in(column: pd.Series) -> set[str]:
+        return set(map(_marker_key, column.dropna().unique()))
+
+    listed = {_marker_key(marker) for marker in cells.na_values if re.search(r"[^\W\d]", marker)}
+    in_target = {word for _, column in unlabelled.items() for word in words_in(column) & listed}
+    if not in_target:
+        return []
+    return [
+        Caution(
+            f"{cells.prefix}na_values also makes {listing(sorted(shared))} a missing value of "
+            f"{name!r}. If it is a real category there, empty those cells of the target instead."
+        )
+        for name, column in features.items()
+        if (shared := words_in(column) & in_target)
+    ]
 
 
 def without_minus_100(

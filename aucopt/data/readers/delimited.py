@@ -156,7 +156,9 @@ def _known_separator(top: list[str], source: Source) -> str | None:
         )
     if source.sep is not None:
         return source.sep.replace("\\t", "\t")
-    filled = [line for line in top if line.strip()]
+    # A quoted cell may span lines, and those need hold no separator.
+    unquoted = re.sub(r'"[^"]*"', '""', "".join(top))
+    filled = [line for line in unquoted.splitlines() if line.strip()]
     n_unseparated = sum(set(_SEPARATORS).isdisjoint(line) for line in filled)
     if 2 * n_unseparated > len(filled) and any(len(line.split()) > 1 for line in filled[-2:]):
         return _BLANKS

@@ -149,6 +149,54 @@ def test_a_test_file_with_other_labels_is_refused(respelt, loans, load, tmp_path
         load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
 
 
+def test_a_third_label_in_training_does_not_let_a_new_one_pass(loans, load, tmp_path):
+    loans.loc[:9, "status"] = "pending"
+    loans[80:].replace({"default": "default (confirmed)"}).to_csv(tmp_path / "test.csv")
+    with pytest.raises(InputError, match=r"holds 'default \(confirmed\)', but the training"):
+        load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
+
+
+@pytest.mark.parametrize(
+    ("factor", "expected"),
+    [(1, []), (1000, ["100% of the values of 'rate' lie"]), (np.nan, ["'rate' is mostly empty"])],
+)
+def test_a_test_set_on_another_scale_gets_a_warning(factor, expected, loans, recwarn):
+    test = loans[80:].assign(rate=loans["rate"] * factor)
+    aucopt.compare(
+        loans[:80], "logistic", target="status", positive="default", test=test, seeds=[0]
+    )
+    said = [str(warning.message) for warning in recwarn if "'rate'" in str(warning.message)]
+    assert len(said) == len(expected)
+    assert all(part in text for part, text in zip(expected, said, strict=True))
+
+
+def test_a_marker_of_open_outcomes_that_is_also_a_category_gets_a_warning(loans, load):
+    loans.loc[:9, "status"] = "Open"
+
+    def said(frame):
+        doubts = load(frame.to_csv(index=False), na_values=["open"]).doubts
+        return [doubt.text for doubt in doubts if "missing value of" in doubt.text]
+
+    assert not said(loans)
+    (text,) = said(loans.replace({"Oslo": "open"}))
+    assert "'open' a missing value of 'city'" in text
+
+
+@pytest.mark.parametrize(
+    ("special", "is_absent"),
+    [({"rate": [-9, -8]}, False), ([-9], False), ({"rate": [-99]}, True), ([-99], True)],
+)
+def test_special_codes_that_never_occur_get_a_warning(special, is_absent, loans, load):
+    loans.loc[:9, "rate"] = -9
+    doubts = load(loans.to_csv(index=False), special=special).doubts
+    assert any("None of the special codes" in doubt.text for doubt in doubts) == is_absent
+
+
+def test_every_row_may_have_a_cell_of_several_lines(loans, load):
+    noted = loans.assign(note="called\npossible status\nclosed").to_csv(index=False)
+    assert load(noted, drop="note").fingerprint == load(loans.to_csv(index=False)).fingerprint
+
+
 def test_a_test_file_may_close_its_labels_with_a_full_stop(loans, load, tmp_path):
     loans[80:].assign(status=loans["status"] + ".").to_csv(tmp_path / "test.csv")
     table = load(loans[:80].to_csv(index=False), test_path=tmp_path / "test.csv")
