@@ -18,11 +18,13 @@ from aucopt.metrics.builtin import AUC
 from aucopt.metrics.choice import shared_options
 from aucopt.records.identity import paths_in
 from aucopt.records.origins import measured_origin
+from aucopt.records.record import Record
 from aucopt.records.run import Run
 from aucopt.records.store import Store
 from aucopt.running.cache import cache_for
 from aucopt.running.exporting import calibrated_model
 from aucopt.running.request import Request
+from aucopt.running.storing import new_record
 from aucopt.running.study import plan_study, run_one
 
 _ALL_ROWS = {"_target_": "aucopt.AllTrain", "name": "all rows"}
@@ -79,7 +81,7 @@ def refit(
     """Refit one of a study's methods to all rows, and return the run, stored in any `folder`.
 
     The model's `origin` gains the test figures that the study measured. It raises for an existing
-    score, or if the table has changed.
+    score, or if the table or the user's code has changed.
     """
     if settings.is_existing_score:
         raise InputError(f"{row.label} is an existing score; there is nothing to refit.")
@@ -91,7 +93,7 @@ def refit(
         options["fpr"] = fpr
     split = Component("split", _ALL_ROWS | options)
     settings = replace(settings, split=split, scores_rows="all", trace_auc=False)
-    run = _fit_in_memory(settings, command, row.runs[0].record.data_fingerprint)
+    run = _fit_in_memory(settings, command, row.runs[0].record)
     run.live = calibrated_model(run, settings)
     if comparison.part == "test":
         run.live = replace(run.live, origin=run.live.origin | _test_figures(row))
@@ -101,11 +103,12 @@ def refit(
     return run if folder is None else Store(folder).save(run)
 
 
-def _fit_in_memory(settings: Settings, command: str, fingerprint: str | None) -> Run:
-    """Fit one method and return its run, unstored. Raise if it fails or its table has changed."""
+def _fit_in_memory(settings: Settings, command: str, compared: Record) -> Run:
+    """Fit one method and return its run, unstored. Raise if it fails, or is not as `compared`."""
     request = Request(command, histogram, stores=False, keeps_models=True)
     try:
-        cache_for(request.token).unchanged_table(settings, fingerprint)
+        cache_for(request.token).unchanged_table(settings, compared.data_fingerprint)
+        _refuse_edited_code(new_record(settings, request), compared)
         plan = plan_study([settings], request)
         run = plan.failures[0].run if plan.failures else run_one(plan.runs[0], request).run
     finally:
@@ -113,6 +116,19 @@ def _fit_in_memory(settings: Settings, command: str, fingerprint: str | None) ->
     if run.live is None:
         raise InputError(str(run.record.error))
     return run
+
+
+def _refuse_edited_code(now: Record, then: Record) -> None:
+    """Raise if the user's code for a method is known to have changed since its comparison."""
+    # Hashes of source are comparable only if the same releases made them.
+    releases = ("aucopt", "python")
+    are_comparable = all(now.versions[key] == then.versions.get(key) for key in releases)
+    are_hashes = all((record.code_version or "").startswith("source ") for record in (now, then))
+    if are_comparable and are_hashes and now.code_version != then.code_version:
+        raise InputError(
+            f"Your code for {then.objective} has changed since the comparison, whose figures would "
+            "not describe this model. Run the comparison again first."
+        )
 
 
 def _test_figures(row: Row) -> dict[str, Any]:

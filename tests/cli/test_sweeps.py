@@ -75,6 +75,18 @@ def test_a_changed_estimator_is_refitted(python, tmp_path, records):
     assert sum(record["test_auc"] for record in records()) == pytest.approx(1)
 
 
+@pytest.mark.slow
+def test_refit_refuses_a_loss_that_was_edited_since_the_comparison(python, tmp_path):
+    loss = tmp_path / "mine.py"
+    loss.write_text("import numpy as np\ndef loss(margin): return np.logaddexp(0, -margin)\n")
+    job = ["objective=pairwise", "objective.loss=mine.loss", *QUICK[1:]]
+    assert python("-m", "aucopt.run", *job).returncode == 0
+    refit = ["-m", "aucopt", "refit", "results/default", "pairwise"]
+    assert python(*refit).returncode == 0
+    loss.write_text(loss.read_text().replace("-margin", "-2 * margin"))
+    assert "has changed since the comparison" in python(*refit).stderr
+
+
 def test_a_failing_job_is_shown_listed_and_retried(loans, cli, records):
     loans.to_csv("a.csv", index=False)
     arguments = [
