@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from aucopt.config import defaults
 from aucopt.config.parts import Part
 from aucopt.config.settings import Settings
 from aucopt.core.errors import InputError, MissingExtra, Refusal, listing
@@ -51,6 +52,28 @@ def check_equal_tuning(runs: list[Settings], table: Table, request: Request) -> 
                 f"no grid. Give it one: grids={{{name!r}: {{SETTING: [VALUES]}}}} in Python, or "
                 "grid in its YAML file. To leave it untuned on purpose, give the empty grid {}."
             )
+
+
+def check_baseline(runs: list[Settings], request: Request) -> None:
+    """Raise if several methods are to be compared with a baseline that names no method at all.
+
+    A bundled objective may be the baseline before it has run, since a later command can add it.
+    """
+    wanted, names = runs[-1].baseline, list(dict.fromkeys(run.objective.name for run in runs))
+    # A label such as "svm (l2=0.1)" is known only once the runs are there.
+    if len(names) < 2 or "=" in wanted or wanted in defaults.options("objective"):
+        return
+
+    def is_meant(name: str) -> bool:
+        return wanted.casefold() in name.casefold() or wanted.startswith(f"{name} (")
+
+    if any(map(is_meant, names)):
+        return
+    stored = Store(runs[-1].study_folder).load()[0] if request.stores else []
+    if not any(is_meant(run.record.objective) for run in stored):
+        raise InputError(
+            f"The baseline {wanted!r} is none of the methods. Choose from {listing(names, 40)}."
+        )
 
 
 def _runs_of_baseline(runs: list[Settings], table: Table, request: Request) -> list[Settings]:

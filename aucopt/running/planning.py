@@ -24,7 +24,7 @@ from aucopt.pairs.target import TWO_CLASSES, Kind
 from aucopt.records.run import Run
 from aucopt.running import storing
 from aucopt.running.cache import cache_for
-from aucopt.running.checking import check_equal_tuning, check_method, check_metrics
+from aucopt.running.checking import check_baseline, check_equal_tuning, check_method, check_metrics
 from aucopt.running.request import Request
 
 # The limits of ``n_jobs=auto``.
@@ -133,6 +133,7 @@ def join(tables: list[TablePlan], jobs: list[Settings], request: Request) -> Stu
         _check_shared_split(plan.all_settings, plan.table)
     left_out = [run for table in tables for run in table.left_out]
     _check_settings_are_used(jobs, plan.all_settings + left_out)
+    check_baseline(plan.all_settings, request)
     if len({job.seed for job in jobs if job.has_given_folds}) > 1:
         plan.notes.append("Folds that are given are used once, so only seed 0 is run.")
     plan.notes += _notes_on_fixed_settings(plan.runs) + _notes_on_judging(jobs)

@@ -32,10 +32,12 @@ def summary():
 
 
 def test_glob_accents_and_hyphens(sweep):
-    done = sweep("objective=glob(pairwise_sq*)", "baseline=é", table="iris-versicolor")
+    done = sweep("objective=glob(pairwise_sq*)", table="iris-versicolor")
     assert done.code == 0, done.error
     assert set(summary().objective) == {"pairwise_squared", "pairwise_squared_hinge"}
-    assert "The baseline, é, is missing" in " ".join(done.out.split())
+    refused = sweep("objective=svm,logistic", "baseline=é", table="iris")
+    assert "The baseline 'é' is none of the methods. Choose from 'svm', 'logistic'" in refused.error
+    assert not list(Path("results/s/runs").glob("*svm*"))
     assert "1 reused" in sweep("objective=pairwise-squared", table="iris").out
 
 
