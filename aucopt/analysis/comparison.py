@@ -239,13 +239,15 @@ def wanted_baseline(panel: Panel, results: Results) -> str:
     """Return the name of the method that should be a table's baseline.
 
     If the default, logistic, did not run, it stands for the usual model of the table's kind of
-    target, such as Cox regression for censored times.
+    target, such as Cox regression for censored times. That model may have run under a display name.
     """
-    name = results.judging.baseline
-    has_run = any(method.name == name for method in panel.methods)
-    if name == TWO_CLASSES.terms.baseline and not has_run:
-        return panel.kind.terms.baseline
-    return name
+    name, usual = results.judging.baseline, panel.kind.terms.baseline
+    names = [method.name for method in panel.methods]
+    if name != TWO_CLASSES.terms.baseline or name in names:
+        return name
+    if usual in names:
+        return usual
+    return next((method.name for method in panel.methods if method.is_renamed(usual)), usual)
 
 
 def stand_in(panel: Panel, results: Results) -> str | None:

@@ -68,6 +68,14 @@ class Method:
         record = self.runs[0].record
         return wanted in (definition(record.config, record.code_version), *record.former_keys)
 
+    def is_renamed(self, objective: str) -> bool:
+        """Tell whether this method is a bundled objective, with only its name changed."""
+        if self.name in defaults.options("objective") or self.features != "standard":
+            return False
+        own = self.runs[0].record.config["objective"]
+        usual = defaults.option("objective", objective)
+        return all(own.get(key) == usual.get(key) for key in {*own, *usual} - {"name", "grid"})
+
     @property
     def is_users_own(self) -> bool:
         """Tell whether the user wrote or labelled the method, and so cares most about it."""
