@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 
 from aucopt.analysis.comparison import Comparison, Row
+from aucopt.core.errors import counted
 from aucopt.report import finding
 from aucopt.report.limits import limits
 from aucopt.report.numbers import capitalised, fixed, gain_interval, p_text
@@ -45,6 +46,8 @@ def _lead(leader: Row, tested: Row, comparison: Comparison) -> str:
         text = f"It is {fixed(gain.estimate)} ahead of the runner-up, {tested.label}"
     else:
         return finding.verdicts([tested], comparison)
+    if not comparison.is_even:
+        text += f", on the {counted(tested.n_paired, 'split')} that they share"
     if math.isnan(tested.adjusted_p):
         return f"{text}, but that lead could not be tested."
     evidence = f"95% interval {gain_interval(gain)}; Holm p {_equals(p_text(tested.adjusted_p))}"

@@ -66,15 +66,21 @@ def _cell(row: Row | None, comparison: Comparison, digits: int) -> Cell:
     def rounded_mean(each: Row) -> float:
         return round(each.mean(comparison.metric, comparison.part), digits)
 
-    # All methods that print the same best figure are in bold.
-    is_best = rounded_mean(row) == max(rounded_mean(each) for each in comparison.rows)
+    # All methods that print the same best figure are in bold. Means over different splits cannot
+    # be compared, so there the comparison's own order decides.
+    is_best = rounded_mean(row) == rounded_mean(comparison.rows[0])
+    marks = "†" * bool(row.n_unconverged) + "‡" * _lacks_splits(row, comparison)
     spread = row.spread(row.metric)
     return Cell(
         fixed(row.mean(row.metric, comparison.part), digits),
-        mark=_sign(row.verdict, row.reference_flaw) + ("†" if row.n_unconverged else ""),
+        mark=_sign(row.verdict, row.reference_flaw) + marks,
         is_bold=is_best,
         spread="" if math.isnan(spread) else f"± {spread:.{digits}f}",
     )
+
+
+def _lacks_splits(row: Row, comparison: Comparison) -> bool:
+    return len(row.test_sets) < comparison.n_splits
 
 
 def _sign(verdict: str, flaw: str) -> str:
@@ -117,6 +123,12 @@ def _main_caption(comparisons: list[Comparison]) -> str:
     if any(row.difference for row in rows):
         sentences.append(references_in_words(comparisons))
         sentences.append(f"{_SIGNS} (p < 0.05, with Holm's adjustment on each dataset).")
+        sentences.append(f"Test: {joined(sorted({row.test_name for row in rows} - {''}))}.")
+    if not all(comparison.is_even for comparison in comparisons):
+        sentences.append(
+            "‡ marks a mean over only some of a dataset's splits. On such a dataset, methods are "
+            "ranked by their gain on the splits that they share with the baseline."
+        )
     if any(row.n_unconverged for row in rows):
         sentences.append("† marks fits that did not converge.")
     sentences += notes_on_untuned(comparisons)

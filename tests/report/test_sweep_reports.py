@@ -301,3 +301,37 @@ def test_the_printed_call_reproduces_a_study_of_many_labels(tmp_path):
     assert figures_in(again.summary()) == figures_in(study.summary())
     by_label = study.per_class().set_index(["objective", "output"]).test_metric
     assert f"y & {by_label['svm', 'y']:.3f}" in (tmp_path / "table.tex").read_text()
+
+
+def test_logistic_regression_stays_the_baseline_under_a_display_name():
+    methods = {"Ranker": "pairwise_squared", "Weighted": "logistic_balanced", "LR": "logistic"}
+    summary = aucopt.compare("haberman", methods, seeds=range(2)).summary()
+    assert list(summary.query("verdict == 'baseline'").objective) == ["LR"]
+
+
+def test_a_baseline_may_be_a_method_that_an_earlier_call_stored(tmp_path):
+    aucopt.compare("haberman", {"Mine": "svm"}, seeds=[0], folder=tmp_path / "s")
+    methods = ["logistic", "pairwise_squared"]
+    study = aucopt.compare("haberman", methods, seeds=[0], folder=tmp_path / "s", baseline="Mine")
+    assert list(study.summary().query("verdict == 'baseline'").objective) == ["Mine"]
+
+
+def test_a_papers_table_does_not_reward_a_method_for_its_easier_splits(tmp_path):
+    """The first two splits are easier than the rest, and svm loses on them."""
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    lines = []
+    for seed in range(6):
+        noise = rng.normal(size=200)
+        strengths = {"logistic": 2, "svm": 1.8} if seed < 2 else {"logistic": 0.5}
+        strengths["other"] = strengths["logistic"] - 0.4
+        for name, strength in strengths.items():
+            rows = {"row": np.arange(200) + 200 * seed, "label": y, "score": noise + strength * y}
+            lines.append(pd.DataFrame(rows).assign(objective=name, seed=seed))
+    study = aucopt.compare_scores(pd.concat(lines), n_train=1000)
+    assert study.summary().set_index("objective").test_auc.idxmax() == "svm"
+    study.report(tmp_path / "out")
+    latex = (tmp_path / "out/table.tex").read_text()
+    main = {line.split()[0]: line for line in latex.partition(r"\end{tab")[0].splitlines() if line}
+    assert [name for name in ("logistic", "svm", "other") if "bf" in main[name]] == ["logistic"]
+    assert [name for name in ("logistic", "svm", "other") if "ddagger" in main[name]] == ["svm"]
+    assert "Test: " in latex

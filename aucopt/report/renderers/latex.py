@@ -27,9 +27,17 @@ _ESCAPES = {
     "≈": r"$\approx$",
     "·": r"$\cdot$",
     "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
     **{character: f"\\{character}" for character in "&%$#_{}"},
 }
-_SUPERSCRIPTS = {"*": "*", "≈": r"\approx", "†": r"\dagger", "▲": r"\uparrow", "▼": r"\downarrow"}
+_SUPERSCRIPTS = {
+    "*": "*",
+    "≈": r"\approx",
+    "†": r"\dagger",
+    "‡": r"\ddagger",
+    "▲": r"\uparrow",
+    "▼": r"\downarrow",
+}
 # These signs hang in the gap between the columns, so that the digits stay aligned.
 _HANGING = ("▲", "▼")
 # pdfLaTeX can set these with no further package: ASCII, most accents and a few other letters.
