@@ -121,8 +121,8 @@ FAMILIES = {
         Contest("a linear copy", correlated, (15, 15)),
     ],
     "trees": [
-        Contest("trees", plain, (45, 10)),
-        Contest("trees", rare, (45, 10)),
+        Contest("trees", plain, (45, 15)),
+        Contest("trees", rare, (45, 15)),
         Contest("a copy of the trees", plain, (5, 5)),
     ],
     "measures": [
@@ -131,8 +131,8 @@ FAMILIES = {
         Contest("tied scores", noise_labels, (30, 4), metric="average_precision"),
     ],
     "networks": [
-        Contest("networks", rare, (30, 2)),
-        Contest("a copy of the network", rare, (15, 0)),
+        Contest("networks", rare, (30, 4)),
+        Contest("a copy of the network", rare, (15, 2)),
     ],
 }
 
