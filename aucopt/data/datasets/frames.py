@@ -213,7 +213,7 @@ def build_table(
     )
     for name, codes in declared["special"].items():
         columns.features[name] = with_exact_codes(columns.features[name], frame[name], codes)
-    of_text = [name for name in columns.features if name not in columns.numbers()]
+    of_text = [name for name in columns.features if name not in numbers]
     columns.doubts += cautions_on_shared_markers(unlabelled, frame[of_text], cells)
     columns.doubts += special_columns.cautions_on_absent_codes(
         declared["special"], columns.features, isinstance(roles.special, Mapping)

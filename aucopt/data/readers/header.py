@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from aucopt.core.errors import InputError
+from aucopt.core.errors import InputError, counted
 from aucopt.core.spelling import NUMBER
 from aucopt.data.error_parts import quoted_cells
 from aucopt.data.names import folded, match_columns
-from aucopt.data.readers.source import Source
+from aucopt.data.readers.source import Sheet, Source
 
 # The header is looked for in this many rows at the top of a file.
 HEADER_WITHIN = 100
+_MOST_LISTED = 20
 
 
 def names_in(row: Sequence[object]) -> set[str]:
@@ -59,11 +61,7 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
         if filled == [str(first + k) for k in range(len(filled))]:
             return
     top = frame.head(2000)
-    # Files that were joined repeat their header, which a later check names as the fault.
-    maybe_repeated = top[top.iloc[:, 0].isin(frame.columns[:1])]
-    top = top.drop(
-        index=[row[0] for row in maybe_repeated.itertuples() if list(map(folded, row[1:])) == names]
-    )
+    top = top.drop(index=top.index[_repeats_of_header(top)])
 
     def is_number(name: str) -> bool:
         return bool(re.match(NUMBER, name))
@@ -83,6 +81,33 @@ def refuse_data_as_header(frame: pd.DataFrame, wanted: Sequence[str], source: So
             f". If the file has no header, set {source.prefix}header=false and name columns by "
             f"their number, from 0. If it is one, set {source.prefix}header=true.",
         )
+
+
+def refuse_repeated_header(sheet: Sheet, source: Source) -> None:
+    """Refuse a table whose header comes again among its rows, as after files were joined."""
+    repeats = _repeats_of_header(sheet.frame)
+    if not repeats:
+        return
+    listed = repeats if len(repeats) <= _MOST_LISTED else repeats[:1]
+    lines = [sheet.line_of(row) for row in listed]
+    where = f"line {lines[0]:,}"
+    if len(repeats) > 1:
+        where += f" and {counted(len(repeats) - 1, 'later line')}"
+    fix = f", or set {source.skipped.option_with(lines)}" if len(lines) == len(repeats) else ""
+    raise InputError(
+        f"{source.name} repeats its header on {where}. Keep only the first header{fix}."
+    )
+
+
+def _repeats_of_header(frame: pd.DataFrame) -> list[int]:
+    """Return the positions of the rows in which each named column holds its own name."""
+    named = [(position, name) for position, name in enumerate(frame.columns) if name]
+    rows = np.arange(len(frame) if len(named) > 1 else 0)
+    for count, (position, name) in enumerate(named):
+        if len(rows):
+            cells = frame.iloc[rows, position] if count else frame.iloc[:, position]
+            rows = rows[cells.isin([name]).to_numpy(bool)]
+    return rows.tolist()
 
 
 def numbered_columns(count: int) -> list[str]:

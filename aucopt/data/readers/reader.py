@@ -14,7 +14,7 @@ from aucopt.data.readers.arff import read_arff
 from aucopt.data.readers.dataframes import from_arrow
 from aucopt.data.readers.delimited import read_delimited
 from aucopt.data.readers.excel import read_excel
-from aucopt.data.readers.header import refuse_data_as_header
+from aucopt.data.readers.header import refuse_data_as_header, refuse_repeated_header
 from aucopt.data.readers.source import Sheet, Source
 from aucopt.data.readers.statistical import read_sas, read_spss, read_stata
 
@@ -46,6 +46,8 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
         raise InputError(f"{source.name} has a header but no rows.")
     if kind in ("csv", "excel") and source.header is None:
         refuse_data_as_header(frame, wanted, source)
+    if kind in ("csv", "excel") and source.header is not False:
+        refuse_repeated_header(sheet, source)
     check_distinct(list(frame.columns), source.name)
     match_columns(frame.columns, wanted, source.name)
     return sheet._replace(frame=frame.reset_index(drop=True))

@@ -98,6 +98,9 @@ def test_a_test_file_with_fewer_notes_loses_no_row(n_notes, suffix, loans, tmp_p
 def test_a_repeated_header_is_named_as_the_fault(loans, load):
     joined = loans[:50].to_csv(index=False) + loans[50:].to_csv(index=False)
     assert advised(lambda: load(joined)) == [52]
+    pages = [loans[k : k + 4][["city", "status"]].to_csv() for k in range(0, 120, 4)]
+    with pytest.raises(InputError, match="repeats its header on line 6 and 28 later lines"):
+        load("".join(pages))
 
 
 def test_a_frame_takes_what_its_errors_advise(loans):
