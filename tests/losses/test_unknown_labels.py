@@ -20,6 +20,12 @@ def test_it_is_refused(y):
             use()
 
 
+def test_boosting_takes_it_in_a_row_of_no_weight():
+    gradient, _ = boosting_objective()(Y, SCORES, (Y >= 0).astype(float))
+    assert not gradient[Y < 0].any()
+    assert (gradient[Y == 1] < 0).all()
+
+
 def test_it_may_have_no_weight_or_be_a_real_value():
     margins = SCORES[Y == 1, None] - SCORES[Y == 0]
     found = pairwise_loss(Y, SCORES, "logistic", Y >= 0)
