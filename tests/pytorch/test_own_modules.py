@@ -144,7 +144,7 @@ def test_images_with_a_test_set(tmp_path, python):
     summary = study.summary().set_index("objective")
     scores = study.model("flat").decision_function(X[600:])
     assert summary.test_auc["flat"] == pytest.approx(roc_auc_score(Y[600:], scores))
-    assert summary.test["flat"] == "t-test over seeds and test rows"
+    assert summary.test["cnn"] == "t-test over seeds and test rows"
     assert study.report().exists()
     fixed = methods | {"cnn": NetworkRanker(module=cnn, random_state=0, **QUICK)}
     assert "one seed of cnn" in aucopt.compare(train, fixed, test=test, seeds=[0, 1]).finding
